@@ -1,0 +1,1 @@
+//! Compiles a Python kernel to PTX, CUDA C++ and Rust.

@@ -1,0 +1,1 @@
+//! The `#[gpu_kernel]` attribute. Use it through the `chalco` crate.
