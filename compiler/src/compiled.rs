@@ -1,0 +1,48 @@
+//! What the compiler gives back.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+/// The result of [`compile`](crate::compile).
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// `None` if there are errors.
+    pub kernel: Option<Compiled>,
+    /// Every error, in source order.
+    pub errors: Vec<Message>,
+    /// Every warning, in source order.
+    pub warnings: Vec<Message>,
+    /// The absolute paths of the Python files that were read, even if there are errors.
+    pub files: Vec<PathBuf>,
+}
+
+/// A rendered error or warning.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    /// The cause, then `file:line:column`, the line with a caret, and any notes and help.
+    pub full: String,
+    /// If it is about the inline body: which bytes of it, and the text without the first snippet,
+    /// for a tool that shows that place itself.
+    pub inline: Option<(Range<usize>, String)>,
+}
+
+/// A kernel's printed texts, and what a launch must know.
+#[derive(Debug)]
+pub struct Compiled {
+    /// The entry point's name in the PTX and the CUDA C++.
+    pub entry: String,
+    /// One module for each version, fastest first. The last is right for every launch.
+    pub ptx: Vec<String>,
+    /// CUDA C++ that takes the same arguments.
+    pub cuda: String,
+    /// Rust items: `select`, `cpu` and `SITES`, for the runtime's description of a kernel.
+    pub rust: String,
+    /// The text form of each version.
+    pub ir: String,
+    /// The bytes of statically sized shared arrays.
+    pub static_shared_bytes: u32,
+    /// The largest block that the kernel accepts.
+    pub max_threads: u32,
+    /// Whether the kernel synchronises the whole grid.
+    pub cooperative: bool,
+}

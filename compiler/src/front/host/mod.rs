@@ -1,0 +1,6 @@
+//! Modules and their constants, worked out at build time without running Python.
+
+mod object;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Scope;

@@ -1,0 +1,85 @@
+//! The values that Python code has at build time.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::Scope;
+use crate::front::syntax::ast::{Def, Name};
+use crate::request::{Dtype, Element};
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Object {
+    None,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Complex(f64, f64),
+    /// A NumPy or Numba scalar such as `np.float32(2)`: its type, and a `Bool`, `Int`, `Float` or
+    /// `Complex` that the type holds exactly.
+    Typed(Dtype, Rc<Object>),
+    Str(Name),
+    Tuple(Rc<[Object]>),
+    NamedTuple(Rc<[Name]>, Rc<[Object]>),
+    /// A class made by `namedtuple` or derived from `NamedTuple`: its fields.
+    NamedTupleClass(Rc<[Name]>),
+    List(Rc<RefCell<Vec<Object>>>),
+    Dict(Rc<RefCell<Vec<(Object, Object)>>>),
+    /// A NumPy array.
+    Table(Rc<RefCell<Table>>),
+    /// A number or record type, however it was spelt.
+    Type(Element),
+    Function(Rc<Function>),
+    /// A module of the user's or the library's, or a class used for its attributes, such as an enum.
+    Namespace(Scope),
+    /// Something that chalco implements or that it could not find, by its canonical dotted path.
+    External(Name),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    pub dtype: Dtype,
+    pub shape: Vec<usize>,
+    /// In C order, each as in [`Object::Typed`].
+    pub items: Vec<Object>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub def: Rc<Def>,
+    /// Where its free names are looked up.
+    pub scope: Scope,
+    /// For each parameter, its default, or why that could not be evaluated.
+    pub defaults: Vec<Option<Result<Object, crate::diagnostic::Diagnostic>>>,
+    pub jit: Jit,
+}
+
+/// What the function's decorators, or `cuda.jit(..)(function)`, say about it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Jit {
+    pub fastmath: bool,
+    pub max_registers: Option<u32>,
+    pub max_threads: Option<u32>,
+    pub min_blocks: Option<u32>,
+    /// The signatures that it is declared with.
+    pub signatures: Vec<Signature>,
+}
+
+/// A signature such as `"void(float32[:, ::1], int32)"` or `float32(float32)`.
+#[derive(Clone, Debug)]
+pub(crate) struct Signature {
+    pub params: Vec<Declared>,
+    pub result: Declared,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Declared {
+    Number(Dtype),
+    Array {
+        dtype: Dtype,
+        rank: usize,
+    },
+    /// Absent, `void`, or a type that is not checked.
+    Other,
+}

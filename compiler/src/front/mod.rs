@@ -1,0 +1,4 @@
+//! From Python text to the IR.
+
+mod host;
+mod syntax;

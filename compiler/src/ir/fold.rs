@@ -1,0 +1,139 @@
+//! What an operation gives when its operands are constant or trivial.
+
+use half::f16;
+
+use super::{Const, Op, Rounding, Type, Value};
+
+/// The result, of type `ty`, of a pure operation whose operands are all constant.
+pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
+    let mut operands = [args.first()?.as_const()?; 3];
+    for (operand, arg) in operands.iter_mut().zip(args) {
+        *operand = arg.as_const()?;
+    }
+    let [a, b, _] = operands;
+    match op {
+        Op::Select => Some(args[if a.bits == 0 { 2 } else { 1 }]),
+        Op::Cast => Some(cast(a, ty)),
+        Op::Bitcast => Some(Value::Const(Const::from_bits(ty, a.bits))),
+        Op::FromHalf => Some(Value::float(ty, f16::from_bits(a.bits as u16).to_f64())),
+        Op::ToHalf => Some(Value::int(ty, f16::from_f32(round_to_odd(a.float())).to_bits().into())),
+        _ if a.ty.is_float() => float(op, operands, ty),
+        _ => integer(op, a, b).map(|result| Value::int(ty, result)),
+    }
+}
+
+/// Narrows so that a second rounding, to a still shorter type, is that of `value` itself.
+fn round_to_odd(value: f64) -> f32 {
+    let near = value as f32;
+    if f64::from(near) == value || value.is_nan() {
+        return near;
+    }
+    let truncated = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
+    f32::from_bits(truncated | 1)
+}
+
+fn cast(from: Const, to: Type) -> Value {
+    match (from.ty.is_float(), to) {
+        (true, Type::F32 | Type::F64) => Value::float(to, from.float()),
+        (true, _) => Value::int(to, (from.float() as i128).clamp(to.bounds().0, to.bounds().1)),
+        (false, Type::F32) => Value::float(to, f64::from(from.int() as f32)),
+        (false, Type::F64) => Value::float(to, from.int() as f64),
+        (false, _) => Value::int(to, from.int()),
+    }
+}
+
+/// Computing in f64 and rounding again is exact for all of these but `Fma`.
+fn float(op: Op, operands: [Const; 3], ty: Type) -> Option<Value> {
+    let [a, b, c] = operands.map(Const::float);
+    let result = match op {
+        Op::Eq => return Some(Value::bool(a == b)),
+        Op::Ne => return Some(Value::bool(a != b)),
+        Op::Lt => return Some(Value::bool(a < b)),
+        Op::Le => return Some(Value::bool(a <= b)),
+        Op::Add => a + b,
+        Op::Sub => a - b,
+        Op::Mul => a * b,
+        Op::Div => a / b,
+        Op::Neg => -a,
+        Op::Abs => a.abs(),
+        Op::Min | Op::Max if a.is_nan() || b.is_nan() => a.min(b),
+        Op::Min => std::cmp::min_by(a, b, f64::total_cmp),
+        Op::Max => std::cmp::max_by(a, b, f64::total_cmp),
+        Op::CopySign => a.copysign(b),
+        Op::Fma if ty == Type::F32 => f64::from((a as f32).mul_add(b as f32, c as f32)),
+        Op::Fma => a.mul_add(b, c),
+        Op::Sqrt => a.sqrt(),
+        Op::Round(Rounding::Down) => a.floor(),
+        Op::Round(Rounding::Up) => a.ceil(),
+        Op::Round(Rounding::TowardZero) => a.trunc(),
+        Op::Round(Rounding::NearestEven) => a.round_ties_even(),
+        _ => return None,
+    };
+    Some(Value::float(ty, result))
+}
+
+/// The exact result, which the caller wraps.
+fn integer(op: Op, first: Const, second: Const) -> Option<i128> {
+    let (a, b, width) = (first.int(), second.int(), first.ty.bits());
+    let quotient = || if b < 0 { (-a).div_euclid(-b) } else { a.div_euclid(b) };
+    Some(match op {
+        Op::Add => a + b,
+        Op::Sub => a - b,
+        Op::Mul => a.wrapping_mul(b),
+        Op::Div | Op::Rem if b == 0 => 0,
+        Op::Div => quotient(),
+        Op::Rem => a - quotient() * b,
+        Op::MulHigh => a.wrapping_mul(b) >> width,
+        Op::Neg => -a,
+        Op::Min => a.min(b),
+        Op::Max => a.max(b),
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
+        Op::Not if first.ty == Type::Bool => a ^ 1,
+        Op::Not => !a,
+        Op::Shl => a << b.min(64),
+        Op::Shr => a >> b.min(64),
+        Op::CountOnes => first.bits.count_ones().into(),
+        Op::LeadingZeros => (first.bits.leading_zeros() - (64 - width)).into(),
+        Op::ReverseBits => (first.bits.reverse_bits() >> (64 - width)).into(),
+        Op::Eq => (a == b).into(),
+        Op::Ne => (a != b).into(),
+        Op::Lt => (a < b).into(),
+        Op::Le => (a <= b).into(),
+        Op::Wrap if a < 0 => a + b,
+        Op::Wrap => a,
+        Op::Within => (0..b).contains(&a).into(),
+        _ => return None,
+    })
+}
+
+/// The operand or constant that a pure operation of result type `ty` is sure to give.
+pub(crate) fn identity(op: Op, args: &[Value], ty: Type) -> Option<Value> {
+    match (op, args) {
+        (Op::Cast | Op::Bitcast, &[a]) if a.ty() == ty => Some(a),
+        (Op::Select, &[Value::TRUE, a, _] | &[Value::FALSE, _, a]) => Some(a),
+        (Op::Select, &[_, a, b]) if a == b => Some(a),
+        (Op::Select, &[condition, Value::TRUE, Value::FALSE]) => Some(condition),
+        (Op::Mul | Op::Div, &[a, b]) if ty.is_float() && b == Value::float(ty, 1.0) => Some(a),
+        (_, &[a, b]) if !a.ty().is_float() => integer_identity(op, a, b, ty)
+            .or_else(|| op.is_commutative().then(|| integer_identity(op, b, a, ty))?),
+        _ => None,
+    }
+}
+
+fn integer_identity(op: Op, a: Value, b: Value, ty: Type) -> Option<Value> {
+    let ones = if ty == Type::Bool { Value::TRUE } else { Value::int(ty, -1) };
+    match (op, b.as_int()) {
+        (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr, Some(0)) => Some(a),
+        (Op::Mul | Op::Div, Some(1)) => Some(a),
+        (Op::Mul | Op::And, Some(0)) | (Op::Rem, Some(1)) => Some(Value::zero(ty)),
+        (Op::And, _) if b == ones => Some(a),
+        (Op::Or, _) if b == ones => Some(ones),
+        (Op::And | Op::Or | Op::Min | Op::Max, _) if a == b => Some(a),
+        (Op::Sub | Op::Xor | Op::Ne | Op::Lt, _) if a == b => Some(Value::zero(ty)),
+        (Op::Eq | Op::Le, _) if a == b => Some(Value::TRUE),
+        (Op::Wrap, _) if a.as_int().is_some_and(|index| index >= 0) => Some(a),
+        _ => None,
+    }
+}

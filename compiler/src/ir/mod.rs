@@ -1,0 +1,316 @@
+//! The typed intermediate form: structured SSA over scalars.
+//!
+//! A kernel is a tree of [`Stmt`]s. Helpers are inlined, and tuples, complex numbers, records and
+//! views are taken apart, before the tree exists. A [`Var`] is defined once and is visible to the
+//! end of its region. Statements run in order, and no operation traps.
+//!
+//! `docs/architecture.md` shows the text form; [`validate`] lists the invariants.
+
+mod fold;
+mod op;
+mod text;
+mod validate;
+mod value;
+mod walk;
+
+use smallvec::SmallVec;
+
+pub(crate) use self::fold::{evaluate, identity};
+pub(crate) use self::op::*;
+pub(crate) use self::validate::{Stage, validate};
+pub(crate) use self::value::*;
+pub(crate) use self::walk::*;
+use crate::source::Span;
+
+/// The words that the runtime keeps before the first argument.
+pub(crate) const HEADER_WORDS: usize = 3;
+
+/// A kernel: what all its versions share, and their bodies.
+#[derive(Clone, Debug)]
+pub(crate) struct Kernel {
+    pub interface: Interface,
+    /// What the GPU runs, fastest first. The last has no conditions.
+    pub versions: Vec<Version>,
+    /// What the CPU runs, and what the CUDA C++ shows (its last entry), ordered likewise.
+    pub portable: Vec<Version>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Interface {
+    /// The Rust function's name.
+    pub name: String,
+    /// The words after the header: `words[i]` is word `HEADER_WORDS + i` of a launch.
+    pub words: Vec<Word>,
+    pub arrays: Vec<Array>,
+    pub sites: Vec<Site>,
+    /// The pieces of each `print`, for [`Op::Print`].
+    pub formats: Vec<Vec<Piece>>,
+    pub max_threads: Option<u32>,
+    pub min_blocks: Option<u32>,
+    pub max_registers: Option<u32>,
+}
+
+/// A body, and the launches that it is right for.
+#[derive(Clone, Debug)]
+pub(crate) struct Version {
+    pub name: &'static str,
+    /// All must hold.
+    pub conditions: Vec<Condition>,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Body {
+    pub statements: Region,
+    pub ids: Ids,
+}
+
+/// Hands out variables and labels, and remembers the Python names of variables.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ids {
+    names: Vec<Option<std::rc::Rc<str>>>,
+    labels: u32,
+}
+
+/// A test that the wrapper makes before a launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Condition {
+    /// The array's last stride is 1, and with `unit` times as many elements it still spans at most
+    /// [`COMPACT_SPAN`]: `unit * (1 + sum((extent - 1) * |stride|))`, where an empty array spans 0.
+    /// No extent is greater than `COMPACT_SPAN` either.
+    Compact { array: ArrayId, unit: u32 },
+    /// At least one of the sums is not negative. One that overflows counts as negative.
+    AnyOf(Vec<Vec<Term>>),
+}
+
+/// Leaves room for a [`Access::displacement`] below 2^31.
+pub(crate) const COMPACT_SPAN: i64 = (1 << 31) - (1 << 24);
+
+/// `coefficient` times the product of `factors`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Term {
+    pub coefficient: i64,
+    pub factors: Vec<Uniform>,
+}
+
+/// An integer that is known at the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Uniform {
+    /// An index into [`Interface::words`], read as the word's type.
+    Word(u32),
+    BlockDim(Axis),
+    GridDim(Axis),
+    SharedBytes,
+}
+
+/// One 64-bit word of the arguments.
+#[derive(Clone, Debug)]
+pub(crate) struct Word {
+    /// Such as `a`, `x`, `x_len`, `src_shape0` or `src_stride0`. It may be any Python name.
+    pub name: String,
+    pub kind: WordKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WordKind {
+    Scalar(Type),
+    Address(ArrayId),
+    /// An `I64` from 0 to 2^48.
+    Extent,
+    /// An `I64`.
+    Stride,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ArrayId(pub u32);
+
+/// A piece of memory. No two overlap if either is written.
+#[derive(Clone, Debug)]
+pub(crate) struct Array {
+    pub name: String,
+    pub space: Space,
+    /// The type of most accesses. Records and dynamic shared memory are accessed as others too.
+    pub element: Type,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Space {
+    /// An argument. `word` indexes [`Interface::words`] and holds its address. Its `rank` extents
+    /// follow, then as many strides unless it is a slice.
+    Global { word: u32, rank: u32, strided: bool, writable: bool },
+    /// One for each block, aligned to 16 bytes, with unspecified contents at first.
+    Shared { bytes: u32 },
+    /// Likewise, sized by the launch. A kernel has at most one.
+    DynamicShared,
+    /// One for each thread, aligned to 16 bytes. [`Op::Clear`] comes before any other use.
+    Local { bytes: u32 },
+    /// Read-only little-endian data, aligned to 16 bytes.
+    Table(std::rc::Rc<[u8]>),
+}
+
+/// A place that can fault, for [`Op::Check`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub file: String,
+    pub line: u32,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Cause {
+    Index { array: String, axis: u32, unsigned: bool },
+    Raise { exception: String, message: String },
+}
+
+/// A piece of a printed line, spaces and the newline included.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Piece {
+    Text(String),
+    /// The next operand: an `I64`, a `U64`, an `F64` shown as C's `%f`, or a `Bool` shown as
+    /// `True` or `False`.
+    Operand(Type),
+}
+
+pub(crate) type Region = Vec<Stmt>;
+pub(crate) type Values = SmallVec<[Value; 3]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Label(pub u32);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stmt {
+    Inst(Inst),
+    /// Either arm may run off its end.
+    If {
+        condition: Value,
+        then: Region,
+        otherwise: Region,
+        span: Span,
+    },
+    /// Left by a jump, and never by running off the end. A jump to `label` sets `results`, which
+    /// are visible after the block.
+    Block {
+        label: Label,
+        results: Vec<Var>,
+        body: Region,
+    },
+    Loop(Box<Loop>),
+    /// Leaves the enclosing block, or starts the enclosing loop's next turn. It ends its region.
+    Jump {
+        label: Label,
+        args: Values,
+    },
+}
+
+/// One operation.
+#[derive(Clone, Debug)]
+pub(crate) struct Inst {
+    pub results: SmallVec<[Var; 1]>,
+    pub op: Op,
+    pub args: Values,
+    pub span: Span,
+}
+
+/// A loop whose body always ends in a jump. A jump to `label` sets all `params` at once.
+#[derive(Clone, Debug)]
+pub(crate) struct Loop {
+    pub label: Label,
+    /// With a counter, the code after the loop runs when the counter is used up, and sees the last
+    /// values of `params`. Without one, the loop ends its region.
+    pub counter: Option<Counter>,
+    pub params: Vec<Var>,
+    pub init: Values,
+    pub body: Region,
+    /// Whether the loop is known to end. One that isn't looks, at least every 1,024 turns, whether
+    /// any thread of the launch has faulted, and if so ends the thread.
+    pub finite: bool,
+    pub span: Span,
+}
+
+/// `for index in range(start, stop, step)`, all of one integer type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counter {
+    pub index: Var,
+    pub start: Value,
+    pub stop: Value,
+    pub step: Value,
+    pub stepping: Stepping,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stepping {
+    /// `index < stop` goes on, and `index + step` is greater and never wraps.
+    Up,
+    /// `index > stop` goes on, and `index + step` is less and never wraps.
+    Down,
+    /// Nothing is known, and a zero step gives no turn. Printers never see this.
+    Any,
+}
+
+impl Interface {
+    pub fn array(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.0 as usize]
+    }
+
+    /// The type that [`Op::Param`] reads the word as.
+    pub fn word_type(&self, word: u32) -> Type {
+        match self.words[word as usize].kind {
+            WordKind::Scalar(ty) => ty,
+            WordKind::Address(_) => Type::U64,
+            WordKind::Extent | WordKind::Stride => Type::I64,
+        }
+    }
+
+    /// The bytes of statically sized shared arrays, each rounded up to its alignment.
+    pub fn static_shared_bytes(&self) -> u32 {
+        let bytes = |array: &Array| match array.space {
+            Space::Shared { bytes } => bytes.next_multiple_of(16),
+            _ => 0,
+        };
+        self.arrays.iter().map(bytes).sum()
+    }
+
+    /// The name of the entry point, which is valid in PTX and C++.
+    pub fn entry(&self) -> String {
+        let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+        self.name.chars().map(plain).chain("_kernel".chars()).collect()
+    }
+}
+
+impl Ids {
+    pub fn var(&mut self, ty: Type) -> Var {
+        self.names.push(None);
+        Var { id: self.names.len() as u32 - 1, ty }
+    }
+
+    /// A new variable with the name of `old`.
+    pub fn var_like(&mut self, old: Var, ty: Type) -> Var {
+        self.names.push(self.names[old.index()].clone());
+        Var { id: self.names.len() as u32 - 1, ty }
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    /// One more than the greatest [`Var::index`].
+    pub fn var_count(&self) -> usize {
+        self.names.len()
+    }
+
+    /// The Python variable that `var` was first assigned to. Several may have the same.
+    pub fn name(&self, var: Var) -> Option<&str> {
+        self.names[var.index()].as_deref()
+    }
+
+    pub fn suggest_name(&mut self, var: Var, name: &std::rc::Rc<str>) {
+        self.names[var.index()].get_or_insert_with(|| name.clone());
+    }
+}
+
+impl Inst {
+    pub fn new(result: Option<Var>, op: Op, args: &[Value], span: Span) -> Self {
+        Self { results: result.into_iter().collect(), op, args: args.into(), span }
+    }
+}

@@ -1,0 +1,314 @@
+//! The table of operations. Each is declared here, and has one arm in each printer.
+//!
+//! "Integer" means one of 32 or 64 bits. Floats round to nearest, ties to even, keep subnormals,
+//! and are never fused by a printer: the front end has made every `Fma`.
+
+use super::ArrayId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+impl Axis {
+    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    pub fn name(self) -> &'static str {
+        ["x", "y", "z"][self as usize]
+    }
+}
+
+/// Which memory an operation touches.
+///
+/// The operation's first operand is an `I32` or `I64` offset. The address is the array's plus
+/// `offset + displacement` times the size of the accessed type; the sum does not wrap. The second
+/// operand is a `Bool` guard. Where it is true the address is in bounds; where it is false nothing
+/// is touched, the offset may be anything, and results are zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Access {
+    pub array: ArrayId,
+    pub displacement: i32,
+}
+
+/// What [`Op::Atomic`] stores, given the `old` value and its `operand`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum AtomicOp {
+    /// Integers and floats.
+    Add,
+    /// Integers, as are all below.
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    Exchange,
+    /// `U32` only: `if old >= operand { 0 } else { old + 1 }`.
+    Increment,
+    /// `U32` only: `if old == 0 || old > operand { operand } else { old - 1 }`.
+    Decrement,
+}
+
+/// Which lane [`Op::Shuffle`] reads, given its `lane` operand's low five bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ShuffleMode {
+    Index,
+    /// A lane that would read below lane 0 keeps its own value.
+    Up,
+    /// A lane that would read above lane 31 keeps its own value.
+    Down,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    Block,
+    Device,
+    System,
+}
+
+/// A rough `F32` function that only `fastmath` uses. The CPU may be more exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Approximation {
+    Reciprocal,
+    Sqrt,
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Rounding {
+    Down,
+    Up,
+    TowardZero,
+    NearestEven,
+}
+
+/// What a pass may do with an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// A function of its operands and the thread: it may be moved, merged or dropped.
+    Pure,
+    /// It may be dropped if its results are unused.
+    Read,
+    /// It stays.
+    Write,
+    /// It stays, involves other threads, and their writes may be visible after it.
+    Sync,
+}
+
+/// The types that a [`Slot::T`] may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Any,
+    Integer,
+    Float,
+    /// An integer or a float.
+    Number,
+    /// An integer or `Bool`.
+    Bits,
+}
+
+/// The type of an operand or a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    /// The one type of the operation's [`Class`].
+    T,
+    /// `I32` or `I64`.
+    Offset,
+    Any,
+    Bool,
+    I32,
+    U16,
+    U32,
+    F32,
+    /// Any number more of the slot before it.
+    More,
+}
+
+/// A row of the table.
+pub(crate) struct Row {
+    pub name: &'static str,
+    pub effect: Effect,
+    pub class: Class,
+    pub args: &'static [Slot],
+    pub results: &'static [Slot],
+}
+
+macro_rules! operations {
+    ($(
+        $(#[$doc:meta])*
+        $op:ident $(($payload:ty))? = $name:literal, $effect:ident, $class:ident,
+            [$($arg:ident)*] -> [$($result:ident)*];
+    )*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Op {
+            $($(#[$doc])* $op $(($payload))?,)*
+        }
+
+        impl Op {
+            pub fn row(self) -> &'static Row {
+                match self {
+                    $(Self::$op { .. } => &Row {
+                        name: $name,
+                        effect: Effect::$effect,
+                        class: Class::$class,
+                        args: &[$(Slot::$arg),*],
+                        results: &[$(Slot::$result),*],
+                    },)*
+                }
+            }
+        }
+    };
+}
+
+operations! {
+    /// The argument word of this index in `Interface::words`, never an address.
+    Param(u32) = "param", Pure, Any, [] -> [T];
+    ThreadIdx(Axis) = "thread_idx", Pure, Any, [] -> [I32];
+    BlockIdx(Axis) = "block_idx", Pure, Any, [] -> [I32];
+    BlockDim(Axis) = "block_dim", Pure, Any, [] -> [I32];
+    GridDim(Axis) = "grid_dim", Pure, Any, [] -> [I32];
+    /// The thread's number in its block, x fastest, modulo 32.
+    LaneId = "lane_id", Pure, Any, [] -> [I32];
+    /// The size of the dynamic shared memory.
+    SharedBytes = "shared_bytes", Pure, Any, [] -> [I32];
+
+    /// Integers wrap, here and below.
+    Add = "add", Pure, Number, [T T] -> [T];
+    Sub = "sub", Pure, Number, [T T] -> [T];
+    Mul = "mul", Pure, Number, [T T] -> [T];
+    /// IEEE for floats. Integers round down; a zero divisor gives 0, and `MIN / -1` wraps.
+    Div = "div", Pure, Number, [T T] -> [T];
+    /// What `Div` leaves, with the divisor's sign. A zero divisor gives 0.
+    Rem = "rem", Pure, Integer, [T T] -> [T];
+    /// The upper half of the double-width product.
+    MulHigh = "mul_high", Pure, Integer, [T T] -> [T];
+    Neg = "neg", Pure, Number, [T] -> [T];
+    /// The other operand if one is NaN. -0.0 is less than 0.0.
+    Min = "min", Pure, Number, [T T] -> [T];
+    Max = "max", Pure, Number, [T T] -> [T];
+    Abs = "abs", Pure, Float, [T] -> [T];
+    /// The first operand with the sign of the second.
+    CopySign = "copy_sign", Pure, Float, [T T] -> [T];
+    Fma = "fma", Pure, Float, [T T T] -> [T];
+    Sqrt = "sqrt", Pure, Float, [T] -> [T];
+    Round(Rounding) = "round", Pure, Float, [T] -> [T];
+    Approximate(Approximation) = "approximate", Pure, Any, [F32] -> [F32];
+
+    And = "and", Pure, Bits, [T T] -> [T];
+    Or = "or", Pure, Bits, [T T] -> [T];
+    Xor = "xor", Pure, Bits, [T T] -> [T];
+    Not = "not", Pure, Bits, [T] -> [T];
+    /// A count of the width or more shifts every bit out.
+    Shl = "shl", Pure, Integer, [T U32] -> [T];
+    /// Likewise. A signed type shifts its sign in.
+    Shr = "shr", Pure, Integer, [T U32] -> [T];
+    CountOnes = "count_ones", Pure, Integer, [T] -> [I32];
+    LeadingZeros = "leading_zeros", Pure, Integer, [T] -> [I32];
+    ReverseBits = "reverse_bits", Pure, Integer, [T] -> [T];
+
+    Eq = "eq", Pure, Number, [T T] -> [Bool];
+    /// The one comparison that is true of NaN.
+    Ne = "ne", Pure, Number, [T T] -> [Bool];
+    Lt = "lt", Pure, Number, [T T] -> [Bool];
+    Le = "le", Pure, Number, [T T] -> [Bool];
+    Select = "select", Pure, Any, [Bool T T] -> [T];
+
+    /// Rust's `as`, so a float saturates and NaN gives 0. `Bool` is a source only, and a float is
+    /// cast only to a float or to an integer of 32 or 64 bits.
+    Cast = "cast", Pure, Any, [Any] -> [T];
+    /// Between a float and an integer of its size.
+    Bitcast = "bitcast", Pure, Number, [Any] -> [T];
+    /// The value of the IEEE half that has these bits.
+    FromHalf = "from_half", Pure, Any, [U16] -> [F32];
+    /// The bits of the nearest IEEE half.
+    ToHalf = "to_half", Pure, Float, [T] -> [U16];
+
+    /// `(index, size)`: `index + size` if `index` is negative, else `index`. Signed, and `size` is
+    /// not negative.
+    Wrap = "wrap", Pure, Integer, [T T] -> [T];
+    /// `(position, size)`: whether `0 <= position < size`. Signed, and `size` is not negative.
+    Within = "within", Pure, Integer, [T T] -> [Bool];
+    /// `(ok, index, size)`: unless `ok`, the thread faults at the site of this number, and goes on.
+    /// From then on its stores and atomics on arguments act as if their guards were false.
+    Check(u32) = "check", Write, Any, [Bool Offset Offset] -> [];
+
+    /// Several results are neighbours, aligned to their total size: 2 or 4, and at most 16 bytes.
+    Load(Access) = "load", Read, Any, [Offset Bool] -> [T More];
+    /// Several values are neighbours, as for `Load`.
+    Store(Access) = "store", Write, Any, [Offset Bool T More] -> [];
+    /// Relaxed, and gives the old value. Never on a local array.
+    Atomic((Access, AtomicOp)) = "atomic", Sync, Number, [Offset Bool T] -> [T];
+    /// `(offset, guard, expected, new)`, otherwise like `Atomic`.
+    CompareSwap(Access) = "compare_swap", Sync, Integer, [Offset Bool T T] -> [T];
+    /// Fills a local array with zeros.
+    Clear(ArrayId) = "clear", Write, Any, [] -> [];
+
+    /// Waits for all threads of the block that have not ended.
+    Barrier = "barrier", Sync, Any, [] -> [];
+    /// A barrier that counts the threads whose operand is true.
+    BarrierCount = "barrier_count", Sync, Any, [Bool] -> [I32];
+    /// Waits for all threads of the grid, or ends the thread once the launch has faulted.
+    GridBarrier = "grid_barrier", Sync, Any, [] -> [];
+    Fence(Scope) = "fence", Sync, Any, [] -> [];
+    /// Pauses for about this many nanoseconds.
+    Sleep = "sleep", Sync, Any, [U32] -> [];
+
+    /// `(mask)`. This and the next three wait for the lanes of `mask` that have not ended.
+    WarpBarrier = "warp_barrier", Sync, Any, [U32] -> [];
+    /// `(mask, value, lane)`. Reading a lane that takes no part gives an unspecified value.
+    Shuffle(ShuffleMode) = "shuffle", Sync, Any, [U32 U32 U32] -> [U32];
+    /// `(mask, vote)`: the lanes whose vote is true.
+    Ballot = "ballot", Sync, Any, [U32 Bool] -> [U32];
+    /// `(mask, value)`: the lanes that hold the same value.
+    Match = "match", Sync, Integer, [U32 T] -> [U32];
+    /// The lanes that are at this operation together.
+    ActiveMask = "active_mask", Sync, Any, [] -> [U32];
+
+    /// Prints the line of this index in `Interface::formats`.
+    Print(u32) = "print", Write, Any, [Any More] -> [];
+}
+
+impl Op {
+    pub fn effect(self) -> Effect {
+        self.row().effect
+    }
+
+    /// The memory that the operation addresses.
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Self::Load(access)
+            | Self::Store(access)
+            | Self::Atomic((access, _))
+            | Self::CompareSwap(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Self::Load(access)
+            | Self::Store(access)
+            | Self::Atomic((access, _))
+            | Self::CompareSwap(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// The array that the operation touches.
+    pub fn array(self) -> Option<ArrayId> {
+        match self {
+            Self::Clear(array) => Some(array),
+            _ => self.access().map(|access| access.array),
+        }
+    }
+
+    pub fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | MulHigh | Min | Max | And | Or | Xor | Eq | Ne)
+    }
+}

@@ -1,0 +1,176 @@
+//! The IR's text form, which snapshots and pass tests read.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use rustc_hash::FxHashMap;
+
+use super::*;
+
+/// Numbers variables and labels in order of appearance, so that equal trees read the same.
+struct Printer<'a> {
+    interface: &'a Interface,
+    vars: FxHashMap<Var, usize>,
+    labels: FxHashMap<Label, usize>,
+    out: String,
+}
+
+impl Version {
+    pub fn text(&self, interface: &Interface) -> String {
+        let mut out = format!("{} {}\n", self.name, interface.name);
+        for condition in &self.conditions {
+            let _ = writeln!(out, "  requires {}", condition.text(interface));
+        }
+        out + &self.body.text(interface)
+    }
+}
+
+impl Body {
+    pub fn text(&self, interface: &Interface) -> String {
+        let (vars, labels) = Default::default();
+        let mut printer = Printer { interface, vars, labels, out: String::new() };
+        printer.region(&self.statements, 1);
+        printer.out
+    }
+}
+
+impl Condition {
+    pub fn text(&self, interface: &Interface) -> String {
+        match self {
+            Self::Compact { array, .. } => format!("compact {}", interface.array(*array).name),
+            Self::AnyOf(sums) => {
+                let sums: Vec<_> = sums.iter().map(|sum| inequality(sum, interface)).collect();
+                sums.join(" or ")
+            }
+        }
+    }
+}
+
+/// `sum >= 0`, with the negative terms moved to the other side.
+fn inequality(sum: &[Term], interface: &Interface) -> String {
+    let term = |term: &Term| {
+        let size = term.coefficient.unsigned_abs();
+        let number = (size != 1 || term.factors.is_empty()).then(|| size.to_string());
+        let factors = term.factors.iter().map(|factor| match factor {
+            Uniform::Word(word) => interface.words[*word as usize].name.clone(),
+            Uniform::BlockDim(axis) => format!("block_dim.{}", axis.name()),
+            Uniform::GridDim(axis) => format!("grid_dim.{}", axis.name()),
+            Uniform::SharedBytes => "shared_bytes".into(),
+        });
+        number.into_iter().chain(factors).collect::<Vec<_>>().join(" * ")
+    };
+    let side = |sign: i64| {
+        let terms = sum.iter().filter(|term| term.coefficient.signum() == sign);
+        let terms: Vec<_> = terms.map(term).collect();
+        if terms.is_empty() { "0".into() } else { terms.join(" + ") }
+    };
+    format!("{} <= {}", side(-1), side(1))
+}
+
+impl Display for Const {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.ty {
+            Type::Bool => write!(f, "{}", self.bits != 0),
+            Type::F32 => write!(f, "{:?}", self.float() as f32),
+            Type::F64 => write!(f, "{:?}", self.float()),
+            _ => write!(f, "{}", self.int()),
+        }
+    }
+}
+
+impl Printer<'_> {
+    fn line(&mut self, depth: usize, text: &str) {
+        let _ = writeln!(self.out, "{:1$}{text}", "", depth * 2);
+    }
+
+    fn region(&mut self, region: &[Stmt], depth: usize) {
+        for stmt in region {
+            let head = self.head(stmt);
+            self.line(depth, &head);
+            for (at, inner) in stmt.regions().enumerate() {
+                if at == 1 && !inner.is_empty() {
+                    self.line(depth, "else");
+                }
+                self.region(inner, depth + 1);
+            }
+        }
+    }
+
+    fn head(&mut self, stmt: &Stmt) -> String {
+        match stmt {
+            Stmt::Inst(inst) => {
+                let (results, op) = (self.results(&inst.results), self.op(inst.op));
+                format!("{results}{op}{}", self.operands(&inst.args))
+            }
+            Stmt::If { condition, .. } => format!("if {}", self.value(*condition)),
+            Stmt::Block { label, results, .. } => {
+                format!("{}block {}", self.results(results), self.label(*label))
+            }
+            Stmt::Loop(repeat) => self.loop_head(repeat),
+            Stmt::Jump { label, args } => {
+                format!("jump {}{}", self.label(*label), self.operands(args))
+            }
+        }
+    }
+
+    fn loop_head(&mut self, repeat: &Loop) -> String {
+        let mut head = format!("loop {}", self.label(repeat.label));
+        if let Some(Counter { index, start, stop, step, stepping }) = repeat.counter {
+            let (index, bounds) = (self.results(&[index]), self.operands(&[start, stop, step]));
+            let _ = write!(head, " for {index}{}{bounds}", format!("{stepping:?}").to_lowercase());
+        }
+        for (param, init) in repeat.params.iter().zip(&repeat.init) {
+            let _ = write!(head, " with {}{}", self.results(&[*param]), self.value(*init));
+        }
+        if repeat.finite { head } else { head + " polled" }
+    }
+
+    fn op(&self, op: Op) -> String {
+        let place = |access: Access| {
+            let name = &self.interface.array(access.array).name;
+            match access.displacement {
+                0 => format!(" {name}"),
+                displacement => format!(" {name}{displacement:+}"),
+            }
+        };
+        let variant = |variant: &dyn fmt::Debug| format!(".{variant:?}").to_lowercase();
+        let detail = match op {
+            Op::Param(word) => format!(" {}", self.interface.words[word as usize].name),
+            Op::ThreadIdx(axis) | Op::BlockIdx(axis) | Op::BlockDim(axis) | Op::GridDim(axis) => {
+                variant(&axis)
+            }
+            Op::Round(rounding) => variant(&rounding),
+            Op::Approximate(function) => variant(&function),
+            Op::Fence(scope) => variant(&scope),
+            Op::Shuffle(mode) => variant(&mode),
+            Op::Check(number) | Op::Print(number) => format!(" #{number}"),
+            Op::Atomic((access, atomic)) => variant(&atomic) + &place(access),
+            Op::Clear(array) => place(Access { array, displacement: 0 }),
+            _ => op.access().map(place).unwrap_or_default(),
+        };
+        format!("{}{detail}", op.row().name)
+    }
+
+    fn results(&mut self, vars: &[Var]) -> String {
+        let typed = |&var: &Var| format!("{}: {}", self.value(var.into()), var.ty.name());
+        let list = vars.iter().map(typed).collect::<Vec<_>>().join(", ");
+        if vars.is_empty() { list } else { list + " = " }
+    }
+
+    fn operands(&mut self, values: &[Value]) -> String {
+        let list: Vec<_> = values.iter().map(|&value| format!(" {}", self.value(value))).collect();
+        list.join(",")
+    }
+
+    fn value(&mut self, value: Value) -> String {
+        let next = self.vars.len();
+        match value {
+            Value::Var(var) => format!("%{}", self.vars.entry(var).or_insert(next)),
+            Value::Const(constant) => constant.to_string(),
+        }
+    }
+
+    fn label(&mut self, label: Label) -> String {
+        let next = self.labels.len();
+        format!("@{}", self.labels.entry(label).or_insert(next))
+    }
+}

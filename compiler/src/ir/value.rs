@@ -1,0 +1,199 @@
+//! Scalar types, constants and variables.
+
+/// A scalar type. Integers narrower than 32 bits are only moved, selected, loaded, stored and cast.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Type {
+    /// One byte in memory, where any value but 0 is true.
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+}
+
+impl Type {
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        self.bytes() * 8
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+    }
+
+    pub fn is_integer(self) -> bool {
+        self.is_signed() || self.is_unsigned()
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The unsigned integer type of the same size.
+    pub fn unsigned(self) -> Self {
+        match self.bytes() {
+            1 => Self::U8,
+            2 => Self::U16,
+            4 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
+    /// The least and greatest value of an integer type or `Bool`.
+    pub fn bounds(self) -> (i128, i128) {
+        match self {
+            Self::Bool => (0, 1),
+            _ if self.is_signed() => (-(1 << (self.bits() - 1)), (1 << (self.bits() - 1)) - 1),
+            _ => (0, (1 << self.bits()) - 1),
+        }
+    }
+
+    /// The name in the text form, which is also Rust's.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::I8 => "i8",
+            Self::I16 => "i16",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+            Self::U8 => "u8",
+            Self::U16 => "u16",
+            Self::U32 => "u32",
+            Self::U64 => "u64",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Var {
+    pub id: u32,
+    pub ty: Type,
+}
+
+impl Var {
+    pub fn index(self) -> usize {
+        self.id as usize
+    }
+}
+
+/// A constant. The bits above its type's size are zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Const {
+    pub bits: u64,
+    pub ty: Type,
+}
+
+impl Const {
+    pub fn from_bits(ty: Type, bits: u64) -> Self {
+        Self { bits: bits & (u64::MAX >> (64 - ty.bits())), ty }
+    }
+
+    /// `value` rounded to the float type `ty`.
+    pub fn from_float(ty: Type, value: f64) -> Self {
+        let narrow = u64::from((value as f32).to_bits());
+        Self { bits: if ty == Type::F32 { narrow } else { value.to_bits() }, ty }
+    }
+
+    /// The value of an integer or `Bool`.
+    pub fn int(self) -> i128 {
+        let unused = 64 - self.ty.bits();
+        if self.ty.is_signed() {
+            i128::from((self.bits << unused) as i64 >> unused)
+        } else {
+            i128::from(self.bits)
+        }
+    }
+
+    /// The value of a float.
+    pub fn float(self) -> f64 {
+        match self.ty {
+            Type::F32 => f64::from(f32::from_bits(self.bits as u32)),
+            _ => f64::from_bits(self.bits),
+        }
+    }
+}
+
+/// An operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Value {
+    Var(Var),
+    Const(Const),
+}
+
+impl Value {
+    pub const TRUE: Self = Self::bool(true);
+    pub const FALSE: Self = Self::bool(false);
+
+    pub const fn bool(value: bool) -> Self {
+        Self::Const(Const { bits: value as u64, ty: Type::Bool })
+    }
+
+    /// `value` wrapped to the integer type `ty`.
+    pub fn int(ty: Type, value: i128) -> Self {
+        Self::Const(Const::from_bits(ty, value as u64))
+    }
+
+    pub fn i64(value: i64) -> Self {
+        Self::int(Type::I64, value.into())
+    }
+
+    pub fn float(ty: Type, value: f64) -> Self {
+        Self::Const(Const::from_float(ty, value))
+    }
+
+    pub fn zero(ty: Type) -> Self {
+        Self::Const(Const { bits: 0, ty })
+    }
+
+    pub fn ty(self) -> Type {
+        match self {
+            Self::Var(var) => var.ty,
+            Self::Const(constant) => constant.ty,
+        }
+    }
+
+    pub fn as_var(self) -> Option<Var> {
+        match self {
+            Self::Var(var) => Some(var),
+            Self::Const(_) => None,
+        }
+    }
+
+    pub fn as_const(self) -> Option<Const> {
+        match self {
+            Self::Var(_) => None,
+            Self::Const(constant) => Some(constant),
+        }
+    }
+
+    /// The value of a constant integer or `Bool`.
+    pub fn as_int(self) -> Option<i128> {
+        self.as_const().filter(|constant| !constant.ty.is_float()).map(Const::int)
+    }
+}
+
+impl From<Var> for Value {
+    fn from(var: Var) -> Self {
+        Self::Var(var)
+    }
+}

@@ -1,0 +1,20 @@
+//! How large a kernel may be. Past a limit the build fails and names it.
+
+/// Bytes in one Python file.
+pub(crate) const SOURCE_BYTES: usize = 4 << 20;
+/// Levels of nested expressions and statements.
+pub(crate) const NESTING: usize = 1000;
+/// Levels of helpers calling helpers.
+pub(crate) const CALL_DEPTH: usize = 64;
+/// Expressions translated for one kernel, once helpers are inlined and tuple loops unrolled.
+pub(crate) const EXPRESSIONS: usize = 500_000;
+/// Steps of build-time evaluation for one module-level statement.
+pub(crate) const EVALUATION_STEPS: usize = 1_000_000;
+/// Bytes of statically sized shared arrays, which is CUDA's limit.
+pub(crate) const SHARED_BYTES: u64 = 48 << 10;
+/// Bytes of a thread's local arrays. CUDA allows 512 KiB, spills included.
+pub(crate) const LOCAL_BYTES: u64 = 256 << 10;
+/// Bytes of constant tables.
+pub(crate) const TABLE_BYTES: u64 = 4 << 20;
+/// The stack of the thread that compiles, which holds [`NESTING`] levels at [`CALL_DEPTH`].
+pub(crate) const STACK_BYTES: usize = 1 << 30;

@@ -1,0 +1,205 @@
+//! What the compiler is asked to build: one instance of one kernel.
+
+use std::path::PathBuf;
+
+/// One instance of a kernel.
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// The Rust function's name.
+    pub name: String,
+    /// The Rust function's parameters, with generics replaced.
+    pub params: Vec<Param>,
+    /// The Python code.
+    pub body: Body,
+    /// The folder that file names are relative to.
+    pub root: PathBuf,
+    /// Values for Python names, which may be dotted: `consts(..)` and the instance's generics.
+    pub consts: Vec<(String, Literal)>,
+    /// Pairs of a Python parameter that the Rust signature leaves out, and the Rust parameter
+    /// that it stands for.
+    pub same: Vec<(String, String)>,
+    /// The remaining options.
+    pub options: Options,
+}
+
+/// Where a kernel's Python code is.
+#[derive(Clone, Debug)]
+pub enum Body {
+    /// Statements inside a Rust file.
+    Inline {
+        /// The text, with its indentation.
+        text: String,
+        /// The Rust file, as messages should name it.
+        file: String,
+        /// The folder of the Rust file, where imports are looked up.
+        folder: PathBuf,
+        /// The line on which `text` starts.
+        line: u32,
+    },
+    /// A function of a Python module.
+    File {
+        /// The module, relative to [`Request::root`].
+        path: PathBuf,
+        /// A name in the module, or an expression such as `make_kernel(32)`.
+        name: String,
+    },
+}
+
+/// A value given in the attribute.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Literal {
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Str(String),
+    Type(Dtype),
+    Tuple(Vec<Literal>),
+    /// A Python expression, evaluated in the kernel's module.
+    Python(String),
+}
+
+/// The attribute's switches.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `None` chooses by the body's kind and imports.
+    pub promotion: Option<Promotion>,
+    /// Allows approximate f32 division, roots and elementary functions.
+    pub fastmath: bool,
+    /// Keeps multiplications and additions apart.
+    pub no_fma: bool,
+    /// Leaves out the bounds checks.
+    pub unchecked: bool,
+    /// Makes the CPU run the very versions that the GPU runs, to test the passes without one.
+    pub mirror: bool,
+}
+
+/// How operands of different types combine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Promotion {
+    /// Python numbers take the other operand's type, as in NumPy 2.
+    Weak,
+    /// Numba's rules.
+    Numba,
+}
+
+/// A parameter of the Rust function.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Param {
+    pub name: String,
+    pub ty: ParamType,
+}
+
+/// The type of a [`Param`].
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum ParamType {
+    Value(Element),
+    Tuple(Vec<ParamType>),
+    Slice { element: Element, mutable: bool },
+    Array { element: Element, rank: usize, mutable: bool },
+}
+
+/// What an array holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Element {
+    Number(Dtype),
+    Record(Record),
+}
+
+/// A `#[repr(C)]` struct.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Record {
+    pub name: String,
+    pub fields: Vec<Field>,
+}
+
+/// A field of a [`Record`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Field {
+    pub name: String,
+    pub element: Element,
+    /// The extents of a field such as `[[f32; 3]; 2]`, outermost first; empty for one element.
+    pub shape: Vec<u64>,
+}
+
+/// A NumPy number type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Dtype {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    BF16,
+    F32,
+    F64,
+    /// Two `f32`.
+    C64,
+    /// Two `f64`.
+    C128,
+}
+
+impl Dtype {
+    /// The size in bytes.
+    pub fn size(self) -> u64 {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 | Self::C64 => 8,
+            Self::C128 => 16,
+        }
+    }
+}
+
+impl Element {
+    /// The size in bytes, padding included.
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Number(dtype) => dtype.size(),
+            Self::Record(record) => {
+                let end = record.layout().last().map_or(0, |(field, at)| at + field.size());
+                end.next_multiple_of(self.alignment())
+            }
+        }
+    }
+
+    /// The alignment in bytes.
+    pub fn alignment(&self) -> u64 {
+        match self {
+            Self::Number(dtype @ (Dtype::C64 | Dtype::C128)) => dtype.size() / 2,
+            Self::Number(dtype) => dtype.size(),
+            Self::Record(record) => {
+                record.fields.iter().map(|field| field.element.alignment()).max().unwrap_or(1)
+            }
+        }
+    }
+}
+
+impl Record {
+    /// Each field with its offset in bytes.
+    pub fn layout(&self) -> impl Iterator<Item = (&Field, u64)> {
+        self.fields.iter().scan(0u64, |end, field| {
+            let at = end.next_multiple_of(field.element.alignment());
+            *end = at + field.size();
+            Some((field, at))
+        })
+    }
+}
+
+impl Field {
+    fn size(&self) -> u64 {
+        self.element.size() * self.shape.iter().product::<u64>()
+    }
+}
