@@ -1,0 +1,146 @@
+//! The CPU device. Its memory is the heap, and its work is done before each call returns.
+
+use std::alloc::{self, Layout};
+use std::sync::Mutex;
+use std::{fmt, ptr};
+
+use super::walk::Walk;
+use super::{Backend, RawStream};
+use crate::abi::Geometry;
+use crate::launch::Kernel;
+use crate::memory::{Kind, Region, pointer};
+use crate::{Error, Fault, Result, lock};
+
+/// The limits that vary between GPUs are those of a large one, so that what it runs runs here.
+const MAX_SHARED_BYTES: usize = 227 * 1024;
+const MULTIPROCESSORS: u64 = 192;
+const BLOCKS_PER_MULTIPROCESSOR: u64 = 32;
+const THREADS_PER_MULTIPROCESSOR: u64 = 2048;
+
+pub(crate) struct Host;
+
+impl Backend for Host {
+    fn is_gpu(&self) -> bool {
+        false
+    }
+
+    fn max_shared_bytes(&self) -> usize {
+        MAX_SHARED_BYTES
+    }
+
+    fn new_stream(&'static self) -> Result<Box<dyn RawStream>> {
+        Ok(Box::new(HostStream::default()))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("cpu")
+    }
+}
+
+#[derive(Default)]
+struct HostStream {
+    /// The first unclaimed fault, and the number of its launch.
+    fault: Mutex<Option<(Fault, u64)>>,
+}
+
+impl RawStream for HostStream {
+    fn allocate(&self, kind: Kind, size: Layout, _zeroed: bool) -> Result<u64> {
+        // SAFETY: the size isn't zero.
+        match unsafe { alloc::alloc_zeroed(size) }.expose_provenance() {
+            0 => Err(kind.out_of_memory(size)),
+            address => Ok(address as u64),
+        }
+    }
+
+    unsafe fn free(&self, _kind: Kind, size: Layout, address: u64) -> Result<()> {
+        // SAFETY: `allocate` made it with this layout, and no work is ever in flight.
+        unsafe { alloc::dealloc(pointer(address), size) };
+        Ok(())
+    }
+
+    unsafe fn copy(&self, target: Region<'_>, source: Region<'_>) -> Result<()> {
+        let walk = Walk::new(target, source);
+        walk.for_each(target.address, source.address, |to, from| {
+            // SAFETY: each run lies within its region, for which the caller vouches.
+            unsafe { ptr::copy_nonoverlapping(pointer::<u8>(from), pointer(to), walk.run) }
+        });
+        Ok(())
+    }
+
+    unsafe fn fill(&self, target: Region<'_>, element: &[u8]) -> Result<()> {
+        let walk = Walk::new(target, target);
+        walk.for_each(target.address, target.address, |to, _| {
+            // SAFETY: each run is whole elements within the region, for which the caller vouches.
+            unsafe { repeat(element, pointer(to), walk.run) }
+        });
+        Ok(())
+    }
+
+    unsafe fn launch(
+        &self,
+        kernel: &'static Kernel,
+        words: &mut [u64],
+        geometry: &Geometry,
+        number: u64,
+    ) -> Result<()> {
+        let code = &kernel.code;
+        if code.cooperative && !is_resident(geometry) {
+            return Err(Error::grid_not_resident(code, geometry));
+        }
+        // SAFETY: the caller vouches for the memory that the words describe.
+        if let Some(raw) = unsafe { (code.cpu)(words, geometry) } {
+            lock(&self.fault).get_or_insert_with(|| (Fault::new(Some(code), raw), number));
+        }
+        Ok(())
+    }
+
+    fn follow(&self, _other: &dyn RawStream) -> Result<()> {
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_idle(&self) -> bool {
+        true
+    }
+
+    fn has_fault(&self) -> bool {
+        lock(&self.fault).is_some()
+    }
+
+    fn take_fault(&self, latest: u64) -> Option<Fault> {
+        lock(&self.fault).take_if(|(_, number)| *number <= latest).map(|(fault, _)| fault)
+    }
+}
+
+/// Whether a large GPU could hold all the blocks at once.
+fn is_resident(geometry: &Geometry) -> bool {
+    let count = |dims: [u32; 3]| dims.map(u64::from).iter().product::<u64>();
+    let each = BLOCKS_PER_MULTIPROCESSOR.min(THREADS_PER_MULTIPROCESSOR / count(geometry.block));
+    count(geometry.grid) <= each * MULTIPROCESSORS
+}
+
+/// Fills `bytes` bytes with copies of `element`, doubling what is already there.
+///
+/// # Safety
+/// `target` must be writable for `bytes`, a nonzero multiple of the element's size.
+unsafe fn repeat(element: &[u8], target: *mut u8, bytes: usize) {
+    let mut done = element.len();
+    // SAFETY: each copy ends within `bytes`, and reads only what has been written before it.
+    unsafe {
+        ptr::copy_nonoverlapping(element.as_ptr(), target, done);
+        while done < bytes {
+            let more = done.min(bytes - done);
+            ptr::copy_nonoverlapping(target, target.add(done), more);
+            done += more;
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What differs between the CPU and a GPU. Everything above this module is shared by both.
+
+mod host;
+mod walk;
+
+use std::alloc::Layout;
+use std::any::Any;
+use std::fmt::Display;
+use std::panic::RefUnwindSafe;
+
+pub(crate) use host::Host;
+
+use crate::abi::Geometry;
+use crate::launch::Kernel;
+use crate::memory::{Kind, Region};
+use crate::{Fault, Result};
+
+/// A device. It displays as its name.
+pub(crate) trait Backend: Display + Send + Sync + RefUnwindSafe {
+    fn is_gpu(&self) -> bool;
+
+    /// The most shared memory that a block can have.
+    fn max_shared_bytes(&self) -> usize;
+
+    fn new_stream(&'static self) -> Result<Box<dyn RawStream>>;
+
+    /// Waits for all streams.
+    fn synchronize(&self) -> Result<()>;
+}
+
+/// Runs work in the order given, and knows nothing of who owns the memory.
+///
+/// The unsafe methods require that the memory they name stays valid, and free of conflicting
+/// accesses, until the work has finished. On a GPU, one thread at a time may add work.
+pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
+    /// Memory for this stream's later work. `size` isn't zero.
+    fn allocate(&self, kind: Kind, size: Layout, zeroed: bool) -> Result<u64>;
+
+    /// Frees what `allocate` gave. [`Kind::Device`] may still be in use on this stream; the other
+    /// kinds must be idle.
+    unsafe fn free(&self, kind: Kind, size: Layout, address: u64) -> Result<()>;
+
+    /// Copies between two nonempty regions of one shape. On a GPU, a region of ordinary host memory
+    /// needs both to be contiguous.
+    unsafe fn copy(&self, target: Region<'_>, source: Region<'_>) -> Result<()>;
+
+    /// Stores `element` all over a nonempty region.
+    unsafe fn fill(&self, target: Region<'_>, element: &[u8]) -> Result<()>;
+
+    /// Fills in the header of `words` and runs the kernel, as this stream's work of that `number`.
+    unsafe fn launch(
+        &self,
+        kernel: &'static Kernel,
+        words: &mut [u64],
+        geometry: &Geometry,
+        number: u64,
+    ) -> Result<()>;
+
+    /// Makes later work wait for all that `other`, a stream of the same device, has been given.
+    fn follow(&self, other: &dyn RawStream) -> Result<()>;
+
+    fn synchronize(&self) -> Result<()>;
+
+    fn is_idle(&self) -> bool;
+
+    fn has_fault(&self) -> bool;
+
+    /// Removes the stream's fault, if it has one from work numbered `latest` or lower.
+    fn take_fault(&self, latest: u64) -> Option<Fault>;
+}
+
+pub(crate) fn open_gpu(_ordinal: usize) -> Result<&'static crate::device::Context, String> {
+    Err("chalco was built without its feature `gpu`".to_owned())
+}

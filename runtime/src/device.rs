@@ -1,0 +1,163 @@
+//! Choosing a device, and what it makes.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::{env, fmt, ptr};
+
+use crate::backend::{self, Backend};
+use crate::launch::Target;
+use crate::{ArrayMut, DeviceBuffer, Dims, Element, Error, Launch, Memory, Result, Stream, stream};
+
+/// A GPU or the CPU. Clones are cheap, and all handles to one device share its buffers.
+#[derive(Clone)]
+pub struct Device {
+    context: &'static Context,
+    /// Why [`Device::best`] chose it.
+    reason: Option<Arc<str>>,
+}
+
+/// What all handles to one device share. It lasts as long as the process, like the loaded kernels.
+pub(crate) struct Context {
+    backend: &'static dyn Backend,
+    live_bytes: AtomicUsize,
+}
+
+impl Context {
+    pub(crate) const fn new(backend: &'static dyn Backend) -> Context {
+        Context { backend, live_bytes: AtomicUsize::new(0) }
+    }
+}
+
+impl Device {
+    /// The CPU, which runs every kernel with the same meaning as a GPU.
+    pub fn cpu() -> Device {
+        static CPU: Context = Context::new(&backend::Host);
+        Device { context: &CPU, reason: None }
+    }
+
+    /// The NVIDIA GPU with this number. Needs feature `gpu` and the driver.
+    pub fn cuda(ordinal: usize) -> Result<Device> {
+        match backend::open_gpu(ordinal) {
+            Ok(context) => Ok(Device { context, reason: None }),
+            Err(reason) => Err(Error::Unavailable { device: format!("cuda:{ordinal}"), reason }),
+        }
+    }
+
+    /// GPU 0 if it can be opened, else the CPU; the device's `Display` says which and why.
+    ///
+    /// `CHALCO_DEVICE=cpu` or `CHALCO_DEVICE=cuda:N` decides instead. Only then can this fail.
+    pub fn best() -> Result<Device> {
+        let setting = env::var_os("CHALCO_DEVICE").unwrap_or_default();
+        Device::choose(setting.to_string_lossy().trim())
+    }
+
+    pub(crate) fn choose(setting: &str) -> Result<Device> {
+        let (device, reason) = match (setting, Device::named(setting)) {
+            (_, Some(device)) => (device?, format!("CHALCO_DEVICE is {setting}")),
+            ("", None) => match Device::cuda(0) {
+                Ok(device) => (device, "it is the first GPU".to_owned()),
+                Err(error) => (Device::cpu(), error.to_string()),
+            },
+            (_, None) => {
+                let reason = format!("CHALCO_DEVICE is '{setting}', but must be cpu or cuda:N");
+                return Err(Error::Invalid { reason });
+            }
+        };
+        Ok(Device { reason: Some(reason.into()), ..device })
+    }
+
+    fn named(name: &str) -> Option<Result<Device>> {
+        match name {
+            "cpu" => Some(Ok(Device::cpu())),
+            _ => name.strip_prefix("cuda:")?.parse().ok().map(Device::cuda),
+        }
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.backend().is_gpu()
+    }
+
+    /// A launch of at least this many threads, on the calling thread's default stream.
+    ///
+    /// The block size is chosen for you and the count may be rounded up, so the kernel must test
+    /// its index.
+    pub fn threads(&self, threads: impl Dims) -> Launch<'_> {
+        Launch::threads(Target::Default(self), threads)
+    }
+
+    /// A launch of exactly these blocks, on the calling thread's default stream.
+    pub fn grid(&self, blocks: impl Dims, block: impl Dims) -> Launch<'_> {
+        Launch::grid(Target::Default(self), blocks, block)
+    }
+
+    /// A new stream, whose work may overlap that of the others.
+    pub fn stream(&self) -> Result<Stream> {
+        Stream::new(self, None)
+    }
+
+    /// Waits for all streams, then returns the fault of the calling thread's default one, if any.
+    pub fn synchronize(&self) -> Result<()> {
+        self.backend().synchronize()?;
+        stream::default_queue(self)?.synchronize()
+    }
+
+    /// A buffer holding a copy of `data`.
+    pub fn upload<T: Element>(&self, data: &[T]) -> Result<DeviceBuffer<T>> {
+        let mut buffer = DeviceBuffer::unfilled(self, [data.len()])?;
+        buffer.copy_from(data)?;
+        Ok(buffer)
+    }
+
+    /// How much memory this device's buffers hold now.
+    pub fn memory(&self) -> Memory {
+        Memory::of(self)
+    }
+
+    pub(crate) fn backend(&self) -> &'static dyn Backend {
+        self.context.backend
+    }
+
+    pub(crate) fn live_bytes(&self) -> &AtomicUsize {
+        &self.context.live_bytes
+    }
+
+    /// Fails unless `found`, the device of the buffer that `describe` names, is this one.
+    pub(crate) fn require_own(
+        &self,
+        found: &Device,
+        describe: impl FnOnce() -> String,
+    ) -> Result<()> {
+        if found == self {
+            return Ok(());
+        }
+        Err(Error::WrongDevice {
+            buffer: describe(),
+            found: found.backend().to_string(),
+            expected: self.backend().to_string(),
+        })
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Device) -> bool {
+        ptr::eq(self.context, other.context)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.reason {
+            Some(reason) => f.pad(&format!("{}, because {reason}", self.backend())),
+            None => f.pad(&self.backend().to_string()),
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({})", self.backend())
+    }
+}

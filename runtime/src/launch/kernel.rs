@@ -1,0 +1,36 @@
+//! A kernel instance, as it lives in a `static`.
+
+use std::sync::Mutex;
+
+use crate::abi::Code;
+use crate::{Error, lock};
+
+/// A kernel's code, and what has been loaded of it on each GPU.
+pub struct Kernel {
+    pub(crate) code: Code,
+}
+
+impl Kernel {
+    /// Loads nothing yet.
+    pub const fn new(code: Code) -> Kernel {
+        Kernel { code }
+    }
+}
+
+type PtxSource = fn(&Code, usize) -> String;
+
+static PTX_SOURCE: Mutex<Option<PtxSource>> = Mutex::new(None);
+
+/// Makes `source` give the PTX for each version of a kernel that is loaded from now on.
+///
+/// # Safety
+/// That PTX must take the same words, and keep to the same memory, as the kernel's own.
+pub unsafe fn set_ptx_source(source: fn(&Code, usize) -> String) {
+    *lock(&PTX_SOURCE) = Some(source);
+}
+
+/// The error of a kernel whose macro saw no source text, as happens in an editor.
+pub fn not_compiled(name: &'static str) -> Error {
+    let reason = format!("kernel '{name}' was not compiled: its macro was given no source text");
+    Error::Unsupported { reason }
+}

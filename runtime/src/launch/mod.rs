@@ -1,0 +1,92 @@
+//! From a kernel's call to its device: the shape, the arguments and their checks.
+
+mod arg;
+mod geometry;
+mod kernel;
+
+pub use arg::Arg;
+pub use geometry::Dims;
+use geometry::Request;
+pub use kernel::{Kernel, not_compiled, set_ptx_source};
+
+use crate::{Device, Error, Result, Stream, stream};
+
+/// Where a kernel runs and with how many threads: the first argument of every kernel.
+///
+/// Made by `threads` or `grid` on a [`Device`] or a [`Stream`]. It is checked when it is used.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "nothing runs until this is passed to a kernel"]
+pub struct Launch<'a> {
+    target: Target<'a>,
+    request: Request,
+    shared_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Target<'a> {
+    /// The default stream of whichever thread calls the kernel.
+    Default(&'a Device),
+    Stream(&'a Stream),
+}
+
+impl<'a> Launch<'a> {
+    pub(crate) fn threads(target: Target<'a>, threads: impl Dims) -> Self {
+        Launch { target, request: Request::Threads(threads.xyz()), shared_bytes: 0 }
+    }
+
+    pub(crate) fn grid(target: Target<'a>, blocks: impl Dims, block: impl Dims) -> Self {
+        let request = Request::Grid { blocks: blocks.xyz(), block: block.xyz() };
+        Launch { target, request, shared_bytes: 0 }
+    }
+
+    /// Gives each block this much dynamic shared memory.
+    pub fn shared_bytes(self, bytes: usize) -> Self {
+        Launch { shared_bytes: bytes, ..self }
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &'a Device {
+        match self.target {
+            Target::Default(device) => device,
+            Target::Stream(stream) => stream.device(),
+        }
+    }
+}
+
+/// Checks a launch, fills in the header and the arrays' words, and starts the kernel.
+///
+/// # Safety
+/// `words` must be as long as the kernel expects and hold its scalars, and `arrays` must be its
+/// arrays with their true types. The kernel must stay within them, and write only the mutable ones.
+pub unsafe fn launch(
+    launch: Launch<'_>,
+    kernel: &'static Kernel,
+    words: &mut [u64],
+    arrays: &[Arg<'_>],
+) -> Result<()> {
+    let (code, device) = (&kernel.code, launch.device());
+    arg::check(arrays, code.name, device)?;
+    if launch.request.is_empty() {
+        return Ok(());
+    }
+    let geometry = (launch.request)
+        .geometry(code, launch.shared_bytes, device.backend().max_shared_bytes())
+        .map_err(|reason| Error::LaunchShape { kernel: code.name, reason })?;
+    for array in arrays {
+        array.write_words(words);
+    }
+
+    let default;
+    let queue = match launch.target {
+        Target::Stream(stream) => stream.queue(),
+        Target::Default(device) => {
+            default = stream::default_queue(device)?;
+            &default
+        }
+    };
+    queue.submit(arrays.iter().map(Arg::access), |stream, number| {
+        // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
+        // now on record, so later conflicting work and the frees will wait for it.
+        unsafe { stream.launch(kernel, words, &geometry, number) }
+    })
+}

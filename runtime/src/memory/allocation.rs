@@ -1,0 +1,121 @@
+//! Owns memory, and gives it back in the way its kind requires once no work can touch it.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard};
+use std::{alloc, mem};
+
+use super::history::History;
+use super::{Access, Mode, Region};
+use crate::{Device, Error, Result, lock, stream};
+
+/// The least that the driver aligns an allocation to. It is also the address of an empty one.
+pub(super) const MAX_ALIGNMENT: usize = 256;
+
+/// The memory that chalco allocates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Device,
+    Pinned,
+    Managed,
+}
+
+impl Kind {
+    pub fn out_of_memory(self, size: alloc::Layout) -> Error {
+        let memory = match self {
+            Kind::Device => "device",
+            Kind::Pinned => "pinned",
+            Kind::Managed => "managed",
+        };
+        Error::OutOfMemory { bytes: size.size(), memory }
+    }
+}
+
+enum Origin {
+    Empty,
+    Owned { kind: Kind, size: alloc::Layout, address: u64 },
+    // The mutex only makes the owner `Sync`.
+    Foreign { _owner: Mutex<Box<dyn Send>>, overlaps_itself: bool },
+}
+
+/// Memory on a device, with the record of its uses.
+pub struct Allocation {
+    device: Device,
+    origin: Origin,
+    history: Mutex<History>,
+}
+
+impl Allocation {
+    /// New memory, and its address. Unless `zeroed`, the caller writes all of it.
+    pub(super) fn new(
+        device: &Device,
+        kind: Kind,
+        size: alloc::Layout,
+        zeroed: bool,
+    ) -> Result<(Allocation, u64)> {
+        if size.size() == 0 {
+            return Ok((Allocation::of(device, Origin::Empty), MAX_ALIGNMENT as u64));
+        }
+        let queue = stream::default_queue(device)?;
+        let address = queue.submit([], |stream, _| stream.allocate(kind, size, zeroed))?;
+        device.live_bytes().fetch_add(size.size(), Relaxed);
+        let allocation = Allocation::of(device, Origin::Owned { kind, size, address });
+        // The memory exists only in this stream's order, so every other must follow it.
+        queue.submit([allocation.whole(address, size)], |_, _| Ok(()))?;
+        Ok((allocation, address))
+    }
+
+    pub(super) fn foreign(device: &Device, owner: Box<dyn Send>, overlaps_itself: bool) -> Self {
+        Allocation::of(device, Origin::Foreign { _owner: Mutex::new(owner), overlaps_itself })
+    }
+
+    fn of(device: &Device, origin: Origin) -> Allocation {
+        Allocation { device: device.clone(), origin, history: Mutex::new(History::new()) }
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub(crate) fn is_foreign(&self) -> bool {
+        matches!(self.origin, Origin::Foreign { .. })
+    }
+
+    pub(super) fn overlaps_itself(&self) -> bool {
+        matches!(self.origin, Origin::Foreign { overlaps_itself: true, .. })
+    }
+
+    pub(super) fn history(&self) -> MutexGuard<'_, History> {
+        lock(&self.history)
+    }
+
+    fn whole(&self, address: u64, size: alloc::Layout) -> Access<'_> {
+        let region = Region { address, element_bytes: size.size(), shape: &[], strides: &[] };
+        Access { allocation: self, region, mode: Mode::Write }
+    }
+
+    fn release(&self) -> Result<()> {
+        let Origin::Owned { kind, size, address } = self.origin else {
+            return self.history().wait();
+        };
+        self.device.live_bytes().fetch_sub(size.size(), Relaxed);
+        if kind != Kind::Device {
+            self.history().wait()?;
+        }
+        // The last user's stream needs the fewest events, and is there even while a thread exits.
+        let latest = self.history().latest_queue();
+        let queue = latest.map_or_else(|| stream::default_queue(&self.device), Ok)?;
+        // SAFETY: the stream follows every use, the host has waited where the kind needs it, and no
+        // view is left to make another.
+        queue.submit([self.whole(address, size)], |raw, _| unsafe { raw.free(kind, size, address) })
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Err(error) = self.release() {
+            // Work may still be running, so a foreign owner must not free the memory either.
+            mem::forget(mem::replace(&mut self.origin, Origin::Empty));
+            log::debug!(target: "chalco", "a buffer was not freed: {error}");
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The buffers that own their memory.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::{alloc, slice};
+
+use super::allocation::MAX_ALIGNMENT;
+use super::array::{Parts, impl_array};
+use super::{Access, Allocation, Kind, Layout, Mode, pointer};
+use crate::{Device, Element, Error, Result, Shape, element};
+
+/// Wide enough for any access that a CPU kernel makes.
+const MIN_ALIGNMENT: usize = 16;
+
+/// Declares a struct that holds an allocation, with the methods that all such have.
+macro_rules! buffer {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        pub struct $name<T, const N: usize = 1> {
+            allocation: Arc<Allocation>,
+            layout: Layout<N>,
+            element: PhantomData<T>,
+        }
+
+        impl_array!(mut $name);
+
+        impl<T: Element, const N: usize> $name<T, N> {
+            fn new((allocation, layout): (Arc<Allocation>, Layout<N>)) -> Self {
+                const { assert!(size_of::<T>() > 0, "an array's elements cannot be zero-sized") };
+                $name { allocation, layout, element: PhantomData }
+            }
+
+            /// The same elements in another shape, with nothing copied.
+            ///
+            /// The buffer is consumed even on an error. To keep it, reshape a view of it.
+            pub fn reshape<const M: usize>(self, shape: impl Shape<M>) -> Result<$name<T, M>> {
+                Ok($name::new((self.allocation, self.layout.reshape(shape.axes())?)))
+            }
+        }
+    };
+}
+pub(super) use buffer;
+
+buffer! {
+    /// The device's own memory, from [`Device::upload`] or [`Allocate::zeros`].
+    ///
+    /// Dropping it queues the free behind the work that uses it: `cuMemFreeAsync`, or on a GPU
+    /// without memory pools, a wait and `cuMemFree`.
+    DeviceBuffer
+}
+
+buffer! {
+    /// Page-locked host memory, from [`Allocate::pinned`]. It copies fast, and kernels can reach it.
+    ///
+    /// Dropping it waits for the work that uses it, then calls `cuMemFreeHost`.
+    PinnedBuffer
+}
+
+buffer! {
+    /// Memory that moves between host and device on demand, from [`Allocate::managed`].
+    ///
+    /// Dropping it waits for the work that uses it, then calls `cuMemFree`.
+    ManagedBuffer
+}
+
+/// The methods of [`Device`] that make a zeroed buffer of some shape.
+///
+/// They are in a trait so that `device.zeros::<f32>([4, 4])` needs to name only the element type.
+pub trait Allocate<const N: usize>: sealed::Allocate {
+    /// Zeros in the device's own memory.
+    fn zeros<T: Element>(&self, shape: impl Shape<N>) -> Result<DeviceBuffer<T, N>>;
+
+    /// Zeros in page-locked host memory.
+    fn pinned<T: Element>(&self, shape: impl Shape<N>) -> Result<PinnedBuffer<T, N>>;
+
+    /// Zeros in managed memory.
+    fn managed<T: Element>(&self, shape: impl Shape<N>) -> Result<ManagedBuffer<T, N>>;
+}
+
+mod sealed {
+    pub trait Allocate {}
+    impl Allocate for crate::Device {}
+}
+
+impl<const N: usize> Allocate<N> for Device {
+    fn zeros<T: Element>(&self, shape: impl Shape<N>) -> Result<DeviceBuffer<T, N>> {
+        allocate::<T, N>(self, Kind::Device, shape.axes(), true).map(DeviceBuffer::new)
+    }
+
+    fn pinned<T: Element>(&self, shape: impl Shape<N>) -> Result<PinnedBuffer<T, N>> {
+        allocate::<T, N>(self, Kind::Pinned, shape.axes(), true).map(PinnedBuffer::new)
+    }
+
+    fn managed<T: Element>(&self, shape: impl Shape<N>) -> Result<ManagedBuffer<T, N>> {
+        allocate::<T, N>(self, Kind::Managed, shape.axes(), true).map(ManagedBuffer::new)
+    }
+}
+
+impl<T: Element, const N: usize> DeviceBuffer<T, N> {
+    /// A buffer with unspecified contents, for a caller that overwrites all of it.
+    pub(crate) fn unfilled(device: &Device, shape: [usize; N]) -> Result<Self> {
+        allocate::<T, N>(device, Kind::Device, shape, false).map(DeviceBuffer::new)
+    }
+}
+
+fn allocate<T, const N: usize>(
+    device: &Device,
+    kind: Kind,
+    shape: [usize; N],
+    zeroed: bool,
+) -> Result<(Arc<Allocation>, Layout<N>)> {
+    const { assert!(align_of::<T>() <= MAX_ALIGNMENT, "elements can be aligned to 256 at most") };
+    let element_bytes = size_of::<T>();
+    let layout = Layout::contiguous(0, element_bytes, shape)?;
+    let bytes = layout.region().len() * element_bytes;
+    let size = alloc::Layout::from_size_align(bytes, align_of::<T>().max(MIN_ALIGNMENT))
+        .map_err(|_| Error::SizeOverflow { shape: shape.to_vec(), element_bytes })?;
+    let (allocation, address) = Allocation::new(device, kind, size, zeroed)?;
+    Ok((Arc::new(allocation), Layout { address, ..layout }))
+}
+
+/// Waits until the host may use a whole pinned or managed buffer, and makes its elements valid.
+fn lend<T: Element, const N: usize>(
+    buffer: &impl Parts<T, N>,
+    mode: Mode,
+) -> Result<(*mut T, usize)> {
+    let access = Access::new(buffer, mode);
+    access.wait_on_host()?;
+    let (first, len) = (pointer(access.region.address), access.region.len());
+    // One lender at a time, so that none writes under a slice that another has handed out.
+    let _turn = access.allocation.history();
+    // SAFETY: the buffer is contiguous, the host can reach it, and its writers have finished.
+    unsafe { element::normalise(first, len) }?;
+    Ok((first, len))
+}
+
+macro_rules! impl_host_slices {
+    ($name:ident) => {
+        impl<T: Element, const N: usize> $name<T, N> {
+            /// The elements in row-major order. Waits for the work that writes them.
+            pub fn as_slice(&self) -> Result<&[T]> {
+                let (first, len) = lend(self, Mode::Read)?;
+                // SAFETY: no write is in flight, and none can start while `self` is borrowed.
+                Ok(unsafe { slice::from_raw_parts(first, len) })
+            }
+
+            /// The elements in row-major order. Waits for the work that reads or writes them.
+            pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
+                let (first, len) = lend(self, Mode::Write)?;
+                // SAFETY: no use is in flight, and none can start while `self` is borrowed.
+                Ok(unsafe { slice::from_raw_parts_mut(first, len) })
+            }
+        }
+    };
+}
+
+impl_host_slices!(PinnedBuffer);
+impl_host_slices!(ManagedBuffer);

@@ -1,0 +1,149 @@
+//! The bytes that an array occupies, and whether two arrays share any.
+
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+
+use super::Region;
+
+/// After this many trials an overlap is assumed. Only contrived strides need more than a few.
+const MAX_TRIALS: u32 = 100_000;
+
+/// One of the offsets `0, stride, ..., last * stride`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Term {
+    stride: u64,
+    last: u64,
+}
+
+type Terms = SmallVec<[Term; 16]>;
+
+/// The `run` bytes from each address that is `start` plus one offset of each gap.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Footprint {
+    start: u64,
+    end: u64,
+    run: u64,
+    /// The axes that aren't part of the run.
+    gaps: SmallVec<[Term; 4]>,
+}
+
+impl Footprint {
+    pub fn span(start: u64, end: u64) -> Footprint {
+        Footprint { start, end, run: end - start, gaps: SmallVec::new() }
+    }
+
+    pub fn of(region: Region<'_>) -> Footprint {
+        let element = region.element_bytes as u64;
+        if region.is_contiguous() {
+            return Footprint::span(region.address, region.address + region.len() as u64 * element);
+        }
+        let mut all = Footprint::span(region.address, region.address + element);
+        for (&extent, &stride) in region.shape.iter().zip(region.strides) {
+            if extent > 1 {
+                let last = extent as u64 - 1;
+                let term = Term { stride: stride.unsigned_abs() as u64 * element, last };
+                if stride < 0 {
+                    all.start -= term.stride * last;
+                } else {
+                    all.end += term.stride * last;
+                }
+                all.gaps.push(term);
+            }
+        }
+        all.gaps.sort_unstable_by_key(|term| Reverse(term.stride));
+        while let Some(term) = all.gaps.last().filter(|term| term.stride <= all.run) {
+            all.run += term.stride * term.last;
+            all.gaps.pop();
+        }
+        all
+    }
+
+    /// The span from the first byte of either to the last of either.
+    pub fn hull(&self, other: &Footprint) -> Footprint {
+        Footprint::span(self.start.min(other.start), self.end.max(other.end))
+    }
+
+    /// Whether this surely holds every byte of `other`.
+    pub fn covers(&self, other: &Footprint) -> bool {
+        self == other
+            || (self.gaps.is_empty() && self.start <= other.start && other.end <= self.end)
+    }
+
+    pub fn overlaps(&self, other: &Footprint) -> bool {
+        if self.start.max(other.start) >= self.end.min(other.end) {
+            return false;
+        }
+        // A shared byte is some offset above our first byte, and some offset below their last.
+        let mut terms: Terms = self.gaps.iter().chain(&other.gaps).copied().collect();
+        terms.push(Term { stride: 1, last: (self.run - 1) + (other.run - 1) });
+        can_sum(terms, other.end - 1 - self.start)
+    }
+}
+
+/// Whether two elements of a region have one address.
+pub(super) fn overlaps_itself(region: Region<'_>) -> bool {
+    if region.is_empty() {
+        return false;
+    }
+    let axes: Terms = (region.shape.iter().zip(region.strides))
+        .filter(|&(&extent, _)| extent > 1)
+        .map(|(&extent, &stride)| Term {
+            stride: stride.unsigned_abs() as u64,
+            last: extent as u64 - 1,
+        })
+        .collect();
+    // Two indices first differ on some axis, by at least 1. Later ones may differ either way.
+    (0..axes.len()).any(|first| {
+        let (axis, later) = (axes[first], &axes[first + 1..]);
+        let mut terms: Terms =
+            later.iter().map(|term| Term { last: 2 * term.last, ..*term }).collect();
+        terms.push(Term { last: axis.last - 1, ..axis });
+        let middle: u64 = later.iter().map(|term| term.stride * term.last).sum();
+        middle.checked_sub(axis.stride).is_some_and(|total| can_sum(terms, total))
+    })
+}
+
+/// Whether one offset of each term can add up to `total`.
+fn can_sum(mut terms: Terms, total: u64) -> bool {
+    terms.retain(|term| term.stride > 0);
+    terms.sort_unstable_by_key(|term| Reverse(term.stride));
+    terms.dedup_by(|next, kept| {
+        let same = next.stride == kept.stride;
+        if same {
+            kept.last += next.last;
+        }
+        same
+    });
+    search(&terms, total, &mut 0)
+}
+
+fn search(terms: &[Term], total: u64, trials: &mut u32) -> bool {
+    let Some((largest, rest)) = terms.split_first() else {
+        return total == 0;
+    };
+    let reach: u64 = rest.iter().map(|term| term.stride * term.last).sum();
+    let fewest = total.saturating_sub(reach).div_ceil(largest.stride);
+    let most = largest.last.min(total / largest.stride);
+    fewest <= most
+        && !skips(terms, total)
+        && (fewest..=most).any(|count| {
+            *trials += 1;
+            *trials > MAX_TRIALS || search(rest, total - count * largest.stride, trials)
+        })
+}
+
+/// Whether the large strides share a divisor, and the small ones can't make up the remainder.
+fn skips(terms: &[Term], total: u64) -> bool {
+    let mut divisor = 0;
+    let mut reach: u64 = terms.iter().map(|term| term.stride * term.last).sum();
+    terms.iter().any(|term| {
+        divisor = gcd(divisor, term.stride);
+        reach -= term.stride * term.last;
+        total % divisor > reach
+    })
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

@@ -1,0 +1,85 @@
+//! Memory that another library owns.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::allocation::MAX_ALIGNMENT;
+use super::array::impl_array;
+use super::buffer::buffer;
+use super::{Allocation, Layout, footprint};
+use crate::error::require;
+use crate::{Device, Element, Result, Shape};
+
+buffer! {
+    /// Another library's memory, held alive by an owner that is moved in.
+    ///
+    /// Dropping it waits for the work that uses it, then drops the owner. It frees nothing itself.
+    ForeignBuffer
+}
+
+impl<T: Element, const N: usize> ForeignBuffer<T, N> {
+    /// Wraps contiguous, row-major memory. A null or misaligned pointer is an error.
+    ///
+    /// # Safety
+    /// Until `owner` is dropped, the elements must be initialised memory that `device` can read
+    /// and, if this buffer is ever written, write. No other use of that memory may conflict with
+    /// one through this buffer: the other library's work must have finished, and ours must be
+    /// waited for before it starts more.
+    pub unsafe fn from_raw_parts(
+        device: &Device,
+        first: *mut T,
+        shape: impl Shape<N>,
+        owner: impl Send + 'static,
+    ) -> Result<Self> {
+        let shape = shape.axes();
+        let strides = Layout::contiguous(0, size_of::<T>(), shape)?.strides;
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::from_strided_parts(device, first, shape, strides, owner) }
+    }
+
+    /// Wraps memory with any strides, counted in elements from element zero at `first`.
+    ///
+    /// If the strides give two elements one address, the buffer can be read but not written.
+    ///
+    /// # Safety
+    /// As for [`from_raw_parts`](Self::from_raw_parts).
+    pub unsafe fn from_strided_parts(
+        device: &Device,
+        first: *mut T,
+        shape: [usize; N],
+        strides: [isize; N],
+        owner: impl Send + 'static,
+    ) -> Result<Self> {
+        let mut layout = Layout::contiguous(MAX_ALIGNMENT as u64, size_of::<T>(), shape)?;
+        if !layout.region().is_empty() {
+            require!(!first.is_null(), "a foreign buffer's pointer is null");
+            require!(
+                first.is_aligned(),
+                "a foreign buffer's pointer {first:p} isn't aligned to the {} bytes of `{}`",
+                align_of::<T>(),
+                type_name::<T>()
+            );
+            layout = Layout { address: first.expose_provenance() as u64, strides, ..layout };
+            require!(
+                is_addressable(&layout),
+                "shape {shape:?} with strides {strides:?} from {first:p} overflows the address space"
+            );
+        }
+        let overlaps_itself = footprint::overlaps_itself(layout.region());
+        let allocation = Allocation::foreign(device, Box::new(owner), overlaps_itself);
+        Ok(Self::new((Arc::new(allocation), layout)))
+    }
+}
+
+/// Whether all of a nonempty layout lies where address arithmetic can't overflow.
+fn is_addressable<const N: usize>(layout: &Layout<N>) -> bool {
+    let element = layout.element_bytes as i128;
+    let (mut start, mut end) = (i128::from(layout.address), i128::from(layout.address) + element);
+    for (extent, stride) in layout.shape.into_iter().zip(layout.strides) {
+        let reach = (extent as i128 - 1) * element * stride as i128;
+        start = start.saturating_add(reach.min(0));
+        end = end.saturating_add(reach.max(0));
+    }
+    start > 0 && end <= u64::MAX.into() && end - start <= isize::MAX as i128
+}

@@ -1,0 +1,153 @@
+//! Fills, and copies between arrays and the host.
+
+use std::sync::Arc;
+
+use super::array::Parts;
+use super::{Access, Layout, Mode};
+use crate::error::require;
+use crate::stream::{self, Queue};
+use crate::{Array, ArrayMut, DeviceBuffer, Element, Error, Result, View, ViewMut, element};
+
+/// What [`ArrayMut::copy_from`] reads: a slice, array or `Vec` on the host, or any [`Array`].
+pub trait Source<T: Element, const N: usize>: Sends<T, N> {}
+
+/// What [`Array::copy_to`] writes: a slice, array or `Vec` on the host, or any [`ArrayMut`].
+pub trait Destination<T: Element, const N: usize>: Receives<T, N> {}
+
+/// Seals [`Source`].
+pub trait Sends<T, const N: usize> {
+    fn send(&self, target: ViewMut<'_, T, N>) -> Result<()>;
+}
+
+/// Seals [`Destination`].
+pub trait Receives<T, const N: usize> {
+    fn receive(&mut self, source: View<'_, T, N>) -> Result<()>;
+}
+
+macro_rules! impl_host_data {
+    ($type:ty $(, $len:ident)?) => {
+        impl<T: Element, const N: usize $(, const $len: usize)?> Source<T, N> for $type {}
+        impl<T: Element, const N: usize $(, const $len: usize)?> Destination<T, N> for $type {}
+
+        impl<T: Element, const N: usize $(, const $len: usize)?> Sends<T, N> for $type {
+            fn send(&self, target: ViewMut<'_, T, N>) -> Result<()> {
+                upload(target, self)
+            }
+        }
+
+        impl<T: Element, const N: usize $(, const $len: usize)?> Receives<T, N> for $type {
+            fn receive(&mut self, source: View<'_, T, N>) -> Result<()> {
+                download(self, source)
+            }
+        }
+    };
+}
+
+impl_host_data!([T]);
+impl_host_data!([T; LEN], LEN);
+impl_host_data!(Vec<T>);
+
+fn writing<T, const N: usize>(target: &impl Parts<T, N>) -> Result<Access<'_>> {
+    let access = Access::new(target, Mode::Write);
+    access.require_distinct_elements(|| "the target".to_owned())?;
+    Ok(access)
+}
+
+pub(super) fn fill<T: Element, const N: usize>(target: ViewMut<'_, T, N>, value: T) -> Result<()> {
+    if target.is_empty() {
+        return Ok(());
+    }
+    let to = writing(&target)?;
+    stream::default_queue(target.device())?.submit([to], |stream, _| {
+        // SAFETY: the access is on record.
+        unsafe { stream.fill(to.region, bytemuck::bytes_of(&value)) }
+    })
+}
+
+pub(super) fn copy<T: Element, const N: usize>(
+    target: ViewMut<'_, T, N>,
+    source: View<'_, T, N>,
+) -> Result<()> {
+    target.device().require_own(source.device(), || "the source of the copy".to_owned())?;
+    let (shape, room) = (source.shape(), target.shape());
+    require!(shape == room, "cannot copy an array of shape {shape:?} to one of shape {room:?}");
+    if target.is_empty() {
+        return Ok(());
+    }
+    copy_on(
+        &stream::default_queue(target.device())?,
+        writing(&target)?,
+        Access::new(&source, Mode::Read),
+    )
+}
+
+/// Copies between two nonempty arrays of one shape on the queue's device.
+fn copy_on(queue: &Arc<Queue>, to: Access<'_>, from: Access<'_>) -> Result<()> {
+    if (to.allocation.is_foreign() || from.allocation.is_foreign()) && to.clashes(&from) {
+        let (written, other) = ("the target of the copy".to_owned(), "its source".to_owned());
+        return Err(Error::Overlap { written, other });
+    }
+    // SAFETY: both accesses are on record, and they share no byte.
+    queue.submit([to, from], |stream, _| unsafe { stream.copy(to.region, from.region) })
+}
+
+/// A GPU reaches ordinary host memory only by plain copies, so a strided array goes through a
+/// contiguous one.
+fn staging<T: Element, const N: usize>(
+    array: &impl Array<T, N>,
+) -> Result<Option<DeviceBuffer<T, N>>> {
+    let needed = array.device().is_gpu() && !array.is_contiguous();
+    needed.then(|| DeviceBuffer::unfilled(array.device(), array.shape())).transpose()
+}
+
+fn host_layout<T, const N: usize>(first: *const T, shape: [usize; N]) -> Result<Layout<N>> {
+    Layout::contiguous(first.expose_provenance() as u64, size_of::<T>(), shape)
+}
+
+fn upload<T: Element, const N: usize>(target: ViewMut<'_, T, N>, data: &[T]) -> Result<()> {
+    let (len, room) = (data.len(), target.len());
+    require!(len == room, "cannot copy {len} elements to an array of {room}");
+    if let Some(mut staged) = staging(&target)? {
+        staged.copy_from(data)?;
+        return copy(target, staged.view());
+    }
+    if target.is_empty() {
+        return Ok(());
+    }
+    let (to, from) = (writing(&target)?, host_layout(data.as_ptr(), target.shape())?);
+    let queue = stream::default_queue(target.device())?;
+    // SAFETY: the target's access is on record, and `data` is borrowed until the copy has finished.
+    queue.submit([to], |stream, _| unsafe { stream.copy(to.region, from.region()) })?;
+    queue.drain()
+}
+
+fn download<T: Element, const N: usize>(target: &mut [T], source: View<'_, T, N>) -> Result<()> {
+    let (len, room) = (source.len(), target.len());
+    require!(len == room, "cannot copy {len} elements to a slice of {room}");
+    let mut from = Access::new(&source, Mode::Read);
+    let writer = from.wait_on_host()?.filter(|queue| !queue.is_another_threads());
+    if source.is_empty() {
+        return Ok(());
+    }
+    // The writer's stream is idle now, while the default one may be busy with something else.
+    let queue = writer.map_or_else(|| stream::default_queue(source.device()), Ok)?;
+    let staged = staging(&source)?;
+    if let Some(staged) = &staged {
+        copy_on(&queue, Access::new(staged, Mode::Write), from)?;
+        from = Access::new(staged, Mode::Read);
+    }
+    let first = target.as_mut_ptr();
+    let to = host_layout(first, source.shape())?;
+    // SAFETY: the source's access is on record, and the copy finishes before this returns.
+    let copied = queue.submit([from], |stream, _| unsafe { stream.copy(to.region(), from.region) });
+    // SAFETY: the copy has finished or failed, so nothing else writes the slice.
+    copied.and(queue.drain()).and(unsafe { element::normalise(first, len) })
+}
+
+pub(super) fn to_vec<T: Element, const N: usize>(source: View<'_, T, N>) -> Result<Vec<T>> {
+    let len = source.len();
+    let mut values = bytemuck::try_zeroed_vec(len)
+        .map_err(|()| Error::OutOfMemory { bytes: len * size_of::<T>(), memory: "host" })?;
+    download(&mut values, source)?;
+    Ok(values)
+}

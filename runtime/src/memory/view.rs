@@ -1,0 +1,97 @@
+//! Borrowed parts of a buffer. They have no destructor, so forgetting one changes nothing.
+
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use super::array::impl_array;
+use super::layout::{OneMoreThan, Rank};
+use super::{Allocation, Layout};
+use crate::{Element, Result, Shape};
+
+/// Some elements of a buffer, with any strides, for reading. It frees nothing.
+///
+/// Its own methods keep the lifetime of the buffer's borrow, so they can be chained.
+#[derive(Clone, Copy)]
+pub struct View<'a, T, const N: usize = 1> {
+    allocation: &'a Arc<Allocation>,
+    layout: Layout<N>,
+    borrow: PhantomData<&'a T>,
+}
+
+/// Some elements of a buffer, with any strides, for reading and writing. It frees nothing.
+///
+/// Its own methods consume it and give another writable view, so they can be chained. To keep it,
+/// call those of [`ArrayMut`](crate::ArrayMut) instead.
+pub struct ViewMut<'a, T, const N: usize = 1> {
+    allocation: &'a Arc<Allocation>,
+    layout: Layout<N>,
+    borrow: PhantomData<&'a mut T>,
+}
+
+impl_array!(View<'_>);
+impl_array!(mut ViewMut<'_>);
+
+macro_rules! impl_view {
+    ($name:ident) => {
+        impl<'a, T: Element, const N: usize> $name<'a, T, N> {
+            pub(super) fn new(allocation: &'a Arc<Allocation>, layout: Layout<N>) -> Self {
+                $name { allocation, layout, borrow: PhantomData }
+            }
+
+            /// A range of the first axis.
+            pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+                self.slice_axis(0, range, 1)
+            }
+
+            /// Every `step`th index in a range of one axis. A negative step starts from the
+            /// range's end.
+            pub fn slice_axis(
+                self,
+                axis: usize,
+                range: impl RangeBounds<usize>,
+                step: isize,
+            ) -> Result<Self> {
+                Ok(Self::new(self.allocation, self.layout.slice(axis, range, step)?))
+            }
+
+            /// The parts before and from `middle` on one axis.
+            pub fn split(self, axis: usize, middle: usize) -> Result<(Self, Self)> {
+                let before = Self::new(self.allocation, self.layout.slice(axis, ..middle, 1)?);
+                Ok((before, self.slice_axis(axis, middle.., 1)?))
+            }
+
+            /// One index of the first axis, as a view with one axis fewer.
+            pub fn row<const M: usize>(self, index: usize) -> Result<$name<'a, T, M>>
+            where
+                Rank<N>: OneMoreThan<M>,
+            {
+                Ok($name::new(self.allocation, self.layout.row(index)?))
+            }
+
+            /// The axes in reverse order.
+            pub fn transpose(self) -> Self {
+                Self::new(self.allocation, self.layout.transpose())
+            }
+
+            /// The axes in another order: axis `i` of the result is axis `axes[i]` of this view.
+            pub fn permute(self, axes: [usize; N]) -> Result<Self> {
+                Ok(Self::new(self.allocation, self.layout.permute(axes)?))
+            }
+
+            /// The same elements in another shape. The view must be contiguous.
+            pub fn reshape<const M: usize>(self, shape: impl Shape<M>) -> Result<$name<'a, T, M>> {
+                Ok($name::new(self.allocation, self.layout.reshape(shape.axes())?))
+            }
+        }
+    };
+}
+
+impl_view!(View);
+impl_view!(ViewMut);
+
+impl<T: Element, const N: usize> View<'_, T, N> {
+    pub(super) fn element(self, index: [usize; N]) -> Result<Self> {
+        Ok(Self::new(self.allocation, self.layout.element(index)?))
+    }
+}

@@ -1,0 +1,151 @@
+//! Numbers a stream's work, and orders it after the conflicting work of other streams.
+
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, Weak};
+use std::thread::{self, ThreadId};
+
+use crate::backend::{Backend, RawStream};
+use crate::memory::Access;
+use crate::{Error, Result, lock};
+
+/// A stream's state. Its work is numbered from 1.
+pub(crate) struct Queue {
+    raw: Box<dyn RawStream>,
+    asynchronous: bool,
+    default_of: Option<ThreadId>,
+    closed: AtomicBool,
+    /// All work up to this number has been handed to the device.
+    issued: AtomicU64,
+    /// All work up to this number is known to have finished.
+    finished: AtomicU64,
+    /// The work of other queues that this one already follows. Locked while work is added.
+    followed: Mutex<Vec<(Weak<Queue>, u64)>>,
+}
+
+impl Queue {
+    pub fn new(backend: &'static dyn Backend, default_of: Option<ThreadId>) -> Result<Queue> {
+        let asynchronous = backend.is_gpu();
+        Ok(Queue {
+            raw: backend.new_stream()?,
+            asynchronous,
+            default_of,
+            closed: AtomicBool::new(false),
+            issued: AtomicU64::new(0),
+            finished: AtomicU64::new(if asynchronous { 0 } else { u64::MAX }),
+            followed: Mutex::default(),
+        })
+    }
+
+    /// Adds work that makes `accesses`, after whatever conflicts with them on other streams.
+    ///
+    /// Accesses are noted first, so that work which fails half-way is still waited for. No other
+    /// thread can need it in between, as the caller's borrows rule out a conflicting access.
+    pub fn submit<'a, R>(
+        self: &Arc<Self>,
+        accesses: impl IntoIterator<Item = Access<'a>>,
+        work: impl FnOnce(&dyn RawStream, u64) -> Result<R>,
+    ) -> Result<R> {
+        if !self.asynchronous {
+            // No lock is held: while a CPU kernel runs, its thread may take on other pooled jobs.
+            let number = self.issued.fetch_add(1, AcqRel) + 1;
+            for access in accesses {
+                access.record(self, number, |_, _| Ok(()))?;
+            }
+            return work(&*self.raw, number);
+        }
+        let mut followed = lock(&self.followed);
+        let number = self.issued.load(Acquire) + 1;
+        let ordered = accesses.into_iter().try_for_each(|access| {
+            access.record(self, number, |other, needed| self.follow(other, needed, &mut followed))
+        });
+        let result = ordered.and_then(|()| work(&*self.raw, number));
+        self.issued.store(number, Release);
+        result
+    }
+
+    fn follow(
+        &self,
+        other: &Arc<Queue>,
+        needed: u64,
+        followed: &mut Vec<(Weak<Queue>, u64)>,
+    ) -> Result<()> {
+        let is_other = |queue: &Weak<Queue>| queue.as_ptr() == Arc::as_ptr(other);
+        if followed.iter().any(|(queue, number)| is_other(queue) && *number >= needed) {
+            return Ok(());
+        }
+        let issued = other.issued.load(Acquire);
+        self.raw.follow(&*other.raw)?;
+        followed.retain(|(queue, _)| !is_other(queue) && queue.strong_count() > 0);
+        followed.push((Arc::downgrade(other), issued));
+        Ok(())
+    }
+
+    pub fn has_finished(&self, number: u64) -> bool {
+        self.finished.load(Acquire) >= number
+    }
+
+    /// Waits for all the work so far, and leaves any fault in place.
+    pub fn drain(&self) -> Result<()> {
+        let issued = self.issued.load(Acquire);
+        self.raw.synchronize()?;
+        self.finished.fetch_max(issued, AcqRel);
+        Ok(())
+    }
+
+    /// Waits for the work of this number, and leaves any fault in place.
+    pub fn wait_for(&self, number: u64) -> Result<()> {
+        if self.has_finished(number) { Ok(()) } else { self.drain() }
+    }
+
+    /// Waits for all the work so far, and claims its fault.
+    pub fn synchronize(&self) -> Result<()> {
+        self.drain()?;
+        self.claim_fault(u64::MAX)
+    }
+
+    /// The wait before reading what the work of this number wrote.
+    ///
+    /// The later faults of another thread's default stream can't have affected the data, and are
+    /// left for that thread.
+    pub fn synchronize_for_reader(&self, number: u64) -> Result<()> {
+        if !self.is_another_threads() {
+            return self.synchronize();
+        }
+        self.wait_for(number)?;
+        self.claim_fault(number)
+    }
+
+    fn claim_fault(&self, latest: u64) -> Result<()> {
+        self.raw.take_fault(latest).map_or(Ok(()), |fault| Err(Error::Fault(fault)))
+    }
+
+    pub fn is_another_threads(&self) -> bool {
+        self.default_of.is_some_and(|owner| owner != thread::current().id())
+    }
+
+    pub fn close(&self) {
+        self.closed.store(true, Release);
+    }
+
+    /// Whether nobody will ever need to wait for the work of this number, or hear of its fault.
+    pub fn is_spent(&self, number: u64) -> bool {
+        self.closed.load(Acquire)
+            && self.issued.load(Acquire) >= number
+            && (self.has_finished(number) || self.raw.is_idle())
+            && !self.raw.has_fault()
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let Err(Error::Fault(fault)) = self.synchronize() else { return };
+        let message = format!("a kernel faulted, and nothing waited on its stream: {fault}");
+        if log::max_level() == log::LevelFilter::Off {
+            let _ = writeln!(io::stderr(), "chalco: {message}");
+        } else {
+            log::error!(target: "chalco", "{message}");
+        }
+    }
+}
