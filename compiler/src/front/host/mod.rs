@@ -1,5 +1,6 @@
 //! Modules and their constants, worked out at build time without running Python.
 
+mod library;
 mod object;
 
 #[derive(Clone, Debug)]

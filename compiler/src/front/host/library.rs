@@ -1,0 +1,45 @@
+//! The standard library, written in the kernel language and inlined into kernels.
+
+macro_rules! files {
+    ($($path:literal,)*) => {
+        &[$(($path, include_str!(concat!("../../../library/", $path))),)*]
+    };
+}
+
+/// Each file's path from the library's root, and its text.
+pub(crate) const FILES: &[(&str, &str)] = files![
+    "cmath/__init__.py",
+    "cmath/exponential.py",
+    "cmath/inverse.py",
+    "cmath/logarithm.py",
+    "cmath/parts.py",
+    "double_word.py",
+    "floats.py",
+    "math/__init__.py",
+    "math/angle_reduction.py",
+    "math/error_function.py",
+    "math/exponential.py",
+    "math/fitted/__init__.py",
+    "math/fitted/constants.py",
+    "math/fitted/error_function.py",
+    "math/fitted/exponential.py",
+    "math/fitted/gamma_function.py",
+    "math/fitted/hyperbolic.py",
+    "math/fitted/inverse_error_function.py",
+    "math/fitted/inverse_trigonometric.py",
+    "math/fitted/logarithm.py",
+    "math/fitted/roots.py",
+    "math/fitted/trigonometric.py",
+    "math/gamma_function.py",
+    "math/hyperbolic.py",
+    "math/inverse_error_function.py",
+    "math/inverse_trigonometric.py",
+    "math/logarithm.py",
+    "math/power.py",
+    "math/remainders.py",
+    "math/representation.py",
+    "math/roots.py",
+    "math/trigonometric.py",
+    "operators.py",
+    "random.py",
+];

@@ -1,0 +1,1 @@
+"""Fits the polynomials and splits the constants of the kernels' math library."""
