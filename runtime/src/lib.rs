@@ -21,6 +21,7 @@ mod error;
 mod fault;
 mod launch;
 mod memory;
+pub mod random;
 mod stream;
 
 pub use half::{bf16, f16};
