@@ -131,6 +131,8 @@ pub(crate) struct Array {
     pub space: Space,
     /// The type of most accesses. Records and dynamic shared memory are accessed as others too.
     pub element: Type,
+    /// How many of the smallest access fit in one of an argument's elements.
+    pub unit: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
