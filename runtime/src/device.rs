@@ -73,6 +73,13 @@ impl Device {
         }
     }
 
+    /// A device that shares no buffers, streams or counts with any other.
+    #[cfg(test)]
+    pub(crate) fn isolated(backend: impl Backend + 'static) -> Device {
+        let context = Context::new(Box::leak(Box::new(backend)));
+        Device { context: Box::leak(Box::new(context)), reason: None }
+    }
+
     /// Whether this is a GPU.
     pub fn is_gpu(&self) -> bool {
         self.backend().is_gpu()

@@ -23,6 +23,8 @@ mod launch;
 mod memory;
 pub mod random;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 pub use half::{bf16, f16};
 pub use num_complex::Complex;

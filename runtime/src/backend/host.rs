@@ -53,12 +53,14 @@ impl RawStream for HostStream {
     fn allocate(&self, kind: Kind, size: Layout, _zeroed: bool) -> Result<u64> {
         // SAFETY: the size isn't zero.
         match unsafe { alloc::alloc_zeroed(size) }.expose_provenance() {
-            0 => Err(kind.out_of_memory(size)),
+            0 => Err(kind.out_of_memory(size.size())),
             address => Ok(address as u64),
         }
     }
 
     unsafe fn free(&self, _kind: Kind, size: Layout, address: u64) -> Result<()> {
+        #[cfg(test)]
+        crate::tests::calls::record_host_free(_kind);
         // SAFETY: `allocate` made it with this layout, and no work is ever in flight.
         unsafe { alloc::dealloc(pointer(address), size) };
         Ok(())

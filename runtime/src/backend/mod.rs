@@ -1,5 +1,7 @@
 //! What differs between the CPU and a GPU. Everything above this module is shared by both.
 
+#[cfg(feature = "gpu")]
+pub(crate) mod cuda;
 mod host;
 mod walk;
 
@@ -8,6 +10,8 @@ use std::any::Any;
 use std::fmt::Display;
 use std::panic::RefUnwindSafe;
 
+#[cfg(feature = "gpu")]
+pub(crate) use cuda::open_gpu;
 pub(crate) use host::Host;
 
 use crate::abi::Geometry;
@@ -69,6 +73,7 @@ pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
     fn take_fault(&self, latest: u64) -> Option<Fault>;
 }
 
+#[cfg(not(feature = "gpu"))]
 pub(crate) fn open_gpu(_ordinal: usize) -> Result<&'static crate::device::Context, String> {
     Err("chalco was built without its feature `gpu`".to_owned())
 }

@@ -12,6 +12,13 @@ pub(super) struct Axis {
     pub source_stride: isize,
 }
 
+impl Axis {
+    /// Adjacent items of `bytes` each, in both regions.
+    pub fn dense(extent: usize, bytes: usize) -> Axis {
+        Axis { extent, target_stride: bytes as isize, source_stride: bytes as isize }
+    }
+}
+
 /// The order in which to visit two regions of one shape.
 pub(super) struct Walk {
     /// The bytes that are adjacent in both regions at each step.
@@ -47,7 +54,7 @@ impl Walk {
             end(inner.target_stride) == Some(outer.target_stride)
                 && end(inner.source_stride) == Some(outer.source_stride)
         };
-        let run = Axis { extent: self.run, target_stride: 1, source_stride: 1 };
+        let run = Axis::dense(self.run, 1);
         match self.axes.last_mut() {
             None if continues(run) => self.run *= outer.extent,
             Some(inner) if continues(*inner) => inner.extent *= outer.extent,

@@ -3,17 +3,34 @@
 use std::sync::Mutex;
 
 use crate::abi::Code;
+#[cfg(feature = "gpu")]
+use crate::backend::cuda::Loaded;
 use crate::{Error, lock};
 
 /// A kernel's code, and what has been loaded of it on each GPU.
 pub struct Kernel {
     pub(crate) code: Code,
+    #[cfg(feature = "gpu")]
+    pub(crate) loaded: Loaded,
 }
 
 impl Kernel {
     /// Loads nothing yet.
     pub const fn new(code: Code) -> Kernel {
-        Kernel { code }
+        Kernel {
+            code,
+            #[cfg(feature = "gpu")]
+            loaded: Loaded::new(),
+        }
+    }
+
+    #[cfg(feature = "gpu")]
+    pub(crate) fn ptx(&self, version: usize) -> String {
+        let source = *lock(&PTX_SOURCE);
+        source.map_or_else(
+            || self.code.versions[version].into(),
+            |source| source(&self.code, version),
+        )
     }
 }
 

@@ -20,13 +20,13 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub fn out_of_memory(self, size: alloc::Layout) -> Error {
+    pub fn out_of_memory(self, bytes: usize) -> Error {
         let memory = match self {
             Kind::Device => "device",
             Kind::Pinned => "pinned",
             Kind::Managed => "managed",
         };
-        Error::OutOfMemory { bytes: size.size(), memory }
+        Error::OutOfMemory { bytes, memory }
     }
 }
 

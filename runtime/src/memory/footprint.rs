@@ -147,3 +147,60 @@ fn skips(terms: &[Term], total: u64) -> bool {
 fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::memory::Layout;
+
+    /// Small layouts with all manner of strides, from a fixed sequence.
+    fn layouts() -> impl Iterator<Item = Layout<3>> {
+        let mut state = 1u64;
+        let mut below = move |limit: u64| {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (state >> 33) % limit
+        };
+        std::iter::repeat_with(move || Layout {
+            address: 1000 + below(40),
+            element_bytes: 1 + below(3) as usize,
+            shape: [0; 3].map(|_| (below(10) as usize).div_ceil(3)),
+            strides: [0; 3].map(|_| below(21) as isize - 10),
+        })
+    }
+
+    fn bytes(layout: Layout<3>) -> BTreeSet<u64> {
+        let [_, rows, columns] = layout.shape;
+        (0..layout.region().len())
+            .map(|n| layout.element([n / columns / rows, n / columns % rows, n % columns]).unwrap())
+            .flat_map(|element| (element.address..).take(element.element_bytes))
+            .collect()
+    }
+
+    #[test]
+    fn agrees_with_listing_every_byte() {
+        for (a, b) in layouts().zip(layouts().skip(1)).take(10_000) {
+            let (ours, theirs) = (Footprint::of(a.region()), Footprint::of(b.region()));
+            assert_eq!(ours.overlaps(&theirs), !bytes(a).is_disjoint(&bytes(b)));
+            assert!(!ours.covers(&theirs) || bytes(a).is_superset(&bytes(b)));
+            let repeats = bytes(a).len() < a.region().len() * a.element_bytes;
+            assert_eq!(overlaps_itself(a.region()), repeats);
+        }
+    }
+
+    #[test]
+    fn tells_huge_interleaved_views_apart() {
+        let cube = Layout::contiguous(4096, 4, [1 << 18, 1 << 18, 1 << 18]).unwrap();
+        let overlap = |a: Layout<3>, b: Layout<3>| {
+            Footprint::of(a.region()).overlaps(&Footprint::of(b.region()))
+        };
+        for axis in 0..3 {
+            let part = |range, step| cube.slice(axis, range, step).unwrap();
+            assert!(!overlap(part(0..77, 1), part(77..1 << 18, 1).transpose()));
+            assert!(overlap(part(0..78, 1), part(77..1 << 18, 1)));
+            assert!(!overlap(part(0..1 << 18, 2), part(1..1 << 18, 4)));
+        }
+        assert!(!overlaps_itself(cube.transpose().region()));
+    }
+}

@@ -1,0 +1,117 @@
+//! Loads each version of a kernel on each GPU, when it is first needed.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Mutex, OnceLock};
+
+use super::driver::Function;
+use super::{Gpu, report};
+use crate::abi::Geometry;
+use crate::launch::Kernel;
+use crate::{Error, Result, lock};
+
+/// More shared memory than this has to be asked for.
+const DEFAULT_SHARED_BYTES: usize = 48 * 1024;
+/// A block's warps are dealt to four schedulers, each with this many registers for each lane.
+const REGISTERS_PER_LANE: usize = 512;
+const THREADS_PER_ROUND: usize = 4 * 32;
+const MAX_ROUNDS: usize = 8;
+
+/// A version as the assembler likes it, then squeezed to fit a block of 1 to 8 rounds of warps.
+type Builds = [OnceLock<Build>; 1 + MAX_ROUNDS];
+
+/// What has been loaded of one kernel.
+pub(crate) struct Loaded {
+    table: OnceLock<Table>,
+    loading: Mutex<()>,
+}
+
+struct Table {
+    id: u64,
+    /// By GPU, then by version.
+    builds: Box<[Builds]>,
+}
+
+struct Build {
+    function: Function,
+    max_threads: usize,
+    static_shared_bytes: usize,
+    has_large_shared: AtomicBool,
+}
+
+impl Loaded {
+    pub const fn new() -> Loaded {
+        Loaded { table: OnceLock::new(), loading: Mutex::new(()) }
+    }
+}
+
+/// The function that can run this launch, and the kernel's id for fault reports.
+pub(super) fn select(
+    gpu: &'static Gpu,
+    kernel: &'static Kernel,
+    words: &[u64],
+    geometry: &Geometry,
+) -> Result<(&'static Function, u64)> {
+    let code = &kernel.code;
+    let table = kernel.loaded.table.get_or_init(|| Table {
+        id: report::register(code),
+        builds: (0..gpu.device_count * code.versions.len()).map(|_| Builds::default()).collect(),
+    });
+    let version = (code.select)(words, geometry);
+    let builds = &table.builds[gpu.ordinal * code.versions.len()..][..code.versions.len()][version];
+    let get = |rounds: usize| match builds[rounds].get() {
+        Some(build) => Ok(build),
+        None => load(gpu, kernel, version, rounds, &builds[rounds]),
+    };
+
+    let threads = geometry.block.iter().product::<u32>() as usize;
+    let mut build = get(0)?;
+    if threads > build.max_threads {
+        build = get(threads.div_ceil(THREADS_PER_ROUND))?;
+    }
+    if threads > build.max_threads {
+        let limit = build.max_threads;
+        let reason = format!("a block has {threads} threads, and its registers allow only {limit}");
+        return Err(Error::LaunchShape { kernel: code.name, reason });
+    }
+    build.allow_shared_bytes(geometry.shared_bytes as usize, gpu)?;
+    Ok((&build.function, table.id))
+}
+
+#[cold]
+fn load(
+    gpu: &'static Gpu,
+    kernel: &Kernel,
+    version: usize,
+    rounds: usize,
+    place: &'static OnceLock<Build>,
+) -> Result<&'static Build> {
+    let _turn = lock(&kernel.loaded.loading);
+    if let Some(build) = place.get() {
+        return Ok(build);
+    }
+    // Registers come in eights.
+    let max_registers = REGISTERS_PER_LANE.checked_div(rounds).map(|count| count / 8 * 8);
+    let module = gpu.context.load(kernel.code.name, &kernel.ptx(version), max_registers)?;
+    let function = module.function(kernel.code.entry)?;
+    let build = Build {
+        max_threads: function.max_threads()?,
+        static_shared_bytes: function.static_shared_bytes()?,
+        has_large_shared: AtomicBool::new(false),
+        function,
+    };
+    Ok(place.get_or_init(|| build))
+}
+
+impl Build {
+    /// Asks for all there is, so that launches with different sizes can't undo each other's limit.
+    fn allow_shared_bytes(&self, dynamic: usize, gpu: &Gpu) -> Result<()> {
+        let is_large = self.static_shared_bytes + dynamic > DEFAULT_SHARED_BYTES;
+        if is_large && !self.has_large_shared.load(Acquire) {
+            let most = gpu.max_shared_bytes.saturating_sub(self.static_shared_bytes);
+            self.function.allow_dynamic_shared_bytes(most)?;
+            self.has_large_shared.store(true, Release);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! NVIDIA GPUs.
+
+mod driver;
+mod loaded;
+mod report;
+mod stream;
+mod support;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Mutex;
+
+use driver::{Card, DeviceAttribute, Driver};
+pub(crate) use loaded::Loaded;
+
+use super::{Backend, RawStream};
+use crate::device::Context;
+use crate::{Error, Result, lock};
+
+/// CUDA 11.2, the first with every function that we call.
+const MIN_DRIVER_VERSION: i32 = 11_020;
+const MIN_COMPUTE_CAPABILITY: (usize, usize) = (7, 5);
+
+pub(crate) struct Gpu {
+    ordinal: usize,
+    device_count: usize,
+    name: String,
+    context: driver::Context,
+    pool: Option<driver::Pool>,
+    max_shared_bytes: usize,
+    /// Whether the host may touch managed memory while unrelated kernels run.
+    shares_managed_memory: bool,
+    reports: report::Recycler,
+    support: support::Support,
+}
+
+/// The GPU with this number, opened on first use, or the reason that it can't be.
+pub(crate) fn open_gpu(ordinal: usize) -> Result<&'static Context, String> {
+    static OPEN: Mutex<BTreeMap<usize, &'static Context>> = Mutex::new(BTreeMap::new());
+    let mut open = lock(&OPEN);
+    if let Some(context) = open.get(&ordinal) {
+        return Ok(context);
+    }
+    let gpu = Box::leak(Box::new(Gpu::open(ordinal).map_err(|error| error.to_string())?));
+    Ok(open.entry(ordinal).or_insert(Box::leak(Box::new(Context::new(gpu)))))
+}
+
+fn unsupported<T>(reason: String) -> Result<T> {
+    Err(Error::Unsupported { reason })
+}
+
+impl Gpu {
+    pub fn open(ordinal: usize) -> Result<Gpu> {
+        let Some(driver) = Driver::load()? else {
+            return unsupported("the NVIDIA driver's library (libcuda) was not found".to_owned());
+        };
+        let version = driver.version()?;
+        if version < MIN_DRIVER_VERSION {
+            let (major, minor) = (version / 1000, version % 1000 / 10);
+            return unsupported(format!("the driver has CUDA {major}.{minor}, and 11.2 is needed"));
+        }
+        let device_count = driver.device_count()?;
+        if ordinal >= device_count {
+            return unsupported(format!("the driver's count of GPUs is {device_count}"));
+        }
+        let card = driver.device(ordinal)?;
+        require_capable(&card)?;
+
+        let has = |attribute| card.attribute(attribute).map(|value| value != 0);
+        let has_pools = has(DeviceAttribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)?;
+        let max_shared = DeviceAttribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+        Ok(Gpu {
+            ordinal,
+            device_count,
+            name: card.name()?,
+            context: card.primary_context()?,
+            pool: has_pools.then(|| card.pool()).transpose()?,
+            max_shared_bytes: card.attribute(max_shared)?,
+            shares_managed_memory: has(
+                DeviceAttribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
+            )?,
+            reports: report::Recycler::default(),
+            support: support::Support::default(),
+        })
+    }
+
+    #[cfg(test)]
+    pub fn without_pool(self) -> Gpu {
+        Gpu { pool: None, ..self }
+    }
+}
+
+fn require_capable(card: &Card) -> Result<()> {
+    let major = card.attribute(DeviceAttribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    let minor = card.attribute(DeviceAttribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    if (major, minor) < MIN_COMPUTE_CAPABILITY {
+        return unsupported(format!(
+            "it has compute capability {major}.{minor}, and 7.5 is needed"
+        ));
+    }
+    if card.attribute(DeviceAttribute::CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING)? == 0 {
+        return unsupported("it doesn't share an address space with the host".to_owned());
+    }
+    Ok(())
+}
+
+impl Backend for Gpu {
+    fn is_gpu(&self) -> bool {
+        true
+    }
+
+    fn max_shared_bytes(&self) -> usize {
+        self.max_shared_bytes
+    }
+
+    fn new_stream(&'static self) -> Result<Box<dyn RawStream>> {
+        Ok(Box::new(stream::GpuStream::new(self)?))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.context.synchronize()
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cuda:{} ({})", self.ordinal, self.name)
+    }
+}

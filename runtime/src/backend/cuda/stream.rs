@@ -1,0 +1,198 @@
+//! A stream on a GPU, with the memory that its kernels need beside their arguments.
+
+use std::alloc::Layout;
+use std::any::Any;
+use std::sync::Mutex;
+
+use super::driver::{self, Status};
+use super::report::Report;
+use super::{Gpu, loaded, unsupported};
+use crate::abi::{Geometry, HEADER_WORDS, MAX_INLINE_WORDS, SLOT_WORDS};
+use crate::backend::RawStream;
+use crate::launch::Kernel;
+use crate::memory::{Kind, Region, pointer};
+use crate::{Error, Fault, Result, lock};
+
+const WORD: usize = size_of::<u64>();
+const BARRIER_OFFSET: u64 = 2 * WORD as u64;
+
+pub(super) struct GpuStream {
+    pub gpu: &'static Gpu,
+    pub driver: driver::Stream,
+    /// Zero until it is allocated.
+    slot: u64,
+    report: Report,
+    /// The address and length of the room for words that are too many to pass inline.
+    spill: Mutex<Option<(u64, usize)>>,
+}
+
+impl GpuStream {
+    pub fn new(gpu: &'static Gpu) -> Result<GpuStream> {
+        let (driver, report) = (gpu.context.stream()?, gpu.reports.report(&gpu.context)?);
+        let slot: [u64; SLOT_WORDS] = [0, report.address(), 0];
+        let mut stream = GpuStream { gpu, driver, slot: 0, report, spill: Mutex::new(None) };
+        stream.slot = stream.allocate_bytes(Kind::Device, size_of_val(&slot))?;
+        let source = slot.as_ptr().expose_provenance() as u64;
+        // SAFETY: both have this size, and the copy is waited for.
+        unsafe { stream.driver.copy(stream.slot, source, size_of_val(&slot)) }?;
+        stream.driver.synchronize()?;
+        Ok(stream)
+    }
+
+    fn allocate_bytes(&self, kind: Kind, bytes: usize) -> Result<u64> {
+        let Gpu { context, pool, .. } = self.gpu;
+        let attempt = || match (kind, pool) {
+            (Kind::Device, Some(pool)) => self.driver.allocate(pool, bytes),
+            (Kind::Device, None) => context.allocate(bytes),
+            (Kind::Pinned, _) => context.allocate_pinned(bytes),
+            (Kind::Managed, _) => context.allocate_managed(bytes),
+        };
+        // The size is the only value that can be invalid.
+        let refusals = [Status::CUDA_ERROR_OUT_OF_MEMORY, Status::CUDA_ERROR_INVALID_VALUE];
+        for _ in 0..2 {
+            match attempt() {
+                Err(error) if refusals.iter().any(|&status| driver::is(&error, status)) => {
+                    // Frees may still be queued, and the pool may hold what they gave back.
+                    context.synchronize()?;
+                    pool.iter().try_for_each(|pool| context.trim(pool))?;
+                }
+                result => return result,
+            }
+        }
+        Err(kind.out_of_memory(bytes))
+    }
+
+    /// # Safety
+    /// As for [`RawStream::free`].
+    unsafe fn free_bytes(&self, kind: Kind, address: u64) -> Result<()> {
+        let Gpu { context, pool, .. } = self.gpu;
+        // SAFETY: each call matches the one in `allocate_bytes`, and comes after every use.
+        unsafe {
+            match (kind, pool) {
+                (Kind::Device, Some(_)) => self.driver.free(address),
+                (Kind::Device, None) => {
+                    self.driver.synchronize().and_then(|()| context.free(address))
+                }
+                (Kind::Pinned, _) => context.free_pinned(address),
+                (Kind::Managed, _) => context.free(address),
+            }
+        }
+    }
+
+    /// Puts `words` in device memory for this stream's next kernel, and returns their address.
+    #[cold]
+    fn spill(&self, words: &[u64]) -> Result<u64> {
+        let mut spill = lock(&self.spill);
+        if let Some((address, _)) = spill.take_if(|(_, len)| *len < words.len()) {
+            // SAFETY: only this stream has used it.
+            unsafe { self.free_bytes(Kind::Device, address) }?;
+        }
+        let (address, _) = match *spill {
+            Some(room) => room,
+            None => {
+                *spill.insert((self.allocate_bytes(Kind::Device, size_of_val(words))?, words.len()))
+            }
+        };
+        // SAFETY: the room is long enough, and only this stream uses it.
+        unsafe { self.store_words(address, words) }?;
+        Ok(address)
+    }
+}
+
+impl RawStream for GpuStream {
+    fn allocate(&self, kind: Kind, size: Layout, zeroed: bool) -> Result<u64> {
+        if kind == Kind::Managed && !self.gpu.shares_managed_memory {
+            let gpu = self.gpu;
+            return unsupported(format!(
+                "{gpu} can't share managed memory with the host while kernels run: use `pinned`"
+            ));
+        }
+        let address = self.allocate_bytes(kind, size.size())?;
+        // SAFETY: the memory is new and has this size, and the host can reach the pinned kind.
+        unsafe {
+            if zeroed && kind == Kind::Pinned {
+                pointer::<u8>(address).write_bytes(0, size.size());
+            } else if zeroed && let Err(error) = self.driver.set(address, 0, size.size()) {
+                return self.free_bytes(kind, address).and(Err(error));
+            }
+        }
+        Ok(address)
+    }
+
+    unsafe fn free(&self, kind: Kind, _size: Layout, address: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.free_bytes(kind, address) }
+    }
+
+    unsafe fn copy(&self, target: Region<'_>, source: Region<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy_region(target, source) }
+    }
+
+    unsafe fn fill(&self, target: Region<'_>, element: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.fill_region(target, element) }
+    }
+
+    unsafe fn launch(
+        &self,
+        kernel: &'static Kernel,
+        words: &mut [u64],
+        geometry: &Geometry,
+        number: u64,
+    ) -> Result<()> {
+        let code = &kernel.code;
+        let (function, id) = loaded::select(self.gpu, kernel, words, geometry)?;
+        words[..HEADER_WORDS].copy_from_slice(&[self.slot, number, self.report.token(id, number)]);
+        let parameter = match words.len() {
+            0..=MAX_INLINE_WORDS => &*words,
+            _ => &[self.spill(words)?],
+        };
+        if code.cooperative {
+            // SAFETY: the counter is in this stream's slot.
+            unsafe { self.driver.set(self.slot + BARRIER_OFFSET, 0, WORD) }?;
+        }
+        // SAFETY: the caller vouches for the arguments, and the header is this stream's.
+        match unsafe { self.driver.launch(function, geometry, code.cooperative, parameter) } {
+            Err(error) if driver::is(&error, Status::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) => {
+                Err(Error::grid_not_resident(code, geometry))
+            }
+            result => result,
+        }
+    }
+
+    fn follow(&self, other: &dyn RawStream) -> Result<()> {
+        match (other as &dyn Any).downcast_ref::<GpuStream>() {
+            Some(other) => self.driver.follow(&other.driver),
+            None => other.synchronize(),
+        }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.driver.synchronize()
+    }
+
+    fn is_idle(&self) -> bool {
+        self.driver.is_idle()
+    }
+
+    fn has_fault(&self) -> bool {
+        self.report.is_full()
+    }
+
+    fn take_fault(&self, latest: u64) -> Option<Fault> {
+        self.report.take(latest)
+    }
+}
+
+impl Drop for GpuStream {
+    fn drop(&mut self) {
+        let spill = lock(&self.spill).map_or(0, |(address, _)| address);
+        for address in [self.slot, spill].into_iter().filter(|&address| address != 0) {
+            // SAFETY: only this stream has used it.
+            let _ = unsafe { self.free_bytes(Kind::Device, address) };
+        }
+        // No kernel may write the report once another stream has it.
+        let _ = self.driver.synchronize();
+    }
+}

@@ -1,0 +1,34 @@
+//! Records the calls that a thread makes to the driver, and the CPU device's counterparts.
+
+use std::cell::RefCell;
+
+use crate::memory::Kind;
+
+thread_local! {
+    static CALLS: RefCell<Option<Vec<&'static str>>> = const { RefCell::new(None) };
+}
+
+pub fn record(call: &'static str) {
+    let _ = CALLS.try_with(|calls| calls.borrow_mut().as_mut().map(|calls| calls.push(call)));
+}
+
+pub fn record_host_free(kind: Kind) {
+    record(match kind {
+        Kind::Device => "hostFreeDevice",
+        Kind::Pinned => "hostFreePinned",
+        Kind::Managed => "hostFreeManaged",
+    });
+}
+
+/// The calls that `action` makes on this thread, but for those that bind the context.
+pub fn during(action: impl FnOnce()) -> Vec<&'static str> {
+    CALLS.set(Some(Vec::new()));
+    action();
+    let mut calls = CALLS.take().unwrap();
+    calls.retain(|call| !call.ends_with("Current"));
+    calls
+}
+
+pub fn frees_during(action: impl FnOnce()) -> Vec<&'static str> {
+    during(action).into_iter().filter(|call| call.contains("Free")).collect()
+}

@@ -1,0 +1,79 @@
+//! Choosing a device, telling two apart, and what a launch asks of the driver.
+
+use super::devices;
+use crate::__private::{Arg, Code, HEADER_WORDS, Kernel, launch};
+use crate::backend::Host;
+use crate::prelude::*;
+use crate::{Error, Result};
+
+fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>) -> Result<()> {
+    static IDLE: Kernel = Kernel::new(Code {
+        name: "idle",
+        entry: "idle",
+        versions: &[".version 6.3\n.target sm_75\n.address_size 64\n\
+                     .visible .entry idle(.param .align 8 .b8 words[56]) { ret; }"],
+        cuda: "",
+        select: |_, _| 0,
+        cpu: |_, _| None,
+        sites: &[],
+        static_shared_bytes: 0,
+        max_threads: 1024,
+        cooperative: false,
+    });
+    let arrays = [Arg::slice("x", 3, x), Arg::slice_mut("y", 5, y)];
+    // SAFETY: the kernel touches nothing.
+    unsafe { launch(on, &IDLE, &mut [0; HEADER_WORDS + 4], &arrays) }
+}
+
+#[test]
+fn the_setting_decides_or_fails() {
+    assert_eq!(Device::choose("cpu").unwrap().to_string(), "cpu, because CHALCO_DEVICE is cpu");
+    assert!(matches!(Device::choose("cuda:999"), Err(Error::Unavailable { .. })));
+    for setting in ["gpu", "cuda", "cuda:", "cuda:-1"] {
+        let expected = format!("CHALCO_DEVICE is '{setting}', but must be cpu or cuda:N");
+        assert_eq!(Device::choose(setting).unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
+fn without_a_setting_the_choice_is_explained() {
+    let best = Device::choose("").unwrap();
+    match Device::cuda(0) {
+        Ok(gpu) => assert_eq!(best.to_string(), format!("{gpu}, because it is the first GPU")),
+        Err(error) => assert_eq!(best.to_string(), format!("cpu, because {error}")),
+    }
+}
+
+#[test]
+fn another_devices_buffer_is_refused() {
+    for device in devices() {
+        let other = Device::isolated(Host).upload(&[1, 2]).unwrap();
+        let mut own = device.upload(&[3, 4]).unwrap();
+        assert_eq!(
+            idle(device.threads(1), &other, &mut own).unwrap_err().to_string(),
+            format!("argument 'x' of kernel 'idle' is on cpu, but is needed on {device}")
+        );
+        assert!(matches!(own.copy_from(&other), Err(Error::WrongDevice { .. })));
+        assert_eq!((other.to_vec().unwrap(), own.to_vec().unwrap()), (vec![1, 2], vec![3, 4]));
+    }
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn an_event_is_recorded_only_for_a_new_conflict() {
+    let device = Device::isolated(super::gpu());
+    let (first, second) = (device.stream().unwrap(), device.stream().unwrap());
+    let (x, mut y) = (device.zeros::<u8>(8).unwrap(), device.zeros::<u8>([2, 8]).unwrap());
+    let mut calls = |stream: &Stream, row| {
+        super::calls::during(|| idle(stream.threads(1), &x, &mut y.row_mut(row).unwrap()).unwrap())
+    };
+    let (alone, following) =
+        (["cuLaunchKernel"], ["cuEventRecord", "cuStreamWaitEvent", "cuLaunchKernel"]);
+
+    calls(&first, 0);
+    assert_eq!(calls(&second, 1), following, "it follows the stream that made the buffers");
+    assert_eq!(calls(&first, 0), alone, "shared reads and disjoint writes don't conflict");
+    assert_eq!(calls(&second, 1), alone);
+    assert_eq!(calls(&second, 0), following, "it writes what the first stream wrote");
+    assert_eq!(calls(&second, 0), alone);
+}

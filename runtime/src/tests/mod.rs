@@ -1,0 +1,24 @@
+//! Tests that need to see inside: the calls that reach a device, and counts that no other test moves.
+
+pub(crate) mod calls;
+mod devices;
+mod ownership;
+
+use crate::Device;
+use crate::backend::Host;
+
+/// The CPU and, with feature `gpu`, the GPU. Each has its default stream already.
+fn devices() -> Vec<Device> {
+    let devices = vec![
+        Device::isolated(Host),
+        #[cfg(feature = "gpu")]
+        Device::isolated(gpu()),
+    ];
+    devices.iter().for_each(|device| device.synchronize().unwrap());
+    devices
+}
+
+#[cfg(feature = "gpu")]
+fn gpu() -> crate::backend::cuda::Gpu {
+    crate::backend::cuda::Gpu::open(0).expect("feature `gpu` is on, so these tests need a GPU")
+}

@@ -1,0 +1,124 @@
+//! Each kind of buffer makes its own call, once, however it goes away.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use super::calls::{during, frees_during};
+use super::devices;
+use crate::Result;
+use crate::prelude::*;
+
+/// The ways for a value to go, each of which must make exactly the `expected` frees.
+fn assert_frees<B>(expected: &[&str], make: impl Fn() -> B) {
+    let buffer = make();
+    assert_eq!(frees_during(|| drop(buffer)), expected, "on drop");
+
+    let (mut buffer, next) = (make(), make());
+    assert_eq!(frees_during(|| buffer = next), expected, "on reassignment");
+    assert_eq!(frees_during(|| drop(buffer)), expected, "after reassignment");
+
+    let returns_early = || -> Result<B> {
+        let buffer = make();
+        Device::cpu().zeros::<u64>(usize::MAX)?;
+        Ok(buffer)
+    };
+    assert_eq!(frees_during(|| assert!(returns_early().is_err())), expected, "on early return");
+
+    let panics = AssertUnwindSafe(|| {
+        let _buffer = make();
+        panic::resume_unwind(Box::new("on purpose"))
+    });
+    assert_eq!(
+        frees_during(|| assert!(panic::catch_unwind(panics).is_err())),
+        expected,
+        "on panic"
+    );
+}
+
+#[test]
+fn a_device_buffer_is_freed_in_stream_order() {
+    for device in devices() {
+        let call = if device.is_gpu() { "cuMemFreeAsync" } else { "hostFreeDevice" };
+        assert_frees(&[call], || device.zeros::<f32>(8).unwrap());
+        assert_frees(&[call], || device.upload(&[1u8; 6]).unwrap().reshape([2, 3]).unwrap());
+        let buffer = device.zeros::<f32>(8).unwrap();
+        assert_eq!(during(|| drop(buffer)), [call], "it neither waits nor records an event");
+        assert_eq!(device.memory().live_bytes(), 0);
+    }
+}
+
+#[test]
+fn a_pinned_buffer_is_freed_as_host_memory() {
+    for device in devices() {
+        let call = if device.is_gpu() { "cuMemFreeHost" } else { "hostFreePinned" };
+        assert_frees(&[call], || device.pinned::<f32>(8).unwrap());
+        assert_eq!(device.memory().live_bytes(), 0);
+    }
+}
+
+#[test]
+fn a_managed_buffer_is_freed_plainly() {
+    for device in devices() {
+        let call = if device.is_gpu() { "cuMemFree_v2" } else { "hostFreeManaged" };
+        assert_frees(&[call], || device.managed::<f32>(8).unwrap());
+        assert_eq!(device.memory().live_bytes(), 0);
+    }
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn other_frees_wait_first() {
+    let device = Device::isolated(super::gpu().without_pool());
+    device.synchronize().unwrap();
+    assert_frees(&["cuMemFree_v2"], || device.zeros::<f32>(8).unwrap());
+
+    let plain = device.zeros::<f32>(8).unwrap();
+    assert_eq!(during(|| drop(plain)), ["cuStreamSynchronize", "cuMemFree_v2"]);
+    let managed = device.managed::<f32>(8).unwrap();
+    assert_eq!(during(|| drop(managed)), ["cuStreamSynchronize", "cuMemFree_v2"]);
+    let pinned = device.pinned::<f32>(8).unwrap();
+    assert_eq!(during(|| drop(pinned)), ["cuStreamSynchronize", "cuMemFreeHost"]);
+}
+
+#[test]
+fn a_view_makes_no_call() {
+    for device in devices() {
+        let mut buffer = device.upload(&[1, 2, 3, 4]).unwrap();
+        assert_frees(&[], || buffer.slice(1..).unwrap());
+        let calls = during(|| assert_eq!(buffer.split_at_mut(1).unwrap().1.len(), 3));
+        assert_eq!(calls, [""; 0]);
+        assert_eq!(buffer.to_vec().unwrap(), [1, 2, 3, 4]);
+    }
+}
+
+#[test]
+fn a_foreign_buffer_drops_only_its_owner() {
+    for device in devices() {
+        let owner = Arc::new(device.upload(&[1, 2, 3, 4]).unwrap());
+        let first = owner.as_ptr().unwrap().cast_mut();
+        // SAFETY: the owner holds four elements, and nothing writes them.
+        let wrap = || unsafe { ForeignBuffer::from_raw_parts(&device, first, 4, owner.clone()) };
+        assert_frees(&[], || wrap().unwrap());
+        assert_eq!(Arc::strong_count(&owner), 1);
+        assert_eq!(wrap().unwrap().to_vec().unwrap(), [1, 2, 3, 4]);
+        assert_eq!(device.memory().live_bytes(), 16);
+    }
+}
+
+#[test]
+fn an_empty_buffer_makes_no_call() {
+    for device in devices() {
+        assert_eq!(during(|| drop(device.zeros::<f32>([4, 0]).unwrap())), [""; 0]);
+    }
+}
+
+#[test]
+fn live_bytes_counts_every_owned_kind() {
+    for device in devices() {
+        let buffers =
+            (device.zeros::<u8>(1), device.pinned::<u16>(10), device.managed::<u32>([10, 10]));
+        assert_eq!(device.memory().live_bytes(), 421);
+        drop(buffers);
+        assert_eq!(device.memory().live_bytes(), 0);
+    }
+}

@@ -1,0 +1,43 @@
+//! The runtime through its public API, on the CPU and, with feature `gpu`, on the GPU too.
+//!
+//! The tests in `provoked` make the driver fail, or leak, on purpose. Pass `--skip provoked::` when
+//! running under compute-sanitizer.
+
+mod buffers;
+mod faults;
+mod foreign;
+mod kernels;
+mod launches;
+mod ordering;
+mod provoked;
+mod views;
+
+use std::fmt::Debug;
+use std::thread;
+
+use chalco::Device;
+
+fn devices() -> Vec<Device> {
+    vec![
+        Device::cpu(),
+        #[cfg(feature = "gpu")]
+        Device::cuda(0).expect("feature `gpu` is on, so these tests need a GPU"),
+    ]
+}
+
+#[track_caller]
+fn assert_fails<T: Debug>(result: chalco::Result<T>, expected: &str) {
+    let message = result.expect_err(expected).to_string();
+    assert!(message.contains(expected), "{message:?} doesn't contain {expected:?}");
+}
+
+/// Runs `work` on each item in a thread of its own, and waits until those have fully exited.
+fn in_threads<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    thread::scope(|scope| {
+        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
