@@ -89,11 +89,13 @@ impl Device {
     ///
     /// The block size is chosen for you and the count may be rounded up, so the kernel must test
     /// its index.
+    #[inline]
     pub fn threads(&self, threads: impl Dims) -> Launch<'_> {
         Launch::threads(Target::Default(self), threads)
     }
 
     /// A launch of exactly these blocks, on the calling thread's default stream.
+    #[inline]
     pub fn grid(&self, blocks: impl Dims, block: impl Dims) -> Launch<'_> {
         Launch::grid(Target::Default(self), blocks, block)
     }
@@ -106,7 +108,7 @@ impl Device {
     /// Waits for all streams, then returns the fault of the calling thread's default one, if any.
     pub fn synchronize(&self) -> Result<()> {
         self.backend().synchronize()?;
-        stream::default_queue(self)?.synchronize()
+        stream::with_default(self, |queue| queue.synchronize())
     }
 
     /// A buffer holding a copy of `data`.
@@ -130,19 +132,19 @@ impl Device {
     }
 
     /// Fails unless `found`, the device of the buffer that `describe` names, is this one.
+    #[inline]
     pub(crate) fn require_own(
         &self,
         found: &Device,
         describe: impl FnOnce() -> String,
     ) -> Result<()> {
-        if found == self {
-            return Ok(());
-        }
-        Err(Error::WrongDevice {
-            buffer: describe(),
-            found: found.backend().to_string(),
-            expected: self.backend().to_string(),
-        })
+        if found == self { Ok(()) } else { Err(self.wrong_device(found, describe())) }
+    }
+
+    #[cold]
+    fn wrong_device(&self, found: &Device, buffer: String) -> Error {
+        let [found, expected] = [found, self].map(|device| device.backend().to_string());
+        Error::WrongDevice { buffer, found, expected }
     }
 }
 

@@ -1,6 +1,5 @@
 //! A kernel's array arguments: their words, and what a launch checks of them.
 
-use crate::error::require;
 use crate::memory::{Access, Mode};
 use crate::{Array, ArrayMut, Device, Element, Error, Result};
 
@@ -46,19 +45,22 @@ impl<'a> Arg<'a> {
         Arg { name, word, access: Access::new(&*array, Mode::Write), strided: true }
     }
 
-    pub(super) fn access(&self) -> Access<'a> {
-        self.access
+    pub(super) fn access(&self) -> &Access<'a> {
+        &self.access
     }
 
+    #[inline]
     pub(super) fn write_words(&self, words: &mut [u64]) {
         let region = self.access.region;
-        let rank = region.shape.len();
         words[self.word] = region.address;
-        for axis in 0..rank {
-            words[self.word + 1 + axis] = region.shape[axis] as u64;
-            if self.strided {
-                words[self.word + 1 + rank + axis] = region.strides[axis] as u64;
-            }
+        let rest = &mut words[self.word + 1..];
+        if !self.strided {
+            rest[0] = region.shape[0] as u64;
+            return;
+        }
+        for (axis, (&extent, &stride)) in region.shape.iter().zip(region.strides).enumerate() {
+            rest[axis] = extent as u64;
+            rest[region.shape.len() + axis] = stride as u64;
         }
     }
 
@@ -68,28 +70,42 @@ impl<'a> Arg<'a> {
 }
 
 /// Extents and alignment need no check here: no array is made unless they are in order.
+#[inline]
 pub(super) fn check(arrays: &[Arg<'_>], kernel: &str, device: &Device) -> Result<()> {
     for array in arrays {
-        let Access { allocation, region, .. } = array.access;
+        let allocation = array.access.allocation;
         device.require_own(allocation.device(), || array.describe(kernel))?;
-        require!(
-            array.strided || region.is_contiguous(),
-            "{} is a slice, but was given a view with stride {}: declare it as `&Array<T, 1>`, \
-             or pass a copy from `try_clone`",
-            array.describe(kernel),
-            region.strides[0]
-        );
-        array.access.require_distinct_elements(|| array.describe(kernel))?;
-    }
-    for foreign in arrays.iter().filter(|array| array.access.allocation.is_foreign()) {
-        if let Some(other) = arrays.iter().find(|other| foreign.access.clashes(&other.access)) {
-            let (written, other) = match foreign.access.mode {
-                Mode::Write => (foreign, other),
-                Mode::Read => (other, foreign),
-            };
-            let other = format!("argument '{}'", other.name);
-            return Err(Error::Overlap { written: written.describe(kernel), other });
+        if !array.strided && !array.access.is_contiguous() {
+            return Err(not_a_slice(array, kernel));
+        }
+        if allocation.is_foreign() {
+            check_overlaps(array, arrays, kernel)?;
         }
     }
     Ok(())
+}
+
+#[cold]
+fn not_a_slice(array: &Arg<'_>, kernel: &str) -> Error {
+    let reason = format!(
+        "{} is a slice, but was given a view with stride {}: declare it as `&Array<T, 1>`, or pass \
+         a copy from `try_clone`",
+        array.describe(kernel),
+        array.access.region.strides[0]
+    );
+    Error::Invalid { reason }
+}
+
+#[inline(never)]
+fn check_overlaps(foreign: &Arg<'_>, arrays: &[Arg<'_>], kernel: &str) -> Result<()> {
+    foreign.access.require_distinct_elements(|| foreign.describe(kernel))?;
+    let Some(other) = arrays.iter().find(|other| foreign.access.clashes(&other.access)) else {
+        return Ok(());
+    };
+    let (written, other) = match foreign.access.mode {
+        Mode::Write => (foreign, other),
+        Mode::Read => (other, foreign),
+    };
+    let other = format!("argument '{}'", other.name);
+    Err(Error::Overlap { written: written.describe(kernel), other })
 }

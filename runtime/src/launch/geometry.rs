@@ -48,6 +48,7 @@ pub(super) enum Request {
 }
 
 impl Request {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         match self {
             Request::Threads(threads) => threads.contains(&0),
@@ -56,6 +57,7 @@ impl Request {
     }
 
     /// The shape of a nonempty request, or the limit that it passes.
+    #[inline]
     pub fn geometry(
         self,
         code: &Code,
@@ -67,7 +69,8 @@ impl Request {
             Request::Grid { blocks, block } => (blocks, block),
             Request::Threads(threads) => {
                 let block = pick_block(threads, max_threads);
-                (array::from_fn(|axis| threads[axis].div_ceil(block[axis])), block)
+                let grid = array::from_fn(|axis| ((threads[axis] - 1) >> block[axis]) + 1);
+                (grid, block.map(|log| 1 << log))
             }
         };
         let geometry = Geometry {
@@ -75,7 +78,7 @@ impl Request {
             block: within(block, MAX_BLOCK, "a block", "threads")?,
             shared_bytes: shared_bytes as u32,
         };
-        let threads = volume(block);
+        let threads = block.iter().product::<usize>();
         if threads > max_threads {
             return Err(format!("a block has {threads} threads, and the limit is {max_threads}"));
         }
@@ -90,10 +93,7 @@ impl Request {
     }
 }
 
-fn volume([x, y, z]: [usize; 3]) -> usize {
-    x * y * z
-}
-
+#[inline]
 fn within(dims: [usize; 3], max: [usize; 3], whole: &str, parts: &str) -> Result<[u32; 3], String> {
     match (0..3).find(|&axis| dims[axis] > max[axis]) {
         None => Ok(dims.map(|count| count as u32)),
@@ -104,23 +104,28 @@ fn within(dims: [usize; 3], max: [usize; 3], whole: &str, parts: &str) -> Result
     }
 }
 
-/// A block whose sides are powers of two: whole warps, unless the kernel allows less than one.
-fn pick_block(threads: [usize; 3], max_threads: usize) -> [usize; 3] {
-    let mut block = [1; 3];
+/// The logarithms of a block's sides. It is whole warps, unless the kernel allows less than one.
+#[inline]
+fn pick_block(threads: [usize; 3], max_threads: usize) -> [u32; 3] {
+    let (mut block, mut total) = ([0; 3], 0);
+    let most = max_threads.max(1).ilog2();
     let mut grow = |axis: usize, side: usize, limit: usize| {
-        let (side, limit) = (side.min(MAX_BLOCK[axis]), limit.min(max_threads));
-        while block[axis] < side && volume(block) * 2 <= limit {
-            block[axis] *= 2;
-        }
+        let wanted = side.min(MAX_BLOCK[axis]).next_power_of_two().ilog2();
+        let room = limit.ilog2().min(most).saturating_sub(total);
+        let doublings = wanted.saturating_sub(block[axis]).min(room);
+        block[axis] += doublings;
+        total += doublings;
     };
     // First what the grid's limits force, then a warp along x for coalescing, then the rest.
-    for axis in 0..3 {
+    for axis in (0..3).filter(|&axis| threads[axis] > MAX_GRID[axis]) {
         grow(axis, threads[axis].div_ceil(MAX_GRID[axis]), MAX_THREADS);
     }
-    grow(0, threads[0], WARP);
-    for axis in [1, 2, 0] {
-        grow(axis, threads[axis], PREFERRED_THREADS);
+    if threads[1..] != [1, 1] {
+        grow(0, threads[0], WARP);
+        grow(1, threads[1], PREFERRED_THREADS);
+        grow(2, threads[2], PREFERRED_THREADS);
     }
+    grow(0, threads[0], PREFERRED_THREADS);
     grow(0, WARP, WARP);
     block
 }

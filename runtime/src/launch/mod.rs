@@ -4,12 +4,15 @@ mod arg;
 mod geometry;
 mod kernel;
 
+use std::sync::Arc;
+
 pub use arg::Arg;
 pub use geometry::Dims;
 use geometry::Request;
 pub use kernel::{Kernel, not_compiled, set_ptx_source};
 
-use crate::{Device, Error, Result, Stream, stream};
+use crate::stream::{self, Queue};
+use crate::{Device, Error, Result, Stream};
 
 /// Where a kernel runs and with how many threads: the first argument of every kernel.
 ///
@@ -76,17 +79,15 @@ pub unsafe fn launch(
         array.write_words(words);
     }
 
-    let default;
-    let queue = match launch.target {
-        Target::Stream(stream) => stream.queue(),
-        Target::Default(device) => {
-            default = stream::default_queue(device)?;
-            &default
-        }
+    let mut submit = |queue: &Arc<Queue>| {
+        queue.submit(arrays.iter().map(Arg::access), |stream, number| {
+            // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
+            // now on record, so later conflicting work and the frees will wait for it.
+            unsafe { stream.launch(kernel, words, &geometry, number) }
+        })
     };
-    queue.submit(arrays.iter().map(Arg::access), |stream, number| {
-        // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
-        // now on record, so later conflicting work and the frees will wait for it.
-        unsafe { stream.launch(kernel, words, &geometry, number) }
-    })
+    match launch.target {
+        Target::Stream(stream) => submit(stream.queue()),
+        Target::Default(device) => stream::with_default(device, submit),
+    }
 }

@@ -60,7 +60,7 @@ impl Allocation {
         device.live_bytes().fetch_add(size.size(), Relaxed);
         let allocation = Allocation::of(device, Origin::Owned { kind, size, address });
         // The memory exists only in this stream's order, so every other must follow it.
-        queue.submit([allocation.whole(address, size)], |_, _| Ok(()))?;
+        queue.submit([&allocation.whole(address, size)], |_, _| Ok(()))?;
         Ok((allocation, address))
     }
 
@@ -90,7 +90,7 @@ impl Allocation {
 
     fn whole(&self, address: u64, size: alloc::Layout) -> Access<'_> {
         let region = Region { address, element_bytes: size.size(), shape: &[], strides: &[] };
-        Access { allocation: self, region, mode: Mode::Write }
+        Access::of_region(self, region, Mode::Write)
     }
 
     fn release(&self) -> Result<()> {
@@ -101,12 +101,13 @@ impl Allocation {
         if kind != Kind::Device {
             self.history().wait()?;
         }
-        // The last user's stream needs the fewest events, and is there even while a thread exits.
+        // A recent user's stream needs the fewest events, and is there even while a thread exits.
         let latest = self.history().latest_queue();
         let queue = latest.map_or_else(|| stream::default_queue(&self.device), Ok)?;
         // SAFETY: the stream follows every use, the host has waited where the kind needs it, and no
         // view is left to make another.
-        queue.submit([self.whole(address, size)], |raw, _| unsafe { raw.free(kind, size, address) })
+        queue
+            .submit([&self.whole(address, size)], |raw, _| unsafe { raw.free(kind, size, address) })
     }
 }
 

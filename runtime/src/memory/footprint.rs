@@ -29,14 +29,15 @@ pub(super) struct Footprint {
 }
 
 impl Footprint {
+    #[inline]
     pub fn span(start: u64, end: u64) -> Footprint {
         Footprint { start, end, run: end - start, gaps: SmallVec::new() }
     }
 
     pub fn of(region: Region<'_>) -> Footprint {
         let element = region.element_bytes as u64;
-        if region.is_contiguous() {
-            return Footprint::span(region.address, region.address + region.len() as u64 * element);
+        if region.is_empty() {
+            return Footprint::span(region.address, region.address);
         }
         let mut all = Footprint::span(region.address, region.address + element);
         for (&extent, &stride) in region.shape.iter().zip(region.strides) {

@@ -35,23 +35,44 @@ pub(crate) struct Access<'a> {
     pub allocation: &'a Allocation,
     pub region: Region<'a>,
     pub mode: Mode,
+    /// The size of a contiguous region. A launch is quicker for finding it where the rank is known.
+    contiguous_bytes: Option<usize>,
 }
 
 impl<'a> Access<'a> {
     pub fn new<T, const N: usize>(array: &'a (impl Parts<T, N> + ?Sized), mode: Mode) -> Self {
         let (allocation, layout) = array.parts();
-        Access { allocation, region: layout.region(), mode }
+        Access::of_region(allocation, layout.region(), mode)
+    }
+
+    #[inline]
+    pub fn of_region(allocation: &'a Allocation, region: Region<'a>, mode: Mode) -> Self {
+        let contiguous_bytes = region.is_contiguous().then(|| region.len() * region.element_bytes);
+        Access { allocation, region, mode, contiguous_bytes }
+    }
+
+    pub fn is_contiguous(&self) -> bool {
+        self.contiguous_bytes.is_some()
+    }
+
+    #[inline]
+    fn footprint(&self) -> Footprint {
+        match self.contiguous_bytes {
+            Some(bytes) => Footprint::span(self.region.address, self.region.address + bytes as u64),
+            None => Footprint::of(self.region),
+        }
     }
 
     /// Notes that this is work `number` of `queue`, after calling `follow` with each piece of
     /// unfinished work on another queue that has to come first.
+    #[inline]
     pub fn record(
         &self,
         queue: &Arc<Queue>,
         number: u64,
         mut follow: impl FnMut(&Arc<Queue>, u64) -> Result<()>,
     ) -> Result<()> {
-        let footprint = Footprint::of(self.region);
+        let footprint = self.footprint();
         let mut history = self.allocation.history();
         for mark in &history.marks {
             let pending = !Arc::ptr_eq(&mark.queue, queue) && !mark.queue.has_finished(mark.number);
@@ -59,14 +80,14 @@ impl<'a> Access<'a> {
                 follow(&mark.queue, mark.number)?;
             }
         }
-        history.add(queue, number, footprint, self.mode);
+        history.stamp(queue, number, &footprint, self.mode);
         Ok(())
     }
 
     /// Waits until the host may make this access, and claims the fault of whichever streams last
     /// wrote the region. Returns the latest of those.
     pub fn wait_on_host(&self) -> Result<Option<Arc<Queue>>> {
-        let footprint = Footprint::of(self.region);
+        let footprint = self.footprint();
         let earlier: SmallVec<[Mark; 2]> = {
             let history = self.allocation.history();
             let newest_first = history.marks.iter().rev();
@@ -90,7 +111,7 @@ impl<'a> Access<'a> {
     pub fn clashes(&self, other: &Access<'_>) -> bool {
         self.mode.conflicts(other.mode)
             && !ptr::eq(self.allocation, other.allocation)
-            && Footprint::of(self.region).overlaps(&Footprint::of(other.region))
+            && self.footprint().overlaps(&other.footprint())
     }
 
     /// Refuses to write any part of a foreign buffer that has two elements at one address.
@@ -115,6 +136,10 @@ struct Mark {
 }
 
 impl Mark {
+    fn is_by(&self, queue: &Arc<Queue>, mode: Mode) -> bool {
+        self.mode == mode && Arc::ptr_eq(&self.queue, queue)
+    }
+
     /// An empty array conflicts with itself, so that reading it reports its writer's fault.
     fn conflicts(&self, footprint: &Footprint, mode: Mode) -> bool {
         self.mode.conflicts(mode)
@@ -123,7 +148,7 @@ impl Mark {
 }
 
 pub(super) struct History {
-    /// Oldest first.
+    /// Writes are in order, oldest first.
     marks: Vec<Mark>,
 }
 
@@ -141,16 +166,23 @@ impl History {
         self.marks.iter().try_for_each(|mark| mark.queue.wait_for(mark.number))
     }
 
-    fn add(&mut self, queue: &Arc<Queue>, number: u64, footprint: Footprint, mode: Mode) {
-        let is_alike = |mark: &Mark| mark.mode == mode && Arc::ptr_eq(&mark.queue, queue);
-        let same =
-            self.marks.iter().rposition(|mark| is_alike(mark) && mark.footprint == footprint);
-        if let Some(index) = same {
-            let mark = &mut self.marks[index];
-            (mark.number, mark.merged) = (mark.number.max(number), false);
-            return self.marks[index..].rotate_left(1);
+    #[inline]
+    fn stamp(&mut self, queue: &Arc<Queue>, number: u64, footprint: &Footprint, mode: Mode) {
+        let is_same = |mark: &Mark| mark.is_by(queue, mode) && mark.footprint == *footprint;
+        let Some(index) = self.marks.iter().rposition(is_same) else {
+            return self.add(queue, number, footprint.clone(), mode);
+        };
+        let mark = &mut self.marks[index];
+        (mark.number, mark.merged) = (mark.number.max(number), false);
+        // Only the order of writes among themselves matters to a reader.
+        if mode == Mode::Write && index + 1 < self.marks.len() {
+            self.marks[index..].rotate_left(1);
         }
+    }
 
+    #[inline(never)]
+    fn add(&mut self, queue: &Arc<Queue>, number: u64, footprint: Footprint, mode: Mode) {
+        let is_alike = |mark: &Mark| mark.is_by(queue, mode);
         self.marks.retain(|mark| {
             let replaced = is_alike(mark) && footprint.covers(&mark.footprint);
             !replaced && !mark.queue.is_spent(mark.number)

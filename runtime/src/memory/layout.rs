@@ -65,15 +65,18 @@ pub(crate) struct Region<'a> {
 }
 
 impl Region<'_> {
+    #[inline]
     pub fn len(&self) -> usize {
         self.shape.iter().product()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.shape.contains(&0)
     }
 
     /// Whether the elements are adjacent and in row-major order.
+    #[inline]
     pub fn is_contiguous(&self) -> bool {
         let mut expected = 1;
         self.is_empty()

@@ -58,7 +58,7 @@ pub(super) fn fill<T: Element, const N: usize>(target: ViewMut<'_, T, N>, value:
         return Ok(());
     }
     let to = writing(&target)?;
-    stream::default_queue(target.device())?.submit([to], |stream, _| {
+    stream::default_queue(target.device())?.submit([&to], |stream, _| {
         // SAFETY: the access is on record.
         unsafe { stream.fill(to.region, bytemuck::bytes_of(&value)) }
     })
@@ -88,7 +88,7 @@ fn copy_on(queue: &Arc<Queue>, to: Access<'_>, from: Access<'_>) -> Result<()> {
         return Err(Error::Overlap { written, other });
     }
     // SAFETY: both accesses are on record, and they share no byte.
-    queue.submit([to, from], |stream, _| unsafe { stream.copy(to.region, from.region) })
+    queue.submit([&to, &from], |stream, _| unsafe { stream.copy(to.region, from.region) })
 }
 
 /// A GPU reaches ordinary host memory only by plain copies, so a strided array goes through a
@@ -117,7 +117,7 @@ fn upload<T: Element, const N: usize>(target: ViewMut<'_, T, N>, data: &[T]) -> 
     let (to, from) = (writing(&target)?, host_layout(data.as_ptr(), target.shape())?);
     let queue = stream::default_queue(target.device())?;
     // SAFETY: the target's access is on record, and `data` is borrowed until the copy has finished.
-    queue.submit([to], |stream, _| unsafe { stream.copy(to.region, from.region()) })?;
+    queue.submit([&to], |stream, _| unsafe { stream.copy(to.region, from.region()) })?;
     queue.drain()
 }
 
@@ -139,7 +139,8 @@ fn download<T: Element, const N: usize>(target: &mut [T], source: View<'_, T, N>
     let first = target.as_mut_ptr();
     let to = host_layout(first, source.shape())?;
     // SAFETY: the source's access is on record, and the copy finishes before this returns.
-    let copied = queue.submit([from], |stream, _| unsafe { stream.copy(to.region(), from.region) });
+    let copied =
+        queue.submit([&from], |stream, _| unsafe { stream.copy(to.region(), from.region) });
     // SAFETY: the copy has finished or failed, so nothing else writes the slice.
     copied.and(queue.drain()).and(unsafe { element::normalise(first, len) })
 }

@@ -2,7 +2,7 @@
 
 mod queue;
 
-use std::cell::RefCell;
+use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
@@ -67,22 +67,46 @@ impl fmt::Debug for Stream {
     }
 }
 
+/// A thread's default streams. The list only grows, so a launch can borrow from it.
+struct Defaults(OnceCell<Box<(Stream, Defaults)>>);
+
 thread_local! {
-    static DEFAULTS: RefCell<Vec<Stream>> = const { RefCell::new(Vec::new()) };
+    static DEFAULTS: Defaults = const { Defaults(OnceCell::new()) };
 }
 
-/// The calling thread's default stream on `device`, made on first use.
-pub(crate) fn default_queue(device: &Device) -> Result<Arc<Queue>> {
-    let existing = DEFAULTS.try_with(|streams| {
-        let streams = streams.borrow();
-        streams.iter().find(|stream| stream.device() == device).map(|found| found.queue().clone())
-    });
-    if let Ok(Some(queue)) = existing {
-        return Ok(queue);
+impl Defaults {
+    #[inline]
+    fn get(&self, device: &Device) -> Result<&Stream> {
+        let mut list = self;
+        while let Some(entry) = list.0.get() {
+            if entry.0.device() == device {
+                return Ok(&entry.0);
+            }
+            list = &entry.1;
+        }
+        let stream = new_default(device)?;
+        Ok(&list.0.get_or_init(|| Box::new((stream, Defaults(OnceCell::new())))).0)
     }
-    let stream = Stream::new(device, Some(thread::current().id()))?;
-    let queue = stream.queue().clone();
-    // This fails only while the thread exits. Each call then has a stream of its own.
-    let _ = DEFAULTS.try_with(|streams| streams.borrow_mut().push(stream));
-    Ok(queue)
+}
+
+#[cold]
+fn new_default(device: &Device) -> Result<Stream> {
+    Stream::new(device, Some(thread::current().id()))
+}
+
+/// Calls `action` once, with the calling thread's default stream on `device`.
+#[inline]
+pub(crate) fn with_default<R>(
+    device: &Device,
+    mut action: impl FnMut(&Arc<Queue>) -> Result<R>,
+) -> Result<R> {
+    match DEFAULTS.try_with(|defaults| action(defaults.get(device)?.queue())) {
+        Ok(result) => result,
+        // The thread is exiting, so each call has a stream of its own.
+        Err(_) => action(new_default(device)?.queue()),
+    }
+}
+
+pub(crate) fn default_queue(device: &Device) -> Result<Arc<Queue>> {
+    with_default(device, |queue| Ok(queue.clone()))
 }

@@ -44,7 +44,7 @@ impl Queue {
     /// thread can need it in between, as the caller's borrows rule out a conflicting access.
     pub fn submit<'a, R>(
         self: &Arc<Self>,
-        accesses: impl IntoIterator<Item = Access<'a>>,
+        accesses: impl IntoIterator<Item = &'a Access<'a>>,
         work: impl FnOnce(&dyn RawStream, u64) -> Result<R>,
     ) -> Result<R> {
         if !self.asynchronous {
@@ -65,6 +65,7 @@ impl Queue {
         result
     }
 
+    #[inline(never)]
     fn follow(
         &self,
         other: &Arc<Queue>,

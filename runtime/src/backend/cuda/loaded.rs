@@ -46,6 +46,7 @@ impl Loaded {
 }
 
 /// The function that can run this launch, and the kernel's id for fault reports.
+#[inline]
 pub(super) fn select(
     gpu: &'static Gpu,
     kernel: &'static Kernel,
@@ -105,6 +106,7 @@ fn load(
 
 impl Build {
     /// Asks for all there is, so that launches with different sizes can't undo each other's limit.
+    #[inline]
     fn allow_shared_bytes(&self, dynamic: usize, gpu: &Gpu) -> Result<()> {
         let is_large = self.static_shared_bytes + dynamic > DEFAULT_SHARED_BYTES;
         if is_large && !self.has_large_shared.load(Acquire) {
