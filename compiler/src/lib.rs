@@ -2,6 +2,7 @@
 //!
 //! This crate serves chalco's macro, and its interface may change in any release.
 
+mod back;
 mod compiled;
 mod diagnostic;
 mod front;

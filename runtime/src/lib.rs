@@ -15,6 +15,7 @@
 
 mod abi;
 mod backend;
+mod cpu;
 mod device;
 mod element;
 mod error;
@@ -54,6 +55,12 @@ pub mod __private {
     pub use bytemuck;
 
     pub use crate::abi::*;
+
+    /// What a kernel runs on when its device is the CPU.
+    pub mod cpu {
+        pub use crate::cpu::*;
+    }
+
     pub use crate::launch::{Arg, Kernel, launch, not_compiled, set_ptx_source};
 }
 

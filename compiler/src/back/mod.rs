@@ -1,0 +1,3 @@
+//! The printers: each turns a finished kernel into text.
+
+pub(crate) mod rust;

@@ -1,0 +1,114 @@
+//! Prints control flow, which Rust's labelled blocks and loops match one for one.
+
+use super::{Text, operand};
+use crate::ir::*;
+
+/// How many turns a loop that may be waiting takes before other threads get theirs.
+const TURNS_PER_PAUSE: u32 = 64;
+/// How many turns a loop that may not end takes between looks for a fault.
+const TURNS_PER_POLL: u32 = 1024;
+
+pub(super) struct Printer<'a> {
+    pub text: &'a mut Text,
+    pub interface: &'a Interface,
+    /// Whether the thread is a future.
+    pub waits: bool,
+    /// The enclosing loops, with their variables.
+    pub targets: Vec<(Label, &'a [Var])>,
+    /// How many [`Op::ActiveMask`] have been printed.
+    pub places: u32,
+}
+
+impl<'a> Printer<'a> {
+    pub fn region(&mut self, region: &'a [Stmt]) {
+        region.iter().for_each(|stmt| self.stmt(stmt));
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        match stmt {
+            Stmt::Inst(inst) => self.inst(inst),
+            Stmt::If { condition, then, otherwise, .. } => {
+                emit!(self.text, "if {} {{", operand(*condition));
+                self.region(then);
+                if !otherwise.is_empty() {
+                    self.text.line("} else {");
+                    self.region(otherwise);
+                }
+                self.text.line("}");
+            }
+            Stmt::Block { label, results, body } => {
+                emit!(self.text, "{}'l{}: {{", binding(results), label.0);
+                self.region(body);
+                self.text.line("};");
+            }
+            Stmt::Loop(repeat) => self.repeat(repeat),
+            Stmt::Jump { label, args } => self.jump(*label, args),
+        }
+    }
+
+    fn repeat(&mut self, repeat: &'a Loop) {
+        let label = repeat.label.0;
+        for (&param, &init) in repeat.params.iter().zip(&repeat.init) {
+            emit!(self.text, "let mut {} = {};", operand(param.into()), operand(init));
+        }
+        if let Some(Counter { index, start, stop, step, stepping }) = repeat.counter {
+            let goes_on = match stepping {
+                Stepping::Up => "<",
+                Stepping::Down => ">",
+                Stepping::Any => unreachable!("a counter's direction is known before printing"),
+            };
+            let (ty, next) = (index.ty.name(), format!("next{label}"));
+            emit!(self.text, "let mut {next} = {};", operand(start));
+            emit!(self.text, "'l{label}: while {next} {goes_on} {} {{", operand(stop));
+            emit!(self.text, "{}{next};", binding(&[index]));
+            emit!(self.text, "{next} = {ty}::wrapping_add({next}, {});", operand(step));
+        } else {
+            emit!(self.text, "'l{label}: loop {{");
+        }
+        if !repeat.finite {
+            self.poll();
+        }
+        self.targets.push((repeat.label, &repeat.params));
+        self.region(&repeat.body);
+        self.targets.pop();
+        self.text.line("}");
+    }
+
+    fn poll(&mut self) {
+        self.text.line("turns = u32::wrapping_add(turns, 1);");
+        if self.waits {
+            emit!(self.text, "if turns % {TURNS_PER_PAUSE} == 0 {{ seat.pause().await; }}");
+        }
+        let gives_up = format!("turns % {TURNS_PER_POLL} == 0 && thread.grid.has_faulted()");
+        emit!(self.text, "if {gives_up} {{ return; }}");
+    }
+
+    fn jump(&mut self, label: Label, args: &[Value]) {
+        let Some(&(_, params)) = self.targets.iter().rfind(|target| target.0 == label) else {
+            let values = tuple(args.iter().map(|&arg| operand(arg)));
+            return emit!(self.text, "break 'l{} {values};", label.0);
+        };
+        let changes = params.iter().zip(args).filter(|&(&param, &arg)| arg != param.into());
+        let (to, from): (Vec<_>, Vec<_>) =
+            changes.map(|(&param, &arg)| (operand(param.into()), operand(arg))).unzip();
+        if !to.is_empty() {
+            emit!(self.text, "{} = {};", tuple(to), tuple(from));
+        }
+        emit!(self.text, "continue 'l{};", label.0);
+    }
+}
+
+/// The start of a statement that defines `vars`.
+pub(super) fn binding(vars: &[Var]) -> String {
+    if vars.is_empty() {
+        return String::new();
+    }
+    let names = tuple(vars.iter().map(|&var| operand(var.into())));
+    format!("let {names}: {} = ", tuple(vars.iter().map(|var| var.ty.name().into())))
+}
+
+/// One item as it is, and any other number as a tuple.
+fn tuple(items: impl IntoIterator<Item = String>) -> String {
+    let items: Vec<_> = items.into_iter().collect();
+    if let [only] = items.as_slice() { only.clone() } else { format!("({})", items.join(", ")) }
+}

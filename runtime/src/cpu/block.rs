@@ -1,0 +1,193 @@
+//! The scheduler of one block: runs each thread until it waits, then ends the waits that are over.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::task::{Context, Waker};
+
+use super::memory::Bytes;
+use super::task::{Exchange, Seat, State, Task};
+
+const WARP: usize = 32;
+/// After so many rounds of pauses in which no thread ends, other blocks get a turn.
+const PATIENCE: u32 = 64;
+
+/// Why [`Block::advance`] returned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Progress {
+    Ended,
+    AtGridBarrier,
+    /// Some threads may be waiting for another block.
+    Stalled,
+}
+
+pub(super) struct Block<'a> {
+    tasks: Vec<Task<'a>>,
+    seats: Vec<Seat>,
+    pub shared: Bytes,
+}
+
+// SAFETY: A task holds numbers, the kernel's arguments (which are `Sync`), its own local arrays,
+// and pointers to this block's seats and shared memory. So all that isn't thread-safe moves at once.
+unsafe impl Send for Block<'_> {}
+
+/// What the threads of a block are waiting for, when none can run.
+#[derive(Default)]
+struct Census {
+    paused: usize,
+    in_warp: usize,
+    at_barrier: usize,
+    votes: u32,
+    ended: usize,
+}
+
+impl<'a> Block<'a> {
+    pub fn new(threads: usize, shared: Bytes) -> Self {
+        let seats = (0..threads).map(|_| Seat(Rc::new(Cell::new(State::Ended)))).collect();
+        Self { tasks: Vec::with_capacity(threads), seats, shared }
+    }
+
+    /// Replaces the threads by new ones, which `spawn` makes from their numbers.
+    pub fn start(&mut self, mut spawn: impl FnMut(u32, Seat) -> Task<'a>) {
+        self.tasks.clear();
+        for (number, seat) in (0..).zip(&self.seats) {
+            seat.0.set(State::Ready(0));
+            self.tasks.push(spawn(number, seat.clone()));
+        }
+    }
+
+    /// Runs the threads for as long as they need no other block.
+    pub fn advance(&mut self) -> Progress {
+        let (mut idle_rounds, mut ended) = (0, 0);
+        while idle_rounds < PATIENCE {
+            let census = self.round();
+            if census.paused > 0 {
+                idle_rounds = if census.ended > ended { 0 } else { idle_rounds + 1 };
+                ended = census.ended;
+                self.wake(0, |state| matches!(state, State::Paused));
+            } else if census.in_warp > 0 {
+                // The masks name lanes that will never come, where a GPU might hang.
+                self.seats.chunks(WARP).for_each(|warp| _ = exchange(warp, true));
+            } else if census.at_barrier > 0 {
+                self.wake(census.votes, |state| matches!(state, State::Barrier { .. }));
+            } else if census.ended < self.seats.len() {
+                return Progress::AtGridBarrier;
+            } else {
+                return Progress::Ended;
+            }
+        }
+        Progress::Stalled
+    }
+
+    pub fn pass_grid_barrier(&self) {
+        self.wake(0, |state| matches!(state, State::GridBarrier));
+    }
+
+    fn wake(&self, result: u32, is_over: impl Fn(State) -> bool) {
+        for seat in &self.seats {
+            if is_over(seat.0.get()) {
+                seat.0.set(State::Ready(result));
+            }
+        }
+    }
+
+    /// Runs each warp as far as it gets alone.
+    fn round(&mut self) -> Census {
+        let mut total = Census::default();
+        for (tasks, warp) in self.tasks.chunks_mut(WARP).zip(self.seats.chunks(WARP)) {
+            let mut census = run(tasks, warp);
+            while census.in_warp > 0 && (exchange(warp, false) || converge(warp)) {
+                census = run(tasks, warp);
+            }
+            total.paused += census.paused;
+            total.in_warp += census.in_warp;
+            total.at_barrier += census.at_barrier;
+            total.votes += census.votes;
+            total.ended += census.ended;
+        }
+        total
+    }
+}
+
+/// Runs each lane that is ready until it waits or ends.
+fn run(tasks: &mut [Task<'_>], warp: &[Seat]) -> Census {
+    let mut context = Context::from_waker(Waker::noop());
+    let mut census = Census::default();
+    for (task, seat) in tasks.iter_mut().zip(warp) {
+        let state = &*seat.0;
+        if matches!(state.get(), State::Ready(_)) && task.as_mut().poll(&mut context).is_ready() {
+            state.set(State::Ended);
+        }
+        match state.get() {
+            State::Paused => census.paused += 1,
+            State::Warp { .. } | State::ActiveMask { .. } => census.in_warp += 1,
+            State::Barrier { vote } => {
+                census.at_barrier += 1;
+                census.votes += u32::from(vote);
+            }
+            State::Ended => census.ended += 1,
+            State::Ready(_) | State::GridBarrier => {}
+        }
+    }
+    census
+}
+
+/// The mask of the lanes whose state passes `test`.
+fn lanes(warp: &[Seat], test: impl Fn(State) -> bool) -> u32 {
+    warp.iter().rfold(0, |mask, seat| mask << 1 | u32::from(test(seat.0.get())))
+}
+
+/// Completes one warp operation that all its lanes have reached, or any one if `forced`.
+fn exchange(warp: &[Seat], forced: bool) -> bool {
+    let alive = lanes(warp, |state| !matches!(state, State::Ended));
+    let mut seen = 0;
+    for (lane, seat) in warp.iter().enumerate() {
+        let (State::Warp { mask, .. }, 0) = (seat.0.get(), seen >> lane & 1) else { continue };
+        let group = lanes(warp, |state| matches!(state, State::Warp { mask: m, .. } if m == mask));
+        if forced || mask & alive & !group == 0 {
+            complete(warp, group);
+            return true;
+        }
+        seen |= group;
+    }
+    false
+}
+
+/// Gives each lane of `group` the result of its warp operation.
+fn complete(warp: &[Seat], group: u32) {
+    let mut values = [None; WARP];
+    for (lane, seat) in warp.iter().enumerate() {
+        if let (State::Warp { value, .. }, 1) = (seat.0.get(), group >> lane & 1) {
+            values[lane] = Some(value);
+        }
+    }
+    let mut last_search = None;
+    for (seat, own) in warp.iter().zip(values) {
+        let (State::Warp { wants, .. }, Some(own)) = (seat.0.get(), own) else { continue };
+        let result = match (wants, last_search) {
+            (Exchange::Nothing, _) => 0,
+            (Exchange::ValueOf(source), _) => {
+                values.get(source as usize).copied().flatten().unwrap_or(own) as u32
+            }
+            (Exchange::LanesWith(value), Some((sought, found))) if value == sought => found,
+            (Exchange::LanesWith(value), _) => {
+                let found = values.iter().rfold(0, |m, &v| m << 1 | u32::from(v == Some(value)));
+                last_search = Some((value, found));
+                found
+            }
+        };
+        seat.0.set(State::Ready(result));
+    }
+}
+
+/// Answers the lanes at the earliest `activemask`, so that they may catch up with the later ones.
+fn converge(warp: &[Seat]) -> bool {
+    let place = |state| if let State::ActiveMask { place } = state { Some(place) } else { None };
+    let Some(first) = warp.iter().filter_map(|seat| place(seat.0.get())).min() else {
+        return false;
+    };
+    let group = lanes(warp, |state| place(state) == Some(first));
+    for seat in warp.iter().filter(|seat| place(seat.0.get()) == Some(first)) {
+        seat.0.set(State::Ready(group));
+    }
+    true
+}

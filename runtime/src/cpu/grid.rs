@@ -1,0 +1,222 @@
+//! One launch: hands out its blocks, and keeps its first fault.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::block::{Block, Progress};
+use super::memory::{Bytes, Exclusive};
+use super::task::{Seat, Task};
+use super::workers::share;
+use crate::abi::{Geometry, RawFault};
+
+/// About as many operations as run in the time that it takes to wake another OS thread.
+const WORK_WORTH_SHARING: u64 = 1 << 17;
+/// How many threads a worker keeps alive while they seem to wait for blocks that have not started.
+const RESIDENT_THREADS: usize = 1 << 18;
+/// Likewise for the bytes of their arrays.
+const RESIDENT_BYTES: usize = 1 << 27;
+
+/// What a kernel asks of the CPU.
+pub struct Needs {
+    /// The bytes of statically sized shared arrays. The dynamic ones follow them.
+    pub shared_bytes: usize,
+    /// The bytes of one thread's local arrays.
+    pub local_bytes: usize,
+    /// A guess at how many operations a thread runs.
+    pub work: u64,
+}
+
+/// A running launch.
+pub struct Grid {
+    geometry: Geometry,
+    needs: Needs,
+    next_block: AtomicU64,
+    fault: OnceLock<RawFault>,
+}
+
+/// Where a thread is.
+#[derive(Clone, Copy)]
+pub struct Thread<'a> {
+    /// Its index in its block.
+    pub index: [u32; 3],
+    /// Its block's index.
+    pub block: [u32; 3],
+    /// Its index in its warp.
+    pub lane: u32,
+    /// Its block's shared memory.
+    pub shared: Exclusive,
+    /// Its launch.
+    pub grid: &'a Grid,
+}
+
+type Spawn<'s, 'a> = &'s (dyn Fn(Thread<'a>, Seat) -> Task<'a> + Sync);
+
+impl Grid {
+    /// A launch that has yet to run.
+    pub fn new(geometry: &Geometry, needs: Needs) -> Self {
+        Self { geometry: *geometry, needs, next_block: AtomicU64::new(0), fault: OnceLock::new() }
+    }
+
+    /// Runs a kernel whose threads never wait. If it is `#[inline(always)]`, it uses AVX2 and FMA
+    /// where it can.
+    pub fn run<'a>(&'a self, kernel: impl Fn(Thread<'a>) + Sync) -> Option<RawFault> {
+        #[cfg(target_arch = "x86_64")]
+        if super::has_fma() {
+            // SAFETY: The CPU has the features.
+            return self.each_block(&|first| unsafe { each_thread_with_fma(first, &kernel) });
+        }
+        self.each_block(&|first| each_thread(first, &kernel))
+    }
+
+    /// Runs a kernel whose threads may wait for each other.
+    pub fn run_tasks<'a>(&'a self, spawn: Spawn<'_, 'a>) -> Option<RawFault> {
+        let bytes = self.shared_bytes() + self.threads() * self.needs.local_bytes;
+        let room = (RESIDENT_THREADS / self.threads()).min(RESIDENT_BYTES / bytes.max(1)).max(1);
+        share(self.workers(), &|| {
+            let (mut numbers, mut live, mut spare) = (self.claim(), Vec::new(), Vec::new());
+            loop {
+                if let Some(number) = (live.len() < room).then(|| numbers.next()).flatten() {
+                    live.push(self.start(number, spare.pop(), spawn));
+                } else if live.is_empty() {
+                    return;
+                }
+                spare.extend(live.extract_if(.., |block| block.advance() == Progress::Ended));
+            }
+        });
+        self.fault.get().copied()
+    }
+
+    /// Runs a kernel that has a grid barrier, with all its blocks alive at once.
+    pub fn run_cooperative<'a>(&'a self, spawn: Spawn<'_, 'a>) -> Option<RawFault> {
+        let start = |number| (self.start(number, None, spawn), Progress::Stalled);
+        let mut live: Vec<_> = (0..self.blocks()).map(start).collect();
+        while !live.is_empty() {
+            let queue = Mutex::new(live.iter_mut());
+            let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+            share(self.workers(), &|| {
+                while let Some((block, progress)) = next() {
+                    *progress = block.advance();
+                }
+            });
+            live.retain(|(_, progress)| *progress != Progress::Ended);
+            if live.iter().all(|(_, progress)| *progress == Progress::AtGridBarrier) {
+                live.iter().for_each(|(block, _)| block.pass_grid_barrier());
+            }
+        }
+        self.fault.get().copied()
+    }
+
+    /// Whether any thread has faulted.
+    #[inline]
+    pub fn has_faulted(&self) -> bool {
+        self.fault.get().is_some()
+    }
+
+    #[cold]
+    fn report(&self, [site, index, size]: [u64; 3], block: [u32; 3], thread: [u32; 3]) {
+        self.fault.get_or_init(|| {
+            let (block, thread) = (block.map(u64::from), thread.map(u64::from));
+            RawFault { site, index, size, block, thread }
+        });
+    }
+
+    /// Calls `run` with the first thread of each block.
+    fn each_block<'a>(&'a self, run: &(dyn Fn(Thread<'a>) + Sync)) -> Option<RawFault> {
+        share(self.workers(), &|| {
+            let shared = Bytes::zeroed(self.shared_bytes());
+            self.claim().for_each(|number| run(self.first_thread(number, &shared)));
+        });
+        self.fault.get().copied()
+    }
+
+    fn start<'a>(&'a self, number: u64, old: Option<Block<'a>>, spawn: Spawn<'_, 'a>) -> Block<'a> {
+        let new = || Block::new(self.threads(), Bytes::zeroed(self.shared_bytes()));
+        let mut block = old.unwrap_or_else(new);
+        let first = self.first_thread(number, &block.shared);
+        block.start(|number, seat| {
+            let index = unravel(number.into(), self.geometry.block);
+            spawn(Thread { index, lane: number % 32, ..first }, seat)
+        });
+        block
+    }
+
+    fn first_thread(&self, block: u64, shared: &Bytes) -> Thread<'_> {
+        let block = unravel(block, self.geometry.grid);
+        Thread { index: [0; 3], block, lane: 0, shared: shared.array(), grid: self }
+    }
+
+    /// The blocks for one worker. Workers take short runs in order, so the first block that has
+    /// not ended is always running, and a block may wait for an earlier one.
+    fn claim(&self) -> impl Iterator<Item = u64> {
+        let (blocks, workers) = (self.blocks(), self.workers() as u64);
+        let run = (WORK_WORTH_SHARING / self.block_work()).min(blocks / (8 * workers)).max(1);
+        let next_run = move || {
+            let first = self.next_block.fetch_add(run, Relaxed);
+            (first < blocks).then(|| first..blocks.min(first + run))
+        };
+        std::iter::from_fn(next_run).fuse().flatten()
+    }
+
+    fn workers(&self) -> usize {
+        let shares = self.blocks().saturating_mul(self.block_work()) / WORK_WORTH_SHARING;
+        match shares.min(self.blocks()) {
+            0 | 1 => 1,
+            useful => useful.min(rayon::current_num_threads() as u64) as usize,
+        }
+    }
+
+    fn block_work(&self) -> u64 {
+        self.needs.work.max(1).saturating_mul(self.threads() as u64)
+    }
+
+    fn blocks(&self) -> u64 {
+        self.geometry.grid.into_iter().map(u64::from).product()
+    }
+
+    fn threads(&self) -> usize {
+        self.geometry.block.into_iter().product::<u32>() as usize
+    }
+
+    fn shared_bytes(&self) -> usize {
+        self.needs.shared_bytes + self.geometry.shared_bytes as usize
+    }
+}
+
+impl Thread<'_> {
+    /// Makes this the launch's fault, unless it has one.
+    #[inline]
+    pub fn fault(self, site: u64, index: u64, size: u64) {
+        self.grid.report([site, index, size], self.block, self.index);
+    }
+}
+
+/// The index of the `number`th of `shape`, x fastest.
+#[inline]
+fn unravel(number: u64, shape: [u32; 3]) -> [u32; 3] {
+    let (width, height) = (shape[0] as u64, shape[1] as u64);
+    if number < width {
+        return [number as u32, 0, 0];
+    }
+    [(number % width) as u32, (number / width % height) as u32, (number / width / height) as u32]
+}
+
+#[inline(always)]
+fn each_thread<'a>(first: Thread<'a>, kernel: &impl Fn(Thread<'a>)) {
+    let [width, height, depth] = first.grid.geometry.block;
+    for row in 0..height * depth {
+        let (y, z) = (row % height, row / height);
+        // A `for` would be several calls for each thread in a debug build.
+        let mut x = 0;
+        while x < width {
+            kernel(Thread { index: [x, y, z], lane: (row * width + x) % 32, ..first });
+            x += 1;
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma")]
+fn each_thread_with_fma<'a>(first: Thread<'a>, kernel: &impl Fn(Thread<'a>)) {
+    each_thread(first, kernel);
+}

@@ -1,0 +1,142 @@
+//! The arithmetic whose GPU meaning is not that of a Rust operator or method.
+
+use half::f16;
+
+/// Integer operations that never panic.
+pub trait Integer {
+    /// The quotient rounded down, or 0 for a zero divisor.
+    fn floor_div(self, divisor: Self) -> Self;
+    /// What `floor_div` leaves, or 0 for a zero divisor.
+    fn floor_rem(self, divisor: Self) -> Self;
+    /// The upper half of the double-width product.
+    fn mul_high(self, other: Self) -> Self;
+}
+
+macro_rules! integers {
+    ($($ty:ty, $wide:ty;)*) => {$(
+        #[allow(unused_comparisons, reason = "unsigned types share the code")]
+        impl Integer for $ty {
+            #[inline]
+            fn floor_div(self, divisor: Self) -> Self {
+                if divisor == 0 {
+                    return 0;
+                }
+                let rounded_up = self.wrapping_rem(divisor) != 0 && (self ^ divisor) < 0;
+                self.wrapping_div(divisor) - rounded_up as Self
+            }
+
+            #[inline]
+            fn floor_rem(self, divisor: Self) -> Self {
+                let rest = if divisor == 0 { 0 } else { self.wrapping_rem(divisor) };
+                if rest != 0 && (rest ^ divisor) < 0 { rest + divisor } else { rest }
+            }
+
+            #[inline]
+            fn mul_high(self, other: Self) -> Self {
+                ((self as $wide * other as $wide) >> Self::BITS) as Self
+            }
+        }
+    )*};
+}
+
+integers! {
+    i32, i64;
+    u32, u64;
+    i64, i128;
+    u64, u128;
+}
+
+/// Extremes that ignore a NaN, and take -0.0 to be less than 0.0.
+pub trait Float {
+    /// The lesser.
+    fn least(self, other: Self) -> Self;
+    /// The greater.
+    fn greatest(self, other: Self) -> Self;
+}
+
+macro_rules! floats {
+    ($($ty:ty)*) => {$(
+        impl Float for $ty {
+            #[inline]
+            fn least(self, other: Self) -> Self {
+                if self == other {
+                    Self::from_bits(self.to_bits() | other.to_bits())
+                } else if self < other || other.is_nan() {
+                    self
+                } else {
+                    other
+                }
+            }
+
+            #[inline]
+            fn greatest(self, other: Self) -> Self {
+                if self == other {
+                    Self::from_bits(self.to_bits() & other.to_bits())
+                } else if self > other || other.is_nan() {
+                    self
+                } else {
+                    other
+                }
+            }
+        }
+    )*};
+}
+
+floats!(f32 f64);
+
+/// The sum that a GPU's atomic addition leaves in global memory, where subnormals count as zero.
+#[inline]
+pub fn flushed_sum(a: f32, b: f32) -> f32 {
+    let flush = |x: f32| if x.is_subnormal() { 0f32.copysign(x) } else { x };
+    flush(flush(a) + flush(b))
+}
+
+/// The value of the IEEE half that has these bits.
+#[inline]
+pub fn from_half(bits: u16) -> f32 {
+    f16::from_bits(bits).to_f32()
+}
+
+/// The bits of the nearest IEEE half.
+#[inline]
+pub fn to_half(value: f64) -> u16 {
+    if value.is_nan() {
+        return 0x7fff;
+    }
+    // Rounding to odd first keeps the second rounding from meeting a false tie.
+    let near = value as f32;
+    let truncated = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
+    let odd = truncated | u32::from(f64::from(near) != value);
+    f16::from_f32(f32::from_bits(odd)).to_bits()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn division_is_pythons_and_never_panics() {
+        let both = |a: i64, b: i64| (a.floor_div(b), a.floor_rem(b));
+        assert_eq!([both(7, 2), both(-7, 2), both(7, -2)], [(3, 1), (-4, 1), (-4, -1)]);
+        assert_eq!([both(-7, -2), both(-6, 2), both(5, 0)], [(3, -1), (-3, 0), (0, 0)]);
+        assert_eq!(both(i64::MIN, -1), (i64::MIN, 0));
+        assert_eq!((u32::MAX.floor_div(2), u32::MAX.floor_rem(2)), (u32::MAX / 2, 1));
+    }
+
+    #[test]
+    fn extremes_order_zeros_and_skip_nan() {
+        for (a, b) in [(0f32, -0f32), (-0.0, 0.0)] {
+            assert!(a.least(b).is_sign_negative() && a.greatest(b).is_sign_positive());
+        }
+        for (a, b) in [(f64::NAN, 2.0), (2.0, f64::NAN)] {
+            assert_eq!((a.least(b), a.greatest(b)), (2.0, 2.0));
+        }
+    }
+
+    #[test]
+    fn a_double_rounds_to_half_once() {
+        let tie = 1.0 + 2f64.powi(-11);
+        assert_eq!([to_half(tie), to_half(tie + 2f64.powi(-40))], [0x3c00, 0x3c01]);
+        assert_eq!([1e300, -1e-300, f64::INFINITY].map(to_half), [0x7c00, 0x8000, 0x7c00]);
+    }
+}
