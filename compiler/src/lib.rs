@@ -8,6 +8,7 @@ mod diagnostic;
 mod front;
 mod ir;
 mod limits;
+mod render;
 mod request;
 mod source;
 

@@ -4,6 +4,8 @@
 pub(crate) const SOURCE_BYTES: usize = 4 << 20;
 /// Levels of nested expressions and statements.
 pub(crate) const NESTING: usize = 1000;
+/// Syntax errors reported for one file.
+pub(crate) const SYNTAX_ERRORS: usize = 100;
 /// Levels of helpers calling helpers.
 pub(crate) const CALL_DEPTH: usize = 64;
 /// Expressions translated for one kernel, once helpers are inlined and tuple loops unrolled.

@@ -15,6 +15,8 @@ pub struct Request {
     pub root: PathBuf,
     /// Values for Python names, which may be dotted: `consts(..)` and the instance's generics.
     pub consts: Vec<(String, Literal)>,
+    /// The names in `consts` that are generics, which the Python code need not use.
+    pub generics: Vec<String>,
     /// Pairs of a Python parameter that the Rust signature leaves out, and the Rust parameter
     /// that it stands for.
     pub same: Vec<(String, String)>,

@@ -21,6 +21,8 @@ pub(crate) enum Origin {
     File(std::path::PathBuf),
     /// The compiler's own library.
     Library,
+    /// A Python expression in the Rust attribute.
+    Attribute,
 }
 
 #[derive(Debug)]

@@ -2,6 +2,7 @@
 
 mod library;
 mod object;
+mod value;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scope;

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Scope;
+use super::value::Opaque;
 use crate::front::syntax::ast::{Def, Name};
 use crate::request::{Dtype, Element};
 use crate::source::Span;
@@ -34,6 +35,8 @@ pub(crate) enum Object {
     Namespace(Scope),
     /// Something that chalco implements or that it could not find, by its canonical dotted path.
     External(Name),
+    /// A value that only build-time code can use. [`Object::kind`] describes it.
+    Opaque(Rc<Opaque>),
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +60,8 @@ pub(crate) struct Function {
 /// What the function's decorators, or `cuda.jit(..)(function)`, say about it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Jit {
+    /// Whether one of Numba's or Pyccel's decorators was applied.
+    pub decorated: bool,
     pub fastmath: bool,
     pub max_registers: Option<u32>,
     pub max_threads: Option<u32>,

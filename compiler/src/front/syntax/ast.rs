@@ -8,6 +8,13 @@ use crate::source::Span;
 
 pub(crate) type Name = Rc<str>;
 
+/// The keyword of a `**mapping` argument.
+pub(crate) const UNPACKED: &str = "**";
+/// The `what` of a `with` statement.
+pub(crate) const WITH: &str = "a `with` statement";
+/// The `what` of a `yield` expression.
+pub(crate) const YIELD: &str = "`yield`";
+
 #[derive(Debug)]
 pub(crate) struct Stmt {
     pub kind: StmtKind,
@@ -58,6 +65,8 @@ pub(crate) enum StmtKind {
         bases: Vec<Expr>,
         decorators: Vec<Expr>,
         body: Vec<Stmt>,
+        /// The names that the body annotates.
+        fields: Vec<Name>,
     },
     Import(Vec<Import>),
     Try {
@@ -74,6 +83,8 @@ pub(crate) enum StmtKind {
         what: &'static str,
         binds: Vec<Name>,
         mentions: Vec<Name>,
+        /// The statements inside it, which may run any number of times.
+        body: Vec<Stmt>,
     },
 }
 
@@ -164,6 +175,7 @@ pub(crate) enum ExprKind {
     Call {
         callee: Box<Expr>,
         args: Vec<Expr>,
+        /// `**mapping` has the name [`UNPACKED`].
         keywords: Vec<(Name, Expr)>,
     },
     Unary {
@@ -199,6 +211,8 @@ pub(crate) enum ExprKind {
         element: Box<Expr>,
         clauses: Vec<Clause>,
     },
+    /// `{key: value for ..}`, as the [`Comprehension`](Self::Comprehension) of its pairs.
+    DictComprehension(Box<Expr>),
     /// `what` reads like "an f-string". It may mutate `mentions`.
     Unsupported {
         what: &'static str,

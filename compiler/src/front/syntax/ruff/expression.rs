@@ -1,0 +1,243 @@
+//! Converts expressions.
+
+use std::rc::Rc;
+
+use ruff_python_ast as py;
+use ruff_python_ast::visitor::Visitor;
+use rustc_hash::FxHashSet;
+
+use super::{Converter, Names, name};
+use crate::front::syntax::ast::{
+    BinOp, Clause, CmpOp, Def, Expr, ExprKind, LogicalOp, Stmt, StmtKind, UNPACKED, UnaryOp, YIELD,
+};
+
+impl Converter<'_> {
+    pub(super) fn expression(&mut self, expr: &py::Expr) -> Expr {
+        let kind = self.nested(expr, |this| this.kind(expr)).unwrap_or(ExprKind::None);
+        Expr { kind, span: self.span(expr) }
+    }
+
+    pub(super) fn expressions<'b>(
+        &mut self,
+        all: impl IntoIterator<Item = &'b py::Expr>,
+    ) -> Vec<Expr> {
+        all.into_iter().map(|expr| self.expression(expr)).collect()
+    }
+
+    pub(super) fn optional(&mut self, expr: &Option<Box<py::Expr>>) -> Option<Expr> {
+        expr.as_ref().map(|expr| self.expression(expr))
+    }
+
+    fn boxed(&mut self, expr: &py::Expr) -> Box<Expr> {
+        Box::new(self.expression(expr))
+    }
+
+    fn kind(&mut self, expr: &py::Expr) -> ExprKind {
+        use py::Expr as E;
+        match expr {
+            E::NoneLiteral(_) => ExprKind::None,
+            E::EllipsisLiteral(_) => ExprKind::Ellipsis,
+            E::BooleanLiteral(it) => ExprKind::Bool(it.value),
+            E::NumberLiteral(it) => match &it.value {
+                py::Number::Int(value) => integer(value).map_or_else(
+                    || unsupported("an integer of more than 127 bits", expr),
+                    ExprKind::Int,
+                ),
+                py::Number::Float(value) => ExprKind::Float(*value),
+                py::Number::Complex { imag, .. } => ExprKind::Imaginary(*imag),
+            },
+            E::StringLiteral(it) => ExprKind::Str(it.value.to_str().into()),
+            E::Name(it) => ExprKind::Name(it.id.as_str().into()),
+            E::Tuple(it) => ExprKind::Tuple(self.expressions(&it.elts)),
+            E::List(it) => ExprKind::List(self.expressions(&it.elts)),
+            E::Dict(it) => (it.items.iter())
+                .map(|item| {
+                    Some((self.expression(item.key.as_ref()?), self.expression(&item.value)))
+                })
+                .collect::<Option<_>>()
+                .map_or_else(|| unsupported("`**` in a dict", expr), ExprKind::Dict),
+            E::Starred(it) => ExprKind::Starred(self.boxed(&it.value)),
+            E::Attribute(it) => {
+                ExprKind::Attribute { value: self.boxed(&it.value), name: name(&it.attr) }
+            }
+            E::Subscript(it) => {
+                ExprKind::Subscript { value: self.boxed(&it.value), index: self.boxed(&it.slice) }
+            }
+            E::Slice(it) => ExprKind::Slice {
+                start: self.optional(&it.lower).map(Box::new),
+                stop: self.optional(&it.upper).map(Box::new),
+                step: self.optional(&it.step).map(Box::new),
+            },
+            E::Call(it) => self.call(it),
+            E::UnaryOp(it) => {
+                ExprKind::Unary { op: unary(it.op), operand: self.boxed(&it.operand) }
+            }
+            E::BinOp(it) => ExprKind::Binary {
+                op: operator(it.op),
+                left: self.boxed(&it.left),
+                right: self.boxed(&it.right),
+            },
+            E::Compare(it) => ExprKind::Compare {
+                first: self.boxed(&it.left),
+                rest: it
+                    .ops
+                    .iter()
+                    .zip(&it.comparators)
+                    .map(|(op, e)| self.compared(*op, e))
+                    .collect(),
+            },
+            E::BoolOp(it) => ExprKind::Logical {
+                op: if it.op.is_and() { LogicalOp::And } else { LogicalOp::Or },
+                operands: self.expressions(&it.values),
+            },
+            E::If(it) => ExprKind::Conditional {
+                then: self.boxed(&it.body),
+                test: self.boxed(&it.test),
+                otherwise: self.boxed(&it.orelse),
+            },
+            E::Named(it) => match &*it.target {
+                E::Name(target) => ExprKind::Named {
+                    name: target.id.as_str().into(),
+                    value: self.boxed(&it.value),
+                },
+                _ => unsupported("this use of `:=`", expr),
+            },
+            E::Lambda(it) => self.lambda(it),
+            E::ListComp(py::ExprListComp { elt, generators, .. })
+            | E::Generator(py::ExprGenerator { elt, generators, .. }) => ExprKind::Comprehension {
+                element: self.boxed(elt),
+                clauses: self.clauses(generators),
+            },
+            E::DictComp(it) => match &it.key {
+                Some(key) => self.dict_comprehension(key, it),
+                None => unsupported("`**` in a dict", expr),
+            },
+            E::Set(_) | E::SetComp(_) => unsupported("a set", expr),
+            E::Await(_) => unsupported("`await`", expr),
+            E::Yield(_) | E::YieldFrom(_) => unsupported(YIELD, expr),
+            E::FString(_) => unsupported("an f-string", expr),
+            E::TString(_) => unsupported("a t-string", expr),
+            E::BytesLiteral(_) => unsupported("a bytes literal", expr),
+            E::IpyEscapeCommand(_) => unsupported("an IPython command", expr),
+        }
+    }
+
+    fn call(&mut self, call: &py::ExprCall) -> ExprKind {
+        let callee = self.boxed(&call.func);
+        let args = self.expressions(&call.arguments.args);
+        let mut seen = FxHashSet::default();
+        let mut keywords = Vec::new();
+        for keyword in &call.arguments.keywords {
+            if let Some(name) = keyword.arg.as_ref().filter(|name| !seen.insert(name.as_str())) {
+                self.error(keyword, format!("the argument `{name}` is given twice"));
+            }
+            let name = keyword.arg.as_ref().map_or_else(|| UNPACKED.into(), name);
+            keywords.push((name, self.expression(&keyword.value)));
+        }
+        ExprKind::Call { callee, args, keywords }
+    }
+
+    fn compared(&mut self, op: py::CmpOp, operand: &py::Expr) -> (CmpOp, Expr) {
+        let operand = match (op, operand) {
+            // Membership is the same in a set and in a tuple.
+            (py::CmpOp::In | py::CmpOp::NotIn, py::Expr::Set(set)) => {
+                let items = self.nested(set, |this| this.expressions(&set.elts));
+                Expr { kind: ExprKind::Tuple(items.unwrap_or_default()), span: self.span(set) }
+            }
+            _ => self.expression(operand),
+        };
+        (comparison(op), operand)
+    }
+
+    fn lambda(&mut self, lambda: &py::ExprLambda) -> ExprKind {
+        let params = lambda.parameters.as_ref().map(|all| self.parameters(all)).unwrap_or_default();
+        let value = self.expression(&lambda.body);
+        ExprKind::Lambda(Rc::new(Def {
+            name: "<lambda>".into(),
+            params,
+            body: vec![Stmt { span: value.span, kind: StmtKind::Return(Some(value)) }],
+            decorators: Vec::new(),
+            span: self.span(lambda),
+        }))
+    }
+
+    fn dict_comprehension(&mut self, key: &py::Expr, dict: &py::ExprDictComp) -> ExprKind {
+        let span = self.span(dict);
+        let pair = ExprKind::Tuple(self.expressions([key, &dict.value]));
+        let element = Box::new(Expr { kind: pair, span });
+        let kind = ExprKind::Comprehension { element, clauses: self.clauses(&dict.generators) };
+        ExprKind::DictComprehension(Box::new(Expr { kind, span }))
+    }
+
+    fn clauses(&mut self, generators: &[py::Comprehension]) -> Vec<Clause> {
+        let clause = |it: &py::Comprehension| Clause {
+            target: self.expression(&it.target),
+            iter: self.expression(&it.iter),
+            conditions: self.expressions(&it.ifs),
+        };
+        generators.iter().map(clause).collect()
+    }
+}
+
+fn unsupported(what: &'static str, expr: &py::Expr) -> ExprKind {
+    let mut names = Names::default();
+    names.visit_expr(expr);
+    let only_reads = !names.has_call && !expr.is_dict_expr() && what != YIELD;
+    ExprKind::Unsupported { what, mentions: if only_reads { Vec::new() } else { names.read } }
+}
+
+fn integer(value: &py::Int) -> Option<i128> {
+    if let Some(small) = value.as_u64() {
+        return Some(small.into());
+    }
+    // A larger one is kept as it was written.
+    let digits = value.to_string().replace('_', "").to_lowercase();
+    match digits.split_at_checked(2)? {
+        ("0x", digits) => i128::from_str_radix(digits, 16).ok(),
+        ("0o", digits) => i128::from_str_radix(digits, 8).ok(),
+        ("0b", digits) => i128::from_str_radix(digits, 2).ok(),
+        _ => digits.parse().ok(),
+    }
+}
+
+fn unary(op: py::UnaryOp) -> UnaryOp {
+    match op {
+        py::UnaryOp::UAdd => UnaryOp::Plus,
+        py::UnaryOp::USub => UnaryOp::Minus,
+        py::UnaryOp::Invert => UnaryOp::Invert,
+        py::UnaryOp::Not => UnaryOp::Not,
+    }
+}
+
+pub(super) fn operator(op: py::Operator) -> BinOp {
+    match op {
+        py::Operator::Add => BinOp::Add,
+        py::Operator::Sub => BinOp::Sub,
+        py::Operator::Mult => BinOp::Mul,
+        py::Operator::MatMult => BinOp::MatMul,
+        py::Operator::Div => BinOp::Div,
+        py::Operator::FloorDiv => BinOp::FloorDiv,
+        py::Operator::Mod => BinOp::Mod,
+        py::Operator::Pow => BinOp::Pow,
+        py::Operator::LShift => BinOp::Shl,
+        py::Operator::RShift => BinOp::Shr,
+        py::Operator::BitAnd => BinOp::And,
+        py::Operator::BitOr => BinOp::Or,
+        py::Operator::BitXor => BinOp::Xor,
+    }
+}
+
+fn comparison(op: py::CmpOp) -> CmpOp {
+    match op {
+        py::CmpOp::Eq => CmpOp::Eq,
+        py::CmpOp::NotEq => CmpOp::Ne,
+        py::CmpOp::Lt => CmpOp::Lt,
+        py::CmpOp::LtE => CmpOp::Le,
+        py::CmpOp::Gt => CmpOp::Gt,
+        py::CmpOp::GtE => CmpOp::Ge,
+        py::CmpOp::Is => CmpOp::Is,
+        py::CmpOp::IsNot => CmpOp::IsNot,
+        py::CmpOp::In => CmpOp::In,
+        py::CmpOp::NotIn => CmpOp::NotIn,
+    }
+}

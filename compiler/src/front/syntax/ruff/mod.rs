@@ -1,0 +1,207 @@
+//! Parses with Ruff's parser, which no other module sees, and converts its tree to ours.
+
+mod expression;
+mod statement;
+
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{self as py};
+use ruff_python_parser::{Mode, lexer, parse_unchecked};
+use ruff_text_size::Ranged;
+
+use super::ast::{Expr, Name, Stmt};
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::source::{FileId, Sources, Span};
+
+type Parsed<T> = Result<T, Vec<Diagnostic>>;
+
+/// Makes an indented body a block, so that its text needs no change.
+const BLOCK_HEADER: &str = "if 1:\n";
+
+/// Parses a whole file.
+pub(crate) fn parse_module(sources: &Sources, file: FileId) -> Parsed<Vec<Stmt>> {
+    let mut converter = Converter::new(sources, file, "");
+    let body = converter.parse(Mode::Module)?.module().map(|module| converter.block(&module.body));
+    converter.finish(body)
+}
+
+/// Parses statements that may all be indented.
+pub(crate) fn parse_body(sources: &Sources, file: FileId) -> Parsed<Vec<Stmt>> {
+    let is_code = |line: &&str| !matches!(line.trim_start().chars().next(), None | Some('#'));
+    let first = sources.file(file).text.lines().find(is_code);
+    if !first.is_some_and(|line| line.starts_with([' ', '\t'])) {
+        return parse_module(sources, file);
+    }
+    let mut converter = Converter::new(sources, file, BLOCK_HEADER);
+    let module = converter.parse(Mode::Module)?.module();
+    let body = module.and_then(|module| {
+        let block = module.body.first()?.as_if_stmt()?;
+        let clause = block.elif_else_clauses.first().map(Ranged::range);
+        if let Some(outside) = clause.or(module.body.get(1).map(Ranged::range)) {
+            converter.error(&outside, "this line is indented less than the body's first line");
+        }
+        Some(converter.block(&block.body))
+    });
+    converter.finish(body)
+}
+
+/// Parses a text that is one expression.
+pub(crate) fn parse_expression(sources: &Sources, file: FileId) -> Parsed<Expr> {
+    let mut converter = Converter::new(sources, file, "");
+    let parsed = converter.parse(Mode::Expression)?.expression();
+    let expr = parsed.map(|parsed| converter.expression(&parsed.body));
+    converter.finish(expr)
+}
+
+struct Converter<'a> {
+    file: FileId,
+    text: &'a str,
+    /// What the parser sees before `text`.
+    header: &'static str,
+    depth: usize,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'a> Converter<'a> {
+    fn new(sources: &'a Sources, file: FileId, header: &'static str) -> Self {
+        Self { file, text: &sources.file(file).text, header, depth: 0, errors: Vec::new() }
+    }
+
+    fn parse(&mut self, mode: Mode) -> Parsed<py::Mod> {
+        let start = Span { file: self.file, start: 0, end: 0 };
+        if self.text.len() > limits::SOURCE_BYTES {
+            let limit = limits::SOURCE_BYTES >> 20;
+            let message = format!("this code is longer than the limit of {limit} MiB");
+            return Err(vec![Diagnostic::at(start, message)]);
+        }
+        let text = [self.header, self.text].concat();
+        if would_exhaust_the_parser(&text) {
+            return Err(vec![Diagnostic::at(start, too_deep())]);
+        }
+        let parsed = parse_unchecked(&text, mode.into());
+        for error in parsed.errors() {
+            let cause = error.error.to_string();
+            let mut letters = cause.chars();
+            let first = letters.next().unwrap_or_default().to_ascii_lowercase();
+            self.error(&error.location, format!("invalid syntax: {first}{}", letters.as_str()));
+        }
+        self.finish(Some(parsed.into_syntax()))
+    }
+
+    fn finish<T>(&mut self, result: Option<T>) -> Parsed<T> {
+        let start = Span { file: self.file, start: 0, end: 0 };
+        match result {
+            _ if !self.errors.is_empty() => Err(std::mem::take(&mut self.errors)),
+            Some(result) => Ok(result),
+            None => Err(vec![Diagnostic::at(start, "invalid syntax")]),
+        }
+    }
+
+    /// Keeps the first error of a line, as the others mostly follow from it.
+    fn error(&mut self, node: &impl Ranged, message: impl Into<String>) {
+        let span = self.span(node);
+        let previous = self.errors.last().and_then(|error| error.span);
+        let follows = previous.is_some_and(|previous| {
+            let (from, to) = (previous.start.min(span.start), previous.start.max(span.start));
+            !self.text.as_bytes()[from as usize..to as usize].contains(&b'\n')
+        });
+        if !follows && self.errors.len() < limits::SYNTAX_ERRORS {
+            self.errors.push(Diagnostic::at(span, message));
+        }
+    }
+
+    fn span(&self, node: &impl Ranged) -> Span {
+        let place = |at: u32| at.saturating_sub(self.header.len() as u32);
+        Span { file: self.file, start: place(node.start().into()), end: place(node.end().into()) }
+    }
+
+    /// Converts one level deeper, unless that is past the limit.
+    fn nested<T>(&mut self, node: &impl Ranged, convert: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth == limits::NESTING {
+            if self.errors.is_empty() {
+                self.error(node, too_deep());
+            }
+            return None;
+        }
+        self.depth += 1;
+        let result = convert(self);
+        self.depth -= 1;
+        Some(result)
+    }
+}
+
+fn too_deep() -> String {
+    format!("this code is nested more deeply than the limit of {} levels", limits::NESTING)
+}
+
+/// The parser grows its stack without bound, so absurd nesting must be caught from the tokens.
+fn would_exhaust_the_parser(text: &str) -> bool {
+    use TokenKind::*;
+    const LEVELS: usize = 16 * limits::NESTING;
+    if text.len() <= LEVELS {
+        return false;
+    }
+    let mut lexer = lexer::lex(text, Mode::Module);
+    let (mut depth, mut lambdas, mut brackets, mut previous) = (0, 0, Vec::new(), Newline);
+    while depth + lambdas <= LEVELS {
+        let token = lexer.next_token();
+        match token {
+            EndOfFile => return false,
+            Comment | NonLogicalNewline => continue,
+            Lpar | Lsqb | Lbrace => {
+                brackets.push(depth);
+                depth += 1;
+            }
+            Rpar | Rsqb | Rbrace => depth = brackets.pop().unwrap_or(0),
+            Comma => depth = brackets.last().map_or(0, |outer| outer + 1),
+            Newline => (depth, lambdas) = (0, 0),
+            Lambda => lambdas += 1,
+            Not | Tilde | DoubleStar | Else | Await | Yield | Async => depth += 1,
+            Plus | Minus | Star if matches!(previous, Plus | Minus | Star) => depth += 1,
+            _ => {}
+        }
+        previous = token;
+    }
+    true
+}
+
+/// The names in a construct that our tree has no form for.
+#[derive(Default)]
+struct Names {
+    bound: Vec<Name>,
+    read: Vec<Name>,
+    has_call: bool,
+    depth: usize,
+}
+
+impl Visitor<'_> for Names {
+    fn visit_expr(&mut self, expr: &py::Expr) {
+        match expr {
+            py::Expr::Name(name) if name.ctx.is_load() => self.read.push(name.id.as_str().into()),
+            py::Expr::Name(name) => self.bound.push(name.id.as_str().into()),
+            _ if self.depth < limits::NESTING => {
+                self.has_call |= expr.is_call_expr();
+                self.depth += 1;
+                visitor::walk_expr(self, expr);
+                self.depth -= 1;
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_pattern(&mut self, pattern: &py::Pattern) {
+        let captured = match pattern {
+            py::Pattern::MatchAs(pattern) => pattern.name.as_ref(),
+            py::Pattern::MatchStar(pattern) => pattern.name.as_ref(),
+            py::Pattern::MatchMapping(pattern) => pattern.rest.as_ref(),
+            _ => None,
+        };
+        self.bound.extend(captured.map(name));
+        visitor::walk_pattern(self, pattern);
+    }
+}
+
+fn name(identifier: &py::Identifier) -> Name {
+    identifier.as_str().into()
+}
