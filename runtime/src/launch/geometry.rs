@@ -97,11 +97,14 @@ impl Request {
 fn within(dims: [usize; 3], max: [usize; 3], whole: &str, parts: &str) -> Result<[u32; 3], String> {
     match (0..3).find(|&axis| dims[axis] > max[axis]) {
         None => Ok(dims.map(|count| count as u32)),
-        Some(axis) => {
-            let (count, limit, name) = (dims[axis], max[axis], ["x", "y", "z"][axis]);
-            Err(format!("{whole} has {count} {parts} along {name}, and the limit is {limit}"))
-        }
+        Some(axis) => Err(too_many(whole, dims[axis], parts, axis, max[axis])),
     }
+}
+
+#[cold]
+fn too_many(whole: &str, count: usize, parts: &str, axis: usize, limit: usize) -> String {
+    let axis = ["x", "y", "z"][axis];
+    format!("{whole} has {count} {parts} along {axis}, and the limit is {limit}")
 }
 
 /// The logarithms of a block's sides. It is whole warps, unless the kernel allows less than one.

@@ -70,17 +70,12 @@ impl<'a> Access<'a> {
         &self,
         queue: &Arc<Queue>,
         number: u64,
-        mut follow: impl FnMut(&Arc<Queue>, u64) -> Result<()>,
+        follow: impl FnMut(&Arc<Queue>, u64) -> Result<()>,
     ) -> Result<()> {
-        let footprint = self.footprint();
         let mut history = self.allocation.history();
-        for mark in &history.marks {
-            let pending = !Arc::ptr_eq(&mark.queue, queue) && !mark.queue.has_finished(mark.number);
-            if pending && mark.conflicts(&footprint, self.mode) {
-                follow(&mark.queue, mark.number)?;
-            }
+        if !history.repeat(self, queue, number) {
+            history.record(self, queue, number, follow)?;
         }
-        history.stamp(queue, number, &footprint, self.mode);
         Ok(())
     }
 
@@ -150,11 +145,21 @@ impl Mark {
 pub(super) struct History {
     /// Writes are in order, oldest first.
     marks: Vec<Mark>,
+    /// The last read and the last write, unless another stream has come since or the marks moved.
+    shortcuts: [Option<Shortcut>; 2],
+}
+
+/// A contiguous access, and the index of its mark.
+#[derive(Clone, Copy)]
+struct Shortcut {
+    address: u64,
+    bytes: usize,
+    mark: usize,
 }
 
 impl History {
     pub fn new() -> History {
-        History { marks: Vec::with_capacity(4) }
+        History { marks: Vec::with_capacity(4), shortcuts: [None; 2] }
     }
 
     pub fn latest_queue(&self) -> Option<Arc<Queue>> {
@@ -166,21 +171,69 @@ impl History {
         self.marks.iter().try_for_each(|mark| mark.queue.wait_for(mark.number))
     }
 
+    /// Renumbers the mark of an access that a stream makes again, which needs no further ordering.
+    /// Most launches go this way.
     #[inline]
-    fn stamp(&mut self, queue: &Arc<Queue>, number: u64, footprint: &Footprint, mode: Mode) {
-        let is_same = |mark: &Mark| mark.is_by(queue, mode) && mark.footprint == *footprint;
-        let Some(index) = self.marks.iter().rposition(is_same) else {
-            return self.add(queue, number, footprint.clone(), mode);
+    fn repeat(&mut self, access: &Access<'_>, queue: &Arc<Queue>, number: u64) -> bool {
+        let Some(Shortcut { address, bytes, mark }) = self.shortcuts[access.mode as usize] else {
+            return false;
         };
-        let mark = &mut self.marks[index];
-        (mark.number, mark.merged) = (mark.number.max(number), false);
-        // Only the order of writes among themselves matters to a reader.
-        if mode == Mode::Write && index + 1 < self.marks.len() {
-            self.marks[index..].rotate_left(1);
+        let mark = &mut self.marks[mark];
+        let repeats = Arc::ptr_eq(&mark.queue, queue)
+            && (address, Some(bytes)) == (access.region.address, access.contiguous_bytes);
+        if repeats {
+            mark.number = mark.number.max(number);
         }
+        repeats
     }
 
     #[inline(never)]
+    fn record(
+        &mut self,
+        access: &Access<'_>,
+        queue: &Arc<Queue>,
+        number: u64,
+        mut follow: impl FnMut(&Arc<Queue>, u64) -> Result<()>,
+    ) -> Result<()> {
+        let (footprint, mode) = (access.footprint(), access.mode);
+        for mark in self.marks.iter().filter(|mark| !Arc::ptr_eq(&mark.queue, queue)) {
+            if !mark.queue.has_finished(mark.number) && mark.conflicts(&footprint, mode) {
+                follow(&mark.queue, mark.number)?;
+            }
+        }
+        for shortcut in &mut self.shortcuts {
+            shortcut.take_if(|last| !Arc::ptr_eq(&self.marks[last.mark].queue, queue));
+        }
+        let mark = self.stamp(queue, number, footprint, mode);
+        let address = access.region.address;
+        self.shortcuts[mode as usize] =
+            access.contiguous_bytes.map(|bytes| Shortcut { address, bytes, mark });
+        Ok(())
+    }
+
+    /// Renumbers or adds a mark, and returns its index.
+    fn stamp(
+        &mut self,
+        queue: &Arc<Queue>,
+        number: u64,
+        footprint: Footprint,
+        mode: Mode,
+    ) -> usize {
+        let is_same = |mark: &Mark| mark.is_by(queue, mode) && mark.footprint == footprint;
+        if let Some(index) = self.marks.iter().rposition(is_same) {
+            let mark = &mut self.marks[index];
+            (mark.number, mark.merged) = (mark.number.max(number), false);
+            if mode == Mode::Read || index + 1 == self.marks.len() {
+                return index;
+            }
+            self.marks[index..].rotate_left(1);
+        } else {
+            self.add(queue, number, footprint, mode);
+        }
+        self.shortcuts = [None; 2];
+        self.marks.len() - 1
+    }
+
     fn add(&mut self, queue: &Arc<Queue>, number: u64, footprint: Footprint, mode: Mode) {
         let is_alike = |mark: &Mark| mark.is_by(queue, mode);
         self.marks.retain(|mark| {

@@ -76,4 +76,18 @@ fn an_event_is_recorded_only_for_a_new_conflict() {
     assert_eq!(calls(&second, 1), alone);
     assert_eq!(calls(&second, 0), following, "it writes what the first stream wrote");
     assert_eq!(calls(&second, 0), alone);
+    assert_eq!(calls(&first, 0), following, "a repeated write still follows one in between");
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn a_repeated_use_follows_what_came_between() {
+    let device = Device::isolated(super::gpu());
+    let (writer, reader) = (device.stream().unwrap(), device.stream().unwrap());
+    let [input, mut shared, mut output] = [8; 3].map(|len| device.zeros::<u8>(len).unwrap());
+    for _ in 0..4 {
+        let write = super::calls::during(|| idle(writer.threads(1), &input, &mut shared).unwrap());
+        let read = super::calls::during(|| idle(reader.threads(1), &shared, &mut output).unwrap());
+        assert!(write.contains(&"cuStreamWaitEvent") && read.contains(&"cuStreamWaitEvent"));
+    }
 }
