@@ -1,8 +1,222 @@
 //! Modules and their constants, worked out at build time without running Python.
+//!
+//! A module's statements are interpreted in order, with limited fuel. One that can't be is given
+//! up: the names that it binds become unknown, and the objects that it may change are spoiled.
+//! Either is an error only once a kernel uses it. An import is followed when its name is first read.
 
+mod access;
+mod builtins;
+mod call;
+mod consts;
+mod define;
+mod dtype;
+mod entry;
+mod eval;
+mod exec;
+mod external;
+mod import;
+mod jit;
 mod library;
+mod locate;
+mod math;
+mod methods;
+mod names;
+mod number;
+mod numpy;
 mod object;
+mod operators;
+mod scope;
+mod survey;
+mod table;
+#[cfg(test)]
+mod tests;
+mod uncertain;
 mod value;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Scope;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use self::entry::{Dialect, Entry};
+pub(crate) use self::object::{Declared, Function, Jit, Object, Signature, Table};
+pub(crate) use self::scope::Scope;
+use self::value::Arguments;
+use crate::diagnostic::Diagnostic;
+use crate::front::syntax::ast::{Def, Import, Name};
+use crate::limits;
+use crate::request::{Element, Request};
+use crate::source::{Sources, Span};
+
+type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// The Python world of one kernel. Whatever it hands out is known, and no function changes it.
+pub(crate) struct Host {
+    pub sources: Sources,
+    request: Request,
+    consts: Vec<consts::Const>,
+    /// The kernel's module, once it is being read.
+    main: Option<Scope>,
+    modules: FxHashMap<PathBuf, Result<Scope, Vec<Diagnostic>>>,
+    /// The imports that have not been followed, in the order in which they ran.
+    pending: Vec<Rc<import::Pending>>,
+    /// The mutable objects that one module has taken from another, by address.
+    shared: FxHashSet<usize>,
+    views: Vec<table::View>,
+    facts: FxHashMap<*const Def, Rc<scope::Facts>>,
+    functions: survey::Functions,
+    scopes: scope::Owner,
+    state: State,
+    /// How many statements have run out of fuel.
+    exhausted: usize,
+}
+
+/// The state of the module-level statement that is running.
+#[derive(Clone, Copy, Default)]
+struct State {
+    fuel: usize,
+    calls: usize,
+    /// How often something happened that could have raised an exception, for all we know.
+    doubts: usize,
+    in_try: bool,
+    /// Whether Python might not run this code.
+    speculating: bool,
+    /// Whether files that have not been read must stay so.
+    peeking: bool,
+}
+
+impl Host {
+    pub fn new(request: &Request) -> Self {
+        Self {
+            sources: Sources::default(),
+            request: request.clone(),
+            consts: consts::of(request),
+            main: None,
+            modules: FxHashMap::default(),
+            pending: Vec::new(),
+            shared: FxHashSet::default(),
+            views: Vec::new(),
+            facts: FxHashMap::default(),
+            functions: survey::Functions::default(),
+            scopes: scope::Owner::default(),
+            state: State::default(),
+            exhausted: 0,
+        }
+    }
+
+    /// The value of a name that a function in `scope` doesn't bind, or `None` if it is undefined.
+    pub fn lookup(&mut self, scope: &Scope, name: &str, span: Span) -> Result<Option<Object>> {
+        self.afresh(|host| {
+            let Some((owner, object)) = host.find(scope, name)? else {
+                return Ok(external::builtin(name));
+            };
+            host.check_binding(&owner, name, &object)
+                .and_then(|()| host.check_contents(&object))
+                .map_err(|why| names::not_constant(name, span, &why))?;
+            Ok(Some(object))
+        })
+    }
+
+    /// The names that [`lookup`](Self::lookup) would find.
+    pub fn visible_names(&self, scope: &Scope) -> Vec<Name> {
+        let consts = self.request.consts.iter().map(|(name, _)| name.as_str());
+        let others = consts.chain(external::BUILTINS.split(' ')).map(Name::from);
+        scope.chain().flat_map(Scope::names).chain(others).collect()
+    }
+
+    pub fn attribute(&mut self, object: &Object, name: &str, span: Span) -> Result<Object> {
+        self.afresh(|host| {
+            let value = host.get_attribute(object, name).map_err(|why| why.or_at(span))?;
+            let Object::Namespace(scope) = object else { return host.release(value, span) };
+            host.check_binding(scope, name, &value)
+                .and_then(|()| host.check_contents(&value))
+                .map_err(|why| names::not_constant(&scope.qualify(name), span, &why))?;
+            Ok(value)
+        })
+    }
+
+    pub fn item(&mut self, object: &Object, key: &Object, span: Span) -> Result<Object> {
+        self.afresh(|host| {
+            let value = host.get_item(object, key).map_err(|why| why.or_at(span))?;
+            host.release(value, span)
+        })
+    }
+
+    /// The names that an import inside a kernel's body binds.
+    pub fn import(&mut self, scope: &Scope, import: &Import) -> Result<Vec<(Name, Object)>> {
+        self.afresh(|host| {
+            let body = Scope::inside(scope, scope::Kind::Entered);
+            host.run_import(import, &body)?;
+            let is_star = import.member.as_deref() == Some("*");
+            let mut bound = Vec::new();
+            for name in body.names() {
+                match host.lookup(&body, &name, import.span) {
+                    Ok(value) => bound.extend(value.map(|value| (name, value))),
+                    // Most of what `*` brings is never used.
+                    Err(_) if is_star => {}
+                    Err(why) => return Err(why),
+                }
+            }
+            Ok(bound)
+        })
+    }
+
+    pub fn call(
+        &mut self,
+        callee: &Object,
+        args: Vec<Object>,
+        keywords: Vec<(Name, Object)>,
+        span: Span,
+    ) -> Result<Object> {
+        self.afresh(|host| {
+            let value = host.apply(callee, Arguments { positional: args, keywords }, span)?;
+            host.release(value, span)
+        })
+    }
+
+    /// The type that `object` spells.
+    pub fn element(&self, object: &Object) -> Option<Element> {
+        dtype::element(object)
+    }
+
+    /// A name in a module of the compiler's library.
+    pub fn library(&mut self, module: &str, name: &str) -> Result<Option<Object>> {
+        self.afresh(|host| match host.library_module(module)? {
+            Some(scope) => host.own(&scope, name)?.map(Object::known).transpose(),
+            None => Ok(None),
+        })
+    }
+
+    /// Does `work` with a statement's fuel, apart from whatever is running.
+    fn afresh<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        // A script full of long loops must not take long, and its constants are mostly short.
+        let fuel = limits::EVALUATION_STEPS / if self.exhausted < 4 { 1 } else { 100 };
+        let fresh = State { fuel, calls: self.state.calls, ..State::default() };
+        let outer = std::mem::replace(&mut self.state, fresh);
+        let result = work(self);
+        self.exhausted += usize::from(self.state.fuel == 0);
+        self.state = outer;
+        result
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<()> {
+        self.state.fuel = self.state.fuel.saturating_sub(steps);
+        if self.state.fuel > 0 {
+            return Ok(());
+        }
+        let limit = limits::EVALUATION_STEPS;
+        refuse(format!("working this out takes more than the limit of {limit} steps"))
+    }
+}
+
+/// An error that the expression being evaluated will give its place.
+fn refuse<T>(message: impl Into<String>) -> Result<T> {
+    Err(Diagnostic::in_declaration(message))
+}
+
+impl Diagnostic {
+    fn or_at(mut self, span: Span) -> Self {
+        self.span.get_or_insert(span);
+        self
+    }
+}

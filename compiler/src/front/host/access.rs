@@ -1,0 +1,234 @@
+//! Attributes, items and iteration.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::value::{self, Arguments, Opaque};
+use super::{Host, Object, Result, dtype, jit, methods, number, operators, refuse};
+use crate::diagnostic::Diagnostic;
+use crate::request::Element;
+
+impl Object {
+    pub(super) fn length(&self) -> Result<usize> {
+        match (self, self.opaque()) {
+            (Self::Str(text), _) => Ok(text.chars().count()),
+            (Self::Tuple(items) | Self::NamedTuple(_, items), _) => Ok(items.len()),
+            (Self::List(list), _) => Ok(value::items(list)?.len()),
+            (Self::Dict(dict), _) => Ok(value::pairs(dict)?.len()),
+            (Self::Table(table), _) if !table.borrow().shape.is_empty() => {
+                Ok(table.borrow().shape[0])
+            }
+            (_, Some(Opaque::Range { len, .. })) => Ok(*len),
+            _ => self
+                .members()
+                .map_or_else(|| self.is_not("a sequence"), |members| Ok(members.len())),
+        }
+    }
+
+    /// The members of an enum.
+    fn members(&self) -> Option<&Vec<Self>> {
+        if let Self::Namespace(scope) = self { scope.class()?.members.get() } else { None }
+    }
+}
+
+impl Host {
+    /// The result may be unknown.
+    pub(super) fn get_attribute(&mut self, owner: &Object, name: &str) -> Result<Object> {
+        let found = match (owner, name) {
+            (Object::Namespace(_) | Object::External(_), _) => return self.member(owner, name),
+            (Object::NamedTuple(fields, values), _)
+                if fields.iter().any(|field| &**field == name) =>
+            {
+                fields.iter().position(|field| &**field == name).map(|at| values[at].clone())
+            }
+            (Object::NamedTuple(fields, _) | Object::NamedTupleClass(fields), "_fields") => {
+                Some(Object::tuple(fields.iter().cloned().map(Object::Str)))
+            }
+            (Object::Function(function), "__name__") => {
+                Some(Object::Str(function.def.name.clone()))
+            }
+            (Object::Function(_), "py_func" | "__wrapped__") => Some(owner.clone()),
+            (Object::Type(_), "type" | "dtype") => Some(owner.clone()),
+            (Object::Type(element), "itemsize") => Some(Object::Int(element.size().into())),
+            (Object::Type(element), "bitwidth") => Some(Object::Int((8 * element.size()).into())),
+            (Object::Type(Element::Number(it)), "name" | "__name__") => {
+                Some(Object::Str(dtype::name(*it).into()))
+            }
+            (Object::Type(Element::Number(it)), "kind") => {
+                Some(Object::Str(dtype::kind(*it).to_string().into()))
+            }
+            (Object::Typed(dtype, _), "dtype") => Some(Object::Type(Element::Number(*dtype))),
+            (Object::Table(_), "real" | "imag") => None,
+            (Object::Table(table), _) => self.table_attribute(table, name)?,
+            (_, "real" | "imag") if owner.is_number() => Some(complex_part(owner, name == "imag")?),
+            // An enum's members are their values.
+            (Object::Str(_) | Object::Tuple(_), "value") => Some(owner.clone()),
+            (_, "value") if owner.is_number() => Some(owner.clone()),
+            _ => None,
+        };
+        let method = || {
+            methods::exists(owner, name).then(|| Opaque::Method(owner.clone(), name.into()).into())
+        };
+        found.or_else(method).ok_or_else(|| {
+            let error = Diagnostic::in_declaration(format!(
+                "{} has no attribute `{name}` at build time",
+                owner.kind()
+            ));
+            match owner {
+                Object::NamedTuple(fields, _) => error.suggest(name, fields.iter().map(|it| &**it)),
+                _ => owner.doubt().cloned().unwrap_or(error),
+            }
+        })
+    }
+
+    /// The result may be unknown.
+    pub(super) fn get_item(&mut self, owner: &Object, key: &Object) -> Result<Object> {
+        match (owner, owner.opaque(), key.opaque()) {
+            (Object::Table(table), ..) => self.table_item(table, key),
+            (Object::Dict(dict), ..) => match self.entry(dict, key)? {
+                Some(at) => Ok(dict.borrow()[at].1.clone()),
+                None => refuse("the dict has no such key"),
+            },
+            (Object::Type(element), ..) => Ok(jit::array_of(
+                element,
+                if let Object::Tuple(axes) = key { axes.len() } else { 1 },
+            )),
+            (Object::Namespace(_), ..) if owner.members().is_some() => {
+                self.member(owner, key.string()?)
+            }
+            (_, _, Some(Opaque::Slice(slice))) => {
+                let items = self.iterate(owner)?;
+                let items: Vec<_> =
+                    sliced(slice, items.len())?.into_iter().map(|at| items[at].clone()).collect();
+                match owner {
+                    Object::Str(_) => self.call_method(
+                        &Object::Str("".into()),
+                        "join",
+                        Arguments::of([Object::list(items)]),
+                    ),
+                    _ => Ok(operators::like(owner, items)),
+                }
+            }
+            (Object::Tuple(items) | Object::NamedTuple(_, items), ..) => {
+                Ok(items[index(key, items.len())?].clone())
+            }
+            (Object::List(list), ..) => Ok(list.borrow()[index(key, owner.length()?)?].clone()),
+            (_, Some(&Opaque::Range { start, step, len }), _) => {
+                Ok(Object::Int(start + step * index(key, len)? as i128))
+            }
+            _ => {
+                let mut items = self.iterate(owner)?;
+                Ok(items.swap_remove(index(key, items.len())?))
+            }
+        }
+    }
+
+    pub(super) fn set_item(&mut self, owner: &Object, key: &Object, value: Object) -> Result<()> {
+        self.before_changing(owner);
+        match owner {
+            Object::Table(table) => self.set_table_item(table, key, &value)?,
+            Object::List(list) => {
+                let at = index(key, owner.length()?)?;
+                list.borrow_mut()[at] = value;
+            }
+            Object::Dict(dict) => match self.entry(dict, key)? {
+                Some(at) => dict.borrow_mut()[at].1 = value,
+                None => dict.borrow_mut().push((key.clone(), value)),
+            },
+            _ => return owner.is_not("a list, dict or array"),
+        }
+        Ok(())
+    }
+
+    /// Where a dict has `key`.
+    pub(super) fn entry(
+        &mut self,
+        dict: &RefCell<Vec<(Object, Object)>>,
+        key: &Object,
+    ) -> Result<Option<usize>> {
+        if key.address().is_some() || key.doubt().is_some() {
+            return key.is_not("a key");
+        }
+        self.position(value::pairs(dict)?.iter().map(|(key, _)| key), key)
+    }
+
+    pub(super) fn dict(&mut self, pairs: Vec<(Object, Object)>) -> Result<Object> {
+        let dict = Object::Dict(Rc::default());
+        pairs.into_iter().try_for_each(|(key, value)| self.set_item(&dict, &key, value))?;
+        Ok(dict)
+    }
+
+    /// `dict(..)`
+    pub(super) fn dict_of(&mut self, mut arguments: Arguments) -> Result<Object> {
+        let keywords = std::mem::take(&mut arguments.keywords);
+        let mut pairs = Vec::new();
+        match arguments.bind([], [""])? {
+            ([], [Some(Object::Dict(dict))]) => pairs = value::pairs(&dict)?.clone(),
+            ([], [Some(items)]) => {
+                for pair in self.iterate(&items)? {
+                    let [key, value] = Arguments::of(self.iterate(&pair)?).exactly()?;
+                    pairs.push((key, value));
+                }
+            }
+            ([], [None]) => {}
+        }
+        pairs.extend(keywords.into_iter().map(|(name, value)| (Object::Str(name), value)));
+        self.dict(pairs)
+    }
+
+    pub(super) fn iterate(&mut self, object: &Object) -> Result<Vec<Object>> {
+        let length = object.length()?;
+        self.spend(length)?;
+        Ok(match object {
+            Object::Str(text) => {
+                text.chars().map(|it| Object::Str(it.to_string().into())).collect()
+            }
+            Object::Tuple(items) | Object::NamedTuple(_, items) => items.to_vec(),
+            Object::List(list) => list.borrow().clone(),
+            Object::Dict(dict) => dict.borrow().iter().map(|(key, _)| key.clone()).collect(),
+            Object::Namespace(_) => object.members().cloned().unwrap_or_default(),
+            _ => (0..length)
+                .map(|at| self.get_item(object, &Object::size(at)))
+                .collect::<Result<_>>()?,
+        })
+    }
+}
+
+fn complex_part(number: &Object, imaginary: bool) -> Result<Object> {
+    match *number {
+        Object::Typed(dtype, ref value) => {
+            number::convert(&complex_part(value, imaginary)?, dtype::real_part(dtype))
+        }
+        Object::Complex(real, imag) => Ok(Object::Float(if imaginary { imag } else { real })),
+        Object::Float(real) => Ok(Object::Float(if imaginary { 0.0 } else { real })),
+        _ => Ok(Object::Int(if imaginary { 0 } else { number.integer()? })),
+    }
+}
+
+/// The position that `key` means in a sequence.
+pub(super) fn index(key: &Object, length: usize) -> Result<usize> {
+    let given = key.integer()?;
+    match usize::try_from(if given < 0 { given + length as i128 } else { given }) {
+        Ok(at) if at < length => Ok(at),
+        _ => refuse(format!("index {given} is out of range for a length of {length}")),
+    }
+}
+
+/// The positions that a slice takes from a sequence.
+pub(super) fn sliced(
+    &[start, stop, step]: &[Option<i128>; 3],
+    length: usize,
+) -> Result<Vec<usize>> {
+    let (length, step) = (length as i128, step.unwrap_or(1).clamp(-(1 << 62), 1 << 62));
+    let (first, end) = match step {
+        0 => return refuse("a slice's step can't be zero"),
+        1.. => (0, length),
+        _ => (length - 1, -1),
+    };
+    let clip =
+        |at: i128| (if at < 0 { at + length } else { at }).clamp(first.min(end), first.max(end));
+    let (start, stop) = (start.map_or(first, clip), stop.map_or(end, clip));
+    let positions =
+        (0..).map(|n| start + n * step).take_while(|at| (stop - at).signum() == step.signum());
+    Ok(positions.map(|at| at as usize).collect())
+}

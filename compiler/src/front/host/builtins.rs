@@ -1,0 +1,271 @@
+//! Python's built-in functions.
+
+use std::cmp::Ordering;
+
+use super::value::{Arguments, Opaque};
+use super::{Host, Object, Result, call, number, refuse};
+use crate::front::syntax::ast::BinOp;
+use crate::request::{Dtype, Element};
+use crate::source::Span;
+
+impl Host {
+    pub(super) fn call_builtin(
+        &mut self,
+        name: &str,
+        mut arguments: Arguments,
+        span: Span,
+    ) -> Result<Object> {
+        match name {
+            "print" => Ok(Object::None),
+            "dict" => self.dict_of(arguments),
+            "range" => range(&arguments.all()?),
+            "min" => self.extreme(arguments, Ordering::Less),
+            "max" => self.extreme(arguments, Ordering::Greater),
+            "sum" => {
+                let ([items], [start]) = arguments.bind([""], ["start"])?;
+                let items = self.iterate(&items)?;
+                self.sum(start.unwrap_or(Object::Int(0)), &items)
+            }
+            "round" => {
+                let ([value], [digits]) = arguments.bind(["number"], ["ndigits"])?;
+                round(&value, digits)
+            }
+            "enumerate" => {
+                let ([items], [start]) = arguments.bind(["iterable"], ["start"])?;
+                let start = start.map_or(Ok(0), |it| it.integer())?;
+                let pair = |(at, item)| {
+                    Ok(Object::tuple([number::checked(start.checked_add(at as i128))?, item]))
+                };
+                self.iterate(&items)?
+                    .into_iter()
+                    .enumerate()
+                    .map(pair)
+                    .collect::<Result<_>>()
+                    .map(Object::list)
+            }
+            "sorted" => {
+                let reverse = arguments.take("reverse");
+                let [items] = arguments.exactly()?;
+                self.sorted(&items, reverse).map(Object::list)
+            }
+            _ => self.call_positional(name, &arguments.all()?, span),
+        }
+    }
+
+    fn call_positional(&mut self, name: &str, args: &[Object], span: Span) -> Result<Object> {
+        Ok(match (name, args) {
+            ("len", [items]) => Object::size(items.length()?),
+            ("abs", [value]) => self.map(value, number::absolute)?,
+            ("bool", [value]) => Object::Bool(value.truth()?),
+            ("int", [Object::Str(text)]) => {
+                text.trim().parse().map(Object::Int).or_else(|_| unparsed(text))?
+            }
+            ("int", [value]) => Object::Int(number::truncated(value)?),
+            ("float", [Object::Str(text)]) => {
+                text.trim().parse().map(Object::Float).or_else(|_| unparsed(text))?
+            }
+            ("float", [value]) => Object::Float(value.real()?),
+            ("complex", [value]) => number::cast(value, Dtype::C128)?,
+            ("complex", [real, imag]) => Object::Complex(real.real()?, imag.real()?),
+            ("str", [Object::Int(value)]) => Object::Str(value.to_string().into()),
+            ("str", [text @ Object::Str(_)]) => text.clone(),
+            ("ord", [Object::Str(text)]) if text.chars().count() == 1 => {
+                Object::Int(text.chars().map(|it| i128::from(u32::from(it))).sum())
+            }
+            ("pow", [base, exponent]) => self.binary(BinOp::Pow, base, exponent)?,
+            ("pow", [base, exponent, modulus]) => {
+                modular_power(base.integer()?, exponent.integer()?, modulus.integer()?)?
+            }
+            ("divmod", [a, b]) => {
+                Object::tuple([self.binary(BinOp::FloorDiv, a, b)?, self.binary(BinOp::Mod, a, b)?])
+            }
+            ("tuple", []) => Object::tuple([]),
+            ("list", []) => Object::list(Vec::new()),
+            ("tuple", [items]) => Object::tuple(self.iterate(items)?),
+            ("list", [items]) => Object::list(self.iterate(items)?),
+            ("reversed", [items]) => Object::list(self.iterate(items)?.into_iter().rev().collect()),
+            ("zip", _) => Object::list(self.zip(args)?.into_iter().map(Object::tuple).collect()),
+            ("map", [function, lists @ ..]) => {
+                let rows = self.zip(lists)?.into_iter();
+                Object::list(
+                    rows.map(|row| self.apply(function, Arguments::of(row), span))
+                        .collect::<Result<_>>()?,
+                )
+            }
+            ("any" | "all", [items]) => {
+                let truths =
+                    self.iterate(items)?.iter().map(Object::truth).collect::<Result<Vec<_>>>()?;
+                Object::Bool(if name == "any" {
+                    truths.contains(&true)
+                } else {
+                    !truths.contains(&false)
+                })
+            }
+            ("getattr", [owner, name]) => self.get_attribute(owner, name.string()?)?,
+            ("isinstance", [value, class]) => Object::Bool(is_instance(value, class)?),
+            ("callable", [Object::Function(_)]) => Object::Bool(true),
+            ("callable", [Object::None | Object::Str(_)]) => Object::Bool(false),
+            ("type", [Object::Typed(dtype, _)]) => Object::Type(Element::Number(*dtype)),
+            _ => {
+                return Err(args
+                    .iter()
+                    .find_map(Object::doubt)
+                    .cloned()
+                    .unwrap_or_else(|| call::cannot_call(name)));
+            }
+        })
+    }
+
+    fn zip(&mut self, lists: &[Object]) -> Result<Vec<Vec<Object>>> {
+        let lists = lists.iter().map(|list| self.iterate(list)).collect::<Result<Vec<_>>>()?;
+        let length = lists.iter().map(Vec::len).min().unwrap_or(0);
+        Ok((0..length).map(|at| lists.iter().map(|list| list[at].clone()).collect()).collect())
+    }
+
+    fn extreme(&mut self, arguments: Arguments, wanted: Ordering) -> Result<Object> {
+        let mut items = arguments.all()?;
+        if let [only] = &items[..] {
+            items = self.iterate(only)?;
+        }
+        let Some((first, rest)) = items.split_first() else {
+            return refuse("this sequence is empty");
+        };
+        let better =
+            |best, item| Ok(if self.order(item, best)? == Some(wanted) { item } else { best });
+        rest.iter().try_fold(first, better).cloned()
+    }
+
+    /// Floats are added with compensation, as CPython has done since 3.12.
+    fn sum(&mut self, start: Object, items: &[Object]) -> Result<Object> {
+        let (mut total, mut lost) = (start, 0.0);
+        for item in items {
+            let next = self.binary(BinOp::Add, &total, item)?;
+            if let (&Object::Float(a), &Object::Float(b), &Object::Float(sum)) =
+                (&total, item, &next)
+            {
+                lost += if a.abs() >= b.abs() { (a - sum) + b } else { (b - sum) + a };
+            }
+            total = next;
+        }
+        Ok(match total {
+            Object::Float(sum) if lost != 0.0 && lost.is_finite() => Object::Float(sum + lost),
+            other => other,
+        })
+    }
+
+    /// `math.prod`
+    pub(super) fn product(&mut self, arguments: Arguments) -> Result<Object> {
+        let [items] = arguments.exactly()?;
+        self.iterate(&items)?
+            .iter()
+            .try_fold(Object::Int(1), |total, item| self.binary(BinOp::Mul, &total, item))
+    }
+
+    /// `functools.reduce`
+    pub(super) fn reduce(&mut self, arguments: Arguments, span: Span) -> Result<Object> {
+        let ([function, items], [start]) = arguments.bind(["", ""], ["initial"])?;
+        let mut items = start.into_iter().chain(self.iterate(&items)?);
+        let Some(first) = items.next() else { return refuse("this sequence is empty") };
+        items.try_fold(first, |total, item| {
+            self.apply(&function, Arguments::of([total, item]), span)
+        })
+    }
+
+    pub(super) fn sorted(
+        &mut self,
+        items: &Object,
+        reverse: Option<Object>,
+    ) -> Result<Vec<Object>> {
+        let after = if reverse.map_or(Ok(false), |it| it.truth())? {
+            Ordering::Less
+        } else {
+            Ordering::Greater
+        };
+        let mut sorted: Vec<Object> = Vec::new();
+        // The standard library's sorts can't stop at a comparison that fails.
+        for item in self.iterate(items)? {
+            let (mut low, mut high) = (0, sorted.len());
+            while low < high {
+                let middle = low.midpoint(high);
+                self.spend(1)?;
+                match self.order(&sorted[middle], &item)? {
+                    None => return refuse("NaN can't be sorted"),
+                    Some(order) if order == after => high = middle,
+                    Some(_) => low = middle + 1,
+                }
+            }
+            sorted.insert(low, item);
+        }
+        Ok(sorted)
+    }
+}
+
+fn unparsed(text: &str) -> Result<Object> {
+    refuse(format!("{text:?} can't be read as a number at build time"))
+}
+
+fn range(args: &[Object]) -> Result<Object> {
+    let (start, stop, step) = match args.iter().map(Object::integer).collect::<Result<Vec<_>>>()?[..]
+    {
+        [stop] => (0, stop, 1),
+        [start, stop] => (start, stop, 1),
+        [start, stop, step] if step != 0 => (start, stop, step),
+        _ => return refuse("`range` takes one to three integers, and its step can't be zero"),
+    };
+    let distance = stop
+        .checked_sub(start)
+        .map(|it| if (it < 0) == (step < 0) { it.unsigned_abs() } else { 0 });
+    match distance.and_then(|it| it.div_ceil(step.unsigned_abs()).try_into().ok()) {
+        Some(len) => Ok(Opaque::Range { start, step, len }.into()),
+        None => refuse("this range is too long"),
+    }
+}
+
+fn round(value: &Object, digits: Option<Object>) -> Result<Object> {
+    match (value, digits.map(|it| it.integer()).transpose()?) {
+        (Object::Int(_), None | Some(0..)) => Ok(value.clone()),
+        (_, None) if value.integer().is_ok() => value.integer().map(Object::Int),
+        (_, None) => {
+            number::truncated(&Object::Float(value.real()?.round_ties_even())).map(Object::Int)
+        }
+        // Formatting rounds the exact value, half to even, as Python does.
+        (Object::Float(value), Some(digits @ 0..=400)) => {
+            Ok(Object::Float(format!("{value:.*}", digits as usize).parse().unwrap_or(*value)))
+        }
+        _ => value.real().and_then(|_| refuse("this rounding is not supported at build time")),
+    }
+}
+
+fn modular_power(base: i128, exponent: i128, modulus: i128) -> Result<Object> {
+    if exponent < 0 || !(1..=1 << 64).contains(&modulus) {
+        return refuse("this modular power is not supported at build time");
+    }
+    let (base, modulus) = (base.rem_euclid(modulus) as u128, modulus as u128);
+    let step = |power: u128, bit: u32| {
+        power * power % modulus * if exponent >> bit & 1 == 1 { base } else { 1 } % modulus
+    };
+    Ok(Object::Int((0..127u32).rev().fold(1, step) as i128))
+}
+
+fn is_instance(value: &Object, class: &Object) -> Result<bool> {
+    if matches!(value, Object::External(_) | Object::Opaque(_)) {
+        return value.is_not("a plain value");
+    }
+    Ok(match class {
+        Object::Tuple(classes) => {
+            return classes.iter().try_fold(false, |is, it| Ok(is || is_instance(value, it)?));
+        }
+        Object::External(path) => match &**path {
+            "builtins.bool" => matches!(value, Object::Bool(_)),
+            "builtins.int" => matches!(value, Object::Bool(_) | Object::Int(_)),
+            "builtins.float" => matches!(value, Object::Float(_) | Object::Typed(Dtype::F64, _)),
+            "builtins.str" => matches!(value, Object::Str(_)),
+            "builtins.tuple" => matches!(value, Object::Tuple(_) | Object::NamedTuple(..)),
+            "builtins.list" => matches!(value, Object::List(_)),
+            "builtins.dict" => matches!(value, Object::Dict(_)),
+            "numpy.ndarray" => matches!(value, Object::Table(_)),
+            _ => return Err(call::cannot_call("isinstance")),
+        },
+        _ => return Err(call::cannot_call("isinstance")),
+    })
+}

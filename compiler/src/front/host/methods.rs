@@ -1,0 +1,161 @@
+//! The methods of lists, dicts, strings and numbers.
+
+use std::cell::RefCell;
+
+use super::value::{self, Arguments};
+use super::{Host, Object, Result, access, refuse};
+
+pub(super) fn exists(owner: &Object, name: &str) -> bool {
+    let names = match owner {
+        Object::List(_) => "append extend insert pop reverse sort copy index",
+        Object::Tuple(_) | Object::NamedTuple(..) => "index",
+        Object::Dict(_) => "get keys values items update setdefault copy",
+        Object::Str(_) => "lower upper startswith endswith join",
+        Object::Table(_) => "astype copy reshape ravel flatten fill tolist sum prod min max cumsum",
+        Object::Typed(..) => "item astype",
+        Object::Int(_) => "bit_length bit_count",
+        Object::Complex(..) => "conjugate",
+        _ => return false,
+    };
+    names.split(' ').any(|it| it == name)
+}
+
+impl Host {
+    pub(super) fn call_method(
+        &mut self,
+        owner: &Object,
+        name: &str,
+        arguments: Arguments,
+    ) -> Result<Object> {
+        match (owner, name) {
+            (_, "index") => {
+                let ([wanted], items) = (arguments.exactly()?, self.iterate(owner)?);
+                self.position(items.iter(), &wanted)?
+                    .map_or_else(|| refuse("no item is equal to this"), |at| Ok(Object::size(at)))
+            }
+            (Object::List(list), _) => self.list_method(owner, list, name, arguments),
+            (Object::Dict(dict), _) => self.dict_method(owner, dict, name, arguments),
+            (Object::Str(text), _) => self.string_method(text, name, arguments),
+            (Object::Typed(_, value), "item") => arguments.exactly().map(|[]| (**value).clone()),
+            (Object::Int(value), "bit_length") => arguments
+                .exactly()
+                .map(|[]| Object::Int((128 - value.unsigned_abs().leading_zeros()).into())),
+            (Object::Int(value), _) => {
+                arguments.exactly().map(|[]| Object::Int(value.unsigned_abs().count_ones().into()))
+            }
+            (Object::Complex(real, imag), _) => {
+                arguments.exactly().map(|[]| Object::Complex(*real, -imag))
+            }
+            _ => self.array_method(owner, name, arguments),
+        }
+    }
+
+    fn list_method(
+        &mut self,
+        owner: &Object,
+        list: &RefCell<Vec<Object>>,
+        name: &str,
+        arguments: Arguments,
+    ) -> Result<Object> {
+        if name == "copy" {
+            return self.iterate(owner).map(Object::list);
+        }
+        self.before_changing(owner);
+        let length = owner.length()?;
+        match name {
+            "append" => list.borrow_mut().extend(arguments.exactly::<1>()?),
+            "extend" => {
+                let [items] = arguments.exactly()?;
+                let items = self.iterate(&items)?;
+                list.borrow_mut().extend(items);
+            }
+            "insert" => {
+                let [at, item] = arguments.exactly()?;
+                let (at, length) = (at.integer()?, length as i128);
+                list.borrow_mut().insert(
+                    (if at < 0 { at + length } else { at }).clamp(0, length) as usize,
+                    item,
+                );
+            }
+            "pop" => {
+                let ([], [at]) = arguments.bind([], [""])?;
+                return Ok(list
+                    .borrow_mut()
+                    .remove(access::index(&at.unwrap_or(Object::Int(-1)), length)?));
+            }
+            "reverse" => {
+                self.spend(length)?;
+                list.borrow_mut().reverse();
+            }
+            _ => {
+                let ([], [reverse]) = arguments.bind([], ["reverse"])?;
+                list.replace(self.sorted(owner, reverse)?);
+            }
+        }
+        Ok(Object::None)
+    }
+
+    fn dict_method(
+        &mut self,
+        owner: &Object,
+        dict: &RefCell<Vec<(Object, Object)>>,
+        name: &str,
+        arguments: Arguments,
+    ) -> Result<Object> {
+        match name {
+            "get" | "setdefault" => {
+                let ([key], [default]) = arguments.bind([""], [""])?;
+                if let Some(at) = self.entry(dict, &key)? {
+                    return Ok(dict.borrow()[at].1.clone());
+                }
+                let default = default.unwrap_or(Object::None);
+                if name == "setdefault" {
+                    self.set_item(owner, &key, default.clone())?;
+                }
+                Ok(default)
+            }
+            "update" => {
+                let other = self.dict_of(arguments)?;
+                for key in self.iterate(&other)? {
+                    let value = self.get_item(&other, &key)?;
+                    self.set_item(owner, &key, value)?;
+                }
+                Ok(Object::None)
+            }
+            "copy" => self.dict_of(Arguments::of([owner.clone()])),
+            _ => {
+                self.spend(owner.length()?)?;
+                let pick = |(key, value): (Object, Object)| match name {
+                    "keys" => key,
+                    "values" => value,
+                    _ => Object::tuple([key, value]),
+                };
+                Ok(Object::tuple(value::pairs(dict)?.iter().cloned().map(pick)))
+            }
+        }
+    }
+
+    fn string_method(&mut self, text: &str, name: &str, arguments: Arguments) -> Result<Object> {
+        self.spend(text.len())?;
+        Ok(match (name, &arguments.all()?[..]) {
+            ("lower", []) => Object::Str(text.to_lowercase().into()),
+            ("upper", []) => Object::Str(text.to_uppercase().into()),
+            ("startswith", [part]) => Object::Bool(text.starts_with(&**part.string()?)),
+            ("endswith", [part]) => Object::Bool(text.ends_with(&**part.string()?)),
+            ("join", [parts]) => {
+                let parts = self
+                    .iterate(parts)?
+                    .iter()
+                    .map(|it| it.string().cloned())
+                    .collect::<Result<Vec<_>>>()?;
+                self.spend(parts.iter().map(|part| part.len() + text.len()).sum())?;
+                Object::Str(parts.join(text).into())
+            }
+            _ => {
+                return refuse(format!(
+                    "these arguments of `{name}` are not supported at build time"
+                ));
+            }
+        })
+    }
+}

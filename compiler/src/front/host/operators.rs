@@ -1,0 +1,255 @@
+//! Python's operators on any objects.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use super::value::{self, Arguments, Opaque};
+use super::{Host, Object, Result, call, dtype, external, number, refuse};
+use crate::front::syntax::ast::{BinOp, CmpOp, UnaryOp};
+use crate::request::Dtype;
+
+impl Object {
+    pub(super) fn truth(&self) -> Result<bool> {
+        match self {
+            Self::Bool(value) => Ok(*value),
+            Self::None => Ok(false),
+            Self::Type(_) | Self::Function(_) | Self::Namespace(_) | Self::NamedTupleClass(_) => {
+                Ok(true)
+            }
+            Self::External(path) if external::is_code(path) => Ok(true),
+            Self::Table(_) => refuse("an array is neither true nor false"),
+            _ if self.is_number() => Ok(self.complex()? != (0.0, 0.0)),
+            _ => Ok(self.length()? > 0),
+        }
+    }
+
+    /// Whether no code could tell the two apart.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        let all = |a: &Rc<[Self]>, b: &Rc<[Self]>| {
+            Rc::ptr_eq(a, b) || a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.is_same(b))
+        };
+        match (self, other) {
+            (Self::None, Self::None) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            (Self::Complex(a, b), Self::Complex(c, d)) => {
+                [a, b].map(|it| it.to_bits()) == [c, d].map(|it| it.to_bits())
+            }
+            (Self::Typed(s, a), Self::Typed(t, b)) => s == t && a.is_same(b),
+            (Self::Str(a), Self::Str(b)) | (Self::External(a), Self::External(b)) => a == b,
+            (Self::Tuple(a), Self::Tuple(b)) => all(a, b),
+            (Self::NamedTuple(s, a), Self::NamedTuple(t, b)) => s == t && all(a, b),
+            (Self::NamedTupleClass(a), Self::NamedTupleClass(b)) => Rc::ptr_eq(a, b),
+            (Self::Type(a), Self::Type(b)) => a == b,
+            (Self::Function(a), Self::Function(b)) => Rc::ptr_eq(a, b),
+            (Self::Namespace(a), Self::Namespace(b)) => a.same(b),
+            (Self::Opaque(a), Self::Opaque(b)) => Rc::ptr_eq(a, b),
+            _ => self.address().is_some() && self.address() == other.address(),
+        }
+    }
+
+    /// Fails for what might be any value.
+    fn check_comparable(&self) -> Result<()> {
+        match self {
+            Self::External(path) if !external::is_code(path) => Err(external::no_value(path)),
+            _ => self.doubt().cloned().map_or(Ok(()), Err),
+        }
+    }
+}
+
+impl Host {
+    pub(super) fn unary(&mut self, op: UnaryOp, operand: &Object) -> Result<Object> {
+        match operand {
+            Object::Table(_) if op != UnaryOp::Not => self.map(operand, |it| number::unary(op, it)),
+            _ => number::unary(op, operand),
+        }
+    }
+
+    pub(super) fn binary(&mut self, op: BinOp, a: &Object, b: &Object) -> Result<Object> {
+        use Object::{Bool, Int, List, NamedTuple, Str, Table, Tuple};
+        match (op, a, b) {
+            (_, Table(_), _) | (_, _, Table(_)) => {
+                self.broadcast(a, b, |a, b| number::binary(op, a, b))
+            }
+            (BinOp::Add, Str(a), Str(b)) => {
+                self.spend(a.len() + b.len())?;
+                Ok(Str(format!("{a}{b}").into()))
+            }
+            (BinOp::Add, Tuple(_) | NamedTuple(..), Tuple(_) | NamedTuple(..))
+            | (BinOp::Add, List(_), List(_)) => {
+                Ok(like(a, [self.iterate(a)?, self.iterate(b)?].concat()))
+            }
+            (BinOp::Mul, items @ (Tuple(_) | List(_)), count @ (Int(_) | Bool(_)))
+            | (BinOp::Mul, count @ (Int(_) | Bool(_)), items @ (Tuple(_) | List(_))) => {
+                let once = self.iterate(items)?;
+                let length = once.len().saturating_mul(count.integer()?.clamp(0, 1 << 31) as usize);
+                self.spend(length)?;
+                Ok(like(items, once.iter().cycle().take(length).cloned().collect()))
+            }
+            _ => number::binary(op, a, b),
+        }
+    }
+
+    /// `old op= operand`, which changes a list or an array.
+    pub(super) fn in_place(&mut self, op: BinOp, old: Object, operand: &Object) -> Result<Object> {
+        match (&old, op) {
+            (Object::List(_), BinOp::Add) => {
+                drop(self.call_method(&old, "extend", Arguments::of([operand.clone()]))?)
+            }
+            (Object::List(list), _) => {
+                let new = self.binary(op, &old, operand)?;
+                self.before_changing(&old);
+                list.replace(self.iterate(&new)?);
+            }
+            (Object::Table(table), _) => {
+                let new = self.binary(op, &old, operand)?;
+                let rank = |dtype| "buifc".find(dtype::kind(dtype));
+                if matches!(&new, Object::Table(new) if rank(new.borrow().dtype) > rank(table.borrow().dtype))
+                {
+                    return refuse("the result doesn't fit the array's type");
+                }
+                self.set_item(&old, &Object::tuple([]), new)?;
+            }
+            _ => return self.binary(op, &old, operand),
+        }
+        Ok(old)
+    }
+
+    pub(super) fn compare(&mut self, op: CmpOp, a: &Object, b: &Object) -> Result<Object> {
+        a.check_comparable().and(b.check_comparable())?;
+        Ok(Object::Bool(match (op, a, b) {
+            (CmpOp::Is | CmpOp::IsNot, ..) => a.is_same(b) == (op == CmpOp::Is),
+            (CmpOp::In | CmpOp::NotIn, ..) => self.contains(b, a)? == (op == CmpOp::In),
+            (_, Object::Table(_), _) | (_, _, Object::Table(_)) => {
+                let compare =
+                    |a: &Object, b: &Object| Ok(Object::Bool(holds(op, number::order(a, b)?)));
+                return self.broadcast(a, b, |a, b| number::convert(&compare(a, b)?, Dtype::Bool));
+            }
+            (CmpOp::Eq | CmpOp::Ne, ..) => self.equal(a, b)? == (op == CmpOp::Eq),
+            _ => holds(op, self.order(a, b)?),
+        }))
+    }
+
+    pub(super) fn order(&mut self, a: &Object, b: &Object) -> Result<Option<Ordering>> {
+        match (a, b) {
+            (Object::Str(a), Object::Str(b)) => Ok(Some(a.cmp(b))),
+            (Object::Tuple(_), Object::Tuple(_)) | (Object::List(_), Object::List(_)) => {
+                let (a, b) = (self.iterate(a)?, self.iterate(b)?);
+                for (a, b) in a.iter().zip(&b) {
+                    if !self.equal(a, b)? {
+                        return self.order(a, b);
+                    }
+                }
+                Ok(Some(a.len().cmp(&b.len())))
+            }
+            _ => a.real().and(b.real()).and_then(|_| number::order(a, b)),
+        }
+    }
+
+    fn equal(&mut self, a: &Object, b: &Object) -> Result<bool> {
+        use Object::{Dict, External, List, NamedTuple, Str, Table, Tuple, Type};
+        a.check_comparable().and(b.check_comparable())?;
+        match (a, b) {
+            (Str(a), Str(b)) => Ok(a == b),
+            (Tuple(_) | NamedTuple(..), Tuple(_) | NamedTuple(..)) | (List(_), List(_)) => {
+                self.spend(8)?;
+                let (a, b) = (self.iterate(a)?, self.iterate(b)?);
+                a.iter()
+                    .zip(&b)
+                    .try_fold(a.len() == b.len(), |same, (a, b)| Ok(same && self.equal(a, b)?))
+            }
+            // Python's answer depends on whether the type is `np.float64` or `np.dtype(np.float64)`.
+            (Type(ty), other @ (Str(_) | External(_)))
+            | (other @ (Str(_) | External(_)), Type(ty))
+                if dtype::element(other).as_ref() == Some(ty) =>
+            {
+                refuse("a type can't be compared with another spelling of it at build time")
+            }
+            (Table(_), _)
+            | (_, Table(_))
+            | (Dict(_), Dict(_))
+            | (Object::Opaque(_), Object::Opaque(_)) => {
+                refuse(format!("{} can't be compared with {} at build time", a.kind(), b.kind()))
+            }
+            _ if a.is_number() && b.is_number() => {
+                Ok(number::order(a, b)? == Some(Ordering::Equal))
+            }
+            _ => Ok(a.is_same(b)),
+        }
+    }
+
+    /// Where the first item equal to `wanted` is.
+    pub(super) fn position<'a>(
+        &mut self,
+        items: impl Iterator<Item = &'a Object>,
+        wanted: &Object,
+    ) -> Result<Option<usize>> {
+        for (at, item) in items.enumerate() {
+            self.spend(usize::from(at % 4 == 3))?;
+            let found = match (item, wanted) {
+                (Object::Int(a), Object::Int(b)) => a == b,
+                _ => self.equal(item, wanted)?,
+            };
+            if found {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    }
+
+    fn contains(&mut self, container: &Object, item: &Object) -> Result<bool> {
+        match (container, container.opaque()) {
+            (Object::Str(text), _) => Ok(text.contains(&**item.string()?)),
+            (Object::Dict(dict), _) => {
+                Ok(self.position(value::pairs(dict)?.iter().map(|(key, _)| key), item)?.is_some())
+            }
+            (_, Some(Opaque::Range { .. }) | None) => {
+                let items = self.iterate(container)?;
+                Ok(self.position(items.iter(), item)?.is_some())
+            }
+            _ => container.is_not("a container"),
+        }
+    }
+
+    /// A function of the module `operator`.
+    pub(super) fn call_operator(&mut self, name: &str, arguments: Arguments) -> Result<Object> {
+        let Some(op) = named_operator(name) else {
+            return Err(call::cannot_call(&format!("operator.{name}")));
+        };
+        let [a, b] = arguments.exactly()?;
+        self.binary(op, &a, &b)
+    }
+}
+
+fn named_operator(name: &str) -> Option<BinOp> {
+    Some(match name {
+        "add" => BinOp::Add,
+        "sub" => BinOp::Sub,
+        "mul" => BinOp::Mul,
+        "truediv" => BinOp::Div,
+        "floordiv" => BinOp::FloorDiv,
+        "mod" => BinOp::Mod,
+        "pow" => BinOp::Pow,
+        "lshift" => BinOp::Shl,
+        "rshift" => BinOp::Shr,
+        "and_" => BinOp::And,
+        "or_" => BinOp::Or,
+        "xor" => BinOp::Xor,
+        _ => return None,
+    })
+}
+
+fn holds(op: CmpOp, order: Option<Ordering>) -> bool {
+    match order {
+        Some(Ordering::Less) => matches!(op, CmpOp::Lt | CmpOp::Le | CmpOp::Ne),
+        Some(Ordering::Equal) => matches!(op, CmpOp::Eq | CmpOp::Le | CmpOp::Ge),
+        Some(Ordering::Greater) => matches!(op, CmpOp::Gt | CmpOp::Ge | CmpOp::Ne),
+        None => op == CmpOp::Ne,
+    }
+}
+
+/// A list if `model` is one, else a tuple.
+pub(super) fn like(model: &Object, items: Vec<Object>) -> Object {
+    if let Object::List(_) = model { Object::list(items) } else { Object::tuple(items) }
+}

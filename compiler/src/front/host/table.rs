@@ -1,0 +1,321 @@
+//! NumPy arrays: their shapes, indexing, views and broadcasting.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use super::value::{self, Opaque};
+use super::{Host, Object, Result, Table, access, dtype, number, refuse};
+use crate::limits;
+use crate::request::{Dtype, Element};
+
+pub(super) type Shared = Rc<RefCell<Table>>;
+
+const MAX_RANK: usize = 32;
+
+/// A table that shows elements of another. It has a copy of them, which each store renews.
+pub(super) struct View {
+    table: Weak<RefCell<Table>>,
+    base: Shared,
+    /// Where each element is in `base`.
+    offsets: Vec<usize>,
+}
+
+impl Table {
+    pub(super) fn values(&self) -> Result<&[Object]> {
+        value::intact(self.items.first()).map(|()| &self.items[..])
+    }
+
+    /// The elements as NumPy scalars.
+    pub(super) fn scalars(&self) -> Result<Vec<Object>> {
+        Ok(self
+            .values()?
+            .iter()
+            .map(|item| Object::Typed(self.dtype, Rc::new(item.clone())))
+            .collect())
+    }
+}
+
+pub(super) fn shape(object: &Object) -> Result<Vec<usize>> {
+    let extent =
+        |it: &Object| it.integer()?.try_into().or_else(|_| refuse("this is not a valid extent"));
+    match object {
+        Object::Tuple(extents) => extents.iter().map(extent).collect(),
+        Object::List(extents) => value::items(extents)?.iter().map(extent).collect(),
+        _ => Ok(vec![extent(object)?]),
+    }
+}
+
+/// The offsets of the elements that lie at these positions on each axis, given with its stride.
+fn offsets(axes: impl IntoIterator<Item = (Vec<usize>, usize)>) -> Vec<usize> {
+    axes.into_iter().fold(vec![0], |outer, (positions, stride)| {
+        outer.iter().flat_map(|base| positions.iter().map(move |at| base + at * stride)).collect()
+    })
+}
+
+fn strides(shape: &[usize]) -> Vec<usize> {
+    (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
+}
+
+/// The offsets that stretch an array of shape `from` to the shape `to`.
+fn stretched(from: &[usize], to: &[usize]) -> Result<Vec<usize>> {
+    let from = [&vec![1; to.len().saturating_sub(from.len())], from].concat();
+    if from.len() != to.len() || from.iter().zip(to).any(|(from, to)| from != to && *from != 1) {
+        return refuse(format!("the shapes {from:?} and {to:?} don't match"));
+    }
+    let axes = to.iter().zip(&from).zip(strides(&from));
+    Ok(offsets(
+        axes.map(|((&to, &from), stride)| ((0..to).collect(), if from == 1 { 0 } else { stride })),
+    ))
+}
+
+/// The shape and the offsets of `table[key]`.
+fn select(shape: &[usize], key: &Object) -> Result<(Vec<usize>, Vec<usize>)> {
+    let keys = if let Object::Tuple(keys) = key { keys } else { std::slice::from_ref(key) };
+    let mut remaining = shape.iter().copied().zip(strides(shape));
+    let (mut kept, mut axes) = (Vec::new(), Vec::new());
+    for key in keys {
+        if let Object::None = key {
+            kept.push(1);
+            continue;
+        }
+        let Some((extent, stride)) = remaining.next() else {
+            return refuse("there are too many indices");
+        };
+        let positions = match (key.plain(), key.opaque()) {
+            (_, Some(Opaque::Slice(slice))) => {
+                access::sliced(slice, extent).inspect(|it| kept.push(it.len()))?
+            }
+            (Object::Bool(_), _) => return key.is_not("an integer"),
+            _ => vec![access::index(key, extent)?],
+        };
+        axes.push((positions, stride));
+    }
+    for (extent, stride) in remaining {
+        kept.push(extent);
+        axes.push(((0..extent).collect(), stride));
+    }
+    Ok((kept, offsets(axes)))
+}
+
+impl Host {
+    /// Pays for an array of this shape, and gives its size.
+    pub(super) fn allot(&mut self, shape: &[usize]) -> Result<usize> {
+        let bound = shape.iter().fold(1usize, |size, &extent| size.saturating_mul(extent.max(1)));
+        if bound > limits::TABLE_ELEMENTS || shape.len() > MAX_RANK {
+            return refuse(format!(
+                "this array is larger than the limit of {} elements",
+                limits::TABLE_ELEMENTS
+            ));
+        }
+        self.spend(bound / 4).map(|()| shape.iter().product())
+    }
+
+    /// `np.array(object, dtype)`
+    pub(super) fn array(&mut self, object: &Object, dtype: Option<Dtype>) -> Result<Table> {
+        let mut scalars = Vec::new();
+        let shape = self.flatten(object, &mut scalars, 0)?;
+        self.allot(&shape)?;
+        let dtype = match (dtype, object) {
+            (Some(dtype), _) => dtype,
+            (None, Object::Table(table)) => table.borrow().dtype,
+            (None, _) => {
+                let mut types = scalars.iter().map(number::dtype_of).collect::<Result<Vec<_>>>()?;
+                types.dedup();
+                types.into_iter().reduce(dtype::promote).unwrap_or(Dtype::F64)
+            }
+        };
+        let items = scalars.iter().map(|it| number::cast(it, dtype)).collect::<Result<_>>()?;
+        Ok(Table { dtype, shape, items })
+    }
+
+    fn flatten(
+        &mut self,
+        object: &Object,
+        into: &mut Vec<Object>,
+        depth: usize,
+    ) -> Result<Vec<usize>> {
+        match object {
+            Object::Table(table) => {
+                self.allot(&table.borrow().shape)?;
+                into.extend(table.borrow().scalars()?);
+                Ok(table.borrow().shape.clone())
+            }
+            _ if object.is_number() => {
+                into.push(object.clone());
+                Ok(Vec::new())
+            }
+            Object::Tuple(_) | Object::NamedTuple(..) | Object::List(_) | Object::Opaque(_)
+                if depth < MAX_RANK =>
+            {
+                let rows = self.iterate(object)?;
+                let mut shapes = rows
+                    .iter()
+                    .map(|row| self.flatten(row, into, depth + 1))
+                    .collect::<Result<Vec<_>>>()?;
+                shapes.dedup();
+                if shapes.len() > 1 {
+                    return refuse("the rows of this array differ in length");
+                }
+                Ok([vec![rows.len()], shapes.concat()].concat())
+            }
+            _ => object.is_not("a number"),
+        }
+    }
+
+    /// Applies `function` to a number, or to each element of an array.
+    pub(super) fn map(
+        &mut self,
+        operand: &Object,
+        function: impl Fn(&Object) -> Result<Object>,
+    ) -> Result<Object> {
+        self.broadcast(operand, &Object::Int(0), |it, _| function(it))
+    }
+
+    /// Applies `function` to numbers, or to the elements of arrays in pairs.
+    pub(super) fn broadcast(
+        &mut self,
+        a: &Object,
+        b: &Object,
+        function: impl Fn(&Object, &Object) -> Result<Object>,
+    ) -> Result<Object> {
+        if a.is_number() && b.is_number() {
+            return function(a, b);
+        }
+        let ((a_shape, a, a_sample), (b_shape, b, b_sample)) = (self.operand(a)?, self.operand(b)?);
+        let extent = |shape: &[usize], back: usize| {
+            shape.iter().rev().nth(back).copied().filter(|&it| it != 1)
+        };
+        let axes = (0..a_shape.len().max(b_shape.len())).rev();
+        let shape: Vec<_> = axes
+            .map(|back| extent(&a_shape, back).or(extent(&b_shape, back)).unwrap_or(1))
+            .collect();
+        self.allot(&shape)?;
+        let dtype = number::dtype_of(&function(&a_sample, &b_sample)?)?;
+        let pairs = stretched(&a_shape, &shape)?.into_iter().zip(stretched(&b_shape, &shape)?);
+        let items = pairs
+            .map(|(i, j)| number::cast(&function(&a[i], &b[j])?, dtype))
+            .collect::<Result<Vec<_>>>()?;
+        match &items[..] {
+            [item] if shape.is_empty() => number::convert(item, dtype),
+            _ => Ok(Table { dtype, shape, items }.into()),
+        }
+    }
+
+    /// An operand's shape, its elements, and a number of its type.
+    fn operand(&mut self, object: &Object) -> Result<(Vec<usize>, Vec<Object>, Object)> {
+        if object.is_number() {
+            return Ok((Vec::new(), vec![object.clone()], object.clone()));
+        }
+        let table = self.array(object, None)?;
+        Ok((table.shape.clone(), table.scalars()?, number::convert(&Object::Int(1), table.dtype)?))
+    }
+
+    pub(super) fn table_attribute(
+        &mut self,
+        shared: &Shared,
+        name: &str,
+    ) -> Result<Option<Object>> {
+        let (dtype, shape) = (shared.borrow().dtype, shared.borrow().shape.clone());
+        let size: usize = shape.iter().product();
+        Ok(Some(match name {
+            "shape" => Object::tuple(shape.into_iter().map(Object::size)),
+            "ndim" => Object::size(shape.len()),
+            "size" => Object::size(size),
+            "dtype" => Object::Type(Element::Number(dtype)),
+            "itemsize" => Object::Int(dtype.size().into()),
+            "nbytes" => Object::size(size * dtype.size() as usize),
+            "T" => {
+                let axes = shape.iter().map(|&extent| (0..extent).collect()).zip(strides(&shape));
+                self.view(shared, shape.iter().rev().copied().collect(), offsets(axes.rev()))?
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    pub(super) fn table_item(&mut self, shared: &Shared, key: &Object) -> Result<Object> {
+        let (shape, offsets) = select(&shared.borrow().shape, key)?;
+        if !shape.is_empty() {
+            return self.view(shared, shape, offsets);
+        }
+        let table = shared.borrow();
+        Ok(Object::Typed(table.dtype, Rc::new(table.values()?[offsets[0]].clone())))
+    }
+
+    pub(super) fn set_table_item(
+        &mut self,
+        shared: &Shared,
+        key: &Object,
+        value: &Object,
+    ) -> Result<()> {
+        let (dtype, (shape, offsets)) =
+            (shared.borrow().dtype, select(&shared.borrow().shape, key)?);
+        self.allot(&shape)?;
+        let source = self.array(value, Some(dtype))?;
+        let (base, offsets) = self.in_base(shared, offsets);
+        base.borrow().values()?;
+        for (to, from) in offsets.into_iter().zip(stretched(&source.shape, &shape)?) {
+            base.borrow_mut().items[to] = source.items[from].clone();
+        }
+        let mut copied = 0;
+        self.views.retain(|view| view.table.strong_count() > 0);
+        for view in self.views.iter().filter(|view| Rc::ptr_eq(&view.base, &base)) {
+            if let Some(table) = view.table.upgrade() {
+                table.borrow_mut().items =
+                    view.offsets.iter().map(|&at| base.borrow().items[at].clone()).collect();
+                copied += view.offsets.len();
+            }
+        }
+        self.spend((copied + self.views.len()) / 8)
+    }
+
+    /// The same elements in another shape.
+    pub(super) fn reshaped(&mut self, shared: &Shared, shape: Vec<usize>) -> Result<Object> {
+        let size = shared.borrow().shape.iter().product();
+        if self.allot(&shape)? != size {
+            return refuse(format!("an array of {size} elements can't have the shape {shape:?}"));
+        }
+        if self.in_base(shared, (0..size).collect()).1.windows(2).any(|pair| pair[0] + 1 != pair[1])
+        {
+            return refuse("a view with gaps can't be reshaped at build time; copy it first");
+        }
+        self.view(shared, shape, (0..size).collect())
+    }
+
+    fn view(&mut self, shared: &Shared, shape: Vec<usize>, offsets: Vec<usize>) -> Result<Object> {
+        self.allot(&shape)?;
+        self.spend(self.views.len() / 8)?;
+        let source = shared.borrow();
+        let values = source.values()?;
+        let items = offsets.iter().map(|&at| values[at].clone()).collect();
+        let table = Rc::new(RefCell::new(Table { dtype: source.dtype, shape, items }));
+        let (base, offsets) = self.in_base(shared, offsets);
+        self.views.retain(|view| view.table.strong_count() > 0);
+        self.views.push(View { table: Rc::downgrade(&table), base, offsets });
+        Ok(Object::Table(table))
+    }
+
+    /// The table that owns these elements, and their offsets in it.
+    fn in_base(&self, shared: &Shared, offsets: Vec<usize>) -> (Shared, Vec<usize>) {
+        match self.views.iter().find(|view| view.table.as_ptr() == Rc::as_ptr(shared)) {
+            Some(view) => {
+                (view.base.clone(), offsets.into_iter().map(|at| view.offsets[at]).collect())
+            }
+            None => (shared.clone(), offsets),
+        }
+    }
+
+    /// The table that owns the elements of `shared`, and all its views.
+    pub(super) fn sharing_memory(&self, shared: &Shared) -> Vec<Shared> {
+        let (base, _) = self.in_base(shared, Vec::new());
+        let views = self.views.iter().filter(|view| Rc::ptr_eq(&view.base, &base));
+        views.filter_map(|view| view.table.upgrade()).chain([base.clone()]).collect()
+    }
+
+    /// The identity of a mutable object, which an array shares with its views.
+    pub(super) fn memory_of(&self, object: &Object) -> Option<usize> {
+        match object {
+            Object::Table(table) => Object::Table(self.in_base(table, Vec::new()).0).address(),
+            _ => object.address(),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+use super::Project;
+use crate::front::host::{Object, library};
+use crate::request::Literal;
+
+#[test]
+fn modules_are_found_beside_the_file_and_above_its_package() {
+    let main = "import near, pkg.sub.deep\nfrom . import sibling as s\nfrom ..top import *\n\
+        from pkg import again, top\nfrom unused import nothing\nimport broken";
+    let mut project = Project::of(
+        &[
+            ("src/pkg/sub/main.py", main),
+            ("src/pkg/__init__.py", "from . import top\nfrom .top import A as again"),
+            ("src/pkg/top.py", "A = 1\nB = 2\n__all__ = ['A']"),
+            ("src/pkg/sub/__init__.py", ""),
+            ("src/pkg/sub/near.py", "N = 3"),
+            ("src/pkg/sub/sibling.py", "from .main import A\nN = A + 3"),
+            ("src/pkg/sub/deep.py", "N = 5"),
+            ("src/pkg/sub/unused.py", "nothing = 0"),
+            ("src/pkg/sub/broken.py", "N = = 1\nM = ("),
+            ("src/near.py", "N = -1"),
+        ],
+        &[],
+    );
+    let names = ["A", "again", "top.B", "B", "near.N", "s.N", "pkg.sub.deep.N"];
+    assert_eq!(names.map(|name| project.value(name)), ["1", "1", "2", "undefined", "3", "4", "5"]);
+    assert!(project.error("top.b").contains("did you mean `B`?"));
+    assert!(project.host.sources.files().all(|file| !file.name.contains("unused")));
+    let error = project.error("broken");
+    assert!(error.contains("broken.py:1") && error.contains("broken.py:2"), "{error}");
+}
+
+#[test]
+fn a_circle_of_imports_ends() {
+    let files = [
+        ("a.py", "from b import *\nfrom b import X"),
+        ("b.py", "from a import *\nfrom a import X\nY = 1"),
+    ];
+    let mut project = Project::of(&files, &[]);
+    assert_eq!(project.value("Y"), "1");
+    assert!(project.error("X").contains("is not defined"));
+}
+
+#[test]
+fn an_import_sees_the_values_of_its_own_moment() {
+    let main = "import config, early\nfrom config import N, T\nconfig.N = 2\nT[0] = 9\n\
+        from config import N as LATE\ndef set_up(): config.M = 0";
+    let early = "import config\nN = config.N\nFIRST = config.T[0]";
+    let files = [("main.py", main), ("config.py", "N = M = 1\nT = [1]"), ("early.py", early)];
+    let mut project = Project::of(&files, &[]);
+    let names = ["N", "early.N", "early.FIRST", "LATE", "config.N"];
+    assert_eq!(names.map(|name| project.value(name)), ["1", "1", "1", "2", "2"]);
+    assert!(project.error("config.M").contains("`consts(config.M = ...)`"));
+}
+
+#[test]
+fn external_paths_are_canonical() {
+    for (import, name, expected) in [
+        ("import numba as nb", "nb.cuda.shared.array", "cuda.shared.array"),
+        ("import numba.cuda", "numba.cuda.grid", "cuda.grid"),
+        ("from numba_cuda_mlir import cuda as c", "c.grid", "cuda.grid"),
+        ("from numba.cuda.libdevice import fast_expf as f", "f", "cuda.libdevice.fast_expf"),
+        ("from pyccel import cuda", "cuda.threadIdx", "pyccel.cuda.threadIdx"),
+        ("from numba.core import types", "types.int32", "int32"),
+        ("from numba import *", "f4", "float32"),
+        ("from numba import *", "i8", "int64"),
+        ("from numba import *", "prange", "numba.prange"),
+        ("from numpy import *", "intp", "int64"),
+        ("from math import *", "tau", "6.283185307179586"),
+        ("from math import *\nfrom cmath import *", "sqrt", "cmath.sqrt"),
+        ("", "ValueError", "builtins.ValueError"),
+        ("from scipy.constants import c", "c", "scipy.constants.c"),
+        ("from numba.cuda.random import xoroshiro128p_next as f", "f", "def xoroshiro128p_next"),
+        ("from numba import cuda", "cuda.random.xoroshiro128p_dtype", "record of 16 bytes"),
+    ] {
+        assert_eq!(Project::of(&[("main.py", import)], &[]).value(name), expected, "{import}");
+    }
+}
+
+#[test]
+fn every_name_of_the_library_has_a_value() {
+    let mut host = Project::script("").host;
+    for (path, _) in library::FILES {
+        let module = path.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
+        for name in host.library_module(&module).unwrap().unwrap().names() {
+            match host.library(&module, &name) {
+                Ok(Some(Object::External(path))) => {
+                    assert!(path.starts_with("intrinsics") || &*path == "numpy", "{path}")
+                }
+                Ok(value) => assert!(value.is_some()),
+                Err(error) => {
+                    panic!("{module}.{name}: {}", error.render(&host.sources, false).full)
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn consts_override_names_where_they_are_bound() {
+    let main = "import config\nfrom scipy.constants import c\nN = 1\nM = N * 2\nC2 = c * c\n\
+        args = parse()\nSIZE = args.size + ABSENT\nclass A: n = 1\nK = 5\ndef f(N): return N\nOWN = f(0)";
+    let consts = [
+        ("N", Literal::Int(4)),
+        ("config.W", Literal::Int(7)),
+        ("scipy.constants.c", Literal::Float(3.0)),
+        ("args.size", Literal::Int(10)),
+        ("ABSENT", Literal::Int(1)),
+        ("A.n", Literal::Int(2)),
+        ("K", Literal::Python("K + M".into())),
+    ];
+    let mut project =
+        Project::of(&[("main.py", main), ("config.py", "N = W = 0\nV = N + W")], &consts);
+    let names = ["M", "config.V", "C2", "SIZE", "A.n", "K", "OWN"];
+    assert_eq!(names.map(|name| project.value(name)), ["8", "11", "9.0", "11", "2", "13", "0"]);
+    assert!(project.host.unused_consts().is_empty());
+}
+
+#[test]
+fn a_const_that_nothing_could_use_is_an_error() {
+    let main =
+        "import config\nIDLE = 1\ndef k():\n LOCAL = 1\n if False: return TILE + LOCAL + config.N";
+    let consts = ["TILE", "config.N", "TYLE", "LOCAL", "IDLE", "confg.N"]
+        .map(|name| (name, Literal::Int(1)));
+    let mut project = Project::new(&[("main.py", main)], "k", &consts);
+    project.entry();
+    let errors = project.host.unused_consts();
+    let names: Vec<_> =
+        errors.iter().map(|error| error.message.split('`').nth(3).unwrap()).collect();
+    assert_eq!(names, ["TYLE", "LOCAL", "IDLE", "confg.N"]);
+    assert_eq!(errors[0].help.as_deref(), Some("did you mean `TILE`?"));
+}
