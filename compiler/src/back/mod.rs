@@ -1,3 +1,4 @@
 //! The printers: each turns a finished kernel into text.
 
+pub(crate) mod cuda;
 pub(crate) mod rust;

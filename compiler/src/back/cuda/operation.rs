@@ -1,0 +1,203 @@
+//! Prints each operation.
+
+use super::Printer;
+use super::syntax::{Expr, Level, Node, comment, escape, type_name};
+use crate::ir::*;
+
+impl Printer<'_> {
+    pub fn inst(&mut self, inst: &Inst, out: &mut Vec<Node>) {
+        let args: Vec<_> = inst.args.iter().map(|&arg| self.value(arg)).collect();
+        let from = inst.args.first().map_or(Type::Bool, |arg| arg.ty());
+        let to = inst.results.first().map_or(from, |var| var.ty);
+        let (float, signed, logical) = (from.is_float(), from.is_signed(), from == Type::Bool);
+        let constant = inst.args.get(1).and_then(|arg| arg.as_const());
+        let below = |limit: u32| constant.is_some_and(|count| count.int() < limit.into());
+
+        let call = |function: &str| Expr::call(function, &args);
+        let sized = |narrow: &str, wide: &str| call(if from.bytes() == 8 { wide } else { narrow });
+        let math = |function: &str| sized(&format!("{function}f"), function);
+        let infix = |operator: &str| args[0].binary(operator, &args[1]);
+        let ordered = |operator: &str, opposite: &str| {
+            if float { infix(operator) } else { infix(operator).with_opposite(infix(opposite)) }
+        };
+        let register =
+            |name: &str, axis: Axis| Expr::primary(format!("int({name}.{})", axis.name()));
+
+        let value = match inst.op {
+            Op::Param(word) => {
+                self.values.insert(inst.results[0], Expr::primary(&self.words[word as usize]));
+                return;
+            }
+            Op::ThreadIdx(axis) => register("threadIdx", axis),
+            Op::BlockIdx(axis) => register("blockIdx", axis),
+            Op::BlockDim(axis) => register("blockDim", axis),
+            Op::GridDim(axis) => register("gridDim", axis),
+            Op::LaneId => call("lane_id"),
+            Op::SharedBytes => call("dynamic_shared_bytes"),
+
+            Op::Add if signed => call("add"),
+            Op::Sub if signed => call("sub"),
+            Op::Mul if signed => call("mul"),
+            Op::Neg if signed => call("neg"),
+            Op::Mul if float => sized("__fmul_rn", "__dmul_rn"),
+            // nvcc may turn these two into products, which it would fuse.
+            Op::Add if float && args[0] == args[1] => sized("__fadd_rn", "__dadd_rn"),
+            Op::Div if float && constant.is_some() => sized("__fdiv_rn", "__ddiv_rn"),
+            Op::Add => infix("+"),
+            Op::Sub => infix("-"),
+            Op::Mul => infix("*"),
+            Op::Neg => args[0].unary("-"),
+            Op::Div if float || (!signed && constant.is_some_and(|c| c.bits != 0)) => infix("/"),
+            Op::Rem if !signed && constant.is_some_and(|c| c.bits != 0) => infix("%"),
+            Op::Div => call("floor_div"),
+            Op::Rem => call("floor_rem"),
+            Op::MulHigh if signed => sized("__mulhi", "__mul64hi"),
+            Op::MulHigh => sized("__umulhi", "__umul64hi"),
+            Op::Min if float => math("fmin"),
+            Op::Max if float => math("fmax"),
+            Op::Min => call("min"),
+            Op::Max => call("max"),
+            Op::Abs => math("fabs"),
+            Op::CopySign => math("copysign"),
+            Op::Fma => math("fma"),
+            Op::Sqrt => math("sqrt"),
+            Op::Round(rounding) => math(rounding_function(rounding)),
+            Op::Approximate(function) => call(approximate_function(function)),
+
+            Op::And => infix(if logical { "&&" } else { "&" }),
+            Op::Or => infix(if logical { "||" } else { "|" }),
+            Op::Xor => infix(if logical { "!=" } else { "^" }),
+            Op::Not if logical => args[0].clone().negated(),
+            Op::Not => args[0].unary("~"),
+            Op::Shl if !signed && below(from.bits()) => infix("<<"),
+            Op::Shr if below(from.bits()) => infix(">>"),
+            Op::Shl => call("shl"),
+            Op::Shr => call("shr"),
+            Op::CountOnes => sized("__popc", "__popcll").cast(to),
+            Op::LeadingZeros => sized("__clz", "__clzll").cast(to),
+            Op::ReverseBits => sized("__brev", "__brevll").cast(to),
+
+            Op::Eq => infix("==").with_opposite(infix("!=")),
+            Op::Ne => infix("!=").with_opposite(infix("==")),
+            Op::Lt => ordered("<", ">="),
+            Op::Le => ordered("<=", ">"),
+            Op::Select => args[0].choose(&args[1], &args[2]),
+
+            Op::Cast if float && !to.is_float() => call(&format!("to_{}", type_name(to))),
+            Op::Cast => call(type_name(to)),
+            Op::Bitcast if float => sized("__float_as_int", "__double_as_longlong").cast(to),
+            Op::Bitcast => sized("__int_as_float", "__longlong_as_double"),
+            Op::FromHalf => call("from_half"),
+            Op::ToHalf => call("to_half"),
+
+            Op::Wrap => call("wrap_index"),
+            Op::Within => call("in_bounds"),
+            Op::Check(site) => return out.push(self.check(site, &args)),
+
+            Op::Load(access) => return self.load(access, inst, &args, out),
+            Op::Store(access) => return self.store(access, inst, &args, out),
+            Op::Atomic((_, atomic)) => {
+                return self.atomic(atomic_function(atomic), inst, &args, out);
+            }
+            Op::CompareSwap(_) => return self.atomic("atomicCAS", inst, &args, out),
+            Op::Clear(array) => {
+                Expr::primary(format!("memset({0}, 0, sizeof {0})", self.arrays[&array].0))
+            }
+
+            Op::Barrier => call("__syncthreads"),
+            Op::BarrierCount => call("__syncthreads_count"),
+            Op::GridBarrier => return out.push(Node::Line("if (!grid.sync()) return;".into())),
+            Op::Fence(Scope::Block) => call("__threadfence_block"),
+            Op::Fence(Scope::Device) => call("__threadfence"),
+            Op::Fence(Scope::System) => call("__threadfence_system"),
+            Op::Sleep => call("__nanosleep"),
+
+            Op::WarpBarrier => call("__syncwarp"),
+            Op::Shuffle(ShuffleMode::Index) => call("__shfl_sync"),
+            Op::Shuffle(ShuffleMode::Up) => call("__shfl_up_sync"),
+            Op::Shuffle(ShuffleMode::Down) => call("__shfl_down_sync"),
+            Op::Shuffle(ShuffleMode::Xor) => call("__shfl_xor_sync"),
+            Op::Ballot => call("__ballot_sync"),
+            Op::Match => call("__match_any_sync"),
+            Op::ActiveMask => call("__activemask"),
+
+            Op::Print(format) => printf(&self.interface.formats[format as usize], &args),
+        };
+        match inst.results.first().filter(|&&var| self.plan.is_used(var)) {
+            Some(&var) => self.define(var, value, out),
+            None if inst.op.effect() == Effect::Pure => {}
+            None => out.push(Node::Line(format!("{value};"))),
+        }
+    }
+
+    fn check(&self, site: u32, args: &[Expr]) -> Node {
+        let Site { file, line, cause } = &self.interface.sites[site as usize];
+        let what = match cause {
+            Cause::Index { array, axis, .. } => format!("axis {axis} of {array}"),
+            Cause::Raise { exception, .. } => exception.clone(),
+        };
+        let note = comment(&format!("{what}, {file}:{line}"));
+        Node::Line(format!(
+            "checks.require({}, {site}, {}, {});  // {note}",
+            args[0], args[1], args[2]
+        ))
+    }
+}
+
+fn rounding_function(rounding: Rounding) -> &'static str {
+    match rounding {
+        Rounding::Down => "floor",
+        Rounding::Up => "ceil",
+        Rounding::TowardZero => "trunc",
+        Rounding::NearestEven => "rint",
+    }
+}
+
+fn approximate_function(function: Approximation) -> &'static str {
+    match function {
+        Approximation::Reciprocal => "rough_rcp",
+        Approximation::Sqrt => "rough_sqrt",
+        Approximation::Exp2 => "rough_exp2",
+        Approximation::Log2 => "rough_log2",
+        Approximation::Sin => "rough_sin",
+        Approximation::Cos => "rough_cos",
+    }
+}
+
+fn atomic_function(atomic: AtomicOp) -> &'static str {
+    match atomic {
+        AtomicOp::Add => "atomicAdd",
+        AtomicOp::Min => "atomicMin",
+        AtomicOp::Max => "atomicMax",
+        AtomicOp::And => "atomicAnd",
+        AtomicOp::Or => "atomicOr",
+        AtomicOp::Xor => "atomicXor",
+        AtomicOp::Exchange => "atomicExch",
+        AtomicOp::Increment => "atomicInc",
+        AtomicOp::Decrement => "atomicDec",
+    }
+}
+
+fn printf(pieces: &[Piece], args: &[Expr]) -> Expr {
+    let (mut format, mut operands, mut args) = (String::new(), String::new(), args.iter());
+    for piece in pieces {
+        let ty = match piece {
+            Piece::Text(text) => {
+                format += &text.replace('%', "%%");
+                continue;
+            }
+            Piece::Operand(ty) => *ty,
+        };
+        let arg = args.next().expect("a print has an operand for each piece");
+        let (conversion, operand) = if ty == Type::Bool {
+            ("%s", format!("{} ? \"True\" : \"False\"", arg.within(Level::Or)))
+        } else if ty.is_float() {
+            ("%f", arg.to_string())
+        } else {
+            (if ty.is_signed() { "%lld" } else { "%llu" }, arg.to_string())
+        };
+        format += conversion;
+        operands += &format!(", {operand}");
+    }
+    Expr::primary(format!("printf(\"{}\"{operands})", escape(&format)))
+}
