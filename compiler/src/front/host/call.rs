@@ -38,7 +38,7 @@ impl Host {
         span: Span,
     ) -> Result<Object> {
         match (callee, callee.opaque()) {
-            (Object::Function(function), _) => self.call_function(function, arguments),
+            (Object::Function(function), _) => self.call_through_cache(function, arguments),
             (Object::External(path), _) => self.call_external(path, arguments, span),
             (Object::NamedTupleClass(fields), _) => named_tuple(fields, arguments),
             (Object::Namespace(class), _) => self.instantiate(class, arguments),
@@ -68,6 +68,30 @@ impl Host {
         }
     }
 
+    /// A cached function gives the same table each time, with whatever was stored in it since.
+    fn call_through_cache(
+        &mut self,
+        function: &Rc<Function>,
+        arguments: Arguments,
+    ) -> Result<Object> {
+        let Some(cache) = self.functions.cache(function) else {
+            return self.call_function(function, arguments);
+        };
+        let names = arguments.keywords.iter().map(|(name, _)| Object::Str(name.clone()));
+        let key = Object::tuple([Object::tuple(names), Object::tuple(arguments.values().cloned())]);
+        let (known, size) =
+            (cache.iter().find(|(it, _)| it.is_same(&key)).map(|(_, it)| it.clone()), cache.len());
+        self.spend(size / 4)?;
+        if let Some(result) = known {
+            return Ok(result);
+        }
+        let result = self.call_function(function, arguments)?;
+        if let Some(cache) = self.functions.cache(function) {
+            cache.push((key, result.clone()));
+        }
+        Ok(result)
+    }
+
     fn call_function(&mut self, function: &Rc<Function>, arguments: Arguments) -> Result<Object> {
         let facts = self.facts(&function.def);
         let name = &facts.def.name;
@@ -83,7 +107,7 @@ impl Host {
         let scope = Scope::inside(&function.scope, Kind::Call(facts.clone()));
         self.bind_parameters(function, arguments, &scope)?;
         let flow = self.run(&function.def.body, &scope)?;
-        self.functions.has_run(function);
+        self.functions.mark_run(function);
         match flow {
             Flow::Return(value) => Ok(value),
             Flow::Raise(span) => {
@@ -140,11 +164,17 @@ impl Host {
             }
             ("functools", "cache" | "lru_cache") | ("builtins", "staticmethod") => {
                 Ok(match &arguments.positional[..] {
-                    [function @ Object::Function(_)] => function.clone(),
+                    [object @ Object::Function(function)] => {
+                        if path.ends_with("cache") {
+                            self.functions.mark_cached(function);
+                        }
+                        object.clone()
+                    }
                     _ => Object::External(path.into()),
                 })
             }
-            ("functools", "wraps") => Ok(Object::External("functools.cache".into())),
+            // Any decorator that changes nothing will do.
+            ("functools", "wraps") => Ok(Object::External("builtins.staticmethod".into())),
             ("functools", "reduce") => self.reduce(arguments, span),
             ("collections", "namedtuple") | ("typing", "NamedTuple") => {
                 self.named_tuple_class(arguments)

@@ -105,7 +105,7 @@ impl Host {
     /// Parses Python that is written in the Rust attribute.
     pub(super) fn attribute_expression(&mut self, text: &str, label: &str) -> Result<Expr> {
         let file = self.sources.add(label.into(), text.trim().into(), Origin::Attribute, 1);
-        parse_expression(&self.sources, file).map_err(super::import::combined)
+        parse_expression(&self.sources, file).map_err(super::load::combined)
     }
 
     /// An error for each const that was never read, and that no code which was left out could read.

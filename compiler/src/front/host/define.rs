@@ -39,10 +39,13 @@ impl Host {
         scope: &Scope,
     ) -> Result<Rc<Function>> {
         let callee = self.eval_leniently(decorator, scope)?;
+        if matches!(&callee, Object::External(path) if &**path == "builtins.classmethod") {
+            self.functions.mark_class_method(&function, scope);
+        }
         let arguments = Arguments::of([Object::Function(function.clone())]);
         match self.apply(&callee, arguments, decorator.span) {
             Ok(Object::Function(result)) => {
-                self.functions.replaced(&function, &result);
+                self.functions.mark_replaced(&function, &result);
                 Ok(result)
             }
             Err(why) if self.state.fuel == 0 => Err(why),

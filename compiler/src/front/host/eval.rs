@@ -72,7 +72,17 @@ impl Host {
             }
             ExprKind::Attribute { value, name } => match self.eval(value, scope)? {
                 ref owner @ Object::Namespace(ref of) => {
-                    names::constant(self.member(owner, name)?, &of.qualify(name), expr.span)?
+                    match names::constant(self.member(owner, name)?, &of.qualify(name), expr.span)?
+                    {
+                        Object::Function(method) if self.functions.class_of(&method).is_some() => {
+                            Opaque::Partial(
+                                Object::Function(method),
+                                Arguments::of([owner.clone()]),
+                            )
+                            .into()
+                        }
+                        member => member,
+                    }
                 }
                 owner => self.get_attribute(&owner, name)?,
             },

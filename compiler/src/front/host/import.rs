@@ -1,17 +1,15 @@
-//! Reads modules, and follows imports once their names are used.
+//! Follows imports, once their names are used.
 
 use std::cell::{Cell, RefCell};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::load::library_file;
+use super::names::FAILED_STAR;
 use super::scope::{Binding, Module};
-use super::{Host, Object, Result, Scope, dtype, external, library, locate, refuse};
+use super::{Host, Object, Result, Scope, external, locate, refuse};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Import, Name};
-use crate::front::syntax::{decode, parse_module};
-use crate::limits;
-use crate::source::Origin;
 
 /// An import statement that has run, though its module may not have been read.
 pub(super) struct Pending {
@@ -63,7 +61,9 @@ impl Host {
     pub(super) fn run_import(&mut self, import: &Import, scope: &Scope) -> Result<()> {
         let pending = Rc::new(Pending::new(import.clone(), scope));
         if import.member.as_deref() == Some("*") {
-            return self.import_all(&pending, scope).map_err(|why| why.or_at(import.span));
+            let outcome = self.import_all(&pending, scope).map_err(|why| why.or_at(import.span));
+            return outcome
+                .inspect_err(|why| scope.set(&FAILED_STAR.into(), Object::unknown(why.clone())));
         }
         self.pending.push(pending.clone());
         self.bind(scope, &import.binds(), Some(Binding::Import(pending)))
@@ -182,12 +182,7 @@ impl Host {
             other => return other.is_not("a module"),
         };
         if let Some(value) = self.inherited(scope, name)? {
-            let mutable = value
-                .reachable(|_| true)
-                .iter()
-                .filter_map(|it| self.memory_of(it))
-                .collect::<Vec<_>>();
-            self.shared.extend(mutable);
+            self.share(&value);
             return Ok(value);
         }
         let module = scope.module();
@@ -205,7 +200,8 @@ impl Host {
             _ => {}
         }
         let error = Diagnostic::in_declaration(format!("`{}` is not defined", scope.qualify(name)));
-        Err(error.suggest(name, scope.names().iter().map(|name| &**name)))
+        let known = if self.state.peeking { Vec::new() } else { scope.names() };
+        Err(error.suggest(name, known.iter().map(|name| &**name)))
     }
 
     fn inherited(&mut self, scope: &Scope, name: &str) -> Result<Option<Object>> {
@@ -220,6 +216,13 @@ impl Host {
             }
         }
         Ok(None)
+    }
+
+    fn share(&mut self, value: &Object) {
+        let is_new = |it: &Object| self.memory_of(it).is_none_or(|at| !self.shared.contains(&at));
+        let found: Vec<_> =
+            value.reachable(is_new).iter().filter_map(|it| self.memory_of(it)).collect();
+        self.shared.extend(found);
     }
 
     /// Follows the imports that have run, so that they see the values from before a change.
@@ -244,119 +247,4 @@ impl Host {
             self.catch_up();
         }
     }
-
-    pub(super) fn user_modules(&self) -> impl Iterator<Item = &Scope> {
-        self.modules.values().flatten().filter(|scope| !scope.is_library())
-    }
-
-    fn open(&mut self, path: &Path) -> Result<Scope> {
-        self.load(path).map_err(combined)
-    }
-
-    /// The module in a file or a package folder, after running it once.
-    pub(super) fn load(&mut self, path: &Path) -> Result<Scope, Vec<Diagnostic>> {
-        let mut path = path.canonicalize().map_err(|error| self.unreadable(path, error))?;
-        if path.ends_with("__init__.py") {
-            path.pop();
-        }
-        if let Some(known) = self.modules.get(&path) {
-            return known.clone();
-        }
-        if self.state.peeking {
-            return Err(self.unreadable(&path, "it is not needed yet"));
-        }
-        let scope = self.read_module(&path).map(Scope::of_module);
-        self.start(path, scope)
-    }
-
-    /// Records a module, so that a circle of imports ends at it, and runs it.
-    pub(super) fn start(
-        &mut self,
-        key: PathBuf,
-        scope: Result<Scope, Vec<Diagnostic>>,
-    ) -> Result<Scope, Vec<Diagnostic>> {
-        self.modules.insert(key, scope.clone());
-        let scope = scope?;
-        self.scopes.adopt(&scope);
-        self.main.get_or_insert_with(|| scope.clone());
-        scope.set(&"__name__".into(), Object::Str(scope.module().path.as_str().into()));
-        for stmt in &scope.module().body {
-            self.run_alone(stmt, &scope);
-        }
-        Ok(scope)
-    }
-
-    fn read_module(&mut self, path: &Path) -> Result<Module, Vec<Diagnostic>> {
-        let is_package = path.is_dir();
-        let file = if is_package { locate::initializer(path) } else { path.to_owned() };
-        let folder = file.parent().map(Path::to_owned);
-        let mut module =
-            Module { path: locate::dotted_name(path), folder, is_package, body: Vec::new() };
-        if !is_package || file.is_file() {
-            let text = read_text(&file);
-            // Even a file that can't be decoded is recorded, so that mending it rebuilds the crate.
-            let shown = text.clone().unwrap_or_default();
-            let id = self.sources.add(self.display(&file), shown, Origin::File(file.clone()), 1);
-            text.map_err(|cause| self.unreadable(&file, cause))?;
-            module.body = parse_module(&self.sources, id)?;
-        }
-        Ok(module)
-    }
-
-    fn display(&self, path: &Path) -> String {
-        let root = &self.request.root;
-        let relative = root.canonicalize().ok().and_then(|root| path.strip_prefix(root).ok());
-        relative.unwrap_or(path).display().to_string()
-    }
-
-    fn unreadable(&self, path: &Path, cause: impl std::fmt::Display) -> Vec<Diagnostic> {
-        vec![Diagnostic::in_declaration(format!("can't read `{}`: {cause}", self.display(path)))]
-    }
-
-    pub(super) fn library_module(&mut self, name: &str) -> Result<Option<Scope>> {
-        let Some((path, text)) = library_file(name) else { return Ok(None) };
-        let key = PathBuf::from(format!("<chalco>/{path}"));
-        if let Some(known) = self.modules.get(&key) {
-            return known.clone().map(Some).map_err(combined);
-        }
-        let file = self.sources.add(key.display().to_string(), text.into(), Origin::Library, 1);
-        let body = parse_module(&self.sources, file).map_err(combined)?;
-        let is_package = path.ends_with("__init__.py");
-        let scope = Scope::of_module(Module { path: name.into(), folder: None, is_package, body });
-        if name == "random" {
-            scope.set(&"xoroshiro128p_dtype".into(), dtype::random_state());
-            scope.set(&"xoroshiro128p_type".into(), dtype::random_state());
-        }
-        self.start(key, Ok(scope)).map(Some).map_err(combined)
-    }
-}
-
-/// The path and the text of a module in the library.
-fn library_file(dotted: &str) -> Option<(&'static str, &'static str)> {
-    let stem = dotted.replace('.', "/");
-    let is_it = |path: &str| matches!(path.strip_prefix(&stem), Some(".py" | "/__init__.py"));
-    library::FILES.iter().copied().find(|(path, _)| is_it(path))
-}
-
-fn read_text(path: &Path) -> Result<String, String> {
-    if !path.is_file() {
-        return Err("it is not a regular file".into());
-    }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| error.to_string())?;
-    if bytes.len() > limits::SOURCE_BYTES {
-        return Err(format!("it is longer than the limit of {} MiB", limits::SOURCE_BYTES >> 20));
-    }
-    decode(&bytes)
-}
-
-/// The first error, with the others as its notes.
-pub(super) fn combined(errors: Vec<Diagnostic>) -> Diagnostic {
-    let add = |first: Diagnostic, other: Diagnostic| match other.span {
-        Some(span) => first.note(span, other.message),
-        None => first,
-    };
-    errors.into_iter().reduce(add).unwrap_or_else(|| Diagnostic::in_declaration("invalid syntax"))
 }

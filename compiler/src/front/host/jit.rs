@@ -56,7 +56,7 @@ impl Host {
             defaults: function.defaults.clone(),
             jit,
         });
-        self.functions.is_compiled(function);
+        self.functions.mark_compiled(function);
         if !compiled.jit.signatures.is_empty() {
             freeze(&compiled);
         }
@@ -73,9 +73,11 @@ pub(super) fn freeze(function: &Function) {
     }
     let mut helpers = Vec::new();
     for name in free_names(&function.def) {
-        let binding = frozen.chain().find_map(|scope| scope.get(&name));
-        if let Some(Binding::Value(Object::Function(helper))) = &binding {
-            helpers.push(helper.clone());
+        let mut binding = frozen.chain().find_map(|scope| scope.get(&name));
+        match &mut binding {
+            Some(Binding::Value(Object::Function(helper))) => helpers.push(helper.clone()),
+            Some(Binding::Value(Object::Table(table))) => *table = Rc::new((**table).clone()),
+            _ => {}
         }
         frozen.put(&name, binding);
     }

@@ -14,9 +14,11 @@ mod entry;
 mod eval;
 mod exec;
 mod external;
+mod functions;
 mod import;
 mod jit;
 mod library;
+mod load;
 mod locate;
 mod math;
 mod methods;
@@ -64,7 +66,8 @@ pub(crate) struct Host {
     shared: FxHashSet<usize>,
     views: Vec<table::View>,
     facts: FxHashMap<*const Def, Rc<scope::Facts>>,
-    functions: survey::Functions,
+    functions: functions::Functions,
+    forecast: survey::Forecast,
     scopes: scope::Owner,
     state: State,
     /// How many statements have run out of fuel.
@@ -97,7 +100,8 @@ impl Host {
             shared: FxHashSet::default(),
             views: Vec::new(),
             facts: FxHashMap::default(),
-            functions: survey::Functions::default(),
+            functions: functions::Functions::default(),
+            forecast: survey::Forecast::default(),
             scopes: scope::Owner::default(),
             state: State::default(),
             exhausted: 0,
@@ -108,7 +112,7 @@ impl Host {
     pub fn lookup(&mut self, scope: &Scope, name: &str, span: Span) -> Result<Option<Object>> {
         self.afresh(|host| {
             let Some((owner, object)) = host.find(scope, name)? else {
-                return Ok(external::builtin(name));
+                return names::builtin(scope, name);
             };
             host.check_binding(&owner, name, &object)
                 .and_then(|()| host.check_contents(&object))

@@ -4,17 +4,20 @@ use super::scope::{Binding, Kind};
 use super::{Host, Object, Result, Scope, external, refuse};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::Name;
-use crate::source::Span;
+use crate::source::{Origin, Span};
 
 impl Host {
     /// The value of a name in an expression.
     pub(super) fn read(&mut self, scope: &Scope, name: &str, span: Span) -> Result<Object> {
         match self.find(scope, name)? {
             Some((_, value)) => constant(value, name, span),
-            None => external::builtin(name).ok_or_else(|| {
-                let visible = self.visible_names(scope);
-                Diagnostic::at(span, format!("`{name}` is not defined"))
-                    .suggest(name, visible.iter().map(|name| &**name))
+            None => builtin(scope, name)?.ok_or_else(|| {
+                let error = Diagnostic::at(span, format!("`{name}` is not defined"));
+                // Host code may use thousands of names that we can't see, and suggestions are slow.
+                if self.sources.file(span.file).origin != Origin::Attribute {
+                    return error;
+                }
+                error.suggest(name, self.visible_names(scope).iter().map(|name| &**name))
             }),
         }
     }
@@ -99,6 +102,17 @@ impl Host {
         self.before_rebinding(scope);
         scope.put(name, binding);
         Ok(())
+    }
+}
+
+/// Where a module keeps why one of its `*` imports failed.
+pub(super) const FAILED_STAR: &str = "_*";
+
+/// The value of a name that no scope has. A failed `*` import is the likely reason that there is none.
+pub(super) fn builtin(scope: &Scope, name: &str) -> Result<Option<Object>> {
+    match (external::builtin(name), scope.globals().get(FAILED_STAR)) {
+        (None, Some(Binding::Value(failure))) => failure.known().map(Some),
+        (builtin, _) => Ok(builtin),
     }
 }
 

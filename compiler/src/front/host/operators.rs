@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::value::{self, Arguments, Opaque};
 use super::{Host, Object, Result, call, dtype, external, number, refuse};
 use crate::front::syntax::ast::{BinOp, CmpOp, UnaryOp};
@@ -25,8 +27,16 @@ impl Object {
 
     /// Whether no code could tell the two apart.
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        let all = |a: &Rc<[Self]>, b: &Rc<[Self]>| {
-            Rc::ptr_eq(a, b) || a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.is_same(b))
+        self.matches(other, &mut FxHashSet::default())
+    }
+
+    /// `compared` keeps tuples that share their parts from taking exponential time.
+    fn matches(&self, other: &Self, compared: &mut FxHashSet<[*const Self; 2]>) -> bool {
+        let mut all = |a: &Rc<[Self]>, b: &Rc<[Self]>| {
+            Rc::ptr_eq(a, b)
+                || a.len() == b.len()
+                    && (!compared.insert([a.as_ptr(), b.as_ptr()])
+                        || a.iter().zip(&**b).all(|(a, b)| a.matches(b, compared)))
         };
         match (self, other) {
             (Self::None, Self::None) => true,

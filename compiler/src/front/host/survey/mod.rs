@@ -3,62 +3,26 @@
 //! Code that is given up takes effect at once: what it may change is spoiled. A function may be
 //! called at any time before a launch, so what it may change is refused to the kernel.
 
+mod aliases;
+mod calls;
 mod effects;
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use self::effects::{Change, Survey, Target};
 use super::scope::Binding;
 use super::value::Opaque;
-use super::{Function, Host, Object, Result, Scope, jit};
+use super::{Host, Object, Result, Scope, jit};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::Node;
-use crate::front::syntax::ast::{Def, Stmt};
+use crate::front::syntax::ast::Stmt;
 use crate::source::Span;
 
-/// The functions that the user's modules have defined.
+/// What the user's functions may change, and how many of them there were when that was found.
 #[derive(Default)]
-pub(super) struct Functions {
-    all: Vec<Rc<Function>>,
-    /// Those without parameters that have run, such as one that fills a table: their work is done.
-    finished: FxHashSet<*const Def>,
-    compiled: FxHashSet<*const Def>,
-    /// For each wrapper that a project's decorator returned, it and what it wraps.
-    wrappers: FxHashMap<*const Function, [Rc<Function>; 2]>,
-    /// What they may change, and how many there were when that was found.
-    changes: (usize, Rc<[Change]>),
-}
-
-impl Functions {
-    pub fn add(&mut self, function: &Rc<Function>) {
-        if !function.scope.is_library() {
-            self.all.push(function.clone());
-        }
-    }
-
-    pub fn has_run(&mut self, function: &Function) {
-        if function.def.params.is_empty() {
-            self.finished.insert(Rc::as_ptr(&function.def));
-        }
-    }
-
-    pub fn is_compiled(&mut self, function: &Function) {
-        self.compiled.insert(Rc::as_ptr(&function.def));
-    }
-
-    pub fn replaced(&mut self, original: &Rc<Function>, result: &Rc<Function>) {
-        if !result.jit.decorated && !Rc::ptr_eq(original, result) {
-            let original = self.unwrapped(original.clone());
-            self.wrappers.insert(Rc::as_ptr(result), [result.clone(), original]);
-        }
-    }
-
-    /// A kernel without the host code that a decorator put around it.
-    pub fn unwrapped(&self, function: Rc<Function>) -> Rc<Function> {
-        self.wrappers.get(&Rc::as_ptr(&function)).map_or(function, |[_, original]| original.clone())
-    }
+pub(super) struct Forecast {
+    functions: usize,
+    changes: Rc<[Change]>,
 }
 
 impl Host {
@@ -70,9 +34,14 @@ impl Host {
         let bound: Vec<_> =
             node.bound_names().into_iter().map(|it| (survey.aliases(&it), it)).collect();
         let changes = survey.finish();
-        self.make(changes, &why);
+        self.make(&changes, &why);
         for (aliases, name) in bound {
             scope.owner(&name).set(&name, Opaque::Unknown { why: why.clone(), aliases }.into());
+        }
+        for change in changes.iter().filter(|_| !self.state.speculating) {
+            if let Target::Launched(kernel) = &change.target {
+                jit::freeze(kernel);
+            }
         }
         Opaque::Unknown { why, aliases }.into()
     }
@@ -82,25 +51,25 @@ impl Host {
         let mut survey = Survey::new(self, scope);
         survey.block(body);
         let changes = survey.finish();
-        self.make(changes, why);
+        self.make(&changes, why);
     }
 
-    fn make(&mut self, changes: Vec<Change>, cause: &Diagnostic) {
+    fn make(&mut self, changes: &[Change], cause: &Diagnostic) {
         for Change { target, span } in changes {
-            let mut why = Diagnostic::at(span, "it may be changed here");
+            let mut why = Diagnostic::at(*span, "it may be changed here");
             let own = cause.span.map(|span| (span, cause.message.clone()));
             why.notes.extend(cause.notes.last().cloned().or(own));
             match target {
-                Target::Contents(object) => self.spoil(&object, why),
+                Target::Contents(object) => self.spoil(object, why),
                 Target::Name(scope, name) => {
-                    self.before_rebinding(&scope);
-                    let aliases = match scope.get(&name) {
+                    self.before_rebinding(scope);
+                    let aliases = match scope.get(name) {
                         Some(Binding::Value(old)) => vec![old],
                         _ => Vec::new(),
                     };
-                    scope.set(&name, Opaque::Unknown { why, aliases }.into());
+                    scope.set(name, Opaque::Unknown { why, aliases }.into());
                 }
-                Target::Launched(kernel) => jit::freeze(&kernel),
+                Target::Launched(_) => {}
             }
         }
     }
@@ -126,19 +95,13 @@ impl Host {
 
     fn future_changes(&mut self) -> Rc<[Change]> {
         // A survey may read a module, and so meet more functions.
-        while self.functions.changes.0 != self.functions.all.len() {
-            let functions = self.functions.all.clone();
-            let mut changes = Vec::new();
-            for function in &functions {
-                if !self.functions.finished.contains(&Rc::as_ptr(&function.def)) {
-                    let mut survey = Survey::new(self, &function.scope);
-                    survey.uncalled(function);
-                    changes.extend(survey.finish());
-                }
-            }
-            self.functions.changes = (functions.len(), changes.into());
+        while self.forecast.functions != self.functions.count() {
+            let (functions, unfinished) = (self.functions.count(), self.functions.unfinished());
+            let mut survey = Survey::new(self, &Scope::of_module(Default::default()));
+            unfinished.iter().for_each(|function| survey.uncalled(function));
+            self.forecast = Forecast { changes: survey.finish().into(), functions };
         }
-        self.functions.changes.1.clone()
+        self.forecast.changes.clone()
     }
 
     /// Fails if some function may give `name` another value.

@@ -30,6 +30,13 @@ fn modules_are_found_beside_the_file_and_above_its_package() {
 }
 
 #[test]
+fn a_broken_star_import_explains_an_undefined_name() {
+    let mut project = Project::of(&[("a.py", "from b import *"), ("b.py", "N = = 1")], &[]);
+    assert!(project.error("N").contains("b.py:1"));
+    assert_eq!(project.value("len"), "builtins.len");
+}
+
+#[test]
 fn a_circle_of_imports_ends() {
     let files = [
         ("a.py", "from b import *\nfrom b import X"),

@@ -43,6 +43,8 @@ fn values_that_may_differ_are_refused() {
         "class A: n = 1\nif missing.a: A.n = 2\nX = A.n",
         "class A: n = 1\nsetattr(A, 'n', 2)\nX = A.n",
         "X = 1\nglobals().update(missing.a)",
+        "class A:\n n = 1\n @classmethod\n def f(cls): cls.n = missing.f()\nA.f()\nX = A.n",
+        "class A: n = 1\ndef f(c):\n if missing.a: return\n c.n = 2\nf(A)\nX = A.n",
         "X = (1, missing.f())",
         "d = {'a': 1}\nd.update(missing.a)\nX = d['a']",
         "a = [1]\nif missing.a: a.append(2)\nX = len(a)",
@@ -96,6 +98,7 @@ fn a_table_that_may_change_is_refused() {
         "for name, table in zip(missing.a, [T]): table[0] = 1",
         "def get(a):\n if a: return T\nget(missing.a)[0] = 1",
         "def f(): T[0] = 1",
+        "def get(): return T\ndef f(): get()[0] = 1",
         "def f(v): T[0] = v\nf(0)",
         "def g(a): a[0] = 1\ndef f(): g(T)",
         "def f(): missing.g(T)",
@@ -133,9 +136,12 @@ fn a_table_that_is_only_read_is_kept() {
 
 #[test]
 fn a_compiled_kernel_keeps_the_globals_that_numba_saw() {
-    for (decorator, launch, expected) in
-        [("jit('void()')", "", "1"), ("jit", "k[1, 1]()", "1"), ("jit", "", "2")]
-    {
+    for (decorator, launch, expected) in [
+        ("jit('void()')", "", "1"),
+        ("jit", "k[1, 1]()", "1"),
+        ("jit", "", "2"),
+        ("jit", "if unknown:\n N = 2\n k[1, 1]()", "2"),
+    ] {
         let code =
             format!("from numba.cuda import jit\nN = 1\n@{decorator}\ndef k(): N\n{launch}\nN = 2");
         assert_eq!(Project::new(&[("main.py", &code)], "k", &[]).value("N"), expected, "{code}");

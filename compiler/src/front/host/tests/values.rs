@@ -4,18 +4,20 @@ use super::Project;
 /// CPython gives it. `values.py` renews those values.
 #[test]
 fn values_are_cpythons() {
-    let mut wrong = Vec::new();
-    for line in include_str!("values.txt").lines() {
-        let (code, expected) = line.split_once("  # ").unwrap();
-        let mut project = Project::script(&code.replace("\\n", "\n"));
-        let value = project.value("X");
-        if value != expected
-            && !(expected == "raises" && value.starts_with("`X` is not a constant"))
-        {
-            wrong.push(format!("{line}\n{value}"));
+    super::with_stack(|| {
+        let mut wrong = Vec::new();
+        for line in include_str!("values.txt").lines() {
+            let (code, expected) = line.split_once("  # ").unwrap();
+            let mut project = Project::script(&code.replace("\\n", "\n"));
+            let value = project.value("X");
+            if value != expected
+                && !(expected == "raises" && value.starts_with("`X` is not a constant"))
+            {
+                wrong.push(format!("{line}\n{value}"));
+            }
         }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+        assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+    });
 }
 
 #[test]
@@ -39,5 +41,59 @@ fn limits_are_named() {
             let error = Project::script(&format!("{code}\nY = 2")).error("X");
             assert!(error.contains(limit), "{code}\n{error}");
         }
+    });
+}
+
+#[test]
+fn damaged_code_never_panics() {
+    super::with_stack(|| {
+        let lines: Vec<_> =
+            include_str!("values.txt").lines().filter_map(|it| it.split("  # ").next()).collect();
+        let pieces = [
+            "0",
+            "-1",
+            "2**126",
+            "-2**126*2",
+            "1e308",
+            "math.nan",
+            "()",
+            "[]",
+            "None",
+            "''",
+            "missing.f()",
+            "X",
+            "1j",
+            "np.zeros(0)",
+            "np.array(1)",
+            "np.eye(2)",
+            "np.uint64(2**63)",
+            "True",
+        ];
+        let mut seed = 1u64;
+        let mut below = |limit: usize| {
+            seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (seed >> 33) as usize % limit
+        };
+        let mut known = 0;
+        for _ in 0..1500 {
+            let mut code = lines[below(lines.len())].replace("\\n", "\n");
+            for _ in 0..=below(4) {
+                let is_lone = |at: usize| {
+                    !code[at - 1..].starts_with(char::is_alphanumeric)
+                        && !code[at + 1..].starts_with(char::is_alphanumeric)
+                };
+                let digits: Vec<_> = code
+                    .match_indices(char::is_numeric)
+                    .map(|it| it.0)
+                    .filter(|&at| is_lone(at))
+                    .collect();
+                if let Some(&at) = digits.get(below(digits.len().max(1))) {
+                    code.replace_range(at..=at, &format!("({})", pieces[below(pieces.len())]));
+                }
+            }
+            let mut project = Project::script(&code);
+            known += usize::from(project.host.kernel().is_ok() && project.object("X").is_ok());
+        }
+        assert!(known > 100, "the damage must leave code that runs");
     });
 }
