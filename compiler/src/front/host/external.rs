@@ -47,21 +47,22 @@ pub(super) const BUILTINS: &str = "abs all any bin bool bytearray bytes callable
     MemoryError NameError NotImplementedError OSError OverflowError RuntimeError StopIteration \
     SystemError TypeError ValueError ZeroDivisionError";
 
-const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh degrees \
-    e erf erfc exp exp2 expm1 fabs factorial floor fma fmod frexp gamma gcd hypot inf isclose \
-    isfinite isinf isnan isqrt lcm ldexp lgamma log log10 log1p log2 modf nan nextafter pi pow prod \
-    radians remainder sin sinh sqrt tan tanh tau trunc";
+const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh \
+    degrees e erf erfc exp exp2 expm1 fabs factorial floor fma fmod frexp gamma gcd hypot inf \
+    isclose isfinite isinf isnan isqrt lcm ldexp lgamma log log10 log1p log2 modf nan nextafter pi \
+    pow prod radians remainder sin sinh sqrt tan tanh tau trunc";
 const CMATH: &str = "acos acosh asin asinh atan atanh cos cosh e exp inf infj isfinite isinf isnan \
     log log10 nan nanj phase pi polar rect sin sinh sqrt tan tanh tau";
 const NUMBA: &str = "cuda jit njit vectorize guvectorize prange literal_unroll from_dtype typeof \
     types void boolean bool_ byte char uchar short ushort intc uintc int_ uint intp uintp long_ \
     ulong longlong ulonglong float_ double b1 i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16";
-const NUMPY: &str = "abs absolute arange arccos arccosh arcsin arcsinh arctan arctan2 arctanh array \
-    asarray bool_ cbrt ceil concatenate copysign cos cosh cumsum deg2rad degrees double dtype e \
-    empty empty_like euler_gamma exp exp2 expm1 eye fabs finfo floor fmax fmin fmod full hypot \
-    identity iinfo inf intc intp isfinite isinf isnan linspace log log10 log1p log2 logical_and \
-    logical_not logical_or logical_xor maximum minimum nan ones ones_like pi power prod rad2deg \
-    radians rint sign sin single sinh sqrt square sum tan tanh trunc uintp zeros zeros_like";
+const NUMPY: &str = "abs absolute arange arccos arccosh arcsin arcsinh arctan arctan2 arctanh \
+    array asarray bool_ cbrt ceil concatenate copysign cos cosh cumsum deg2rad degrees double \
+    dtype e empty empty_like euler_gamma exp exp2 expm1 eye fabs finfo floor fmax fmin fmod full \
+    hypot identity iinfo inf intc intp isfinite isinf isnan linspace log log10 log1p log2 \
+    logical_and logical_not logical_or logical_xor maximum minimum nan ones ones_like pi power \
+    prod rad2deg radians rint sign sin single sinh sqrt square sum tan tanh trunc uintp zeros \
+    zeros_like";
 const CUDA: &str = "jit grid gridsize threadIdx blockIdx blockDim gridDim laneid warpsize shared \
     local const atomic syncthreads syncthreads_count syncthreads_and syncthreads_or syncwarp \
     threadfence threadfence_block threadfence_system shfl_sync shfl_up_sync shfl_down_sync \

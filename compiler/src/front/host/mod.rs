@@ -2,7 +2,7 @@
 //!
 //! A module's statements are interpreted in order, with limited fuel. One that can't be is given
 //! up: the names that it binds become unknown, and the objects that it may change are spoiled.
-//! Either is an error only once a kernel uses it. An import is followed when its name is first read.
+//! Either is an error only once a kernel uses it. Imports are followed at their first use.
 
 mod access;
 mod builtins;
@@ -193,8 +193,7 @@ impl Host {
 
     /// Does `work` with a statement's fuel, apart from whatever is running.
     fn afresh<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        // A script full of long loops must not take long, and its constants are mostly short.
-        let fuel = limits::EVALUATION_STEPS / if self.exhausted < 4 { 1 } else { 100 };
+        let fuel = limits::EVALUATION_STEPS / if self.is_rationed() { 100 } else { 1 };
         let fresh = State { fuel, calls: self.state.calls, ..State::default() };
         let outer = std::mem::replace(&mut self.state, fresh);
         let result = work(self);
@@ -203,12 +202,22 @@ impl Host {
         result
     }
 
+    /// A script full of long loops must not take long, and its constants are mostly short.
+    fn is_rationed(&self) -> bool {
+        self.exhausted >= 4
+    }
+
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.state.fuel = self.state.fuel.saturating_sub(steps);
         if self.state.fuel > 0 {
             return Ok(());
         }
         let limit = limits::EVALUATION_STEPS;
+        if self.is_rationed() {
+            return refuse(format!(
+                "this was cut short, as earlier code passed the limit of {limit} steps"
+            ));
+        }
         refuse(format!("working this out takes more than the limit of {limit} steps"))
     }
 }

@@ -108,7 +108,7 @@ impl Host {
 /// Where a module keeps why one of its `*` imports failed.
 pub(super) const FAILED_STAR: &str = "_*";
 
-/// The value of a name that no scope has. A failed `*` import is the likely reason that there is none.
+/// The value of a name that no scope has. If there is none, a failed `*` import is to blame.
 pub(super) fn builtin(scope: &Scope, name: &str) -> Result<Option<Object>> {
     match (external::builtin(name), scope.globals().get(FAILED_STAR)) {
         (None, Some(Binding::Value(failure))) => failure.known().map(Some),

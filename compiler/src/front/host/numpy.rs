@@ -270,7 +270,7 @@ fn sum<'a>(start: &Object, items: impl IntoIterator<Item = &'a Object>) -> Resul
         .try_fold(start.clone(), |total, item| number::binary(BinOp::Add, &total, item))
 }
 
-/// Adds in NumPy's order, which decides the last bits: halves, down to runs with eight running sums.
+/// Adds in NumPy's order, which decides the last bits: halves, then eight running sums.
 fn pairwise_sum(items: &[Object], zero: &Object) -> Result<Object> {
     if items.len() > 128 {
         let (left, right) = items.split_at(items.len() / 16 * 8);

@@ -188,7 +188,7 @@ impl Object {
         }
     }
 
-    /// This and its [`parts`](Self::parts) at any depth, not looking into those that `opens` rejects.
+    /// This and its [`parts`](Self::parts) at any depth, within those that `opens` accepts.
     pub(super) fn reachable(&self, opens: impl Fn(&Self) -> bool) -> Vec<Self> {
         let mut seen = FxHashSet::default();
         let mut found = vec![self.clone()];

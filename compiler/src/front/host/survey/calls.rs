@@ -19,11 +19,11 @@ const WRITERS: &str = "copyto put put_along_axis putmask place fill_diagonal at 
 const COPIERS: &str = "len int float bool complex str repr range sum abs round print array copy \
     deepcopy to_device device_array_like array_like zeros_like ones_like empty_like tensor";
 /// The methods of lists, dicts and arrays that change them.
-const MUTATORS: &str = "append extend insert pop popitem remove clear sort reverse update setdefault \
-    fill put resize partition itemset byteswap setfield __setitem__ __iadd__";
+const MUTATORS: &str = "append extend insert pop popitem remove clear sort reverse update \
+    setdefault fill put resize partition itemset byteswap setfield __setitem__ __iadd__";
 /// The attributes and methods whose result shares no memory with their owner.
-const MEASURES: &str = "shape size ndim dtype itemsize nbytes strides astype flatten tolist item sum \
-    prod min max mean std any all index count";
+const MEASURES: &str = "shape size ndim dtype itemsize nbytes strides astype flatten tolist item \
+    sum prod min max mean std any all index count";
 
 fn among(words: &str, word: &str) -> bool {
     words.split(' ').any(|it| it == word)
@@ -83,7 +83,7 @@ impl Survey<'_> {
         possibilities(results)
     }
 
-    /// What a call may call, unless it is only a method of known data, and what such a method gives.
+    /// What may be called, unless it is a method of known data, and what such a method gives.
     fn callees(
         &mut self,
         callee: &Expr,

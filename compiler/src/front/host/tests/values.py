@@ -28,7 +28,7 @@ def result(code: str) -> str:
     names: dict[str, Any] = {}
     try:
         with np.errstate(all="ignore"):
-            exec(PRELUDE + code.replace("\\n", "\n"), names)
+            exec(PRELUDE + code.replace("\\n", "\n"), names)  # noqa: S102
     except (ArithmeticError, LookupError, NameError, TypeError, ValueError):
         return "raises"
     return show(names["X"])
