@@ -1,0 +1,33 @@
+//! Runs a test on each device.
+
+mod nvcc;
+
+use chalco::Device;
+
+/// Runs `test` on the CPU, then on the GPU if the build has that feature. A failed test's output
+/// ends with the name of the device.
+#[track_caller]
+pub fn on_each_device(test: impl Fn(&Device) -> chalco::Result<()>) {
+    for device in devices() {
+        eprintln!("on {device}:");
+        if let Err(error) = test(&device) {
+            panic!("{error}");
+        }
+    }
+}
+
+/// The CPU and, if the build has that feature, the GPU, which must then be there.
+pub fn devices() -> Vec<Device> {
+    nvcc::substitute_if_asked();
+    vec![
+        Device::cpu(),
+        #[cfg(feature = "gpu")]
+        Device::cuda(0).expect("feature `gpu` is on, so these tests need a GPU"),
+    ]
+}
+
+#[test]
+fn every_device_of_the_build_is_tested() {
+    assert_eq!(devices().len(), 1 + usize::from(cfg!(feature = "gpu")));
+    on_each_device(Device::synchronize);
+}

@@ -1,0 +1,3 @@
+//! chalco's tests that need the macro, the compiler and the runtime together.
+//!
+//! The library is empty: it is here so that the examples of the language's manual run as doctests.
