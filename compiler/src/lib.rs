@@ -1,5 +1,8 @@
 //! Compiles a Python kernel to PTX, CUDA C++ and Rust.
 //!
+//! The modules are the pipeline: `front` turns text into the `ir`, `passes` makes its versions, and
+//! `back` prints them.
+//!
 //! This crate serves chalco's macro, and its interface may change in any release.
 
 mod back;
@@ -8,9 +11,58 @@ mod diagnostic;
 mod front;
 mod ir;
 mod limits;
+mod passes;
 mod render;
 mod request;
 mod source;
 
 pub use compiled::*;
 pub use request::*;
+
+use self::ir::{Kernel, Op};
+
+/// The largest block that any GPU accepts.
+const MOST_THREADS: u32 = 1024;
+
+/// Compiles one instance of a kernel. It never panics: a fault of the compiler is an error too.
+pub fn compile(request: &Request) -> Outcome {
+    let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+    let finished =
+        std::thread::scope(|scope| Ok(thread.spawn_scoped(scope, || run(request))?.join()));
+    let problem = match finished {
+        Ok(Ok(outcome)) => return outcome,
+        Ok(Err(panic)) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            format!("internal error in chalco's compiler; please report it: {cause}")
+        }
+        Err::<_, std::io::Error>(error) => {
+            format!("the compiler's thread could not start: {error}")
+        }
+    };
+    Outcome { errors: vec![Message { full: problem, inline: None }], ..Outcome::default() }
+}
+
+fn run(request: &Request) -> Outcome {
+    let (translated, outcome) = front::translate(request);
+    let kernel =
+        translated.map(|(interface, body)| passes::optimise(interface, body, &request.options));
+    Outcome { kernel: kernel.as_ref().map(print), ..outcome }
+}
+
+fn print(kernel: &Kernel) -> Compiled {
+    let Kernel { interface, versions, .. } = kernel;
+    let syncs_grid = |version: &ir::Version| {
+        ir::any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier)
+    };
+    Compiled {
+        entry: interface.entry(),
+        ptx: versions.iter().map(|version| back::ptx::print(interface, version)).collect(),
+        cuda: back::cuda::print(kernel),
+        rust: back::rust::print(kernel),
+        ir: versions.iter().map(|version| version.text(interface)).collect::<Vec<_>>().join("\n"),
+        static_shared_bytes: interface.static_shared_bytes(),
+        max_threads: interface.max_threads.map_or(MOST_THREADS, |most| most.min(MOST_THREADS)),
+        cooperative: versions.iter().chain(&kernel.portable).any(syncs_grid),
+    }
+}

@@ -1,4 +1,47 @@
-//! From Python text to the IR.
+//! From Python text to the IR: `syntax` parses, `host` works out modules and their constants, and
+//! `lower` types and translates the kernel.
 
 mod host;
+mod lower;
 mod syntax;
+
+use self::host::Host;
+use crate::compiled::{Message, Outcome};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Body, Interface};
+use crate::request::Request;
+use crate::source::{Origin, Sources};
+
+/// The kernel, unless it has errors, and an outcome with all but the kernel.
+pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcome) {
+    let mut host = Host::new(request);
+    let entry = match host.kernel() {
+        Ok(entry) => entry,
+        Err(errors) => return (None, outcome(&host.sources, errors, Vec::new())),
+    };
+    let lower::Lowered { host, kernel, mut errors, warnings } = lower::lower(request, host, &entry);
+    if errors.is_empty() {
+        errors = host.unused_consts();
+    }
+    (errors.is_empty().then_some(kernel), outcome(&host.sources, errors, warnings))
+}
+
+fn outcome(sources: &Sources, errors: Vec<Diagnostic>, warnings: Vec<Diagnostic>) -> Outcome {
+    let files = sources.files().filter_map(|file| match &file.origin {
+        Origin::File(path) => Some(path.clone()),
+        Origin::Inline | Origin::Attribute | Origin::Library => None,
+    });
+    Outcome {
+        kernel: None,
+        errors: render(sources, errors, false),
+        warnings: render(sources, warnings, true),
+        files: files.collect(),
+    }
+}
+
+/// A mistake in a helper or an unrolled loop is met many times, but shown once.
+fn render(sources: &Sources, mut diagnostics: Vec<Diagnostic>, warning: bool) -> Vec<Message> {
+    diagnostics.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+    diagnostics.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
+    diagnostics.iter().map(|diagnostic| diagnostic.render(sources, warning)).collect()
+}

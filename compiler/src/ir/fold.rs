@@ -137,3 +137,26 @@ fn integer_identity(op: Op, a: Value, b: Value, ty: Type) -> Option<Value> {
         _ => None,
     }
 }
+
+/// How many numbers `range(start, stop, step)` has, as a `U64`, through operations that `emit`
+/// makes. Distances are unsigned, so nothing overflows.
+pub(crate) fn trip_count(
+    [start, stop, step]: [Value; 3],
+    mut emit: impl FnMut(Op, &[Value], Type) -> Value,
+) -> Value {
+    let (ty, [zero, one]) = (step.ty(), [0, 1].map(|value| Value::int(Type::U64, value)));
+    let down = emit(Op::Lt, &[step, Value::zero(ty)], Type::Bool);
+    let low = emit(Op::Select, &[down, stop, start], ty);
+    let high = emit(Op::Select, &[down, start, stop], ty);
+    let end = emit(Op::Max, &[high, low], ty);
+    let distance = emit(Op::Sub, &[end, low], ty);
+    let distance = emit(Op::Cast, &[distance], Type::U64);
+    let backward = emit(Op::Neg, &[step], ty);
+    let pace = emit(Op::Select, &[down, backward, step], ty);
+    let pace = emit(Op::Cast, &[pace], Type::U64);
+    let whole = emit(Op::Div, &[distance, pace], Type::U64);
+    let rest = emit(Op::Rem, &[distance, pace], Type::U64);
+    let exact = emit(Op::Eq, &[rest, zero], Type::Bool);
+    let partial = emit(Op::Select, &[exact, zero, one], Type::U64);
+    emit(Op::Add, &[whole, partial], Type::U64)
+}

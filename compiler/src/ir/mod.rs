@@ -15,7 +15,7 @@ mod walk;
 
 use smallvec::SmallVec;
 
-pub(crate) use self::fold::{evaluate, identity};
+pub(crate) use self::fold::{evaluate, identity, trip_count};
 pub(crate) use self::op::*;
 pub(crate) use self::validate::{Stage, validate};
 pub(crate) use self::value::*;
@@ -94,13 +94,19 @@ pub(crate) struct Term {
 }
 
 /// An integer that is known at the launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Uniform {
     /// An index into [`Interface::words`], read as the word's type.
     Word(u32),
     BlockDim(Axis),
     GridDim(Axis),
     SharedBytes,
+    /// `(word + addend) / divisor`, rounded down.
+    Quotient {
+        word: u32,
+        addend: i32,
+        divisor: u32,
+    },
 }
 
 /// One 64-bit word of the arguments.
@@ -306,6 +312,12 @@ impl Ids {
         self.names[var.index()].as_deref()
     }
 
+    pub fn inherit_name(&mut self, new: Var, old: Var) {
+        if self.names[new.index()].is_none() {
+            self.names[new.index()] = self.names[old.index()].clone();
+        }
+    }
+
     pub fn suggest_name(&mut self, var: Var, name: &std::rc::Rc<str>) {
         self.names[var.index()].get_or_insert_with(|| name.clone());
     }
@@ -314,5 +326,27 @@ impl Ids {
 impl Inst {
     pub fn new(result: Option<Var>, op: Op, args: &[Value], span: Span) -> Self {
         Self { results: result.into_iter().collect(), op, args: args.into(), span }
+    }
+}
+
+impl Array {
+    pub fn is_writable(&self) -> bool {
+        !matches!(self.space, Space::Table(_) | Space::Global { writable: false, .. })
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.space, Space::Local { .. })
+    }
+}
+
+impl Counter {
+    pub fn bounds(&self) -> [Value; 3] {
+        [self.start, self.stop, self.step]
+    }
+
+    pub fn constant_turns(&self) -> Option<usize> {
+        let [start, stop, step] = [self.start.as_int()?, self.stop.as_int()?, self.step.as_int()?];
+        let distance = ((stop - start) * step.signum()).max(0).unsigned_abs();
+        usize::try_from(distance.div_ceil(step.unsigned_abs().max(1))).ok()
     }
 }

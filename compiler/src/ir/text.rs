@@ -55,6 +55,9 @@ fn inequality(sum: &[Term], interface: &Interface) -> String {
             Uniform::BlockDim(axis) => format!("block_dim.{}", axis.name()),
             Uniform::GridDim(axis) => format!("grid_dim.{}", axis.name()),
             Uniform::SharedBytes => "shared_bytes".into(),
+            Uniform::Quotient { word, addend, divisor } => {
+                format!("(({}{addend:+}) // {divisor})", interface.words[*word as usize].name)
+            }
         });
         number.into_iter().chain(factors).collect::<Vec<_>>().join(" * ")
     };

@@ -139,10 +139,9 @@ impl<'a> Validator<'a> {
 
     /// The rules that the table can't state.
     fn obeys_its_own_rule(&self, op: Op, args: &[Type], results: &[Type]) -> bool {
-        let space = op.array().map(|array| &self.interface.array(array).space);
-        let writable =
-            !matches!(space, Some(Space::Table(_) | Space::Global { writable: false, .. }));
-        let local = matches!(space, Some(Space::Local { .. }));
+        let array = op.array().map(|array| self.interface.array(array));
+        let (writable, local) =
+            (array.is_some_and(Array::is_writable), array.is_some_and(Array::is_local));
         match op {
             Op::Param(word) => results[0] == self.interface.word_type(word),
             Op::Cast => {

@@ -1,6 +1,8 @@
 //! Ways to look through a region.
 
-use super::{Inst, Label, Region, Stmt, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Inst, Label, Region, Stmt, Value, Values, Var};
 
 impl Stmt {
     /// The regions directly inside.
@@ -33,9 +35,19 @@ impl Stmt {
             Self::If { condition, .. } => visit(*condition),
             Self::Block { .. } => {}
             Self::Loop(repeat) => {
-                let bounds = repeat.counter.iter().flat_map(|c| [c.start, c.stop, c.step]);
+                let bounds = repeat.counter.iter().flat_map(|counter| counter.bounds());
                 bounds.chain(repeat.init.iter().copied()).for_each(visit);
             }
+        }
+    }
+
+    /// The variables that the statement defines for the rest of its region.
+    pub fn results(&self) -> &[Var] {
+        match self {
+            Self::Inst(inst) => &inst.results,
+            Self::Block { results, .. } => results,
+            Self::Loop(repeat) => &repeat.params,
+            Self::If { .. } | Self::Jump { .. } => &[],
         }
     }
 
@@ -86,11 +98,60 @@ pub(crate) fn any_inst(region: &[Stmt], mut test: impl FnMut(&Inst) -> bool) -> 
     found
 }
 
+/// The arguments of each jump in `region` that goes to `target`.
+pub(crate) fn arguments_to(region: &[Stmt], target: Label) -> Vec<&Values> {
+    let mut found = Vec::new();
+    each_stmt(region, &mut |stmt| match stmt {
+        Stmt::Jump { label, args } if *label == target => found.push(args),
+        _ => {}
+    });
+    found
+}
+
 /// How many jumps in `region` go to `target`.
 pub(crate) fn jumps_to(region: &[Stmt], target: Label) -> usize {
-    let mut count = 0;
+    arguments_to(region, target).len()
+}
+
+/// The values that each variable is made from: an operation's operands, or all that a label is given.
+pub(crate) fn sources(region: &[Stmt]) -> FxHashMap<Var, Values> {
+    let (mut sources, mut carried) = (FxHashMap::<Var, Values>::default(), FxHashMap::default());
     each_stmt(region, &mut |stmt| {
-        count += usize::from(matches!(stmt, Stmt::Jump { label, .. } if *label == target));
+        let (label, args) = match stmt {
+            Stmt::Inst(inst) => {
+                return sources.extend(inst.results.iter().map(|&var| (var, inst.args.clone())));
+            }
+            Stmt::If { .. } => return,
+            Stmt::Block { label, .. } => (*label, &[][..]),
+            Stmt::Loop(repeat) => (repeat.label, &repeat.init[..]),
+            Stmt::Jump { label, args } => (*label, &args[..]),
+        };
+        for (&var, &arg) in carried.entry(label).or_insert(stmt.results()).iter().zip(args) {
+            sources.entry(var).or_default().push(arg);
+        }
     });
-    count
+    sources
+}
+
+/// Replaces variables where they are used, and where an operation defines them.
+pub(crate) fn substitute(region: &mut [Stmt], replacements: &FxHashMap<Var, Value>) {
+    let replace = |value: &mut Value| {
+        *value = value.as_var().and_then(|var| replacements.get(&var).copied()).unwrap_or(*value);
+    };
+    each_stmt_mut(region, &mut |stmt| match stmt {
+        Stmt::Inst(inst) => {
+            inst.args.iter_mut().for_each(replace);
+            for result in &mut inst.results {
+                *result = replacements.get(result).and_then(|new| new.as_var()).unwrap_or(*result);
+            }
+        }
+        Stmt::If { condition, .. } => replace(condition),
+        Stmt::Block { .. } => {}
+        Stmt::Loop(repeat) => {
+            let bounds =
+                repeat.counter.iter_mut().flat_map(|c| [&mut c.start, &mut c.stop, &mut c.step]);
+            bounds.chain(&mut repeat.init).for_each(replace);
+        }
+        Stmt::Jump { args, .. } => args.iter_mut().for_each(replace),
+    });
 }

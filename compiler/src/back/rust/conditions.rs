@@ -68,6 +68,9 @@ fn not_negative(interface: &Interface, sum: &[Term]) -> String {
         Uniform::BlockDim(axis) => format!("geometry.block[{}]", axis as usize),
         Uniform::GridDim(axis) => format!("geometry.grid[{}]", axis as usize),
         Uniform::SharedBytes => "geometry.shared_bytes".into(),
+        Uniform::Quotient { word: number, addend, divisor } => {
+            format!("({} as i128 + {addend}).div_euclid({divisor})", word(interface, number))
+        }
     };
     let term = |term: &Term| {
         let factors: String =

@@ -53,14 +53,9 @@ impl Host {
         let file = self.sources.add(file, text, Origin::Inline, line);
         let span = Span { file, start: 0, end: 0 };
         let names = self.request.params.iter().map(|param| &param.name);
-        let params =
-            names.chain(self.request.same.iter().map(|(name, _)| name)).map(|name| Param {
-                name: name.as_str().into(),
-                kind: ParamKind::Positional,
-                default: None,
-                annotation: None,
-                span,
-            });
+        let params = names.chain(self.request.same.iter().map(|(name, _)| name)).map(|name| {
+            Param { name: name.as_str().into(), kind: ParamKind::Positional, default: None, span }
+        });
         let def = Rc::new(Def {
             name: self.request.name.as_str().into(),
             params: params.collect(),

@@ -8,6 +8,8 @@ macro_rules! files {
 
 /// Each file's path from the library's root, and its text.
 pub(crate) const FILES: &[(&str, &str)] = files![
+    "arrays.py",
+    "atomics.py",
     "cmath/__init__.py",
     "cmath/exponential.py",
     "cmath/inverse.py",

@@ -104,7 +104,6 @@ pub(crate) struct Param {
     pub name: Name,
     pub kind: ParamKind,
     pub default: Option<Expr>,
-    pub annotation: Option<Expr>,
     pub span: Span,
 }
 

@@ -182,7 +182,6 @@ impl Converter<'_> {
                 name: name(&param.name),
                 kind,
                 default: default.map(|default| self.expression(default)),
-                annotation: self.optional(&param.annotation),
                 span: self.span(&param.name),
             });
         }

@@ -1,0 +1,98 @@
+//! The operations that take more than one instruction.
+
+use super::Printer;
+use super::registers::{exact, held};
+use crate::ir::{Op, Type, Value};
+
+impl Printer<'_> {
+    pub(super) fn test(&mut self, comparison: &str, ty: Type, a: &str, b: &str) -> String {
+        self.compute(Type::Bool, &format!("setp.{comparison}.{}", exact(ty)), &format!("{a}, {b}"))
+    }
+
+    pub(super) fn binary(&mut self, mnemonic: &str, ty: Type, a: &str, b: &str) -> String {
+        let suffix = if matches!(mnemonic, "and" | "or" | "xor") { held(ty) } else { exact(ty) };
+        self.compute(ty, &format!("{mnemonic}.{suffix}"), &format!("{a}, {b}"))
+    }
+
+    pub(super) fn select(
+        &mut self,
+        ty: Type,
+        condition: &str,
+        then: &str,
+        otherwise: &str,
+    ) -> String {
+        if ty != Type::Bool {
+            return self.compute(
+                ty,
+                &format!("selp.{}", held(ty)),
+                &format!("{then}, {otherwise}, {condition}"),
+            );
+        }
+        let unless = self.compute(ty, "not.pred", condition);
+        let (first, second) =
+            (self.binary("and", ty, condition, then), self.binary("and", ty, &unless, otherwise));
+        self.binary("or", ty, &first, &second)
+    }
+
+    pub(super) fn float_division(&mut self, a: Value, b: Value) -> String {
+        let (ty, dividend, divisor) = (a.ty(), self.operand(a), self.operand(b));
+        if a == Value::float(ty, 1.0) {
+            self.compute(ty, &format!("rcp.rn.{}", exact(ty)), &divisor)
+        } else {
+            self.binary("div.rn", ty, &dividend, &divisor)
+        }
+    }
+
+    /// `Div` or `Rem`. PTX truncates, and leaves division by zero and `MIN / -1` open.
+    pub(super) fn floor_division(&mut self, op: Op, a: Value, b: Value) -> String {
+        let (ty, dividend, divisor) = (a.ty(), self.operand(a), self.operand(b));
+        let positive = b.as_int().is_some_and(|divisor| divisor > 0);
+        let quotient = match (ty.is_signed(), positive) {
+            (false, _) => self.binary("div", ty, &dividend, &divisor),
+            (true, true) => {
+                // For a negative `a`, `a // b` is `!(!a / b)`.
+                let sign = self.binary("shr", ty, &dividend, &(ty.bits() - 1).to_string());
+                let folded = self.binary("xor", ty, &dividend, &sign);
+                let quotient = self.binary("div", ty.unsigned(), &folded, &divisor);
+                self.binary("xor", ty, &quotient, &sign)
+            }
+            (true, false) => self.signed_quotient(ty, &dividend, &divisor),
+        };
+        let result = if op == Op::Div {
+            quotient
+        } else {
+            let multiple = self.binary("mul.lo", ty, &quotient, &divisor);
+            self.binary("sub", ty, &dividend, &multiple)
+        };
+        if positive {
+            return result;
+        }
+        let by_zero = self.test("eq", ty, &divisor, "0");
+        self.select(ty, &by_zero, "0", &result)
+    }
+
+    /// Divides the magnitudes, rounding away from zero where the signs differ.
+    fn signed_quotient(&mut self, ty: Type, dividend: &str, divisor: &str) -> String {
+        let unsigned = ty.unsigned();
+        let [top, bottom] = [dividend, divisor].map(|operand| {
+            let (negated, negative) =
+                (self.binary("sub", ty, "0", operand), self.test("lt", ty, operand, "0"));
+            self.select(ty, &negative, &negated, operand)
+        });
+        let signs = self.binary("xor", ty, dividend, divisor);
+        let opposite = self.test("lt", ty, &signs, "0");
+        let slack = self.binary("sub", unsigned, &bottom, "1");
+        let slack = self.select(ty, &opposite, &slack, "0");
+        let raised = self.binary("add", unsigned, &top, &slack);
+        let size = self.binary("div", unsigned, &raised, &bottom);
+        let negated = self.binary("sub", ty, "0", &size);
+        self.select(ty, &opposite, &negated, &size)
+    }
+
+    pub(super) fn wrap(&mut self, index: Value, size: Value) -> String {
+        let (ty, index, size) = (index.ty(), self.operand(index), self.operand(size));
+        let (negative, from_end) =
+            (self.test("lt", ty, &index, "0"), self.binary("add", ty, &index, &size));
+        self.select(ty, &negative, &from_end, &index)
+    }
+}

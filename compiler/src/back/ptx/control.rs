@@ -1,0 +1,110 @@
+//! Branches, blocks and loops as labels and jumps.
+
+use super::registers::exact;
+use super::{Printer, emit};
+use crate::ir::*;
+
+/// An open block or loop.
+#[derive(Clone)]
+pub(super) struct Target<'a> {
+    label: String,
+    vars: &'a [Var],
+}
+
+impl<'a> Printer<'a> {
+    pub(super) fn region(&mut self, region: &'a [Stmt]) {
+        for stmt in region {
+            if !matches!(stmt, Stmt::Inst(_)) {
+                self.report_faults();
+            }
+            match stmt {
+                Stmt::Inst(inst) => self.operation(inst),
+                Stmt::If { condition, then, otherwise, .. } => {
+                    self.branch(*condition, then, otherwise)
+                }
+                Stmt::Block { label, results, body } => self.labelled(*label, "end", results, body),
+                Stmt::Loop(repeat) => self.repeat(repeat),
+                Stmt::Jump { label, args } => {
+                    let Target { label, vars } = self.targets[label].clone();
+                    self.assign_all(vars, args);
+                    emit!(self, "bra {label}");
+                }
+            }
+        }
+        self.report_faults();
+    }
+
+    fn branch(&mut self, condition: Value, then: &'a [Stmt], otherwise: &'a [Stmt]) {
+        let condition = self.operand(condition);
+        if let ([Stmt::Jump { label, args }], []) = (then, otherwise)
+            && args.is_empty()
+        {
+            return emit!(self, "@{condition} bra {}", self.targets[label].label);
+        }
+        let mut after = self.new_label("else");
+        emit!(self, "@!{condition} bra {after}");
+        self.region(then);
+        if !otherwise.is_empty() {
+            let second = std::mem::replace(&mut after, self.new_label("end"));
+            emit!(self, "bra {after}");
+            self.place(&second);
+            self.region(otherwise);
+        }
+        self.place(&after);
+    }
+
+    /// Prints `body`, then the place where its jumps to `label` land.
+    fn labelled(&mut self, label: Label, purpose: &str, vars: &'a [Var], body: &'a [Stmt]) {
+        let landing = self.new_label(purpose);
+        self.targets.insert(label, Target { label: landing.clone(), vars });
+        self.region(body);
+        if let Some(before) = self.code.strip_suffix(&format!("  bra {landing};\n")) {
+            self.code.truncate(before.len());
+        }
+        self.place(&landing);
+    }
+
+    /// Sets all of `vars` at once, though some may be among `values`.
+    fn assign_all(&mut self, vars: &[Var], values: &[Value]) {
+        let moves = || vars.iter().zip(values).filter(|(var, value)| Value::Var(**var) != **value);
+        let mut read = |value: Value| {
+            let operand = self.operand(value);
+            if value.as_var().is_some_and(|var| vars.contains(&var)) {
+                self.copy(value.ty(), &operand)
+            } else {
+                operand
+            }
+        };
+        let sources: Vec<_> = moves().map(|(_, &value)| read(value)).collect();
+        for ((&var, _), source) in moves().zip(sources) {
+            self.assign(var, &source);
+        }
+    }
+
+    fn repeat(&mut self, repeat: &'a Loop) {
+        let (top, done) = (self.new_label("loop"), self.new_label("done"));
+        self.assign_all(&repeat.params, &repeat.init);
+        if let Some(counter) = repeat.counter {
+            self.assign_all(&[counter.index], &[counter.start]);
+            let going = self.goes_on(counter);
+            emit!(self, "@!{going} bra {done}");
+        }
+        self.place(&top);
+        if !repeat.finite {
+            self.poll();
+        }
+        self.labelled(repeat.label, "next", &repeat.params, &repeat.body);
+        let Some(counter) = repeat.counter else { return emit!(self, "bra {top}") };
+        let (index, step) = (self.registers.of(counter.index), self.operand(counter.step));
+        emit!(self, "add.{} {index}, {index}, {step}", exact(counter.index.ty));
+        let going = self.goes_on(counter);
+        emit!(self, "@{going} bra {top}");
+        self.place(&done);
+    }
+
+    fn goes_on(&mut self, counter: Counter) -> String {
+        let (index, stop) = (self.registers.of(counter.index), self.operand(counter.stop));
+        let test = if counter.stepping == Stepping::Down { "gt" } else { "lt" };
+        self.test(test, counter.index.ty, &index, &stop)
+    }
+}

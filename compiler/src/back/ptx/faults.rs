@@ -1,0 +1,151 @@
+//! Checks, the report of a fault, and the poll that ends a faulted launch's loops.
+//!
+//! A check only clears the thread's `%healthy` predicate. One branch for each run of straight code
+//! goes to cold code, which finds the first check that failed. The runtime's `abi` module
+//! describes the slot and the report.
+
+use super::{Printer, emit};
+use crate::ir::*;
+
+/// A longer run of checks would keep too many indices in registers.
+const LONGEST_RUN: usize = 16;
+
+const SLOT_WORD: usize = 0;
+const LAUNCH_WORD: usize = 1;
+const TOKEN_WORD: usize = 2;
+
+/// Fills the stream's report, if this thread is its launch's first to fault and the report is free.
+const REPORT: &str = ".func report(.reg .b64 slot, .reg .b64 launch, .reg .b64 token, .reg .b64 site, .reg .b64 index, .reg .b64 size)
+{
+  .reg .pred late;
+  .reg .b32 id;
+  .reg .b64 report, word;
+
+  atom.global.exch.b64 word, [slot], launch;
+  setp.eq.u64 late, word, launch;
+  @late ret;
+  ld.global.u64 report, [slot+8];
+  ld.volatile.global.u64 word, [report];
+  setp.ne.u64 late, word, 0;
+  @late ret;
+  st.global.u64 [report+8], token;
+  st.global.u64 [report+16], site;
+  st.global.u64 [report+24], index;
+  st.global.u64 [report+32], size;
+IDS  membar.sys;
+  st.volatile.global.u64 [report], 1;
+  ret;
+}";
+
+pub(super) struct Faults {
+    can_fault: bool,
+    polls: bool,
+    /// The site and operands of each check since the last branch to cold code.
+    unreported: Vec<(u32, [Value; 3])>,
+}
+
+impl Faults {
+    pub fn new(body: &Body) -> Self {
+        let mut polls = false;
+        each_stmt(&body.statements, &mut |stmt| {
+            polls |= matches!(stmt, Stmt::Loop(repeat) if !repeat.finite)
+        });
+        let can_fault = any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(_)));
+        Self { can_fault, polls, unreported: Vec::new() }
+    }
+
+    /// The predicate that says that the thread has not faulted, if it could have.
+    pub fn healthy(&self) -> Option<String> {
+        self.can_fault.then(|| "%healthy".into())
+    }
+}
+
+impl Printer<'_> {
+    pub(super) fn begin_faults(&mut self) {
+        if self.faults.can_fault {
+            let ids = ["ctaid", "tid"]
+                .into_iter()
+                .flat_map(|register| Axis::ALL.map(|axis| (register, axis.name())));
+            let store = |(at, (register, axis))| {
+                format!(
+                    "  mov.u32 id, %{register}.{axis};\n  cvt.u64.u32 word, id;\n  st.global.u64 [report+{}], word;\n",
+                    40 + 8 * at
+                )
+            };
+            self.module
+                .insert(REPORT.replace("IDS", &ids.enumerate().map(store).collect::<String>()));
+            self.declarations += "  .reg .pred %healthy;\n";
+            emit!(self, "mov.pred %healthy, 1");
+        }
+        if self.faults.polls {
+            self.declarations += "  .reg .b32 %turns;\n";
+            emit!(self, "mov.b32 %turns, 0");
+        }
+    }
+
+    pub(super) fn check(&mut self, site: u32, operands: [Value; 3]) {
+        let ok = self.operand(operands[0]);
+        emit!(self, "and.pred %healthy, %healthy, {ok}");
+        self.faults.unreported.push((site, operands));
+        if self.faults.unreported.len() == LONGEST_RUN {
+            self.report_faults();
+        }
+    }
+
+    /// Must come before the thread branches or waits. One that faulted earlier reports again, too
+    /// late to be heard.
+    pub(super) fn report_faults(&mut self) {
+        let checks = std::mem::take(&mut self.faults.unreported);
+        if !checks.is_empty() {
+            self.rarely("!%healthy", "fault", |this| this.report_first(&checks));
+        }
+    }
+
+    fn report_first(&mut self, checks: &[(u32, [Value; 3])]) {
+        let mut details = [(); 3].map(|()| self.copy(Type::U64, "0"));
+        for &(site, [ok, index, size]) in checks.iter().rev() {
+            let (ok, own) = (
+                self.operand(ok),
+                [site.to_string(), self.cast(index, Type::I64), self.cast(size, Type::I64)],
+            );
+            for (detail, own) in details.iter_mut().zip(own) {
+                *detail = self.select(Type::U64, &ok, detail, &own);
+            }
+        }
+        let header =
+            [SLOT_WORD, LAUNCH_WORD, TOKEN_WORD].map(|word| self.load_word(word, Type::U64));
+        emit!(self, "call report, ({}, {})", header.join(", "), details.join(", "));
+    }
+
+    /// Runs `body`, out of line, where `predicate` holds.
+    fn rarely(&mut self, predicate: &str, purpose: &str, body: impl FnOnce(&mut Self)) {
+        let (away, back) = (self.new_label(purpose), self.new_label("back"));
+        emit!(self, "@{predicate} bra {away}");
+        self.place(&back);
+        let cold = self.capture(|this| {
+            this.place(&away);
+            body(this);
+            emit!(this, "bra {back}");
+        });
+        self.cold += &cold;
+    }
+
+    /// Every 1,024th turn of the thread's loops looks at the slot. The volatile load also stops
+    /// the assembler from deleting a loop that never ends, on which a proof may rest.
+    pub(super) fn poll(&mut self) {
+        emit!(self, "add.u32 %turns, %turns, {}", 1 << 22);
+        let due = self.test("eq", Type::U32, "%turns", "0");
+        self.rarely(&due, "poll", Self::end_if_faulted);
+    }
+
+    pub(super) fn end_if_faulted(&mut self) {
+        let (slot, launch) = (self.slot(), self.load_word(LAUNCH_WORD, Type::U64));
+        let last = self.load_one("ld.volatile.global", &format!("[{slot}]"), Type::U64);
+        let faulted = self.test("eq", Type::U64, &last, &launch);
+        emit!(self, "@{faulted} exit");
+    }
+
+    pub(super) fn slot(&mut self) -> String {
+        self.load_word(SLOT_WORD, Type::U64)
+    }
+}

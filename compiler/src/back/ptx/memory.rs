@@ -1,0 +1,213 @@
+//! Arrays and their accesses. A guard is a predicate on the instruction, never a branch, so the
+//! assembler can still put a run of loads in flight together.
+
+use std::fmt::Write;
+
+use super::registers::{exact, held};
+use super::{Printer, emit};
+use crate::ir::*;
+
+/// A larger local array is cleared by a loop.
+const LONGEST_STRAIGHT_CLEAR: u32 = 256;
+
+fn space_name(space: &Space) -> &'static str {
+    match space {
+        Space::Global { .. } | Space::Table(_) => "global",
+        Space::Shared { .. } | Space::DynamicShared => "shared",
+        Space::Local { .. } => "local",
+    }
+}
+
+fn pointer_type(space: &Space) -> Type {
+    if space_name(space) == "shared" { Type::I32 } else { Type::I64 }
+}
+
+/// The suffix and the operand for one register or several.
+fn vector(registers: &[String]) -> (String, String) {
+    match registers {
+        [one] => (String::new(), one.clone()),
+        _ => (format!(".v{}", registers.len()), format!("{{{}}}", registers.join(", "))),
+    }
+}
+
+/// A declaration of read-only bytes.
+pub(super) fn global_bytes(name: &str, data: &[u8]) -> String {
+    let line = |bytes: &[u8]| bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(", ");
+    let lines: Vec<_> = data.chunks(32).map(line).collect();
+    format!(".global .align 16 .b8 {name}[{}] = {{\n  {}\n}};", data.len(), lines.join(",\n  "))
+}
+
+impl Printer<'_> {
+    /// The register with the array's address. The first use declares the array.
+    fn base(&mut self, id: ArrayId) -> String {
+        if let Some(known) = self.bases.get(&id) {
+            return known.clone();
+        }
+        let space = &self.interface.array(id).space;
+        let name = format!("array{}", id.0);
+        match space {
+            Space::Global { .. } => {}
+            Space::Table(data) => drop(self.module.insert(global_bytes(&name, data))),
+            Space::DynamicShared => {
+                drop(self.module.insert(format!(".extern .shared .align 16 .b8 {name}[];")))
+            }
+            Space::Shared { bytes } | Space::Local { bytes } => {
+                let (space, bytes) = (space_name(space), bytes.next_multiple_of(16));
+                let _ = writeln!(self.declarations, "  .{space} .align 16 .b8 {name}[{bytes}];");
+            }
+        }
+        let mut base = String::new();
+        let setup = self.capture(|this| {
+            base = if let Space::Global { word, .. } = space {
+                let generic = this.load_word(HEADER_WORDS + *word as usize, Type::U64);
+                this.compute(Type::U64, "cvta.to.global.u64", &generic)
+            } else {
+                this.compute(
+                    pointer_type(space),
+                    &format!("mov.u{}", pointer_type(space).bits()),
+                    &name,
+                )
+            };
+        });
+        self.prologue += &setup;
+        self.bases.insert(id, base.clone());
+        base
+    }
+
+    fn address(&mut self, access: Access, offset: Value, ty: Type) -> String {
+        let (base, size) = (self.base(access.array), i128::from(ty.bytes()));
+        let immediate =
+            |offset: i128| i32::try_from((offset + i128::from(access.displacement)) * size).ok();
+        if let Some(bytes) = offset.as_int().and_then(immediate) {
+            return format!("[{base}+{bytes}]");
+        }
+        let pointer = pointer_type(&self.interface.array(access.array).space);
+        let (mnemonic, index) = match (pointer, offset.ty()) {
+            (Type::I64, Type::I32) => ("mad.wide.s32", self.operand(offset)),
+            (Type::I64, _) => ("mad.lo.s64", self.operand(offset)),
+            (_, Type::I32) => ("mad.lo.s32", self.operand(offset)),
+            _ => ("mad.lo.s32", self.cast(offset, Type::I32)),
+        };
+        let start = self.compute(pointer, mnemonic, &format!("{index}, {size}, {base}"));
+        format!("[{start}+{}]", i128::from(access.displacement) * size)
+    }
+
+    /// What goes before an instruction that must be skipped unless `guard` holds, and, if it
+    /// `writes` an argument, once the thread has faulted.
+    fn predicate(&mut self, array: ArrayId, guard: Value, writes: bool) -> String {
+        let is_argument = matches!(self.interface.array(array).space, Space::Global { .. });
+        let healthy = self.faults.healthy().filter(|_| writes && is_argument);
+        let guard = (guard != Value::TRUE).then(|| self.operand(guard));
+        let both =
+            guard.into_iter().chain(healthy).reduce(|a, b| self.binary("and", Type::Bool, &a, &b));
+        both.map(|both| format!("@{both} ")).unwrap_or_default()
+    }
+
+    /// A new register for an instruction's result, which is zero if `predicate` skips it.
+    fn destination(&mut self, ty: Type, predicate: &str) -> String {
+        let ty = if ty == Type::Bool { Type::U8 } else { ty };
+        if predicate.is_empty() {
+            return self.registers.fresh(ty);
+        }
+        let zero = self.operand(Value::zero(ty));
+        self.copy(ty, &zero)
+    }
+
+    /// Any byte but zero is true.
+    fn normalised(&mut self, loaded: String, ty: Type) -> String {
+        if ty == Type::Bool { self.test("ne", Type::U32, &loaded, "0") } else { loaded }
+    }
+
+    pub(super) fn load_one(&mut self, mnemonic: &str, address: &str, ty: Type) -> String {
+        let loaded = self.destination(ty, "");
+        emit!(self, "{mnemonic}.{} {loaded}, {address}", exact(ty));
+        self.normalised(loaded, ty)
+    }
+
+    pub(super) fn load(&mut self, access: Access, inst: &Inst) {
+        let (array, ty) = (self.interface.array(access.array), inst.results[0].ty);
+        let (address, predicate) = (
+            self.address(access, inst.args[0], ty),
+            self.predicate(access.array, inst.args[1], false),
+        );
+        let loaded: Vec<_> =
+            inst.results.iter().map(|_| self.destination(ty, &predicate)).collect();
+        let ((width, list), cache) =
+            (vector(&loaded), if array.is_writable() { "" } else { ".nc" });
+        emit!(
+            self,
+            "{predicate}ld.{}{cache}{width}.{} {list}, {address}",
+            space_name(&array.space),
+            exact(ty)
+        );
+        for (&result, register) in inst.results.iter().zip(loaded) {
+            let register = self.normalised(register, ty);
+            self.registers.bind(result, register);
+        }
+    }
+
+    pub(super) fn store(&mut self, access: Access, args: &[Value]) {
+        let (space, ty) = (space_name(&self.interface.array(access.array).space), args[2].ty());
+        let (address, predicate) =
+            (self.address(access, args[0], ty), self.predicate(access.array, args[1], true));
+        let stored = |&value: &Value| {
+            if ty == Type::Bool { self.cast(value, Type::U32) } else { self.register(value) }
+        };
+        let (width, list) = vector(&args[2..].iter().map(stored).collect::<Vec<_>>());
+        emit!(self, "{predicate}st.{space}{width}.{} {address}, {list}", exact(ty));
+    }
+
+    /// An `op` of `None` compares and swaps.
+    pub(super) fn atomic(
+        &mut self,
+        access: Access,
+        op: Option<AtomicOp>,
+        args: &[Value],
+    ) -> String {
+        let (space, ty) = (space_name(&self.interface.array(access.array).space), args[2].ty());
+        let (name, suffix) = match op {
+            Some(AtomicOp::Add) => ("add", exact(if ty.is_float() { ty } else { ty.unsigned() })),
+            Some(AtomicOp::Min) => ("min", exact(ty)),
+            Some(AtomicOp::Max) => ("max", exact(ty)),
+            Some(AtomicOp::And) => ("and", held(ty)),
+            Some(AtomicOp::Or) => ("or", held(ty)),
+            Some(AtomicOp::Xor) => ("xor", held(ty)),
+            Some(AtomicOp::Exchange) => ("exch", held(ty)),
+            Some(AtomicOp::Increment) => ("inc", exact(ty)),
+            Some(AtomicOp::Decrement) => ("dec", exact(ty)),
+            None => ("cas", held(ty)),
+        };
+        let (address, predicate) =
+            (self.address(access, args[0], ty), self.predicate(access.array, args[1], true));
+        let operands: Vec<_> = args[2..].iter().map(|&arg| self.operand(arg)).collect();
+        let old = self.destination(ty, &predicate);
+        emit!(
+            self,
+            "{predicate}atom.{space}.{name}.{suffix} {old}, {address}, {}",
+            operands.join(", ")
+        );
+        old
+    }
+
+    pub(super) fn clear(&mut self, array: ArrayId) {
+        let Space::Local { bytes } = self.interface.array(array).space else {
+            unreachable!("only local arrays are cleared")
+        };
+        let (base, zero) = (self.base(array), self.copy(Type::U64, "0"));
+        if bytes <= LONGEST_STRAIGHT_CLEAR {
+            return (0..bytes)
+                .step_by(16)
+                .for_each(|at| emit!(self, "st.local.v2.u64 [{base}+{at}], {{{zero}, {zero}}}"));
+        }
+        let (at, end, top) = (
+            self.copy(Type::U64, &base),
+            self.binary("add", Type::U64, &base, &bytes.to_string()),
+            self.new_label("clear"),
+        );
+        self.place(&top);
+        emit!(self, "st.local.v2.u64 [{at}], {{{zero}, {zero}}}");
+        emit!(self, "add.u64 {at}, {at}, 16");
+        let more = self.test("lt", Type::U64, &at, &end);
+        emit!(self, "@{more} bra {top}");
+    }
+}

@@ -1,0 +1,153 @@
+//! Prints one version of a kernel as a PTX module.
+//!
+//! The driver's assembler allocates registers and schedules, so each operation is printed on its
+//! own. Every float operation names its rounding, which stops the assembler from fusing it.
+
+mod arithmetic;
+mod control;
+mod convert;
+mod faults;
+mod memory;
+mod operation;
+mod print;
+mod registers;
+mod sync;
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use self::control::Target;
+use self::faults::Faults;
+use self::registers::Registers;
+use crate::ir::*;
+
+/// Turing is the oldest architecture that CUDA 13 still assembles for.
+const PREAMBLE: &str = ".version 6.3\n.target sm_75\n.address_size 64\n";
+/// With more words than this, the parameter is their address.
+const MOST_INLINE_WORDS: usize = 512;
+
+/// Appends one instruction.
+macro_rules! emit {
+    ($printer:expr, $($format:tt)*) => {{
+        let text = format!($($format)*);
+        $printer.instruction(&text)
+    }};
+}
+use emit;
+
+struct Printer<'a> {
+    interface: &'a Interface,
+    registers: Registers,
+    /// Declarations outside the entry point.
+    module: BTreeSet<String>,
+    /// Declarations inside it.
+    declarations: String,
+    /// What runs once, before the body.
+    prologue: String,
+    code: String,
+    /// Code that is rarely reached, which goes after the body.
+    cold: String,
+    /// The register with the address of each array that is used.
+    bases: FxHashMap<ArrayId, String>,
+    targets: FxHashMap<Label, Target<'a>>,
+    labels: usize,
+    faults: Faults,
+}
+
+pub(crate) fn print(interface: &Interface, version: &Version) -> String {
+    let (registers, module, declarations, prologue, code, cold, bases, targets, labels) =
+        Default::default();
+    let faults = Faults::new(&version.body);
+    let mut printer = Printer {
+        interface,
+        registers,
+        module,
+        declarations,
+        prologue,
+        code,
+        cold,
+        bases,
+        targets,
+        labels,
+        faults,
+    };
+    printer.begin_faults();
+    printer.region(&version.body.statements);
+    emit!(printer, "ret");
+    printer.finish(version)
+}
+
+impl Printer<'_> {
+    fn finish(self, version: &Version) -> String {
+        let Self { interface, declarations, prologue, code, cold, .. } = &self;
+        let mut text = format!("// The {} version.\n", version.name);
+        for condition in &version.conditions {
+            let _ = writeln!(text, "// Requires {}.", condition.text(interface).escape_default());
+        }
+        text += PREAMBLE;
+        for declaration in &self.module {
+            let _ = write!(text, "\n{declaration}\n");
+        }
+        let bytes =
+            if self.has_inline_words() { 8 * (HEADER_WORDS + interface.words.len()) } else { 8 };
+        let _ = writeln!(
+            text,
+            "\n.visible .entry {}(.param .align 8 .b8 words[{bytes}])",
+            interface.entry()
+        );
+        let bounds = [
+            ("maxntid", interface.max_threads),
+            ("minnctapersm", interface.max_threads.and(interface.min_blocks)),
+            ("maxnreg", interface.max_registers.filter(|_| interface.max_threads.is_none())),
+        ];
+        for (directive, value) in bounds {
+            value.inspect(|value| text += &format!(".{directive} {value}\n"));
+        }
+        format!(
+            "{text}{{\n{}{declarations}\n{prologue}{code}{cold}}}\n",
+            self.registers.declarations()
+        )
+    }
+
+    fn instruction(&mut self, text: &str) {
+        let _ = writeln!(self.code, "  {text};");
+    }
+
+    fn new_label(&mut self, purpose: &str) -> String {
+        self.labels += 1;
+        format!("${purpose}{}", self.labels)
+    }
+
+    fn place(&mut self, label: &str) {
+        let _ = writeln!(self.code, "{label}:");
+    }
+
+    /// The text that `body` emits, which goes elsewhere.
+    fn capture(&mut self, body: impl FnOnce(&mut Self)) -> String {
+        let outer = std::mem::take(&mut self.code);
+        body(self);
+        std::mem::replace(&mut self.code, outer)
+    }
+
+    fn has_inline_words(&self) -> bool {
+        HEADER_WORDS + self.interface.words.len() <= MOST_INLINE_WORDS
+    }
+
+    /// Loads word `index` of the launch, header included.
+    fn load_word(&mut self, index: usize, ty: Type) -> String {
+        if self.has_inline_words() {
+            return self.load_one("ld.param", &format!("[words+{}]", 8 * index), ty);
+        }
+        let words = self.load_one("ld.param", "[words]", Type::U64);
+        self.load_one("ld.global", &format!("[{words}+{}]", 8 * index), ty)
+    }
+
+    /// Emits `mnemonic result, operands` with a new register for the result.
+    fn compute(&mut self, ty: Type, mnemonic: &str, operands: &str) -> String {
+        let result = self.registers.fresh(ty);
+        emit!(self, "{mnemonic} {result}, {operands}");
+        result
+    }
+}

@@ -1,0 +1,144 @@
+//! One arm for each operation of the IR.
+
+use super::registers::{exact, held};
+use super::{Printer, emit};
+use crate::ir::*;
+
+impl Printer<'_> {
+    pub(super) fn operation(&mut self, inst: &Inst) {
+        if let Some(register) = self.instructions(inst) {
+            self.registers.bind(inst.results[0], register);
+        }
+    }
+
+    /// Emits the operation, and returns the new register with its result, if it has just one.
+    fn instructions(&mut self, inst: &Inst) -> Option<String> {
+        let args = &inst.args[..];
+        let result = inst.results.first().map_or(Type::Bool, |var| var.ty);
+        let ty = args.first().map_or(result, |arg| arg.ty());
+        let (t, bits, rn) = (exact(ty), held(ty), if ty.is_float() { ".rn" } else { "" });
+        let mut plain = |mnemonic: String| {
+            let operands: Vec<_> = args.iter().map(|&arg| self.operand(arg)).collect();
+            self.compute(result, &mnemonic, &operands.join(", "))
+        };
+        Some(match inst.op {
+            Op::Param(word) => self.load_word(HEADER_WORDS + word as usize, result),
+            Op::ThreadIdx(axis) => self.copy(result, &format!("%tid.{}", axis.name())),
+            Op::BlockIdx(axis) => self.copy(result, &format!("%ctaid.{}", axis.name())),
+            Op::BlockDim(axis) => self.copy(result, &format!("%ntid.{}", axis.name())),
+            Op::GridDim(axis) => self.copy(result, &format!("%nctaid.{}", axis.name())),
+            Op::LaneId => self.copy(result, "%laneid"),
+            Op::SharedBytes => self.copy(result, "%dynamic_smem_size"),
+
+            Op::Add => plain(format!("add{rn}.{t}")),
+            Op::Sub => plain(format!("sub{rn}.{t}")),
+            Op::Mul => plain(format!("mul{}.{t}", if ty.is_float() { rn } else { ".lo" })),
+            Op::Div if ty.is_float() => self.float_division(args[0], args[1]),
+            Op::Div | Op::Rem => self.floor_division(inst.op, args[0], args[1]),
+            Op::MulHigh => plain(format!("mul.hi.{t}")),
+            Op::Neg => plain(format!("neg.{}", t.replace('u', "s"))),
+            Op::Min => plain(format!("min.{t}")),
+            Op::Max => plain(format!("max.{t}")),
+            Op::Abs => plain(format!("abs.{t}")),
+            Op::CopySign => {
+                let (size, sign) = (self.operand(args[0]), self.operand(args[1]));
+                self.compute(ty, &format!("copysign.{t}"), &format!("{sign}, {size}"))
+            }
+            Op::Fma => plain(format!("fma.rn.{t}")),
+            Op::Sqrt => plain(format!("sqrt.rn.{t}")),
+            Op::Round(rounding) => plain(format!(
+                "cvt.{}.{t}.{t}",
+                match rounding {
+                    Rounding::Down => "rmi",
+                    Rounding::Up => "rpi",
+                    Rounding::TowardZero => "rzi",
+                    Rounding::NearestEven => "rni",
+                }
+            )),
+            Op::Approximate(function) => plain(format!(
+                "{}.approx.ftz.f32",
+                match function {
+                    Approximation::Reciprocal => "rcp",
+                    Approximation::Sqrt => "sqrt",
+                    Approximation::Exp2 => "ex2",
+                    Approximation::Log2 => "lg2",
+                    Approximation::Sin => "sin",
+                    Approximation::Cos => "cos",
+                }
+            )),
+
+            Op::And => plain(format!("and.{bits}")),
+            Op::Or => plain(format!("or.{bits}")),
+            Op::Xor => plain(format!("xor.{bits}")),
+            Op::Not => plain(format!("not.{bits}")),
+            Op::Shl => plain(format!("shl.{bits}")),
+            Op::Shr => plain(format!("shr.{t}")),
+            Op::CountOnes => plain(format!("popc.{bits}")),
+            Op::LeadingZeros => plain(format!("clz.{bits}")),
+            Op::ReverseBits => plain(format!("brev.{bits}")),
+
+            Op::Eq => plain(format!("setp.eq.{t}")),
+            Op::Ne => plain(format!("setp.{}.{t}", if ty.is_float() { "neu" } else { "ne" })),
+            Op::Lt => plain(format!("setp.lt.{t}")),
+            Op::Le => plain(format!("setp.le.{t}")),
+            Op::Select => {
+                let [condition, then, otherwise] = [0, 1, 2].map(|at| self.operand(args[at]));
+                self.select(result, &condition, &then, &otherwise)
+            }
+
+            Op::Cast => self.cast(args[0], result),
+            Op::Bitcast => plain(format!("mov.b{}", ty.bits())),
+            Op::FromHalf => self.with_half(args[0], result),
+            Op::ToHalf => self.with_half(args[0], result),
+
+            Op::Wrap => self.wrap(args[0], args[1]),
+            Op::Within => plain(format!("setp.lt.{}", exact(ty.unsigned()))),
+            Op::Check(site) => {
+                return self.effect(|this| this.check(site, [args[0], args[1], args[2]]));
+            }
+
+            Op::Load(access) => return self.effect(|this| this.load(access, inst)),
+            Op::Store(access) => return self.effect(|this| this.store(access, args)),
+            Op::Atomic((access, op)) => self.atomic(access, Some(op), args),
+            Op::CompareSwap(access) => self.atomic(access, None, args),
+            Op::Clear(array) => return self.effect(|this| this.clear(array)),
+
+            Op::Barrier => return self.effect(|this| this.wait("barrier.sync 0", &[])),
+            Op::BarrierCount => self.meet("barrier.red.popc.u32", "0, ", args, ""),
+            Op::GridBarrier => return self.effect(Self::grid_barrier),
+            Op::Fence(scope) => {
+                return self.effect(|this| {
+                    emit!(
+                        this,
+                        "membar.{}",
+                        match scope {
+                            Scope::Block => "cta",
+                            Scope::Device => "gl",
+                            Scope::System => "sys",
+                        }
+                    )
+                });
+            }
+            Op::Sleep => return self.effect(|this| this.wait("nanosleep.u32", args)),
+
+            Op::WarpBarrier => return self.effect(|this| this.wait("bar.warp.sync", args)),
+            Op::Shuffle(mode) => self.shuffle(mode, args),
+            Op::Ballot => self.among_lanes("vote.sync.ballot.b32", args),
+            Op::Match => {
+                self.among_lanes(&format!("match.any.sync.b{}", args[1].ty().bits()), args)
+            }
+            Op::ActiveMask => {
+                let lanes = self.registers.fresh(result);
+                emit!(self, "activemask.b32 {lanes}");
+                lanes
+            }
+
+            Op::Print(format) => return self.effect(|this| this.print_line(format, args)),
+        })
+    }
+
+    fn effect(&mut self, emit: impl FnOnce(&mut Self)) -> Option<String> {
+        emit(self);
+        None
+    }
+}

@@ -1,0 +1,188 @@
+//! Reading and writing the memory behind a view.
+
+use super::value::{Dim, Num, Val, View};
+use super::{Lowerer, Result};
+use crate::ir::{Access, Op, Space, Type, Value};
+use crate::request::{Dtype, Element};
+
+impl Lowerer {
+    /// The number that `view` refers to. An array or a record stays a reference.
+    pub(super) fn load(&mut self, view: View) -> Val {
+        let (Element::Number(dtype), []) = (&view.element, &view.axes[..]) else {
+            return view.into();
+        };
+        let dtype = *dtype;
+        let mut part = |at| {
+            let part = self.number_part(&view, dtype, at);
+            let stored = self.access(&part, Op::Load, &[], dtype.storage());
+            self.decode(stored, dtype)
+        };
+        Num { kind: dtype.into(), value: part(0), imag: dtype.is_complex().then(|| part(1)) }.into()
+    }
+
+    /// `view[...] = val`
+    pub(super) fn store(&mut self, view: &View, val: &Val) -> Result<()> {
+        self.require_writable(view)?;
+        match (&view.element, view.axes.first()) {
+            (_, Some(dim)) => self.fill(view, dim.extent, val),
+            (Element::Number(dtype), None) => {
+                let num = self.coerce(val, *dtype)?;
+                for (at, value) in std::iter::once(num.value).chain(num.imag).enumerate() {
+                    let (part, stored) =
+                        (self.number_part(view, *dtype, at), self.encode(value, *dtype));
+                    for (access, guard) in self.guarded_roots(&part) {
+                        self.build.perform(Op::Store(access), &[part.offset, guard, stored]);
+                    }
+                }
+                Ok(())
+            }
+            (Element::Record(record), None) => {
+                let is_same_record = matches!(val, Val::Array(other) if other.element == view.element && other.axes.is_empty());
+                if !is_same_record
+                    && val.as_tuple().is_none_or(|items| items.len() != record.fields.len())
+                {
+                    return self.fail(format!("{val} can't be stored in a {}", record.name));
+                }
+                for (at, field) in record.fields.iter().enumerate() {
+                    let item = match val.as_tuple() {
+                        Some(items) => items[at].clone(),
+                        None => self.attribute(val, &field.name.as_str().into())?,
+                    };
+                    let place = self.field(view, &field.name)?;
+                    self.copy(&place, &item)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Stores a record's field, which may be an array of the same constant shape.
+    fn copy(&mut self, place: &View, val: &Val) -> Result<()> {
+        match (val, place.axes.first()) {
+            (Val::Array(source), Some(dim))
+                if source.axes.first().is_some_and(|other| other.extent == dim.extent) =>
+            {
+                self.for_each(dim.extent, &|this, at| {
+                    let (item, part) = (this.item_at(val, at)?, this.step_into(place, at));
+                    this.copy(&part, &item)
+                });
+                Ok(())
+            }
+            _ => self.store(place, val),
+        }
+    }
+
+    /// Fills an array with a number or a record, or its last axes with a tuple's items.
+    fn fill(&mut self, view: &View, extent: Value, val: &Val) -> Result<()> {
+        if matches!(val, Val::Array(source) if !source.axes.is_empty()) {
+            let error = self.error("an array can't be assigned to a slice");
+            return Err(error.help("copy the elements in a loop").into());
+        }
+        let depth =
+            std::iter::successors(val.as_tuple(), |items| items.first()?.as_tuple()).count();
+        let Some(items) = val.as_tuple().filter(|_| depth >= view.axes.len()) else {
+            self.for_each(extent, &|this, at| {
+                let part = this.step_into(view, at);
+                this.store(&part, val)
+            });
+            return Ok(());
+        };
+        let message = format!("{} values don't fit this slice", items.len());
+        let fits = self.build.test(Op::Eq, extent, Value::i64(items.len() as i64));
+        if fits == Value::FALSE {
+            return self.fail(message);
+        }
+        self.raise_unless(fits, "ValueError", &message);
+        let view = View { valid: self.build.binary(Op::And, view.valid, fits), ..view.clone() };
+        items.iter().enumerate().try_for_each(|(at, item)| {
+            let part = self.step_into(&view, Value::i64(at as i64));
+            self.store(&part, item)
+        })
+    }
+
+    pub(super) fn require_writable(&self, view: &View) -> Result<()> {
+        for array in view.roots.iter().map(|&root| self.interface.array(root)) {
+            let name = &array.name;
+            let error = match array.space {
+                Space::Global { writable: false, .. } => self
+                    .error(format!("the kernel writes to `{name}`, which is not mutable"))
+                    .help(format!("declare `{name}` with `&mut` in the Rust signature")),
+                Space::Table(_) => self.error("a constant array can't be written"),
+                _ => continue,
+            };
+            return Err(error.into());
+        }
+        Ok(())
+    }
+
+    /// A load or an atomic on the one element of `view`, with a result of type `ty`.
+    pub(super) fn access(
+        &mut self,
+        view: &View,
+        op: impl Fn(Access) -> Op,
+        operands: &[Value],
+        ty: Type,
+    ) -> Value {
+        let mut result = None;
+        for (access, guard) in self.guarded_roots(view) {
+            let value =
+                self.build.emit(op(access), &[&[view.offset, guard], operands].concat(), ty);
+            result = Some(result.map_or(value, |other| self.build.select(guard, value, other)));
+        }
+        result.unwrap_or(Value::zero(ty))
+    }
+
+    /// Each array that `view` may be in, with the condition for touching it there.
+    fn guarded_roots(&mut self, view: &View) -> Vec<(Access, Value)> {
+        let guarded = view.roots.iter().map(|&array| {
+            let here = match view.roots.len() {
+                1 => Value::TRUE,
+                _ => self.build.test(Op::Eq, view.root, Value::int(Type::I32, array.0.into())),
+            };
+            (Access { array, displacement: 0 }, self.build.binary(Op::And, view.valid, here))
+        });
+        guarded.collect()
+    }
+
+    /// The real (0) or imaginary (1) parts of complex elements; real elements as they are.
+    fn number_part(&mut self, view: &View, dtype: Dtype, at: usize) -> View {
+        let part = dtype.part();
+        self.project(view, &Element::Number(part), at as u64 * part.size(), &[])
+    }
+
+    /// The field of each record, or the `real` or `imag` part of each complex number.
+    pub(super) fn field(&mut self, view: &View, name: &str) -> Result<View> {
+        match (&view.element, name) {
+            (Element::Number(dtype), "real") => Ok(self.number_part(view, *dtype, 0)),
+            (Element::Number(dtype), "imag") if dtype.is_complex() => {
+                Ok(self.number_part(view, *dtype, 1))
+            }
+            (Element::Number(dtype), _) => {
+                self.fail(format!("an array of {} has no field `{name}`", dtype.name()))
+            }
+            (Element::Record(record), _) => match record
+                .layout()
+                .find(|(field, _)| field.name == name)
+            {
+                Some((field, at)) => Ok(self.project(view, &field.element, at, &field.shape)),
+                None => {
+                    let error = self.error(format!("{} has no field `{name}`", record.name));
+                    Err(error.suggest(name, record.fields.iter().map(|field| &*field.name)).into())
+                }
+            },
+        }
+    }
+
+    /// What lies `at` bytes into each element: an array of `shape` of a smaller `element`.
+    fn project(&mut self, view: &View, element: &Element, at: u64, shape: &[u64]) -> View {
+        let ratio = i128::from(view.element.alignment() / element.alignment());
+        let scaled = self.build.with(Op::Mul, view.offset, ratio);
+        let offset = self.build.with(Op::Add, scaled, (at / element.alignment()).into());
+        let mut axes = view.axes.clone();
+        for dim in &mut axes {
+            dim.stride = self.build.with(Op::Mul, dim.stride, ratio);
+        }
+        axes.extend(Dim::contiguous(shape, element));
+        View { element: element.clone(), offset, axes, ..view.clone() }
+    }
+}

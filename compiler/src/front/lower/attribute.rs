@@ -1,0 +1,80 @@
+//! `value.name`
+
+use super::builtins::methods;
+use super::value::{Form, Static, Val, View};
+use super::{Lowerer, Result};
+use crate::front::host::Object;
+use crate::front::syntax::ast::Name;
+use crate::ir::{Op, Value};
+use crate::request::Element;
+
+const ARRAY_ATTRIBUTES: [&str; 9] =
+    ["shape", "size", "ndim", "dtype", "strides", "itemsize", "T", "real", "imag"];
+
+impl Lowerer {
+    pub(super) fn attribute(&mut self, owner: &Val, name: &Name) -> Result<Val> {
+        let found = match (owner, &**name) {
+            (Val::Static(Static(object)), _) => {
+                let member = self.host.attribute(object, name, self.build.span)?;
+                Some(self.import_object(member)?)
+            }
+            (Val::Num(num), "real") => Some(num.real_part().into()),
+            (Val::Num(num), "imag") => Some(num.imag_part().into()),
+            (Val::Num(num), "dtype") => {
+                Some(Val::object(Object::Type(Element::Number(num.dtype()))))
+            }
+            // An enum's member is its number.
+            (Val::Num(num), "value") if num.dtype().is_integral() => Some(owner.clone()),
+            (Val::Array(view), _) => self.array_attribute(view, name)?,
+            (Val::Compound(Form::Named(fields), items), _) => {
+                fields.iter().position(|field| field == name).map(|at| items[at].clone())
+            }
+            _ => None,
+        };
+        let method = || Val::Compound(Form::Method(name.clone()), [owner.clone()].into());
+        found.or_else(|| methods(owner).any(|known| known == &**name).then(method)).ok_or_else(
+            || {
+                let known: Vec<&str> = match owner {
+                    Val::Num(_) => vec!["real", "imag"],
+                    Val::Array(_) => ARRAY_ATTRIBUTES.into(),
+                    Val::Compound(Form::Named(fields), _) => {
+                        fields.iter().map(|field| &**field).collect()
+                    }
+                    _ => Vec::new(),
+                };
+                let error = self.error(format!("{owner} has no attribute `{name}`"));
+                error
+                    .suggest(
+                        name,
+                        known.into_iter().chain(methods(owner).map(|name| -> &str { name })),
+                    )
+                    .into()
+            },
+        )
+    }
+
+    fn array_attribute(&mut self, view: &View, name: &str) -> Result<Option<Val>> {
+        let extents = view.axes.iter().map(|dim| dim.extent);
+        let is_record = matches!(view.element, Element::Record(_));
+        Ok(Some(match name {
+            _ if is_record && (view.axes.is_empty() || !ARRAY_ATTRIBUTES.contains(&name)) => {
+                let field = self.field(view, name)?;
+                self.load(field)
+            }
+            "shape" => Val::tuple(extents),
+            "size" => extents
+                .fold(Value::i64(1), |size, extent| self.build.binary(Op::Mul, size, extent))
+                .into(),
+            "ndim" => Val::int(view.axes.len()),
+            "dtype" => Val::object(Object::Type(view.element.clone())),
+            "itemsize" => Val::int(view.element.size() as usize),
+            "strides" => {
+                let unit = view.element.alignment().into();
+                Val::tuple(view.axes.iter().map(|dim| self.build.with(Op::Mul, dim.stride, unit)))
+            }
+            "T" => View { axes: view.axes.iter().rev().copied().collect(), ..view.clone() }.into(),
+            "real" | "imag" => self.field(view, name)?.into(),
+            _ => return Ok(None),
+        }))
+    }
+}

@@ -1,0 +1,127 @@
+//! `cuda.atomic`. What the hardware lacks is a loop around its compare-and-swap.
+
+use super::{Builtin, Call};
+use crate::front::lower::value::{Num, Val, View};
+use crate::front::lower::{Lowerer, Result};
+use crate::ir::{AtomicOp, Op, Space, Value};
+use crate::request::{Dtype, Element};
+
+pub(super) const BUILTINS: &[Builtin] = &[
+    Builtin(
+        "cuda.atomic.add .sub .min .max .nanmin .nanmax .and_ .or_ .xor .exch .inc .dec",
+        "ary idx val",
+        Lowerer::atomic,
+    ),
+    Builtin("cuda.atomic.cas", "ary idx old val", |this, call| {
+        let cell = this.element_argument(call)?;
+        this.compare_swap(&cell, &call.args[2], &call.args[3])
+    }),
+    Builtin("cuda.atomic.compare_and_swap", "ary old val", |this, call| {
+        let cell = this.element_of(&call.args[0], &Val::int(0), call)?;
+        this.compare_swap(&cell, &call.args[1], &call.args[2])
+    }),
+];
+
+impl Lowerer {
+    /// The element that the first two arguments name.
+    pub(super) fn element_argument(&mut self, call: &Call) -> Result<View> {
+        self.element_of(&call.args[0], &call.args[1], call)
+    }
+
+    fn element_of(&mut self, array: &Val, index: &Val, call: &Call) -> Result<View> {
+        let Val::Array(view) = array else {
+            let error =
+                self.error(format!("`{}` needs an array first, but this is {array}", call.name));
+            return Err(error
+                .help("pass the array and the index apart, as in `(counts, i, 1)`")
+                .into());
+        };
+        let cell = self.index(view, index, call.spans[0])?;
+        if !cell.axes.is_empty() {
+            return self
+                .fail(format!("`{}` needs one integer index for each axis of {array}", call.name));
+        }
+        Ok(cell)
+    }
+
+    fn atomic_type(&self, cell: &View) -> Result<Dtype> {
+        self.require_writable(cell)?;
+        if cell
+            .roots
+            .iter()
+            .any(|&root| matches!(self.interface.array(root).space, Space::Local { .. }))
+        {
+            return Err(self
+                .error("a local array has no atomics")
+                .help("only this thread sees it: use `+=`")
+                .into());
+        }
+        match cell.element {
+            Element::Number(dtype) if dtype.size() >= 4 && !dtype.is_complex() => Ok(dtype),
+            Element::Number(dtype) if dtype.is_complex() => Err(self
+                .error("complex numbers have no atomics")
+                .help("update the array's `.real` and `.imag`")
+                .into()),
+            ref other => self.fail(format!(
+                "atomics need integers or floats of 32 or 64 bits, not {}",
+                other.name()
+            )),
+        }
+    }
+
+    fn atomic(&mut self, call: &Call) -> Result<Val> {
+        let cell = self.element_argument(call)?;
+        let dtype = self.atomic_type(&cell)?;
+        let mut operand = self.argument(call, 2, |this, val| this.coerce(val, dtype))?;
+        let float = !dtype.is_integral();
+        let op = match call.name {
+            "add" => AtomicOp::Add,
+            "sub" => {
+                operand.value = self.build.unary(Op::Neg, operand.value);
+                AtomicOp::Add
+            }
+            "min" | "max" | "nanmin" | "nanmax" | "exch" if float => {
+                return self.atomic_loop(call.name, cell, operand);
+            }
+            "inc" | "dec" if dtype == Dtype::U64 => {
+                return self.atomic_loop(call.name, cell, operand);
+            }
+            "min" | "nanmin" => AtomicOp::Min,
+            "max" | "nanmax" => AtomicOp::Max,
+            "exch" => AtomicOp::Exchange,
+            "and_" if !float => AtomicOp::And,
+            "or_" if !float => AtomicOp::Or,
+            "xor" if !float => AtomicOp::Xor,
+            "inc" if dtype == Dtype::U32 => AtomicOp::Increment,
+            "dec" if dtype == Dtype::U32 => AtomicOp::Decrement,
+            name => {
+                return self
+                    .fail(format!("`{name}` does not work on an array of {}", dtype.name()));
+            }
+        };
+        let old = self.access(
+            &cell,
+            |access| Op::Atomic((access, op)),
+            &[operand.value],
+            dtype.register(),
+        );
+        Ok(Num::new(dtype, old).into())
+    }
+
+    fn atomic_loop(&mut self, name: &str, cell: View, operand: Num) -> Result<Val> {
+        self.call_library("atomics", &format!("atomic_{name}"), vec![cell.into(), operand.into()])
+    }
+
+    /// Floats are compared by their bits.
+    fn compare_swap(&mut self, cell: &View, expected: &Val, new: &Val) -> Result<Val> {
+        let dtype = self.atomic_type(cell)?;
+        let bits = if dtype.is_integral() { dtype.register() } else { dtype.register().unsigned() };
+        let mut operand = |val| -> Result<Value> {
+            let value = self.coerce(val, dtype)?.value;
+            Ok(self.build.reinterpret(value, bits))
+        };
+        let operands = [operand(expected)?, operand(new)?];
+        let old = self.access(cell, Op::CompareSwap, &operands, bits);
+        Ok(Num::new(dtype, self.build.reinterpret(old, dtype.register())).into())
+    }
+}

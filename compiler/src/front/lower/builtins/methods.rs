@@ -1,0 +1,140 @@
+//! Methods of numbers and arrays.
+
+use super::{Builtin, Call};
+use crate::front::lower::call::Args;
+use crate::front::lower::value::{Dim, Num, Val, View};
+use crate::front::lower::{Lowerer, Result};
+use crate::ir::{Op, Space, Value};
+use crate::request::{Dtype, Element};
+
+const METHODS: &[Builtin] = &[
+    Builtin("number.conjugate", "self", |this, call| this.conjugate(&call.args[0])),
+    Builtin("number.bit_count", "self", |this, call| {
+        let size = this.abs(&this.integer(&call.args[0])?.into())?;
+        Ok(this.bit_function("popc", this.integer(&size)?.value).into())
+    }),
+    Builtin("number.view array.view", "self dtype", |this, call| {
+        let dtype = this.number_type(&call.args[1])?;
+        match &call.args[0] {
+            Val::Array(view) => this.view_as(view, dtype),
+            number => this.bit_cast(this.number(number)?, dtype),
+        }
+    }),
+    Builtin("array.sum .min .max", "self", |this, call| {
+        this.reduce_array(call.name, &call.args[0])
+    }),
+    Builtin("array.fill", "self value", |this, call| {
+        let value = this.number(&call.args[1])?.into();
+        this.store(&this.array_operand(&call.args[0])?, &value).map(|()| Val::NONE)
+    }),
+    Builtin("array.reshape", "*", Lowerer::reshape),
+];
+
+/// The names of the methods that `owner` has.
+pub(in crate::front::lower) fn methods(owner: &Val) -> impl Iterator<Item = &'static str> + use<> {
+    let class = match owner {
+        Val::Num(_) => "number",
+        Val::Array(_) => "array",
+        _ => "",
+    };
+    METHODS.iter().flat_map(Builtin::paths).filter(move |path| path.0 == class).map(|path| path.1)
+}
+
+impl Lowerer {
+    pub(in crate::front::lower) fn call_method(
+        &mut self,
+        receiver: &Val,
+        name: &str,
+        mut args: Args,
+    ) -> Result<Val> {
+        args.positional.insert(0, (receiver.clone(), self.build.span));
+        match METHODS.iter().find(|method| method.paths().any(|path| path.1 == name)) {
+            Some(method) => self.run_builtin(method, name, args),
+            None => self.fail(format!("{receiver} has no method `{name}`")),
+        }
+    }
+
+    fn array_operand(&self, val: &Val) -> Result<View> {
+        match val {
+            Val::Array(view) => Ok(View::clone(view)),
+            _ => self.fail(format!("expected an array, but this is {val}")),
+        }
+    }
+
+    pub(super) fn is_table(&self, view: &View) -> bool {
+        view.roots.iter().all(|&root| matches!(self.interface.array(root).space, Space::Table(_)))
+    }
+
+    /// The `sum`, `min` or `max` of all of an array's elements.
+    pub(super) fn reduce_array(&mut self, name: &str, array: &Val) -> Result<Val> {
+        let Element::Number(dtype) = self.array_operand(array)?.element else {
+            return self.fail(format!("{array} has no `{name}`"));
+        };
+        if name != "sum" {
+            return self.call_library("arrays", &format!("array_{name}"), vec![array.clone()]);
+        }
+        let total = self.promotion().arithmetic(dtype.into(), dtype.into());
+        let zero = self.convert(Num::of(Value::i64(0)), total);
+        self.call_library("arrays", "array_sum", vec![array.clone(), zero.into()])
+    }
+
+    fn view_as(&mut self, view: &View, dtype: Dtype) -> Result<Val> {
+        let element = Element::Number(dtype);
+        let same_layout = (view.element.size(), view.element.alignment())
+            == (element.size(), element.alignment());
+        if !same_layout || matches!(view.element, Element::Record(_)) {
+            let (from, to) = (view.element.name(), dtype.name());
+            return self
+                .fail(format!("an array of {from} can't be viewed as {to}, whose size differs"));
+        }
+        Ok(View { element, ..view.clone() }.into())
+    }
+
+    /// Reshapes an array whose elements are in C order without gaps, which is checked.
+    fn reshape(&mut self, call: &Call) -> Result<Val> {
+        let mut view = self.array_operand(&call.args[0])?;
+        let shape = call.args[1..].iter().flat_map(Val::as_list);
+        let extents = shape
+            .map(|extent| self.integer_as(extent, crate::ir::Type::I64))
+            .collect::<Result<Vec<_>>>()?;
+        let (build, unit) = (&mut self.build, Value::i64(view.element.units() as i64));
+        let (mut ok, mut left) = (Value::TRUE, Value::i64(1));
+        for dim in view.axes.iter().rev() {
+            let dense_stride = build.binary(Op::Mul, left, unit);
+            let (dense, single) = (
+                build.test(Op::Eq, dim.stride, dense_stride),
+                build.test(Op::Le, dim.extent, Value::i64(1)),
+            );
+            let fine = build.binary(Op::Or, dense, single);
+            (ok, left) = (build.binary(Op::And, ok, fine), build.binary(Op::Mul, left, dim.extent));
+        }
+        // Dividing the size by each extent, rather than multiplying them, can't overflow.
+        let inferred = extents.iter().position(|&extent| extent == Value::i64(-1));
+        for (_, &extent) in extents.iter().enumerate().filter(|(at, _)| Some(*at) != inferred) {
+            let (positive, rest) =
+                (build.test(Op::Lt, Value::i64(0), extent), build.binary(Op::Rem, left, extent));
+            let divides = build.test(Op::Eq, rest, Value::i64(0));
+            let fine = build.binary(Op::And, positive, divides);
+            (ok, left) = (build.binary(Op::And, ok, fine), build.binary(Op::Div, left, extent));
+        }
+        if inferred.is_none() {
+            let used_up = build.test(Op::Eq, left, Value::i64(1));
+            ok = build.binary(Op::And, ok, used_up);
+        }
+        let mut stride = unit;
+        view.axes.clear();
+        for (at, &given) in extents.iter().enumerate().rev() {
+            let extent =
+                build.select(ok, if Some(at) == inferred { left } else { given }, Value::i64(0));
+            view.axes.insert(0, Dim { extent, stride });
+            stride = build.binary(Op::Mul, stride, extent);
+        }
+        view.valid = build.binary(Op::And, view.valid, ok);
+        let message = "`reshape` needs a contiguous array, not empty, of the same size";
+        if ok == Value::FALSE {
+            return self.fail(message);
+        }
+        self.raise_unless(ok, "ValueError", message);
+        Ok(view.into())
+    }
+}

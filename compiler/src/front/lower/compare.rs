@@ -1,0 +1,148 @@
+//! Comparisons, identity and membership.
+
+use super::value::{Num, Static, Val};
+use super::{Lowerer, Result};
+use crate::front::host::Object;
+use crate::front::syntax::ast::CmpOp;
+use crate::ir::{Op, Type, Value};
+use crate::request::Dtype;
+
+impl Lowerer {
+    pub(super) fn compare(&mut self, op: CmpOp, a: &Val, b: &Val) -> Result<Value> {
+        let (holds, negated) = match op {
+            CmpOp::Eq => (self.equality(Op::Eq, a, b)?, false),
+            CmpOp::Ne => (self.equality(Op::Ne, a, b)?, false),
+            CmpOp::Lt => (self.order(Op::Lt, a, b)?, false),
+            CmpOp::Le => (self.order(Op::Le, a, b)?, false),
+            CmpOp::Gt => (self.order(Op::Lt, b, a)?, false),
+            CmpOp::Ge => (self.order(Op::Le, b, a)?, false),
+            CmpOp::Is | CmpOp::IsNot => (self.identical(a, b)?, op == CmpOp::IsNot),
+            CmpOp::In | CmpOp::NotIn => (self.contains(b, a)?, op == CmpOp::NotIn),
+        };
+        Ok(if negated { self.build.unary(Op::Not, holds) } else { holds })
+    }
+
+    /// `op` is `Eq` or `Ne`.
+    fn equality(&mut self, op: Op, a: &Val, b: &Val) -> Result<Value> {
+        let known = |equal: bool| Value::bool(equal == (op == Op::Eq));
+        let parts = |num: &Num| Val::tuple([num.real_part(), num.imag_part()]);
+        match (a, b) {
+            (Val::Num(x), Val::Num(y)) if x.imag.or(y.imag).is_some() => {
+                self.equality(op, &parts(x), &parts(y))
+            }
+            (Val::Num(x), Val::Num(y)) => Ok(self.compare_reals(op, *x, *y)),
+            _ if a.is_none() || b.is_none() => Ok(known(a == b)),
+            (Val::Static(x), Val::Static(y)) => Ok(known(self.same_static(x, y)?)),
+            _ => match a.as_tuple().zip(b.as_tuple()) {
+                Some((first, second)) if first.len() != second.len() => Ok(known(false)),
+                Some((first, second)) => {
+                    first.iter().zip(second).try_fold(known(true), |all, (x, y)| {
+                        let pair = self.equality(op, x, y)?;
+                        Ok(self.build.binary(
+                            if op == Op::Eq { Op::And } else { Op::Or },
+                            all,
+                            pair,
+                        ))
+                    })
+                }
+                None => self.fail(format!("{a} and {b} can't be compared")),
+            },
+        }
+    }
+
+    fn same_static(&mut self, a: &Static, b: &Static) -> Result<bool> {
+        let is_type = |side: &Static| matches!(side.0, Object::Type(_));
+        let is_foreign = |side: &Static| matches!(side.0, Object::External(_));
+        match (self.host.element(&a.0), self.host.element(&b.0)) {
+            (Some(x), Some(y)) if is_type(a) || is_type(b) => Ok(x == y),
+            _ if a != b && (is_foreign(a) || is_foreign(b)) => {
+                let [a, b] = [a, b].map(|side| Val::Static(side.clone()));
+                self.fail(format!("chalco can't tell whether {a} and {b} are equal"))
+            }
+            _ => Ok(a == b),
+        }
+    }
+
+    /// `op` is `Lt` or `Le`.
+    fn order(&mut self, op: Op, a: &Val, b: &Val) -> Result<Value> {
+        if let Some((first, second)) = a.as_tuple().zip(b.as_tuple()) {
+            let lengths = self.order(op, &Val::int(first.len()), &Val::int(second.len()))?;
+            return first.iter().zip(second).try_rfold(lengths, |later, (x, y)| {
+                let (equal, here) = (self.equality(Op::Eq, x, y)?, self.order(op, x, y)?);
+                Ok(self.build.select(equal, later, here))
+            });
+        }
+        match (a, b) {
+            (Val::Num(x), Val::Num(y)) if x.imag.or(y.imag).is_none() => {
+                Ok(self.compare_reals(op, *x, *y))
+            }
+            _ => self.fail(format!("{a} and {b} have no order")),
+        }
+    }
+
+    fn compare_reals(&mut self, op: Op, a: Num, b: Num) -> Value {
+        if a.dtype().is_integral() && b.dtype().is_integral() {
+            return self.compare_integers(op, a.value, b.value);
+        }
+        let mut kind = self.promotion().arithmetic(a.kind, b.kind);
+        if kind.dtype == Dtype::F64 && self.is_exact_in_f32(a) && self.is_exact_in_f32(b) {
+            kind = Dtype::F32.into();
+        }
+        let (a, b) = (self.convert(a, kind), self.convert(b, kind));
+        self.build.test(op, a.value, b.value)
+    }
+
+    fn is_exact_in_f32(&mut self, num: Num) -> bool {
+        let exact = |value: f64| f64::from(value as f32) == value;
+        num.value.ty() == Type::F32
+            || num.value.as_const().is_some()
+                && self.convert(num, Dtype::F64).value.as_const().is_some_and(|c| exact(c.float()))
+    }
+
+    /// Compares the integers' true values, whatever their signedness.
+    fn compare_integers(&mut self, op: Op, a: Value, b: Value) -> Value {
+        let ty = if a.ty() == Type::U64 || b.ty() == Type::U64 { Type::U64 } else { Type::I64 };
+        let (x, y) = (self.build.cast(a, ty), self.build.cast(b, ty));
+        let plain = self.build.test(op, x, y);
+        let Some(signed) = [a, b].into_iter().find(|side| side.ty().is_signed() && ty == Type::U64)
+        else {
+            return plain;
+        };
+        let wide = self.build.cast(signed, Type::I64);
+        let negative = self.build.test(Op::Lt, wide, Value::i64(0));
+        let if_negative = op == Op::Ne || (op != Op::Eq && signed == a);
+        self.build.select(negative, Value::bool(if_negative), plain)
+    }
+
+    fn identical(&mut self, a: &Val, b: &Val) -> Result<Value> {
+        let is_bool = |val: &Val| matches!(val, Val::Num(num) if num.dtype() == Dtype::Bool);
+        match (a, b) {
+            (Val::Static(_), Val::Static(_)) => self.equality(Op::Eq, a, b),
+            _ if a.is_none() || b.is_none() || is_bool(a) != is_bool(b) => Ok(Value::FALSE),
+            _ if is_bool(a) => self.equality(Op::Eq, a, b),
+            _ => {
+                let error = self.error(format!("`is` can't be used on {a} and {b}"));
+                Err(error.help("compare values with `==`").into())
+            }
+        }
+    }
+
+    fn contains(&mut self, container: &Val, wanted: &Val) -> Result<Value> {
+        let keys;
+        let items = match container {
+            Val::Static(Static(Object::Dict(dict))) => {
+                let objects = dict.borrow().iter().map(|(key, _)| key.clone()).collect();
+                keys = self.import_object(Object::Tuple(objects))?;
+                keys.as_list()
+            }
+            _ => match container.as_tuple() {
+                Some(items) => items,
+                None => return self.fail(format!("`in` needs a tuple, but this is {container}")),
+            },
+        };
+        items.iter().try_fold(Value::FALSE, |found, item| {
+            let equal = self.equality(Op::Eq, wanted, item)?;
+            Ok(self.build.binary(Op::Or, found, equal))
+        })
+    }
+}

@@ -1,0 +1,200 @@
+//! Expressions.
+
+use super::value::{Form, Val};
+use super::{Lowerer, Result};
+use crate::front::host::Object;
+use crate::front::syntax::ast::{BinOp, CmpOp, Expr, ExprKind, LogicalOp, UnaryOp};
+use crate::ir::{Op, Type, Value};
+
+impl Lowerer {
+    pub(super) fn expr(&mut self, expr: &Expr) -> Result<Val> {
+        self.at(expr.span, |this| {
+            this.spend(1)?;
+            match folded_literal(expr) {
+                Some(object) => this.import_object(object),
+                None => this.evaluate(expr),
+            }
+        })
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Result<Val> {
+        match &expr.kind {
+            ExprKind::None => Ok(Val::NONE),
+            ExprKind::Ellipsis => Ok(Val::object(Object::External("builtins.Ellipsis".into()))),
+            ExprKind::Bool(value) => Ok(Value::bool(*value).into()),
+            ExprKind::Int(value) => self.import_object(Object::Int(*value)),
+            ExprKind::Float(value) => self.import_object(Object::Float(*value)),
+            ExprKind::Imaginary(value) => self.import_object(Object::Complex(0.0, *value)),
+            ExprKind::Str(text) => Ok(Val::object(Object::Str(text.clone()))),
+            ExprKind::Name(name) => self.read(name),
+            ExprKind::Tuple(items) | ExprKind::List(items) => {
+                Ok(Val::tuple(self.items(items)?.into_iter().map(|(val, _)| val)))
+            }
+            ExprKind::Attribute { value, name } => {
+                let owner = self.expr(value)?;
+                self.attribute(&owner, name)
+            }
+            ExprKind::Subscript { value, index } => {
+                let (container, index) = (self.expr(value)?, self.expr(index)?);
+                self.subscript(&container, &index, value.span)
+            }
+            ExprKind::Slice { start, stop, step } => {
+                let parts = [start, stop, step].into_iter();
+                let parts =
+                    parts.map(|part| part.as_ref().map_or(Ok(Val::NONE), |part| self.expr(part)));
+                Ok(Val::Compound(Form::Slice, parts.collect::<Result<_>>()?))
+            }
+            ExprKind::Call { callee, args, keywords } => {
+                self.call_expression(callee, args, keywords, true)
+            }
+            ExprKind::Unary { op: UnaryOp::Not, .. } => self.condition(expr).map(Val::from),
+            ExprKind::Unary { op, operand } => {
+                let operand = self.expr(operand)?;
+                self.unary(*op, &operand)
+            }
+            ExprKind::Binary { op, left, right } => {
+                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                self.binary(*op, &left, &right)
+            }
+            ExprKind::Compare { first, rest } => {
+                let first = self.expr(first)?;
+                self.comparisons(&first, rest)
+            }
+            ExprKind::Logical { op, operands } => self.logical(*op, operands, Self::expr),
+            ExprKind::Conditional { test, then, otherwise } => {
+                let condition = self.condition(test)?;
+                self.branch(condition, |this| this.expr(then), |this| this.expr(otherwise))
+            }
+            ExprKind::Named { name, value } => {
+                let val = self.expr(value)?;
+                self.assign_name(name, val.clone());
+                Ok(val)
+            }
+            ExprKind::Lambda(def) => self.closure(def),
+            ExprKind::Dict(_) => self.unsupported("making a dict"),
+            ExprKind::Starred(_) => self.fail("`*` can only unpack into a tuple or a call"),
+            ExprKind::Comprehension { .. } | ExprKind::DictComprehension(_) => {
+                self.unsupported("a comprehension")
+            }
+            ExprKind::Unsupported { what, .. } => self.unsupported(what),
+        }
+    }
+
+    /// The items of a tuple or a call, with each `*tuple` spread out.
+    pub(super) fn items(&mut self, exprs: &[Expr]) -> Result<Vec<(Val, crate::source::Span)>> {
+        let mut items = Vec::new();
+        for expr in exprs {
+            let ExprKind::Starred(inner) = &expr.kind else {
+                items.push((self.expr(expr)?, expr.span));
+                continue;
+            };
+            let val = self.expr(inner)?;
+            let Some(spread) = val.as_tuple() else {
+                return self.at(expr.span, |this| {
+                    this.fail(format!("`*` needs a tuple, but this is {val}"))
+                });
+            };
+            self.spend(spread.len())?;
+            items.extend(spread.iter().map(|item| (item.clone(), expr.span)));
+        }
+        Ok(items)
+    }
+
+    /// Whether `expr` is true. The operands of `and` and `or` need no common type here.
+    pub(super) fn condition(&mut self, expr: &Expr) -> Result<Value> {
+        self.at(expr.span, |this| {
+            let operand = |this: &mut Self, expr: &Expr| this.condition(expr).map(Val::from);
+            let val = match &expr.kind {
+                ExprKind::Logical { op, operands } => this.logical(*op, operands, operand)?,
+                ExprKind::Unary { op: UnaryOp::Not, operand } => {
+                    let holds = this.condition(operand)?;
+                    this.build.unary(Op::Not, holds).into()
+                }
+                _ => this.expr(expr)?,
+            };
+            this.truth(&val)
+        })
+    }
+
+    /// After an error in the condition, both outcomes are still searched for more.
+    pub(super) fn condition_or_unknown(&mut self, expr: &Expr) -> Value {
+        let condition = self.condition(expr);
+        self.report(condition).unwrap_or_else(|| self.build.ids.var(Type::Bool).into())
+    }
+
+    fn logical(
+        &mut self,
+        op: LogicalOp,
+        operands: &[Expr],
+        operand: fn(&mut Self, &Expr) -> Result<Val>,
+    ) -> Result<Val> {
+        let mut result = operand(self, &operands[0])?;
+        for next in &operands[1..] {
+            let truth = self.truth(&result)?;
+            // Where a bool decides the result its value is known, which later passes make use of.
+            let is_bool = result == Val::from(truth);
+            let decided = if is_bool { Value::bool(op == LogicalOp::Or).into() } else { result };
+            let (decided, undecided) =
+                (|_: &mut Self| Ok(decided), |this: &mut Self| operand(this, next));
+            result = match op {
+                LogicalOp::And => self.branch(truth, undecided, decided)?,
+                LogicalOp::Or => self.branch(truth, decided, undecided)?,
+            };
+        }
+        Ok(result)
+    }
+
+    fn comparisons(&mut self, left: &Val, rest: &[(CmpOp, Expr)]) -> Result<Val> {
+        let (op, right) = (rest[0].0, self.expr(&rest[0].1)?);
+        let holds = self.compare(op, left, &right)?;
+        match &rest[1..] {
+            [] => Ok(holds.into()),
+            rest => self.branch(
+                holds,
+                |this| this.comparisons(&right, rest),
+                |_| Ok(Value::FALSE.into()),
+            ),
+        }
+    }
+}
+
+/// CPython folds operators on integer literals before Numba sees them, so `2**64 - 1` doesn't
+/// wrap and `10**-3` is a float.
+fn folded_literal(expr: &Expr) -> Option<Object> {
+    match &expr.kind {
+        ExprKind::Binary { op: BinOp::Pow, left, right } if exact_integer(right)? < 0 => {
+            let (base, exponent) =
+                (exact_integer(left).filter(|&base| base != 0)?, exact_integer(right)?);
+            Some(Object::Float((base as f64).powf(exponent as f64)))
+        }
+        ExprKind::Unary { .. } | ExprKind::Binary { .. } => exact_integer(expr).map(Object::Int),
+        _ => None,
+    }
+}
+
+fn exact_integer(expr: &Expr) -> Option<i128> {
+    match &expr.kind {
+        ExprKind::Int(value) => Some(*value),
+        ExprKind::Unary { op: UnaryOp::Minus, operand } => exact_integer(operand)?.checked_neg(),
+        ExprKind::Unary { op: UnaryOp::Invert, operand } => Some(!exact_integer(operand)?),
+        ExprKind::Binary { op, left, right } => {
+            let (b, a) = (exact_integer(right)?, exact_integer(left)?);
+            let count = || u32::try_from(b).ok();
+            match op {
+                BinOp::Add => a.checked_add(b),
+                BinOp::Sub => a.checked_sub(b),
+                BinOp::Mul => a.checked_mul(b),
+                BinOp::FloorDiv if b > 0 => Some(a.div_euclid(b)),
+                BinOp::Mod if b > 0 => Some(a.rem_euclid(b)),
+                BinOp::Pow => a.checked_pow(count()?),
+                BinOp::Shl => a.checked_mul(2i128.checked_pow(count()?)?),
+                BinOp::Shr => a.checked_shr(count()?),
+                BinOp::And => Some(a & b),
+                BinOp::Or => Some(a | b),
+                BinOp::Xor => Some(a ^ b),
+                BinOp::FloorDiv | BinOp::Mod | BinOp::Div | BinOp::MatMul => None,
+            }
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,280 @@
+//! Blocks, branches and loops, and the jumps that leave them.
+
+use std::rc::Rc;
+
+use super::frame::Env;
+use super::join::{Binding, conflict, hide_from, loosen};
+use super::value::Val;
+use super::{Lowerer, Result, Stop};
+use crate::ir::{Counter, Label, Loop, Op, Region, Stepping, Stmt, Value, Values};
+
+/// An open block or loop.
+#[derive(Clone, Copy)]
+pub(super) struct Target(usize);
+
+/// The jumps to an open block or loop so far.
+pub(super) struct Arrivals {
+    /// The depth of the frame whose variables they carry.
+    frame: usize,
+    edges: Vec<Edge>,
+}
+
+struct Edge {
+    placeholder: Label,
+    env: Env,
+    value: Binding,
+    /// A fault to report on this path if other paths bring a value.
+    missing: Option<u32>,
+}
+
+impl Lowerer {
+    /// Collects what `body` emits instead of appending it.
+    fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> (Region, T) {
+        let outer = self.build.open();
+        let result = body(self);
+        (self.build.close(outer), result)
+    }
+
+    /// Collects `body` and the jumps that it makes to its own target.
+    fn targeted(&mut self, body: impl FnOnce(&mut Self, Target)) -> (Region, Vec<Edge>) {
+        self.targets.push(Arrivals { frame: self.frames.len() - 1, edges: Vec::new() });
+        let target = Target(self.targets.len() - 1);
+        let (region, ()) = self.nested(|this| {
+            body(this, target);
+            this.leave(target, Binding::Unbound);
+        });
+        (region, self.targets.pop().map(|arrivals| arrivals.edges).unwrap_or_default())
+    }
+
+    pub(super) fn leave(&mut self, target: Target, value: Binding) {
+        self.leave_edge(target, value, None);
+    }
+
+    /// Leaves with no value, which faults at `site` unless no path has one.
+    pub(super) fn leave_empty_handed(&mut self, target: Target, site: u32) {
+        self.leave_edge(target, Binding::Unbound, Some(site));
+    }
+
+    fn leave_edge(&mut self, target: Target, value: Binding, missing: Option<u32>) {
+        if self.build.is_reachable() {
+            let arrivals = &mut self.targets[target.0];
+            let env = self.frames[arrivals.frame].env.clone();
+            arrivals.edges.push(Edge {
+                placeholder: self.build.placeholder(),
+                env,
+                value,
+                missing,
+            });
+        }
+    }
+
+    /// Runs `body`, which may leave early, and joins the variables and values that arrive.
+    pub(super) fn block(&mut self, body: impl FnOnce(&mut Self, Target)) -> Binding {
+        let (first_var, before) = (self.build.ids.var_count(), self.frame().env.clone());
+        let (mut region, mut edges) = self.targeted(body);
+        let is_tail = |edge: &Edge| matches!(region.last(), Some(Stmt::Jump { label, .. }) if *label == edge.placeholder);
+        if !edges.iter().all(is_tail) {
+            return self.join(region, &edges, &before, first_var);
+        }
+        let tail = edges.pop().inspect(|_| drop(region.pop()));
+        self.build.extend(region);
+        tail.map_or(Binding::Poisoned, |edge| {
+            self.frame_mut().env = edge.env;
+            edge.value
+        })
+    }
+
+    fn join(&mut self, body: Region, edges: &[Edge], before: &Env, first_var: usize) -> Binding {
+        let seen_outside = |binding: &Binding| binding.map(|val| hide_from(val, first_var));
+        let slots = before.changed_slots(edges.iter().map(|edge| &edge.env));
+        let merged =
+            |&slot: &usize| self.merge(edges.iter().map(|edge| seen_outside(edge.env.get(slot))));
+        let templates: Vec<_> = slots.into_iter().map(|slot| (slot, merged(&slot))).collect();
+        let value = self.merge(edges.iter().map(|edge| seen_outside(&edge.value)));
+
+        let label = self.build.ids.label();
+        for edge in edges {
+            self.complete(edge, label, &templates, &value);
+        }
+        let mut results = Vec::new();
+        self.frame_mut().env = before.clone();
+        self.frame_mut().env.raised = edges.iter().all(|edge| edge.env.raised);
+        self.bind_templates(&templates, &mut results);
+        let value = self.instantiate(&value, None, &mut results);
+        self.build.push(Stmt::Block { label, results, body });
+        value
+    }
+
+    fn bind_templates(&mut self, templates: &[(usize, Binding)], vars: &mut Vec<crate::ir::Var>) {
+        let locals = Rc::clone(&self.frame().locals);
+        for (slot, template) in templates {
+            let binding = self.instantiate(template, Some(&locals.names[*slot]), vars);
+            self.frame_mut().env.set(*slot, binding);
+        }
+    }
+
+    /// Replaces the edge's placeholder by conversions and a real jump.
+    fn complete(
+        &mut self,
+        edge: &Edge,
+        label: Label,
+        templates: &[(usize, Binding)],
+        value: &Binding,
+    ) {
+        let (ending, ()) = self.nested(|this| {
+            if let (Some(site), Binding::Bound(val, _)) = (edge.missing, value)
+                && !val.is_none()
+            {
+                this.build.perform(Op::Check(site), &[Value::FALSE, Value::i64(0), Value::i64(0)]);
+            }
+            let mut args = this.arguments(templates, &edge.env);
+            this.supply_binding(value, &edge.value, &mut args);
+            this.build.push(Stmt::Jump { label, args });
+        });
+        self.build.patch(edge.placeholder, ending);
+    }
+
+    fn arguments(&mut self, templates: &[(usize, Binding)], env: &Env) -> Values {
+        let mut args = Values::new();
+        for (slot, template) in templates {
+            self.supply_binding(template, env.get(*slot), &mut args);
+        }
+        args
+    }
+
+    fn supply_binding(&mut self, template: &Binding, binding: &Binding, args: &mut Values) {
+        match (template, binding) {
+            (Binding::Bound(template, _), Binding::Bound(val, _)) => {
+                self.supply(template, Some(val), args)
+            }
+            (Binding::Bound(template, _), _) => self.supply(template, None, args),
+            _ => {}
+        }
+    }
+
+    /// `if condition: then`, where `then` ends by leaving. A constant condition leaves no trace.
+    pub(super) fn leave_if(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
+        match condition {
+            Value::TRUE => then(self),
+            Value::FALSE => {}
+            _ => {
+                let (env, span) = (self.frame().env.clone(), self.build.span);
+                let (then, ()) = self.nested(then);
+                self.frame_mut().env = env;
+                self.build.push(Stmt::If { condition, then, otherwise: Vec::new(), span });
+            }
+        }
+    }
+
+    /// `then if condition else otherwise`, evaluating only one of them.
+    pub(super) fn branch(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Result<Val>,
+        otherwise: impl FnOnce(&mut Self) -> Result<Val>,
+    ) -> Result<Val> {
+        let value = self.block(|this, end| {
+            this.leave_if(condition, |this| this.leave_with(end, then));
+            if this.build.is_reachable() {
+                this.leave_with(end, otherwise);
+            }
+        });
+        self.joined_value(value, "this expression")
+    }
+
+    pub(super) fn leave_with(
+        &mut self,
+        target: Target,
+        value: impl FnOnce(&mut Self) -> Result<Val>,
+    ) {
+        let value = value(self);
+        let binding = self
+            .report(value)
+            .map_or(Binding::Poisoned, |val| Binding::Bound(val, self.build.span));
+        self.leave(target, binding);
+    }
+
+    /// The value that a block's paths brought, or `None` if none did.
+    pub(super) fn joined_value(&self, value: Binding, subject: &str) -> Result<Val> {
+        match value {
+            Binding::Bound(val, _) => Ok(val),
+            Binding::Unbound => Ok(Val::NONE),
+            Binding::Poisoned => Err(Stop::ALREADY_REPORTED),
+            Binding::Conflict(sides) => Err(conflict(subject, &sides, self.build.span).into()),
+        }
+    }
+
+    /// A loop that may assign the variables in `slots`. With a `range`, `body` gets its counter.
+    ///
+    /// The types at the top depend on those at the bottom, so the body is translated again until
+    /// they agree. Only the last attempt's code and errors are kept.
+    pub(super) fn repeat(
+        &mut self,
+        slots: &[usize],
+        range: Option<[Value; 3]>,
+        body: &dyn Fn(&mut Self, Option<Value>, Target),
+    ) {
+        let (entry, span) = (self.frame().env.clone(), self.build.span);
+        let mut templates: Vec<_> =
+            slots.iter().map(|&slot| (slot, entry.get(slot).map(loosen))).collect();
+        loop {
+            let (checkpoint, first_var) = (self.checkpoint(), self.build.ids.var_count());
+            let mut params = Vec::new();
+            self.bind_templates(&templates, &mut params);
+            let top = self.frame().env.clone();
+            let counter = range.map(|[start, stop, step]| {
+                let index = self.build.ids.var(start.ty());
+                Counter { index, start, stop, step, stepping: Stepping::Any }
+            });
+            let index = counter.map(|counter| counter.index.into());
+            let (body, edges) = self.targeted(|this, next| body(this, index, next));
+            self.frame_mut().env = top;
+
+            let widened = |(slot, template): &(usize, Binding)| {
+                let known = [template.clone(), entry.get(*slot).clone()];
+                let turns = edges
+                    .iter()
+                    .map(|edge| edge.env.get(*slot).map(|val| hide_from(val, first_var)));
+                (*slot, self.merge(known.into_iter().chain(turns)))
+            };
+            let next: Vec<_> = templates.iter().map(widened).collect();
+            if next == templates || self.fatal.is_some() {
+                let label = self.build.ids.label();
+                edges.iter().for_each(|edge| self.complete(edge, label, &next, &Binding::Unbound));
+                let (init, finite) = (self.arguments(&next, &entry), counter.is_some());
+                let repeat = Loop { label, counter, params, init, body, finite, span };
+                return self.build.push(Stmt::Loop(Box::new(repeat)));
+            }
+            templates = next;
+            self.roll_back(&checkpoint);
+        }
+    }
+
+    /// Runs `body` for each position below `count`. It must not assign Python variables.
+    pub(super) fn for_each(&mut self, count: Value, body: &dyn Fn(&mut Self, Value) -> Result<()>) {
+        self.repeat(&[], Some([Value::i64(0), count, Value::i64(1)]), &|this, index, _| {
+            let done = index.map_or(Ok(()), |index| body(this, index));
+            this.report(done);
+        });
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        let edges = self.targets.iter().map(|arrivals| arrivals.edges.len()).collect();
+        Checkpoint { errors: self.errors.len(), widenings: self.widenings.len(), edges }
+    }
+
+    fn roll_back(&mut self, checkpoint: &Checkpoint) {
+        self.errors.truncate(checkpoint.errors);
+        self.widenings.truncate(checkpoint.widenings);
+        for (arrivals, &count) in self.targets.iter_mut().zip(&checkpoint.edges) {
+            arrivals.edges.truncate(count);
+        }
+    }
+}
+
+/// How much had been recorded before an attempt at a loop.
+struct Checkpoint {
+    errors: usize,
+    widenings: usize,
+    edges: Vec<usize>,
+}

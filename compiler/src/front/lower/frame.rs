@@ -1,0 +1,172 @@
+//! The variables of the functions being inlined, and the lookup of names.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::flow::Target;
+use super::join::{Binding, conflict};
+use super::value::{Num, Val};
+use super::{Lowerer, Result, Stop};
+use crate::front::host::Scope;
+use crate::front::syntax::ast::{Def, Name};
+use crate::front::syntax::bound_names;
+use crate::ir::Value;
+use crate::request::Promotion;
+use crate::source::Span;
+
+/// One call of one function.
+pub(super) struct Frame {
+    /// Unique in the kernel.
+    pub id: usize,
+    pub def: Rc<Def>,
+    pub locals: Rc<Locals>,
+    pub env: Env,
+    /// Names that aren't local are looked up in the frame with this id, if any, then in `scope`.
+    pub enclosing: Option<usize>,
+    pub scope: Scope,
+    pub mode: Mode,
+    pub call: Span,
+    /// Where `return` goes, and whether anyone reads the value.
+    pub exit: Option<(Target, bool)>,
+    /// Where `break` and `continue` go, innermost last.
+    pub loops: Vec<(Target, Target)>,
+}
+
+/// How a function's arithmetic is translated.
+#[derive(Clone, Copy)]
+pub(super) struct Mode {
+    pub promotion: Promotion,
+    pub fuse: bool,
+    pub fastmath: bool,
+}
+
+impl Mode {
+    /// The library's results must not depend on the kernel's options.
+    pub const LIBRARY: Self = Self { promotion: Promotion::Weak, fuse: false, fastmath: false };
+}
+
+/// A function's variables. Its parameters come first.
+#[derive(Default)]
+pub(super) struct Locals {
+    pub names: Vec<Name>,
+    slots: FxHashMap<Name, usize>,
+}
+
+impl Locals {
+    pub fn of(def: &Def) -> Self {
+        let mut locals = Self::default();
+        for name in def.params.iter().map(|param| param.name.clone()).chain(bound_names(&def.body))
+        {
+            locals.slots.entry(name.clone()).or_insert_with(|| {
+                locals.names.push(name);
+                locals.names.len() - 1
+            });
+        }
+        locals
+    }
+
+    pub fn slot(&self, name: &str) -> Option<usize> {
+        self.slots.get(name).copied()
+    }
+}
+
+const CHUNK: usize = 32;
+
+/// The state of a function's variables on one path. Copies share the chunks that they don't
+/// change, so that a branch costs little however many variables there are.
+#[derive(Clone)]
+pub(super) struct Env {
+    chunks: Vec<Rc<[Binding; CHUNK]>>,
+    /// Whether every way here went through a `raise`.
+    pub raised: bool,
+}
+
+impl Env {
+    pub fn new(locals: &Locals) -> Self {
+        let empty = Rc::new([const { Binding::Unbound }; CHUNK]);
+        Self { chunks: vec![empty; locals.names.len().div_ceil(CHUNK)], raised: false }
+    }
+
+    pub fn get(&self, slot: usize) -> &Binding {
+        &self.chunks[slot / CHUNK][slot % CHUNK]
+    }
+
+    pub fn set(&mut self, slot: usize, binding: Binding) {
+        Rc::make_mut(&mut self.chunks[slot / CHUNK])[slot % CHUNK] = binding;
+    }
+
+    /// The slots in which any of `others` differs from this.
+    pub fn changed_slots<'a>(&self, others: impl Iterator<Item = &'a Self>) -> Vec<usize> {
+        let mut slots = Vec::new();
+        for other in others {
+            for (at, (mine, theirs)) in self.chunks.iter().zip(&other.chunks).enumerate() {
+                if !Rc::ptr_eq(mine, theirs) {
+                    slots.extend(
+                        (0..CHUNK).filter(|&i| mine[i] != theirs[i]).map(|i| at * CHUNK + i),
+                    );
+                }
+            }
+        }
+        slots.sort_unstable();
+        slots.dedup();
+        slots
+    }
+}
+
+impl Lowerer {
+    pub(super) fn frame(&self) -> &Frame {
+        &self.frames[self.frames.len() - 1]
+    }
+
+    pub(super) fn frame_mut(&mut self) -> &mut Frame {
+        let last = self.frames.len() - 1;
+        &mut self.frames[last]
+    }
+
+    /// The current frame, then the frames whose variables it sees.
+    fn visible_frames(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(Some(self.frame()), |inner| {
+            self.frames.iter().find(|frame| Some(frame.id) == inner.enclosing)
+        })
+    }
+
+    pub(super) fn read(&mut self, name: &str) -> Result<Val> {
+        let span = self.build.span;
+        let local =
+            self.visible_frames().find_map(|frame| Some(frame.env.get(frame.locals.slot(name)?)));
+        match local {
+            Some(Binding::Bound(val, _)) => Ok(val.clone()),
+            Some(Binding::Unbound) => self.fail(format!("`{name}` is used before it is assigned")),
+            Some(Binding::Poisoned) => Err(Stop::ALREADY_REPORTED),
+            Some(Binding::Conflict(sides)) => {
+                Err(conflict(&format!("`{name}`"), sides, span).into())
+            }
+            None => self.read_global(name),
+        }
+    }
+
+    fn read_global(&mut self, name: &str) -> Result<Val> {
+        let scope = self.frame().scope.clone();
+        if let Some(object) = self.host.lookup(&scope, name, self.build.span)? {
+            return self.import_object(object);
+        }
+        let globals = self.host.visible_names(&scope);
+        let locals = self.visible_frames().flat_map(|frame| &frame.locals.names);
+        let error = self.error(format!("name `{name}` is not defined"));
+        Err(error.suggest(name, locals.chain(&globals).map(|name| &**name)).into())
+    }
+
+    pub(super) fn bind(&mut self, name: &Name, binding: Binding) {
+        if let Binding::Bound(Val::Num(Num { value: Value::Var(var), .. }), _) = binding {
+            self.build.ids.suggest_name(var, name);
+        }
+        if let Some(slot) = self.frame().locals.slot(name) {
+            self.frame_mut().env.set(slot, binding);
+        }
+    }
+
+    pub(super) fn assign_name(&mut self, name: &Name, val: Val) {
+        self.bind(name, Binding::Bound(val, self.build.span));
+    }
+}

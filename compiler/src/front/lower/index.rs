@@ -1,0 +1,244 @@
+//! Subscripts: indices and slices of arrays and tuples.
+
+use super::value::{Dim, Form, Static, Val, View};
+use super::{Lowerer, Result};
+use crate::front::host::Object;
+use crate::front::syntax::ast::{Expr, ExprKind};
+use crate::ir::{Cause, Op, Type, Value};
+use crate::request::Dtype;
+use crate::source::Span;
+
+/// A longer tuple of constants is indexed through a table in memory.
+const LONGEST_SELECT_CHAIN: usize = 4;
+
+impl Lowerer {
+    /// `container[index]`, where `written` is the container's text.
+    pub(super) fn subscript(&mut self, container: &Val, index: &Val, written: Span) -> Result<Val> {
+        match container {
+            Val::Array(view) => {
+                let part = self.index(view, index, written)?;
+                Ok(self.load(part))
+            }
+            Val::Compound(Form::Named(_), _) if let Some(name) = index.as_str() => {
+                self.attribute(container, name)
+            }
+            Val::Compound(Form::Tuple | Form::Named(_), items) => {
+                self.index_tuple(items, index, written)
+            }
+            Val::Static(Static(dict @ Object::Dict(_))) => {
+                let Some(key) = index.to_object() else {
+                    let error = self.error("a dict's key must be a constant");
+                    return Err(error
+                        .help("to look up a run-time value, index a tuple or an `np.array`")
+                        .into());
+                };
+                let item = self.host.item(dict, &key, self.build.span)?;
+                self.import_object(item)
+            }
+            _ => Err(self.unusable(container, "can't be indexed")),
+        }
+    }
+
+    /// The memory that an assignment to `target` writes.
+    pub(super) fn place(&mut self, target: &Expr) -> Result<View> {
+        match &target.kind {
+            ExprKind::Subscript { value, index } => match (self.expr(value)?, self.expr(index)?) {
+                (Val::Array(view), index) => self.index(&view, &index, value.span),
+                (other, _) if other.as_tuple().is_some() => {
+                    let error = self.error("the items of a tuple or a list can't be assigned");
+                    Err(error.help("use `cuda.local.array(shape, dtype)`").into())
+                }
+                (other, _) => Err(self.unusable(&other, "has no items to assign")),
+            },
+            ExprKind::Attribute { value, name } => match self.expr(value)? {
+                Val::Array(view) => self.field(&view, name),
+                other => self.fail(format!("the attributes of {other} can't be assigned")),
+            },
+            _ => self.fail("this can't be assigned to"),
+        }
+    }
+
+    /// The part of `view` that `index` names, with each integer checked against its axis.
+    pub(super) fn index(&mut self, view: &View, index: &Val, written: Span) -> Result<View> {
+        if let Some(name) = index.as_str() {
+            return self.field(view, name);
+        }
+        let is_ellipsis = |val: &Val| matches!(val, Val::Static(Static(Object::External(path))) if &**path == "builtins.Ellipsis");
+        let indices = index.as_list();
+        let used = indices.iter().filter(|val| !val.is_none() && !is_ellipsis(val)).count();
+        let Some(mut spare) = view.axes.len().checked_sub(used) else {
+            let (name, array) = (self.written_name(view, written), Val::from(view.clone()));
+            return self
+                .fail(format!("too many indices: `{name}` is {array}, but {used} are given"));
+        };
+        let mut part = View { axes: Vec::new(), ..view.clone() };
+        let mut axes = view.axes.iter().copied().enumerate();
+        for index in indices {
+            if index.is_none() {
+                part.axes.push(Dim { extent: Value::i64(1), stride: Value::i64(0) });
+            } else if is_ellipsis(index) {
+                part.axes
+                    .extend(axes.by_ref().take(std::mem::take(&mut spare)).map(|(_, dim)| dim));
+            } else if let Some((axis, dim)) = axes.next() {
+                let position = if let Val::Compound(Form::Slice, bounds) = index {
+                    let (start, extent, step) = self.slice(bounds, dim.extent)?;
+                    part.axes
+                        .push(Dim { extent, stride: self.build.binary(Op::Mul, dim.stride, step) });
+                    start
+                } else {
+                    let name = self.written_name(view, written);
+                    let (position, ok) = self.checked_position(index, dim.extent, name, axis)?;
+                    part.valid = self.build.binary(Op::And, part.valid, ok);
+                    position
+                };
+                part.offset = self.advance(part.offset, position, dim.stride);
+            }
+        }
+        part.axes.extend(axes.map(|(_, dim)| dim));
+        Ok(part)
+    }
+
+    /// `view[position]`, for a position that is known to be in bounds.
+    pub(super) fn step_into(&mut self, view: &View, position: Value) -> View {
+        let offset = self.advance(view.offset, position, view.axes[0].stride);
+        View { offset, axes: view.axes[1..].to_vec(), ..view.clone() }
+    }
+
+    fn advance(&mut self, offset: Value, steps: Value, stride: Value) -> Value {
+        let distance = self.build.binary(Op::Mul, steps, stride);
+        self.build.binary(Op::Add, offset, distance)
+    }
+
+    /// What messages call the array: the user's own words, even from inside the library.
+    fn written_name(&self, view: &View, written: Span) -> String {
+        if self.host.sources.is_library(written) {
+            self.interface.array(view.roots[0]).name.clone()
+        } else {
+            self.host.sources.text(written).to_owned()
+        }
+    }
+
+    /// The position that `index` names on an axis, and whether it is in bounds.
+    fn checked_position(
+        &mut self,
+        index: &Val,
+        extent: Value,
+        array: String,
+        axis: usize,
+    ) -> Result<(Value, Value)> {
+        let num = match index {
+            Val::Num(num) if num.dtype().is_integral() && num.dtype() != Dtype::Bool => *num,
+            _ => {
+                let error = self.error(format!("an index must be an integer, but this is {index}"));
+                return Err(match index {
+                    Val::Num(num) if num.dtype() == Dtype::Bool => {
+                        error.help("convert it with `int()`")
+                    }
+                    Val::Num(_) => {
+                        error.help("divide with `//` rather than `/`, or convert with `int()`")
+                    }
+                    _ => error,
+                }
+                .into());
+            }
+        };
+        let (index, unsigned) = (self.build.cast(num.value, Type::I64), num.dtype().is_unsigned());
+        let position = if unsigned { index } else { self.build.binary(Op::Wrap, index, extent) };
+        if self.options.unchecked {
+            return Ok((position, Value::TRUE));
+        }
+        let ok = self.build.test(Op::Within, position, extent);
+        if ok != Value::TRUE {
+            // Narrower unsigned indices read the same as signed ones.
+            let unsigned = num.dtype() == Dtype::U64;
+            let site = self.site(Cause::Index { array, axis: axis as u32, unsigned });
+            self.build.perform(Op::Check(site), &[ok, index, extent]);
+        }
+        Ok((position, ok))
+    }
+
+    /// The first position, the length and the step of a slice of `extent` items.
+    fn slice(&mut self, bounds: &[Val], extent: Value) -> Result<(Value, Value, Value)> {
+        let step = if bounds[2].is_none() { Value::i64(1) } else { self.slice_bound(&bounds[2])? };
+        let moves = self.build.test(Op::Ne, step, Value::i64(0));
+        self.raise_unless(moves, "ValueError", "slice step cannot be zero");
+        let down = self.build.test(Op::Lt, step, Value::i64(0));
+        let last = self.build.with(Op::Sub, extent, 1);
+        let lowest = self.build.select(down, Value::i64(-1), Value::i64(0));
+        let highest = self.build.select(down, last, extent);
+        let mut clipped = |bound: &Val, if_down, if_up| -> Result<Value> {
+            if bound.is_none() {
+                return Ok(self.build.select(down, if_down, if_up));
+            }
+            let index = self.slice_bound(bound)?;
+            let position = self.build.binary(Op::Wrap, index, extent);
+            let raised = self.build.binary(Op::Max, position, lowest);
+            Ok(self.build.binary(Op::Min, raised, highest))
+        };
+        let (start, stop) =
+            (clipped(&bounds[0], highest, lowest)?, clipped(&bounds[1], lowest, highest)?);
+        let length = if step == Value::i64(1) {
+            self.build.binary(Op::Sub, stop, start)
+        } else {
+            let backward = self.build.binary(Op::Sub, start, stop);
+            let steps = self.build.binary(Op::Div, backward, step);
+            self.build.unary(Op::Neg, steps)
+        };
+        Ok((start, self.build.with(Op::Max, length, 0), step))
+    }
+
+    fn slice_bound(&mut self, bound: &Val) -> Result<Value> {
+        let mut value = self.integer(bound)?.value;
+        if value.ty() == Type::U64 {
+            value = self.build.with(Op::Min, value, i64::MAX.into());
+        }
+        Ok(self.build.cast(value, Type::I64))
+    }
+
+    fn index_tuple(&mut self, items: &[Val], index: &Val, written: Span) -> Result<Val> {
+        let length = Value::i64(items.len() as i64);
+        if let Val::Compound(Form::Slice, bounds) = index {
+            let (start, count, step) = self.slice(bounds, length)?;
+            let (Some(start), Some(count), Some(step)) =
+                (start.as_int(), count.as_int(), step.as_int())
+            else {
+                return self.fail("the bounds of a tuple's slice must be constants");
+            };
+            return Ok(Val::tuple(
+                (0..count).map(|at| items[(start + at * step) as usize].clone()),
+            ));
+        }
+        let name = self.host.sources.text(written).to_owned();
+        if let Some(at) =
+            index.as_int().filter(|at| !(-(items.len() as i128)..items.len() as i128).contains(at))
+        {
+            return self.fail(format!(
+                "index {at} is out of range for `{name}`, a tuple of {}",
+                items.len()
+            ));
+        }
+        let (position, _) = self.checked_position(index, length, name, 0)?;
+        self.tuple_item(items, position)
+    }
+
+    /// `items[position]`, or zeros if that is out of bounds.
+    pub(super) fn tuple_item(&mut self, items: &[Val], position: Value) -> Result<Val> {
+        if let Some(item) = position.as_int().and_then(|at| items.get(usize::try_from(at).ok()?)) {
+            return Ok(item.clone());
+        }
+        self.spend(items.len() / 8)?;
+        if items.len() > LONGEST_SELECT_CHAIN
+            && let Some((table, kind)) = self.tabulate(items)?
+        {
+            let valid = self.build.test(Op::Within, position, table.axes[0].extent);
+            let item = View { valid, ..self.step_into(&table, position) };
+            let item = self.load(item);
+            return Ok(self.convert(self.number(&item)?, kind).into());
+        }
+        self.choose(items, position).ok_or_else(|| {
+            let error = self
+                .error("this tuple's items have no common type, so its index must be a constant");
+            error.help("a `for` loop over the tuple gives each item with its own type").into()
+        })
+    }
+}

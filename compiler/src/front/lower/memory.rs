@@ -1,0 +1,173 @@
+//! Shared, local and constant arrays.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::promotion::Kind;
+use super::value::{Dim, Num, Val, View};
+use super::{Lowerer, Result};
+use crate::front::host::{Object, Table};
+use crate::ir::{Array, ArrayId, Op, Space, Type, Value};
+use crate::limits;
+use crate::request::{Dtype, Element};
+use crate::source::Span;
+
+/// What makes two allocations the same memory, however often their code is translated.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Identity {
+    /// As in Numba, every call of a helper gets the same shared array.
+    Shared(Span, Element, u64),
+    DynamicShared,
+    /// The calls that led to it, then the allocation.
+    Local(Vec<Span>, Element, u64),
+    Table(Rc<[u8]>),
+}
+
+impl Lowerer {
+    pub(super) fn add_array(&mut self, name: &str, space: Space, element: &Element) -> ArrayId {
+        let part = element.smallest_part();
+        let unit = (element.size() / u64::from(part.bytes())) as u32;
+        self.interface.arrays.push(Array { name: name.to_owned(), space, element: part, unit });
+        ArrayId(self.interface.arrays.len() as u32 - 1)
+    }
+
+    fn allocate(
+        &mut self,
+        identity: Identity,
+        name: &str,
+        space: Space,
+        element: &Element,
+    ) -> ArrayId {
+        if let Some(&known) = self.allocations.get(&identity) {
+            return known;
+        }
+        let array = self.add_array(name, space, element);
+        self.allocations.insert(identity, array);
+        self.unnamed.push(array);
+        array
+    }
+
+    /// Gives a new array the name of the first variable that holds it.
+    pub(super) fn name_memory(&mut self, val: &Val, name: &str) {
+        if let Val::Array(view) = val
+            && self.unnamed.pop_if(|array| *array == view.roots[0]).is_some()
+        {
+            self.interface.arrays[view.roots[0].0 as usize].name = name.to_owned();
+        }
+    }
+
+    /// Fails if the arrays that `size` measures take more than `limit` bytes with `extra` more.
+    fn reserve(&self, what: &str, limit: u64, extra: u64, size: fn(&Space) -> u64) -> Result<()> {
+        let used: u64 =
+            self.interface.arrays.iter().map(|array| size(&array.space).next_multiple_of(16)).sum();
+        match used.saturating_add(extra) {
+            total if total > limit => self
+                .fail(format!("the kernel's {what} take {total} bytes, past the limit of {limit}")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn shared_array(&mut self, shape: &[u64], element: Element) -> Result<View> {
+        if shape == [0] {
+            let array =
+                self.allocate(Identity::DynamicShared, "dynamic", Space::DynamicShared, &element);
+            let bytes = self.build.emit(Op::SharedBytes, &[], Type::I32);
+            let bytes = self.build.cast(bytes, Type::I64);
+            let extent = self.build.with(Op::Div, bytes, element.size().into());
+            let stride = Value::i64(element.units() as i64);
+            return Ok(View::whole(array, element, vec![Dim { extent, stride }]));
+        }
+        let bytes = byte_size(shape, &element);
+        let identity = Identity::Shared(self.build.span, element.clone(), bytes);
+        if !self.allocations.contains_key(&identity) {
+            let size = |space: &Space| {
+                if let Space::Shared { bytes } = space { (*bytes).into() } else { 0 }
+            };
+            self.reserve("shared arrays", limits::SHARED_BYTES, bytes, size).map_err(|stop| {
+                stop.help("for more, use `cuda.shared.array(0, dtype)` and launch with `.shared_bytes(n)`")
+            })?;
+        }
+        let array = self.allocate(
+            identity,
+            "shared",
+            Space::Shared { bytes: bytes.max(1) as u32 },
+            &element,
+        );
+        Ok(View::whole(array, element.clone(), Dim::contiguous(shape, &element)))
+    }
+
+    pub(super) fn local_array(&mut self, shape: &[u64], element: Element) -> Result<View> {
+        let bytes = byte_size(shape, &element);
+        let calls = self.frames.iter().map(|frame| frame.call).chain([self.build.span]);
+        let identity = Identity::Local(calls.collect(), element.clone(), bytes);
+        if !self.allocations.contains_key(&identity) {
+            let size = |space: &Space| {
+                if let Space::Local { bytes } = space { (*bytes).into() } else { 0 }
+            };
+            self.reserve("local arrays", limits::LOCAL_BYTES, bytes, size)?;
+        }
+        let array =
+            self.allocate(identity, "local", Space::Local { bytes: bytes.max(1) as u32 }, &element);
+        self.build.perform(Op::Clear(array), &[]);
+        Ok(View::whole(array, element.clone(), Dim::contiguous(shape, &element)))
+    }
+
+    pub(super) fn import_table(&mut self, table: &Rc<RefCell<Table>>) -> Result<Val> {
+        if let Some((_, known)) = self.tables.get(&Rc::as_ptr(table)) {
+            return Ok(known.clone());
+        }
+        let Table { dtype, shape, items } = &*table.borrow();
+        let numbers = items.iter().map(|item| {
+            let val = self.import_object(Object::clone(item))?;
+            self.number(&val)
+        });
+        let numbers = numbers.collect::<Result<Vec<_>>>()?;
+        let shape: Vec<_> = shape.iter().map(|&extent| extent as u64).collect();
+        let view = self.table(&numbers, *dtype, &shape)?;
+        let val = self.load(view);
+        self.tables.insert(Rc::as_ptr(table), (Rc::clone(table), val.clone()));
+        Ok(val)
+    }
+
+    /// A table of the items and their common type, if they are all constant numbers.
+    pub(super) fn tabulate(&mut self, items: &[Val]) -> Result<Option<(View, Kind)>> {
+        let constant = |val: &Val| match val {
+            Val::Num(num) if val.leaves().iter().all(|leaf| leaf.as_const().is_some()) => {
+                Some(*num)
+            }
+            _ => None,
+        };
+        let Some(numbers) = items.iter().map(constant).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        let join = |kind, num: &Num| self.promotion().join(kind, num.kind);
+        let Some(kind) = numbers.iter().try_fold(numbers[0].kind, join) else { return Ok(None) };
+        Ok(Some((self.table(&numbers, kind.dtype, &[numbers.len() as u64])?, kind)))
+    }
+
+    fn table(&mut self, numbers: &[Num], dtype: Dtype, shape: &[u64]) -> Result<View> {
+        let mut data = Vec::new();
+        for &num in numbers {
+            let num = self.convert(num, dtype);
+            for part in std::iter::once(num.value).chain(num.imag) {
+                let bits = self.encode(part, dtype).as_const().map_or(0, |stored| stored.bits);
+                data.extend(&bits.to_le_bytes()[..dtype.storage().bytes() as usize]);
+            }
+        }
+        data.resize(data.len().max(1), 0);
+        let (data, element): (Rc<[u8]>, _) = (data.into(), Element::Number(dtype));
+        let identity = Identity::Table(Rc::clone(&data));
+        if !self.allocations.contains_key(&identity) {
+            let size =
+                |space: &Space| if let Space::Table(data) = space { data.len() as u64 } else { 0 };
+            self.reserve("constant arrays", limits::TABLE_BYTES, data.len() as u64, size)?;
+        }
+        let array = self.allocate(identity, "table", Space::Table(data), &element);
+        Ok(View::whole(array, element.clone(), Dim::contiguous(shape, &element)))
+    }
+}
+
+/// Saturates, and counts an empty axis as one so that no stride can overflow.
+fn byte_size(shape: &[u64], element: &Element) -> u64 {
+    shape.iter().fold(element.size(), |bytes, &extent| bytes.saturating_mul(extent.max(1)))
+}

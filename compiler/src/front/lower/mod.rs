@@ -1,0 +1,152 @@
+//! Types a kernel and translates it to the IR, in one walk over its syntax.
+//!
+//! Each expression becomes a [`value::Val`], whose type is known at once and whose constant parts
+//! are folded. So a branch on a constant is never looked into, and a helper is specialised by
+//! translating it at each call.
+
+mod access;
+mod arithmetic;
+mod attribute;
+mod builder;
+mod builtins;
+mod call;
+mod compare;
+mod convert;
+mod expr;
+mod flow;
+mod frame;
+mod index;
+mod join;
+mod loops;
+mod memory;
+mod params;
+mod promotion;
+mod report;
+mod stmt;
+mod value;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::builder::Builder;
+use self::flow::Arrivals;
+use self::frame::{Env, Frame, Locals, Mode};
+use self::memory::Identity;
+use self::report::{Result, Stop};
+use self::value::Val;
+use super::host::{Dialect, Entry, Host, Table};
+use super::syntax::ast::Def;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{ArrayId, Body, Interface, Site};
+use crate::request::{Options, Promotion, Request};
+use crate::source::Span;
+
+/// What became of a kernel.
+pub(super) struct Lowered {
+    pub host: Host,
+    /// Meaningless if there are errors.
+    pub kernel: (Interface, Body),
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+struct Lowerer {
+    host: Host,
+    options: Options,
+    build: Builder,
+    interface: Interface,
+    /// The launch itself, the kernel, then the helpers being inlined.
+    frames: Vec<Frame>,
+    frames_made: usize,
+    targets: Vec<Arrivals>,
+    sites: FxHashMap<Site, u32>,
+    allocations: FxHashMap<Identity, ArrayId>,
+    /// Arrays that no variable has held yet.
+    unnamed: Vec<ArrayId>,
+    /// Caches by address. Each entry keeps its key alive.
+    locals: FxHashMap<*const Def, (Rc<Def>, Rc<Locals>)>,
+    tables: FxHashMap<*const RefCell<Table>, (Rc<RefCell<Table>>, Val)>,
+    errors: Vec<Diagnostic>,
+    /// A limit that was passed, after which nothing more is translated.
+    fatal: Option<Diagnostic>,
+    /// Where Numba's promotion took f32 work to f64.
+    widenings: Vec<Span>,
+    work: usize,
+}
+
+pub(super) fn lower(request: &Request, host: Host, entry: &Entry) -> Lowered {
+    let mut lowerer = Lowerer::new(request, host, entry);
+    let done = lowerer.kernel_arguments(request, &entry.function).and_then(|values| {
+        let args = lowerer.plain_args(values);
+        lowerer.call_function(&entry.function, args, false)
+    });
+    lowerer.report(done);
+    let warnings = lowerer.warnings();
+    let Lowerer { host, build, interface, mut errors, fatal, .. } = lowerer;
+    errors.extend(fatal);
+    Lowered { host, kernel: (interface, build.finish()), errors, warnings }
+}
+
+impl Lowerer {
+    fn new(request: &Request, host: Host, entry: &Entry) -> Self {
+        let (options, kernel) = (request.options.clone(), &entry.function);
+        let by_dialect = if matches!(entry.dialect, Dialect::Numba) {
+            Promotion::Numba
+        } else {
+            Promotion::Weak
+        };
+        let promotion = options.promotion.unwrap_or(by_dialect);
+        let launch = Frame {
+            id: 0,
+            def: Rc::clone(&kernel.def),
+            locals: Rc::default(),
+            env: Env::new(&Locals::default()),
+            enclosing: None,
+            scope: kernel.scope.clone(),
+            mode: Mode { promotion, fuse: !options.no_fma, fastmath: options.fastmath },
+            call: kernel.def.span,
+            exit: None,
+            loops: Vec::new(),
+        };
+        let interface = Interface {
+            name: request.name.clone(),
+            max_threads: kernel.jit.max_threads,
+            min_blocks: kernel.jit.min_blocks,
+            max_registers: kernel.jit.max_registers,
+            ..Interface::default()
+        };
+        let mut build = Builder::default();
+        build.span = kernel.def.span;
+        Self {
+            host,
+            options,
+            build,
+            interface,
+            frames: vec![launch],
+            frames_made: 0,
+            targets: Vec::new(),
+            sites: FxHashMap::default(),
+            allocations: FxHashMap::default(),
+            unnamed: Vec::new(),
+            locals: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            errors: Vec::new(),
+            fatal: None,
+            widenings: Vec::new(),
+            work: 0,
+        }
+    }
+
+    /// Runs `body` with its code and errors blamed on `span`, unless that is in the library.
+    fn at<T>(&mut self, span: Span, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.build.span;
+        if !self.host.sources.is_library(span) {
+            self.build.span = span;
+        }
+        let result = body(self);
+        self.build.span = outer;
+        result
+    }
+}

@@ -1,0 +1,179 @@
+//! Turns the Rust parameters into argument words, and matches them with the Python ones.
+
+use super::value::{Dim, Form, Num, Val, View};
+use super::{Lowerer, Result};
+use crate::diagnostic::Diagnostic;
+use crate::front::host::{Declared, Function};
+use crate::front::syntax::ast::ParamKind;
+use crate::ir::{ArrayId, Op, Space, Value, Word, WordKind};
+use crate::request::{Element, ParamType, Request};
+
+impl Lowerer {
+    /// The arguments that the kernel's Python function is called with.
+    pub(super) fn kernel_arguments(
+        &mut self,
+        request: &Request,
+        kernel: &Function,
+    ) -> Result<Vec<Val>> {
+        let mut values: Vec<_> =
+            request.params.iter().map(|param| self.parameter(&param.name, &param.ty)).collect();
+        let mut aliases = Vec::new();
+        for (python, rust) in &request.same {
+            let Some(position) = kernel.def.params.iter().position(|param| *param.name == **python)
+            else {
+                let error = self.error(format!(
+                    "`same` names `{python}`, which is not a parameter of `{}`",
+                    kernel.def.name
+                ));
+                return Err(error
+                    .suggest(python, kernel.def.params.iter().map(|param| &*param.name))
+                    .into());
+            };
+            let Some(source) = request.params.iter().position(|param| param.name == *rust) else {
+                let message =
+                    format!("`same` names `{rust}`, which is not a parameter of the Rust function");
+                return Err(Diagnostic::in_declaration(message).into());
+            };
+            aliases.push((position, values[source].clone()));
+        }
+        aliases.sort_by_key(|alias| alias.0);
+        for (position, val) in aliases {
+            values.insert(position.min(values.len()), val);
+        }
+        self.check_count(kernel, values.len())?;
+        self.check_signatures(kernel, &values)?;
+        Ok(values)
+    }
+
+    fn check_count(&self, kernel: &Function, given: usize) -> Result<()> {
+        let params = &kernel.def.params;
+        let positional = || params.iter().filter(|param| param.kind == ParamKind::Positional);
+        let required = positional().filter(|param| param.default.is_none()).count();
+        let has_rest = params.iter().any(|param| param.kind == ParamKind::Rest);
+        if given >= required && (has_rest || given <= positional().count()) {
+            return Ok(());
+        }
+        let names: Vec<_> = positional().map(|param| &*param.name).collect();
+        let (name, count, names) = (&kernel.def.name, names.len(), names.join(", "));
+        self.fail(format!(
+            "`{name}` has {count} parameters ({names}), but the Rust signature gives it {given}"
+        ))
+    }
+
+    /// One of the signatures in the kernel's decorator must agree with the Rust types.
+    fn check_signatures(&self, kernel: &Function, values: &[Val]) -> Result<()> {
+        let mut first_error = None;
+        for signature in &kernel.jit.signatures {
+            let mismatch = signature.params.iter().zip(values).zip(&kernel.def.params).find_map(
+                |((declared, val), param)| {
+                    let wanted = contradiction(declared, val)?;
+                    Some(format!(
+                        "`{}` is {val} in Rust, but the signature says {wanted}",
+                        param.name
+                    ))
+                },
+            );
+            match mismatch {
+                Some(message) => first_error.get_or_insert(Diagnostic::at(signature.span, message)),
+                None => return Ok(()),
+            };
+        }
+        first_error.map_or(Ok(()), |error| Err(error.into()))
+    }
+
+    fn parameter(&mut self, name: &str, ty: &ParamType) -> Val {
+        match ty {
+            ParamType::Value(element) => self.by_value(name, element, &[]),
+            ParamType::Tuple(items) => Val::tuple(
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(at, item)| self.parameter(&format!("{name}_{at}"), item)),
+            ),
+            ParamType::Slice { element, mutable } => self.array(name, element, None, *mutable),
+            ParamType::Array { element, rank, mutable } => {
+                self.array(name, element, Some(*rank), *mutable)
+            }
+        }
+    }
+
+    fn by_value(&mut self, name: &str, element: &Element, shape: &[u64]) -> Val {
+        if let Some((&extent, inner)) = shape.split_first() {
+            return Val::tuple(
+                (0..extent).map(|at| self.by_value(&format!("{name}_{at}"), element, inner)),
+            );
+        }
+        match element {
+            Element::Number(dtype) => {
+                let mut part = |suffix: &str| {
+                    let stored =
+                        self.word(format!("{name}{suffix}"), WordKind::Scalar(dtype.storage()));
+                    self.decode(stored, *dtype)
+                };
+                if dtype.is_complex() {
+                    Num::complex((*dtype).into(), part("_real"), part("_imag")).into()
+                } else {
+                    Num::new(*dtype, part("")).into()
+                }
+            }
+            Element::Record(record) => {
+                let names = record.fields.iter().map(|field| field.name.as_str().into()).collect();
+                let fields = record.fields.iter();
+                let items = fields.map(|field| {
+                    self.by_value(&format!("{name}_{}", field.name), &field.element, &field.shape)
+                });
+                Val::Compound(Form::Named(names), items.collect())
+            }
+        }
+    }
+
+    /// An array of `rank` axes with any strides, or else a slice.
+    fn array(&mut self, name: &str, element: &Element, rank: Option<usize>, writable: bool) -> Val {
+        let word = self.interface.words.len() as u32;
+        let space = Space::Global {
+            word,
+            rank: rank.unwrap_or(1) as u32,
+            strided: rank.is_some(),
+            writable,
+        };
+        let array: ArrayId = self.add_array(name, space, element);
+        self.interface.words.push(Word { name: name.to_owned(), kind: WordKind::Address(array) });
+        let mut words = |rank, what, kind| -> Vec<_> {
+            (0..rank).map(|axis| self.word(format!("{name}_{what}{axis}"), kind)).collect()
+        };
+        let (extents, strides) = match rank {
+            Some(rank) => {
+                (words(rank, "shape", WordKind::Extent), words(rank, "stride", WordKind::Stride))
+            }
+            None => (vec![self.word(format!("{name}_len"), WordKind::Extent)], vec![Value::i64(1)]),
+        };
+        let axes = extents.into_iter().zip(strides).map(|(extent, stride)| Dim {
+            extent,
+            stride: self.build.with(Op::Mul, stride, element.units().into()),
+        });
+        View::whole(array, element.clone(), axes.collect()).into()
+    }
+
+    fn word(&mut self, name: String, kind: WordKind) -> Value {
+        let word = self.interface.words.len() as u32;
+        self.interface.words.push(Word { name, kind });
+        self.build.emit(Op::Param(word), &[], self.interface.word_type(word))
+    }
+}
+
+/// What `declared` says, if `val` is not that.
+fn contradiction(declared: &Declared, val: &Val) -> Option<String> {
+    match (declared, val) {
+        (Declared::Other, _) => None,
+        (Declared::Number(dtype), Val::Num(num)) if num.dtype() == *dtype => None,
+        (Declared::Array { dtype, rank }, Val::Array(view))
+            if view.element == Element::Number(*dtype) && view.axes.len() == *rank =>
+        {
+            None
+        }
+        (Declared::Number(dtype), _) => Some(dtype.name().to_owned()),
+        (Declared::Array { dtype, rank }, _) => {
+            Some(format!("{}[{}]", dtype.name(), vec![":"; *rank].join(", ")))
+        }
+    }
+}

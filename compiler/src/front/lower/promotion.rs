@@ -1,0 +1,215 @@
+//! Which type an operation or a variable gets when types are mixed.
+
+use crate::ir::Type;
+use crate::request::Dtype::{self, *};
+use crate::request::{Element, Promotion};
+
+/// A number's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Kind {
+    pub dtype: Dtype,
+    /// Nobody asked for this type. A weak float or complex number comes from literals and
+    /// integers; a weak `I64` is a constant that is not negative.
+    pub weak: bool,
+}
+
+impl From<Dtype> for Kind {
+    fn from(dtype: Dtype) -> Self {
+        Self { dtype, weak: false }
+    }
+}
+
+impl Kind {
+    pub const PYTHON_FLOAT: Self = Self { dtype: F64, weak: true };
+
+    /// The type of each part of a complex number; any other type as it is.
+    pub fn part(self) -> Self {
+        Self { dtype: self.dtype.part(), ..self }
+    }
+
+    /// The complex type that holds this float type.
+    pub fn complex(self) -> Self {
+        Self { dtype: if self.dtype.part() == F64 { C128 } else { C64 }, ..self }
+    }
+
+    /// The type that `math` functions and `/` work in.
+    pub fn inexact(self) -> Self {
+        if self.dtype.is_integral() { Self::PYTHON_FLOAT } else { self }
+    }
+}
+
+impl Promotion {
+    /// The type of `a + b`.
+    pub(super) fn arithmetic(self, a: Kind, b: Kind) -> Kind {
+        if a.dtype.is_integral() && b.dtype.is_integral() {
+            return self.integer(a, b).into();
+        }
+        self.inexact(a, b, |dtype| match dtype {
+            Bool | I8 | U8 => F16,
+            I16 => F32,
+            _ => F64,
+        })
+    }
+
+    /// Integers compute in 64 bits. Numba's are unsigned if both operands are, so that
+    /// `uint8(1) - uint8(2)` is huge; weak promotion is unsigned only beside a `uint64`.
+    fn integer(self, a: Kind, b: Kind) -> Dtype {
+        let unsigned = match self {
+            Self::Numba => a.dtype.is_unsigned() && b.dtype.is_unsigned(),
+            Self::Weak => {
+                let natural = |kind: Kind| kind.weak || !kind.dtype.is_signed();
+                (a.dtype == U64 || b.dtype == U64) && natural(a) && natural(b)
+            }
+        };
+        if unsigned { U64 } else { I64 }
+    }
+
+    /// The type of a variable that holds either. Weak promotion has none for a `uint64` and an
+    /// integer that may be negative.
+    pub(super) fn join(self, a: Kind, b: Kind) -> Option<Kind> {
+        if a.dtype == b.dtype {
+            return Some(Kind { dtype: a.dtype, weak: a.weak && b.weak });
+        }
+        if !(a.dtype.is_integral() && b.dtype.is_integral()) {
+            return Some(self.inexact(a, b, |dtype| match dtype.size() {
+                1 => F16,
+                2 => F32,
+                _ => F64,
+            }));
+        }
+        match (common_integer(a.dtype, b.dtype), self) {
+            (Some(dtype), _) => Some(dtype.into()),
+            (None, Self::Numba) => Some(Kind::PYTHON_FLOAT),
+            (None, Self::Weak) => (a.weak || b.weak).then_some(U64.into()),
+        }
+    }
+
+    /// Mixes two types of which one is not an integer. `holding` gives the float type that Numba
+    /// converts an integer type to.
+    fn inexact(self, a: Kind, b: Kind, holding: fn(Dtype) -> Dtype) -> Kind {
+        let asked =
+            |kind: Kind| (!kind.weak && !kind.dtype.is_integral()).then(|| kind.dtype.part());
+        let widest_asked = asked(a).into_iter().chain(asked(b)).reduce(common_float);
+        let float = |dtype: Dtype| if dtype.is_integral() { holding(dtype) } else { dtype.part() };
+        let dtype = match self {
+            Self::Weak => widest_asked.unwrap_or(F64),
+            Self::Numba => common_float(float(a.dtype), float(b.dtype)),
+        };
+        let kind = Kind { dtype, weak: dtype == F64 && widest_asked != Some(F64) };
+        if a.dtype.is_complex() || b.dtype.is_complex() { kind.complex() } else { kind }
+    }
+}
+
+fn common_float(a: Dtype, b: Dtype) -> Dtype {
+    match (a, b) {
+        (F16, BF16) | (BF16, F16) => F32,
+        _ => std::cmp::max_by_key(a, b, |dtype| dtype.size()),
+    }
+}
+
+/// The smallest integer type that holds all values of both.
+fn common_integer(a: Dtype, b: Dtype) -> Option<Dtype> {
+    let holds = |wide: Dtype, narrow: Dtype| {
+        let (wide, narrow) = (wide.register().bounds(), narrow.register().bounds());
+        wide.0 <= narrow.0 && narrow.1 <= wide.1
+    };
+    [a, b, I16, I32, I64].into_iter().find(|&dtype| holds(dtype, a) && holds(dtype, b))
+}
+
+impl Dtype {
+    /// The IR type that holds this number, or each of its parts.
+    pub(super) fn register(self) -> Type {
+        match self {
+            Bool => Type::Bool,
+            I8 => Type::I8,
+            I16 => Type::I16,
+            I32 => Type::I32,
+            I64 => Type::I64,
+            U8 => Type::U8,
+            U16 => Type::U16,
+            U32 => Type::U32,
+            U64 => Type::U64,
+            F16 | BF16 | F32 | C64 => Type::F32,
+            F64 | C128 => Type::F64,
+        }
+    }
+
+    /// The IR type that this number, or each of its parts, has in memory.
+    pub(super) fn storage(self) -> Type {
+        if self.is_half() { Type::U16 } else { self.register() }
+    }
+
+    pub(super) fn part(self) -> Self {
+        match self {
+            C64 => F32,
+            C128 => F64,
+            _ => self,
+        }
+    }
+
+    pub(super) fn is_signed(self) -> bool {
+        self.register().is_signed()
+    }
+
+    pub(super) fn is_unsigned(self) -> bool {
+        self.register().is_unsigned()
+    }
+
+    /// An integer or a bool.
+    pub(super) fn is_integral(self) -> bool {
+        !self.register().is_float()
+    }
+
+    pub(super) fn is_half(self) -> bool {
+        matches!(self, F16 | BF16)
+    }
+
+    pub(super) fn is_complex(self) -> bool {
+        matches!(self, C64 | C128)
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Bool => "bool",
+            I8 => "int8",
+            I16 => "int16",
+            I32 => "int32",
+            I64 => "int64",
+            U8 => "uint8",
+            U16 => "uint16",
+            U32 => "uint32",
+            U64 => "uint64",
+            F16 => "float16",
+            BF16 => "bfloat16",
+            F32 => "float32",
+            F64 => "float64",
+            C64 => "complex64",
+            C128 => "complex128",
+        }
+    }
+}
+
+impl Element {
+    pub(super) fn name(&self) -> &str {
+        match self {
+            Self::Number(dtype) => dtype.name(),
+            Self::Record(record) => &record.name,
+        }
+    }
+
+    /// The size in the units that a view's offset counts.
+    pub(super) fn units(&self) -> u64 {
+        self.size() / self.alignment()
+    }
+
+    /// The smallest of the types that an element is made of in memory.
+    pub(super) fn smallest_part(&self) -> Type {
+        match self {
+            Self::Number(dtype) => dtype.storage(),
+            Self::Record(record) => {
+                let parts = record.fields.iter().map(|field| field.element.smallest_part());
+                parts.min_by_key(|ty| ty.bytes()).unwrap_or(Type::U8)
+            }
+        }
+    }
+}

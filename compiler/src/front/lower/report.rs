@@ -1,0 +1,133 @@
+//! Errors and warnings at build time, and the sites of faults at run time.
+
+use super::Lowerer;
+use super::value::{Static, Val};
+use crate::diagnostic::Diagnostic;
+use crate::front::host::Object;
+use crate::ir::{Cause, Op, Site, Value};
+use crate::limits;
+
+/// How many of the calls that led to an error it shows.
+const CALLS_SHOWN: usize = 3;
+
+pub(super) type Result<T> = std::result::Result<T, Stop>;
+
+/// Why a statement was abandoned.
+#[derive(Debug)]
+pub(super) struct Stop(Option<Box<Diagnostic>>);
+
+impl Stop {
+    /// It depends on an earlier error, or can't be reached.
+    pub const ALREADY_REPORTED: Self = Self(None);
+
+    pub fn help(self, text: &str) -> Self {
+        Self(self.0.map(|error| Box::new(error.help(text))))
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Self {
+        Self(Some(Box::new(error)))
+    }
+}
+
+impl Lowerer {
+    pub(super) fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::at(self.build.span, message)
+    }
+
+    pub(super) fn fail<T>(&self, message: impl Into<String>) -> Result<T> {
+        Err(self.error(message).into())
+    }
+
+    pub(super) fn unsupported<T>(&self, what: &str) -> Result<T> {
+        self.fail(format!("{what} is not supported in a kernel"))
+    }
+
+    /// The error for a value that `problem` is true of. If it is from a module that was not
+    /// found, that is the real cause.
+    pub(super) fn unusable(&self, val: &Val, problem: &str) -> Stop {
+        match val {
+            Val::Static(Static(Object::External(path))) => self.unknown_external(path).into(),
+            _ => self.error(format!("{val} {problem}")).into(),
+        }
+    }
+
+    /// Records the error, if any, with the calls that led to it.
+    pub(super) fn report<T>(&mut self, result: Result<T>) -> Option<T> {
+        let stop = match result {
+            Ok(value) => return Some(value),
+            Err(stop) => stop,
+        };
+        let mut error = *stop.0?;
+        let helpers = self.frames.iter().skip(2).rev();
+        for frame in
+            helpers.filter(|frame| !self.host.sources.is_library(frame.def.span)).take(CALLS_SHOWN)
+        {
+            error = error.note(frame.call, format!("in this call of `{}`", frame.def.name));
+        }
+        self.errors.push(error);
+        None
+    }
+
+    /// Ends the translation.
+    pub(super) fn give_up(&mut self, error: Diagnostic) -> Stop {
+        self.fatal.get_or_insert(error);
+        Stop::ALREADY_REPORTED
+    }
+
+    /// Counts work against the limit on a kernel's size.
+    pub(super) fn spend(&mut self, amount: usize) -> Result<()> {
+        self.work = self.work.saturating_add(amount);
+        if self.work <= limits::EXPRESSIONS && self.fatal.is_none() {
+            return Ok(());
+        }
+        let limit = limits::EXPRESSIONS;
+        let error = self.error(format!(
+            "with its helpers inlined, the kernel is past the limit of {limit} expressions"
+        ));
+        Err(self
+            .give_up(error.help("call a large helper from a loop rather than from many places")))
+    }
+
+    pub(super) fn warnings(&self) -> Vec<Diagnostic> {
+        let mut places = self.widenings.clone();
+        places.sort_unstable();
+        places.dedup();
+        let Some(&first) = places.first().filter(|_| self.options.promotion.is_none()) else {
+            return Vec::new();
+        };
+        let more = match places.len() {
+            1 => String::new(),
+            count => format!(", and in {} more places", count - 1),
+        };
+        let message =
+            format!("Numba's promotion takes float32 work to the slower float64 here{more}");
+        vec![Diagnostic::at(first, message).help(
+            "wrap the other operand in `float32()`, or set `promotion = \"weak\"`; \
+             `promotion = \"numba\"` keeps these results and silences this warning",
+        )]
+    }
+
+    /// The number of the fault site with this cause at the current line.
+    pub(super) fn site(&mut self, cause: Cause) -> u32 {
+        let (sources, span) = (&self.host.sources, self.build.span);
+        let site =
+            Site { file: sources.file(span.file).name.clone(), line: sources.line(span), cause };
+        *self.sites.entry(site).or_insert_with_key(|site| {
+            self.interface.sites.push(site.clone());
+            self.interface.sites.len() as u32 - 1
+        })
+    }
+
+    pub(super) fn raise_site(&mut self, exception: &str, message: &str) -> u32 {
+        self.site(Cause::Raise { exception: exception.to_owned(), message: message.to_owned() })
+    }
+
+    pub(super) fn raise_unless(&mut self, ok: Value, exception: &str, message: &str) {
+        if ok != Value::TRUE {
+            let site = self.raise_site(exception, message);
+            self.build.perform(Op::Check(site), &[ok, Value::i64(0), Value::i64(0)]);
+        }
+    }
+}

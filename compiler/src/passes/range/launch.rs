@@ -1,0 +1,110 @@
+//! The conditions that a version leaves to its launch.
+
+use rustc_hash::FxHashSet;
+
+use super::interval::Interval;
+use super::poly::{Atom, Poly};
+use super::{Analysis, Findings, Trust, within};
+use crate::ir::*;
+
+/// How an index depends on a value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Role {
+    Term,
+    Factor,
+    Divisor,
+}
+
+impl Analysis<'_> {
+    /// Requires that scalar arguments which indices are made of be like sizes. Without that, a
+    /// product such as `row * width` could wrap, and nothing would be known about it.
+    pub(super) fn assume_small_scalars(&mut self, region: &[Stmt]) {
+        if self.trust != Trust::Launch {
+            return;
+        }
+        for (word, role) in index_scalars(self.facts.interface, region) {
+            let least = match role {
+                Role::Term => i32::MIN.into(),
+                Role::Factor => 0,
+                Role::Divisor => 1,
+            };
+            let (atom, wanted) =
+                (Atom::Uniform(Uniform::Word(word)), Interval::new(least, i32::MAX.into()));
+            let unproved = within(&atom.into(), wanted)
+                .into_iter()
+                .flatten()
+                .filter(|goal| !self.facts.proves(Some(goal.clone())));
+            self.needs.extend(unproved.map(|goal| vec![goal]));
+            self.facts.restrict(atom, wanted);
+        }
+    }
+
+    /// The findings, with the conditions that no other implies.
+    pub(super) fn finish(mut self) -> Findings {
+        let mut kept: Vec<Vec<Poly>> = Vec::new();
+        for clause in self.needs {
+            if !kept.iter().any(|other| implies(other, &clause)) {
+                kept.retain(|other| !implies(&clause, other));
+                kept.push(clause);
+            }
+        }
+        let condition = |clause: &Vec<Poly>| {
+            Condition::AnyOf(clause.iter().filter_map(Poly::to_terms).collect())
+        };
+        self.findings.conditions = kept.iter().map(condition).collect();
+        self.findings
+    }
+}
+
+fn implies(stronger: &[Poly], weaker: &[Poly]) -> bool {
+    let exceeds = |a: &Poly, b: &Poly| {
+        b.minus(a).and_then(|gap| gap.as_constant()).is_some_and(|gap| gap >= 0)
+    };
+    stronger.iter().all(|a| weaker.iter().any(|b| exceeds(a, b)))
+}
+
+/// The arguments that reach an index or a loop's bounds through arithmetic alone.
+fn index_scalars(interface: &Interface, region: &[Stmt]) -> Vec<(u32, Role)> {
+    let (sources, mut ops, mut pending) =
+        (sources(region), rustc_hash::FxHashMap::default(), Vec::new());
+    each_stmt(region, &mut |stmt| match stmt {
+        Stmt::Inst(inst) if matches!(inst.op, Op::Wrap | Op::Within) => {
+            pending.push((inst.args[0], Role::Term))
+        }
+        Stmt::Inst(inst) => ops.extend(inst.results.iter().map(|&result| (result, inst.op))),
+        Stmt::Loop(repeat) => {
+            let roles = [Role::Term, Role::Term, Role::Divisor];
+            pending.extend(
+                repeat.counter.iter().flat_map(|counter| counter.bounds().into_iter().zip(roles)),
+            );
+        }
+        _ => {}
+    });
+    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+    while let Some((value, role)) = pending.pop() {
+        let Some(var) =
+            value.as_var().filter(|&var| var.ty.is_integer() && seen.insert((var, role)))
+        else {
+            continue;
+        };
+        let args = sources.get(&var).map_or(&[][..], |args| args);
+        let all_as = |role| args.iter().map(move |&arg| (arg, role));
+        match ops.get(&var) {
+            Some(&Op::Param(word))
+                if role == Role::Divisor
+                    || interface.words[word as usize].kind != WordKind::Extent =>
+            {
+                found.push((word, role))
+            }
+            Some(Op::Cast) => pending.extend(all_as(role)),
+            Some(Op::Mul) if args[1].as_var().is_some() => pending.extend(all_as(Role::Factor)),
+            Some(Op::Div) => pending.extend([(args[0], Role::Term), (args[1], Role::Divisor)]),
+            Some(Op::Rem) => pending.push((args[1], Role::Divisor)),
+            None | Some(Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Min | Op::Max | Op::Select) => {
+                pending.extend(all_as(Role::Term))
+            }
+            Some(_) => {}
+        }
+    }
+    found
+}

@@ -1,0 +1,311 @@
+//! What each operation says about its result.
+
+use super::facts::{at_most, less};
+use super::interval::Interval;
+use super::poly::{Atom, Poly};
+use super::prove::Hoist;
+use super::{Analysis, Form};
+use crate::ir::*;
+
+/// A longer shift suggests a hash, whose operand won't be small.
+const LONGEST_DIVIDING_SHIFT: i128 = 16;
+
+impl<'a> Analysis<'a> {
+    pub(super) fn inst(&mut self, inst: &'a Inst) {
+        let &[result] = &inst.results[..] else { return };
+        self.definitions.insert(result, inst);
+        let on_integers = inst.args.first().is_some_and(|arg| arg.ty().is_integer());
+        match (inst.op, &inst.args[..]) {
+            (Op::Eq | Op::Ne | Op::Lt | Op::Le, &[a, b]) if on_integers => {
+                self.comparison(inst.op, result, a, b)
+            }
+            (Op::Within, &[position, size]) => self.within(result, position, size),
+            (Op::Cast, &[from]) if on_integers && result.ty.is_float() => {
+                drop(self.narrowed(result, [from], Hoist::Sizes))
+            }
+            (op, args) if result.ty.is_integer() => self.integer(op, result, args),
+            _ => {}
+        }
+    }
+
+    fn integer(&mut self, op: Op, result: Var, args: &[Value]) {
+        let mut equal_to = |atom: Atom| self.set_form(result, Some(atom.into()), None);
+        match (op, args) {
+            (Op::Param(word), _) => equal_to(Atom::Uniform(Uniform::Word(word))),
+            (Op::BlockDim(axis), _) => equal_to(Atom::Uniform(Uniform::BlockDim(axis))),
+            (Op::GridDim(axis), _) => equal_to(Atom::Uniform(Uniform::GridDim(axis))),
+            (Op::SharedBytes, _) => equal_to(Atom::Uniform(Uniform::SharedBytes)),
+            (Op::ThreadIdx(axis), _) => equal_to(Atom::ThreadIdx(axis)),
+            (Op::BlockIdx(axis), _) => equal_to(Atom::BlockIdx(axis)),
+            (Op::LaneId, _) => drop(self.set_atom(result, Interval::new(0, 31))),
+            (Op::BarrierCount, _) => drop(self.set_atom(result, Interval::new(0, 1024))),
+            (Op::CountOnes | Op::LeadingZeros, _) => {
+                drop(self.set_atom(result, Interval::new(0, args[0].ty().bits().into())))
+            }
+            (Op::Cast, &[from]) if !from.ty().is_float() => self.cast(result, from),
+            (Op::Add | Op::Sub | Op::Mul, &[a, b]) => self.ring(op, result, a, b),
+            (Op::Neg, &[a]) => self.ring(Op::Sub, result, Value::zero(result.ty), a),
+            (Op::Not, &[a]) => self.ring(Op::Sub, result, Value::int(result.ty, -1), a),
+            (Op::Shl, &[a, count]) => self.shift_left(result, a, count),
+            (Op::Shr, &[a, count]) => self.shift_right(result, a, count),
+            (Op::Div | Op::Rem, &[a, b]) => self.division(op, result, a, b),
+            (Op::And | Op::Or | Op::Xor, &[a, b]) => self.bitwise(op, result, a, b),
+            (Op::Min | Op::Max, &[a, b]) => self.extreme(op, result, a, b),
+            (Op::Select, &[condition, a, b]) => self.select(result, condition, a, b),
+            (Op::Wrap, &[index, size]) => self.wrap(result, index, size),
+            _ => {}
+        }
+    }
+
+    /// The operands' polynomials. Notes it if 32 bits hold them.
+    fn narrowed<const N: usize>(
+        &mut self,
+        result: Var,
+        operands: [Value; N],
+        hoist: Hoist,
+    ) -> [Poly; N] {
+        if operands[0].ty().bytes() == 8 {
+            if let Some(polys) = self.fitting(operands, Type::I32, hoist) {
+                self.findings.operand_types.insert(result, Type::I32);
+                return polys;
+            }
+            if operands.iter().all(|&operand| self.interval(operand).fits(Type::U32)) {
+                self.findings.operand_types.insert(result, Type::U32);
+            }
+        }
+        operands.map(|operand| self.exact(operand))
+    }
+
+    /// The same for an operation that has no unsigned form.
+    fn narrowed_signed(&mut self, result: Var, operands: [Value; 2]) -> [Poly; 2] {
+        let polys = self.narrowed(result, operands, Hoist::Sizes);
+        if self.findings.operand_types.get(&result) == Some(&Type::U32) {
+            self.findings.operand_types.remove(&result);
+        }
+        polys
+    }
+
+    /// The values of `operand` here, given its polynomial and any narrowing of `result`.
+    fn operand_interval(&self, result: Var, operand: Value, poly: &Poly) -> Interval {
+        let narrow = self.findings.operand_types.get(&result).map(|&ty| Interval::of(ty));
+        let mut values = narrow
+            .into_iter()
+            .chain(self.facts.interval_of(poly))
+            .fold(self.interval(operand), Interval::meet);
+        values.low = [1, 0]
+            .into_iter()
+            .find(|&low| values.low < low && self.facts.proves(poly.offset(-low)))
+            .unwrap_or(values.low);
+        values
+    }
+
+    fn set_equal(&mut self, result: Var, value: Value, poly: Poly, values: Interval) {
+        self.findings.equal.insert(result, value);
+        self.set_form(result, Some(poly), Some(values));
+    }
+
+    fn cast(&mut self, result: Var, from: Value) {
+        let widens = result.ty.bytes() > from.ty().bytes() || from.ty() == Type::Bool;
+        let Form { poly, exact } =
+            if widens { Form { poly: self.exact(from), exact: true } } else { self.form(from) };
+        self.set_form(result, Some(poly), exact.then(|| self.interval(from)));
+    }
+
+    fn ring(&mut self, op: Op, result: Var, a: Value, b: Value) {
+        // As a term or a factor, a constant with its top bit set is best read as negative.
+        let read = |value: Value| match value.as_int() {
+            Some(constant) => {
+                let unused = 128 - value.ty().bits();
+                let signed = constant << unused >> unused;
+                (signed.into(), Some(Interval::point(signed)))
+            }
+            None => {
+                let Form { poly, exact } = self.form(value);
+                (poly, exact.then(|| self.interval(value)))
+            }
+        };
+        let ((x, xs), (y, ys)): ((Poly, _), (Poly, _)) = (read(a), read(b));
+        let (poly, apply): (_, fn(i128, i128) -> Option<i128>) = match op {
+            Op::Add => (x.plus(&y), i128::checked_add),
+            Op::Sub => (x.minus(&y), i128::checked_sub),
+            _ => (x.times(&y), i128::checked_mul),
+        };
+        self.set_form(result, poly, xs.zip(ys).and_then(|(xs, ys)| xs.corners(ys, apply)));
+    }
+
+    fn shift_left(&mut self, result: Var, a: Value, count: Value) {
+        let counts = self.interval(count);
+        if counts.low < 0
+            || counts.high >= i128::from(result.ty.bits()) - 1
+            || counts.low > counts.high
+        {
+            return;
+        }
+        if counts.low == counts.high {
+            return self.ring(Op::Mul, result, a, Value::int(result.ty, 1 << counts.low));
+        }
+        let scales = Interval::new(1 << counts.low, 1 << counts.high);
+        self.set_form(result, None, self.interval(a).times(scales));
+    }
+
+    fn shift_right(&mut self, result: Var, a: Value, count: Value) {
+        let divides = count.as_int().is_some_and(|count| count <= LONGEST_DIVIDING_SHIFT);
+        let [dividend] =
+            self.narrowed(result, [a], if divides { Hoist::Sizes } else { Hoist::None });
+        let values = self.operand_interval(result, a, &dividend);
+        self.set_form(
+            result,
+            None,
+            values.corners(self.interval(count), |value, count| Some(value >> count.clamp(0, 64))),
+        );
+        match count.as_int() {
+            Some(count) => self.define_quotient(result, &dividend, 1 << count.min(64)),
+            None if values.low >= 0 => {
+                self.facts.define(at_most(&Atom::Var(result).into(), &dividend))
+            }
+            None => {}
+        }
+    }
+
+    fn define_quotient(&mut self, result: Var, dividend: &Poly, divisor: i128) {
+        let Some(multiple) = Poly::from(Atom::Var(result)).scaled(divisor) else { return };
+        self.facts.define(at_most(&multiple, dividend));
+        self.facts.define(multiple.offset(divisor).and_then(|next| less(dividend, &next)));
+    }
+
+    fn division(&mut self, op: Op, result: Var, a: Value, b: Value) {
+        let [x, y] = self.narrowed(result, [a, b], Hoist::Sizes);
+        let (xs, ys) = (self.operand_interval(result, a, &x), self.operand_interval(result, b, &y));
+        // Unsigned division needs no correction, and only a negative divisor can overflow.
+        match self.findings.operand_types.remove(&result) {
+            Some(_) if xs.low >= 0 && ys.low >= 0 => {
+                self.findings.operand_types.insert(result, Type::U32)
+            }
+            None if xs.low >= 0 && ys.low >= 0 && result.ty.bytes() == 8 => {
+                self.findings.operand_types.insert(result, Type::U64)
+            }
+            Some(ty) if ys.low >= 0 => self.findings.operand_types.insert(result, ty),
+            _ => None,
+        };
+        if ys.low < 0 {
+            return;
+        }
+        // A zero divisor gives 0.
+        let (positive, zero) = (Interval::new(ys.low.max(1), ys.high.max(1)), Interval::point(0));
+        let values = if op == Op::Div {
+            xs.corners(positive, i128::checked_div_euclid)
+        } else {
+            Some(Interval::new(0, positive.high - 1))
+        };
+        self.set_form(
+            result,
+            None,
+            values.map(|values| if ys.low == 0 { values.hull(zero) } else { values }),
+        );
+        let atom = Atom::Var(result).into();
+        match (op, b.as_int()) {
+            (Op::Div, Some(divisor @ 1..)) => self.define_quotient(result, &x, divisor),
+            (Op::Rem, _) if ys.low > 0 => self.facts.define(less(&atom, &y)),
+            _ => {}
+        }
+        if xs.low >= 0 {
+            self.facts.define(at_most(&atom, &x));
+        }
+    }
+
+    fn bitwise(&mut self, op: Op, result: Var, a: Value, b: Value) {
+        let (xs, ys) = (self.interval(a), self.interval(b));
+        if op == Op::And {
+            for (operand, values) in
+                [(a, xs), (b, ys)].into_iter().filter(|(_, values)| values.low >= 0)
+            {
+                let atom = self.set_atom(result, Interval::new(0, values.high));
+                self.facts.define(at_most(&atom, &self.exact(operand)));
+            }
+        } else if xs.low >= 0 && ys.low >= 0 {
+            self.set_atom(result, xs.hull(ys).bit_cover());
+        }
+        if xs.hull(ys).fits(Type::I32) {
+            self.set_atom(result, Interval::of(Type::I32));
+        }
+    }
+
+    fn extreme(&mut self, op: Op, result: Var, a: Value, b: Value) {
+        let [x, y] = self.narrowed(result, [a, b], Hoist::Sizes);
+        let (xs, ys) = (self.operand_interval(result, a, &x), self.operand_interval(result, b, &y));
+        let beats = |winner: &Poly, loser: &Poly| {
+            if op == Op::Min { at_most(winner, loser) } else { at_most(loser, winner) }
+        };
+        if self.facts.proves(beats(&x, &y)) {
+            return self.set_equal(result, a, x, xs);
+        }
+        if self.facts.proves(beats(&y, &x)) {
+            return self.set_equal(result, b, y, ys);
+        }
+        self.set_form(
+            result,
+            None,
+            xs.corners(
+                ys,
+                if op == Op::Min { |a, b| Some(a.min(b)) } else { |a, b| Some(a.max(b)) },
+            ),
+        );
+        let atom = Atom::Var(result);
+        self.facts.define(beats(&atom.into(), &x));
+        self.facts.define(beats(&atom.into(), &y));
+        self.facts.define_cases(atom, vec![x, y]);
+    }
+
+    fn select(&mut self, result: Var, condition: Value, a: Value, b: Value) {
+        let decided = condition.as_var().and_then(|var| self.findings.equal.get(&var));
+        if let Some(&decided) = decided {
+            let chosen = if decided == Value::TRUE { a } else { b };
+            return self.set_equal(result, chosen, self.exact(chosen), self.interval(chosen));
+        }
+        self.set_atom(result, self.interval(a).hull(self.interval(b)));
+        self.facts.define_cases(Atom::Var(result), vec![self.exact(a), self.exact(b)]);
+    }
+
+    fn wrap(&mut self, result: Var, index: Value, size: Value) {
+        let [x, y] = self.narrowed_signed(result, [index, size]);
+        let (xs, ys) =
+            (self.operand_interval(result, index, &x), self.operand_interval(result, size, &y));
+        if xs.low >= 0 || self.establish([Some(x.clone())], Hoist::Bounds) {
+            return self.set_equal(result, index, x, Interval::new(xs.low.max(0), xs.high));
+        }
+        self.set_atom(result, Interval::new(xs.low, xs.high.max(ys.high)));
+        self.compared.insert(result, (x, y));
+    }
+
+    fn within(&mut self, result: Var, position: Value, size: Value) {
+        let [x, y] = self.narrowed_signed(result, [position, size]);
+        let wrapped = position
+            .as_var()
+            .and_then(|var| self.compared.get(&var))
+            .filter(|(_, extent)| *extent == y);
+        let goals = match wrapped {
+            Some((index, _)) => [index.plus(&y), less(index, &y)],
+            None => [Some(x.clone()), less(&x, &y)],
+        };
+        if self.establish(goals, Hoist::Bounds) {
+            self.findings.equal.insert(result, Value::TRUE);
+        }
+    }
+
+    fn comparison(&mut self, op: Op, result: Var, a: Value, b: Value) {
+        let ordered = matches!(op, Op::Lt | Op::Le);
+        let [x, y] =
+            self.narrowed(result, [a, b], if ordered { Hoist::Sizes } else { Hoist::None });
+        let proves = |goal| self.facts.proves(goal);
+        let decided = match op {
+            Op::Lt if proves(less(&x, &y)) => Some(true),
+            Op::Lt if proves(at_most(&y, &x)) => Some(false),
+            Op::Le if proves(at_most(&x, &y)) => Some(true),
+            Op::Le if proves(less(&y, &x)) => Some(false),
+            Op::Eq | Op::Ne if proves(less(&x, &y)) || proves(less(&y, &x)) => Some(op == Op::Ne),
+            _ => None,
+        };
+        self.findings.equal.extend(decided.map(|holds| (result, Value::bool(holds))));
+        self.compared.insert(result, (x, y));
+    }
+}

@@ -1,0 +1,82 @@
+//! Makes each block as small as it can be, and turns short branches into selects.
+
+use super::Simplifier;
+use crate::ir::*;
+
+/// The most operations that are computed on both ways of a branch so as to do without it.
+const SPECULATED: usize = 12;
+
+impl Simplifier<'_> {
+    pub(super) fn block(&mut self, old: Label, results: &[Var], body: &[Stmt]) {
+        let (label, start) = (self.ids.label(), self.out.len());
+        self.targets.insert(old, label);
+        self.copy(body);
+        while self.merge_last_branch(label, start) {}
+
+        // What comes before the first jump needs no block around it.
+        let leaves = |stmt: &Stmt| jumps_to(std::slice::from_ref(stmt), label) > 0;
+        let Some(first) = self.out[start..].iter().position(leaves) else { return };
+        let body = self.out.split_off(start + first);
+        if let [Stmt::Jump { args, .. }] = &body[..] {
+            return self.values.extend(results.iter().copied().zip(args.iter().copied()));
+        }
+        self.hide(&body);
+        let arriving = arguments_to(&body, label);
+        let mut new = Vec::new();
+        for (at, &result) in results.iter().enumerate() {
+            new.push(self.rename(result));
+            let value = arriving[0][at];
+            if self.is_visible(value) && arriving.iter().all(|args| args[at] == value) {
+                self.values.insert(result, value);
+            }
+        }
+        self.out.push(Stmt::Block { label, results: new, body });
+    }
+
+    /// Turns `if c { ..; jump label }; ..; jump label` at the end into selects and one jump.
+    fn merge_last_branch(&mut self, label: Label, start: usize) -> bool {
+        let Some(tail) = cheap_ending(&self.out[start..], label) else { return false };
+        let Some(at) = (self.out.len() - tail).checked_sub(2).filter(|&at| at >= start) else {
+            return false;
+        };
+        let Stmt::If { condition, then, otherwise, span } = &self.out[at] else { return false };
+        let is_all_cheap = |count: usize| count + 1 == then.len() && count + tail <= SPECULATED;
+        if !otherwise.is_empty() || !cheap_ending(then, label).is_some_and(is_all_cheap) {
+            return false;
+        }
+        let (condition, mut then) = (*condition, then.clone());
+        self.span = *span;
+        let (Some(Stmt::Jump { args: taken, .. }), Some(Stmt::Jump { args: passed, .. })) =
+            (then.pop(), self.out.pop())
+        else {
+            unreachable!("both ways end in a jump");
+        };
+        for var in then.iter().flat_map(Stmt::results) {
+            self.hidden.remove(var);
+        }
+        self.out.splice(at..=at, then);
+        let args = taken
+            .into_iter()
+            .zip(passed)
+            .map(|(a, b)| self.emit(Op::Select, &[condition, a, b], a.ty()));
+        let args = args.collect();
+        self.out.push(Stmt::Jump { label, args });
+        true
+    }
+}
+
+/// If `region` ends in a jump to `target`, how many cheap operations come just before.
+fn cheap_ending(region: &[Stmt], target: Label) -> Option<usize> {
+    let is_cheap = |stmt: &&Stmt| match stmt {
+        Stmt::Inst(inst) => {
+            inst.op.effect() == Effect::Pure && !matches!(inst.op, Op::Div | Op::Rem | Op::Sqrt)
+        }
+        _ => false,
+    };
+    match region {
+        [before @ .., Stmt::Jump { label, .. }] if *label == target => {
+            Some(before.iter().rev().take_while(is_cheap).count())
+        }
+        _ => None,
+    }
+}
