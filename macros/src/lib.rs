@@ -1,1 +1,45 @@
-//! The `#[gpu_kernel]` attribute. Use it through the `chalco` crate.
+//! The `#[gpu_kernel]` attribute. Use it through the `chalco` crate, which documents it.
+//!
+//! `read` takes the Rust item apart, `build` compiles each instance, and `write` makes the wrapper.
+
+mod build;
+mod read;
+mod report;
+mod write;
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+
+use crate::read::{Declaration, Item};
+use crate::report::Report;
+
+#[allow(missing_docs, reason = "rustdoc would append them to those of the re-export")]
+#[proc_macro_attribute]
+pub fn gpu_kernel(
+    attribute: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    let outcome = std::panic::catch_unwind(|| expand(attribute.into(), item.into()));
+    let bug = |panic: Box<dyn std::any::Any + Send>| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let cause = text.or_else(|| panic.downcast_ref().copied()).unwrap_or("unknown cause");
+        let message = format!("internal error in chalco's macro, please report it: {cause}");
+        syn::Error::new(Span::call_site(), message).into_compile_error()
+    };
+    outcome.unwrap_or_else(bug).into()
+}
+
+fn expand(attribute: TokenStream, tokens: TokenStream) -> TokenStream {
+    let item: Item = match syn::parse2(tokens.clone()) {
+        Ok(item) => item,
+        Err(error) => {
+            let error = syn::Error::new(error.span(), "`#[gpu_kernel]` goes on a function");
+            let error = error.into_compile_error();
+            return quote!(#error #tokens);
+        }
+    };
+    let mut report = Report::default();
+    let declaration = Declaration::read(attribute, item, &mut report);
+    let built = build::build(&declaration, &mut report);
+    write::items(&declaration, built.as_deref(), &report)
+}

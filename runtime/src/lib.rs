@@ -27,6 +27,68 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
+/// Compiles a Python kernel, at build time, into a Rust function that launches it.
+///
+/// ```
+/// use chalco::prelude::*;
+///
+/// #[gpu_kernel]
+/// fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+///     py! {
+///         i = cuda.grid(1)
+///         if i < len(x):
+///             y[i] += a * x[i]
+///     }
+/// }
+///
+/// let device = Device::best()?;
+/// let x = device.upload(&[1.0, 2.0, 3.0])?;
+/// let mut y = device.upload(&[10.0; 3])?;
+/// saxpy(device.threads(3), 2.0, &x, &mut y)?;
+/// assert_eq!(y.to_vec()?, [12.0, 14.0, 16.0]);
+/// # Ok::<(), chalco::Error>(())
+/// ```
+///
+/// The function keeps its name, visibility and attributes. It takes a [`Launch`] first, and returns
+/// [`Result<()>`](Result). Its name is also a type with the same generics, whose constants `PTX`
+/// and `CUDA` are the printed code.
+///
+/// # Body
+///
+/// - `py! { … }`, if Rust can tokenise the code. It can't take `//` before a closing bracket,
+///   single-quoted strings, backslash continuations, or comments with apostrophes, backticks or
+///   unpaired brackets.
+/// - One raw string, `r#"…"#`, which takes any Python.
+/// - None, with `file = "…"`: the function of the same name in a Numba or Pyccel module.
+///
+/// # Parameters
+///
+/// Types are known by their spelling, so aliases and Rust constants don't work.
+///
+/// | declared | passed |
+/// |---|---|
+/// | a number, `bool`, [`f16`](struct@f16), [`bf16`], [`Complex`], a record | the value; `usize` is seen as int64 |
+/// | `&[T]`, `&mut [T]` | a buffer or view with one axis and adjacent elements |
+/// | `&Array<T, N>`, `&mut Array<T, N>` | any [`Array`] or [`ArrayMut`] with `N` axes |
+/// | a tuple of these | a tuple |
+///
+/// # Options
+///
+/// | option | meaning |
+/// |---|---|
+/// | `file = "src/k.py"` | the Python module, from the folder of Cargo.toml |
+/// | `name = "k"` | the name in it, where that differs, or a call such as `"make(32)"` |
+/// | `T = [f32, f64]`, `TILE = [16, 32]` | the instances of a generic parameter; see [`Instance`] |
+/// | `consts(N = 128, physics.c = 3e8)` | values for Python names, in imported files too |
+/// | `same(out = x)` | binds the Python parameter `out` to the `&mut` argument `x` too |
+/// | `records(Point { x: f32, v: [f32; 3] })` | the fields of `#[repr(C)]` structs |
+/// | `promotion = "weak"` or `"numba"` | whether Python's numbers leave an `f32` as it is, or widen it |
+/// | `fastmath` | allows approximate `f32` division, roots and elementary functions |
+/// | `fma = false` | keeps multiplications and additions apart |
+/// | `unchecked` | leaves out the bounds checks; needs `unsafe fn` |
+///
+/// `docs/macro.md` in the repository has the details.
+pub use chalco_macros::gpu_kernel;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
 
@@ -34,7 +96,7 @@ pub use device::Device;
 pub use element::Element;
 pub use error::{Error, Result};
 pub use fault::Fault;
-pub use launch::{Dims, Launch};
+pub use launch::{Dims, Instance, Launch};
 pub use memory::{
     Allocate, Array, ArrayMut, Destination, DeviceBuffer, ForeignBuffer, ManagedBuffer, Memory,
     PinnedBuffer, Shape, Source, View, ViewMut,
@@ -45,7 +107,7 @@ pub use stream::Stream;
 pub mod prelude {
     pub use crate::{
         Allocate, Array, ArrayMut, Complex, Device, DeviceBuffer, Element, ForeignBuffer, Launch,
-        ManagedBuffer, PinnedBuffer, Stream, View, ViewMut, bf16, f16,
+        ManagedBuffer, PinnedBuffer, Stream, View, ViewMut, bf16, f16, gpu_kernel,
     };
 }
 
@@ -61,7 +123,9 @@ pub mod __private {
         pub use crate::cpu::*;
     }
 
-    pub use crate::launch::{Arg, Kernel, launch, not_compiled, set_ptx_source};
+    pub use crate::launch::{
+        Arg, Is, Kernel, Word, field_is, is, launch, not_compiled, set_ptx_source, values,
+    };
 }
 
 /// Locks a mutex, even after a panic: none of ours guards a change that is made in steps.
@@ -72,3 +136,7 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/runtime.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/macro.md")]
+struct MacroManual;

@@ -7,4 +7,5 @@
 //! | `CHALCO_TEST_MIRROR=1` | building | the CPU runs the optimised versions that the GPU runs |
 //! | `CHALCO_TEST_NVCC=1` | running | the GPU runs what `nvcc` makes of each kernel's CUDA C++ |
 
+mod attribute;
 mod harness;

@@ -2,6 +2,7 @@
 
 mod arg;
 mod geometry;
+mod instance;
 mod kernel;
 
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 pub use arg::Arg;
 pub use geometry::Dims;
 use geometry::Request;
+pub use instance::{Instance, Is, Word, field_is, is, values};
 pub use kernel::{Kernel, not_compiled, set_ptx_source};
 
 use crate::stream::{self, Queue};

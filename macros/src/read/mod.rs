@@ -1,0 +1,83 @@
+//! Reads the attribute and the item, and reports all that is wrong with them.
+
+mod attribute;
+mod body;
+mod consts;
+mod element;
+mod instance;
+mod param;
+mod tokens;
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::parse::{Parse, ParseStream};
+use syn::{ReturnType, Signature, Token, Visibility};
+
+pub use self::attribute::Attribute;
+pub use self::body::Body;
+pub use self::element::ResolvedRecord;
+pub use self::instance::{Instance, Setting};
+pub use self::param::{Form, Leaf, Param, Tree};
+use crate::report::Report;
+
+/// A function whose body, if it has one, is left as tokens.
+pub struct Item {
+    pub attrs: Vec<syn::Attribute>,
+    pub visibility: Visibility,
+    pub signature: Signature,
+    block: Option<TokenTree>,
+}
+
+impl Parse for Item {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let attrs = input.call(syn::Attribute::parse_outer)?;
+        let (visibility, signature) = (input.parse()?, input.parse()?);
+        let has_body = input.parse::<Option<Token![;]>>()?.is_none();
+        let block = has_body.then(|| input.parse()).transpose()?;
+        Ok(Self { attrs, visibility, signature, block })
+    }
+}
+
+/// A kernel as Rust declares it. After an error, parts may be missing.
+pub struct Declaration {
+    pub item: Item,
+    pub attribute: Attribute,
+    pub params: Vec<Param>,
+    pub instances: Vec<Instance>,
+    pub body: Option<Body>,
+}
+
+impl Declaration {
+    pub fn read(attribute: TokenStream, item: Item, report: &mut Report) -> Self {
+        let attribute = Attribute::read(attribute, &item.signature.generics, report);
+        check_signature(&item.signature, &attribute, report);
+        let params = param::read(&item.signature, report);
+        param::check_same(&params, &attribute, report);
+        let instances = instance::read(&item.signature.generics, &attribute, &params, report);
+        let body = report.keep(Body::read(&item, &attribute)).flatten();
+        Self { item, attribute, params, instances, body }
+    }
+}
+
+fn check_signature(signature: &Signature, attribute: &Attribute, report: &mut Report) {
+    if let Some(token) = &signature.constness {
+        report.error(token, "a kernel can't be `const`");
+    }
+    if let Some(token) = &signature.asyncness {
+        report.error(token, "a kernel can't be `async`: its launch on a GPU already doesn't wait");
+    }
+    if let Some(abi) = &signature.abi {
+        report.error(abi, "a kernel can't be `extern`");
+    }
+    if let Some(dots) = &signature.variadic {
+        report.error(dots, "a kernel can't be variadic: list each argument of Python's `*args`");
+    }
+    if let ReturnType::Type(_, ty) = &signature.output {
+        let message = "a kernel declares no return type: it writes its results to a `&mut` \
+                       argument, and its launch returns `chalco::Result<()>`";
+        report.error(ty, message);
+    }
+    if attribute.options.unchecked && signature.unsafety.is_none() {
+        let message = "an `unchecked` kernel can corrupt memory: declare it as `unsafe fn`";
+        report.error(&signature.ident, message);
+    }
+}

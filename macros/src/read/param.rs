@@ -1,0 +1,123 @@
+//! The function's parameters, as far as they are the same for all instances.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{FnArg, GenericArgument, Index, Pat, Path, PathArguments, Signature, Type};
+
+use super::Attribute;
+use super::element::{bare, spelling};
+use crate::report::{Report, bail};
+
+pub struct Param {
+    pub name: Ident,
+    pub tree: Tree,
+}
+
+pub enum Tree {
+    Leaf(Box<Leaf>),
+    Tuple(Vec<Tree>),
+}
+
+/// A parameter, or a part of one, that isn't a tuple.
+pub struct Leaf {
+    /// Such as `x` or `pair.1`, for messages.
+    pub name: String,
+    /// The same as an expression.
+    pub place: TokenStream,
+    pub element: Type,
+    pub form: Form,
+}
+
+pub enum Form {
+    Value,
+    Slice { mutable: bool },
+    Array { mutable: bool, rank: Box<GenericArgument>, path: Path },
+}
+
+impl Tree {
+    pub fn leaves(&self) -> Vec<&Leaf> {
+        match self {
+            Self::Leaf(leaf) => vec![leaf],
+            Self::Tuple(parts) => parts.iter().flat_map(Self::leaves).collect(),
+        }
+    }
+}
+
+pub fn read(signature: &Signature, report: &mut Report) -> Vec<Param> {
+    let mut params = Vec::new();
+    for (at, input) in signature.inputs.iter().enumerate() {
+        let FnArg::Typed(input) = input else {
+            report.error(input, "a kernel is a free function, so it has no `self`");
+            continue;
+        };
+        if let Some(attr) = input.attrs.first() {
+            report.error(attr, "a kernel's parameters take no attributes");
+        }
+        let name = match &*input.pat {
+            Pat::Ident(pat) if pat.by_ref.is_none() && pat.subpat.is_none() => pat.ident.clone(),
+            pat => {
+                report.error(pat, "a kernel's parameter needs a plain name");
+                quote::format_ident!("parameter{at}")
+            }
+        };
+        let tree = tree(&input.ty, name.unraw().to_string(), quote!(#name), report);
+        params.push(Param { name, tree });
+    }
+    params
+}
+
+fn tree(ty: &Type, name: String, place: TokenStream, report: &mut Report) -> Tree {
+    if let Type::Tuple(tuple) = bare(ty) {
+        let part = |(at, ty)| {
+            let index = Index::from(at);
+            tree(ty, format!("{name}.{at}"), quote!(#place.#index), report)
+        };
+        return Tree::Tuple(tuple.elems.iter().enumerate().map(part).collect());
+    }
+    // After an error, a type that takes any argument keeps rustc from adding to it.
+    let anything = || (syn::parse_quote!(impl ::core::marker::Sized), Form::Value);
+    let (element, form) = report.keep(form(ty)).unwrap_or_else(anything);
+    Tree::Leaf(Box::new(Leaf { name, place, element, form }))
+}
+
+fn form(ty: &Type) -> syn::Result<(Type, Form)> {
+    let reference = match bare(ty) {
+        Type::Reference(reference) => reference,
+        Type::Path(_) if spelling(ty).is_none_or(|(_, name, _)| name != "Array") => {
+            return Ok((ty.clone(), Form::Value));
+        }
+        Type::Array(_) => bail!(ty, "pass a few values as a tuple, and an array as `&[T]`"),
+        _ => {
+            bail!(ty, "an array is passed as `&[T]` or `&Array<T, N>`, with `mut` if it is written")
+        }
+    };
+    let mutable = reference.mutability.is_some();
+    if let Type::Slice(slice) = bare(&reference.elem) {
+        return Ok(((*slice.elem).clone(), Form::Slice { mutable }));
+    }
+    let Some((path, _, arguments)) = spelling(&reference.elem).filter(|(_, n, _)| *n == "Array")
+    else {
+        bail!(ty, "a reference must be `&[T]` or `&Array<T, N>`: pass anything else by value");
+    };
+    let [GenericArgument::Type(element), rank] = arguments[..] else {
+        bail!(path, "`Array` takes an element type and a number of axes, as in `Array<f32, 2>`");
+    };
+    let mut path = path.clone();
+    path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    Ok((element.clone(), Form::Array { mutable, rank: Box::new(rank.clone()), path }))
+}
+
+pub fn check_same(params: &[Param], attribute: &Attribute, report: &mut Report) {
+    for (at, (alias, target)) in attribute.same.iter().enumerate() {
+        if attribute.same[..at].iter().any(|(earlier, _)| earlier == alias) {
+            report.error(alias, format!("`{alias}` is bound twice"));
+        } else if params.iter().any(|param| param.name == *alias) {
+            report
+                .error(alias, format!("`same` binds `{alias}`, so leave it out of the signature"));
+        }
+        if !params.iter().any(|param| param.name == *target) {
+            report.error(target, format!("the function has no parameter `{target}`"));
+        }
+    }
+}

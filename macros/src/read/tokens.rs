@@ -1,0 +1,88 @@
+//! Finds the tokens of a `py!` body in its source text.
+//!
+//! Under another macro the two can differ, and the text is then not the code that was meant.
+
+use std::ops::Range;
+
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+
+/// A token, and its bytes in the text.
+pub type Located = (Range<usize>, Span);
+
+/// Where each token is, or `None` if `text` is not these tokens.
+pub fn locate(tokens: TokenStream, text: &str) -> Option<Vec<Located>> {
+    let mut cursor = Cursor { text, rest: text, found: Vec::new() };
+    cursor.stream(tokens)?;
+    skip_blanks(cursor.rest).is_empty().then_some(cursor.found)
+}
+
+struct Cursor<'a> {
+    text: &'a str,
+    rest: &'a str,
+    found: Vec<Located>,
+}
+
+impl Cursor<'_> {
+    fn stream(&mut self, tokens: TokenStream) -> Option<()> {
+        for token in tokens {
+            let source = token.span().source_text().unwrap_or_default();
+            if source.starts_with("//") || source.starts_with("/*") {
+                // rustc has made an attribute of what looked like a doc comment.
+                continue;
+            }
+            match token {
+                TokenTree::Group(group) => {
+                    let (open, close) = match group.delimiter() {
+                        Delimiter::Parenthesis => ("(", ")"),
+                        Delimiter::Brace => ("{", "}"),
+                        Delimiter::Bracket => ("[", "]"),
+                        Delimiter::None => ("", ""),
+                    };
+                    self.expect(open, group.span_open())?;
+                    self.stream(group.stream())?;
+                    self.expect(close, group.span_close())?;
+                }
+                // rustc normalises the Unicode of a name.
+                TokenTree::Ident(name) if !source.is_ascii() => {
+                    self.expect(&source, name.span())?
+                }
+                token => self.expect(&token.to_string(), token.span())?,
+            }
+        }
+        Some(())
+    }
+
+    fn expect(&mut self, token: &str, span: Span) -> Option<()> {
+        self.rest = skip_blanks(self.rest).strip_prefix(token)?;
+        let end = self.text.len() - self.rest.len();
+        self.found.push((end - token.len()..end, span));
+        Some(())
+    }
+}
+
+/// Skips white space and what Rust takes for comments.
+fn skip_blanks(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start();
+        if text.starts_with("//") {
+            text = text.trim_start_matches(|c| c != '\n');
+        } else if text.starts_with("/*") {
+            text = skip_block_comment(text);
+        } else {
+            return text;
+        }
+    }
+}
+
+fn skip_block_comment(text: &str) -> &str {
+    let (mut depth, mut at) = (0, 0);
+    while let Some(pair) = text.as_bytes().get(at..at + 2) {
+        let change = i32::from(pair == b"/*") - i32::from(pair == b"*/");
+        depth += change;
+        at += if change == 0 { 1 } else { 2 };
+        if depth == 0 {
+            return &text[at..];
+        }
+    }
+    ""
+}

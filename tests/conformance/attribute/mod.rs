@@ -1,0 +1,35 @@
+//! The features of `#[gpu_kernel]`. Strict lints are on, since generated code must pass them.
+
+#![warn(clippy::pedantic, missing_debug_implementations)]
+
+mod bodies;
+mod options;
+mod parameters;
+mod scheduling;
+
+use std::fmt::Debug;
+
+use chalco::Result;
+use chalco::prelude::*;
+
+use crate::harness::devices;
+
+/// What a kernel makes of `data`, with a thread for each element. All devices must agree.
+#[track_caller]
+fn run_on<T: Element + Debug>(
+    data: &[T],
+    kernel: impl Fn(Launch<'_>, &mut DeviceBuffer<T>) -> Result<()>,
+) -> Result<Vec<T>> {
+    let run = |device: &Device| {
+        let mut buffer = device.upload(data)?;
+        kernel(device.grid(1, data.len()), &mut buffer)?;
+        buffer.to_vec()
+    };
+    let outcomes = devices().iter().map(run).reduce(|cpu, gpu| {
+        let [on_cpu, on_gpu] =
+            [&cpu, &gpu].map(|outcome| outcome.as_ref().map_err(ToString::to_string));
+        assert_eq!(format!("{on_cpu:?}"), format!("{on_gpu:?}"), "the CPU and the GPU differ");
+        gpu
+    });
+    outcomes.expect("there is a device")
+}
