@@ -22,6 +22,9 @@ SMALLEST_NORMAL = (2.0**-126, 2.0**-1022)
 # Adding this leaves no room for a fraction, so it rounds, and the sum's low bits are the integer.
 ROUNDING_SHIFT = (1.5 * 2.0**23, 1.5 * 2.0**52)
 
+# Taking a float32's bits from this negates its exponent, and gives its reciprocal within 5.1%.
+RECIPROCAL_MIRROR = 0x7EF31000
+
 
 def choose(x, pair):
     """The pair's entry for the type of x."""
@@ -61,6 +64,17 @@ def sign_bit(x):
 def clamp(x, limit):
     """x within +-limit. Unlike min and max, it keeps a NaN."""
     return select(abs(x) > limit, copysign(limit, x), x)
+
+
+def quick_reciprocal(x):
+    """1 / x within an ulp, for positive x far from overflow and underflow. In float32 it avoids a division's branch."""
+    if is_float32(x):
+        y = float32_from_bits(RECIPROCAL_MIRROR - to_bits(x))
+        error = fma(-x, y, 1.0)
+        y = fma(y, fma(error, error, error), y)
+        return fma(y, fma(-x, y, 1.0), y)
+    else:
+        return 1.0 / x
 
 
 def round_product(x, factor):

@@ -9,7 +9,7 @@ from math.representation import isfinite
 from math.roots import hypot
 from math.trigonometric import sincos
 
-from intrinsics import copysign, float64, floor, int64, like, rint, select, uint64
+from intrinsics import clz, copysign, float64, floor, int64, like, rint, select, uint64
 
 # Beyond this exponent, repeated squaring would pile up too many roundings.
 SQUARING_LIMIT = 0x10000
@@ -43,11 +43,11 @@ def float_floordiv(a, b):
 
 def repeated_squaring(base, count):
     product, square, bits = like(base, 1), base, uint64(count)
-    while bits != 0:
-        if bits & 1 != 0:
+    # A counted loop is known to end, and unrolls for a constant exponent.
+    for position in range(64 - int64(clz(bits))):
+        if (bits >> position) & 1 != 0:
             product *= square
         square *= square
-        bits >>= 1
     return product
 
 

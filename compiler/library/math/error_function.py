@@ -3,7 +3,7 @@
 from intrinsics import copysign, fma, inf, is_float32, select
 
 from double_word import exact_product
-from floats import clamp, constant, horner, polynomial, power_of_two, round_product, scale
+from floats import clamp, constant, horner, polynomial, power_of_two, quick_reciprocal, round_product, scale
 
 from .exponential import exp, exp_near_zero, exp_of_sum, exp_parts
 from .fitted.constants import LOG2_E, SHORT_LN2, SHORT_LN2_LOW, SQRT_HALF
@@ -42,8 +42,8 @@ def times_gaussian(factor, a, rate):
 
 
 def quick_erfc(a):
-    """The float32 erfc of 0 <= a <= 10.1, as exp(q P(q) - a * a) * 2 / (a + 2): one reciprocal and no branch."""
-    reciprocal = 1.0 / (a + 2.0)
+    """The float32 erfc of 0 <= a <= 10.1, as exp(q P(q) - a * a) * 2 / (a + 2), with no branch."""
+    reciprocal = quick_reciprocal(a + 2.0)
     q = a * reciprocal
     slope = horner(q, LOG_ERFCX)
     n, k = round_product(fma(-a, a, q * slope), constant(a, LOG2_E))

@@ -3,7 +3,7 @@
 from intrinsics import copysign, fma, is_float32, nan, select, sqrt
 
 from double_word import exact_sum, ordered_sum, rounded_quotient
-from floats import clamp, constant, horner, power_of_two, round_product, scale
+from floats import clamp, constant, horner, power_of_two, quick_reciprocal, round_product, scale
 
 from .exponential import EXP_LIMIT, exp_near_zero, exp_parts
 from .fitted.constants import LN2, LOG2_E
@@ -51,7 +51,7 @@ def quick_tanh(a):
     n, k = round_product(twice, constant(a, LOG2_E))
     denominator = fma(exp_near_zero(fma(n, -constant(a, LN2), twice)), power_of_two(a, k), 1.0)
     square = a * a
-    return select(a > 0.625, fma(1.0 / denominator, -2.0, 1.0), fma(a * square, horner(square, TANH), a))
+    return select(a > 0.625, fma(quick_reciprocal(denominator), -2.0, 1.0), fma(a * square, horner(square, TANH), a))
 
 
 def asinh(x):

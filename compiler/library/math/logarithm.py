@@ -3,7 +3,7 @@
 from intrinsics import fma, inf, int32, int64, is_float32, like, nan, select, to_bits
 
 from double_word import exact_product, exact_sum, multiply, ordered_sum, rounded_product
-from floats import FRACTION_BITS, SMALLEST_NORMAL, choose, constant, from_bits, horner, polynomial
+from floats import FRACTION_BITS, SMALLEST_NORMAL, choose, constant, from_bits, horner, polynomial, quick_reciprocal
 
 from .fitted.constants import (
     LN2,
@@ -44,7 +44,7 @@ def with_special_values(x, logarithm):
 
 def atanh_argument(f):
     """The u of log(1 + f) = 2 atanh(u / 2), which is f / (1 + f / 2), in two words."""
-    reciprocal = 1.0 / fma(f, 0.5, 1.0)
+    reciprocal = quick_reciprocal(fma(f, 0.5, 1.0))
     u = f * reciprocal
     return u, fma(-0.5 * u, f, f - u) * reciprocal
 
