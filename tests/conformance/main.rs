@@ -9,3 +9,4 @@
 
 mod attribute;
 mod harness;
+mod library;
