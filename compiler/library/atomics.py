@@ -15,11 +15,11 @@ def update(cell, change):
 
 
 def atomic_min(cell, value):
-    return update(cell, lambda old: min(old, value))
+    return update(cell, lambda old: value if value < old else old)
 
 
 def atomic_max(cell, value):
-    return update(cell, lambda old: max(old, value))
+    return update(cell, lambda old: value if value > old else old)
 
 
 def atomic_nanmin(cell, value):
