@@ -1,0 +1,49 @@
+//! The benchmark kernels, compiled from the very files that Numba runs.
+//!
+//! With feature `gpu` this is also the shared library that `run.py` launches them through.
+
+#[cfg(feature = "gpu")]
+mod bridge;
+mod declare;
+
+use declare::kernels;
+
+kernels! {
+    /// The twelve kernels of `suite.py`.
+    mod suite = "suite.py" {
+        fn saxpy(a: f32, x: &[f32], y: &mut [f32]);
+        fn jacobi(src: &Array<f32, 2>, dst: &mut Array<f32, 2>);
+        fn transpose(src: &Array<f32, 2>, dst: &mut Array<f32, 2>);
+        fn total(x: &[f32], out: &mut [f32]);
+        fn histogram(keys: &[i32], bins: &mut [i32]);
+        fn matmul_shared(a: &Array<f32, 2>, b: &Array<f32, 2>, c: &mut Array<f32, 2>);
+        fn matmul_registers(a: &Array<f32, 2>, b: &Array<f32, 2>, c: &mut Array<f32, 2>);
+        fn nbody(bodies: &Array<f32, 2>, accel: &mut Array<f32, 2>);
+        fn black_scholes(
+            rate: f32, vol: f32, spot: &[f32], strike: &[f32], years: &[f32], call: &mut [f32]
+        );
+        fn mandelbrot(limit: i32, image: &mut Array<i32, 2>);
+        fn softmax(x: &Array<f32, 2>, out: &mut Array<f32, 2>);
+        fn spmv(starts: &[i32], cols: &[i32], values: &[f32], x: &[f32], y: &mut [f32]);
+    }
+}
+
+kernels! {
+    /// The eight kernels of `varied.py`.
+    mod varied = "varied.py" {
+        fn convolve(image: &Array<f32, 2>, weights: &Array<f32, 2>, out: &mut Array<f32, 2>);
+        fn heat(alpha: f32, src: &Array<f32, 3>, dst: &mut Array<f32, 3>);
+        fn scan(x: &Array<i32, 2>, out: &mut Array<i32, 2>);
+        fn monte_carlo(
+            spot: f32, strike: f32, drift: f32, spread: f32, pairs: i32,
+            seeds: &[i32], payoff: &mut [f32]
+        );
+        fn kmeans(points: &Array<f32, 2>, centres: &Array<f32, 2>, labels: &mut [i32]);
+        fn lennard_jones(
+            period: f64, cutoff: f64,
+            atoms: &Array<f64, 2>, neighbours: &Array<i32, 2>, forces: &mut Array<f64, 2>
+        );
+        fn smith_waterman(queries: &Array<u8, 2>, targets: &Array<u8, 2>, scores: &mut [i32]);
+        fn sharpen(amount: i32, image: &Array<u8, 3>, out: &mut Array<u8, 3>);
+    }
+}
