@@ -13,6 +13,9 @@
 //! The header holds the device address of the stream's *slot*, a nonzero launch number that the
 //! stream never repeats, and a token that identifies the kernel. A CPU kernel ignores it.
 //!
+//! A PTX module that starts with [`MERGED_BLOCKS`] and a number does the work of that many blocks
+//! along x in each real block. It can't fault, and gets the launch's own count for its token.
+//!
 //! The slot is [`SLOT_WORDS`] words of device memory: the number of the last launch that faulted,
 //! the device address of the stream's *report*, and the grid barrier's counter, which is zero when
 //! a cooperative launch starts. The report is [`REPORT_WORDS`] words of mapped host memory: a
@@ -23,6 +26,8 @@
 pub const HEADER_WORDS: usize = 3;
 /// With more words than this, the parameter is the device address of the words instead.
 pub const MAX_INLINE_WORDS: usize = 512;
+/// The start of a PTX module whose grid is smaller than the launch's.
+pub const MERGED_BLOCKS: &str = "// Merged blocks: ";
 /// The size of a stream's slot.
 pub const SLOT_WORDS: usize = 3;
 /// The size of a stream's report.

@@ -56,6 +56,9 @@ pub(crate) struct Version {
     pub name: &'static str,
     /// All must hold.
     pub conditions: Vec<Condition>,
+    /// How many of the launch's blocks along x each real block does the work of. `GridDim` counts
+    /// the launch's blocks and `BlockIdx` the real ones. Any real blocks too many do nothing.
+    pub merged_blocks: u32,
     pub body: Body,
 }
 
@@ -326,6 +329,11 @@ impl Ids {
 impl Inst {
     pub fn new(result: Option<Var>, op: Op, args: &[Value], span: Span) -> Self {
         Self { results: result.into_iter().collect(), op, args: args.into(), span }
+    }
+
+    /// Makes the one result a copy of `value`.
+    pub fn replace_by(&mut self, value: Value) {
+        (self.op, self.args) = (Op::Select, Values::from([Value::TRUE, value, value]));
     }
 }
 

@@ -307,6 +307,11 @@ impl Op {
         }
     }
 
+    /// Whether it takes so many instructions that it should run only where it is needed.
+    pub fn is_slow(self) -> bool {
+        matches!(self, Self::Div | Self::Rem | Self::Sqrt)
+    }
+
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | MulHigh | Min | Max | And | Or | Xor | Eq | Ne)

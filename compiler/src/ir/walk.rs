@@ -92,6 +92,12 @@ pub(crate) fn each_inst<'a>(region: &'a [Stmt], mut visit: impl FnMut(&'a Inst))
     });
 }
 
+pub(crate) fn any_stmt(region: &[Stmt], mut test: impl FnMut(&Stmt) -> bool) -> bool {
+    let mut found = false;
+    each_stmt(region, &mut |stmt| found |= test(stmt));
+    found
+}
+
 pub(crate) fn any_inst(region: &[Stmt], mut test: impl FnMut(&Inst) -> bool) -> bool {
     let mut found = false;
     each_inst(region, |inst| found |= test(inst));

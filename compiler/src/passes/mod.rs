@@ -1,36 +1,48 @@
 //! From the front end's one body to the versions that the printers write.
 
+mod batch;
+mod copy;
 mod counters;
 mod dead;
+mod effects;
+mod invariants;
+mod merge;
 mod narrow;
 mod range;
 mod registers;
 mod simplify;
+mod wide;
 
 use self::range::Trust;
 use self::simplify::Unroll;
 use crate::ir::*;
 use crate::request::Options;
 
+/// The threads that fill a large GPU twice over after merging.
+const LARGE_LAUNCH: i64 = 1 << 21;
+
 pub(crate) fn optimise(interface: Interface, mut body: Body, options: &Options) -> Kernel {
-    let pipeline = Pipeline { interface: &interface, validate: options.mirror || cfg!(test) };
+    let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
     pipeline.check("the front end", &body, Stage::Optimising);
     pipeline.clean(&mut body, Unroll::No);
     let versions = pipeline.gpu_versions(body.clone());
     let portable =
         if options.mirror { versions.clone() } else { vec![pipeline.portable_version(body)] };
+    for version in versions.iter().chain(&portable) {
+        pipeline.check("the last pass", &version.body, Stage::Printing);
+    }
     Kernel { interface, versions, portable }
 }
 
 struct Pipeline<'a> {
     interface: &'a Interface,
-    /// Whether to validate after each pass, and not only before printing.
-    validate: bool,
+    /// A test build, which is validated after each pass and not only before printing.
+    mirror: bool,
 }
 
 impl Pipeline<'_> {
     fn check(&self, after: &str, body: &Body, stage: Stage) {
-        if (self.validate || stage == Stage::Printing)
+        if (self.mirror || cfg!(test) || stage == Stage::Printing)
             && let Err(problem) = validate(self.interface, body, stage)
         {
             panic!("invalid IR after {after}: {problem}");
@@ -73,13 +85,47 @@ impl Pipeline<'_> {
         let layout = self.run("assuming compact arrays", &mut compact, assume_compact);
         self.clean(&mut compact, Unroll::No);
 
-        let mut versions = vec![
-            self.gpu_version("proved", layout.clone(), compact.clone(), Trust::Launch),
-            self.gpu_version("compact", layout, compact, Trust::Compact),
-            self.gpu_version("general", Vec::new(), body, Trust::Nothing),
+        let proved = self.gpu_version("proved", layout.clone(), compact.clone(), Trust::Launch);
+        let versions = [
+            self.merged(&proved).map(|merged| self.widened(&merged)),
+            Some(self.widened(&proved)),
+            Some(proved),
+            Some(self.gpu_version("compact", layout, compact, Trust::Compact)),
         ];
+        let mut versions: Vec<_> = versions.into_iter().flatten().collect();
         versions.dedup_by(|slower, faster| slower.conditions == faster.conditions);
+        for version in &mut versions {
+            self.run("batching turns", &mut version.body, batch::batch_turns);
+            self.clean(&mut version.body, Unroll::No);
+        }
+        if versions.last().is_none_or(|slowest| !slowest.conditions.is_empty()) {
+            versions.push(self.gpu_version("general", Vec::new(), body, Trust::Nothing));
+        }
         versions
+    }
+
+    fn merged(&self, plain: &Version) -> Option<Version> {
+        let mut body = plain.body.clone();
+        self.run("merging blocks", &mut body, merge::merge_blocks).then_some(())?;
+        self.clean(&mut body, Unroll::No);
+        // Tests must reach this version with small launches.
+        let large = if self.mirror {
+            merge::large_launch(1, 2)
+        } else {
+            merge::large_launch(LARGE_LAUNCH, 16)
+        };
+        let conditions = plain.conditions.iter().cloned().chain(large).collect();
+        Some(Version { name: "merged", conditions, merged_blocks: merge::MERGED, body })
+    }
+
+    fn widened(&self, plain: &Version) -> Version {
+        let mut version = plain.clone();
+        let aligned = self.run("widening accesses", &mut version.body, wide::widen_accesses);
+        if !aligned.is_empty() && version.merged_blocks == 1 {
+            version.name = "aligned";
+        }
+        version.conditions.extend(aligned);
+        version
     }
 
     fn gpu_version(
@@ -95,7 +141,10 @@ impl Pipeline<'_> {
             narrow::narrow(interface, body, &findings, trust >= Trust::Compact)
         });
         conditions.extend(findings.conditions);
-        self.finish(name, conditions, body)
+        let mut version = self.finish(name, conditions, body);
+        self.run("hoisting invariants", &mut version.body, invariants::hoist_invariants);
+        self.clean(&mut version.body, Unroll::No);
+        version
     }
 
     fn finish(&self, name: &'static str, conditions: Vec<Condition>, mut body: Body) -> Version {
@@ -103,8 +152,7 @@ impl Pipeline<'_> {
             counters::count_turns(&mut body.statements, &mut body.ids)
         });
         self.clean(&mut body, Unroll::No);
-        self.check("the last pass", &body, Stage::Printing);
-        Version { name, conditions, body }
+        Version { name, conditions, merged_blocks: 1, body }
     }
 }
 
@@ -119,9 +167,7 @@ fn assume_compact(interface: &Interface, body: &mut Body) -> Vec<Condition> {
         }
     }
     each_stmt_mut(&mut body.statements, &mut |stmt| match stmt {
-        Stmt::Inst(inst) if last_strides.contains(&inst.op) => {
-            (inst.op, inst.args) = (Op::Cast, Values::from_slice(&[Value::i64(1)]));
-        }
+        Stmt::Inst(inst) if last_strides.contains(&inst.op) => inst.replace_by(Value::i64(1)),
         _ => {}
     });
     conditions

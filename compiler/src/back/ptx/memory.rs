@@ -47,9 +47,9 @@ impl Printer<'_> {
         let name = format!("array{}", id.0);
         match space {
             Space::Global { .. } => {}
-            Space::Table(data) => drop(self.module.insert(global_bytes(&name, data))),
+            Space::Table(data) => _ = self.module.insert(global_bytes(&name, data)),
             Space::DynamicShared => {
-                drop(self.module.insert(format!(".extern .shared .align 16 .b8 {name}[];")))
+                _ = self.module.insert(format!(".extern .shared .align 16 .b8 {name}[];"))
             }
             Space::Shared { bytes } | Space::Local { bytes } => {
                 let (space, bytes) = (space_name(space), bytes.next_multiple_of(16));

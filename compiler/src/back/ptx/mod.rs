@@ -54,6 +54,8 @@ struct Printer<'a> {
     targets: FxHashMap<Label, Target<'a>>,
     labels: usize,
     faults: Faults,
+    /// Whether the real grid is smaller than the launch's.
+    merged: bool,
 }
 
 pub(crate) fn print(interface: &Interface, version: &Version) -> String {
@@ -72,6 +74,7 @@ pub(crate) fn print(interface: &Interface, version: &Version) -> String {
         targets,
         labels,
         faults,
+        merged: version.merged_blocks > 1,
     };
     printer.begin_faults();
     printer.region(&version.body.statements);
@@ -83,6 +86,9 @@ impl Printer<'_> {
     fn finish(self, version: &Version) -> String {
         let Self { interface, declarations, prologue, code, cold, .. } = &self;
         let mut text = format!("// The {} version.\n", version.name);
+        if self.merged {
+            text.insert_str(0, &format!("// Merged blocks: {}\n", version.merged_blocks));
+        }
         for condition in &version.conditions {
             let _ = writeln!(text, "// Requires {}.", condition.text(interface).escape_default());
         }

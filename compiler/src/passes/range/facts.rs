@@ -58,7 +58,9 @@ impl<'a> Facts<'a> {
         match atom {
             Atom::Var(var) => Interval::of(var.ty),
             Atom::Turns(_) => Interval::of(Type::U64),
-            Atom::ThreadIdx(axis) => Interval::new(0, most_threads(axis) - 1),
+            Atom::ThreadIdx(axis) => {
+                Interval::new(0, self.interval(Atom::Uniform(Uniform::BlockDim(axis))).high - 1)
+            }
             Atom::BlockIdx(axis) => Interval::new(0, MOST_BLOCKS[axis as usize] - 1),
             Atom::Uniform(Uniform::BlockDim(axis)) => Interval::new(1, most_threads(axis)),
             Atom::Uniform(Uniform::GridDim(axis)) => Interval::new(1, MOST_BLOCKS[axis as usize]),

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::facts::at_most;
 use super::interval::Interval;
 use super::poly::{Atom, Poly};
 use super::{Analysis, Findings, Trust, within};
@@ -36,6 +37,25 @@ impl Analysis<'_> {
                 .filter(|goal| !self.facts.proves(Some(goal.clone())));
             self.needs.extend(unproved.map(|goal| vec![goal]));
             self.facts.restrict(atom, wanted);
+        }
+    }
+
+    /// The greatest block sizes that the launch is already required to have, as by a shared array.
+    pub(super) fn block_limits(&self) -> Vec<(Atom, i128)> {
+        let limit = |clause: &Vec<Poly>| match &clause[..] {
+            [only] if let Some(atom @ Atom::Uniform(Uniform::BlockDim(_))) = only.leading() => {
+                Some((atom, only.plus(&atom.into())?.as_constant()?))
+            }
+            _ => None,
+        };
+        self.needs.iter().filter_map(limit).collect()
+    }
+
+    /// Knowing these from the start gives `threadIdx.x // 16` and its like their true ranges.
+    pub(super) fn assume_block_limits(&mut self, limits: &[(Atom, i128)]) {
+        for &(atom, most) in limits {
+            self.needs.extend(at_most(&atom.into(), &most.into()).map(|condition| vec![condition]));
+            self.facts.restrict(atom, Interval::new(1, most));
         }
     }
 

@@ -65,7 +65,7 @@ impl Findings {
             Stmt::Inst(inst) => {
                 if let Some(&value) = inst.results.first().and_then(|result| self.equal.get(result))
                 {
-                    (inst.op, inst.args) = (Op::Select, Values::from([Value::TRUE, value, value]));
+                    inst.replace_by(value);
                 }
             }
             Stmt::Loop(repeat) => {
@@ -82,15 +82,17 @@ impl Findings {
 }
 
 pub(super) fn analyse(interface: &Interface, body: &Body, trust: Trust) -> Findings {
-    let mut refuted = Some(FxHashSet::default());
+    let (mut refuted, mut limits) = (Some(FxHashSet::default()), Vec::new());
     for round in 1.. {
         let mut analysis = Analysis::new(interface, trust, refuted.clone());
         analysis.assume_small_scalars(&body.statements);
+        analysis.assume_block_limits(&limits);
         analysis.region(&body.statements);
-        if analysis.refuted == refuted {
+        let found = analysis.block_limits();
+        if analysis.refuted == refuted && (round > 1 || found.is_empty()) {
             return analysis.finish();
         }
-        refuted = analysis.refuted.filter(|_| round < MOST_ROUNDS);
+        (refuted, limits) = (analysis.refuted.filter(|_| round < MOST_ROUNDS), found);
     }
     unreachable!("a round without guesses is the last")
 }

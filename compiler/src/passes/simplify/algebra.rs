@@ -36,6 +36,7 @@ impl Simplifier<'_> {
                 Some(self.emit(Op::Cast, &[source], ty))
             }
             (Op::ToHalf, &[from]) => Some(self.made_by(Op::FromHalf, from)?[0]),
+            (Op::Xor, &[from, Value::TRUE]) => Some(self.emit(Op::Not, &[from], ty)),
             (Op::Not, &[from]) => self.negation(from),
             (Op::Select, &[condition, then, otherwise]) => {
                 self.selection(condition, then, otherwise)

@@ -68,9 +68,7 @@ impl Simplifier<'_> {
 /// If `region` ends in a jump to `target`, how many cheap operations come just before.
 fn cheap_ending(region: &[Stmt], target: Label) -> Option<usize> {
     let is_cheap = |stmt: &&Stmt| match stmt {
-        Stmt::Inst(inst) => {
-            inst.op.effect() == Effect::Pure && !matches!(inst.op, Op::Div | Op::Rem | Op::Sqrt)
-        }
+        Stmt::Inst(inst) => inst.op.effect() == Effect::Pure && !inst.op.is_slow(),
         _ => false,
     };
     match region {

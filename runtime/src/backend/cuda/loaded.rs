@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::driver::Function;
 use super::{Gpu, report};
-use crate::abi::Geometry;
+use crate::abi::{Geometry, MERGED_BLOCKS};
 use crate::launch::Kernel;
 use crate::{Error, Result, lock};
 
@@ -32,8 +32,10 @@ struct Table {
     builds: Box<[Builds]>,
 }
 
-struct Build {
-    function: Function,
+pub(super) struct Build {
+    pub function: Function,
+    /// How many of the launch's blocks each real block does the work of.
+    pub merged_blocks: u32,
     max_threads: usize,
     static_shared_bytes: usize,
     has_large_shared: AtomicBool,
@@ -45,14 +47,14 @@ impl Loaded {
     }
 }
 
-/// The function that can run this launch, and the kernel's id for fault reports.
+/// The build that can run this launch, and the kernel's id for fault reports.
 #[inline]
 pub(super) fn select(
     gpu: &'static Gpu,
     kernel: &'static Kernel,
     words: &[u64],
     geometry: &Geometry,
-) -> Result<(&'static Function, u64)> {
+) -> Result<(&'static Build, u64)> {
     let code = &kernel.code;
     let table = kernel.loaded.table.get_or_init(|| Table {
         id: report::register(code),
@@ -76,7 +78,7 @@ pub(super) fn select(
         return Err(Error::LaunchShape { kernel: code.name, reason });
     }
     build.allow_shared_bytes(geometry.shared_bytes as usize, gpu)?;
-    Ok((&build.function, table.id))
+    Ok((build, table.id))
 }
 
 #[cold]
@@ -93,13 +95,16 @@ fn load(
     }
     // Registers come in eights.
     let max_registers = REGISTERS_PER_LANE.checked_div(rounds).map(|count| count / 8 * 8);
-    let module = gpu.context.load(kernel.code.name, &kernel.ptx(version), max_registers)?;
+    let ptx = kernel.ptx(version);
+    let merged = ptx.strip_prefix(MERGED_BLOCKS).and_then(|rest| rest.lines().next()?.parse().ok());
+    let module = gpu.context.load(kernel.code.name, &ptx, max_registers)?;
     let function = module.function(kernel.code.entry)?;
     let build = Build {
         max_threads: function.max_threads()?,
         static_shared_bytes: function.static_shared_bytes()?,
         has_large_shared: AtomicBool::new(false),
         function,
+        merged_blocks: merged.unwrap_or(1),
     };
     Ok(place.get_or_init(|| build))
 }

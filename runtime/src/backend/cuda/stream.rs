@@ -142,8 +142,13 @@ impl RawStream for GpuStream {
         number: u64,
     ) -> Result<()> {
         let code = &kernel.code;
-        let (function, id) = loaded::select(self.gpu, kernel, words, geometry)?;
-        words[..HEADER_WORDS].copy_from_slice(&[self.slot, number, self.report.token(id, number)]);
+        let (build, id) = loaded::select(self.gpu, kernel, words, geometry)?;
+        let (mut real, mut token) = (*geometry, self.report.token(id, number));
+        if build.merged_blocks > 1 {
+            token = geometry.grid[0].into();
+            real.grid[0] = geometry.grid[0].div_ceil(build.merged_blocks);
+        }
+        words[..HEADER_WORDS].copy_from_slice(&[self.slot, number, token]);
         let parameter = match words.len() {
             0..=MAX_INLINE_WORDS => &*words,
             _ => &[self.spill(words)?],
@@ -153,7 +158,7 @@ impl RawStream for GpuStream {
             unsafe { self.driver.set(self.slot + BARRIER_OFFSET, 0, WORD) }?;
         }
         // SAFETY: the caller vouches for the arguments, and the header is this stream's.
-        match unsafe { self.driver.launch(function, geometry, code.cooperative, parameter) } {
+        match unsafe { self.driver.launch(&build.function, &real, code.cooperative, parameter) } {
             Err(error) if driver::is(&error, Status::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) => {
                 Err(Error::grid_not_resident(code, geometry))
             }

@@ -1,0 +1,243 @@
+//! Runs several turns of an innermost counted loop at once, with their loads from global memory
+//! first, so that many are in flight together. What is left over runs in the loop as it was.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::copy::{Copy, Writer};
+use super::effects::{Effects, plain_turn, size};
+use crate::ir::*;
+
+const MOST_TURNS: usize = 8;
+/// The most statements of one batch, and the most early loads and checks, which hold registers.
+const MOST_STATEMENTS: usize = 400;
+const MOST_LOADS: usize = 16;
+
+pub(super) fn batch_turns(interface: &Interface, body: &mut Body) {
+    batch_in(interface, &mut body.statements, &mut body.ids);
+}
+
+fn batch_in(interface: &Interface, region: &mut Region, ids: &mut Ids) {
+    for mut stmt in std::mem::take(region) {
+        match &mut stmt {
+            Stmt::Loop(repeat)
+                if !any_stmt(&repeat.body, |inner| matches!(inner, Stmt::Loop(_))) =>
+            {
+                if let Some(plan) = Plan::of(interface, repeat) {
+                    let (start, init) =
+                        plan.write(&mut Writer { ids, out: region, span: repeat.span });
+                    repeat.init = init;
+                    repeat.counter = repeat.counter.map(|counter| Counter { start, ..counter });
+                }
+            }
+            _ => stmt.regions_mut().for_each(|inner| batch_in(interface, inner, ids)),
+        }
+        region.push(stmt);
+    }
+}
+
+struct Plan<'a> {
+    repeat: &'a Loop,
+    counter: Counter,
+    turns: usize,
+    /// The statements of a turn. All turns run one stage before any runs the next.
+    stages: Vec<Vec<&'a Stmt>>,
+    /// What the turn gives the next one.
+    next: &'a Values,
+}
+
+impl<'a> Plan<'a> {
+    fn of(interface: &Interface, repeat: &'a Loop) -> Option<Self> {
+        let counter = repeat.counter.filter(|counter| counter.stepping == Stepping::Up)?;
+        let (work, next) = plain_turn(repeat)?;
+        if any_inst(work, |inst| inst.op.effect() == Effect::Sync && inst.op.array().is_none()) {
+            return None;
+        }
+        let depths = early_depths(interface, repeat, counter, work);
+        let depth = |stmt: &Stmt| stmt.results().first().and_then(|var| depths.get(var)).copied();
+        let last = depths.values().max().map_or(0, |deepest| deepest + 1);
+        let mut stages = vec![Vec::new(); last + 1];
+        work.iter().for_each(|stmt| stages[depth(stmt).unwrap_or(last)].push(stmt));
+
+        let is_load =
+            |stmt: &&&Stmt| matches!(stmt, Stmt::Inst(inst) if inst.op.effect() == Effect::Read);
+        let mut loads = stages[..last].iter().flatten().filter(is_load).count();
+        if loads == 0 && work.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_))) {
+            return None;
+        }
+        each_inst(work, |inst| loads += usize::from(matches!(inst.op, Op::Check(_))));
+        let limits = [MOST_TURNS, MOST_STATEMENTS / size(work).max(1), MOST_LOADS / loads.max(1)];
+        let most = limits.into_iter().chain(counter.constant_turns()).min()?;
+        (most >= 2).then(|| Self { repeat, counter, turns: 1 << most.ilog2(), stages, next })
+    }
+
+    /// Writes the batched loop, and returns the index and the parameters that it leaves.
+    fn write(&self, before: &mut Writer) -> (Value, Values) {
+        let Counter { start, step, .. } = self.counter;
+        let (stop, stride) = (
+            self.last_start(before),
+            before.binary(Op::Mul, step, Value::int(step.ty(), self.turns as i128)),
+        );
+        let mut whole = Copy::default();
+        let (label, index) = (before.ids.label(), whole.rename(before.ids, self.counter.index));
+        let mut params = whole.rename_all(before.ids, &self.repeat.params);
+        let mut carried: Values = params.iter().map(|&param| param.into()).collect();
+        let results = carried.clone();
+
+        let mut body = Vec::new();
+        let mut inside = Writer { ids: before.ids, out: &mut body, span: before.span };
+        let mut copies = vec![Copy::default(); self.turns];
+        for (turn, copy) in copies.iter_mut().enumerate() {
+            copy.values
+                .insert(self.counter.index, inside.advance(index.into(), turn as i128, step));
+        }
+        for (depth, stage) in self.stages.iter().enumerate() {
+            for copy in &mut copies {
+                copy.values.extend(self.repeat.params.iter().copied().zip(carried.iter().copied()));
+                inside.out.extend(copy.region(inside.ids, stage.iter().copied()));
+                if depth + 1 == self.stages.len() {
+                    carried = copy.operands(self.next);
+                }
+            }
+        }
+        carried.push(inside.binary(Op::Add, index.into(), stride));
+        body.push(Stmt::Jump { label, args: carried });
+
+        // A constant loop's remainder is constant too, and often empty.
+        let resume = before.ids.var(index.ty);
+        let done = self
+            .counter
+            .constant_turns()
+            .map(|turns| before.advance(start, (turns - turns % self.turns) as i128, step));
+        params.push(resume);
+        let init = self.repeat.init.iter().copied().chain([start]).collect();
+        let counter = Some(Counter { index, stop, step: stride, ..self.counter });
+        before.out.push(Stmt::Loop(Box::new(Loop {
+            label,
+            counter,
+            params,
+            init,
+            body,
+            ..*self.repeat
+        })));
+        (done.unwrap_or(resume.into()), results)
+    }
+
+    /// The index below which a whole batch is left, found without overflow.
+    fn last_start(&self, before: &mut Writer) -> Value {
+        let (Counter { start, stop, step, .. }, turns) = (self.counter, self.turns as i128);
+        let unsigned = step.ty().unsigned();
+        let distance = before.binary(Op::Sub, stop, start);
+        let distance = before.emit(Op::Cast, &[distance], unsigned);
+        let long = match step.as_int().filter(|size| size * turns <= i32::MAX.into()) {
+            Some(size) => before.test(Op::Lt, Value::int(unsigned, size * (turns - 1)), distance),
+            None => {
+                // Halving keeps the batch's step within the signed type.
+                let capped =
+                    before.binary(Op::Min, distance, Value::int(unsigned, unsigned.bounds().1 / 2));
+                let (share, size) = (
+                    before.binary(Op::Div, capped, Value::int(unsigned, turns)),
+                    before.emit(Op::Cast, &[step], unsigned),
+                );
+                before.test(Op::Le, size, share)
+            }
+        };
+        let entered = before.test(Op::Lt, start, stop);
+        let (enough, shortened) =
+            (before.binary(Op::And, entered, long), before.advance(stop, 1 - turns, step));
+        before.emit(Op::Select, &[enough, shortened, start], step.ty())
+    }
+}
+
+/// The loads that can go before earlier turns' other work, and the operations that they need, each
+/// with the number of such loads that it must wait for.
+fn early_depths(
+    interface: &Interface,
+    repeat: &Loop,
+    counter: Counter,
+    work: &[Stmt],
+) -> FxHashMap<Var, usize> {
+    let (effects, mut so_far) = (Effects::of(work), Effects::default());
+    let mut late: FxHashSet<Var> = repeat.params.iter().copied().collect();
+    // For each early variable: its stage, and the first stage that may use it.
+    let mut early: FxHashMap<Var, (usize, usize)> = FxHashMap::default();
+    let mut loads = Vec::new();
+    for stmt in work {
+        let can_go_early = |inst: &Inst| match inst.op {
+            Op::Load(Access { array, .. }) => {
+                matches!(interface.array(array).space, Space::Global { .. })
+                    && (!effects.may_change(interface, array)
+                        || !effects.syncs
+                            && !so_far.may_change(interface, array)
+                            && turns_keep_apart(inst, counter, work))
+            }
+            op => op.effect() == Effect::Pure,
+        };
+        match stmt {
+            Stmt::Inst(inst)
+                if can_go_early(inst)
+                    && !inst
+                        .args
+                        .iter()
+                        .filter_map(|arg| arg.as_var())
+                        .any(|var| late.contains(&var)) =>
+            {
+                let stage = inst
+                    .args
+                    .iter()
+                    .filter_map(|arg| early.get(&arg.as_var()?))
+                    .map(|known| known.1)
+                    .max()
+                    .unwrap_or(0);
+                let is_load = inst.op.effect() == Effect::Read;
+                early.extend(
+                    inst.results.iter().map(|&var| (var, (stage, stage + usize::from(is_load)))),
+                );
+                loads.extend(inst.results.iter().filter(|_| is_load));
+            }
+            _ => late.extend(stmt.results()),
+        }
+        so_far.add(std::slice::from_ref(stmt));
+    }
+    let (sources, mut needed) = (sources(work), FxHashMap::default());
+    while let Some(var) = loads.pop() {
+        if let Some(&(stage, _)) = early.get(&var)
+            && needed.insert(var, stage).is_none()
+        {
+            loads.extend(sources[&var].iter().filter_map(|arg| arg.as_var()));
+        }
+    }
+    needed
+}
+
+/// Whether no turn touches the element that `load` reads in another: each access to the array is at
+/// that one place, which is the index plus what is the same in all turns.
+fn turns_keep_apart(load: &Inst, counter: Counter, work: &[Stmt]) -> bool {
+    let mut inner = FxHashMap::default();
+    each_stmt(work, &mut |stmt| inner.extend(stmt.results().iter().map(|&var| (var, stmt))));
+    let is_fixed = |value: Value| {
+        value.as_var().is_none_or(|var| var != counter.index && !inner.contains_key(&var))
+    };
+    let mut offset = load.args[0];
+    while let Some(Stmt::Inst(Inst { op: Op::Add, args, .. })) =
+        offset.as_var().and_then(|var| inner.get(&var))
+    {
+        match args.iter().position(|&arg| is_fixed(arg)) {
+            Some(fixed) => offset = args[1 - fixed],
+            None => return false,
+        }
+    }
+    let width = |inst: &Inst| {
+        inst.results
+            .iter()
+            .map(|var| var.ty.bytes())
+            .chain(inst.args.iter().skip(2).map(|arg| arg.ty().bytes()))
+            .sum::<u32>()
+    };
+    let same_place = |inst: &Inst| {
+        inst.op.access() == load.op.access()
+            && inst.args[0] == load.args[0]
+            && width(inst) == load.results[0].ty.bytes()
+    };
+    offset == counter.index.into()
+        && !any_inst(work, |inst| inst.op.array() == load.op.array() && !same_place(inst))
+}

@@ -1,0 +1,112 @@
+//! Copies statements, with new variables and labels for those that they define.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::*;
+use crate::source::Span;
+
+/// What the variables and labels of the original are in one copy. Others stay as they are.
+#[derive(Clone, Default)]
+pub(super) struct Copy {
+    pub values: FxHashMap<Var, Value>,
+    pub labels: FxHashMap<Label, Label>,
+}
+
+impl Copy {
+    pub fn value(&self, old: Value) -> Value {
+        old.as_var().and_then(|var| self.values.get(&var).copied()).unwrap_or(old)
+    }
+
+    pub fn operands(&self, old: &[Value]) -> Values {
+        old.iter().map(|&value| self.value(value)).collect()
+    }
+
+    pub fn rename(&mut self, ids: &mut Ids, old: Var) -> Var {
+        let new = ids.var_like(old, old.ty);
+        self.values.insert(old, new.into());
+        new
+    }
+
+    pub fn rename_all(&mut self, ids: &mut Ids, old: &[Var]) -> Vec<Var> {
+        old.iter().map(|&var| self.rename(ids, var)).collect()
+    }
+
+    pub fn relabel(&mut self, ids: &mut Ids, old: Label) -> Label {
+        let new = ids.label();
+        self.labels.insert(old, new);
+        new
+    }
+
+    pub fn region<'a>(
+        &mut self,
+        ids: &mut Ids,
+        region: impl IntoIterator<Item = &'a Stmt>,
+    ) -> Region {
+        region.into_iter().map(|stmt| self.stmt(ids, stmt)).collect()
+    }
+
+    pub fn stmt(&mut self, ids: &mut Ids, stmt: &Stmt) -> Stmt {
+        match stmt {
+            Stmt::Inst(inst) => {
+                let (args, results) =
+                    (self.operands(&inst.args), self.rename_all(ids, &inst.results).into());
+                Stmt::Inst(Inst { results, args, ..*inst })
+            }
+            Stmt::If { condition, then, otherwise, span } => {
+                let (then, otherwise) = (self.region(ids, then), self.region(ids, otherwise));
+                Stmt::If { condition: self.value(*condition), then, otherwise, span: *span }
+            }
+            Stmt::Block { label, results, body } => {
+                let (label, body) = (self.relabel(ids, *label), self.region(ids, body));
+                Stmt::Block { label, results: self.rename_all(ids, results), body }
+            }
+            Stmt::Loop(old) => {
+                let (label, init) = (self.relabel(ids, old.label), self.operands(&old.init));
+                let (counter, params) = (
+                    old.counter.map(|counter| self.counter(ids, counter)),
+                    self.rename_all(ids, &old.params),
+                );
+                let body = self.region(ids, &old.body);
+                Stmt::Loop(Box::new(Loop { label, counter, params, init, body, ..**old }))
+            }
+            Stmt::Jump { label, args } => Stmt::Jump {
+                label: *self.labels.get(label).unwrap_or(label),
+                args: self.operands(args),
+            },
+        }
+    }
+
+    pub fn counter(&mut self, ids: &mut Ids, old: Counter) -> Counter {
+        let [start, stop, step] = old.bounds().map(|bound| self.value(bound));
+        Counter { index: self.rename(ids, old.index), start, stop, step, ..old }
+    }
+}
+
+/// Appends new operations to a region. They are simplified later.
+pub(super) struct Writer<'a> {
+    pub ids: &'a mut Ids,
+    pub out: &'a mut Region,
+    pub span: Span,
+}
+
+impl Writer<'_> {
+    pub fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        let result = self.ids.var(ty);
+        self.out.push(Stmt::Inst(Inst::new(Some(result), op, args, self.span)));
+        result.into()
+    }
+
+    pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.emit(op, &[a, b], a.ty())
+    }
+
+    pub fn test(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.emit(op, &[a, b], Type::Bool)
+    }
+
+    /// `base + count * step`
+    pub fn advance(&mut self, base: Value, count: i128, step: Value) -> Value {
+        let distance = self.binary(Op::Mul, step, Value::int(step.ty(), count));
+        self.binary(Op::Add, base, distance)
+    }
+}
