@@ -1,7 +1,8 @@
 //! States for the kernels' random numbers, which are those of `numba.cuda.random`.
 //!
 //! A kernel takes the states as `&mut [Xoroshiro128p]`, and each thread draws from its own with
-//! calls such as `xoroshiro128p_uniform_float32(states, i)`. The numbers are not fit for secrets.
+//! calls such as `cuda.random.xoroshiro128p_uniform_float32(states, i)`. The numbers are not fit
+//! for secrets.
 
 use std::iter::successors;
 
