@@ -1,3 +1,7 @@
 //! chalco's tests that need the macro, the compiler and the runtime together.
 //!
 //! The library is empty: it is here so that the examples of the language's manual run as doctests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/math.md")]
+mod math {}
