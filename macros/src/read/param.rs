@@ -94,7 +94,7 @@ fn form(ty: &Type) -> syn::Result<(Type, Form)> {
     };
     let mutable = reference.mutability.is_some();
     if let Type::Slice(slice) = bare(&reference.elem) {
-        return Ok(((*slice.elem).clone(), Form::Slice { mutable }));
+        return Ok((element_type(&slice.elem)?, Form::Slice { mutable }));
     }
     let Some((path, _, arguments)) = spelling(&reference.elem).filter(|(_, n, _)| *n == "Array")
     else {
@@ -105,7 +105,17 @@ fn form(ty: &Type) -> syn::Result<(Type, Form)> {
     };
     let mut path = path.clone();
     path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
-    Ok((element.clone(), Form::Array { mutable, rank: Box::new(rank.clone()), path }))
+    Ok((element_type(element)?, Form::Array { mutable, rank: Box::new(rank.clone()), path }))
+}
+
+fn element_type(ty: &Type) -> syn::Result<Type> {
+    if spelling(ty).is_none() {
+        bail!(
+            ty,
+            "an array holds numbers or records: use `Array` for more axes, a record for parts"
+        );
+    }
+    Ok(ty.clone())
 }
 
 pub fn check_same(params: &[Param], attribute: &Attribute, report: &mut Report) {

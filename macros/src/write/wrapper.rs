@@ -25,7 +25,7 @@ pub fn function(declaration: &Declaration, is_built: bool, warnings: TokenStream
     let body = if is_built { launching(declaration, &instance) } else { failing(declaration) };
     quote! {
         #(#attrs)*
-        #[allow(clippy::too_many_arguments, clippy::missing_errors_doc)]
+        #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::multiple_bound_locations)]
         #visibility #unsafety fn #name #generics(#launch: #chalco::Launch<'_>, #(#params),*)
             -> #chalco::Result<()> #bounds
         {

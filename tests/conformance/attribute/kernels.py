@@ -1,7 +1,6 @@
 """Kernels for the tests of the attribute."""
 
 from numba import cuda
-
 from settings import STEP
 
 

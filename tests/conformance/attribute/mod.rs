@@ -26,9 +26,9 @@ fn run_on<T: Element + Debug>(
         buffer.to_vec()
     };
     let outcomes = devices().iter().map(run).reduce(|cpu, gpu| {
-        let [on_cpu, on_gpu] =
+        let [first, second] =
             [&cpu, &gpu].map(|outcome| outcome.as_ref().map_err(ToString::to_string));
-        assert_eq!(format!("{on_cpu:?}"), format!("{on_gpu:?}"), "the CPU and the GPU differ");
+        assert_eq!(format!("{first:?}"), format!("{second:?}"), "the CPU and the GPU differ");
         gpu
     });
     outcomes.expect("there is a device")

@@ -50,7 +50,6 @@ fn promotion_decides_whether_a_literal_widens() -> Result<()> {
         py! { x[0] = a * 0.1 }
     }
     #[gpu_kernel(promotion = "numba")]
-    #[allow(deprecated, reason = "the widening is warned of")]
     fn numba(a: f32, x: &mut [f64]) {
         py! { x[0] = a * 0.1 }
     }

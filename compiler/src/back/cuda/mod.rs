@@ -115,8 +115,11 @@ impl<'a> Printer<'a> {
         };
         let array = self.interface.array(id);
         let element = type_name(memory::declared_type(array));
-        let writable = matches!(array.space, Space::Global { writable: true, .. });
-        if writable { format!("{element}*") } else { format!("const {element}* __restrict__") }
+        if array.is_writable() {
+            format!("{element}*")
+        } else {
+            format!("const {element}* __restrict__")
+        }
     }
 
     /// Declares what `statements` use.

@@ -73,9 +73,10 @@ impl Printer<'_> {
             Op::Shr if below(from.bits()) => infix(">>"),
             Op::Shl => call("shl"),
             Op::Shr => call("shr"),
-            Op::CountOnes => sized("__popc", "__popcll").cast(to),
+            Op::CountOnes => sized("__popc", "__popcll"),
             Op::LeadingZeros => sized("__clz", "__clzll").cast(to),
-            Op::ReverseBits => sized("__brev", "__brevll").cast(to),
+            Op::ReverseBits if signed => sized("__brev", "__brevll").cast(to),
+            Op::ReverseBits => sized("__brev", "__brevll"),
 
             Op::Eq => infix("==").with_opposite(infix("!=")),
             Op::Ne => infix("!=").with_opposite(infix("==")),
@@ -85,6 +86,7 @@ impl Printer<'_> {
 
             Op::Cast if float && !to.is_float() => call(&format!("to_{}", type_name(to))),
             Op::Cast => call(type_name(to)),
+            Op::Bitcast if to.is_signed() => sized("__float_as_int", "__double_as_longlong"),
             Op::Bitcast if float => sized("__float_as_int", "__double_as_longlong").cast(to),
             Op::Bitcast => sized("__int_as_float", "__longlong_as_double"),
             Op::FromHalf => call("from_half"),

@@ -86,7 +86,8 @@ impl<'a> Printer<'a> {
     fn jump(&mut self, label: Label, args: &[Value]) {
         let Some(&(_, params)) = self.targets.iter().rfind(|target| target.0 == label) else {
             let values = tuple(args.iter().map(|&arg| operand(arg)));
-            return emit!(self.text, "break 'l{} {values};", label.0);
+            let values = if args.is_empty() { String::new() } else { format!(" {values}") };
+            return emit!(self.text, "break 'l{}{values};", label.0);
         };
         let changes = params.iter().zip(args).filter(|&(&param, &arg)| arg != param.into());
         let (to, from): (Vec<_>, Vec<_>) =

@@ -142,12 +142,8 @@ fn work(region: &[Stmt]) -> u64 {
     let one = |stmt: &Stmt| {
         let inside = stmt.regions().map(|inner| work(inner)).fold(1, u64::saturating_add);
         let Stmt::Loop(repeat) = stmt else { return inside };
-        inside.saturating_mul(repeat.counter.and_then(turns).unwrap_or(UNKNOWN_TURNS))
+        let turns = repeat.counter.and_then(|counter| counter.constant_turns());
+        inside.saturating_mul(turns.map_or(UNKNOWN_TURNS, |turns| turns as u64))
     };
     region.iter().map(one).fold(0, u64::saturating_add)
-}
-
-fn turns(counter: Counter) -> Option<u64> {
-    let distance = counter.stop.as_int()? - counter.start.as_int()?;
-    distance.checked_div(counter.step.as_int()?)?.try_into().ok()
 }

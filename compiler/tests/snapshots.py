@@ -1,0 +1,74 @@
+"""Small kernels that between them use every operation of the IR."""
+
+import math
+
+import numpy as np
+from numba import cuda, float16, float32, int32, uint32, uint64
+from numba.cuda import libdevice
+
+FULL = 0xFFFFFFFF
+WEIGHTS = np.array([0.25, 0.5, 0.25], np.float32)
+
+
+@cuda.jit
+def saxpy(a, x, y):
+    i = cuda.grid(1)
+    if i < len(x):
+        y[i] += a * x[i]
+
+
+@cuda.jit
+def numbers(a, b, x, y, ints, floats, halves):
+    ints[0] = (a // b - a % b) * -a
+    ints[1] = (min(a, b) & ~b | a << b) ^ max(a, b) >> 3
+    ints[2] = cuda.popc(a) + cuda.clz(b) + cuda.brev(uint64(a)) + libdevice.mul64hi(a, b)
+    ints[3] = int(x) if x <= y else float32(y).view(int32)
+    floats[0] = math.copysign(math.sqrt(abs(x)), -y) / max(x, y)
+    floats[1] = math.floor(x) + math.ceil(y) - math.trunc(x) + halves[0]
+    halves[1] = float16(y)
+
+
+@cuda.jit(fastmath=True)
+def rough(x):
+    x[0] = math.sin(x[0]) / math.sqrt(math.exp(x[1]))
+
+
+@cuda.jit
+def search(rows, wanted, found):
+    seen = cuda.local.array(64, np.bool_)
+    a, b = 0, 1
+    for i in range(rows.shape[0]):
+        for j in range(rows.shape[1] - 1, -1, -1):
+            if rows[i, j] == wanted:
+                break
+            seen[rows[i, j]] = True
+        else:
+            continue
+        while b < i:
+            a, b = b, a + b
+        if seen[a]:
+            print("row", i, "has", WEIGHTS[a], seen[b])
+            return
+    assert a != wanted, "not found"
+    found[-1] = a
+
+
+@cuda.jit
+def together(x, counts):
+    tile = cuda.shared.array(32, float32)
+    spare = cuda.shared.array(0, int32)
+    lane = cuda.laneid
+    tile[lane] = x[cuda.grid(1)]
+    spare[lane] = cuda.syncthreads_count(lane & 1)
+    cuda.syncthreads()
+    value = cuda.shfl_xor_sync(FULL, tile[31 - lane], 1)
+    cuda.syncwarp()
+    lanes = cuda.ballot_sync(cuda.activemask(), value > 0) & cuda.match_any_sync(FULL, spare[0])
+    cuda.atomic.add(x, 0, value)
+    while cuda.atomic.cas(counts, 0, 0, 1) != 0:
+        cuda.nanosleep(100)
+    counts[1] += uint32(lanes)
+    cuda.threadfence()
+    cuda.atomic.exch(counts, 0, 0)
+    cuda.cg.this_grid().sync()
+    cuda.atomic.inc(counts, 2, cuda.gridDim.x)

@@ -1,0 +1,142 @@
+// The kernel numbers, translated from Python by chalco.
+
+using i64 = long long;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+
+// What the runtime passes before the arguments.
+struct Launch {
+    u64* slot;  // the last launch that faulted, the report's address, the grid barrier's counter
+    u64 number;
+    u64 token;
+};
+
+// Signed arithmetic that wraps. Float products use __fmul_rn or __dmul_rn, which are never fused.
+template <class T> __device__ T add(T a, T b) { return T(u64(a) + u64(b)); }
+template <class T> __device__ T sub(T a, T b) { return T(u64(a) - u64(b)); }
+template <class T> __device__ T mul(T a, T b) { return T(u64(a) * u64(b)); }
+template <class T> __device__ T neg(T a) { return T(0 - u64(a)); }
+
+// Python's //, but a zero divisor gives 0.
+template <class T> __device__ T floor_div(T a, T b) {
+    if (b == 0) return 0;
+    if (T(-1) < T(1) && b == T(-1)) return T(0 - u64(a));
+    return a / b - (a % b != 0 && (a > 0) != (b > 0));
+}
+
+// Python's %, but a zero divisor gives 0.
+template <class T> __device__ T floor_rem(T a, T b) {
+    if (b == 0 || (T(-1) < T(1) && b == T(-1))) return 0;
+    return a % b != 0 && (a > 0) != (b > 0) ? a % b + b : a % b;
+}
+
+template <class T> __device__ T shl(T a, u32 count) {
+    return count < 8 * sizeof(T) ? T(u64(a) << count) : 0;
+}
+
+// Truncation that saturates, and gives 0 for NaN.
+__device__ inline i64 to_i64(float x) { return x == x ? __float2ll_rz(x) : 0; }
+__device__ inline i64 to_i64(double x) { return x == x ? __double2ll_rz(x) : 0; }
+
+__device__ inline float from_half(u16 bits) {
+    float x;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+}
+
+__device__ inline u16 to_half(float x) {
+    u16 bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
+}
+
+__device__ inline u16 to_half(double x) {
+    u16 bits;
+    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(x));
+    return bits;
+}
+
+template <class T> __device__ bool in_bounds(T i, T size) { return 0 <= i && i < size; }
+
+// The first thread of a launch to fault tells the host, unless an earlier report is still unread.
+static __device__ __noinline__ void report_fault(Launch launch, int site, i64 index, i64 size) {
+    if (atomicExch(launch.slot, launch.number) == launch.number) return;
+    volatile u64* report = (volatile u64*)launch.slot[1];
+    if (report[0] != 0) return;
+    const u64 words[] = {launch.token, u64(site), u64(index), u64(size), blockIdx.x, blockIdx.y,
+                         blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z};
+    for (int i = 0; i < 10; ++i) report[1 + i] = words[i];
+    __threadfence_system();
+    report[0] = 1;
+}
+
+// A thread goes on after a failed check, but no longer writes to the arguments.
+struct Checks {
+    Launch launch;
+    bool passed;
+
+    __device__ void require(bool ok, int site, i64 index, i64 size) {
+        if (ok) return;
+        if (passed) report_fault(launch, site, index, size);
+        passed = false;
+    }
+};
+
+struct Arguments {
+    Launch launch;
+    i64 a;
+    i64 b;
+    double x;
+    double y;
+    i64* ints;
+    i64 ints_len;
+    double* floats;
+    i64 floats_len;
+    u16* halves;
+    i64 halves_len;
+};
+
+extern "C" __global__ void numbers_kernel(Arguments args) {
+    i64 a = args.a;
+    i64 b = args.b;
+    double x = args.x;
+    double y = args.y;
+    i64* ints = args.ints;
+    i64 ints_len = args.ints_len;
+    double* floats = args.floats;
+    i64 floats_len = args.floats_len;
+    u16* halves = args.halves;
+    i64 halves_len = args.halves_len;
+    Checks checks{args.launch, true};
+
+    checks.require(b != 0ll, 0, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:22
+    bool t1 = in_bounds(0ll, ints_len);
+    checks.require(t1, 1, 0ll, ints_len);  // axis 0 of ints, tests/snapshots.py:22
+    if (t1 && checks.passed) ints[0] = mul(sub(floor_div(a, b), floor_rem(a, b)), neg(a));
+    u64 t2 = u64(b);
+    i64 t3 = ((min(a, b) & ~b) | shl(a, u32(min(t2, 64ull)))) ^ (max(a, b) >> 3u);
+    bool t4 = in_bounds(1ll, ints_len);
+    checks.require(t4, 2, 1ll, ints_len);  // axis 0 of ints, tests/snapshots.py:23
+    if (t4 && checks.passed) ints[1] = t3;
+    u64 t5 = u64(a);
+    i64 t6 = add(add(i64(__popcll(t5)), i64(int(__clzll(t2)))), i64(__brevll(t5)));
+    bool t7 = in_bounds(2ll, ints_len);
+    checks.require(t7, 3, 2ll, ints_len);  // axis 0 of ints, tests/snapshots.py:24
+    if (t7 && checks.passed) ints[2] = add(t6, __mul64hi(a, b));
+    bool t8 = in_bounds(3ll, ints_len);
+    checks.require(t8, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:25
+    if (t8 && checks.passed) ints[3] = x <= y ? to_i64(x) : i64(__float_as_int(float(y)));
+    bool t9 = in_bounds(0ll, floats_len);
+    checks.require(t9, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:26
+    if (t9 && checks.passed) floats[0] = copysign(sqrt(fabs(x)), -y) / fmax(x, y);
+    bool t10 = in_bounds(0ll, halves_len);
+    checks.require(t10, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:27
+    double t11 = floor(x) + ceil(y) - trunc(x) + double(from_half(t10 ? halves[0] : u16(0)));
+    bool t12 = in_bounds(1ll, floats_len);
+    checks.require(t12, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:27
+    if (t12 && checks.passed) floats[1] = t11;
+    bool t13 = in_bounds(1ll, halves_len);
+    checks.require(t13, 8, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:28
+    if (t13 && checks.passed) halves[1] = to_half(y);
+}

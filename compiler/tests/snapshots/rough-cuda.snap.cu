@@ -1,0 +1,62 @@
+// The kernel rough, translated from Python by chalco.
+
+using i64 = long long;
+using u64 = unsigned long long;
+
+// What the runtime passes before the arguments.
+struct Launch {
+    u64* slot;  // the last launch that faulted, the report's address, the grid barrier's counter
+    u64 number;
+    u64 token;
+};
+
+// The hardware's approximations.
+__device__ inline float rough_rcp(float x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+__device__ inline float rough_sqrt(float x) { asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+__device__ inline float rough_exp2(float x) { asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+__device__ inline float rough_sin(float x) { asm("sin.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+
+template <class T> __device__ bool in_bounds(T i, T size) { return 0 <= i && i < size; }
+
+// The first thread of a launch to fault tells the host, unless an earlier report is still unread.
+static __device__ __noinline__ void report_fault(Launch launch, int site, i64 index, i64 size) {
+    if (atomicExch(launch.slot, launch.number) == launch.number) return;
+    volatile u64* report = (volatile u64*)launch.slot[1];
+    if (report[0] != 0) return;
+    const u64 words[] = {launch.token, u64(site), u64(index), u64(size), blockIdx.x, blockIdx.y,
+                         blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z};
+    for (int i = 0; i < 10; ++i) report[1 + i] = words[i];
+    __threadfence_system();
+    report[0] = 1;
+}
+
+// A thread goes on after a failed check, but no longer writes to the arguments.
+struct Checks {
+    Launch launch;
+    bool passed;
+
+    __device__ void require(bool ok, int site, i64 index, i64 size) {
+        if (ok) return;
+        if (passed) report_fault(launch, site, index, size);
+        passed = false;
+    }
+};
+
+struct Arguments {
+    Launch launch;
+    float* x;
+    i64 x_len;
+};
+
+extern "C" __global__ void rough_kernel(Arguments args) {
+    float* x = args.x;
+    i64 x_len = args.x_len;
+    Checks checks{args.launch, true};
+
+    bool t1 = in_bounds(0ll, x_len);
+    checks.require(t1, 0, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:33
+    bool t2 = in_bounds(1ll, x_len);
+    checks.require(t2, 0, 1ll, x_len);  // axis 0 of x, tests/snapshots.py:33
+    float t3 = rough_sqrt(rough_exp2(__fmul_rn(t2 ? x[1] : 0.0f, 1.442695f)));
+    if (t1 && checks.passed) x[0] = __fmul_rn(rough_sin(t1 ? x[0] : 0.0f), rough_rcp(t3));
+}

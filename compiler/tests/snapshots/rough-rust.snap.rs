@@ -1,0 +1,53 @@
+pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
+    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
+        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
+        && rt::cpu::is_not_negative(&[&[-2097152], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]])
+        && rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]])
+        && rt::cpu::is_not_negative(&[&[268435456], &[-1, geometry.grid[0] as i128]])
+    {
+        return 0;
+    }
+    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
+        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
+    {
+        return 1;
+    }
+    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
+    {
+        return 2;
+    }
+    3
+}
+
+pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
+    unsafe { version0(words, geometry) }
+}
+
+unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
+    let word1 = words[4] as i64;
+    let shape = *geometry;
+    let array0 = rt::cpu::Writable::new(words[3]);
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 14 });
+    grid.run(#[inline(always)] move |thread| unsafe {
+        let mut sound = true;
+        let mut turns = 0u32;
+        let v23: i64 = word1;
+        let v24: bool = (0i64 as u64) < (v23 as u64);
+        if !v24 { sound = false; thread.fault(0, 0i64 as u64, v23 as u64); }
+        let v25: f32 = if v24 { array0.load::<f32>(0i64) } else { 0.0f32 };
+        let v26: f32 = f32::sin(v25);
+        let v27: bool = (1i64 as u64) < (v23 as u64);
+        if !v27 { sound = false; thread.fault(0, 1i64 as u64, v23 as u64); }
+        let v28: f32 = if v27 { array0.load::<f32>(1i64) } else { 0.0f32 };
+        let v29: f32 = v28 * 1.442695f32;
+        let v30: f32 = f32::exp2(v29);
+        let v31: f32 = f32::sqrt(v30);
+        let v32: f32 = f32::recip(v31);
+        let v33: f32 = v26 * v32;
+        if v24 && sound { array0.store(0i64, v33); }
+    })
+}
+
+pub const SITES: &[rt::Site] = &[
+    rt::Site { file: "tests/snapshots.py", line: 33, cause: rt::Cause::Index { array: "x", axis: 0, unsigned: false } },
+];

@@ -1,0 +1,66 @@
+// The kernel saxpy, translated from Python by chalco.
+
+using i64 = long long;
+using u64 = unsigned long long;
+
+// What the runtime passes before the arguments.
+struct Launch {
+    u64* slot;  // the last launch that faulted, the report's address, the grid barrier's counter
+    u64 number;
+    u64 token;
+};
+
+// Signed arithmetic that wraps. Float products use __fmul_rn or __dmul_rn, which are never fused.
+template <class T> __device__ T add(T a, T b) { return T(u64(a) + u64(b)); }
+template <class T> __device__ T mul(T a, T b) { return T(u64(a) * u64(b)); }
+
+template <class T> __device__ bool in_bounds(T i, T size) { return 0 <= i && i < size; }
+
+// The first thread of a launch to fault tells the host, unless an earlier report is still unread.
+static __device__ __noinline__ void report_fault(Launch launch, int site, i64 index, i64 size) {
+    if (atomicExch(launch.slot, launch.number) == launch.number) return;
+    volatile u64* report = (volatile u64*)launch.slot[1];
+    if (report[0] != 0) return;
+    const u64 words[] = {launch.token, u64(site), u64(index), u64(size), blockIdx.x, blockIdx.y,
+                         blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z};
+    for (int i = 0; i < 10; ++i) report[1 + i] = words[i];
+    __threadfence_system();
+    report[0] = 1;
+}
+
+// A thread goes on after a failed check, but no longer writes to the arguments.
+struct Checks {
+    Launch launch;
+    bool passed;
+
+    __device__ void require(bool ok, int site, i64 index, i64 size) {
+        if (ok) return;
+        if (passed) report_fault(launch, site, index, size);
+        passed = false;
+    }
+};
+
+struct Arguments {
+    Launch launch;
+    alignas(8) float a;
+    const float* __restrict__ x;
+    i64 x_len;
+    float* y;
+    i64 y_len;
+};
+
+extern "C" __global__ void saxpy_kernel(Arguments args) {
+    float a = args.a;
+    const float* __restrict__ x = args.x;
+    i64 x_len = args.x_len;
+    float* y = args.y;
+    i64 y_len = args.y_len;
+    Checks checks{args.launch, true};
+
+    i64 i = add(i64(int(threadIdx.x)), mul(i64(int(blockIdx.x)), i64(int(blockDim.x))));
+    if (i < x_len) {
+        bool t1 = in_bounds(i, y_len);
+        checks.require(t1, 0, i, y_len);  // axis 0 of y, tests/snapshots.py:17
+        if (t1 && checks.passed) y[i] = fmaf(a, x[i], t1 ? y[i] : 0.0f);
+    }
+}
