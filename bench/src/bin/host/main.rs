@@ -1,0 +1,36 @@
+//! The benchmarks that time the host: launches, and the CPU device. README.md has the method.
+
+#[cfg(feature = "gpu")]
+mod bare;
+mod cpu;
+#[cfg(feature = "gpu")]
+mod launch;
+
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+
+fn main() -> Result<()> {
+    if cfg!(debug_assertions) {
+        eprintln!("warning: this is a debug build, whose times mean little");
+    }
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.join(" ").as_str() {
+        "cpu" => cpu::report(),
+        #[cfg(feature = "gpu")]
+        "launch" => launch::report_warm(),
+        #[cfg(feature = "gpu")]
+        "first-launch" => launch::report_first(),
+        _ => bail!("usage: host cpu|launch|first-launch (the last two need feature `gpu`)"),
+    }
+}
+
+fn seconds<E>(job: impl FnOnce() -> Result<(), E>) -> Result<f64, E> {
+    let start = Instant::now();
+    job().map(|()| start.elapsed().as_secs_f64())
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
