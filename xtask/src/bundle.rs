@@ -1,0 +1,157 @@
+//! Packs stripped programs, their files and a script that runs them into `bundle/`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::str::FromStr;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cargo::{self, Artifact};
+use crate::workspace;
+
+const MIB: u64 = 1 << 20;
+const MAX_BYTES: u64 = 50 * MIB;
+/// Every debug build names all of these, so that their dependencies' features, and builds, agree.
+const PACKAGES: &str = "-p chalco -p chalco-tests -p chalco-kernels -p chalco-bench";
+const TESTS_THAT_NEED_CARGO: [&str; 1] = ["ui"];
+
+#[derive(Clone, Copy)]
+pub enum Part {
+    Tests,
+    Cust,
+    Example,
+    Benchmarks,
+    Host,
+}
+
+impl FromStr for Part {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Part, String> {
+        match name {
+            "tests" => Ok(Part::Tests),
+            "cust" => Ok(Part::Cust),
+            "example" => Ok(Part::Example),
+            "benchmarks" => Ok(Part::Benchmarks),
+            "host" => Ok(Part::Host),
+            _ => Err(format!("no part is called `{name}`")),
+        }
+    }
+}
+
+/// Replaces the bundle with one of these parts or, given none, of all that can be built.
+pub fn pack(parts: Vec<Part>) -> Result<()> {
+    let parts = if parts.is_empty() { buildable_parts() } else { parts };
+    let bundle = Bundle::empty(workspace().join("bundle"))?;
+    parts.into_iter().try_for_each(|part| bundle.add(part))?;
+    bundle.copy(&workspace().join("xtask/run"), "")?;
+
+    let bytes = size(&bundle.folder)?;
+    let summary = format!("{} holds {:.1} MiB", bundle.folder.display(), bytes as f64 / MIB as f64);
+    ensure!(
+        bytes < MAX_BYTES,
+        "{summary}, but must stay under {}: name fewer parts",
+        MAX_BYTES / MIB
+    );
+    println!("{summary}");
+    Ok(())
+}
+
+fn buildable_parts() -> Vec<Part> {
+    let mut parts = vec![Part::Tests, Part::Example, Part::Benchmarks, Part::Host];
+    let has_toolkit = ["/usr/local/cuda", "/opt/cuda"].iter().any(|path| Path::new(path).is_dir());
+    if has_toolkit || env::var_os("CUDA_LIBRARY_PATH").is_some() {
+        parts.push(Part::Cust);
+    } else {
+        eprintln!("Leaving out `cust`: there is no CUDA toolkit, and CUDA_LIBRARY_PATH isn't set.");
+    }
+    parts
+}
+
+struct Bundle {
+    folder: PathBuf,
+}
+
+impl Bundle {
+    fn empty(folder: PathBuf) -> Result<Bundle> {
+        if folder.exists() {
+            fs::remove_dir_all(&folder).context("can't remove the last bundle")?;
+        }
+        Ok(Bundle { folder })
+    }
+
+    fn add(&self, part: Part) -> Result<()> {
+        let programs = format!("{PACKAGES} --features gpu --lib --examples");
+        match part {
+            Part::Tests => self.add_tests("gpu"),
+            Part::Cust => self.add_tests("cust"),
+            Part::Example => self.add_program(&programs, "edges", "examples"),
+            // The GPU hides the host's time for each launch, so a debug build will do.
+            Part::Benchmarks => {
+                self.add_program(&programs, "chalco_bench", "bench")?;
+                self.add_benchmark_scripts()
+            }
+            Part::Host => {
+                self.add_program("-p chalco-bench --features gpu --release", "host", "bench")?;
+                self.add_benchmark_scripts()
+            }
+        }
+    }
+
+    fn add_tests(&self, feature: &str) -> Result<()> {
+        let built = cargo::build(&format!("{PACKAGES} --features {feature} --tests"))?;
+        let is_packed =
+            |test: &&Artifact| test.is_test && !TESTS_THAT_NEED_CARGO.contains(&&*test.name);
+        for test in built.iter().filter(is_packed) {
+            strip(&test.path, &self.subfolder(&format!("tests/{feature}"))?.join(&test.name))?;
+        }
+        Ok(())
+    }
+
+    fn add_program(&self, arguments: &str, name: &str, subfolder: &str) -> Result<()> {
+        let built = cargo::build(arguments)?.into_iter().find(|artifact| artifact.name == name);
+        let path = built.with_context(|| format!("cargo built nothing called `{name}`"))?.path;
+        strip(&path, &self.place_for(&path, subfolder)?)
+    }
+
+    fn add_benchmark_scripts(&self) -> Result<()> {
+        for entry in fs::read_dir(workspace().join("bench"))? {
+            let path = entry?.path();
+            if path.extension().is_some_and(|extension| extension == "py" || extension == "cu") {
+                self.copy(&path, "bench")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(&self, file: &Path, subfolder: &str) -> Result<()> {
+        let copied = fs::copy(file, self.place_for(file, subfolder)?);
+        copied.map(drop).with_context(|| format!("can't copy {}", file.display()))
+    }
+
+    fn place_for(&self, file: &Path, subfolder: &str) -> Result<PathBuf> {
+        Ok(self.subfolder(subfolder)?.join(file.file_name().context("a file has no name")?))
+    }
+
+    fn subfolder(&self, name: &str) -> Result<PathBuf> {
+        let path = self.folder.join(name);
+        fs::create_dir_all(&path).with_context(|| format!("can't make {}", path.display()))?;
+        Ok(path)
+    }
+}
+
+fn strip(program: &Path, copy: &Path) -> Result<()> {
+    let status = Command::new("strip").arg(program).arg("-o").arg(copy).status();
+    let status = status.context("can't start `strip`, which comes with binutils")?;
+    ensure!(status.success(), "can't strip {}", program.display());
+    Ok(())
+}
+
+fn size(path: &Path) -> Result<u64> {
+    if path.is_dir() {
+        fs::read_dir(path)?.map(|entry| size(&entry?.path())).sum()
+    } else {
+        Ok(path.metadata()?.len())
+    }
+}

@@ -1,0 +1,46 @@
+//! Chores of this workspace, run with `cargo xtask`.
+
+mod bundle;
+mod cargo;
+
+use std::env;
+use std::path::Path;
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+usage: cargo xtask bundle [PART...]
+
+Packs these parts, or all of them, into bundle/ for a GPU host without Rust. Start bundle/run there.
+
+  tests       the tests, with feature `gpu`
+  cust        the same with feature `cust`, which needs a CUDA toolkit or CUDA_LIBRARY_PATH
+  example     the example `edges`
+  benchmarks  the kernels' benchmarks
+  host        the benchmarks of launches and of the CPU device, which need a release build";
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    if arguments.iter().any(|argument| argument == "-h" || argument == "--help") {
+        println!("{USAGE}");
+        return ExitCode::SUCCESS;
+    }
+    let parts = match arguments.split_first() {
+        Some((task, names)) if task == "bundle" => names.iter().map(|name| name.parse()).collect(),
+        _ => Err("the only task is `bundle`".to_owned()),
+    };
+    match parts.map(bundle::pack) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(error)) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        Err(mistake) => {
+            eprintln!("error: {mistake}\n\n{USAGE}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
+}
