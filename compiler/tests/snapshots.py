@@ -72,3 +72,5 @@ def together(x, counts):
     cuda.atomic.exch(counts, 0, 0)
     cuda.cg.this_grid().sync()
     cuda.atomic.inc(counts, 2, cuda.gridDim.x)
+    wide = cuda.shared.array(0, uint64)
+    wide[lane] += 1

@@ -19,6 +19,18 @@ template <class T> __device__ T mul(T a, T b) { return T(u64(a) * u64(b)); }
 
 template <class T> __device__ bool in_bounds(T i, T size) { return 0 <= i && i < size; }
 
+// Accesses to an array as another type than its own.
+template <class T> __device__ T load_as(const void* array, i64 i) {
+    T value;
+    const void* at = (const T*)array + i;
+    memcpy(&value, __builtin_assume_aligned(at, sizeof(T)), sizeof(T));
+    return value;
+}
+template <class T> __device__ void store_as(void* array, i64 i, T value) {
+    const void* at = (T*)array + i;
+    memcpy(__builtin_assume_aligned(at, sizeof(T)), &value, sizeof(T));
+}
+
 __device__ inline int lane_id() {
     return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % 32;
 }
@@ -109,47 +121,52 @@ extern "C" __global__ void together_kernel(Arguments args) {
     __shared__ __align__(16) float tile[32];
     int* spare = (int*)dynamic_shared;
 
-    i64 t1 = i64(dynamic_shared_bytes()) >> 2u;
+    i64 t1 = i64(dynamic_shared_bytes());
+    i64 t2 = t1 >> 2u;
     int lane = lane_id();
-    i64 t2 = add(i64(int(threadIdx.x)), mul(i64(int(blockIdx.x)), i64(int(blockDim.x))));
-    bool t3 = in_bounds(t2, x_len);
-    checks.require(t3, 0, t2, x_len);  // axis 0 of x, tests/snapshots.py:61
-    i64 t4 = i64(lane);
-    tile[t4] = t3 ? x[t2] : 0.0f;
-    int t5 = __syncthreads_count((t4 & 1ll) != 0ll);
-    bool t6 = in_bounds(t4, t1);
-    checks.require(t6, 2, t4, t1);  // axis 0 of spare, tests/snapshots.py:62
-    if (t6) spare[t4] = t5;
+    i64 t3 = add(i64(int(threadIdx.x)), mul(i64(int(blockIdx.x)), i64(int(blockDim.x))));
+    bool t4 = in_bounds(t3, x_len);
+    checks.require(t4, 0, t3, x_len);  // axis 0 of x, tests/snapshots.py:61
+    i64 t5 = i64(lane);
+    tile[t5] = t4 ? x[t3] : 0.0f;
+    int t6 = __syncthreads_count((t5 & 1ll) != 0ll);
+    bool t7 = in_bounds(t5, t2);
+    checks.require(t7, 2, t5, t2);  // axis 0 of spare, tests/snapshots.py:62
+    if (t7) spare[t5] = t6;
     __syncthreads();
-    u32 t7 = __shfl_xor_sync(0xffffffffu, u32(__float_as_int(tile[sub(31ll, t4)])), 1u);
-    float value = __int_as_float(t7);
+    u32 t8 = __shfl_xor_sync(0xffffffffu, u32(__float_as_int(tile[sub(31ll, t5)])), 1u);
+    float value = __int_as_float(t8);
     __syncwarp(0xffffffffu);
-    u32 t8 = __activemask();
-    u32 t9 = __ballot_sync(t8, 0.0f < value);
-    bool t10 = in_bounds(0ll, t1);
-    checks.require(t10, 4, 0ll, t1);  // axis 0 of spare, tests/snapshots.py:66
-    u32 t11 = __match_any_sync(0xffffffffu, u32(t10 ? spare[0] : 0));
-    i64 lanes = i64(int(t9)) & i64(int(t11));
-    bool t12 = in_bounds(0ll, x_len);
-    checks.require(t12, 5, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:67
-    if (t12 && checks.passed) atomicAdd(&x[0], value);
+    u32 t9 = __activemask();
+    u32 t10 = __ballot_sync(t9, 0.0f < value);
+    bool t11 = in_bounds(0ll, t2);
+    checks.require(t11, 4, 0ll, t2);  // axis 0 of spare, tests/snapshots.py:66
+    u32 t12 = __match_any_sync(0xffffffffu, u32(t11 ? spare[0] : 0));
+    i64 lanes = i64(int(t10)) & i64(int(t12));
+    bool t13 = in_bounds(0ll, x_len);
+    checks.require(t13, 5, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:67
+    if (t13 && checks.passed) atomicAdd(&x[0], value);
     while (true) {
         if (++turns % 1024 == 0 && has_faulted(launch)) return;
-        bool t13 = in_bounds(0ll, counts_len);
-        checks.require(t13, 6, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:68
-        u32 t14 = t13 && checks.passed ? atomicCAS(&counts[0], 0u, 1u) : 0u;
-        if (i64(t14) == 0ll) break;
+        bool t14 = in_bounds(0ll, counts_len);
+        checks.require(t14, 6, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:68
+        u32 t15 = t14 && checks.passed ? atomicCAS(&counts[0], 0u, 1u) : 0u;
+        if (i64(t15) == 0ll) break;
         __nanosleep(100u);
     }
-    bool t15 = in_bounds(1ll, counts_len);
-    checks.require(t15, 7, 1ll, counts_len);  // axis 0 of counts, tests/snapshots.py:70
-    if (t15 && checks.passed) counts[1] = u32(u64(t15 ? counts[1] : 0u) + u64(u32(lanes)));
+    bool t16 = in_bounds(1ll, counts_len);
+    checks.require(t16, 7, 1ll, counts_len);  // axis 0 of counts, tests/snapshots.py:70
+    if (t16 && checks.passed) counts[1] = u32(u64(t16 ? counts[1] : 0u) + u64(u32(lanes)));
     __threadfence();
-    bool t16 = in_bounds(0ll, counts_len);
-    checks.require(t16, 8, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:72
-    if (t16 && checks.passed) atomicExch(&counts[0], 0u);
+    bool t17 = in_bounds(0ll, counts_len);
+    checks.require(t17, 8, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:72
+    if (t17 && checks.passed) atomicExch(&counts[0], 0u);
     if (!grid.sync()) return;
-    bool t17 = in_bounds(2ll, counts_len);
-    checks.require(t17, 9, 2ll, counts_len);  // axis 0 of counts, tests/snapshots.py:74
-    if (t17 && checks.passed) atomicInc(&counts[2], u32(int(gridDim.x)));
+    bool t18 = in_bounds(2ll, counts_len);
+    checks.require(t18, 9, 2ll, counts_len);  // axis 0 of counts, tests/snapshots.py:74
+    if (t18 && checks.passed) atomicInc(&counts[2], u32(int(gridDim.x)));
+    i64 t19 = t1 >> 3u;
+    bool t20 = in_bounds(t5, t19);
+    checks.require(t20, 10, t5, t19);  // axis 0 of wide, tests/snapshots.py:76
+    if (t20) store_as<u64>(spare, t5, u64(add(i64(t20 ? load_as<u64>(spare, t5) : 0ull), 1ll)));
 }

@@ -119,12 +119,14 @@ template <class T> __device__ bool in_bounds(T i, T size) { return 0 <= i && i <
 //! load_as
 template <class T> __device__ T load_as(const void* array, i64 i) {
     T value;
-    memcpy(&value, __builtin_assume_aligned((const T*)array + i, sizeof(T)), sizeof(T));
+    const void* at = (const T*)array + i;
+    memcpy(&value, __builtin_assume_aligned(at, sizeof(T)), sizeof(T));
     return value;
 }
 //! store_as
 template <class T> __device__ void store_as(void* array, i64 i, T value) {
-    memcpy(__builtin_assume_aligned((T*)array + i, sizeof(T)), &value, sizeof(T));
+    const void* at = (T*)array + i;
+    memcpy(__builtin_assume_aligned(at, sizeof(T)), &value, sizeof(T));
 }
 //! lane_id
 
