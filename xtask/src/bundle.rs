@@ -47,6 +47,9 @@ pub fn pack(parts: Vec<Part>) -> Result<()> {
     parts.into_iter().try_for_each(|part| bundle.add(part))?;
     bundle.copy(&workspace().join("xtask/run"), "")?;
 
+    if size(&bundle.folder)? >= MAX_BYTES {
+        bundle.compress()?;
+    }
     let bytes = size(&bundle.folder)?;
     let summary = format!("{} holds {:.1} MiB", bundle.folder.display(), bytes as f64 / MIB as f64);
     ensure!(
@@ -125,6 +128,17 @@ impl Bundle {
         Ok(())
     }
 
+    /// The script undoes this when it first runs.
+    fn compress(&self) -> Result<()> {
+        for entry in fs::read_dir(&self.folder)? {
+            let path = entry?.path();
+            if path.is_dir() {
+                run(Command::new("gzip").args(["--recursive", "-3"]).arg(path))?;
+            }
+        }
+        Ok(())
+    }
+
     fn copy(&self, file: &Path, subfolder: &str) -> Result<()> {
         let copied = fs::copy(file, self.place_for(file, subfolder)?);
         copied.map(drop).with_context(|| format!("can't copy {}", file.display()))
@@ -142,9 +156,12 @@ impl Bundle {
 }
 
 fn strip(program: &Path, copy: &Path) -> Result<()> {
-    let status = Command::new("strip").arg(program).arg("-o").arg(copy).status();
-    let status = status.context("can't start `strip`, which comes with binutils")?;
-    ensure!(status.success(), "can't strip {}", program.display());
+    run(Command::new("strip").arg(program).arg("-o").arg(copy))
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("can't start {command:?}"))?;
+    ensure!(status.success(), "{command:?} failed");
     Ok(())
 }
 

@@ -11,6 +11,7 @@ const USAGE: &str = "\
 usage: cargo xtask bundle [PART...]
 
 Packs these parts, or all of them, into bundle/ for a GPU host without Rust. Start bundle/run there.
+The bundle is compressed if it needs that to stay under 50 MiB.
 
   tests       the tests, with feature `gpu`
   cust        the same with feature `cust`, which needs a CUDA toolkit or CUDA_LIBRARY_PATH
