@@ -3,7 +3,7 @@
 use super::value::{Dim, Num, Val, View};
 use super::{Lowerer, Result};
 use crate::ir::{Access, Op, Space, Type, Value};
-use crate::request::{Dtype, Element};
+use crate::request::{Dtype, Element, Record};
 
 impl Lowerer {
     /// The number that `view` refers to. An array or a record stays a reference.
@@ -37,7 +37,7 @@ impl Lowerer {
                 Ok(())
             }
             (Element::Record(record), None) => {
-                let is_same_record = matches!(val, Val::Array(other) if other.element == view.element && other.axes.is_empty());
+                let is_same_record = is_record_like(val, record);
                 if !is_same_record
                     && val.as_tuple().is_none_or(|items| items.len() != record.fields.len())
                 {
@@ -185,4 +185,13 @@ impl Lowerer {
         axes.extend(Dim::contiguous(shape, element));
         View { element: element.clone(), offset, axes, ..view.clone() }
     }
+}
+
+/// Whether `val` is one record with the fields of `record`, as a struct and its NumPy type have.
+fn is_record_like(val: &Val, record: &Record) -> bool {
+    let Val::Array(view) = val else { return false };
+    let Element::Record(other) = &view.element else { return false };
+    let names =
+        |record: &Record| Vec::from_iter(record.fields.iter().map(|field| field.name.clone()));
+    view.axes.is_empty() && names(other) == names(record)
 }

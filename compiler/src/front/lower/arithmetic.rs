@@ -24,6 +24,11 @@ impl Lowerer {
             UnaryOp::Invert => self.build.unary(Op::Not, part),
             UnaryOp::Plus | UnaryOp::Not => part,
         });
+        if self.promotion() == Promotion::Numba && num.value.ty().is_integer() {
+            // Numba widens only afterwards, so `~uint32(0)` has 32 ones.
+            let wrapped = self.coerce(&result, num.dtype())?;
+            return Ok(self.convert(wrapped, kind).into());
+        }
         Ok(result)
     }
 

@@ -5,7 +5,7 @@ use super::{Lowerer, Result};
 use crate::front::host::Object;
 use crate::front::syntax::ast::CmpOp;
 use crate::ir::{Op, Type, Value};
-use crate::request::Dtype;
+use crate::request::{Dtype, Promotion};
 
 impl Lowerer {
     pub(super) fn compare(&mut self, op: CmpOp, a: &Val, b: &Val) -> Result<Value> {
@@ -32,6 +32,9 @@ impl Lowerer {
             }
             (Val::Num(x), Val::Num(y)) => Ok(self.compare_reals(op, *x, *y)),
             _ if a.is_none() || b.is_none() => Ok(known(a == b)),
+            (Val::Num(_), text) | (text, Val::Num(_)) if text.as_str().is_some() => {
+                Ok(known(false))
+            }
             (Val::Static(x), Val::Static(y)) => Ok(known(self.same_static(x, y)?)),
             _ => match a.as_tuple().zip(b.as_tuple()) {
                 Some((first, second)) if first.len() != second.len() => Ok(known(false)),
@@ -81,6 +84,11 @@ impl Lowerer {
     }
 
     fn compare_reals(&mut self, op: Op, a: Num, b: Num) -> Value {
+        if self.promotion() == Promotion::Numba && (rounds_in_numba(a, b) || rounds_in_numba(b, a))
+        {
+            let (a, b) = (self.convert(a, Dtype::F64), self.convert(b, Dtype::F64));
+            return self.build.test(op, a.value, b.value);
+        }
         if a.dtype().is_integral() && b.dtype().is_integral() {
             return self.compare_integers(op, a.value, b.value);
         }
@@ -119,7 +127,10 @@ impl Lowerer {
         match (a, b) {
             (Val::Static(_), Val::Static(_)) => self.equality(Op::Eq, a, b),
             _ if a.is_none() || b.is_none() || is_bool(a) != is_bool(b) => Ok(Value::FALSE),
-            _ if is_bool(a) => self.equality(Op::Eq, a, b),
+            // An enum's member is its number.
+            (Val::Num(x), Val::Num(y)) if x.dtype() == y.dtype() && x.dtype().is_integral() => {
+                self.equality(Op::Eq, a, b)
+            }
             _ => {
                 let error = self.error(format!("`is` can't be used on {a} and {b}"));
                 Err(error.help("compare values with `==`").into())
@@ -145,4 +156,10 @@ impl Lowerer {
             Ok(self.build.binary(Op::Or, found, equal))
         })
     }
+}
+
+/// Numba compares a `uint64` with a signed integer as floats, which shows only past 2^53.
+fn rounds_in_numba(unsigned: Num, signed: Num) -> bool {
+    let may_be_large = signed.value.as_int().is_none_or(|value| value.abs() >= 1 << 53);
+    unsigned.dtype() == Dtype::U64 && signed.dtype() == Dtype::I64 && may_be_large
 }

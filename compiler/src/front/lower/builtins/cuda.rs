@@ -49,6 +49,15 @@ pub(super) const BUILTINS: &[Builtin] = &[
         let cell = this.element_argument(call)?;
         Ok(this.load(cell))
     }),
+    // These see what other blocks have stored, as any load does after a fence.
+    Builtin("cuda.ldcg .ldcv", "array i", |this, call| {
+        let cell = this.element_argument(call)?;
+        this.build.perform(
+            Op::Fence(if call.name == "ldcv" { Scope::System } else { Scope::Device }),
+            &[],
+        );
+        Ok(this.load(cell))
+    }),
     Builtin("cuda.stcg .stcs .stwb .stwt", "array i value", |this, call| {
         let cell = this.element_argument(call)?;
         this.store(&cell, &call.args[2]).map(|()| Val::NONE)
