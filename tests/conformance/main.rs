@@ -9,4 +9,5 @@
 
 mod attribute;
 mod harness;
+mod language;
 mod library;

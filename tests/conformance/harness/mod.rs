@@ -1,11 +1,18 @@
 //! Runs a test on each device.
 
+mod layout;
 mod nvcc;
+mod recording;
+mod replay;
 
 use chalco::Device;
 
+pub use self::layout::{Layout, Placed};
+pub(crate) use self::replay::cases;
+pub use self::replay::replay;
+
 /// Runs `test` on the CPU, then on the GPU if the build has that feature. A failed test's output
-/// ends with the name of the device.
+/// names the device last.
 #[track_caller]
 pub fn on_each_device(test: impl Fn(&Device) -> chalco::Result<()>) {
     for device in devices() {
@@ -14,6 +21,17 @@ pub fn on_each_device(test: impl Fn(&Device) -> chalco::Result<()>) {
             panic!("{error}");
         }
     }
+}
+
+/// Runs `test` on each device with each layout.
+#[track_caller]
+pub fn in_each_layout(test: impl Fn(&Device, Layout) -> chalco::Result<()>) {
+    on_each_device(|device| {
+        Layout::ALL.into_iter().try_for_each(|layout| {
+            eprintln!("  with {layout:?} arrays");
+            test(device, layout)
+        })
+    });
 }
 
 /// The CPU and, if the build has that feature, the GPU, which must then be there.

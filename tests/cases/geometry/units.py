@@ -1,0 +1,5 @@
+SCALE = 2.5
+
+
+def scaled(length):
+    return length * SCALE

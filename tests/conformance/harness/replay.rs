@@ -1,0 +1,87 @@
+//! Launches a kernel as it was recorded, on each device and in each layout, and checks its arrays.
+
+use chalco::Result;
+use chalco::prelude::*;
+
+use super::recording::Recording;
+use super::{Layout, Placed, in_each_layout};
+
+/// Makes a test of each listed kernel of a Python file. Before the arrow are the arrays that it
+/// reads, and after it those that it writes, each with its element type and its number of axes.
+macro_rules! cases {
+    ($options:tt recorded in $recorded:literal; $($name:ident $params:tt;)*) => {
+        $($crate::harness::cases!(@one $options $recorded $name $params);)*
+    };
+    (@one ($($option:tt)*) $recorded:literal $name:ident (
+        $($input:ident: $input_type:ty [$input_axes:literal]),* =>
+        $($output:ident: $output_type:ty [$output_axes:literal]),*
+    )) => {
+        #[test]
+        fn $name() {
+            #[chalco::gpu_kernel($($option)*)]
+            fn $name(
+                $($input: &Array<$input_type, $input_axes>,)*
+                $($output: &mut Array<$output_type, $output_axes>,)*
+            );
+
+            let text = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $recorded));
+            $crate::harness::replay(text, stringify!($name), &|run| {
+                $(let mut $input = run.next_array()?;)*
+                $(let mut $output = run.next_array()?;)*
+                $name(run.launch(), $(&$input.view(),)* $(&mut $output.view(),)*)?;
+                $(run.check($input)?;)*
+                $(run.check($output)?;)*
+                Ok(())
+            });
+        }
+    };
+}
+pub(crate) use cases;
+
+/// One launch of a recorded case. Arrays are taken, and later checked, in the kernel's order.
+pub struct Run<'a> {
+    recording: &'a Recording,
+    device: &'a Device,
+    layout: Layout,
+    taken: usize,
+    checked: usize,
+}
+
+/// Calls `test` for each device and layout. It must check all the arrays of the case `name`.
+pub fn replay(text: &'static str, name: &str, test: &dyn Fn(&mut Run<'_>) -> Result<()>) {
+    let recording = Recording::find(text, name);
+    in_each_layout(|device, layout| {
+        let mut run = Run { recording: &recording, device, layout, taken: 0, checked: 0 };
+        test(&mut run)?;
+        assert_eq!(run.checked, recording.arrays.len(), "an array was not checked");
+        Ok(())
+    });
+}
+
+impl Run<'_> {
+    pub fn launch(&self) -> Launch<'_> {
+        self.recording.launch(self.device)
+    }
+
+    pub fn next_array<T: Element, const N: usize>(&mut self) -> Result<Placed<T, N>> {
+        let array = &self.recording.arrays[self.taken];
+        self.taken += 1;
+        let shape = array.shape[..].try_into().expect("the array has the recorded number of axes");
+        let bytes = array.bytes_before();
+        let elements = bytes.chunks(size_of::<T>()).map(bytemuck::checked::pod_read_unaligned);
+        Placed::new(self.device, self.layout, shape, &elements.collect::<Vec<T>>())
+    }
+
+    pub fn check<T: Element, const N: usize>(&mut self, array: Placed<T, N>) -> Result<()> {
+        self.check_bytes(bytemuck::cast_slice(&array.into_vec()?));
+        Ok(())
+    }
+
+    fn check_bytes(&mut self, bytes: &[u8]) {
+        let differences = self.recording.arrays[self.checked].differences(bytes);
+        let (count, first) =
+            (differences.len(), differences[..differences.len().min(12)].join("\n"));
+        assert!(count == 0, "array {} has {count} wrong numbers:\n{first}", self.checked);
+        self.checked += 1;
+    }
+}

@@ -1,0 +1,9 @@
+//! What kernels compute, and how they fault.
+
+mod contract;
+mod definitions;
+mod exceptions;
+mod names;
+mod printing;
+mod recorded;
+mod recovery;
