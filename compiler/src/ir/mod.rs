@@ -59,6 +59,8 @@ pub(crate) struct Version {
     /// How many of the launch's blocks along x each real block does the work of. `GridDim` counts
     /// the launch's blocks and `BlockIdx` the real ones. Any real blocks too many do nothing.
     pub merged_blocks: u32,
+    /// The writable arguments in which no two threads touch the same element.
+    pub owned: Vec<ArrayId>,
     pub body: Body,
 }
 

@@ -4,35 +4,67 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::copy::{Copy, Writer};
+use super::divide::is_division;
 use super::effects::{Effects, plain_turn, size};
+use super::invariants::hoist_cheap;
 use crate::ir::*;
 
 const MOST_TURNS: usize = 8;
+const LIGHT_TURN: usize = 48;
 /// The most statements of one batch, and the most early loads and checks, which hold registers.
 const MOST_STATEMENTS: usize = 400;
-const MOST_LOADS: usize = 16;
+const MOST_LOADS: usize = 24;
 
 pub(super) fn batch_turns(interface: &Interface, body: &mut Body) {
-    batch_in(interface, &mut body.statements, &mut body.ids);
+    let shared = same_in_block(&body.statements);
+    batch_in(interface, &mut body.statements, &mut body.ids, &shared);
 }
 
-fn batch_in(interface: &Interface, region: &mut Region, ids: &mut Ids) {
+/// Variables that are sure to be the same for all threads of a block.
+fn same_in_block(kernel: &[Stmt]) -> FxHashSet<Var> {
+    let mut same = FxHashSet::default();
+    each_inst(kernel, |inst| {
+        let is_common =
+            inst.op.effect() == Effect::Pure && !matches!(inst.op, Op::ThreadIdx(_) | Op::LaneId);
+        if is_common
+            && inst.args.iter().all(|arg| arg.as_var().is_none_or(|var| same.contains(&var)))
+        {
+            same.extend(&inst.results);
+        }
+    });
+    same
+}
+
+fn batch_in(interface: &Interface, region: &mut Region, ids: &mut Ids, shared: &FxHashSet<Var>) {
     for mut stmt in std::mem::take(region) {
         match &mut stmt {
             Stmt::Loop(repeat)
                 if !any_stmt(&repeat.body, |inner| matches!(inner, Stmt::Loop(_))) =>
             {
-                if let Some(plan) = Plan::of(interface, repeat) {
+                let lifted = with_branches_lifted(repeat, ids);
+                if let Some(plan) = Plan::of(interface, &lifted, shared) {
                     let (start, init) =
                         plan.write(&mut Writer { ids, out: region, span: repeat.span });
                     repeat.init = init;
                     repeat.counter = repeat.counter.map(|counter| Counter { start, ..counter });
                 }
             }
-            _ => stmt.regions_mut().for_each(|inner| batch_in(interface, inner, ids)),
+            _ => stmt.regions_mut().for_each(|inner| batch_in(interface, inner, ids, shared)),
         }
         region.push(stmt);
     }
+}
+
+/// The loop with what it can of its branches' work done before them, where turns can share it.
+fn with_branches_lifted(repeat: &Loop, ids: &mut Ids) -> Loop {
+    let mut body = Vec::new();
+    for mut stmt in repeat.body.iter().cloned() {
+        let (mut inside, mut before) =
+            (FxHashSet::default(), Writer { ids, out: &mut body, span: repeat.span });
+        stmt.regions_mut().for_each(|branch| hoist_cheap(branch, &mut inside, &mut before));
+        body.push(stmt);
+    }
+    Loop { body, params: repeat.params.clone(), init: repeat.init.clone(), ..*repeat }
 }
 
 struct Plan<'a> {
@@ -46,10 +78,18 @@ struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    fn of(interface: &Interface, repeat: &'a Loop) -> Option<Self> {
+    fn of(interface: &Interface, repeat: &'a Loop, shared: &FxHashSet<Var>) -> Option<Self> {
         let counter = repeat.counter.filter(|counter| counter.stepping == Stepping::Up)?;
         let (work, next) = plain_turn(repeat)?;
-        if any_inst(work, |inst| inst.op.effect() == Effect::Sync && inst.op.array().is_none()) {
+        // Threads that meet must take the same turns in the same loop.
+        let meets =
+            any_inst(work, |inst| inst.op.effect() == Effect::Sync && inst.op.array().is_none());
+        if meets
+            && !counter
+                .bounds()
+                .iter()
+                .all(|bound| bound.as_var().is_none_or(|var| shared.contains(&var)))
+        {
             return None;
         }
         let depths = early_depths(interface, repeat, counter, work);
@@ -61,12 +101,20 @@ impl<'a> Plan<'a> {
         let is_load =
             |stmt: &&&Stmt| matches!(stmt, Stmt::Inst(inst) if inst.op.effect() == Effect::Read);
         let mut loads = stages[..last].iter().flatten().filter(is_load).count();
-        if loads == 0 && work.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_))) {
+        // With no load to bring forward, only a light turn gains: its share of the loop's upkeep.
+        if loads == 0
+            && size(work) > LIGHT_TURN
+            && work.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_)))
+        {
             return None;
         }
-        each_inst(work, |inst| loads += usize::from(matches!(inst.op, Op::Check(_))));
+        each_inst(work, |inst| loads += 2 * usize::from(matches!(inst.op, Op::Check(_))));
         let limits = [MOST_TURNS, MOST_STATEMENTS / size(work).max(1), MOST_LOADS / loads.max(1)];
-        let most = limits.into_iter().chain(counter.constant_turns()).min()?;
+        // An unknown start below a constant stop is rarely negative.
+        let from_zero = Counter { start: Value::zero(counter.index.ty), ..counter }
+            .constant_turns()
+            .map(|turns| turns.saturating_sub(1));
+        let most = limits.into_iter().chain(counter.constant_turns().or(from_zero)).min()?;
         (most >= 2).then(|| Self { repeat, counter, turns: 1 << most.ilog2(), stages, next })
     }
 
@@ -189,10 +237,16 @@ fn early_depths(
                     .max()
                     .unwrap_or(0);
                 let is_load = inst.op.effect() == Effect::Read;
+                // Divisions by one number get a stage of their own, so that they can share work.
+                let divides = is_division(inst)
+                    && inst.args[1].as_var().is_none_or(|var| !early.contains_key(&var));
+                let stage = stage + usize::from(divides);
                 early.extend(
-                    inst.results.iter().map(|&var| (var, (stage, stage + usize::from(is_load)))),
+                    inst.results
+                        .iter()
+                        .map(|&var| (var, (stage, stage + usize::from(is_load || divides)))),
                 );
-                loads.extend(inst.results.iter().filter(|_| is_load));
+                loads.extend(inst.results.iter().filter(|_| is_load || divides));
             }
             _ => late.extend(stmt.results()),
         }

@@ -7,6 +7,8 @@ use super::copy::Writer;
 use super::effects::{Effects, may_leave, plain_turn};
 use crate::ir::*;
 
+const LONGEST_BRANCH: usize = 64;
+
 pub(super) fn hoist_invariants(interface: &Interface, body: &mut Body) {
     hoist_in(interface, &mut body.statements, &mut body.ids);
 }
@@ -52,6 +54,8 @@ fn hoist(
                 always_runs && settled && !effects.may_change(interface, access.array)
             }
             Op::Check(_) => always_runs && so_far.is_none(),
+            // Predicate registers are few, so a test leaves only for a check's sake.
+            _ if inst.results.iter().any(|var| var.ty == Type::Bool) && !effects.checks => false,
             op => op.effect() == Effect::Pure && (always_runs || !op.is_slow()),
         };
         match stmt {
@@ -69,8 +73,11 @@ fn hoist(
                 }
                 before.out.push(Stmt::Inst(inst));
             }
-            stays => {
+            mut stays => {
                 variant.extend(stays.results());
+                if !matches!(stays, Stmt::Loop(_)) {
+                    stays.regions_mut().for_each(|inner| hoist_cheap(inner, &mut variant, before));
+                }
                 so_far.add(std::slice::from_ref(&stays));
                 always_runs &= !may_leave(&stays);
                 repeat.body.push(stays);
@@ -78,6 +85,33 @@ fn hoist(
         }
     }
     variant
+}
+
+/// Takes the quick operations that need nothing `variant` out of a branch, unless it is long and
+/// so likely rare.
+pub(super) fn hoist_cheap(branch: &mut Region, variant: &mut FxHashSet<Var>, before: &mut Writer) {
+    let is_short = branch.len() <= LONGEST_BRANCH;
+    for mut stmt in std::mem::take(branch) {
+        match &stmt {
+            Stmt::Inst(inst)
+                if is_short
+                    && inst.op.effect() == Effect::Pure
+                    && !inst.op.is_slow()
+                    && inst.results[0].ty != Type::Bool
+                    && !depends_on(&inst.args, variant) =>
+            {
+                before.out.push(stmt);
+                continue;
+            }
+            Stmt::Inst(_) | Stmt::Loop(_) | Stmt::Jump { .. } => {}
+            Stmt::If { .. } | Stmt::Block { .. } if !is_short => {}
+            Stmt::If { .. } | Stmt::Block { .. } => {
+                stmt.regions_mut().for_each(|inner| hoist_cheap(inner, variant, before))
+            }
+        }
+        variant.extend(stmt.results());
+        branch.push(stmt);
+    }
 }
 
 /// Carries `y[i] += ..` in a parameter. Returns the stores that go after the loop.

@@ -4,6 +4,7 @@ mod batch;
 mod copy;
 mod counters;
 mod dead;
+mod divide;
 mod effects;
 mod invariants;
 mod merge;
@@ -18,16 +19,15 @@ use self::simplify::Unroll;
 use crate::ir::*;
 use crate::request::Options;
 
-/// The threads that fill a large GPU twice over after merging.
-const LARGE_LAUNCH: i64 = 1 << 21;
+/// The threads that fill a large GPU after merging.
+const LARGE_LAUNCH: i64 = 1 << 20;
 
 pub(crate) fn optimise(interface: Interface, mut body: Body, options: &Options) -> Kernel {
     let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
     pipeline.check("the front end", &body, Stage::Optimising);
     pipeline.clean(&mut body, Unroll::No);
     let versions = pipeline.gpu_versions(body.clone());
-    let portable =
-        if options.mirror { versions.clone() } else { vec![pipeline.portable_version(body)] };
+    let portable = if options.mirror { versions.clone() } else { pipeline.portable_versions(body) };
     for version in versions.iter().chain(&portable) {
         pipeline.check("the last pass", &version.body, Stage::Printing);
     }
@@ -69,11 +69,36 @@ impl Pipeline<'_> {
     }
 
     /// The CPU's compiler unrolls and narrows for itself, and the CUDA C++ should stay readable.
-    fn portable_version(&self, mut body: Body) -> Version {
-        self.run("range analysis", &mut body, |interface, body| {
-            range::analyse(interface, body, Trust::Nothing).apply(body)
+    fn portable_versions(&self, body: Body) -> Vec<Version> {
+        // Where threads meet, checks are a small part of the cost, and not worth a longer build.
+        let meets = any_inst(&body.statements, |inst| {
+            inst.op.effect() == Effect::Sync && inst.op.array().is_none()
         });
-        self.finish("general", Vec::new(), body)
+        let proved = (!meets).then(|| {
+            let (compact, layout) = self.compact(body.clone());
+            self.portable_version("proved", layout, compact, Trust::Owners)
+        });
+        let general = self.portable_version("general", Vec::new(), body, Trust::Nothing);
+        proved.into_iter().filter(|proved| !proved.conditions.is_empty()).chain([general]).collect()
+    }
+
+    fn portable_version(
+        &self,
+        name: &'static str,
+        mut conditions: Vec<Condition>,
+        mut body: Body,
+        trust: Trust,
+    ) -> Version {
+        let findings = range::analyse(self.interface, &body, trust);
+        self.run("range analysis", &mut body, |_, body| findings.apply(body));
+        conditions.extend(findings.conditions);
+        Version { owned: findings.owned, ..self.finish(name, conditions, body) }
+    }
+
+    fn compact(&self, mut body: Body) -> (Body, Vec<Condition>) {
+        let layout = self.run("assuming compact arrays", &mut body, assume_compact);
+        self.clean(&mut body, Unroll::No);
+        (body, layout)
     }
 
     fn gpu_versions(&self, mut body: Body) -> Vec<Version> {
@@ -81,9 +106,7 @@ impl Pipeline<'_> {
         if self.run("keeping arrays in registers", &mut body, registers::keep_in_registers) {
             self.clean(&mut body, Unroll::Yes);
         }
-        let mut compact = body.clone();
-        let layout = self.run("assuming compact arrays", &mut compact, assume_compact);
-        self.clean(&mut compact, Unroll::No);
+        let (compact, layout) = self.compact(body.clone());
 
         let proved = self.gpu_version("proved", layout.clone(), compact.clone(), Trust::Launch);
         let versions = [
@@ -96,6 +119,11 @@ impl Pipeline<'_> {
         versions.dedup_by(|slower, faster| slower.conditions == faster.conditions);
         for version in &mut versions {
             self.run("batching turns", &mut version.body, batch::batch_turns);
+            self.clean(&mut version.body, Unroll::No);
+            self.run("sharing reciprocals", &mut version.body, |_, body| {
+                divide::share_reciprocals(&mut body.statements, &mut body.ids)
+            });
+            self.run("hoisting invariants", &mut version.body, invariants::hoist_invariants);
             self.clean(&mut version.body, Unroll::No);
         }
         if versions.last().is_none_or(|slowest| !slowest.conditions.is_empty()) {
@@ -115,7 +143,13 @@ impl Pipeline<'_> {
             merge::large_launch(LARGE_LAUNCH, 16)
         };
         let conditions = plain.conditions.iter().cloned().chain(large).collect();
-        Some(Version { name: "merged", conditions, merged_blocks: merge::MERGED, body })
+        Some(Version {
+            name: "merged",
+            conditions,
+            merged_blocks: merge::MERGED,
+            owned: Vec::new(),
+            body,
+        })
     }
 
     fn widened(&self, plain: &Version) -> Version {
@@ -152,7 +186,7 @@ impl Pipeline<'_> {
             counters::count_turns(&mut body.statements, &mut body.ids)
         });
         self.clean(&mut body, Unroll::No);
-        Version { name, conditions, merged_blocks: 1, body }
+        Version { name, conditions, merged_blocks: 1, owned: Vec::new(), body }
     }
 }
 

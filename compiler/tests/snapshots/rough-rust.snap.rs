@@ -1,7 +1,7 @@
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
     if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
         && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-2097152], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]])
+        && rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]])
         && rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]])
         && rt::cpu::is_not_negative(&[&[268435456], &[-1, geometry.grid[0] as i128]])
     {
@@ -20,10 +20,34 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    unsafe { version0(words, geometry) }
+    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
+        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
+    {
+        return unsafe { version0(words, geometry) };
+    }
+    unsafe { version1(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
+    let shape = *geometry;
+    let array0 = rt::cpu::Writable::new(words[3]);
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 9 });
+    grid.run(#[inline(always)] move |thread| unsafe {
+        let mut sound = true;
+        let mut turns = 0u32;
+        let v35: f32 = array0.load::<f32>(0i64);
+        let v36: f32 = f32::sin(v35);
+        let v37: f32 = array0.load::<f32>(1i64);
+        let v38: f32 = v37 * 1.442695f32;
+        let v39: f32 = f32::exp2(v38);
+        let v40: f32 = f32::sqrt(v39);
+        let v41: f32 = f32::recip(v40);
+        let v42: f32 = v36 * v41;
+        if sound { array0.store(0i64, v42); }
+    })
+}
+
+unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
     let word1 = words[4] as i64;
     let shape = *geometry;
     let array0 = rt::cpu::Writable::new(words[3]);

@@ -14,10 +14,109 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    unsafe { version0(words, geometry) }
+    if rt::cpu::is_compact(&words[4..6], &words[6..8], 1, 2130706432)
+        && rt::cpu::is_compact(&words[10..11], &words[11..11], 1, 2130706432)
+        && rt::cpu::is_not_negative(&[&[-1], &[1, words[10] as i64 as i128]])
+    {
+        return unsafe { version0(words, geometry) };
+    }
+    unsafe { version1(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
+    let word1 = words[4] as i64;
+    let word2 = words[5] as i64;
+    let word3 = words[6] as i64;
+    let word5 = words[8] as i32;
+    let word7 = words[10] as i64;
+    let shape = *geometry;
+    let array0 = rt::cpu::ReadOnly::new(words[3]);
+    let array1 = rt::cpu::Writable::new(words[9]);
+    let array3 = rt::cpu::ReadOnly::table(&TABLE3.0);
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 64, work: 1315596 });
+    grid.run(#[inline(always)] move |thread| unsafe {
+        let mut local2 = [0u128; 4];
+        let array2 = rt::cpu::Exclusive::new(&raw mut local2 as *mut u8);
+        let mut sound = true;
+        let mut turns = 0u32;
+        let v232: i64 = word1;
+        let v233: i64 = word2;
+        let v234: i64 = word3;
+        let v235: i32 = word5;
+        let v236: i64 = word7;
+        array2.clear(64);
+        'l49: {
+            let mut v238 = 0i64;
+            let mut v239 = 1i64;
+            let mut next50 = 0i64;
+            'l50: while next50 < v232 {
+                let v237: i64 = next50;
+                next50 = i64::wrapping_add(next50, 1i64);
+                let v240: i64 = i64::wrapping_add(v233, -1i64);
+                'l51: {
+                    let mut next52 = v240;
+                    'l52: while next52 > -1i64 {
+                        let v241: i64 = next52;
+                        next52 = i64::wrapping_add(next52, -1i64);
+                        let v242: i64 = i64::wrapping_mul(v234, v237);
+                        let v243: i64 = i64::wrapping_add(v241, v242);
+                        let v244: i32 = array0.load::<i32>(v243);
+                        let v245: i64 = v244 as i64;
+                        let v246: i64 = v235 as i64;
+                        let v247: bool = v245 == v246;
+                        if v247 {
+                            break 'l51;
+                        }
+                        let v248: i64 = if v245 < 0 { i64::wrapping_add(v245, 64i64) } else { v245 };
+                        let v249: bool = (v248 as u64) < (64i64 as u64);
+                        if !v249 { sound = false; thread.fault(4, v245 as u64, 64i64 as u64); }
+                        if v249 { array2.store(v248, true as u8); }
+                        continue 'l52;
+                    }
+                    continue 'l50;
+                };
+                let (v254, v255): (i64, i64) = 'l53: {
+                    let mut v250 = v238;
+                    let mut v251 = v239;
+                    'l54: loop {
+                        turns = u32::wrapping_add(turns, 1);
+                        if turns % 1024 == 0 && thread.grid.has_faulted() { return; }
+                        let v252: bool = v237 <= v251;
+                        if v252 {
+                            break 'l53 (v250, v251);
+                        }
+                        let v253: i64 = i64::wrapping_add(v250, v251);
+                        (v250, v251) = (v251, v253);
+                        continue 'l54;
+                    }
+                };
+                let v256: bool = (v254 as u64) < (64i64 as u64);
+                if !v256 { sound = false; thread.fault(5, v254 as u64, 64i64 as u64); }
+                let v257: bool = if v256 { array2.load::<u8>(v254) != 0 } else { false };
+                if v257 {
+                    let v258: bool = (v254 as u64) < (3i64 as u64);
+                    if !v258 { sound = false; thread.fault(6, v254 as u64, 3i64 as u64); }
+                    let v259: f32 = if v258 { array3.load::<f32>(v254) } else { 0.0f32 };
+                    let v260: bool = (v255 as u64) < (64i64 as u64);
+                    if !v260 { sound = false; thread.fault(7, v255 as u64, 64i64 as u64); }
+                    let v261: bool = if v260 { array2.load::<u8>(v255) != 0 } else { false };
+                    let v262: f64 = v259 as f64;
+                    rt::cpu::print(&[rt::cpu::Piece::Text("row "), rt::cpu::Piece::Integer(v237 as i128), rt::cpu::Piece::Text(" has "), rt::cpu::Piece::Float(v262), rt::cpu::Piece::Text(" "), rt::cpu::Piece::Bool(v261), rt::cpu::Piece::Text("\n")]);
+                    break 'l49;
+                }
+                (v238, v239) = (v254, v255);
+                continue 'l50;
+            }
+            let v263: i64 = v235 as i64;
+            let v264: bool = v238 != v263;
+            if !v264 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
+            if sound { array1.store(i64::wrapping_add(v236, -1), v238); }
+            break 'l49;
+        };
+    })
+}
+
+unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
     let word1 = words[4] as i64;
     let word2 = words[5] as i64;
     let word3 = words[6] as i64;

@@ -19,7 +19,8 @@ pub struct ReadOnly(*const u8);
 #[derive(Clone, Copy)]
 pub struct Writable(*mut u8);
 
-/// A shared or local array, which only one OS thread can reach at a time.
+/// A shared or local array, or a thread's part of an argument: only one OS thread at a time
+/// reaches it.
 #[derive(Clone, Copy)]
 pub struct Exclusive(*mut u8);
 
@@ -105,6 +106,12 @@ impl Writable {
     /// The argument at this address.
     pub fn new(address: u64) -> Self {
         Self(std::ptr::with_exposed_provenance_mut(address as usize))
+    }
+
+    /// The array without atomics, for a thread that touches only elements that no other does.
+    #[inline]
+    pub unsafe fn exclusive(self) -> Exclusive {
+        Exclusive(self.0)
     }
 
     #[inline(always)]

@@ -90,10 +90,22 @@ impl<'a> Printer<'a> {
             emit!(self, "@!{going} bra {done}");
         }
         self.place(&top);
+        // The passes have batched such a loop if that pays.
+        let is_argument = |access: Access| {
+            matches!(self.interface.array(access.array).space, Space::Global { .. })
+        };
+        if repeat.counter.is_some()
+            && any_inst(&repeat.body, |inst| inst.op.access().is_some_and(is_argument))
+        {
+            emit!(self, ".pragma \"nounroll\"");
+        }
         if !repeat.finite {
             self.poll();
         }
+        self.turn_is_young =
+            any_inst(&repeat.body, |inst| matches!(inst.op.effect(), Effect::Write | Effect::Sync));
         self.labelled(repeat.label, "next", &repeat.params, &repeat.body);
+        self.turn_is_young = false;
         let Some(counter) = repeat.counter else { return emit!(self, "bra {top}") };
         let (index, step) = (self.registers.of(counter.index), self.operand(counter.step));
         emit!(self, "add.{} {index}, {index}, {step}", exact(counter.index.ty));

@@ -82,13 +82,15 @@ impl Printer<'_> {
             return format!("[{base}+{bytes}]");
         }
         let pointer = pointer_type(&self.interface.array(access.array).space);
+        // The assembler makes one instruction of a separate product and sum, but two of a `mad`.
         let (mnemonic, index) = match (pointer, offset.ty()) {
-            (Type::I64, Type::I32) => ("mad.wide.s32", self.operand(offset)),
-            (Type::I64, _) => ("mad.lo.s64", self.operand(offset)),
-            (_, Type::I32) => ("mad.lo.s32", self.operand(offset)),
-            _ => ("mad.lo.s32", self.cast(offset, Type::I32)),
+            (Type::I64, Type::I32) => ("mul.wide.s32", self.operand(offset)),
+            (Type::I64, _) => ("mul.lo.s64", self.operand(offset)),
+            (_, Type::I32) => ("mul.lo.s32", self.operand(offset)),
+            _ => ("mul.lo.s32", self.cast(offset, Type::I32)),
         };
-        let start = self.compute(pointer, mnemonic, &format!("{index}, {size}, {base}"));
+        let distance = self.compute(pointer, mnemonic, &format!("{index}, {size}"));
+        let start = self.binary("add", pointer, &base, &distance);
         format!("[{start}+{}]", i128::from(access.displacement) * size)
     }
 
@@ -133,7 +135,7 @@ impl Printer<'_> {
         let loaded: Vec<_> =
             inst.results.iter().map(|_| self.destination(ty, &predicate)).collect();
         let ((width, list), cache) =
-            (vector(&loaded), if array.is_writable() { "" } else { ".nc" });
+            (vector(&loaded), if array.is_writable() || self.turn_is_young { "" } else { ".nc" });
         emit!(
             self,
             "{predicate}ld.{}{cache}{width}.{} {list}, {address}",

@@ -56,6 +56,9 @@ struct Printer<'a> {
     faults: Faults,
     /// Whether the real grid is smaller than the launch's.
     merged: bool,
+    /// Whether a loop's turn has yet to write or wait. A load there is left as an ordinary one,
+    /// since the assembler would move a read-only one down to its use, to save a register.
+    turn_is_young: bool,
 }
 
 pub(crate) fn print(interface: &Interface, version: &Version) -> String {
@@ -75,9 +78,13 @@ pub(crate) fn print(interface: &Interface, version: &Version) -> String {
         labels,
         faults,
         merged: version.merged_blocks > 1,
+        turn_is_young: false,
     };
     printer.begin_faults();
     printer.region(&version.body.statements);
+    if any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier) {
+        printer.leave_grid();
+    }
     emit!(printer, "ret");
     printer.finish(version)
 }

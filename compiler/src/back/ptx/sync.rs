@@ -3,6 +3,11 @@
 use super::{Printer, emit};
 use crate::ir::{Axis, ShuffleMode, Type, Value};
 
+/// The units of the grid barrier's counter, which holds three numbers.
+const WAITING: u64 = 1;
+const ENDED: u64 = 1 << 28;
+const ROUND: u64 = 1 << 56;
+
 impl Printer<'_> {
     /// An instruction that waits and has no result.
     pub(super) fn wait(&mut self, instruction: &str, args: &[Value]) {
@@ -41,33 +46,61 @@ impl Printer<'_> {
         self.among_lanes(&format!("shfl.sync.{name}.b32"), &args)
     }
 
-    /// Each block's first thread counts the block in, then waits for the round to be complete.
+    /// Waits until the counter's round changes, or ends the thread once the launch has faulted.
     pub(super) fn grid_barrier(&mut self) {
-        self.wait("barrier.sync 0", &[]);
-        let (mut position, mut blocks) = ("0".to_owned(), "1".to_owned());
-        for axis in Axis::ALL.map(Axis::name) {
-            let index = self.copy(Type::U32, &format!("%tid.{axis}"));
-            let count = self.copy(Type::U32, &format!("%nctaid.{axis}"));
-            position = self.binary("or", Type::U32, &position, &index);
-            blocks = self.binary("mul.lo", Type::U32, &blocks, &count);
-        }
-        let (spin, done) = (self.new_label("spin"), self.new_label("done"));
-        let others = self.test("ne", Type::U32, &position, "0");
-        emit!(self, "@{others} bra {done}");
-
-        let (counter, blocks) =
-            (format!("[{}+16]", self.slot()), self.compute(Type::U64, "cvt.u64.u32", &blocks));
-        emit!(self, "membar.gl");
-        let earlier = self.compute(Type::U64, "atom.global.add.u64", &format!("{counter}, 1"));
-        let rounds = self.binary("div", Type::U64, &earlier, &blocks);
-        let goal = self.compute(Type::U64, "mad.lo.u64", &format!("{rounds}, {blocks}, {blocks}"));
+        self.report_faults();
+        let (round, spin) = (self.arrive(WAITING), self.new_label("spin"));
         self.place(&spin);
         self.end_if_faulted();
-        let arrived = self.load_one("ld.volatile.global", &counter, Type::U64);
-        let waiting = self.test("lt", Type::U64, &arrived, &goal);
+        let address = self.counter();
+        let counter = self.load_one("ld.volatile.global", &address, Type::U64);
+        let current = self.binary("div", Type::U64, &counter, &ROUND.to_string());
+        let waiting = self.test("eq", Type::U64, &current, &round);
         emit!(self, "@{waiting} bra {spin}");
         emit!(self, "membar.gl");
-        self.place(&done);
-        self.wait("barrier.sync 0", &[]);
+    }
+
+    /// Tells the grid barrier not to wait for this thread again.
+    pub(super) fn leave_grid(&mut self) {
+        self.arrive(ENDED);
+    }
+
+    /// Adds the thread to the counter, starts the next round if it was the last to come, and
+    /// returns the round that it came to.
+    fn arrive(&mut self, unit: u64) -> String {
+        let mut threads = "1".to_owned();
+        for count in Axis::ALL
+            .map(Axis::name)
+            .into_iter()
+            .flat_map(|axis| [format!("%ntid.{axis}"), format!("%nctaid.{axis}")])
+        {
+            let count = self.copy(Type::U32, &count);
+            threads = self.binary("mul.lo", Type::U32, &threads, &count);
+        }
+        let (threads, address) = (self.compute(Type::U64, "cvt.u64.u32", &threads), self.counter());
+        emit!(self, "membar.gl");
+        let before = self.compute(Type::U64, "atom.global.add.u64", &format!("{address}, {unit}"));
+        let mut with = |mnemonic, value: &str, constant: u64| {
+            self.binary(mnemonic, Type::U64, value, &constant.to_string())
+        };
+        let counter = with("add", &before, unit);
+        let (round, waiting, both) = (
+            with("div", &counter, ROUND),
+            with("rem", &counter, ENDED),
+            with("rem", &counter, ROUND),
+        );
+        let ended = with("div", &both, ENDED);
+        let present = self.binary("add", Type::U64, &waiting, &ended);
+        let (last, change) = (
+            self.test("eq", Type::U64, &present, &threads),
+            self.binary("sub", Type::U64, &ROUND.to_string(), &waiting),
+        );
+        emit!(self, "@{last} membar.gl");
+        emit!(self, "@{last} red.global.add.u64 {address}, {change}");
+        round
+    }
+
+    fn counter(&mut self) -> String {
+        format!("[{}+16]", self.slot())
     }
 }

@@ -33,7 +33,7 @@ pub(crate) fn print(kernel: &Kernel) -> String {
 
     for (number, portable) in kernel.portable.iter().enumerate() {
         emit!(text, "unsafe fn version{number}({PARAMETERS}) -> {OUTCOME} {{");
-        version::print(&mut text, interface, &portable.body);
+        version::print(&mut text, interface, portable);
         text.line("}\n");
     }
     version::tables(&mut text, interface, &kernel.portable);

@@ -12,8 +12,8 @@ const STACK_BYTES: u32 = 16 << 10;
 const UNKNOWN_TURNS: u64 = 256;
 
 /// Prints the statements of a function that runs all blocks.
-pub(super) fn print(text: &mut Text, interface: &Interface, body: &Body) {
-    let statements = &body.statements;
+pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
+    let statements = &version.body.statements;
     let arrays = used_arrays(statements);
     uniforms(text, interface, statements, &arrays);
 
@@ -32,6 +32,9 @@ pub(super) fn print(text: &mut Text, interface: &Interface, body: &Body) {
         text.line("grid.run(#[inline(always)] move |thread| unsafe {");
     }
     thread_arrays(text, interface, &arrays);
+    for id in version.owned.iter().filter(|id| arrays.contains(id)) {
+        emit!(text, "let array{0} = array{0}.exclusive();", id.0);
+    }
     text.line("let mut sound = true;");
     text.line("let mut turns = 0u32;");
     Printer { text, interface, waits, targets: Vec::new(), places: 0 }.region(statements);

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::value::{Num, Val};
 use crate::ir::{self, Body, Ids, Inst, Label, Op, Region, Stmt, Type, Value, Var};
 use crate::source::Span;
 
@@ -16,10 +17,12 @@ pub(super) struct Builder {
     /// The factors of each product that may be fused into a later sum.
     products: FxHashMap<Var, (Value, Value)>,
     diverged: bool,
+    /// Calls of pure library functions in the open regions, with their results.
+    pub calls: Vec<(String, Vec<Num>, Val)>,
 }
 
 /// The region that was under construction before [`Builder::open`].
-pub(super) struct Outer(Region, bool);
+pub(super) struct Outer(Region, bool, usize);
 
 impl Builder {
     pub fn is_reachable(&self) -> bool {
@@ -39,11 +42,12 @@ impl Builder {
     }
 
     pub fn open(&mut self) -> Outer {
-        Outer(std::mem::take(&mut self.region), self.diverged)
+        Outer(std::mem::take(&mut self.region), self.diverged, self.calls.len())
     }
 
     pub fn close(&mut self, outer: Outer) -> Region {
         self.diverged = outer.1;
+        self.calls.truncate(outer.2);
         std::mem::replace(&mut self.region, outer.0)
     }
 

@@ -14,6 +14,8 @@ use crate::limits;
 use crate::request::{Dtype, Element};
 use crate::source::Span;
 
+const CALLS_REMEMBERED: usize = 32;
+
 /// The arguments of one call.
 #[derive(Clone, Default)]
 pub(super) struct Args {
@@ -88,8 +90,25 @@ impl Lowerer {
         let plain = |num: &Num| if num.dtype().is_half() { Dtype::F32 } else { num.dtype() };
         let variant = format!("{name}_{}", args[0].value.ty().name());
         let name = if self.host.library(module, &variant)?.is_some() { &variant } else { name };
-        let args = args.iter().map(|num| Num { kind: plain(num).into(), ..*num }.into());
-        self.call_library(module, name, args.collect())
+        let (path, args): (_, Vec<_>) = (
+            format!("{module}.{name}"),
+            args.iter().map(|num| Num { kind: plain(num).into(), ..*num }).collect(),
+        );
+        // Later passes share equal operations, but not equal branches.
+        if let Some((.., known)) = self
+            .build
+            .calls
+            .iter()
+            .rev()
+            .take(CALLS_REMEMBERED)
+            .find(|call| call.0 == path && call.1 == args)
+        {
+            return Ok(known.clone());
+        }
+        let result =
+            self.call_library(module, name, args.iter().map(|&num| num.into()).collect())?;
+        self.build.calls.push((path, args, result.clone()));
+        Ok(result)
     }
 
     pub(super) fn call_library(&mut self, module: &str, name: &str, args: Vec<Val>) -> Result<Val> {

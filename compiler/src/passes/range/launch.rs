@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::facts::at_most;
 use super::interval::Interval;
 use super::poly::{Atom, Poly};
 use super::{Analysis, Findings, Trust, within};
 use crate::ir::*;
+
+/// The largest data that [`Analysis::assume_small_gain`] is about.
+const SHORT_DATA: i128 = 1 << 16;
 
 /// How an index depends on a value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,7 +22,7 @@ impl Analysis<'_> {
     /// Requires that scalar arguments which indices are made of be like sizes. Without that, a
     /// product such as `row * width` could wrap, and nothing would be known about it.
     pub(super) fn assume_small_scalars(&mut self, region: &[Stmt]) {
-        if self.trust != Trust::Launch {
+        if self.trust < Trust::Launch {
             return;
         }
         for (word, role) in index_scalars(self.facts.interface, region) {
@@ -29,15 +31,32 @@ impl Analysis<'_> {
                 Role::Factor => 0,
                 Role::Divisor => 1,
             };
-            let (atom, wanted) =
-                (Atom::Uniform(Uniform::Word(word)), Interval::new(least, i32::MAX.into()));
-            let unproved = within(&atom.into(), wanted)
-                .into_iter()
-                .flatten()
-                .filter(|goal| !self.facts.proves(Some(goal.clone())));
-            self.needs.extend(unproved.map(|goal| vec![goal]));
-            self.facts.restrict(atom, wanted);
+            self.require(Atom::Uniform(Uniform::Word(word)), Interval::new(least, i32::MAX.into()));
         }
+    }
+
+    /// Requires that a 32-bit argument which scales short data, such as pixels, keeps it in 32 bits.
+    pub(super) fn assume_small_gain(&mut self, gain: Value, data: Value) {
+        let (poly, values) = (self.form(gain).poly, self.interval(data));
+        let largest = values.low.abs().max(values.high.abs());
+        if let Some(atom @ Atom::Uniform(Uniform::Word(word))) = poly.leading()
+            && self.trust >= Trust::Launch
+            && poly == atom.into()
+            && self.facts.interface.word_type(word) == Type::I32
+            && (2..=SHORT_DATA).contains(&largest)
+            && matches!(self.form(data).poly.leading(), Some(Atom::Var(_)))
+        {
+            self.require(atom, Interval::new(-(1 << 30) / largest, (1 << 30) / largest));
+        }
+    }
+
+    pub(super) fn require(&mut self, atom: Atom, wanted: Interval) {
+        let unproved = within(&atom.into(), wanted)
+            .into_iter()
+            .flatten()
+            .filter(|goal| !self.facts.proves(Some(goal.clone())));
+        self.needs.extend(unproved.map(|goal| vec![goal]));
+        self.facts.restrict(atom, wanted);
     }
 
     /// The greatest block sizes that the launch is already required to have, as by a shared array.
@@ -54,13 +73,13 @@ impl Analysis<'_> {
     /// Knowing these from the start gives `threadIdx.x // 16` and its like their true ranges.
     pub(super) fn assume_block_limits(&mut self, limits: &[(Atom, i128)]) {
         for &(atom, most) in limits {
-            self.needs.extend(at_most(&atom.into(), &most.into()).map(|condition| vec![condition]));
-            self.facts.restrict(atom, Interval::new(1, most));
+            self.require(atom, Interval::new(1, most));
         }
     }
 
     /// The findings, with the conditions that no other implies.
     pub(super) fn finish(mut self) -> Findings {
+        self.settle_owners();
         let mut kept: Vec<Vec<Poly>> = Vec::new();
         for clause in self.needs {
             if !kept.iter().any(|other| implies(other, &clause)) {

@@ -11,6 +11,7 @@ mod interval;
 mod launch;
 mod loops;
 mod operations;
+mod owners;
 mod poly;
 mod prove;
 
@@ -20,6 +21,7 @@ use self::branches::{Implications, Join};
 use self::facts::{Facts, at_most};
 pub(super) use self::interval::Interval;
 use self::loops::{Guess, OpenLoop};
+use self::owners::Partition;
 use self::poly::{Atom, Poly};
 use self::prove::{Hoist, Needs};
 use crate::ir::*;
@@ -35,6 +37,8 @@ pub(super) enum Trust {
     Compact,
     /// Also any likely condition that the launch can test.
     Launch,
+    /// Also those under which each thread has elements of its own.
+    Owners,
 }
 
 #[derive(Default)]
@@ -48,6 +52,8 @@ pub(super) struct Findings {
     pub operand_types: FxHashMap<Var, Type>,
     pub steppings: FxHashMap<Label, Stepping>,
     pub finite: FxHashSet<Label>,
+    /// The arguments in which no two threads touch one element.
+    pub owned: Vec<ArrayId>,
     intervals: FxHashMap<Var, Interval>,
 }
 
@@ -110,6 +116,8 @@ struct Analysis<'a> {
     implications: FxHashMap<Var, Implications>,
     joins: FxHashMap<Label, Join>,
     loops: FxHashMap<Label, OpenLoop<'a>>,
+    /// `None` once threads may meet in the array.
+    partitions: FxHashMap<ArrayId, Option<Partition>>,
     /// The guesses not to make. `None` makes none at all.
     refuted: Option<FxHashSet<(Var, Guess)>>,
 }
@@ -141,6 +149,7 @@ impl<'a> Analysis<'a> {
             implications,
             joins,
             loops,
+            partitions: FxHashMap::default(),
             refuted,
         }
     }
@@ -215,7 +224,7 @@ impl<'a> Analysis<'a> {
 
     /// Proves all of `goals`, leaving to the launch what this version may.
     fn establish(&mut self, goals: impl IntoIterator<Item = Option<Poly>>, hoist: Hoist) -> bool {
-        let hoist = if self.trust == Trust::Launch { hoist } else { Hoist::None };
+        let hoist = if self.trust >= Trust::Launch { hoist } else { Hoist::None };
         self.facts.prove(goals, hoist).map(|needs| self.needs.extend(needs)).is_some()
     }
 

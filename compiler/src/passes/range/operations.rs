@@ -12,6 +12,7 @@ const LONGEST_DIVIDING_SHIFT: i128 = 16;
 
 impl<'a> Analysis<'a> {
     pub(super) fn inst(&mut self, inst: &'a Inst) {
+        inst.op.access().inspect(|&access| self.note_owner(access, inst));
         let &[result] = &inst.results[..] else { return };
         self.definitions.insert(result, inst);
         let on_integers = inst.args.first().is_some_and(|arg| arg.ty().is_integer());
@@ -43,7 +44,12 @@ impl<'a> Analysis<'a> {
                 drop(self.set_atom(result, Interval::new(0, args[0].ty().bits().into())))
             }
             (Op::Cast, &[from]) if !from.ty().is_float() => self.cast(result, from),
-            (Op::Add | Op::Sub | Op::Mul, &[a, b]) => self.ring(op, result, a, b),
+            (Op::Add | Op::Sub, &[a, b]) => self.ring(op, result, a, b),
+            (Op::Mul, &[a, b]) => {
+                self.assume_small_gain(a, b);
+                self.assume_small_gain(b, a);
+                self.ring(op, result, a, b);
+            }
             (Op::Neg, &[a]) => self.ring(Op::Sub, result, Value::zero(result.ty), a),
             (Op::Not, &[a]) => self.ring(Op::Sub, result, Value::int(result.ty, -1), a),
             (Op::Shl, &[a, count]) => self.shift_left(result, a, count),
@@ -69,8 +75,9 @@ impl<'a> Analysis<'a> {
                 self.findings.operand_types.insert(result, Type::I32);
                 return polys;
             }
-            if operands.iter().all(|&operand| self.interval(operand).fits(Type::U32)) {
+            if let Some(polys) = self.fitting(operands, Type::U32, Hoist::None) {
                 self.findings.operand_types.insert(result, Type::U32);
+                return polys;
             }
         }
         operands.map(|operand| self.exact(operand))

@@ -104,6 +104,13 @@ impl Poly {
         self.0.first().filter(|term| term.0.is_empty()).map_or(0, |term| term.1)
     }
 
+    /// The terms that a launch knows.
+    pub fn uniform_part(&self) -> Self {
+        let is_uniform =
+            |factors: &Factors| factors.iter().all(|atom| matches!(atom, Atom::Uniform(_)));
+        Self(self.0.iter().filter(|term| is_uniform(&term.0)).cloned().collect())
+    }
+
     pub fn as_constant(&self) -> Option<i128> {
         self.leading().is_none().then(|| self.constant_term())
     }

@@ -9,6 +9,9 @@ use crate::ir::*;
 /// Fits the instruction's byte offset, and the room that [`COMPACT_SPAN`] leaves.
 const LARGEST_DISPLACEMENT: i128 = 1 << 20;
 
+/// The most that [`Simplifier::clamp`] adds to a number or limits it to.
+const LITTLE: i128 = 1 << 24;
+
 impl Simplifier<'_> {
     /// The operands of `value`, if `op` made it.
     fn made_by(&self, op: Op, value: Value) -> Option<Values> {
@@ -47,6 +50,9 @@ impl Simplifier<'_> {
                 (exact(b) && exact(inverse)).then(|| self.binary(Op::Mul, a, Value::Const(inverse)))
             }
             (Op::Add | Op::Sub, &[a, b]) if ty.is_integer() => self.sum(op, a, b),
+            (Op::Min | Op::Max, &[a, limit @ Value::Const(_)]) if ty == Type::I64 => {
+                self.clamp(op, a, limit)
+            }
             (_, &[a, b @ Value::Const(_)]) if ty.is_integer() => self.by_constant(op, a, b),
             (Op::Wrap, &[index @ Value::Const(_), size]) => Some(self.binary(Op::Add, size, index)),
             _ => None,
@@ -80,6 +86,7 @@ impl Simplifier<'_> {
                     (self.binary(Op::Mul, x, b), self.binary(Op::Mul, addend, b));
                 Some(self.binary(Op::Add, scaled, addend))
             }
+            Op::And if let Some(bits) = self.low_bits(a, constant) => Some(Value::int(ty, bits)),
             Op::Mul | Op::And | Op::Or | Op::Xor => {
                 let (x, first) = self.with_constant(op, a)?;
                 let both = self.binary(op, first, b);
@@ -87,6 +94,56 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `value & mask`, if `value` is a constant away from an index whose steps leave those bits alone.
+    fn low_bits(&self, value: Value, mask: i128) -> Option<i128> {
+        let (index, addend) =
+            self.with_constant(Op::Add, value).unwrap_or((value, Value::zero(value.ty())));
+        let &(start, step) = self.counters.get(&index.as_var()?)?;
+        (mask >= 0 && mask >> step.trailing_zeros().min(64) == 0)
+            .then_some((start + addend.as_int()?) & mask)
+    }
+
+    /// Takes the limit of `max(x + 1, y - 2, 0)` to each sum, as `max(x, -1) + 1`. A 32-bit number
+    /// plus a little needs 33 bits, but with one end cut off it needs only 32 again.
+    fn clamp(&mut self, op: Op, value: Value, limit: Value) -> Option<Value> {
+        limit.as_int().filter(|limit| limit.abs() <= LITTLE)?;
+        if let Some((number, little)) = self.nudged(value) {
+            let moved = self.binary(Op::Sub, limit, little);
+            let clamped = self.binary(op, number, moved);
+            return Some(self.binary(Op::Add, clamped, little));
+        }
+        let parts = self
+            .made_by(op, value)
+            .filter(|parts| parts.iter().any(|&part| self.nudged(part).is_some()))?;
+        let (a, b) = (self.binary(op, parts[0], limit), self.binary(op, parts[1], limit));
+        Some(self.binary(op, a, b))
+    }
+
+    /// `value` as a 32-bit number of any size, and a little that is added to it.
+    fn nudged(&self, value: Value) -> Option<(Value, Value)> {
+        let is_small = |value: &Value| value.as_int().is_some_and(|int| int.abs() <= LITTLE);
+        let is_little = |value| {
+            is_small(&value)
+                || self
+                    .made_by(Op::Select, value)
+                    .is_some_and(|args| args[1..].iter().all(is_small))
+        };
+        let is_opaque = |source: Value| {
+            source
+                .as_var()
+                .and_then(|var| self.definitions.get(&var))
+                .is_none_or(|(op, _)| op.effect() == Effect::Read)
+        };
+        let is_number = |value| {
+            self.made_by(Op::Cast, value)
+                .is_some_and(|args| args[0].ty() == Type::I32 && is_opaque(args[0]))
+        };
+        let args = self.made_by(Op::Add, value)?;
+        [(args[0], args[1]), (args[1], args[0])]
+            .into_iter()
+            .find(|&(number, little)| is_number(number) && is_little(little))
     }
 
     /// Skips the middle type if it holds every source value, or every bit that the result keeps.

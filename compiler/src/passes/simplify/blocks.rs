@@ -54,7 +54,10 @@ impl Simplifier<'_> {
         for var in then.iter().flat_map(Stmt::results) {
             self.hidden.remove(var);
         }
-        self.out.splice(at..=at, then);
+        let passed_by = self.out.split_off(at + 1);
+        self.out.pop();
+        self.guarded(then, condition, true);
+        self.guarded(passed_by, condition, false);
         let args = taken
             .into_iter()
             .zip(passed)
@@ -63,12 +66,40 @@ impl Simplifier<'_> {
         self.out.push(Stmt::Jump { label, args });
         true
     }
+
+    /// Appends one way of a branch, whose loads now happen only where `condition == holds`.
+    fn guarded(&mut self, way: Region, condition: Value, holds: bool) {
+        for mut stmt in way {
+            if let Stmt::Inst(inst) = &mut stmt
+                && inst.op.effect() == Effect::Read
+                && !self.is_always_in_bounds(inst)
+            {
+                // It no longer gives what the same load would give elsewhere.
+                self.hidden.extend(&inst.results);
+                let taken = self.emit(Op::Xor, &[condition, Value::bool(!holds)], Type::Bool);
+                inst.args[1] = self.emit(Op::And, &[inst.args[1], taken], Type::Bool);
+            }
+            self.out.push(stmt);
+        }
+    }
+
+    fn is_always_in_bounds(&self, load: &Inst) -> bool {
+        let (Some(access), Some(offset)) = (load.op.access(), load.args[0].as_int()) else {
+            return false;
+        };
+        let (first, size) =
+            (offset + i128::from(access.displacement), i128::from(load.results[0].ty.bytes()));
+        let end = (first + load.results.len() as i128) * size;
+        matches!(self.interface.array(access.array).space, Space::Shared { bytes } if first >= 0 && end <= bytes.into())
+    }
 }
 
 /// If `region` ends in a jump to `target`, how many cheap operations come just before.
 fn cheap_ending(region: &[Stmt], target: Label) -> Option<usize> {
     let is_cheap = |stmt: &&Stmt| match stmt {
-        Stmt::Inst(inst) => inst.op.effect() == Effect::Pure && !inst.op.is_slow(),
+        Stmt::Inst(inst) => {
+            matches!(inst.op.effect(), Effect::Pure | Effect::Read) && !inst.op.is_slow()
+        }
         _ => false,
     };
     match region {

@@ -16,6 +16,9 @@ impl Simplifier<'_> {
             let [start, stop, step] = counter.bounds().map(|bound| self.value(bound));
             Counter { index: self.rename(counter.index), start, stop, step, ..counter }
         });
+        self.counters.extend(counter.and_then(|counter| {
+            Some((counter.index, (counter.start.as_int()?, counter.step.as_int()?)))
+        }));
         let turns = counter.and_then(|counter| counter.constant_turns());
         let (label, init) = (self.ids.label(), self.operands(&old.init));
         let next = arguments_to(&old.body, old.label);

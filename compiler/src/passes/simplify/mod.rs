@@ -27,6 +27,7 @@ pub(super) fn simplify(interface: &Interface, body: &mut Body, unroll: Unroll) {
         values: FxHashMap::default(),
         definitions: FxHashMap::default(),
         available: FxHashMap::default(),
+        counters: FxHashMap::default(),
         hidden: Default::default(),
         targets: FxHashMap::default(),
         writes: vec![0; interface.arrays.len()],
@@ -48,6 +49,8 @@ struct Simplifier<'a> {
     /// The pure operation behind each new variable.
     definitions: FxHashMap<Var, (Op, Values)>,
     available: FxHashMap<Computation, Var>,
+    /// Each new loop index whose start and step are constant, with those.
+    counters: FxHashMap<Var, (i128, i128)>,
     /// New variables whose region has ended.
     hidden: rustc_hash::FxHashSet<Var>,
     /// What each open label has become.

@@ -74,6 +74,10 @@ impl Lowerer {
             "pow" if values[1] == Value::float(values[1].ty(), 2.0) => {
                 return self.binary(BinOp::Mul, &args[0].into(), &args[0].into());
             }
+            "sin" | "cos" => {
+                let both = self.library("math", "sincos", &args)?;
+                return Ok(self.floats_as(&both.as_list()[usize::from(name == "cos")], kind));
+            }
             "sqrt" => Op::Sqrt,
             "fabs" => Op::Abs,
             "copysign" => Op::CopySign,
