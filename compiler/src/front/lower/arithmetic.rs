@@ -46,6 +46,7 @@ impl Lowerer {
             (Val::Array(_), _) | (_, Val::Array(_)) => {
                 error.help("kernels have no whole-array arithmetic: loop over the elements")
             }
+            _ if op == BinOp::Xor => error.help("a power is written `**`"),
             _ => error,
         }
         .into())

@@ -43,6 +43,11 @@ impl Lowerer {
                     _ => Vec::new(),
                 };
                 let error = self.error(format!("{owner} has no attribute `{name}`"));
+                if owner.as_tuple().is_some() && matches!(&**name, "append" | "extend" | "pop") {
+                    return error
+                        .help("a list can't change: use a `cuda.local.array` and a count")
+                        .into();
+                }
                 error
                     .suggest(
                         name,

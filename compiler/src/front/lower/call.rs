@@ -64,7 +64,8 @@ impl Lowerer {
                 let items =
                     self.match_arguments("this named tuple", &names, args)?.into_iter().zip(&names);
                 let items = items.map(|(item, name)| {
-                    item.map(|(val, _)| val).ok_or_else(|| self.missing("this named tuple", name))
+                    item.map(|(val, _)| val)
+                        .ok_or_else(|| self.missing("this named tuple", name, &names))
                 });
                 Ok(Val::Compound(Form::Named(Rc::clone(fields)), items.collect::<Result<_>>()?))
             }
@@ -73,6 +74,10 @@ impl Lowerer {
             }
             Val::Compound(Form::Method(name), receiver) => {
                 self.call_method(&receiver[0], name, args)
+            }
+            Val::Array(_) => {
+                let error = self.error(format!("{callee} can't be called"));
+                Err(error.help("index it with square brackets").into())
             }
             _ => self.fail(format!("{callee} can't be called")),
         }
@@ -211,9 +216,8 @@ impl Lowerer {
                 (ParamKind::Rest, None) => Ok(Val::tuple(rest.iter().map(|(val, _)| val.clone()))),
                 (ParamKind::Rest | ParamKind::RestKeywords, _) => self.unsupported("`**kwargs`"),
                 (_, Some((val, _))) => Ok(val),
-                (_, None) => {
-                    default(self, at).unwrap_or_else(|| Err(self.missing(&subject, &param.name)))
-                }
+                (_, None) => default(self, at)
+                    .unwrap_or_else(|| Err(self.missing(&subject, &param.name, &names))),
             }
         });
         values.collect()
@@ -248,8 +252,9 @@ impl Lowerer {
         self.error(format!("{subject} takes at most {most} argument{plural}, but is given {given}"))
     }
 
-    pub(super) fn missing(&self, subject: &str, name: &str) -> super::Stop {
-        self.error(format!("{subject} is missing its argument `{name}`")).into()
+    pub(super) fn missing(&self, subject: &str, name: &str, all: &[&str]) -> super::Stop {
+        let error = self.error(format!("{subject} is missing its argument `{name}`"));
+        error.help(format!("it takes `({})`", all.join(", "))).into()
     }
 
     fn defined_at(&self, error: Diagnostic, def: &Def) -> Diagnostic {

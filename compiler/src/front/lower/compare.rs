@@ -79,7 +79,11 @@ impl Lowerer {
             (Val::Num(x), Val::Num(y)) if x.imag.or(y.imag).is_none() => {
                 Ok(self.compare_reals(op, *x, *y))
             }
-            _ => self.fail(format!("{a} and {b} have no order")),
+            (Val::Num(_), Val::Num(_)) => {
+                let error = self.error("complex numbers have no order");
+                Err(error.help("compare their `abs()` or their `.real`").into())
+            }
+            _ => self.fail(format!("{a} can't be compared with {b}")),
         }
     }
 

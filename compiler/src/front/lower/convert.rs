@@ -125,6 +125,10 @@ impl Lowerer {
             Val::Static(Static(Object::None)) => Value::FALSE,
             Val::Static(Static(Object::Str(text))) => Value::bool(!text.is_empty()),
             Val::Static(Static(Object::Function(_) | Object::Type(_))) => Value::TRUE,
+            Val::Array(view) if !view.axes.is_empty() => {
+                let error = self.error(format!("{val} is neither true nor false"));
+                return Err(error.help("test one element, or its `len()`").into());
+            }
             _ => return self.fail(format!("{val} is neither true nor false")),
         })
     }
@@ -135,6 +139,11 @@ impl Lowerer {
             Val::Array(view) if !view.axes.is_empty() => {
                 let error = self.error(format!("expected a number, but this is {val}"));
                 Err(error.help("index it to get one element").into())
+            }
+            Val::Static(Static(Object::External(path))) => Err(self.unknown_external(path).into()),
+            _ if val.is_none() => {
+                let error = self.error("expected a number, but this is `None`");
+                Err(error.help("if it is a helper's result, the helper needs a `return`").into())
             }
             _ => self.fail(format!("expected a number, but this is {val}")),
         }
@@ -155,7 +164,7 @@ impl Lowerer {
             num if num.dtype().is_integral() => Ok(num),
             _ => {
                 let error = self.error(format!("expected an integer, but this is {val}"));
-                Err(error.help("convert it with `int()`").into())
+                Err(self.not_an_integer(error, val).into())
             }
         }
     }

@@ -8,8 +8,9 @@ use super::flow::Target;
 use super::join::{Binding, conflict};
 use super::value::{Num, Val};
 use super::{Lowerer, Result, Stop};
+use crate::diagnostic::Diagnostic;
 use crate::front::host::Scope;
-use crate::front::syntax::ast::{Def, Name};
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Name};
 use crate::front::syntax::bound_names;
 use crate::ir::Value;
 use crate::request::Promotion;
@@ -154,7 +155,41 @@ impl Lowerer {
         let globals = self.host.visible_names(&scope);
         let locals = self.visible_frames().flat_map(|frame| &frame.locals.names);
         let error = self.error(format!("name `{name}` is not defined"));
+        if let Some(import) = usual_import(name) {
+            return Err(error.help(format!("the module needs `{import}`")).into());
+        }
         Err(error.suggest(name, locals.chain(&globals).map(|name| &**name)).into())
+    }
+
+    /// A global is a constant, and so are its items.
+    pub(super) fn refuse_store_to_global(&mut self, target: &Expr) -> Result<()> {
+        match &target.kind {
+            ExprKind::Subscript { value, .. } | ExprKind::Attribute { value, .. } => {
+                self.refuse_store_to_global(value)
+            }
+            ExprKind::Name(name)
+                if self.visible_frames().all(|frame| frame.locals.slot(name).is_none())
+                    && self.host.visible_names(&self.frame().scope).contains(name) =>
+            {
+                let error = self.error(format!("a kernel can't write to the global `{name}`"));
+                Err(error.help("pass the array as a `&mut` argument").into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Explains an error about a float, with the assignment that made it one.
+    pub(super) fn not_an_integer(&self, error: Diagnostic, val: &Val) -> Diagnostic {
+        let Frame { locals, env, .. } = self.frame();
+        let origin = locals.names.iter().enumerate().find_map(|(slot, name)| match env.get(slot) {
+            Binding::Bound(held, span) if held == val && span.end > 0 => Some((name, *span)),
+            _ => None,
+        });
+        let error = error.help("convert it with `int()`; to divide integers, use `//`");
+        match origin {
+            Some((name, span)) => error.note(span, format!("`{name}` becomes {val} here")),
+            None => error,
+        }
     }
 
     pub(super) fn bind(&mut self, name: &Name, binding: Binding) {
@@ -168,5 +203,17 @@ impl Lowerer {
 
     pub(super) fn assign_name(&mut self, name: &Name, val: Val) {
         self.bind(name, Binding::Bound(val, self.build.span));
+    }
+}
+
+/// How modules usually come by a name that inline bodies have without asking.
+fn usual_import(name: &str) -> Option<String> {
+    let is_type = ["int", "uint", "float", "complex"]
+        .iter()
+        .any(|family| matches!(name.strip_prefix(family), Some("8" | "16" | "32" | "64" | "128")));
+    match name {
+        "np" => Some("import numpy as np".into()),
+        "math" | "cmath" => Some(format!("import {name}")),
+        _ => (is_type || name == "cuda").then(|| format!("from numba import {name}")),
     }
 }

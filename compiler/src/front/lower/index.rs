@@ -35,12 +35,17 @@ impl Lowerer {
                 let item = self.host.item(dict, &key, self.build.span)?;
                 self.import_object(item)
             }
+            Val::Static(Static(Object::Function(_))) => {
+                let error = self.error("a kernel can't launch another");
+                Err(error.help("call it as a helper, without the brackets").into())
+            }
             _ => Err(self.unusable(container, "can't be indexed")),
         }
     }
 
     /// The memory that an assignment to `target` writes.
     pub(super) fn place(&mut self, target: &Expr) -> Result<View> {
+        self.refuse_store_to_global(target)?;
         match &target.kind {
             ExprKind::Subscript { value, index } => match (self.expr(value)?, self.expr(index)?) {
                 (Val::Array(view), index) => self.index(&view, &index, value.span),
@@ -134,9 +139,8 @@ impl Lowerer {
                     Val::Num(num) if num.dtype() == Dtype::Bool => {
                         error.help("convert it with `int()`")
                     }
-                    Val::Num(_) => {
-                        error.help("divide with `//` rather than `/`, or convert with `int()`")
-                    }
+                    Val::Num(_) => self.not_an_integer(error, index),
+                    Val::Static(Static(Object::External(path))) => self.unknown_external(path),
                     _ => error,
                 }
                 .into());

@@ -51,8 +51,15 @@ pub(super) fn conflict(subject: &str, sides: &[(Val, Span); 2], span: Span) -> D
         .note(*second, format!("it is {b} here"));
     match (a, b) {
         (Val::Num(_), Val::Num(_)) => error.help("convert one with `int64()` or `uint64()`"),
-        _ => error,
+        _ if a.is_none() || b.is_none() => {
+            error.help("use a number in the place of `None`, such as -1 or `math.inf`")
+        }
+        _ => error.help("give it one type on all paths"),
     }
+}
+
+fn keeps_type(before: &Val, after: &Val) -> bool {
+    !matches!((before, after), (Val::Num(a), Val::Num(b)) if a.dtype() != b.dtype())
 }
 
 fn hole(ty: Type) -> Value {
@@ -104,7 +111,8 @@ impl Lowerer {
             merged = match (merged, binding) {
                 (_, conflict @ Binding::Conflict(_)) => return conflict,
                 (Binding::Bound(a, first), Binding::Bound(b, second)) => match self.unify(&a, &b) {
-                    Some(both) => Binding::Bound(both, first),
+                    Some(both) if keeps_type(&a, &both) => Binding::Bound(both, first),
+                    Some(both) => Binding::Bound(both, second),
                     None => return Binding::Conflict(Rc::new([(a, first), (b, second)])),
                 },
                 (known @ Binding::Bound(..), _) | (known, Binding::Unbound) | (_, known) => known,

@@ -69,6 +69,7 @@ struct Lowerer {
     locals: FxHashMap<*const Def, (Rc<Def>, Rc<Locals>)>,
     tables: FxHashMap<*const RefCell<Table>, (Rc<RefCell<Table>>, Val)>,
     errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
     /// A limit that was passed, after which nothing more is translated.
     fatal: Option<Diagnostic>,
     /// Where Numba's promotion took f32 work to f64.
@@ -133,6 +134,7 @@ impl Lowerer {
             locals: FxHashMap::default(),
             tables: FxHashMap::default(),
             errors: Vec::new(),
+            warnings: Vec::new(),
             fatal: None,
             widenings: Vec::new(),
             work: 0,

@@ -10,6 +10,19 @@ use crate::limits;
 /// How many of the calls that led to an error it shows.
 const CALLS_SHOWN: usize = 3;
 
+/// What to write for the constructs that kernels lack, by a part of each one's description.
+const ALTERNATIVES: &[(&str, &str)] = &[
+    ("`try`", "an exception can't be caught: test for its cause with `if`"),
+    ("`match`", "write it with `if` and `elif`"),
+    ("`yield`", "return a tuple, or store the values in an array"),
+    ("`nonlocal`", "return the new value, or keep it in a `cuda.local.array`"),
+    ("comprehension", "write it as a `for` loop"),
+    ("f-string", "give `print` the pieces one by one: `print(\"n is\", n)`"),
+    ("making a dict", "define it outside the kernel, or use a tuple or a `cuda.local.array`"),
+    ("class", "group values in a tuple, or in a `namedtuple` defined outside the kernel"),
+    ("no exception", "name one, as in `raise ValueError(\"too big\")`"),
+];
+
 pub(super) type Result<T> = std::result::Result<T, Stop>;
 
 /// Why a statement was abandoned.
@@ -41,7 +54,9 @@ impl Lowerer {
     }
 
     pub(super) fn unsupported<T>(&self, what: &str) -> Result<T> {
-        self.fail(format!("{what} is not supported in a kernel"))
+        let error = self.error(format!("{what} is not supported in a kernel"));
+        let instead = ALTERNATIVES.iter().find(|(construct, _)| what.contains(construct));
+        Err(Diagnostic { help: instead.map(|(_, help)| (*help).to_owned()), ..error }.into())
     }
 
     /// The error for a value that `problem` is true of. If it is from a module that was not
@@ -90,23 +105,35 @@ impl Lowerer {
             .give_up(error.help("call a large helper from a loop rather than from many places")))
     }
 
+    /// Records a warning, once however often its code is translated.
+    pub(super) fn warn(&mut self, warning: Diagnostic) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
+        let mut all = Vec::from_iter(self.warnings.iter().cloned().chain(self.widening_warning()));
+        all.sort_by_key(|warning| warning.span);
+        all
+    }
+
+    fn widening_warning(&self) -> Option<Diagnostic> {
         let mut places = self.widenings.clone();
         places.sort_unstable();
         places.dedup();
-        let Some(&first) = places.first().filter(|_| self.options.promotion.is_none()) else {
-            return Vec::new();
-        };
+        let &first = places.first().filter(|_| self.options.promotion.is_none())?;
         let more = match places.len() {
             1 => String::new(),
+            2 => ", and in one more place".into(),
             count => format!(", and in {} more places", count - 1),
         };
         let message =
             format!("Numba's promotion takes float32 work to the slower float64 here{more}");
-        vec![Diagnostic::at(first, message).help(
+        Some(Diagnostic::at(first, message).help(
             "wrap the other operand in `float32()`, or set `promotion = \"weak\"`; \
              `promotion = \"numba\"` keeps these results and silences this warning",
-        )]
+        ))
     }
 
     /// The number of the fault site with this cause at the current line.

@@ -84,13 +84,18 @@ impl Lowerer {
     }
 
     fn discard(&mut self, expr: &Expr) -> Result<()> {
-        match &expr.kind {
-            ExprKind::Call { callee, args, keywords } => {
-                self.at(expr.span, |this| this.call_expression(callee, args, keywords, false))
-            }
-            _ => self.expr(expr),
+        if let ExprKind::Call { callee, args, keywords } = &expr.kind {
+            let call = |this: &mut Self| this.call_expression(callee, args, keywords, false);
+            return self.at(expr.span, call).map(drop);
         }
-        .map(drop)
+        let val = self.expr(expr)?;
+        if matches!(val, Val::Static(Static(Object::External(_) | Object::Function(_))))
+            && !matches!(expr.kind, ExprKind::Ellipsis)
+        {
+            let warning = self.error(format!("{val} is not called, so this line does nothing"));
+            self.warn(warning.help("call it with parentheses"));
+        }
+        Ok(())
     }
 
     fn assignment(&mut self, targets: &[Expr], value: &Expr) -> Result<()> {

@@ -95,8 +95,10 @@ impl Lowerer {
             "inc" if dtype == Dtype::U32 => AtomicOp::Increment,
             "dec" if dtype == Dtype::U32 => AtomicOp::Decrement,
             name => {
+                let wanted =
+                    if matches!(name, "inc" | "dec") { "uint32 or uint64" } else { "integers" };
                 return self
-                    .fail(format!("`{name}` does not work on an array of {}", dtype.name()));
+                    .fail(format!("`{name}` needs an array of {wanted}, not of {}", dtype.name()));
             }
         };
         let old = self.access(

@@ -71,6 +71,12 @@ fn find(module: &str, name: &str) -> Option<&'static Builtin> {
     candidates.find(|builtin| builtin.paths().any(|path| path == (module, name)))
 }
 
+/// Which of these `path` starts with, in any case.
+fn launch_index_in(path: &str) -> Option<&'static str> {
+    let indices = ["cuda.threadIdx", "cuda.blockIdx", "cuda.blockDim", "cuda.gridDim"];
+    indices.into_iter().find(|index| path.to_lowercase().starts_with(&index.to_lowercase()))
+}
+
 impl Lowerer {
     pub(super) fn call_builtin(&mut self, path: &Name, args: Args) -> Result<Val> {
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
@@ -98,7 +104,7 @@ impl Lowerer {
             let given = given.map(|(arg, param)| match arg {
                 Some(arg) => Ok(arg),
                 None if param.ends_with('?') => Ok((Val::NONE, self.build.span)),
-                None => Err(self.missing(&subject, param)),
+                None => Err(self.missing(&subject, param, &names)),
             });
             given.collect::<Result<_>>()?
         };
@@ -135,8 +141,13 @@ impl Lowerer {
         if find(module, name).is_some() {
             return self.error(format!("`{shown}` is a function")).help("call it with parentheses");
         }
+        if let Some(index) = launch_index_in(path) {
+            let error = self.error(format!("`{shown}` is not one of the launch's indices"));
+            return error.help(format!("write `{index}.x`, `.y` or `.z`"));
+        }
         let error = self.error(format!("`{shown}` is not available in a kernel"));
         match (module, name) {
+            ("numpy.random", _) => error.help("draw random numbers with `numba.cuda.random`"),
             ("numpy", "zeros" | "empty" | "ones" | "full" | "zeros_like" | "empty_like")
             | ("builtins", "list") => {
                 error.help("kernels can't allocate: use `cuda.local.array(shape, dtype)`")

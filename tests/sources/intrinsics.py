@@ -1,0 +1,104 @@
+import os
+
+import numpy as np
+from numba import cuda, float32
+
+TILE = int(os.environ["TILE"])
+WEIGHTS = np.array([1.0, 2.0])
+GAINS = {0: 1.0, 1: 2.0}
+
+
+def shape_from_an_argument(x, y, table, n):
+    cuda.shared.array(n, float32)
+
+
+def shape_from_the_launch(x, y, table, n):
+    cuda.shared.array((4, cuda.blockDim.x), float32)
+
+
+def shape_from_the_environment(x, y, table, n):
+    cuda.local.array(TILE, float32)
+
+
+def shape_that_is_a_float(x, y, table, n):
+    cuda.local.array(64 / 2, float32)
+
+
+def negative_shape(x, y, table, n):
+    cuda.local.array(-1, float32)
+
+
+def array_without_a_type(x, y, table, n):
+    cuda.shared.array(32)
+
+
+def type_and_shape_swapped(x, y, table, n):
+    cuda.shared.array(float32, 32)
+
+
+def too_much_shared_memory(x, y, table, n):
+    cuda.shared.array((128, 128), float32)
+
+
+def allocation(x, y, table, n):
+    np.zeros(3)
+
+
+def store_to_a_constant_array(x, y, table, n):
+    WEIGHTS[0] = n
+
+
+def run_time_key(x, y, table, n):
+    y[0] = GAINS[n]
+
+
+def missing_key(x, y, table, n):
+    y[0] = GAINS[2]
+
+
+def grid_of_no_axes(x, y, table, n):
+    y[cuda.grid(0)] = 0
+
+
+def grid_of_run_time_axes(x, y, table, n):
+    y[cuda.grid(n)] = 0
+
+
+def atomic_on_an_element(x, y, table, n):
+    cuda.atomic.add(y[0], 0, 1)
+
+
+def atomic_as_in_cuda_c(x, y, table, n):
+    cuda.atomic.add(y[0], 1)
+
+
+def atomic_on_a_row(x, y, table, n):
+    cuda.atomic.add(table, 0, 1)
+
+
+def atomic_on_a_local_array(x, y, table, n):
+    cuda.atomic.add(cuda.local.array(1, float32), 0, 1)
+
+
+def atomic_on_bytes(x, y, table, n):
+    cuda.atomic.add(cuda.shared.array(1, np.uint8), 0, 1)
+
+
+def atomic_bits_of_floats(x, y, table, n):
+    cuda.atomic.xor(y, 0, 1)
+
+
+def atomic_increment_of_signed_integers(x, y, table, n):
+    cuda.atomic.inc(table, (0, 0), 1)
+
+
+def shuffle_without_a_mask(x, y, table, n):
+    y[0] = cuda.shfl_down_sync(x[0], 1)
+
+
+def printed_array(x, y, table, n):
+    print(x)
+
+
+def print_with_a_keyword(x, y, table, n):
+    print(n, end="")
