@@ -9,7 +9,8 @@ use super::effects::{Effects, plain_turn, size};
 use super::invariants::hoist_cheap;
 use crate::ir::*;
 
-const MOST_TURNS: usize = 8;
+/// The most turns of the first batched loop, and of the one for what that leaves.
+const MOST_TURNS: [usize; 2] = [16, 4];
 const LIGHT_TURN: usize = 48;
 /// The most statements of one batch, and the most early loads and checks, which hold registers.
 const MOST_STATEMENTS: usize = 400;
@@ -42,12 +43,17 @@ fn batch_in(interface: &Interface, region: &mut Region, ids: &mut Ids, shared: &
                 if !any_stmt(&repeat.body, |inner| matches!(inner, Stmt::Loop(_))) =>
             {
                 let lifted = with_branches_lifted(repeat, ids);
-                if let Some(plan) = Plan::of(interface, &lifted, shared) {
-                    let (start, init) =
-                        plan.write(&mut Writer { ids, out: region, span: repeat.span });
-                    repeat.init = init;
-                    repeat.counter = repeat.counter.map(|counter| Counter { start, ..counter });
+                let Some(mut plan) = Plan::of(interface, &lifted, shared) else {
+                    region.push(stmt);
+                    continue;
+                };
+                let mut before = Writer { ids, out: region, span: repeat.span };
+                plan.write(&mut before);
+                if plan.turns == MOST_TURNS[0] {
+                    plan.turns = MOST_TURNS[1];
+                    plan.write(&mut before);
                 }
+                (repeat.counter, repeat.init) = (Some(plan.counter), plan.init);
             }
             _ => stmt.regions_mut().for_each(|inner| batch_in(interface, inner, ids, shared)),
         }
@@ -69,7 +75,9 @@ fn with_branches_lifted(repeat: &Loop, ids: &mut Ids) -> Loop {
 
 struct Plan<'a> {
     repeat: &'a Loop,
+    /// The counter and the parameters for the turns that no batch has taken yet.
     counter: Counter,
+    init: Values,
     turns: usize,
     /// The statements of a turn. All turns run one stage before any runs the next.
     stages: Vec<Vec<&'a Stmt>>,
@@ -109,17 +117,25 @@ impl<'a> Plan<'a> {
             return None;
         }
         each_inst(work, |inst| loads += 2 * usize::from(matches!(inst.op, Op::Check(_))));
-        let limits = [MOST_TURNS, MOST_STATEMENTS / size(work).max(1), MOST_LOADS / loads.max(1)];
+        let limits =
+            [MOST_TURNS[0], MOST_STATEMENTS / size(work).max(1), MOST_LOADS / loads.max(1)];
         // An unknown start below a constant stop is rarely negative.
         let from_zero = Counter { start: Value::zero(counter.index.ty), ..counter }
             .constant_turns()
             .map(|turns| turns.saturating_sub(1));
         let most = limits.into_iter().chain(counter.constant_turns().or(from_zero)).min()?;
-        (most >= 2).then(|| Self { repeat, counter, turns: 1 << most.ilog2(), stages, next })
+        (most >= 2).then(|| Self {
+            repeat,
+            counter,
+            init: repeat.init.clone(),
+            turns: 1 << most.ilog2(),
+            stages,
+            next,
+        })
     }
 
-    /// Writes the batched loop, and returns the index and the parameters that it leaves.
-    fn write(&self, before: &mut Writer) -> (Value, Values) {
+    /// Writes a loop over as many whole batches as are left.
+    fn write(&mut self, before: &mut Writer) {
         let Counter { start, step, .. } = self.counter;
         let (stop, stride) = (
             self.last_start(before),
@@ -157,7 +173,7 @@ impl<'a> Plan<'a> {
             .constant_turns()
             .map(|turns| before.advance(start, (turns - turns % self.turns) as i128, step));
         params.push(resume);
-        let init = self.repeat.init.iter().copied().chain([start]).collect();
+        let init = self.init.iter().copied().chain([start]).collect();
         let counter = Some(Counter { index, stop, step: stride, ..self.counter });
         before.out.push(Stmt::Loop(Box::new(Loop {
             label,
@@ -167,7 +183,7 @@ impl<'a> Plan<'a> {
             body,
             ..*self.repeat
         })));
-        (done.unwrap_or(resume.into()), results)
+        (self.counter.start, self.init) = (done.unwrap_or(resume.into()), results);
     }
 
     /// The index below which a whole batch is left, found without overflow.

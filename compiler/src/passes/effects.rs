@@ -57,7 +57,7 @@ pub(super) fn may_leave(stmt: &Stmt) -> bool {
     !matches!(stmt, Stmt::Inst(_)) && (!exits(region).is_empty() || any_stmt(region, is_endless))
 }
 
-pub(super) fn is_endless(stmt: &Stmt) -> bool {
+fn is_endless(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::Loop(repeat) if !repeat.finite)
 }
 

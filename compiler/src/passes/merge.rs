@@ -8,7 +8,7 @@
 use rustc_hash::FxHashSet;
 
 use super::copy::{Copy, Writer};
-use super::effects::{Effects, exits, is_endless, plain_turn, size};
+use super::effects::{Effects, exits, size};
 use crate::ir::*;
 use crate::source::Span;
 
@@ -16,7 +16,6 @@ pub(super) const MERGED: u32 = 4;
 /// A larger kernel has enough work of its own, and would need too many registers.
 const MOST_STATEMENTS: usize = 320;
 const MOST_LOADS: usize = 16;
-const MOST_CARRIED: usize = 8;
 
 /// Returns whether the blocks were merged.
 pub(super) fn merge_blocks(interface: &Interface, body: &mut Body) -> bool {
@@ -39,29 +38,26 @@ pub(super) fn merge_blocks(interface: &Interface, body: &mut Body) -> bool {
     let back = Value::int(Type::I32, -1);
     let (last, before) = (start.binary(Op::Add, stop, back), start.binary(Op::Add, first, back));
 
-    let mut lockstep = Lockstep::new(interface, ids, &blocks, original, apart);
+    let index = ids.var(Type::I32);
+    each_stmt_mut(original, &mut |stmt| match stmt {
+        Stmt::Inst(inst) if inst.op == Op::BlockIdx(Axis::X) => inst.replace_by(index.into()),
+        _ => {}
+    });
+    let copy =
+        |&block: &Value| Copy { values: [(index, block)].into_iter().collect(), ..Copy::default() };
+    let (copies, (endings, loaded, effects)) =
+        (blocks.iter().map(copy).collect(), Default::default());
+    let mut lockstep = Lockstep { ids, copies, apart, endings, loaded, effects };
     let mut together = Vec::new();
     lockstep.require(whole, &mut together);
-    if lockstep.tail(original, &mut together).is_none() || lockstep.accesses == 0 {
-        return false;
-    }
+    lockstep.tail(original, &mut together);
     together.push(jump(done));
 
     // This loop is rarely run. It counts down, which keeps it from being batched.
-    let counter = Counter {
-        index: ids.var(Type::I32),
-        start: last,
-        stop: before,
-        step: back,
-        stepping: Stepping::Down,
-    };
+    let counter =
+        Counter { index, start: last, stop: before, step: back, stepping: Stepping::Down };
     let (label, mut turn) = (ids.label(), std::mem::take(original));
-    each_stmt_mut(&mut turn, &mut |stmt| match stmt {
-        Stmt::Inst(inst) if inst.op == Op::BlockIdx(Axis::X) => {
-            inst.replace_by(counter.index.into())
-        }
-        _ => {}
-    });
+
     turn.push(jump(label));
     let (params, init, span) = Default::default();
     let in_turn = Stmt::Loop(Box::new(Loop {
@@ -86,7 +82,8 @@ fn block(label: Label, body: Region) -> Stmt {
     Stmt::Block { label, results: Vec::new(), body }
 }
 
-/// The threads must not wait for others, have memory of their own, or be able to fault.
+/// The threads must not wait for others, have memory of their own, or be able to fault. Nor may
+/// they loop: a warp that had to start again would then finish long after the others.
 fn is_mergeable(interface: &Interface, kernel: &[Stmt]) -> bool {
     let mut loads = 0;
     let forbids = |inst: &Inst| match inst.op.array().map(|array| &interface.array(array).space) {
@@ -101,47 +98,25 @@ fn is_mergeable(interface: &Interface, kernel: &[Stmt]) -> bool {
     !any_inst(kernel, forbids)
         && loads <= MOST_LOADS
         && size(kernel) <= MOST_STATEMENTS
-        && !any_stmt(kernel, is_endless)
+        && !any_stmt(kernel, |stmt| matches!(stmt, Stmt::Loop(_)))
+        && any_inst(kernel, |inst| inst.op == Op::BlockIdx(Axis::X))
         && !diverges(kernel)
 }
 
 struct Lockstep<'a> {
-    interface: &'a Interface,
     ids: &'a mut Ids,
     copies: Vec<Copy>,
     /// Where to go to start again.
     apart: Label,
     /// The labels whose blocks end the kernel.
     endings: FxHashSet<Label>,
-    /// The original's variables that may differ between the blocks, and those that come from memory.
-    varying: FxHashSet<Var>,
+    /// The original's variables that come from memory.
     loaded: FxHashSet<Var>,
     /// What the threads have done so far.
     effects: Effects,
-    accesses: usize,
 }
 
-impl<'a> Lockstep<'a> {
-    fn new(
-        interface: &'a Interface,
-        ids: &'a mut Ids,
-        blocks: &[Value],
-        kernel: &[Stmt],
-        apart: Label,
-    ) -> Self {
-        let mut varying = FxHashSet::default();
-        each_inst(kernel, |inst| {
-            varying.extend(inst.results.iter().filter(|_| inst.op == Op::BlockIdx(Axis::X)))
-        });
-        let copy = |&block: &Value| Copy {
-            values: varying.iter().map(|&var| (var, block)).collect(),
-            ..Copy::default()
-        };
-        let (copies, (endings, loaded, effects, accesses)) =
-            (blocks.iter().map(copy).collect(), Default::default());
-        Self { interface, ids, copies, apart, endings, varying, loaded, effects, accesses }
-    }
-
+impl Lockstep<'_> {
     fn require(&mut self, condition: Value, out: &mut Region) {
         let span = Span::default();
         let fails = Writer { ids: self.ids, out, span }.emit(Op::Not, &[condition], Type::Bool);
@@ -161,8 +136,8 @@ impl<'a> Lockstep<'a> {
         }
     }
 
-    /// Writes `region`, with which the kernel ends. `None` if merging is not worth it.
-    fn tail(&mut self, region: &[Stmt], out: &mut Region) -> Option<()> {
+    /// Writes `region`, with which the kernel ends.
+    fn tail(&mut self, region: &[Stmt], out: &mut Region) {
         for (at, stmt) in region.iter().enumerate() {
             let rest = &region[at + 1..];
             match stmt {
@@ -186,10 +161,9 @@ impl<'a> Lockstep<'a> {
                 _ if !exits(std::slice::from_ref(stmt)).is_empty() => {
                     return self.one_by_one(&region[at..], out);
                 }
-                _ => self.stmt(stmt, out)?,
+                _ => self.stmt(stmt, out),
             }
         }
-        Some(())
     }
 
     /// A test of indices holds for nearly all threads, but one of data may not.
@@ -207,7 +181,7 @@ impl<'a> Lockstep<'a> {
     }
 
     /// Each thread runs the rest of the kernel before the next does.
-    fn one_by_one(&mut self, rest: &[Stmt], out: &mut Region) -> Option<()> {
+    fn one_by_one(&mut self, rest: &[Stmt], out: &mut Region) {
         for copy in &mut self.copies {
             let end = self.ids.label();
             copy.labels.extend(self.endings.iter().map(|&label| (label, end)));
@@ -215,70 +189,21 @@ impl<'a> Lockstep<'a> {
             body.extend((!diverges(&body)).then(|| jump(end)));
             out.push(block(end, body));
         }
-        is_simple(rest).then_some(())
     }
 
-    fn stmt(&mut self, stmt: &Stmt, out: &mut Region) -> Option<()> {
-        let among = |vars: &FxHashSet<Var>, args: &[Value]| {
-            args.iter().any(|arg| arg.as_var().is_some_and(|var| vars.contains(&var)))
-        };
-        let (varies, is_data) = match stmt {
-            Stmt::Inst(inst) if inst.op == Op::BlockIdx(Axis::X) => return Some(()),
+    fn stmt(&mut self, stmt: &Stmt, out: &mut Region) {
+        let is_data = match stmt {
             Stmt::Inst(inst) => {
-                let array = inst.op.array().map(|array| self.interface.array(array));
-                let varies =
-                    among(&self.varying, &inst.args) || array.is_some_and(Array::is_writable);
-                self.accesses += usize::from(array.is_some() && varies);
-                (varies, array.is_some() || among(&self.loaded, &inst.args))
+                let from_data =
+                    |arg: &Value| arg.as_var().is_some_and(|var| self.loaded.contains(&var));
+                inst.op.array().is_some() || inst.args.iter().any(from_data)
             }
-            Stmt::Loop(repeat) if !among(&self.varying, &repeat.counter?.bounds()) => {
-                return self.shared_loop(repeat, out);
-            }
-            _ => is_simple(std::slice::from_ref(stmt)).then_some((true, true))?,
+            _ => true,
         };
-        self.varying.extend(stmt.results().iter().filter(|_| varies));
         self.loaded.extend(stmt.results().iter().filter(|_| is_data));
         self.effects.add(std::slice::from_ref(stmt));
         out.extend(self.copies.iter_mut().map(|copy| copy.stmt(self.ids, stmt)));
-        Some(())
     }
-
-    /// One loop for all the threads, whose bounds are the same.
-    fn shared_loop(&mut self, repeat: &Loop, out: &mut Region) -> Option<()> {
-        let (work, next) = plain_turn(repeat).filter(|_| repeat.params.len() <= MOST_CARRIED)?;
-        let (old, label) = (repeat.counter?, self.ids.label());
-        let counter = self.copies[0].counter(self.ids, old);
-        let (mut params, mut init, mut body) = (Vec::new(), Values::new(), Vec::new());
-        for copy in &mut self.copies {
-            init.extend(copy.operands(&repeat.init));
-            params.extend(copy.rename_all(self.ids, &repeat.params));
-            copy.values.insert(old.index, counter.index.into());
-        }
-        self.varying.extend(&repeat.params);
-        self.loaded.extend(&repeat.params);
-        work.iter().try_for_each(|stmt| self.stmt(stmt, &mut body))?;
-        body.push(Stmt::Jump {
-            label,
-            args: self.copies.iter().flat_map(|copy| copy.operands(next)).collect(),
-        });
-        out.push(Stmt::Loop(Box::new(Loop {
-            label,
-            counter: Some(counter),
-            params,
-            init,
-            body,
-            ..*repeat
-        })));
-        Some(())
-    }
-}
-
-/// Whether it is quick enough to run once for each thread in turn. The copies already have their
-/// blocks' numbers, and must not read the real one.
-fn is_simple(region: &[Stmt]) -> bool {
-    !any_stmt(region, |stmt| {
-        matches!(stmt, Stmt::Loop(_) | Stmt::Inst(Inst { op: Op::BlockIdx(Axis::X), .. }))
-    })
 }
 
 /// What a launch needs for merging to pay: at least `threads`, and rows of at least `blocks`.

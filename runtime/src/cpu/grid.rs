@@ -1,5 +1,6 @@
 //! One launch: hands out its blocks, and keeps its first fault.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -64,9 +65,11 @@ impl Grid {
         #[cfg(target_arch = "x86_64")]
         if super::has_fma() {
             // SAFETY: The CPU has the features.
-            return self.each_block(&|first| unsafe { each_thread_with_fma(first, &kernel) });
+            return self.each_strip(&|first, blocks| unsafe {
+                each_thread_with_fma(first, blocks, &kernel)
+            });
         }
-        self.each_block(&|first| each_thread(first, &kernel))
+        self.each_strip(&|first, blocks| each_thread(first, blocks, &kernel))
     }
 
     /// Runs a kernel whose threads may wait for each other.
@@ -74,7 +77,8 @@ impl Grid {
         let bytes = self.shared_bytes() + self.threads() * self.needs.local_bytes;
         let room = (RESIDENT_THREADS / self.threads()).min(RESIDENT_BYTES / bytes.max(1)).max(1);
         share(self.workers(), &|| {
-            let (mut numbers, mut live, mut spare) = (self.claim(), Vec::new(), Vec::new());
+            let (mut numbers, mut live, mut spare) =
+                (self.claim(1).flatten(), Vec::new(), Vec::new());
             loop {
                 if let Some(number) = (live.len() < room).then(|| numbers.next()).flatten() {
                     live.push(self.start(number, spare.pop(), spawn));
@@ -121,11 +125,22 @@ impl Grid {
         });
     }
 
-    /// Calls `run` with the first thread of each block.
-    fn each_block<'a>(&'a self, run: &(dyn Fn(Thread<'a>) + Sync)) -> Option<RawFault> {
+    /// Calls `run` with the first thread of each strip of blocks along x, and the strip's length.
+    /// A strip is run a row of threads at a time, which suits the cache better than tiles do.
+    fn each_strip<'a>(&'a self, run: &(dyn Fn(Thread<'a>, u32) + Sync)) -> Option<RawFault> {
+        let rows = self.threads() as u64 / u64::from(self.geometry.block[0]);
+        let longest = if self.shared_bytes() == 0 { self.geometry.grid[0] } else { 1 };
         share(self.workers(), &|| {
             let shared = Bytes::zeroed(self.shared_bytes());
-            self.claim().for_each(|number| run(self.first_thread(number, &shared)));
+            for mut numbers in self.claim(rows) {
+                while !numbers.is_empty() {
+                    let first = self.first_thread(numbers.start, &shared);
+                    let room = longest.min(self.geometry.grid[0] - first.block[0]);
+                    let length = (numbers.end - numbers.start).min(room.into());
+                    run(first, length as u32);
+                    numbers.start += length;
+                }
+            }
         });
         self.fault.get().copied()
     }
@@ -148,14 +163,15 @@ impl Grid {
 
     /// The blocks for one worker. Workers take short runs in order, so the first block that has
     /// not ended is always running, and a block may wait for an earlier one.
-    fn claim(&self) -> impl Iterator<Item = u64> {
+    fn claim(&self, stretch: u64) -> impl Iterator<Item = Range<u64>> {
         let (blocks, workers) = (self.blocks(), self.workers() as u64);
-        let run = (WORK_WORTH_SHARING / self.block_work()).min(blocks / (8 * workers)).max(1);
+        let run =
+            (stretch * WORK_WORTH_SHARING / self.block_work()).min(blocks / (8 * workers)).max(1);
         let next_run = move || {
             let first = self.next_block.fetch_add(run, Relaxed);
             (first < blocks).then(|| first..blocks.min(first + run))
         };
-        std::iter::from_fn(next_run).fuse().flatten()
+        std::iter::from_fn(next_run).fuse()
     }
 
     fn workers(&self) -> usize {
@@ -202,21 +218,24 @@ fn unravel(number: u64, shape: [u32; 3]) -> [u32; 3] {
 }
 
 #[inline(always)]
-fn each_thread<'a>(first: Thread<'a>, kernel: &impl Fn(Thread<'a>)) {
+fn each_thread<'a>(first: Thread<'a>, blocks: u32, kernel: &impl Fn(Thread<'a>)) {
     let [width, height, depth] = first.grid.geometry.block;
     for row in 0..height * depth {
         let (y, z) = (row % height, row / height);
-        // A `for` would be several calls for each thread in a debug build.
-        let mut x = 0;
-        while x < width {
-            kernel(Thread { index: [x, y, z], lane: (row * width + x) % 32, ..first });
-            x += 1;
+        for along in first.block[0]..first.block[0] + blocks {
+            let block = [along, first.block[1], first.block[2]];
+            // A `for` would be several calls for each thread in a debug build.
+            let mut x = 0;
+            while x < width {
+                kernel(Thread { index: [x, y, z], block, lane: (row * width + x) % 32, ..first });
+                x += 1;
+            }
         }
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
-fn each_thread_with_fma<'a>(first: Thread<'a>, kernel: &impl Fn(Thread<'a>)) {
-    each_thread(first, kernel);
+fn each_thread_with_fma<'a>(first: Thread<'a>, blocks: u32, kernel: &impl Fn(Thread<'a>)) {
+    each_thread(first, blocks, kernel);
 }
