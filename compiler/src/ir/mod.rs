@@ -333,6 +333,11 @@ impl Inst {
         Self { results: result.into_iter().collect(), op, args: args.into(), span }
     }
 
+    /// The type that a load, a store or an atomic moves.
+    pub fn accessed_type(&self) -> Type {
+        self.results.first().map_or_else(|| self.args[2].ty(), |result| result.ty)
+    }
+
     /// Makes the one result a copy of `value`.
     pub fn replace_by(&mut self, value: Value) {
         (self.op, self.args) = (Op::Select, Values::from([Value::TRUE, value, value]));

@@ -12,9 +12,11 @@ use crate::ir::*;
 /// The most turns of the first batched loop, and of the one for what that leaves.
 const MOST_TURNS: [usize; 2] = [16, 4];
 const LIGHT_TURN: usize = 48;
-/// The most statements of one batch, and the most early loads and checks, which hold registers.
+/// The most statements of one batch, and the most early loads.
 const MOST_STATEMENTS: usize = 400;
-const MOST_LOADS: usize = 24;
+const MOST_LOADS: usize = 16;
+/// The most registers that early loads and checks may hold, at one and two each.
+const MOST_HELD: usize = 24;
 
 pub(super) fn batch_turns(interface: &Interface, body: &mut Body) {
     let shared = same_in_block(&body.statements);
@@ -108,7 +110,7 @@ impl<'a> Plan<'a> {
 
         let is_load =
             |stmt: &&&Stmt| matches!(stmt, Stmt::Inst(inst) if inst.op.effect() == Effect::Read);
-        let mut loads = stages[..last].iter().flatten().filter(is_load).count();
+        let loads = stages[..last].iter().flatten().filter(is_load).count();
         // With no load to bring forward, only a light turn gains: its share of the loop's upkeep.
         if loads == 0
             && size(work) > LIGHT_TURN
@@ -116,9 +118,14 @@ impl<'a> Plan<'a> {
         {
             return None;
         }
-        each_inst(work, |inst| loads += 2 * usize::from(matches!(inst.op, Op::Check(_))));
-        let limits =
-            [MOST_TURNS[0], MOST_STATEMENTS / size(work).max(1), MOST_LOADS / loads.max(1)];
+        let mut held = loads;
+        each_inst(work, |inst| held += 2 * usize::from(matches!(inst.op, Op::Check(_))));
+        let limits = [
+            MOST_TURNS[0],
+            MOST_STATEMENTS / size(work).max(1),
+            MOST_LOADS / loads.max(1),
+            MOST_HELD / held.max(1),
+        ];
         // An unknown start below a constant stop is rarely negative.
         let from_zero = Counter { start: Value::zero(counter.index.ty), ..counter }
             .constant_turns()

@@ -133,11 +133,9 @@ fn keep_accumulators(
     });
     let is_alone = |store: &&Inst| {
         let same_place = |inst: &Inst| {
-            let ty =
-                inst.results.first().map(|var| var.ty).or(inst.args.get(2).map(|value| value.ty()));
             inst.op.access() == store.op.access()
                 && inst.args[..2] == store.args[..2]
-                && ty == Some(store.args[2].ty())
+                && inst.accessed_type() == store.accessed_type()
         };
         let elsewhere = |stmt: &Stmt| match stmt {
             Stmt::Inst(inst) if same_place(inst) => false,

@@ -1,7 +1,10 @@
 //! Arrays and their accesses. A guard is a predicate on the instruction, never a branch, so the
 //! assembler can still put a run of loads in flight together.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
 
 use super::registers::{exact, held};
 use super::{Printer, emit};
@@ -28,6 +31,23 @@ fn vector(registers: &[String]) -> (String, String) {
         [one] => (String::new(), one.clone()),
         _ => (format!(".v{}", registers.len()), format!("{{{}}}", registers.join(", "))),
     }
+}
+
+/// For each offset, the arrays and element sizes that more than two accesses use it with.
+pub(super) fn shared_offsets(body: &Body) -> FxHashMap<Var, Vec<(ArrayId, u32)>> {
+    let mut counts = BTreeMap::new();
+    each_inst(&body.statements, |inst| {
+        if let Some((access, offset)) =
+            inst.op.access().zip(inst.args.first().and_then(|arg| arg.as_var()))
+        {
+            *counts.entry((offset, access.array, inst.accessed_type().bytes())).or_insert(0) += 1;
+        }
+    });
+    let mut shared: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for ((offset, array, size), _) in counts.into_iter().filter(|&(_, count)| count > 2) {
+        shared.entry(offset).or_default().push((array, size));
+    }
+    shared
 }
 
 /// A declaration of read-only bytes.
@@ -81,7 +101,25 @@ impl Printer<'_> {
         if let Some(bytes) = offset.as_int().and_then(immediate) {
             return format!("[{base}+{bytes}]");
         }
-        let pointer = pointer_type(&self.interface.array(access.array).space);
+        let known = offset
+            .as_var()
+            .and_then(|var| self.starts.get(&(var, access.array, ty.bytes())).cloned());
+        let start = known.unwrap_or_else(|| self.start(access.array, offset, ty.bytes()));
+        format!("[{start}+{}]", i128::from(access.displacement) * size)
+    }
+
+    /// Works out the addresses that several accesses take from the new variable `offset`. Those
+    /// accesses may be in different branches, or in a loop.
+    pub(super) fn share_addresses(&mut self, offset: Var) {
+        for (array, size) in self.shared_offsets.remove(&offset).unwrap_or_default() {
+            let start = self.start(array, offset.into(), size);
+            self.starts.insert((offset, array, size), start);
+        }
+    }
+
+    /// The address `offset` elements of `size` bytes into `array`.
+    fn start(&mut self, array: ArrayId, offset: Value, size: u32) -> String {
+        let (base, pointer) = (self.base(array), pointer_type(&self.interface.array(array).space));
         // The assembler makes one instruction of a separate product and sum, but two of a `mad`.
         let (mnemonic, index) = match (pointer, offset.ty()) {
             (Type::I64, Type::I32) => ("mul.wide.s32", self.operand(offset)),
@@ -90,8 +128,7 @@ impl Printer<'_> {
             _ => ("mul.lo.s32", self.cast(offset, Type::I32)),
         };
         let distance = self.compute(pointer, mnemonic, &format!("{index}, {size}"));
-        let start = self.binary("add", pointer, &base, &distance);
-        format!("[{start}+{}]", i128::from(access.displacement) * size)
+        self.binary("add", pointer, &base, &distance)
     }
 
     /// What goes before an instruction that must be skipped unless `guard` holds, and, if it

@@ -51,6 +51,9 @@ struct Printer<'a> {
     cold: String,
     /// The register with the address of each array that is used.
     bases: FxHashMap<ArrayId, String>,
+    /// The addresses to work out where their offset is defined, and the registers that hold them.
+    shared_offsets: FxHashMap<Var, Vec<(ArrayId, u32)>>,
+    starts: FxHashMap<(Var, ArrayId, u32), String>,
     targets: FxHashMap<Label, Target<'a>>,
     labels: usize,
     faults: Faults,
@@ -79,6 +82,8 @@ pub(crate) fn print(interface: &Interface, version: &Version) -> String {
         faults,
         merged: version.merged_blocks > 1,
         turn_is_young: false,
+        shared_offsets: memory::shared_offsets(&version.body),
+        starts: FxHashMap::default(),
     };
     printer.begin_faults();
     printer.region(&version.body.statements);

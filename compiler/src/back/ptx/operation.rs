@@ -13,6 +13,7 @@ impl Printer<'_> {
             || matches!(inst.op, Op::Check(_));
         if let Some(register) = self.instructions(inst) {
             self.registers.bind(inst.results[0], register);
+            self.share_addresses(inst.results[0]);
         }
     }
 

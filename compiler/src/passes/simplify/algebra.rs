@@ -40,6 +40,9 @@ impl Simplifier<'_> {
             }
             (Op::ToHalf, &[from]) => Some(self.made_by(Op::FromHalf, from)?[0]),
             (Op::Xor, &[from, Value::TRUE]) => Some(self.emit(Op::Not, &[from], ty)),
+            (Op::And, &[a, b]) if ty == Type::Bool => {
+                self.range_test(a, b).or_else(|| self.range_test(b, a))
+            }
             (Op::Not, &[from]) => self.negation(from),
             (Op::Select, &[condition, then, otherwise]) => {
                 self.selection(condition, then, otherwise)
@@ -159,6 +162,16 @@ impl Simplifier<'_> {
             }
         };
         harmless.then(|| self.emit(Op::Cast, &[source], ty))
+    }
+
+    /// `0 <= x and x < n` as one test. Only narrowing makes 32-bit tests, so range analysis has
+    /// read them apart by then.
+    fn range_test(&mut self, lower: Value, upper: Value) -> Option<Value> {
+        let (from, to) = (self.made_by(Op::Le, lower)?, self.made_by(Op::Lt, upper)?);
+        (from[0] == Value::zero(Type::I32) && from[1] == to[0]).then(|| {
+            let size = self.binary(Op::Max, to[1], from[0]);
+            self.emit(Op::Within, &[to[0], size], Type::Bool)
+        })
     }
 
     fn negation(&mut self, value: Value) -> Option<Value> {
