@@ -1,22 +1,14 @@
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
     if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
         && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]])
-        && rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]])
-        && rt::cpu::is_not_negative(&[&[268435456], &[-1, geometry.grid[0] as i128]])
     {
         return 0;
     }
     if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
     {
         return 1;
     }
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-    {
-        return 2;
-    }
-    3
+    2
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
