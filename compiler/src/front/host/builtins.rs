@@ -122,6 +122,26 @@ impl Host {
         Ok((0..length).map(|at| lists.iter().map(|list| list[at].clone()).collect()).collect())
     }
 
+    /// `itertools.product`
+    pub(super) fn combinations(&mut self, mut arguments: Arguments) -> Result<Object> {
+        let repeat = arguments.take("repeat").map_or(Ok(1), |it| it.integer())?;
+        let Ok(repeat) = usize::try_from(repeat) else {
+            return refuse("`repeat` can't be negative");
+        };
+        let lists = arguments.all()?;
+        let mut rows = vec![Vec::new()];
+        for list in lists.iter().cycle().take(lists.len().saturating_mul(repeat)) {
+            let items = self.iterate(list)?;
+            let width = rows.first().map_or(0, Vec::len) + 1;
+            self.spend((rows.len() * items.len()).saturating_mul(width).saturating_add(1))?;
+            let longer = |row: &Vec<Object>| -> Vec<_> {
+                items.iter().map(|item| [&row[..], std::slice::from_ref(item)].concat()).collect()
+            };
+            rows = rows.iter().flat_map(longer).collect();
+        }
+        Ok(Object::list(rows.into_iter().map(Object::tuple).collect()))
+    }
+
     fn extreme(&mut self, arguments: Arguments, wanted: Ordering) -> Result<Object> {
         let mut items = arguments.all()?;
         if let [only] = &items[..] {

@@ -175,6 +175,10 @@ impl Host {
             }
             // Any decorator that changes nothing will do.
             ("functools", "wraps") => Ok(Object::External("builtins.staticmethod".into())),
+            ("itertools", "product") => self.combinations(arguments),
+            ("cuda", "declare_device") => {
+                refuse("functions written in CUDA C++ can't be linked; write this one in Python")
+            }
             ("functools", "reduce") => self.reduce(arguments, span),
             ("collections", "namedtuple") | ("typing", "NamedTuple") => {
                 self.named_tuple_class(arguments)

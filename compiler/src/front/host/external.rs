@@ -163,6 +163,8 @@ fn constant(module: &str, name: &str) -> Option<Object> {
         ("typing", "TYPE_CHECKING") | ("numba.config" | "cuda.config", "ENABLE_CUDASIM") => {
             Object::Bool(false)
         }
+        // CuPy's constants and number types are NumPy's own.
+        ("cupy", _) => return constant("numpy", name),
         ("numba", "void" | "none") => Opaque::Declared(Declared::Other).into(),
         ("numba", _) => return number_type(dtype::in_numba(name)),
         ("numpy", _) => return number_type(dtype::in_numpy(name)),

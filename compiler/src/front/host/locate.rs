@@ -20,7 +20,11 @@ pub(super) fn root_of(folder: &Path, last_resort: Option<&Path>, dotted: &str) -
     // A package need not have an `__init__.py` at each level.
     let above_namesake =
         folder.ancestors().find(|folder| folder.ends_with(top)).and_then(Path::parent);
-    let roots = [Some(folder), above_packages, last_resort, above_namesake];
+    // Tests and examples import their own project, as if it were installed.
+    let project = folder.ancestors().find(|folder| is_project(folder));
+    let sources = project.map(|project| project.join("src"));
+    let roots =
+        [Some(folder), above_packages, last_resort, project, sources.as_deref(), above_namesake];
     let found = roots.into_iter().flatten().filter_map(|root| Some((root, under(root, dotted)?)));
     // As in Python, a bare folder counts only if there is nothing better.
     let best = found.min_by_key(|(_, path)| path.is_dir() && !is_package(path));
@@ -38,6 +42,10 @@ pub(super) fn dotted_name(path: &Path) -> String {
 
 pub(super) fn initializer(folder: &Path) -> PathBuf {
     folder.join("__init__.py")
+}
+
+fn is_project(folder: &Path) -> bool {
+    ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| folder.join(name).is_file())
 }
 
 fn is_package(folder: &Path) -> bool {

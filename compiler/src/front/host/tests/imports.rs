@@ -30,6 +30,16 @@ fn modules_are_found_beside_the_file_and_above_its_package() {
 }
 
 #[test]
+fn a_test_file_imports_its_own_project() {
+    for (marker, package) in [("pyproject.toml", "src/tool"), ("setup.py", "tool")] {
+        let (marker, package) = (format!("tool/{marker}"), format!("tool/{package}/__init__.py"));
+        let main = ("tool/tests/unit/main.py", "from tool import N");
+        let mut project = Project::of(&[main, (&marker, ""), (&package, "N = 7")], &[]);
+        assert_eq!(project.value("N"), "7");
+    }
+}
+
+#[test]
 fn a_broken_star_import_explains_an_undefined_name() {
     let mut project = Project::of(&[("a.py", "from b import *"), ("b.py", "N = = 1")], &[]);
     assert!(project.error("N").contains("b.py:1"));
