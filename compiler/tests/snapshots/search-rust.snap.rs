@@ -133,86 +133,86 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let array2 = rt::cpu::Exclusive::new(&raw mut local2 as *mut u8);
         let mut sound = true;
         let mut turns = 0u32;
-        let v189: i64 = word1;
-        let v190: i64 = word2;
-        let v191: i64 = word3;
-        let v192: i64 = word4;
-        let v193: i32 = word5;
-        let v194: i64 = word7;
+        let v160: i64 = word1;
+        let v161: i64 = word2;
+        let v162: i64 = word3;
+        let v163: i64 = word4;
+        let v164: i32 = word5;
+        let v165: i64 = word7;
         array2.clear(64);
-        'l43: {
-            let mut v196 = 0i64;
-            let mut v197 = 1i64;
-            let mut next44 = 0i64;
-            'l44: while next44 < v189 {
-                let v195: i64 = next44;
-                next44 = i64::wrapping_add(next44, 1i64);
-                let v198: i64 = i64::wrapping_add(v190, -1i64);
-                'l45: {
-                    let mut next46 = v198;
-                    'l46: while next46 > -1i64 {
-                        let v199: i64 = next46;
-                        next46 = i64::wrapping_add(next46, -1i64);
-                        let v200: i64 = i64::wrapping_mul(v191, v195);
-                        let v201: i64 = i64::wrapping_mul(v192, v199);
-                        let v202: i64 = i64::wrapping_add(v200, v201);
-                        let v203: i32 = array0.load::<i32>(v202);
-                        let v204: i64 = v203 as i64;
-                        let v205: i64 = v193 as i64;
-                        let v206: bool = v204 == v205;
-                        if v206 {
-                            break 'l45;
+        'l40: {
+            let mut v167 = 0i64;
+            let mut v168 = 1i64;
+            let mut next41 = 0i64;
+            'l41: while next41 < v160 {
+                let v166: i64 = next41;
+                next41 = i64::wrapping_add(next41, 1i64);
+                let v169: i64 = i64::wrapping_add(v161, -1i64);
+                'l42: {
+                    let mut next43 = v169;
+                    'l43: while next43 > -1i64 {
+                        let v170: i64 = next43;
+                        next43 = i64::wrapping_add(next43, -1i64);
+                        let v171: i64 = i64::wrapping_mul(v162, v166);
+                        let v172: i64 = i64::wrapping_mul(v163, v170);
+                        let v173: i64 = i64::wrapping_add(v171, v172);
+                        let v174: i32 = array0.load::<i32>(v173);
+                        let v175: i64 = v174 as i64;
+                        let v176: i64 = v164 as i64;
+                        let v177: bool = v175 == v176;
+                        if v177 {
+                            break 'l42;
                         }
-                        let v207: i64 = if v204 < 0 { i64::wrapping_add(v204, 64i64) } else { v204 };
-                        let v208: bool = (v207 as u64) < (64i64 as u64);
-                        if !v208 { sound = false; thread.fault(4, v204 as u64, 64i64 as u64); }
-                        if v208 { array2.store(v207, true as u8); }
-                        continue 'l46;
+                        let v178: i64 = if v175 < 0 { i64::wrapping_add(v175, 64i64) } else { v175 };
+                        let v179: bool = (v178 as u64) < (64i64 as u64);
+                        if !v179 { sound = false; thread.fault(4, v175 as u64, 64i64 as u64); }
+                        if v179 { array2.store(v178, true as u8); }
+                        continue 'l43;
                     }
-                    continue 'l44;
+                    continue 'l41;
                 };
-                let (v213, v214): (i64, i64) = 'l47: {
-                    let mut v209 = v196;
-                    let mut v210 = v197;
-                    'l48: loop {
+                let (v184, v185): (i64, i64) = 'l44: {
+                    let mut v180 = v167;
+                    let mut v181 = v168;
+                    'l45: loop {
                         turns = u32::wrapping_add(turns, 1);
                         if turns % 1024 == 0 && thread.grid.has_faulted() { return; }
-                        let v211: bool = v195 <= v210;
-                        if v211 {
-                            break 'l47 (v209, v210);
+                        let v182: bool = v166 <= v181;
+                        if v182 {
+                            break 'l44 (v180, v181);
                         }
-                        let v212: i64 = i64::wrapping_add(v209, v210);
-                        (v209, v210) = (v210, v212);
-                        continue 'l48;
+                        let v183: i64 = i64::wrapping_add(v180, v181);
+                        (v180, v181) = (v181, v183);
+                        continue 'l45;
                     }
                 };
-                let v215: i64 = if v213 < 0 { i64::wrapping_add(v213, 64i64) } else { v213 };
-                let v216: bool = (v215 as u64) < (64i64 as u64);
-                if !v216 { sound = false; thread.fault(5, v213 as u64, 64i64 as u64); }
-                let v217: bool = if v216 { array2.load::<u8>(v215) != 0 } else { false };
-                if v217 {
-                    let v218: i64 = if v213 < 0 { i64::wrapping_add(v213, 3i64) } else { v213 };
-                    let v219: bool = (v218 as u64) < (3i64 as u64);
-                    if !v219 { sound = false; thread.fault(6, v213 as u64, 3i64 as u64); }
-                    let v220: f32 = if v219 { array3.load::<f32>(v218) } else { 0.0f32 };
-                    let v221: bool = (v214 as u64) < (64i64 as u64);
-                    if !v221 { sound = false; thread.fault(7, v214 as u64, 64i64 as u64); }
-                    let v222: bool = if v221 { array2.load::<u8>(v214) != 0 } else { false };
-                    let v223: f64 = v220 as f64;
-                    rt::cpu::print(&[rt::cpu::Piece::Text("row "), rt::cpu::Piece::Integer(v195 as i128), rt::cpu::Piece::Text(" has "), rt::cpu::Piece::Float(v223), rt::cpu::Piece::Text(" "), rt::cpu::Piece::Bool(v222), rt::cpu::Piece::Text("\n")]);
-                    break 'l43;
+                let v186: i64 = if v184 < 0 { i64::wrapping_add(v184, 64i64) } else { v184 };
+                let v187: bool = (v186 as u64) < (64i64 as u64);
+                if !v187 { sound = false; thread.fault(5, v184 as u64, 64i64 as u64); }
+                let v188: bool = if v187 { array2.load::<u8>(v186) != 0 } else { false };
+                if v188 {
+                    let v189: i64 = if v184 < 0 { i64::wrapping_add(v184, 3i64) } else { v184 };
+                    let v190: bool = (v189 as u64) < (3i64 as u64);
+                    if !v190 { sound = false; thread.fault(6, v184 as u64, 3i64 as u64); }
+                    let v191: f32 = if v190 { array3.load::<f32>(v189) } else { 0.0f32 };
+                    let v192: bool = (v185 as u64) < (64i64 as u64);
+                    if !v192 { sound = false; thread.fault(7, v185 as u64, 64i64 as u64); }
+                    let v193: bool = if v192 { array2.load::<u8>(v185) != 0 } else { false };
+                    let v194: f64 = v191 as f64;
+                    rt::cpu::print(&[rt::cpu::Piece::Text("row "), rt::cpu::Piece::Integer(v166 as i128), rt::cpu::Piece::Text(" has "), rt::cpu::Piece::Float(v194), rt::cpu::Piece::Text(" "), rt::cpu::Piece::Bool(v193), rt::cpu::Piece::Text("\n")]);
+                    break 'l40;
                 }
-                (v196, v197) = (v213, v214);
-                continue 'l44;
+                (v167, v168) = (v184, v185);
+                continue 'l41;
             }
-            let v224: i64 = v193 as i64;
-            let v225: bool = v196 != v224;
-            if !v225 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
-            let v226: i64 = i64::wrapping_add(v194, -1i64);
-            let v227: bool = (v226 as u64) < (v194 as u64);
-            if !v227 { sound = false; thread.fault(9, -1i64 as u64, v194 as u64); }
-            if v227 && sound { array1.store(i64::wrapping_add(v194, -1), v196); }
-            break 'l43;
+            let v195: i64 = v164 as i64;
+            let v196: bool = v167 != v195;
+            if !v196 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
+            let v197: i64 = i64::wrapping_add(v165, -1i64);
+            let v198: bool = (v197 as u64) < (v165 as u64);
+            if !v198 { sound = false; thread.fault(9, -1i64 as u64, v165 as u64); }
+            if v198 && sound { array1.store(i64::wrapping_add(v165, -1), v167); }
+            break 'l40;
         };
     })
 }

@@ -41,6 +41,7 @@ impl Lowerer {
         if let (BinOp::Add, Some(first), Some(second)) = (op, left.as_tuple(), right.as_tuple()) {
             return Ok(Val::tuple(first.iter().chain(second).cloned()));
         }
+        self.refuse_unknown(&[left, right])?;
         let error = self.error(format!("`{}` can't be used on {left} and {right}", op.symbol()));
         Err(match (left, right) {
             (Val::Array(_), _) | (_, Val::Array(_)) => {

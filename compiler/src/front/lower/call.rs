@@ -44,13 +44,23 @@ impl Lowerer {
             return self.unsupported("passing keywords with `**`");
         }
         let (callee, positional) = (self.expr(callee)?, self.items(args)?);
-        let keywords =
-            keywords.iter().map(|(name, expr)| Ok((name.clone(), self.expr(expr)?, expr.span)));
+        let keywords = keywords
+            .iter()
+            .map(|(name, expr)| Ok((name.clone(), self.expr_or_none(expr)?, expr.span)));
         let args = Args { positional, keywords: keywords.collect::<Result<_>>()? };
         self.call(&callee, args, wanted)
     }
 
-    fn call(&mut self, callee: &Val, args: Args, wanted: bool) -> Result<Val> {
+    fn call(&mut self, callee: &Val, mut args: Args, wanted: bool) -> Result<Val> {
+        if !matches!(
+            callee,
+            Val::Static(Static(Object::Function(_))) | Val::Compound(Form::Closure(_), _)
+        ) {
+            let named = args.keywords.iter_mut().map(|(_, val, _)| val);
+            for val in args.positional.iter_mut().map(|(val, _)| val).chain(named) {
+                *val = self.required(val.clone());
+            }
+        }
         match callee {
             Val::Static(Static(Object::Function(function))) => {
                 self.call_function(function, args, wanted)
@@ -163,7 +173,10 @@ impl Lowerer {
 
     fn as_declared(&mut self, val: &Val, declared: &Declared) -> Result<Val> {
         match (val, declared) {
-            (Val::Num(_), Declared::Number(dtype)) => Ok(self.coerce(val, *dtype)?.into()),
+            (Val::Num(_) | Val::Compound(Form::Optional, _), Declared::Number(dtype)) => {
+                let val = self.required(val.clone());
+                Ok(self.coerce(&val, *dtype)?.into())
+            }
             _ => Ok(val.clone()),
         }
     }
@@ -291,10 +304,8 @@ impl Lowerer {
                 this.at(param.span, |this| this.assign_name(&param.name, val));
             }
             this.statements(&def.body);
-            if this.build.is_reachable() && wanted && !this.frame().env.raised {
-                let site = this
-                    .raise_site("TypeError", &format!("`{}` ended without a `return`", def.name));
-                this.leave_empty_handed(exit, site);
+            if !this.frame().env.raised {
+                this.leave(exit, Binding::Bound(Val::NONE, def.span));
             }
             this.leave(exit, Binding::Unbound);
             this.frames.pop();

@@ -31,7 +31,10 @@ impl Lowerer {
                 self.equality(op, &parts(x), &parts(y))
             }
             (Val::Num(x), Val::Num(y)) => Ok(self.compare_reals(op, *x, *y)),
-            _ if a.is_none() || b.is_none() => Ok(known(a == b)),
+            _ if a.may_be_none() || b.may_be_none() => {
+                let equal = self.same_optional(a, b, |this, x, y| this.equality(Op::Eq, x, y))?;
+                Ok(if op == Op::Eq { equal } else { self.build.unary(Op::Not, equal) })
+            }
             (Val::Num(_), text) | (text, Val::Num(_)) if text.as_str().is_some() => {
                 Ok(known(false))
             }
@@ -48,7 +51,9 @@ impl Lowerer {
                         ))
                     })
                 }
-                None => self.fail(format!("{a} and {b} can't be compared")),
+                None => self
+                    .refuse_unknown(&[a, b])
+                    .and(self.fail(format!("{a} and {b} can't be compared"))),
             },
         }
     }
@@ -68,6 +73,7 @@ impl Lowerer {
 
     /// `op` is `Lt` or `Le`.
     fn order(&mut self, op: Op, a: &Val, b: &Val) -> Result<Value> {
+        let (a, b) = (&self.required(a.clone()), &self.required(b.clone()));
         if let Some((first, second)) = a.as_tuple().zip(b.as_tuple()) {
             let lengths = self.order(op, &Val::int(first.len()), &Val::int(second.len()))?;
             return first.iter().zip(second).try_rfold(lengths, |later, (x, y)| {
@@ -83,7 +89,9 @@ impl Lowerer {
                 let error = self.error("complex numbers have no order");
                 Err(error.help("compare their `abs()` or their `.real`").into())
             }
-            _ => self.fail(format!("{a} can't be compared with {b}")),
+            _ => self
+                .refuse_unknown(&[a, b])
+                .and(self.fail(format!("{a} can't be compared with {b}"))),
         }
     }
 
@@ -130,7 +138,8 @@ impl Lowerer {
         let is_bool = |val: &Val| matches!(val, Val::Num(num) if num.dtype() == Dtype::Bool);
         match (a, b) {
             (Val::Static(_), Val::Static(_)) => self.equality(Op::Eq, a, b),
-            _ if a.is_none() || b.is_none() || is_bool(a) != is_bool(b) => Ok(Value::FALSE),
+            _ if a.may_be_none() || b.may_be_none() => self.same_optional(a, b, Self::identical),
+            _ if is_bool(a) != is_bool(b) => Ok(Value::FALSE),
             // An enum's member is its number.
             (Val::Num(x), Val::Num(y)) if x.dtype() == y.dtype() && x.dtype().is_integral() => {
                 self.equality(Op::Eq, a, b)

@@ -122,6 +122,10 @@ impl Lowerer {
                 self.build.binary(Op::Or, real, imag)
             }
             Val::Compound(Form::Tuple | Form::Named(_), items) => Value::bool(!items.is_empty()),
+            Val::Compound(Form::Optional, parts) => {
+                let holds = self.truth(&parts[1])?;
+                self.build.binary(Op::And, val.presence().0, holds)
+            }
             Val::Static(Static(Object::None)) => Value::FALSE,
             Val::Static(Static(Object::Str(text))) => Value::bool(!text.is_empty()),
             Val::Static(Static(Object::Function(_) | Object::Type(_))) => Value::TRUE,
@@ -129,7 +133,7 @@ impl Lowerer {
                 let error = self.error(format!("{val} is neither true nor false"));
                 return Err(error.help("test one element, or its `len()`").into());
             }
-            _ => return self.fail(format!("{val} is neither true nor false")),
+            _ => return Err(self.unusable(val, "is neither true nor false")),
         })
     }
 
@@ -202,6 +206,7 @@ impl Lowerer {
     }
 
     fn import_items(&mut self, form: Form, items: &[Object]) -> Result<Val> {
+        self.spend(items.len())?;
         let items = items.iter().map(|item| self.import_object(item.clone()));
         Ok(Val::Compound(form, items.collect::<Result<_>>()?))
     }

@@ -8,13 +8,28 @@ use crate::ir::{Op, Type, Value};
 
 impl Lowerer {
     pub(super) fn expr(&mut self, expr: &Expr) -> Result<Val> {
+        let val = self.expr_or_none(expr)?;
+        Ok(self.at(expr.span, |this| this.required(val)))
+    }
+
+    /// A value that is only passed on or tested, and so may be `None` at run time.
+    pub(super) fn expr_or_none(&mut self, expr: &Expr) -> Result<Val> {
         self.at(expr.span, |this| {
             this.spend(1)?;
             match folded_literal(expr) {
                 Some(object) => this.import_object(object),
-                None => this.evaluate(expr),
+                None => this.evaluate(expr).and_then(|val| this.paid_for(expr, val)),
             }
         })
+    }
+
+    /// A tuple can double in each statement, so making one counts as making all that it holds.
+    fn paid_for(&mut self, expr: &Expr, val: Val) -> Result<Val> {
+        use ExprKind::{Binary, Call, List, Tuple};
+        if matches!(expr.kind, Tuple(_) | List(_) | Binary { .. } | Call { .. }) {
+            self.spend(val.inner_count())?;
+        }
+        Ok(val)
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Result<Val> {
@@ -57,16 +72,20 @@ impl Lowerer {
                 self.binary(*op, &left, &right)
             }
             ExprKind::Compare { first, rest } => {
-                let first = self.expr(first)?;
+                let first = self.expr_or_none(first)?;
                 self.comparisons(&first, rest)
             }
-            ExprKind::Logical { op, operands } => self.logical(*op, operands, Self::expr),
+            ExprKind::Logical { op, operands } => self.logical(*op, operands, Self::expr_or_none),
             ExprKind::Conditional { test, then, otherwise } => {
                 let condition = self.condition(test)?;
-                self.branch(condition, |this| this.expr(then), |this| this.expr(otherwise))
+                self.branch(
+                    condition,
+                    |this| this.expr_or_none(then),
+                    |this| this.expr_or_none(otherwise),
+                )
             }
             ExprKind::Named { name, value } => {
-                let val = self.expr(value)?;
+                let val = self.expr_or_none(value)?;
                 self.assign_name(name, val.clone());
                 Ok(val)
             }
@@ -85,7 +104,7 @@ impl Lowerer {
         let mut items = Vec::new();
         for expr in exprs {
             let ExprKind::Starred(inner) = &expr.kind else {
-                items.push((self.expr(expr)?, expr.span));
+                items.push((self.expr_or_none(expr)?, expr.span));
                 continue;
             };
             let val = self.expr(inner)?;
@@ -110,7 +129,7 @@ impl Lowerer {
                     let holds = this.condition(operand)?;
                     this.build.unary(Op::Not, holds).into()
                 }
-                _ => this.expr(expr)?,
+                _ => this.expr_or_none(expr)?,
             };
             this.truth(&val)
         })
@@ -145,7 +164,7 @@ impl Lowerer {
     }
 
     fn comparisons(&mut self, left: &Val, rest: &[(CmpOp, Expr)]) -> Result<Val> {
-        let (op, right) = (rest[0].0, self.expr(&rest[0].1)?);
+        let (op, right) = (rest[0].0, self.expr_or_none(&rest[0].1)?);
         let holds = self.compare(op, left, &right)?;
         match &rest[1..] {
             [] => Ok(holds.into()),

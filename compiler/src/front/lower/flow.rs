@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::frame::Env;
-use super::join::{Binding, conflict, hide_from, loosen};
+use super::join::{Binding, conflict, hide_from};
 use super::value::Val;
 use super::{Lowerer, Result, Stop};
-use crate::ir::{Counter, Label, Loop, Op, Region, Stepping, Stmt, Value, Values};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Counter, Label, Loop, Region, Stepping, Stmt, Value, Values};
 
 /// An open block or loop.
 #[derive(Clone, Copy)]
@@ -23,8 +24,6 @@ struct Edge {
     placeholder: Label,
     env: Env,
     value: Binding,
-    /// A fault to report on this path if other paths bring a value.
-    missing: Option<u32>,
 }
 
 impl Lowerer {
@@ -47,24 +46,10 @@ impl Lowerer {
     }
 
     pub(super) fn leave(&mut self, target: Target, value: Binding) {
-        self.leave_edge(target, value, None);
-    }
-
-    /// Leaves with no value, which faults at `site` unless no path has one.
-    pub(super) fn leave_empty_handed(&mut self, target: Target, site: u32) {
-        self.leave_edge(target, Binding::Unbound, Some(site));
-    }
-
-    fn leave_edge(&mut self, target: Target, value: Binding, missing: Option<u32>) {
         if self.build.is_reachable() {
             let arrivals = &mut self.targets[target.0];
             let env = self.frames[arrivals.frame].env.clone();
-            arrivals.edges.push(Edge {
-                placeholder: self.build.placeholder(),
-                env,
-                value,
-                missing,
-            });
+            arrivals.edges.push(Edge { placeholder: self.build.placeholder(), env, value });
         }
     }
 
@@ -90,7 +75,11 @@ impl Lowerer {
         let merged =
             |&slot: &usize| self.merge(edges.iter().map(|edge| seen_outside(edge.env.get(slot))));
         let templates: Vec<_> = slots.into_iter().map(|slot| (slot, merged(&slot))).collect();
-        let value = self.merge(edges.iter().map(|edge| seen_outside(&edge.value)));
+        let failed = edges.iter().any(|edge| edge.value == Binding::Poisoned);
+        let value = match self.merge(edges.iter().map(|edge| seen_outside(&edge.value))) {
+            Binding::Bound(val, _) if failed && val.is_none() => Binding::Poisoned,
+            value => value,
+        };
 
         let label = self.build.ids.label();
         for edge in edges {
@@ -122,11 +111,6 @@ impl Lowerer {
         value: &Binding,
     ) {
         let (ending, ()) = self.nested(|this| {
-            if let (Some(site), Binding::Bound(val, _)) = (edge.missing, value)
-                && !val.is_none()
-            {
-                this.build.perform(Op::Check(site), &[Value::FALSE, Value::i64(0), Value::i64(0)]);
-            }
             let mut args = this.arguments(templates, &edge.env);
             this.supply_binding(value, &edge.value, &mut args);
             this.build.push(Stmt::Jump { label, args });
@@ -204,19 +188,18 @@ impl Lowerer {
         }
     }
 
-    /// A loop that may assign the variables in `slots`. With a `range`, `body` gets its counter.
+    /// A loop that carries the variables in `templates`. With a `range`, `body` gets its counter.
     ///
     /// The types at the top depend on those at the bottom, so the body is translated again until
-    /// they agree. Only the last attempt's code and errors are kept.
+    /// they agree. Only the last attempt's code and errors are kept, and its templates returned.
     pub(super) fn repeat(
         &mut self,
-        slots: &[usize],
+        mut templates: Vec<(usize, Binding)>,
         range: Option<[Value; 3]>,
         body: &dyn Fn(&mut Self, Option<Value>, Target),
-    ) {
+    ) -> Vec<(usize, Binding)> {
         let (entry, span) = (self.frame().env.clone(), self.build.span);
-        let mut templates: Vec<_> =
-            slots.iter().map(|&slot| (slot, entry.get(slot).map(loosen))).collect();
+        let mut dropped = Vec::new();
         loop {
             let (checkpoint, first_var) = (self.checkpoint(), self.build.ids.var_count());
             let mut params = Vec::new();
@@ -238,21 +221,30 @@ impl Lowerer {
                 (*slot, self.merge(known.into_iter().chain(turns)))
             };
             let next: Vec<_> = templates.iter().map(widened).collect();
-            if next == templates || self.fatal.is_some() {
+            if self.fatal.is_some() {
+                self.roll_back(&checkpoint);
+                return next;
+            }
+            if next == templates {
+                // A poisoned variable silences the error that poisoned it.
+                if self.errors.is_empty() && next.iter().any(|(_, it)| *it == Binding::Poisoned) {
+                    self.errors = dropped;
+                }
                 let label = self.build.ids.label();
                 edges.iter().for_each(|edge| self.complete(edge, label, &next, &Binding::Unbound));
                 let (init, finite) = (self.arguments(&next, &entry), counter.is_some());
                 let repeat = Loop { label, counter, params, init, body, finite, span };
-                return self.build.push(Stmt::Loop(Box::new(repeat)));
+                self.build.push(Stmt::Loop(Box::new(repeat)));
+                return next;
             }
             templates = next;
-            self.roll_back(&checkpoint);
+            dropped.extend(self.roll_back(&checkpoint));
         }
     }
 
     /// Runs `body` for each position below `count`. It must not assign Python variables.
     pub(super) fn for_each(&mut self, count: Value, body: &dyn Fn(&mut Self, Value) -> Result<()>) {
-        self.repeat(&[], Some([Value::i64(0), count, Value::i64(1)]), &|this, index, _| {
+        self.repeat(Vec::new(), Some([Value::i64(0), count, Value::i64(1)]), &|this, index, _| {
             let done = index.map_or(Ok(()), |index| body(this, index));
             this.report(done);
         });
@@ -263,12 +255,13 @@ impl Lowerer {
         Checkpoint { errors: self.errors.len(), widenings: self.widenings.len(), edges }
     }
 
-    fn roll_back(&mut self, checkpoint: &Checkpoint) {
-        self.errors.truncate(checkpoint.errors);
+    /// Returns the errors that it drops.
+    fn roll_back(&mut self, checkpoint: &Checkpoint) -> Vec<Diagnostic> {
         self.widenings.truncate(checkpoint.widenings);
         for (arrivals, &count) in self.targets.iter_mut().zip(&checkpoint.edges) {
             arrivals.edges.truncate(count);
         }
+        self.errors.split_off(checkpoint.errors)
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Lowerer, Result, Stop};
 use crate::diagnostic::Diagnostic;
 use crate::front::host::Scope;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name};
-use crate::front::syntax::bound_names;
+use crate::front::syntax::{Liveness, bound_names};
 use crate::ir::Value;
 use crate::request::Promotion;
 use crate::source::Span;
@@ -51,12 +51,13 @@ impl Mode {
 #[derive(Default)]
 pub(super) struct Locals {
     pub names: Vec<Name>,
+    pub live: Liveness,
     slots: FxHashMap<Name, usize>,
 }
 
 impl Locals {
     pub fn of(def: &Def) -> Self {
-        let mut locals = Self::default();
+        let mut locals = Self { live: Liveness::of(&def.body), ..Self::default() };
         for name in def.params.iter().map(|param| param.name.clone()).chain(bound_names(&def.body))
         {
             locals.slots.entry(name.clone()).or_insert_with(|| {

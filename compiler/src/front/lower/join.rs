@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use super::Lowerer;
-use super::value::{Num, Val, View};
+use super::value::{Form, Num, Val, View};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::Name;
 use crate::ir::{Type, Value, Values, Var};
@@ -124,6 +124,7 @@ impl Lowerer {
     pub(super) fn unify(&self, a: &Val, b: &Val) -> Option<Val> {
         Some(match (a, b) {
             _ if a == b => a.clone(),
+            _ if a.may_be_none() || b.may_be_none() => self.unify_optional(a, b)?,
             (Val::Num(x), Val::Num(y)) => {
                 let kind = self.promotion().join(x.kind, y.kind)?;
                 let part = hole(kind.dtype.register());
@@ -169,6 +170,11 @@ impl Lowerer {
     /// Appends what one path puts in the holes of `template`: its own value, converted, or zeros.
     pub(super) fn supply(&mut self, template: &Val, val: Option<&Val>, args: &mut Values) {
         let leaves = match (template, val) {
+            (Val::Compound(Form::Optional, parts), Some(val)) => {
+                let (is_present, value) = val.presence();
+                self.supply(&parts[0], Some(&is_present.into()), args);
+                return self.supply(&parts[1], value, args);
+            }
             (Val::Compound(_, parts), Some(Val::Compound(_, items))) => {
                 let pairs = parts.iter().zip(items.iter());
                 return pairs.for_each(|(part, item)| self.supply(part, Some(item), args));

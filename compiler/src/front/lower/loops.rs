@@ -5,7 +5,6 @@ use super::join::Binding;
 use super::value::{Form, Num, Val};
 use super::{Lowerer, Result};
 use crate::front::syntax::ast::{BinOp, Expr, ExprKind, Stmt};
-use crate::front::syntax::bound_names;
 use crate::ir::{Op, Type, Value};
 use crate::request::Dtype;
 
@@ -17,10 +16,9 @@ impl Lowerer {
         body: &[Stmt],
         otherwise: &[Stmt],
     ) {
-        let slots = self.assigned_slots(whole);
         self.block(|this, exit| {
             let turns = |this: &mut Self, finished| {
-                this.repeat(&slots, None, &|this, _, next| {
+                this.repeat_statement(whole, None, &|this, _, next| {
                     let going = this.condition_or_unknown(test);
                     let done = this.build.unary(Op::Not, going);
                     this.leave_if(done, |this| this.leave(finished, Binding::Unbound));
@@ -47,7 +45,6 @@ impl Lowerer {
         let iterable = self.expr(iter);
         let plan = iterable.and_then(|iterable| self.at(iter.span, |this| this.plan(iterable)));
         let plan = self.report(plan);
-        let slots = self.assigned_slots(whole);
         self.block(|this, exit| {
             let turn = |this: &mut Self, item: Result<Val>, next| {
                 let assigned = item.and_then(|item| this.assign(target, item));
@@ -66,19 +63,19 @@ impl Lowerer {
                     }
                 }
                 Some(Plan::Range(bounds, dtype)) => {
-                    this.repeat(&slots, Some(*bounds), &|this, index, next| {
+                    this.repeat_statement(whole, Some(*bounds), &|this, index, next| {
                         let item = index.map(|index| this.convert(Num::of(index), *dtype).into());
                         turn(this, Ok(item.unwrap_or(Val::NONE)), next);
                     })
                 }
                 Some(Plan::Counted(iterable, count)) => {
                     let bounds = [Value::i64(0), *count, Value::i64(1)];
-                    this.repeat(&slots, Some(bounds), &|this, index, next| {
+                    this.repeat_statement(whole, Some(bounds), &|this, index, next| {
                         let item = this.item_at(iterable, index.unwrap_or(bounds[0]));
                         turn(this, item, next);
                     });
                 }
-                None => this.repeat(&slots, Some([Value::i64(0); 3]), &|this, _, next| {
+                None => this.repeat_statement(whole, Some([Value::i64(0); 3]), &|this, _, next| {
                     turn(this, Err(super::Stop::ALREADY_REPORTED), next);
                 }),
             }
@@ -90,11 +87,6 @@ impl Lowerer {
         self.frame_mut().loops.push((exit, next));
         self.statements(body);
         self.frame_mut().loops.pop();
-    }
-
-    fn assigned_slots(&self, stmt: &Stmt) -> Vec<usize> {
-        let names = bound_names(std::slice::from_ref(stmt));
-        names.iter().filter_map(|name| self.frame().locals.slot(name)).collect()
     }
 
     fn poison(&mut self, target: &Expr) {

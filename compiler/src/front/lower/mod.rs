@@ -19,9 +19,11 @@ mod index;
 mod join;
 mod loops;
 mod memory;
+mod optional;
 mod params;
 mod promotion;
 mod report;
+mod settled;
 mod stmt;
 mod value;
 
@@ -35,6 +37,7 @@ use self::flow::Arrivals;
 use self::frame::{Env, Frame, Locals, Mode};
 use self::memory::Identity;
 use self::report::{Result, Stop};
+use self::settled::Settled;
 use self::value::Val;
 use super::host::{Dialect, Entry, Host, Table};
 use super::syntax::ast::Def;
@@ -68,6 +71,7 @@ struct Lowerer {
     /// Caches by address. Each entry keeps its key alive.
     locals: FxHashMap<*const Def, (Rc<Def>, Rc<Locals>)>,
     tables: FxHashMap<*const RefCell<Table>, (Rc<RefCell<Table>>, Val)>,
+    settled: FxHashMap<Span, Vec<Settled>>,
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
     /// A limit that was passed, after which nothing more is translated.
@@ -133,6 +137,7 @@ impl Lowerer {
             unnamed: Vec::new(),
             locals: FxHashMap::default(),
             tables: FxHashMap::default(),
+            settled: FxHashMap::default(),
             errors: Vec::new(),
             warnings: Vec::new(),
             fatal: None,

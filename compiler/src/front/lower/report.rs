@@ -68,13 +68,21 @@ impl Lowerer {
         }
     }
 
+    /// Blames an operand from a module that was not found, before the operator is blamed.
+    pub(super) fn refuse_unknown(&self, operands: &[&Val]) -> Result<()> {
+        operands.iter().try_for_each(|val| match val {
+            Val::Static(Static(Object::External(path))) => Err(self.unknown_external(path).into()),
+            _ => Ok(()),
+        })
+    }
+
     /// Records the error, if any, with the calls that led to it.
     pub(super) fn report<T>(&mut self, result: Result<T>) -> Option<T> {
         let stop = match result {
             Ok(value) => return Some(value),
             Err(stop) => stop,
         };
-        let mut error = *stop.0?;
+        let mut error = *stop.0.filter(|_| self.fatal.is_none())?;
         let helpers = self.frames.iter().skip(2).rev();
         for frame in
             helpers.filter(|frame| !self.host.sources.is_library(frame.def.span)).take(CALLS_SHOWN)

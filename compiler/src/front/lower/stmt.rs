@@ -88,7 +88,7 @@ impl Lowerer {
             let call = |this: &mut Self| this.call_expression(callee, args, keywords, false);
             return self.at(expr.span, call).map(drop);
         }
-        let val = self.expr(expr)?;
+        let val = self.expr_or_none(expr)?;
         if matches!(val, Val::Static(Static(Object::External(_) | Object::Function(_))))
             && !matches!(expr.kind, ExprKind::Ellipsis)
         {
@@ -99,7 +99,7 @@ impl Lowerer {
     }
 
     fn assignment(&mut self, targets: &[Expr], value: &Expr) -> Result<()> {
-        let val = self.expr(value)?;
+        let val = self.expr_or_none(value)?;
         targets.iter().try_for_each(|target| self.assign(target, val.clone()))
     }
 
@@ -110,8 +110,12 @@ impl Lowerer {
                 this.assign_name(name, val);
                 Ok(())
             }
-            ExprKind::Tuple(targets) | ExprKind::List(targets) => this.unpack(targets, &val),
+            ExprKind::Tuple(targets) | ExprKind::List(targets) => {
+                let val = this.required(val);
+                this.unpack(targets, &val)
+            }
             _ => {
+                let val = this.required(val);
                 let place = this.place(target)?;
                 this.store(&place, &val)
             }
@@ -172,7 +176,7 @@ impl Lowerer {
         let is_kernel = self.frames.len() == 2;
         self.leave_with(exit, |this| {
             let Some(expr) = value else { return Ok(Val::NONE) };
-            let val = this.expr(expr)?;
+            let val = this.expr_or_none(expr)?;
             if is_kernel && !val.is_none() {
                 let error = this.error(format!("a kernel can't return a value, but this is {val}"));
                 return Err(error.help("store it in a `&mut` array argument").into());

@@ -59,6 +59,8 @@ pub(super) enum Form {
     Range(Dtype),
     /// Start, stop and step, any of which may be `None`.
     Slice,
+    /// Whether there is a value and not `None`, and that value.
+    Optional,
     /// An iterable and the first count.
     Enumerate,
     Zip,
@@ -227,6 +229,14 @@ impl Val {
         }
     }
 
+    /// How many values it holds, at any depth.
+    pub fn inner_count(&self) -> usize {
+        match self {
+            Self::Compound(_, items) => items.iter().map(|item| 1 + item.inner_count()).sum(),
+            _ => 0,
+        }
+    }
+
     pub fn leaves(&self) -> Vec<Value> {
         let mut leaves = Vec::new();
         self.map_leaves(&mut |leaf| {
@@ -282,6 +292,7 @@ impl Display for Val {
                 Form::Tuple | Form::Named(_) => write!(f, "a tuple of {}", items.len()),
                 Form::Range(_) => f.write_str("a range"),
                 Form::Slice => f.write_str("a slice"),
+                Form::Optional => write!(f, "{} or `None`", items[1]),
                 Form::Enumerate | Form::Zip | Form::Reversed => f.write_str("an iterator"),
                 Form::Method(name) => write!(f, "the method `{name}`"),
                 Form::Closure(closure) => write!(f, "the function `{}`", closure.def.name),

@@ -100,13 +100,19 @@ impl<'a> Converter<'a> {
 
     /// Keeps the first error of a line, as the others mostly follow from it.
     fn error(&mut self, node: &impl Ranged, message: impl Into<String>) {
+        if self.errors.len() > limits::SYNTAX_ERRORS {
+            return;
+        }
         let span = self.span(node);
         let previous = self.errors.last().and_then(|error| error.span);
         let follows = previous.is_some_and(|previous| {
             let (from, to) = (previous.start.min(span.start), previous.start.max(span.start));
             !self.text.as_bytes()[from as usize..to as usize].contains(&b'\n')
         });
-        if !follows && self.errors.len() < limits::SYNTAX_ERRORS {
+        let limit = limits::SYNTAX_ERRORS;
+        if !follows {
+            let last = || format!("the rest is past the limit of {limit} syntax errors");
+            let message = if self.errors.len() < limit { message.into() } else { last() };
             self.errors.push(Diagnostic::at(span, message));
         }
     }

@@ -1,0 +1,89 @@
+//! Remembers the types at which loops settled.
+//!
+//! A loop is translated until its types settle, and so is each loop inside it on each attempt.
+//! Starting from the earlier answer keeps deep nests from taking exponential time.
+
+use super::Lowerer;
+use super::flow::Target;
+use super::join::{Binding, hide_from, loosen};
+use super::value::{Form, Val};
+use crate::front::host::Scope;
+use crate::front::syntax::Node;
+use crate::front::syntax::ast::{Expr, ExprKind, Stmt};
+use crate::ir::Value;
+
+/// How many answers are kept for one loop.
+const MOST_KEPT: usize = 8;
+
+/// The templates of a loop's variables, and all that they depend on.
+pub(super) struct Settled {
+    scope: Scope,
+    inputs: Vec<Binding>,
+    templates: Vec<(usize, Binding)>,
+}
+
+impl Lowerer {
+    /// [`Self::repeat`] for the `for` or `while` statement `whole`.
+    pub(super) fn repeat_statement(
+        &mut self,
+        whole: &Stmt,
+        range: Option<[Value; 3]>,
+        body: &dyn Fn(&mut Self, Option<Value>, Target),
+    ) {
+        let (scope, inputs) = (self.frame().scope.clone(), self.loop_inputs(whole));
+        let mut earlier = self.settled.get(&whole.span).into_iter().flatten();
+        let found = earlier.find(|it| it.scope.same(&scope) && Some(&it.inputs) == inputs.as_ref());
+        if let Some(templates) = found.map(|it| it.templates.clone()) {
+            self.repeat(templates, range, body);
+            return;
+        }
+        let templates = self.repeat(self.carried(whole), range, body);
+        let is_general =
+            |(_, it): &(usize, Binding)| *it != Binding::Poisoned && *it == outline(it);
+        if let Some(inputs) = inputs.filter(|_| templates.iter().all(is_general)) {
+            let kept = self.settled.entry(whole.span).or_default();
+            kept.truncate(MOST_KEPT - 1);
+            kept.insert(0, Settled { scope, inputs, templates });
+        }
+    }
+
+    /// The first guess for each variable that passes from one turn to the next.
+    fn carried(&self, whole: &Stmt) -> Vec<(usize, Binding)> {
+        let (frame, names) = (self.frame(), Node::Stmt(whole).bound_names());
+        let live = names.iter().filter(|name| frame.locals.live.at_top_of(whole, name));
+        let slots = live.filter_map(|name| frame.locals.slot(name));
+        slots.map(|slot| (slot, frame.env.get(slot).map(loosen))).collect()
+    }
+
+    /// The outline of each variable that the loop may read, unless a closure may read others.
+    fn loop_inputs(&self, whole: &Stmt) -> Option<Vec<Binding>> {
+        let frame = self.frame();
+        let (mut slots, mut open_ended) = (Vec::new(), frame.enclosing.is_some());
+        Node::Stmt(whole).walk(&mut |node| match node {
+            Node::Expr(Expr { kind: ExprKind::Name(name), .. }) => {
+                let is_read = frame.locals.live.at_top_of(whole, name);
+                slots.extend(frame.locals.slot(name).filter(|_| is_read));
+            }
+            _ => open_ended |= node.def().is_some(),
+        });
+        slots.sort_unstable();
+        slots.dedup();
+        let inputs: Vec<_> = slots.into_iter().map(|slot| outline(frame.env.get(slot))).collect();
+        let is_closure = |it: &Binding| matches!(it, Binding::Bound(val, _) if holds_closure(val));
+        (!open_ended && !inputs.iter().any(is_closure)).then_some(inputs)
+    }
+}
+
+/// Its types and constants.
+fn outline(binding: &Binding) -> Binding {
+    binding.map(|val| hide_from(val, 0))
+}
+
+fn holds_closure(val: &Val) -> bool {
+    match val {
+        Val::Compound(form, items) => {
+            matches!(form, Form::Closure(_)) || items.iter().any(holds_closure)
+        }
+        _ => false,
+    }
+}
