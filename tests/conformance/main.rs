@@ -9,5 +9,6 @@
 
 mod attribute;
 mod harness;
+mod idioms;
 mod language;
 mod library;

@@ -12,6 +12,7 @@ mod operation;
 mod print;
 mod registers;
 mod sync;
+mod together;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -62,6 +63,8 @@ struct Printer<'a> {
     /// Whether a loop's turn has yet to write or wait. A load there is left as an ordinary one,
     /// since the assembler would move a read-only one down to its use, to save a register.
     turn_is_young: bool,
+    /// Whether a block's threads come to each barrier together.
+    aligned: bool,
 }
 
 pub(crate) fn print(interface: &Interface, version: &Version) -> String {
@@ -84,6 +87,7 @@ pub(crate) fn print(interface: &Interface, version: &Version) -> String {
         turn_is_young: false,
         shared_offsets: memory::shared_offsets(&version.body),
         starts: FxHashMap::default(),
+        aligned: together::barriers_are_aligned(interface, &version.body.statements),
     };
     printer.begin_faults();
     printer.region(&version.body.statements);

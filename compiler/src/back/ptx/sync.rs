@@ -46,6 +46,11 @@ impl Printer<'_> {
         self.among_lanes(&format!("shfl.sync.{name}.b32"), &args)
     }
 
+    /// The mnemonic of a block's barrier that does `operation`.
+    pub(super) fn barrier(&self, operation: &str) -> String {
+        format!("{}.{operation}", if self.aligned { "bar" } else { "barrier" })
+    }
+
     /// Waits until the counter's round changes, or ends the thread once the launch has faulted.
     pub(super) fn grid_barrier(&mut self) {
         self.report_faults();
