@@ -1,0 +1,7 @@
+//! The compiler, through its public interface.
+
+mod barriers;
+mod damage;
+mod limits;
+mod project;
+mod snapshots;

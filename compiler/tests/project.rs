@@ -1,0 +1,34 @@
+//! Compiles kernels from files in a temporary folder.
+
+use chalco_compiler::Dtype::{F32, I64};
+use chalco_compiler::{Body, Element, Options, Outcome, Param, ParamType, Request, compile};
+
+/// Compiles `k(x: &mut [f32], grid: &mut Array<i64, 2>, n: i64)` from the first of `files`, and
+/// validates the IR after each pass.
+pub fn compile_files(files: &[(&str, &str)]) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let params = [
+        ("x", ParamType::Slice { element: Element::Number(F32), mutable: true }),
+        ("grid", ParamType::Array { element: Element::Number(I64), rank: 2, mutable: true }),
+        ("n", ParamType::Value(Element::Number(I64))),
+    ];
+    compile(&Request {
+        name: "k".into(),
+        params: params.map(|(name, ty)| Param { name: name.into(), ty }).into(),
+        body: Body::File { path: files[0].0.into(), name: "k".into() },
+        root: folder.path().into(),
+        consts: Vec::new(),
+        generics: Vec::new(),
+        same: Vec::new(),
+        options: Options { mirror: true, ..Options::default() },
+    })
+}
+
+/// A module with `top` before the kernel, whose statements are `body`.
+pub fn module(top: &str, body: &str) -> String {
+    let body = body.replace('\n', "\n    ");
+    format!("import numpy as np\nfrom numba import cuda\n{top}\ndef k(x, grid, n):\n    {body}\n")
+}
