@@ -39,79 +39,79 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let array2 = rt::cpu::Exclusive::new(&raw mut local2 as *mut u8);
         let mut sound = true;
         let mut turns = 0u32;
-        let v232: i64 = word1;
-        let v233: i64 = word2;
-        let v234: i64 = word3;
-        let v235: i32 = word5;
-        let v236: i64 = word7;
+        let v203: i64 = word1;
+        let v204: i64 = word2;
+        let v205: i64 = word3;
+        let v206: i32 = word5;
+        let v207: i64 = word7;
         array2.clear(64);
-        'l49: {
-            let mut v238 = 0i64;
-            let mut v239 = 1i64;
-            let mut next50 = 0i64;
-            'l50: while next50 < v232 {
-                let v237: i64 = next50;
-                next50 = i64::wrapping_add(next50, 1i64);
-                let v240: i64 = i64::wrapping_add(v233, -1i64);
-                'l51: {
-                    let mut next52 = v240;
-                    'l52: while next52 > -1i64 {
-                        let v241: i64 = next52;
-                        next52 = i64::wrapping_add(next52, -1i64);
-                        let v242: i64 = i64::wrapping_mul(v234, v237);
-                        let v243: i64 = i64::wrapping_add(v241, v242);
-                        let v244: i32 = array0.load::<i32>(v243);
-                        let v245: i64 = v244 as i64;
-                        let v246: i64 = v235 as i64;
-                        let v247: bool = v245 == v246;
-                        if v247 {
-                            break 'l51;
+        'l46: {
+            let mut v209 = 0i64;
+            let mut v210 = 1i64;
+            let mut next47 = 0i64;
+            'l47: while next47 < v203 {
+                let v208: i64 = next47;
+                next47 = i64::wrapping_add(next47, 1i64);
+                let v211: i64 = i64::wrapping_add(v204, -1i64);
+                'l48: {
+                    let mut next49 = v211;
+                    'l49: while next49 > -1i64 {
+                        let v212: i64 = next49;
+                        next49 = i64::wrapping_add(next49, -1i64);
+                        let v213: i64 = i64::wrapping_mul(v205, v208);
+                        let v214: i64 = i64::wrapping_add(v212, v213);
+                        let v215: i32 = array0.load::<i32>(v214);
+                        let v216: i64 = v215 as i64;
+                        let v217: i64 = v206 as i64;
+                        let v218: bool = v216 == v217;
+                        if v218 {
+                            break 'l48;
                         }
-                        let v248: i64 = if v245 < 0 { i64::wrapping_add(v245, 64i64) } else { v245 };
-                        let v249: bool = (v248 as u64) < (64i64 as u64);
-                        if !v249 { sound = false; thread.fault(4, v245 as u64, 64i64 as u64); }
-                        if v249 { array2.store(v248, true as u8); }
-                        continue 'l52;
+                        let v219: i64 = if v216 < 0 { i64::wrapping_add(v216, 64i64) } else { v216 };
+                        let v220: bool = (v219 as u64) < (64i64 as u64);
+                        if !v220 { sound = false; thread.fault(4, v216 as u64, 64i64 as u64); }
+                        if v220 { array2.store(v219, true as u8); }
+                        continue 'l49;
                     }
-                    continue 'l50;
+                    continue 'l47;
                 };
-                let (v254, v255): (i64, i64) = 'l53: {
-                    let mut v250 = v238;
-                    let mut v251 = v239;
-                    'l54: loop {
+                let (v225, v226): (i64, i64) = 'l50: {
+                    let mut v221 = v209;
+                    let mut v222 = v210;
+                    'l51: loop {
                         turns = u32::wrapping_add(turns, 1);
                         if turns % 1024 == 0 && thread.grid.has_faulted() { return; }
-                        let v252: bool = v237 <= v251;
-                        if v252 {
-                            break 'l53 (v250, v251);
+                        let v223: bool = v208 <= v222;
+                        if v223 {
+                            break 'l50 (v221, v222);
                         }
-                        let v253: i64 = i64::wrapping_add(v250, v251);
-                        (v250, v251) = (v251, v253);
-                        continue 'l54;
+                        let v224: i64 = i64::wrapping_add(v221, v222);
+                        (v221, v222) = (v222, v224);
+                        continue 'l51;
                     }
                 };
-                let v256: bool = (v254 as u64) < (64i64 as u64);
-                if !v256 { sound = false; thread.fault(5, v254 as u64, 64i64 as u64); }
-                let v257: bool = if v256 { array2.load::<u8>(v254) != 0 } else { false };
-                if v257 {
-                    let v258: bool = (v254 as u64) < (3i64 as u64);
-                    if !v258 { sound = false; thread.fault(6, v254 as u64, 3i64 as u64); }
-                    let v259: f32 = if v258 { array3.load::<f32>(v254) } else { 0.0f32 };
-                    let v260: bool = (v255 as u64) < (64i64 as u64);
-                    if !v260 { sound = false; thread.fault(7, v255 as u64, 64i64 as u64); }
-                    let v261: bool = if v260 { array2.load::<u8>(v255) != 0 } else { false };
-                    let v262: f64 = v259 as f64;
-                    rt::cpu::print(&[rt::cpu::Piece::Text("row "), rt::cpu::Piece::Integer(v237 as i128), rt::cpu::Piece::Text(" has "), rt::cpu::Piece::Float(v262), rt::cpu::Piece::Text(" "), rt::cpu::Piece::Bool(v261), rt::cpu::Piece::Text("\n")]);
-                    break 'l49;
+                let v227: bool = (v225 as u64) < (64i64 as u64);
+                if !v227 { sound = false; thread.fault(5, v225 as u64, 64i64 as u64); }
+                let v228: bool = if v227 { array2.load::<u8>(v225) != 0 } else { false };
+                if v228 {
+                    let v229: bool = (v225 as u64) < (3i64 as u64);
+                    if !v229 { sound = false; thread.fault(6, v225 as u64, 3i64 as u64); }
+                    let v230: f32 = if v229 { array3.load::<f32>(v225) } else { 0.0f32 };
+                    let v231: bool = (v226 as u64) < (64i64 as u64);
+                    if !v231 { sound = false; thread.fault(7, v226 as u64, 64i64 as u64); }
+                    let v232: bool = if v231 { array2.load::<u8>(v226) != 0 } else { false };
+                    let v233: f64 = v230 as f64;
+                    rt::cpu::print(&[rt::cpu::Piece::Text("row "), rt::cpu::Piece::Integer(v208 as i128), rt::cpu::Piece::Text(" has "), rt::cpu::Piece::Float(v233), rt::cpu::Piece::Text(" "), rt::cpu::Piece::Bool(v232), rt::cpu::Piece::Text("\n")]);
+                    break 'l46;
                 }
-                (v238, v239) = (v254, v255);
-                continue 'l50;
+                (v209, v210) = (v225, v226);
+                continue 'l47;
             }
-            let v263: i64 = v235 as i64;
-            let v264: bool = v238 != v263;
-            if !v264 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
-            if sound { array1.store(i64::wrapping_add(v236, -1), v238); }
-            break 'l49;
+            let v234: i64 = v206 as i64;
+            let v235: bool = v209 != v234;
+            if !v235 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
+            if sound { array1.store(i64::wrapping_add(v207, -1), v209); }
+            break 'l46;
         };
     })
 }

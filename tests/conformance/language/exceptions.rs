@@ -178,7 +178,7 @@ fn python_exceptions_are_faults() {
         "ValueError: expected 2 values to unpack",
         "ValueError: 2 values don't fit this slice",
         "ValueError: an empty array has no minimum or maximum",
-        "TypeError: `positive` ended without a `return`",
+        "TypeError: expected an int64, but this is None",
     ];
     on_each_device(|device| {
         for (way, message) in messages.into_iter().enumerate() {
