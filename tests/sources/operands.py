@@ -84,11 +84,11 @@ def variable_of_two_types(x, y, table, n):
     y[0] = value
 
 
-def variable_that_may_be_none(x, y, table, n):
+def none_as_a_number(x, y, table, n):
     best = None
     for item in x:
-        if best is None or item > best:
-            best = item
+        if item > best:
+            y[0] = item
 
 
 def run_time_index_into_a_mixed_tuple(x, y, table, n):
