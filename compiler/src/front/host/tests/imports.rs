@@ -101,7 +101,8 @@ fn every_name_of_the_library_has_a_value() {
         for name in host.library_module(&module).unwrap().unwrap().names() {
             match host.library(&module, &name) {
                 Ok(Some(Object::External(path))) => {
-                    assert!(path.starts_with("intrinsics") || &*path == "numpy", "{path}")
+                    let is_module = matches!(&*path, "numpy" | "cuda");
+                    assert!(is_module || path.starts_with("intrinsics"), "{path}")
                 }
                 Ok(value) => assert!(value.is_some()),
                 Err(error) => {
