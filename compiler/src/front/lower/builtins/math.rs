@@ -57,8 +57,9 @@ impl Lowerer {
     /// Real arguments in their common float type.
     fn floats(&mut self, args: &[Val]) -> Result<(Vec<Num>, Kind)> {
         let nums = args.iter().map(|arg| self.real(arg)).collect::<Result<Vec<_>>>()?;
-        let kinds = nums.iter().map(|num| num.kind.inexact());
-        let kind = kinds.reduce(|a, b| self.common_kind(a, b)).unwrap_or(Kind::PYTHON_FLOAT);
+        let kinds = nums.iter().map(|num| num.kind);
+        let first = kinds.clone().find(|kind| !kind.dtype.is_integral());
+        let kind = kinds.fold(first.unwrap_or(Kind::PYTHON_FLOAT), |a, b| self.common_kind(a, b));
         Ok((nums.into_iter().map(|num| self.convert(num, kind)).collect(), kind))
     }
 
