@@ -1,7 +1,11 @@
 //! chalco's tests that need the macro, the compiler and the runtime together.
 //!
-//! The library is empty: it is here so that the examples of the language's manual run as doctests.
+//! The library is empty: it is here so that the examples of the manual run as doctests.
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/math.md")]
 mod math {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/language.md")]
+mod language {}
