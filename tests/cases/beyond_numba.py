@@ -1,4 +1,4 @@
-"""Python that chalco takes and Numba may refuse, recorded from CPython."""
+"""Python that chalco takes and Numba may refuse or get wrong, recorded from CPython."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 from numba import cuda
 
 from geometry.units import scaled
-from support import case, f64, i64, put, scrambled, unary
+from support import binary, case, f64, i64, pairs, put, scrambled, unary
 
 SETTINGS = {"gain": 3, "offsets": (0.5, 1.5), 7: {"deep": True}}
 SIZES = [4, 6, 9]
@@ -60,3 +60,47 @@ def star_arguments(*arrays):
     arrays[-1][i] = len(arrays)
     for array in arrays[:-1]:
         arrays[-1][i] += array[i]
+
+
+@case(scrambled((3, 4), np.float32), out=np.float64)
+@cuda.jit
+def more_views(table, out):
+    i = cuda.grid(1)
+    local = cuda.local.array((2, 3), np.float32)
+    local[:] = ((1, 2, 3), (4, 5, i))
+    local[:, 1:] = (7 * i, 8)
+    shapes = table[None].shape + table[:, None, 1:].shape + (local.itemsize,) + local.T.strides
+    reads = table[slice(1, None)][0, i], table[None][0, i, 1], local.T[i, 1], local.view(np.int32)[1, i]
+    put(out[i], shapes + reads + (np.sum(local), np.max(table[i]), np.where(i > 0, 1, 2.5), np.iinfo(np.int8).min))
+
+
+def apply(function, value, *, times=1, mode="plain", limit=None):
+    for _ in range(times):
+        value = function(value)
+    if limit is not None:
+        value = min(value, limit)
+    return -value if mode == "negated" else value
+
+
+@case(i64(0, 1, 5, 12), out=np.float64)
+@unary
+def functions_as_values(n):
+    doubled = apply(lambda value: 2 * value + n, 1, times=n)
+    for first in (2, 3.5, 7):
+        if first > n:
+            break
+    else:
+        first = -1
+    pairs = 0
+    for k, (a, b) in enumerate(zip((1, 2.5, n), reversed((n, 4, 5)))):
+        if a == n:
+            continue
+        pairs += k + a * b
+    calls = doubled, apply(abs, -n, mode="negated"), apply(plain, n, limit=20), apply(lambda v, step=n: v + step, 1)
+    return calls + (first, pairs, (n, 2) < (5, n), tuple(range(3))[n % 3])
+
+
+@case(*pairs(f64(3, -3, 0, np.inf), f64(0, np.inf, -np.inf)), out=np.float64)
+@binary
+def flooring_at_zero_and_infinity(a, b):
+    return a // b, a % b, np.fmod(a, b)

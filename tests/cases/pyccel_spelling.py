@@ -26,7 +26,7 @@ def launch_indices(out: "int[:,:,:,:]"):
 
 
 @kernel
-def helpers_take_the_promotion(a: "float32[:]", out: "float[:,:]"):
+def helpers_take_the_promotion(a: "np.float32[:]", out: "float[:,:]"):
     i = cuda.grid(0)
     out[i, 0] = a[i] / 3.0
     out[i, 1] = np.float64(a[i]) / 3.0

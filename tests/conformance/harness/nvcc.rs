@@ -1,8 +1,9 @@
 //! Puts each kernel's CUDA C++, built by `nvcc`, in the place of its PTX.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::{Command, Stdio};
-use std::sync::Once;
+use std::sync::{Mutex, Once};
 
 use chalco::__private::{Code, set_ptx_source};
 
@@ -15,10 +16,21 @@ pub fn substitute_if_asked() {
         panic!("CHALCO_TEST_NVCC needs feature `gpu`");
     }
     // SAFETY: the CUDA C++ takes the same words as the PTX, and makes the same checks.
-    DONE.call_once(|| unsafe { set_ptx_source(build) });
+    DONE.call_once(|| unsafe { set_ptx_source(build_once) });
 }
 
-fn build(code: &Code, _version: usize) -> String {
+/// One text stands in for all the versions of a kernel.
+fn build_once(code: &Code, _version: usize) -> String {
+    static BUILT: Mutex<BTreeMap<&str, String>> = Mutex::new(BTreeMap::new());
+    let known = BUILT.lock().unwrap().get(code.cuda).cloned();
+    known.unwrap_or_else(|| {
+        let ptx = build(code);
+        BUILT.lock().unwrap().insert(code.cuda, ptx.clone());
+        ptx
+    })
+}
+
+fn build(code: &Code) -> String {
     let mut nvcc = Command::new("nvcc")
         .args(["--ptx", "--x=cu", "--output-file=/dev/stdout", "-"])
         .stdin(Stdio::piped())

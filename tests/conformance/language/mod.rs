@@ -7,3 +7,4 @@ mod names;
 mod printing;
 mod recorded;
 mod recovery;
+mod sizes;

@@ -72,6 +72,24 @@ mod floats {
     }
 }
 
+mod corners {
+    use super::*;
+
+    cases! {
+        (file = "cases/corners.py") recorded in "cases/corners.txt";
+        uint64_beside_literals(a: u64[1] => out: f64[2]);
+        narrow_integers(a: i64[1] => out: f64[2]);
+        bools_as_numbers(a: i64[1], b: f32[1] => out: f64[2]);
+        math_of_mixed_types(a: f32[1], b: i64[1] => out: f64[2]);
+        powers_of_mixed_types(a: f32[1], b: i64[1] => out: f64[2]);
+        constant_negative_exponents(a: i64[1] => out: f64[2]);
+        integers_beside_floats(a: i64[1] => out: bool[2]);
+        unusual_ranges(a: f64[1] => out: f64[2]);
+        sums_of_arrays(bytes: u8[1], singles: f32[1] => out: f64[2]);
+        complex_beside_reals(a: Complex<f32>[1] => out: Complex<f64>[2]);
+    }
+}
+
 mod control {
     use super::*;
 
@@ -318,6 +336,9 @@ mod beyond_numba {
         constants_and_plain_helpers(a: i64[1] => out: f64[2]);
         more_functions(a: f64[1] => out: f64[2]);
         more_array_operations(table: i32[2] => out: i64[2]);
+        flooring_at_zero_and_infinity(a: f64[1], b: f64[1] => out: f64[2]);
+        more_views(table: f32[2] => out: f64[2]);
+        functions_as_values(a: i64[1] => out: f64[2]);
         star_arguments(a: i64[1], b: i64[1] => out: i64[1]);
     }
 }
