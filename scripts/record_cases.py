@@ -54,7 +54,7 @@ def on_gpu(launch: Any, arguments: list[Any]) -> list[Any]:
 
     copies = [cuda.to_device(it) if isinstance(it, np.ndarray) else it for it in arguments]
     launch(*copies)
-    return [it.copy_to_host() if cuda.is_cuda_array(it) else it for it in copies]
+    return [it.copy_to_host() if hasattr(it, "copy_to_host") else it for it in copies]
 
 
 def in_cpython(launch: Any, arguments: list[Any]) -> list[Any]:

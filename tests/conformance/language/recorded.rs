@@ -3,7 +3,7 @@
 //! To add one, write it there under `@case`, run `scripts/record_cases.py` and list it here.
 
 // Many cases widen float32 on purpose, which chalco warns of.
-#![allow(deprecated)]
+#![expect(deprecated)]
 
 use chalco::prelude::*;
 
