@@ -147,3 +147,27 @@ fn parameters_bound_by_same_see_each_others_stores() {
         Ok(())
     });
 }
+
+#[test]
+fn a_helper_has_one_shared_array_for_each_list_of_types() {
+    #[gpu_kernel]
+    fn remember(x: f32, n: i32, out: &mut [f32]) {
+        py! {
+            def swap(new):
+                cell = cuda.shared.array(1, float32)
+                old = cell[0]
+                cell[0] = new
+                return old
+
+            swap(x)
+            swap(n)
+            out[0], out[1] = swap(x), swap(n)
+        }
+    }
+    on_each_device(|device| {
+        let mut out = device.zeros(2)?;
+        remember(device.grid(1, 1), 0.5, 7, &mut out)?;
+        assert_eq!(out.to_vec()?, [0.5, 7.0]);
+        Ok(())
+    });
+}

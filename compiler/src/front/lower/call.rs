@@ -297,6 +297,7 @@ impl Lowerer {
                 scope,
                 mode,
                 call,
+                arguments: values.clone(),
                 exit: Some((exit, wanted)),
                 loops: Vec::new(),
             });

@@ -28,6 +28,8 @@ pub(super) struct Frame {
     pub scope: Scope,
     pub mode: Mode,
     pub call: Span,
+    /// The arguments, whose types are what the function is specialised for.
+    pub arguments: Vec<Val>,
     /// Where `return` goes, and whether anyone reads the value.
     pub exit: Option<(Target, bool)>,
     /// Where `break` and `continue` go, innermost last.

@@ -15,8 +15,9 @@ use crate::source::Span;
 /// What makes two allocations the same memory, however often their code is translated.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Identity {
-    /// As in Numba, every call of a helper gets the same shared array.
-    Shared(Span, Element, u64),
+    /// As in Numba, a helper's calls with the same types get the same shared array. Each function
+    /// that a factory makes has its own, so the number of its scope comes first.
+    Shared(usize, Vec<String>, Span, Element, u64),
     DynamicShared,
     /// The calls that led to it, then the allocation.
     Local(Vec<Span>, Element, u64),
@@ -78,7 +79,10 @@ impl Lowerer {
             return Ok(View::whole(array, element, vec![Dim { extent, stride }]));
         }
         let bytes = byte_size(shape, &element);
-        let identity = Identity::Shared(self.build.span, element.clone(), bytes);
+        let (scope, types) =
+            (self.scope_number(), self.frame().arguments.iter().map(Val::to_string));
+        let identity =
+            Identity::Shared(scope, types.collect(), self.build.span, element.clone(), bytes);
         if !self.allocations.contains_key(&identity) {
             let size = |space: &Space| {
                 if let Space::Shared { bytes } = space { (*bytes).into() } else { 0 }
@@ -94,6 +98,14 @@ impl Lowerer {
             &element,
         );
         Ok(View::whole(array, element.clone(), Dim::contiguous(shape, &element)))
+    }
+
+    fn scope_number(&mut self) -> usize {
+        let scope = self.frame().scope.clone();
+        self.sharing_scopes.iter().position(|known| known.same(&scope)).unwrap_or_else(|| {
+            self.sharing_scopes.push(scope);
+            self.sharing_scopes.len() - 1
+        })
     }
 
     pub(super) fn local_array(&mut self, shape: &[u64], element: Element) -> Result<View> {

@@ -39,7 +39,7 @@ use self::memory::Identity;
 use self::report::{Result, Stop};
 use self::settled::Settled;
 use self::value::Val;
-use super::host::{Dialect, Entry, Host, Table};
+use super::host::{Dialect, Entry, Host, Scope, Table};
 use super::syntax::ast::Def;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{ArrayId, Body, Interface, Site};
@@ -66,6 +66,8 @@ struct Lowerer {
     targets: Vec<Arrivals>,
     sites: FxHashMap<Site, u32>,
     allocations: FxHashMap<Identity, ArrayId>,
+    /// The scopes of the functions that have shared arrays.
+    sharing_scopes: Vec<Scope>,
     /// Arrays that no variable has held yet.
     unnamed: Vec<ArrayId>,
     /// Caches by address. Each entry keeps its key alive.
@@ -112,6 +114,7 @@ impl Lowerer {
             scope: kernel.scope.clone(),
             mode: Mode { promotion, fuse: !options.no_fma, fastmath: options.fastmath },
             call: kernel.def.span,
+            arguments: Vec::new(),
             exit: None,
             loops: Vec::new(),
         };
@@ -134,6 +137,7 @@ impl Lowerer {
             targets: Vec::new(),
             sites: FxHashMap::default(),
             allocations: FxHashMap::default(),
+            sharing_scopes: Vec::new(),
             unnamed: Vec::new(),
             locals: FxHashMap::default(),
             tables: FxHashMap::default(),
