@@ -9,3 +9,7 @@ mod math {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/language.md")]
 mod language {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
