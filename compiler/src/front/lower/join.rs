@@ -51,9 +51,6 @@ pub(super) fn conflict(subject: &str, sides: &[(Val, Span); 2], span: Span) -> D
         .note(*second, format!("it is {b} here"));
     match (a, b) {
         (Val::Num(_), Val::Num(_)) => error.help("convert one with `int64()` or `uint64()`"),
-        _ if a.is_none() || b.is_none() => {
-            error.help("use a number in the place of `None`, such as -1 or `math.inf`")
-        }
         _ => error.help("give it one type on all paths"),
     }
 }

@@ -15,6 +15,12 @@ const MOST_SHARED_BYTES: i128 = 1 << 24;
 /// The runtime refuses a longer axis.
 const LONGEST_AXIS: i128 = 1 << 48;
 
+/// Of the many facts that a long chain of branches gives about one atom, proofs use this many of
+/// the first and of the last, so that each takes a bounded time.
+const FACTS_AT_EACH_END: usize = 8;
+/// Likewise, the facts that one path brings to a join.
+const MOST_BROUGHT: usize = 64;
+
 pub(super) type Fact = Rc<Poly>;
 
 pub(super) struct Facts<'a> {
@@ -113,8 +119,11 @@ impl<'a> Facts<'a> {
 
     /// The facts about `atom`, the most recent first.
     pub fn about(&self, atom: Atom) -> impl Iterator<Item = &Fact> {
-        let [path, definitions] =
-            [&self.path, &self.definitions].map(|facts| facts.get(&atom).into_iter().flatten());
+        let [path, definitions] = [&self.path, &self.definitions].map(|facts| {
+            let all = facts.get(&atom).map_or(&[][..], Vec::as_slice);
+            let (first, rest) = all.split_at(all.len().min(FACTS_AT_EACH_END));
+            first.iter().chain(&rest[rest.len().saturating_sub(FACTS_AT_EACH_END)..])
+        });
         path.rev().chain(definitions)
     }
 
@@ -123,7 +132,7 @@ impl<'a> Facts<'a> {
     }
 
     pub fn since(&self, mark: usize) -> Vec<Fact> {
-        self.trail[mark..].iter().map(|(_, fact)| Rc::clone(fact)).collect()
+        self.trail[mark..].iter().take(MOST_BROUGHT).map(|(_, fact)| Rc::clone(fact)).collect()
     }
 
     pub fn forget(&mut self, mark: usize) {
