@@ -104,3 +104,13 @@ with m as k:
     let StmtKind::Def(def) = &body[2].kind else { panic!("not a function") };
     assert_eq!(free_names(def).join(" "), "outer");
 }
+
+#[test]
+fn an_invisible_character_is_named() {
+    for (text, name) in
+        [("a =\u{a0}1", "U+00A0"), ("a = 1\u{200b}", "U+200B"), ("\x1b[0m", "U+001B")]
+    {
+        let errors = statements(text).unwrap_err();
+        assert!(errors[0].1.contains(name), "{errors:?}");
+    }
+}

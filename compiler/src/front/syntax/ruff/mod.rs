@@ -82,6 +82,7 @@ impl<'a> Converter<'a> {
         let parsed = parse_unchecked(&text, mode.into());
         for error in parsed.errors() {
             let cause = error.error.to_string();
+            let cause: String = cause.chars().map(visible).collect();
             let mut letters = cause.chars();
             let first = letters.next().unwrap_or_default().to_ascii_lowercase();
             self.error(&error.location, format!("invalid syntax: {first}{}", letters.as_str()));
@@ -134,6 +135,17 @@ impl<'a> Converter<'a> {
         let result = convert(self);
         self.depth -= 1;
         Some(result)
+    }
+}
+
+/// Code pasted from a web page or a terminal has characters that look like a space, or nothing.
+fn visible(letter: char) -> String {
+    let is_invisible =
+        letter.is_control() || letter.is_whitespace() || letter.escape_debug().len() > 2;
+    if is_invisible && letter != ' ' {
+        format!("U+{:04X}, an invisible character", u32::from(letter))
+    } else {
+        letter.into()
     }
 }
 
