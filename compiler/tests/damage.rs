@@ -2,7 +2,7 @@
 //!
 //! `CHALCO_TEST_DAMAGE=20000` tries that many instead of a few hundred.
 
-use crate::project::compile_files;
+use crate::project::{compile_files, module};
 
 const SPARE_WORDS: &str = "0 -1 1 2 64 2**63 2**64-1 -2**63 1e400 0.0 1j True None () (n,n) [] ... \
     '' x x[0] x[::-1] x[n:] grid grid.T grid[n] n float32 np.uint64(n) np.int8(n) bool(n) range(n) \
@@ -101,4 +101,11 @@ fn damaged_kernels_never_break_the_compiler() {
         compiled += usize::from(outcome.kernel.is_some());
     }
     assert!(compiled > count / 10, "only {compiled} kernels reached the passes");
+}
+
+#[test]
+fn an_error_in_a_loop_outlasts_the_attempts_to_type_it() {
+    let source = module("", "while count < n:\n    count += 1");
+    let errors = compile_files(&[("k.py", &source)]).errors;
+    assert!(errors[0].full.contains("`count` is used before it is assigned"), "{errors:?}");
 }
