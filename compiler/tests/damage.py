@@ -1,3 +1,5 @@
+"""Three kernels of one name, which `damage.rs` takes apart at the comments."""
+
 import math
 
 import numpy as np
