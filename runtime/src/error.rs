@@ -30,7 +30,7 @@ pub enum Error {
     #[non_exhaustive]
     Ptx {
         /// The kernel's name.
-        kernel: &'static str,
+        kernel: String,
         /// The driver's own account.
         log: String,
     },
@@ -60,7 +60,7 @@ pub enum Error {
     #[non_exhaustive]
     LaunchShape {
         /// The kernel's name.
-        kernel: &'static str,
+        kernel: String,
         /// The limit that was passed.
         reason: String,
     },

@@ -124,7 +124,8 @@ pub mod __private {
     }
 
     pub use crate::launch::{
-        Arg, Is, Kernel, Word, field_is, is, launch, not_compiled, set_ptx_source, values,
+        Arg, Is, Kernel, Word, any_value, field_is, is, launch, not_compiled, set_ptx_source,
+        values,
     };
 }
 

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use chalco_compiler::Element;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::Path;
 use syn::spanned::Spanned;
 
 use super::runtime;
@@ -74,6 +75,7 @@ fn layout(ResolvedRecord { path, record, fields }: &ResolvedRecord) -> TokenStre
         let message = format!("`{name}::{field}` is not at byte {offset}: {advice}");
         out.extend(assertion(field, holds, &message));
     }
+    out.extend(completeness(path, fields));
     let element = Element::Record(record.clone());
     let (size, alignment) = (element.size() as usize, element.alignment() as usize);
     let holds = quote!(::core::mem::size_of::<#path>() == #size);
@@ -81,6 +83,16 @@ fn layout(ResolvedRecord { path, record, fields }: &ResolvedRecord) -> TokenStre
     let holds = quote!(::core::mem::align_of::<#path>() >= #alignment);
     out.extend(assertion(path, holds, &format!("the record `{name}` can't be packed")));
     out
+}
+
+/// Offsets and the size say nothing of a field that lies where the list would have padding.
+fn completeness(path: &Path, fields: &[(Ident, TokenStream)]) -> TokenStream {
+    let (chalco, span) = (runtime(), Span::call_site().located_at(path.span()));
+    let names = fields.iter().map(|(name, _)| name);
+    quote_spanned!(span=> const _: () = {
+        type __Record = #path;
+        let _ = || __Record { #(#names: #chalco::__private::any_value()),* };
+    };)
 }
 
 fn assertion(about: &impl Spanned, holds: TokenStream, message: &str) -> TokenStream {

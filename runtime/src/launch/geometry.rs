@@ -17,6 +17,7 @@ pub trait Dims: sealed::Dims {}
 
 mod sealed {
     pub trait Dims {
+        #[doc(hidden)]
         fn xyz(self) -> [usize; 3];
     }
 }
@@ -140,6 +141,6 @@ impl Error {
             "it synchronises the whole grid, but {grid:?} blocks of {block:?} threads don't fit \
              on the device at once"
         );
-        Error::LaunchShape { kernel: code.name, reason }
+        Error::LaunchShape { kernel: code.name.into(), reason }
     }
 }

@@ -106,3 +106,8 @@ pub const fn is<Written: Is<Meant>, Meant>() {}
 
 /// Compiles only if the field has the type.
 pub const fn field_is<Field: Is<Meant>, Meant>(_: &Field) {}
+
+/// Stands for a field in code that is only type-checked.
+pub fn any_value<T>() -> T {
+    unreachable!("an assertion about types never runs")
+}

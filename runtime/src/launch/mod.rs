@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub use arg::Arg;
 pub use geometry::Dims;
 use geometry::Request;
-pub use instance::{Instance, Is, Word, field_is, is, values};
+pub use instance::{Instance, Is, Word, any_value, field_is, is, values};
 pub use kernel::{Kernel, not_compiled, set_ptx_source};
 
 use crate::stream::{self, Queue};
@@ -76,7 +76,7 @@ pub unsafe fn launch(
     }
     let geometry = (launch.request)
         .geometry(code, launch.shared_bytes, device.backend().max_shared_bytes())
-        .map_err(|reason| Error::LaunchShape { kernel: code.name, reason })?;
+        .map_err(|reason| Error::LaunchShape { kernel: code.name.into(), reason })?;
     for array in arrays {
         array.write_words(words);
     }

@@ -37,4 +37,16 @@ fn endless(pair: Pair) {
     py! { pass }
 }
 
+#[repr(C)]
+struct Tight {
+    a: u16,
+    b: u8,
+    c: u8,
+}
+
+#[gpu_kernel(records(Tight { a: u16, b: u8 }))]
+fn field_in_the_padding(tight: Tight) {
+    py! { pass }
+}
+
 fn main() {}

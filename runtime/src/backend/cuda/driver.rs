@@ -229,11 +229,11 @@ impl Context {
     /// Assembles PTX. The module is never unloaded, so its functions stay valid.
     pub fn load(
         &'static self,
-        kernel: &'static str,
+        kernel: &str,
         ptx: &str,
         max_registers: Option<usize>,
     ) -> Result<Module> {
-        let refused = |log| Error::Ptx { kernel, log };
+        let refused = |log| Error::Ptx { kernel: kernel.into(), log };
         let ptx = CString::new(ptx).map_err(|error| refused(error.to_string()))?;
         let mut log = vec![0u8; LOG_BYTES];
         let mut options = [

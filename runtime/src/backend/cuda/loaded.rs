@@ -75,7 +75,7 @@ pub(super) fn select(
     if threads > build.max_threads {
         let limit = build.max_threads;
         let reason = format!("a block has {threads} threads, and its registers allow only {limit}");
-        return Err(Error::LaunchShape { kernel: code.name, reason });
+        return Err(Error::LaunchShape { kernel: code.name.into(), reason });
     }
     build.allow_shared_bytes(geometry.shared_bytes as usize, gpu)?;
     Ok((build, table.id))
