@@ -1,6 +1,11 @@
 //! A kernel's `print`.
 
+use std::cell::RefCell;
 use std::fmt::{self, Display, Formatter};
+
+thread_local! {
+    static HELD_BACK: RefCell<Option<String>> = const { RefCell::new(None) };
+}
 
 /// A piece of a printed line.
 #[allow(missing_docs)]
@@ -26,6 +31,23 @@ impl Display for Piece {
 /// Prints the pieces with no other thread's in between.
 pub fn print(pieces: &[Piece]) {
     let line: String = pieces.iter().map(Piece::to_string).collect();
-    // `print!`, which test harnesses capture, panics on a closed pipe. A kernel goes on regardless.
-    let _ = std::panic::catch_unwind(|| print!("{line}"));
+    let held = HELD_BACK.try_with(|held| held.borrow_mut().as_mut().map(|text| *text += &line));
+    if held != Ok(Some(())) {
+        write(&line);
+    }
+}
+
+/// Runs `job`, and returns what it would have printed. Only the thread that launched a kernel can
+/// write for it, since that thread may have locked the standard output, or be captured by a test.
+pub(super) fn held_back(job: impl FnOnce()) -> String {
+    HELD_BACK.set(Some(String::new()));
+    job();
+    HELD_BACK.take().unwrap_or_default()
+}
+
+pub(super) fn write(text: &str) {
+    if !text.is_empty() {
+        // `print!`, which test harnesses capture, panics on a closed pipe. A kernel goes on.
+        let _ = std::panic::catch_unwind(|| print!("{text}"));
+    }
 }
