@@ -9,6 +9,7 @@ use crate::{Destination, Device, DeviceBuffer, Element, Result, Shape, Source, V
 
 /// Seals [`Array`]. The layout lies within the allocation, and its elements are `T`s.
 pub trait Parts<T, const N: usize> {
+    #[doc(hidden)]
     fn parts(&self) -> (&Arc<Allocation>, &Layout<N>);
 }
 

@@ -16,6 +16,9 @@ use crate::{Error, Result};
 
 /// Past this many marks, those of one stream and mode are merged into one.
 const MAX_MARKS_PER_STREAM: usize = 8;
+/// Writes that may have faulted stay apart up to this many, or their hull would give the fault to
+/// readers of the bytes in between.
+const MAX_SUSPECT_WRITES: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -90,7 +93,12 @@ impl<'a> Access<'a> {
         };
         let writes = || earlier.iter().filter(|mark| mark.mode == Mode::Write);
         for write in writes() {
-            write.queue.synchronize_for_reader(write.number)?;
+            if write.queue.is_another_threads() || (write.merged && !write.queue.is_default()) {
+                // A later fault can't have affected the data, and may be somebody else's.
+                write.queue.synchronize_up_to(write.number)?;
+            } else {
+                write.queue.synchronize()?;
+            }
             if !write.merged && write.footprint.covers(&footprint) {
                 break;
             }
@@ -240,13 +248,22 @@ impl History {
             let replaced = is_alike(mark) && footprint.covers(&mark.footprint);
             !replaced && !mark.queue.is_spent(mark.number)
         });
-        let mut new = Mark { queue: queue.clone(), number, footprint, mode, merged: false };
-        if self.marks.iter().filter(|mark| is_alike(mark)).count() >= MAX_MARKS_PER_STREAM {
-            for old in self.marks.extract_if(.., |mark| is_alike(mark)) {
-                new.footprint = new.footprint.hull(&old.footprint);
-            }
-            new.merged = true;
+        let alike = self.marks.iter().filter(|mark| is_alike(mark)).count();
+        if alike >= MAX_MARKS_PER_STREAM {
+            let spares_suspects = mode == Mode::Write && alike < MAX_SUSPECT_WRITES;
+            let latest = if spares_suspects { queue.faultless_up_to() } else { u64::MAX };
+            self.merge(|mark| is_alike(mark) && mark.number <= latest);
         }
-        self.marks.push(new);
+        self.marks.push(Mark { queue: queue.clone(), number, footprint, mode, merged: false });
+    }
+
+    /// Replaces some marks of one stream and mode by their hull.
+    fn merge(&mut self, is_chosen: impl Fn(&Mark) -> bool) {
+        let hull = self.marks.extract_if(.., |mark| is_chosen(mark)).reduce(|hull, mark| Mark {
+            number: hull.number.max(mark.number),
+            footprint: hull.footprint.hull(&mark.footprint),
+            ..hull
+        });
+        self.marks.extend(hull.map(|hull| Mark { merged: true, ..hull }));
     }
 }

@@ -19,6 +19,7 @@ impl<const N: usize> Shape<N> for [usize; N] {}
 
 mod sealed {
     pub trait Shape<const N: usize> {
+        #[doc(hidden)]
         fn axes(self) -> [usize; N];
     }
 

@@ -16,11 +16,13 @@ pub trait Destination<T: Element, const N: usize>: Receives<T, N> {}
 
 /// Seals [`Source`].
 pub trait Sends<T, const N: usize> {
+    #[doc(hidden)]
     fn send(&self, target: ViewMut<'_, T, N>) -> Result<()>;
 }
 
 /// Seals [`Destination`].
 pub trait Receives<T, const N: usize> {
+    #[doc(hidden)]
     fn receive(&mut self, source: View<'_, T, N>) -> Result<()>;
 }
 

@@ -1,6 +1,7 @@
 //! Streams as users hold them, and each thread's default ones.
 
 mod queue;
+mod unclaimed;
 
 use std::cell::OnceCell;
 use std::fmt;
@@ -33,6 +34,7 @@ impl Drop for Handle {
 impl Stream {
     pub(crate) fn new(device: &Device, default_of: Option<ThreadId>) -> Result<Stream> {
         let queue = Arc::new(Queue::new(device.backend(), default_of)?);
+        unclaimed::report_at_exit(&queue, device);
         Ok(Stream(Arc::new(Handle { device: device.clone(), queue })))
     }
 

@@ -1,14 +1,14 @@
 //! Numbers a stream's work, and orders it after the conflicting work of other streams.
 
-use std::io::{self, Write};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, ThreadId};
 
+use super::unclaimed;
 use crate::backend::{Backend, RawStream};
 use crate::memory::Access;
-use crate::{Error, Result, lock};
+use crate::{Error, Fault, Result, lock};
 
 /// A stream's state. Its work is numbered from 1.
 pub(crate) struct Queue {
@@ -106,20 +106,29 @@ impl Queue {
         self.claim_fault(u64::MAX)
     }
 
-    /// The wait before reading what the work of this number wrote.
-    ///
-    /// The later faults of another thread's default stream can't have affected the data, and are
-    /// left for that thread.
-    pub fn synchronize_for_reader(&self, number: u64) -> Result<()> {
-        if !self.is_another_threads() {
-            return self.synchronize();
-        }
+    /// Waits for the work of this number, and claims a fault from it or from before it.
+    pub fn synchronize_up_to(&self, number: u64) -> Result<()> {
         self.wait_for(number)?;
         self.claim_fault(number)
     }
 
     fn claim_fault(&self, latest: u64) -> Result<()> {
         self.raw.take_fault(latest).map_or(Ok(()), |fault| Err(Error::Fault(fault)))
+    }
+
+    /// The fault of a stream that has no work left. It never waits.
+    pub fn take_fault_if_idle(&self) -> Option<Fault> {
+        self.raw.is_idle().then(|| self.raw.take_fault(u64::MAX)).flatten()
+    }
+
+    /// The number up to which work is known to have left no fault.
+    pub fn faultless_up_to(&self) -> u64 {
+        let finished = self.finished.load(Acquire);
+        if self.raw.has_fault() { 0 } else { finished }
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.default_of.is_some()
     }
 
     pub fn is_another_threads(&self) -> bool {
@@ -141,12 +150,8 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        let Err(Error::Fault(fault)) = self.synchronize() else { return };
-        let message = format!("a kernel faulted, and nothing waited on its stream: {fault}");
-        if log::max_level() == log::LevelFilter::Off {
-            let _ = writeln!(io::stderr(), "chalco: {message}");
-        } else {
-            log::error!(target: "chalco", "{message}");
+        if let Err(Error::Fault(fault)) = self.synchronize() {
+            unclaimed::report(&fault);
         }
     }
 }

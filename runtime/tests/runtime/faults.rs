@@ -110,6 +110,38 @@ fn only_the_thread_that_faulted_hears_of_it() -> Result<()> {
 }
 
 #[test]
+fn writing_all_around_an_element_gives_its_reader_no_fault() -> Result<()> {
+    for device in devices() {
+        for stream in [None, Some(device.stream()?)] {
+            let on = || stream.as_ref().map_or_else(|| device.threads(2), |own| own.threads(2));
+            for faulty in 0..20 {
+                let (x, mut y) = (device.upload(&[1, 1])?, device.zeros::<u32>(41)?);
+                in_threads([y.slice_mut(1..2)?], |mut part| part.fill(7).unwrap());
+                for turn in 0..20 {
+                    let x = x.slice(..if turn == faulty { 2 } else { 1 })?;
+                    add(on(), &x, &mut y.slice_mut(2 * turn..=2 * turn)?)?;
+                }
+                let heard = in_threads([1, 2 * faulty], |index| y.get(index).ok());
+                assert_eq!(heard, [Some(7), None], "after a fault in turn {faulty}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fault_outlasts_any_number_of_later_writes() -> Result<()> {
+    for device in devices() {
+        let mut y = device.zeros::<u32>(1000)?;
+        overrun(device.threads(2), &mut y.slice_mut(..1)?)?;
+        (1..1000).try_for_each(|index| y.slice_mut(index..=index)?.fill(2))?;
+        assert_fails(in_threads([&y], |y| y.get(0)).remove(0), "IndexError");
+        assert_eq!(y.to_vec()?.iter().sum::<u32>(), 1999);
+    }
+    Ok(())
+}
+
+#[test]
 fn reading_a_shared_input_leaves_its_uploaders_later_fault() -> Result<()> {
     for device in devices() {
         let shared = device.upload(&[1, 2])?;

@@ -5,6 +5,7 @@ use std::sync::mpsc;
 
 use chalco::Result;
 use chalco::prelude::*;
+use rayon::prelude::*;
 
 use crate::kernels::{add, slow_add};
 use crate::{devices, in_threads};
@@ -127,10 +128,11 @@ fn threads_share_a_stream_and_an_input() -> Result<()> {
 }
 
 #[test]
-fn buffers_work_while_their_thread_exits() {
+fn buffers_and_kernels_work_while_their_thread_exits() {
     struct Late(DeviceBuffer<u32>, mpsc::Sender<Result<Vec<u32>>>);
     impl Drop for Late {
         fn drop(&mut self) {
+            assert_eq!(count_threads(self.0.device()).unwrap(), 1 << 18);
             self.1.send(self.0.try_clone().and_then(|copy| copy.to_vec())).unwrap();
         }
     }
@@ -144,7 +146,29 @@ fn buffers_work_while_their_thread_exits() {
             LATE.with_borrow_mut(|late| {
                 *late = Some(Late(device.upload(&[4, 5]).unwrap(), sender))
             });
+            count_threads(&device).unwrap();
         });
         assert_eq!(receiver.recv().unwrap().unwrap(), [4, 5]);
     }
+}
+
+/// Counts the threads of a launch that is large enough for the CPU to share out.
+fn count_threads(device: &Device) -> Result<u32> {
+    #[gpu_kernel]
+    fn count(total: &mut [u32]) {
+        py! { cuda.atomic.add(total, 0, 1) }
+    }
+    let mut total = device.zeros(1)?;
+    count(device.threads(1 << 18), &mut total)?;
+    total.get(0)
+}
+
+#[test]
+fn kernels_run_from_pooled_tasks() -> Result<()> {
+    for device in devices() {
+        let totals: Result<Vec<_>> =
+            (0..8).into_par_iter().map(|_| count_threads(&device)).collect();
+        assert_eq!(totals?, [1 << 18; 8]);
+    }
+    Ok(())
 }

@@ -1,14 +1,15 @@
-//! Failures of the driver itself, and leaks, all made on purpose.
+//! Failures of the driver itself, leaks and awkward exits, all made on purpose.
 
-use std::process::{self, Command};
-use std::{env, mem};
+use std::cell::RefCell;
+use std::process::{self, Command, Output};
+use std::{env, io, mem};
 
 use chalco::__private::Code;
 use chalco::prelude::*;
 use chalco::{Error, Result};
 
 use crate::kernels::{leak, probe, probe_code, slow_add};
-use crate::{assert_fails, devices};
+use crate::{assert_fails, devices, in_threads};
 
 #[test]
 fn a_missing_device_names_what_is_missing() {
@@ -68,21 +69,96 @@ fn a_forgotten_buffer_stays_valid() -> Result<()> {
     Ok(())
 }
 
+/// Runs a test again in a process of its own. In that process, this is `None`.
+fn rerun(test: &str) -> Option<Output> {
+    const CHILD: &str = "CHALCO_TEST_CHILD";
+    env::var_os(CHILD).is_none().then(|| {
+        let mut child = Command::new(env::current_exe().unwrap());
+        child.args(["--exact", &format!("provoked::{test}"), "--nocapture"]);
+        child.env(CHILD, "1").env("RAYON_NUM_THREADS", "4").output().unwrap()
+    })
+}
+
+#[track_caller]
+fn assert_prints(output: &Output, text: &str, times: usize) {
+    let all = String::from_utf8([&output.stdout[..], &output.stderr].concat()).unwrap();
+    assert!(output.status.success() && all.matches(text).count() == times, "{all}");
+}
+
 #[test]
 fn exit_with_work_in_flight_is_clean() -> Result<()> {
-    const CHILD: &str = "CHALCO_TEST_EXITS";
-    if env::var_os(CHILD).is_some() {
+    let Some(output) = rerun("exit_with_work_in_flight_is_clean") else {
         let device = devices().pop().unwrap();
         let (x, mut y) = (device.pinned(2)?, device.zeros(2)?);
         slow_add(device.threads(2), &x, &mut y)?;
         process::exit(42);
-    }
-    let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["--exact", "provoked::exit_with_work_in_flight_is_clean"]).env(CHILD, "1");
-    let output = child.output().unwrap();
+    };
     assert_eq!(
         (output.status.code(), String::from_utf8_lossy(&output.stderr)),
         (Some(42), "".into())
     );
+    Ok(())
+}
+
+/// Leaves a fault on the calling thread's default stream, which is then idle.
+fn leave_a_fault(device: &Device) -> Result<()> {
+    slow_add(device.threads(2), &device.pinned(2)?, &mut device.pinned(1)?)
+}
+
+#[test]
+fn the_fault_of_a_thread_that_never_ends_is_logged_at_exit() -> Result<()> {
+    let Some(output) = rerun("the_fault_of_a_thread_that_never_ends_is_logged_at_exit") else {
+        let on_a_pooled_thread = |device| rayon::scope(|_| leave_a_fault(device));
+        return devices().iter().try_for_each(on_a_pooled_thread);
+    };
+    assert_prints(&output, "nothing waited on its stream: IndexError", devices().len());
+    Ok(())
+}
+
+#[test]
+fn a_logger_that_is_gone_before_its_thread_loses_no_fault() {
+    thread_local! {
+        static LINE: RefCell<String> = const { RefCell::new(String::new()) };
+    }
+    struct Buffered;
+    impl log::Log for Buffered {
+        fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+            true
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            LINE.set(record.args().to_string());
+            LINE.with_borrow(|line| eprintln!("{line}"));
+        }
+
+        fn flush(&self) {}
+    }
+
+    let Some(output) = rerun("a_logger_that_is_gone_before_its_thread_loses_no_fault") else {
+        log::set_logger(&Buffered).unwrap();
+        log::set_max_level(log::LevelFilter::Error);
+        in_threads(devices(), |device| {
+            leave_a_fault(&device).unwrap();
+            log::error!("first used after the default stream, so destroyed before it");
+        });
+        return;
+    };
+    assert_prints(&output, "nothing waited on its stream: IndexError", devices().len());
+}
+
+#[test]
+fn a_kernel_prints_while_its_caller_has_locked_the_output() -> Result<()> {
+    #[gpu_kernel]
+    fn greet() {
+        py! {
+            if cuda.threadIdx.x == 0:
+                print("a block")
+        }
+    }
+    let Some(output) = rerun("a_kernel_prints_while_its_caller_has_locked_the_output") else {
+        let _locked = io::stdout().lock();
+        return greet(Device::cpu().grid(4096, 1024));
+    };
+    assert_prints(&output, "a block\n", 4096);
     Ok(())
 }
