@@ -9,6 +9,8 @@ mod back;
 mod compiled;
 mod diagnostic;
 mod front;
+#[cfg(feature = "interpreter")]
+pub mod interpreter;
 mod ir;
 mod limits;
 mod passes;

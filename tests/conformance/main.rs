@@ -11,4 +11,6 @@ mod attribute;
 mod harness;
 mod idioms;
 mod language;
+#[cfg(feature = "gpu")]
+mod large;
 mod library;

@@ -12,6 +12,8 @@ mod narrow;
 mod range;
 mod registers;
 mod simplify;
+#[cfg(feature = "interpreter")]
+pub(crate) mod trace;
 mod wide;
 
 use self::range::Trust;
@@ -55,6 +57,8 @@ impl Pipeline<'_> {
         body: &mut Body,
         pass: impl FnOnce(&Interface, &mut Body) -> T,
     ) -> T {
+        #[cfg(feature = "interpreter")]
+        let pass = trace::recording(name, pass);
         let result = pass(self.interface, body);
         self.check(name, body, Stage::Optimising);
         result

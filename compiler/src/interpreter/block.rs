@@ -1,0 +1,278 @@
+//! Runs a block: each thread in turn until it ends or waits, then what they wait for.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::code::{Code, Step};
+use super::memory::{Cell, Cells};
+use super::races::{Moment, Races};
+use super::{Launch, Run, Stop};
+use crate::ir::*;
+
+const WARP: usize = 32;
+/// After this many turns, a thread may notice another's fault.
+const TURNS_BETWEEN_POLLS: u32 = 1024;
+
+pub(super) struct Machine<'a> {
+    pub interface: &'a Interface,
+    pub launch: &'a Launch<'a>,
+    pub global: Cells,
+    pub shared: Cells,
+    pub races: Option<Races>,
+    pub owned: &'a [ArrayId],
+    /// The block and the thread that first touched each element of those arrays.
+    pub owners: FxHashMap<Cell, ([u32; 3], usize)>,
+    pub run: Run,
+    code: &'a Code,
+    steps_left: u64,
+}
+
+pub(super) struct Thread<'a> {
+    pub now: Moment,
+    pub local: Cells,
+    pub faulted: bool,
+    code: &'a Code,
+    registers: Vec<u64>,
+    next: usize,
+    polled_turns: u32,
+}
+
+impl<'a> Thread<'a> {
+    fn new(code: &'a Code, block: [u32; 3], thread: usize) -> Self {
+        let (local, faulted, next, polled_turns) = Default::default();
+        let (now, registers) =
+            (Moment { block, thread, barriers: 0 }, vec![0; code.register_count]);
+        Self { now, local, faulted, code, registers, next, polled_turns }
+    }
+
+    fn constant(&self, value: Value) -> Const {
+        match value {
+            Value::Var(var) => {
+                Const { bits: self.registers[self.code.registers[var.index()]], ty: var.ty }
+            }
+            Value::Const(constant) => constant,
+        }
+    }
+
+    pub fn value(&self, value: Value) -> Value {
+        Value::Const(self.constant(value))
+    }
+
+    pub fn int(&self, value: Value) -> i128 {
+        self.constant(value).int()
+    }
+
+    pub fn set(&mut self, var: Var, value: Value) {
+        self.registers[self.code.registers[var.index()]] = self.constant(value).bits;
+    }
+
+    fn assign(&mut self, vars: &[Var], values: &[Value]) {
+        let values: Values = values.iter().map(|&value| self.value(value)).collect();
+        vars.iter().zip(values).for_each(|(&var, value)| self.set(var, value));
+    }
+
+    /// The operation that the thread is at. `None` once it has ended.
+    fn waiting_at(&self) -> Option<&'a Inst> {
+        if let Some(Step::Inst(inst)) = self.code.steps.get(self.next) { Some(inst) } else { None }
+    }
+
+    fn direction(&self, counter: &Counter) -> i128 {
+        match counter.stepping {
+            Stepping::Up => 1,
+            Stepping::Down => -1,
+            Stepping::Any => self.int(counter.step).signum(),
+        }
+    }
+
+    fn goes_on(&self, counter: &Counter) -> bool {
+        (self.int(counter.stop) - self.int(counter.index.into())) * self.direction(counter) > 0
+    }
+
+    fn advance(&mut self, counter: &Counter) -> Result<(), Stop> {
+        let (index, step, ty) =
+            (self.int(counter.index.into()), self.int(counter.step), counter.index.ty);
+        let wraps = !(ty.bounds().0..=ty.bounds().1).contains(&(index + step));
+        if counter.stepping != Stepping::Any && (wraps || step.signum() != self.direction(counter))
+        {
+            let stepping = counter.stepping;
+            return Err(Stop::Broke(format!(
+                "a counter that goes {stepping:?} adds {step} to {index}"
+            )));
+        }
+        self.set(counter.index, if wraps { counter.stop } else { Value::int(ty, index + step) });
+        Ok(())
+    }
+}
+
+fn is_barrier(op: Op) -> bool {
+    matches!(op, Op::Barrier | Op::BarrierCount)
+}
+
+fn is_warp_operation(op: Op) -> bool {
+    matches!(op, Op::WarpBarrier | Op::Shuffle(_) | Op::Ballot | Op::Match)
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        interface: &'a Interface,
+        code: &'a Code,
+        launch: &'a Launch,
+        steps_left: u64,
+    ) -> Self {
+        let (global, shared, races, owned, owners, run) = Default::default();
+        Self { interface, launch, global, shared, races, owned, owners, run, code, steps_left }
+    }
+
+    pub fn watching_for_races(self) -> Self {
+        Self { races: Some(Races::default()), ..self }
+    }
+
+    pub fn owning(self, owned: &'a [ArrayId]) -> Self {
+        Self { owned, ..self }
+    }
+
+    pub fn run(mut self, blocks: BTreeSet<[u32; 3]>) -> Result<Run, Stop> {
+        blocks.into_iter().try_for_each(|block| self.block(block))?;
+        let written =
+            self.global.into_iter().map(|((array, at), bits)| ((array.0 as usize, at), bits));
+        Ok(Run { written: written.collect(), ..self.run })
+    }
+
+    fn block(&mut self, block: [u32; 3]) -> Result<(), Stop> {
+        let size = self.launch.block.iter().product::<u32>() as usize;
+        let mut threads: Vec<_> = (0..size).map(|at| Thread::new(self.code, block, at)).collect();
+        for (cell, _) in self.shared.drain() {
+            self.races.iter_mut().for_each(|races| races.forget(cell));
+        }
+        loop {
+            threads.iter_mut().try_for_each(|thread| self.resume(thread))?;
+            let at = |thread: &Thread, test: fn(Op) -> bool| {
+                thread.waiting_at().is_some_and(|inst| test(inst.op))
+            };
+            if threads.iter().any(|thread| at(thread, is_warp_operation)) {
+                threads.chunks_mut(WARP).for_each(|warp| self.meet(warp, is_warp_operation));
+            } else if threads.iter().any(|thread| at(thread, is_barrier)) {
+                self.meet(&mut threads, is_barrier);
+                threads.iter_mut().for_each(|thread| thread.now.barriers += 1);
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Completes the operation for those of `group` that wait at one of this `kind`.
+    fn meet(&mut self, group: &mut [Thread], kind: fn(Op) -> bool) {
+        self.run.entangled = true;
+        let operands = |thread: &Thread| {
+            let inst = thread.waiting_at().filter(|inst| kind(inst.op))?;
+            Some(inst.args.iter().map(|&arg| thread.int(arg)).collect())
+        };
+        let all: Vec<Option<Vec<i128>>> = group.iter().map(operands).collect();
+        for (lane, thread) in group.iter_mut().enumerate().filter(|(lane, _)| all[*lane].is_some())
+        {
+            if let Some(Inst { op, results, .. }) = thread.waiting_at()
+                && let Some(&result) = results.first()
+            {
+                let value = exchanged(*op, lane, &all);
+                self.run.unspecified |= value.is_none();
+                thread.set(result, Value::int(result.ty, value.unwrap_or(0)));
+            }
+            thread.next += 1;
+        }
+    }
+
+    fn resume(&mut self, thread: &mut Thread) -> Result<(), Stop> {
+        while let Some(step) = self.code.steps.get(thread.next) {
+            self.steps_left = self.steps_left.checked_sub(1).ok_or(Stop::TooLong)?;
+            let mut next = thread.next + 1;
+            match step {
+                Step::Inst(inst) if is_barrier(inst.op) || is_warp_operation(inst.op) => break,
+                Step::Inst(inst) => self.inst(thread, inst)?,
+                Step::Unless(condition, to) if thread.int(*condition) == 0 => next = *to,
+                Step::Test(counter, to) if !thread.goes_on(counter) => next = *to,
+                Step::Unless(..) | Step::Test(..) => {}
+                Step::Goto(to) => next = *to,
+                Step::Jump(label, args) => {
+                    let (vars, to) = &self.code.targets[label];
+                    thread.assign(vars, args);
+                    next = *to;
+                }
+                Step::Assign(vars, values) => thread.assign(vars, values),
+                Step::Advance(counter) => thread.advance(counter)?,
+                Step::Poll => {
+                    thread.polled_turns += 1;
+                    self.run.entangled |= thread.polled_turns >= TURNS_BETWEEN_POLLS;
+                }
+            }
+            thread.next = next;
+        }
+        Ok(())
+    }
+
+    fn inst(&mut self, thread: &mut Thread, inst: &Inst) -> Result<(), Stop> {
+        match inst.op {
+            op if let Some(access) = op.access() => return self.access(thread, inst, access),
+            Op::Check(site) => {
+                if !thread.faulted && thread.int(inst.args[0]) == 0 {
+                    let fault = [site.into(), thread.int(inst.args[1]), thread.int(inst.args[2])];
+                    self.run.faults.insert((thread.now.block, thread.now.thread), fault);
+                    thread.faulted = true;
+                }
+            }
+            Op::Clear(array) => thread.local.retain(|cell, _| cell.0 != array),
+            Op::Fence(_) | Op::Sleep => {}
+            op => {
+                let unknown = || Stop::Broke(format!("the interpreter can't run {op:?}"));
+                let result = *inst.results.first().ok_or_else(unknown)?;
+                let args: Values = inst.args.iter().map(|&arg| thread.value(arg)).collect();
+                let value = evaluate(op, &args, result.ty)
+                    .or_else(|| Some(Value::int(result.ty, self.given(op, thread.now)?.into())));
+                thread.set(result, value.ok_or_else(unknown)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// The bits of what the launch gives a thread.
+    fn given(&self, op: Op, Moment { block, thread, .. }: Moment) -> Option<u64> {
+        let Launch { grid, block: sizes, words, .. } = self.launch;
+        Some(match op {
+            Op::Param(word) => words[word as usize],
+            Op::ThreadIdx(axis) => {
+                let faster: u32 = sizes[..axis as usize].iter().product();
+                (thread as u32 / faster % sizes[axis as usize]).into()
+            }
+            Op::BlockIdx(axis) => block[axis as usize].into(),
+            Op::BlockDim(axis) => sizes[axis as usize].into(),
+            Op::GridDim(axis) => grid[axis as usize].into(),
+            Op::LaneId => (thread % WARP) as u64,
+            Op::SharedBytes => 0,
+            _ => return None,
+        })
+    }
+}
+
+/// What `lane` gets from the operands of `all` that take part. `None` if that is unspecified.
+fn exchanged(op: Op, lane: usize, all: &[Option<Vec<i128>>]) -> Option<i128> {
+    let own = all[lane].as_ref()?;
+    let lanes_where = |test: &dyn Fn(i128) -> bool| {
+        let passes = |at: &usize| all[*at].as_ref().is_some_and(|operands| test(operands[1]));
+        (0..all.len()).filter(passes).map(|at| 1 << at).sum()
+    };
+    match op {
+        Op::Shuffle(mode) => {
+            let operand = own[2] as usize % WARP;
+            let source = match mode {
+                ShuffleMode::Index => Some(operand),
+                ShuffleMode::Up => lane.checked_sub(operand),
+                ShuffleMode::Down => Some(lane + operand).filter(|&source| source < WARP),
+                ShuffleMode::Xor => Some(lane ^ operand),
+            };
+            Some(all.get(source.unwrap_or(lane))?.as_ref()?[1])
+        }
+        Op::Ballot => Some(lanes_where(&|vote| vote != 0)),
+        Op::Match => Some(lanes_where(&|value| value == own[1])),
+        _ => Some(all.iter().flatten().map(|operands| operands[0]).sum()),
+    }
+}

@@ -1,0 +1,171 @@
+//! Runs a kernel's IR directly, so that tests can hold each optimised version against the body that
+//! the front end made, without a Rust compiler or a GPU.
+//!
+//! It also holds a body to the IR's rules: an access whose guard is true is aligned and touches only
+//! an array's elements, a counter goes the way that it says and never wraps, and no two threads
+//! touch one element of an owned array. Memory is sparse and a launch names the blocks to run, so
+//! arrays and grids may be as large as on any GPU.
+//!
+//! Each array must be accessed as one type. Grid barriers, `print` and `fastmath` are not run.
+
+mod block;
+mod code;
+mod conditions;
+mod memory;
+mod races;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::block::Machine;
+use self::code::Code;
+use crate::ir::{Kernel, Version};
+use crate::passes::trace::{PassRun, portable_versions, traced};
+use crate::{Compiled, Request, front, passes};
+
+const TIDYING: [&str; 2] = ["removing dead code", "simplifying"];
+
+/// A kernel before and after the passes.
+pub struct Build {
+    kernel: Kernel,
+    plain: Code,
+
+    /// The GPU's, then the CPU's.
+    versions: Vec<(Code, Version)>,
+    passes: Vec<PassRun>,
+}
+
+/// The shape and the arguments of a launch.
+pub struct Launch<'a> {
+    /// Blocks along each axis.
+    pub grid: [u32; 3],
+    /// Threads of a block along each axis.
+    pub block: [u32; 3],
+    /// The blocks to run. A merged version runs each real block that holds one of them.
+    pub blocks: Vec<[u32; 3]>,
+    /// The arguments' words, without the header.
+    pub words: Vec<u64>,
+    /// The bits that an element holds at first.
+    pub contents: &'a dyn Fn(Place) -> u64,
+}
+
+/// An array's position among the array arguments, and an offset from its element zero.
+pub type Place = (usize, i64);
+
+/// What a launch did.
+#[derive(Debug, Default)]
+pub struct Run {
+    /// The bits last written to each element of the arguments.
+    pub written: BTreeMap<Place, u64>,
+    /// Each faulted thread's site, index and size, by its block and its number in the block.
+    pub faults: BTreeMap<([u32; 3], usize), [i128; 3]>,
+    /// Whether threads raced or read what has no value. Only the plain body is watched for races.
+    pub unspecified: bool,
+    /// Whether one thread's fault could change what another does.
+    entangled: bool,
+}
+
+impl Run {
+    /// Whether every value and fault must be just this, rather than only whether there is a fault.
+    pub fn is_exact(&self) -> bool {
+        !self.unspecified && (self.faults.is_empty() || !self.entangled)
+    }
+}
+
+/// Why a launch did not finish.
+#[derive(Debug)]
+pub enum Stop {
+    /// It took more steps than it was given.
+    TooLong,
+    /// It broke this rule of the IR.
+    Broke(String),
+}
+
+impl Build {
+    /// Compiles on this thread, and lets a panic through.
+    ///
+    /// # Errors
+    /// The messages, if the front end refuses the kernel.
+    pub fn new(request: &Request) -> Result<Self, String> {
+        let (translated, outcome) = front::translate(request);
+        let (interface, body) = translated.ok_or_else(|| {
+            outcome.errors.into_iter().map(|error| error.full + "\n").collect::<String>()
+        })?;
+        let plain = Code::of(&body);
+        let portable = portable_versions(&interface, body.clone());
+        let (kernel, passes) = traced(|| passes::optimise(interface, body, &request.options));
+        let with_code = |version: Version| (Code::of(&version.body), version);
+        let versions = kernel.versions.iter().cloned().chain(portable).map(with_code).collect();
+        Ok(Self { kernel, plain, versions, passes })
+    }
+
+    /// The printed texts.
+    pub fn print(&self) -> Compiled {
+        crate::print(&self.kernel)
+    }
+
+    /// The name of a version.
+    pub fn name(&self, version: usize) -> String {
+        let name = self.versions[version].1.name;
+        if self.is_for_gpu(version) { name.into() } else { format!("CPU's {name}") }
+    }
+
+    /// Whether the version has the PTX module of its number.
+    pub fn is_for_gpu(&self, version: usize) -> bool {
+        version < self.kernel.versions.len()
+    }
+
+    /// The versions whose conditions `launch` meets.
+    pub fn admitted(&self, launch: &Launch) -> Vec<usize> {
+        let holds = |condition| conditions::holds(&self.kernel.interface, launch, condition);
+        let versions = self.versions.iter().map(|(_, version)| version).enumerate();
+        versions.filter(|(_, it)| it.conditions.iter().all(holds)).map(|(at, _)| at).collect()
+    }
+
+    /// The names of the passes that changed something.
+    pub fn effective_passes(&self) -> BTreeSet<&str> {
+        let (mut names, interface) = (BTreeSet::new(), &self.kernel.interface);
+        for PassRun { name, before, after } in &self.passes {
+            if !names.contains(name.as_str()) && before.text(interface) != after.text(interface) {
+                names.insert(name.as_str());
+            }
+        }
+        names
+    }
+
+    /// The body before `pass` first changed it, and after the tidying that followed.
+    pub fn change(&self, pass: &str) -> Option<[String; 2]> {
+        let texts =
+            |run: &PassRun| [&run.before, &run.after].map(|body| body.text(&self.kernel.interface));
+        let mut runs = self.passes.iter().map(|run| (run.name.as_str(), texts(run)));
+        let (_, [before, mut after]) =
+            runs.find(|(name, [old, new])| *name == pass && old != new)?;
+        for (name, [old, new]) in runs {
+            if old != after || !(TIDYING.contains(&name) || old == new) {
+                break;
+            }
+            after = new;
+        }
+        Some([before, after])
+    }
+
+    /// Runs the body as the front end made it, for at most `steps` over all threads.
+    ///
+    /// # Errors
+    /// If it takes longer, or breaks a rule.
+    pub fn run_plain(&self, launch: &Launch, steps: u64) -> Result<Run, Stop> {
+        let machine = Machine::new(&self.kernel.interface, &self.plain, launch, steps);
+        machine.watching_for_races().run(launch.blocks.iter().copied().collect())
+    }
+
+    /// Runs a version likewise.
+    ///
+    /// # Errors
+    /// If it takes longer, or breaks a rule.
+    pub fn run(&self, version: usize, launch: &Launch, steps: u64) -> Result<Run, Stop> {
+        let (code, Version { merged_blocks, owned, .. }) = &self.versions[version];
+        let blocks = launch.blocks.iter().map(|&[x, y, z]| [x / merged_blocks, y, z]);
+        Machine::new(&self.kernel.interface, code, launch, steps)
+            .owning(owned)
+            .run(blocks.collect())
+    }
+}

@@ -1,0 +1,60 @@
+//! A guard against miscompiles: random kernels, each run before and after the passes.
+//!
+//! `generate` writes a kernel from a seed, `launches` finds launches for it, and `compare` holds
+//! each version that a launch admits against the front end's body, in the compiler's interpreter
+//! and, with feature `gpu`, on the GPU.
+
+mod compare;
+mod generate;
+#[cfg(feature = "gpu")]
+mod gpu;
+mod launches;
+mod numbers;
+mod program;
+mod tally;
+
+use std::sync::Mutex;
+
+pub use self::compare::check;
+pub use self::generate::generate;
+pub use self::program::Program;
+pub use self::tally::Tally;
+
+/// The compiler recurses, and its frames are large in a debug build.
+const STACK_BYTES: usize = 64 << 20;
+const LAUNCHES: usize = 6;
+
+/// Where the optimised versions run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// In the interpreter.
+    Interpreter,
+    /// There, and then on the GPU.
+    #[cfg(feature = "gpu")]
+    Gpu,
+}
+
+/// Checks the kernel of each seed, on all cores. Returns what ran, and the failures by seed.
+pub fn campaign(
+    seeds: impl Iterator<Item = u64> + Send,
+    target: Target,
+) -> (Tally, Vec<(u64, String)>) {
+    let (seeds, results) = (Mutex::new(seeds), Mutex::new((Tally::default(), Vec::new())));
+    let next = || seeds.lock().unwrap().next();
+    let work = || {
+        while let Some(seed) = next() {
+            let result = check(&generate(seed), seed, LAUNCHES, target);
+            let (tally, failures) = &mut *results.lock().unwrap();
+            match result {
+                Ok(more) => tally.absorb(more),
+                Err(failure) => failures.push((seed, failure)),
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).unwrap();
+        }
+    });
+    results.into_inner().unwrap()
+}

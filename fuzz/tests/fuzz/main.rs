@@ -1,0 +1,12 @@
+//! The tests of the passes.
+
+mod hazards;
+mod passes;
+mod random;
+
+use chalco_fuzz::Target;
+
+#[cfg(not(feature = "gpu"))]
+const TARGET: Target = Target::Interpreter;
+#[cfg(feature = "gpu")]
+const TARGET: Target = Target::Gpu;
