@@ -178,6 +178,7 @@ impl<'a> Plan<'a> {
         let done = self
             .counter
             .constant_turns()
+            .filter(|_| self.short_step().is_some())
             .map(|turns| before.advance(start, (turns - turns % self.turns) as i128, step));
         params.push(resume);
         let init = self.init.iter().copied().chain([start]).collect();
@@ -193,13 +194,18 @@ impl<'a> Plan<'a> {
         (self.counter.start, self.init) = (done.unwrap_or(resume.into()), results);
     }
 
+    /// The step, if it is a constant so small that no whole batch is left to the plain loop.
+    fn short_step(&self) -> Option<i128> {
+        self.counter.step.as_int().filter(|size| size * self.turns as i128 <= i32::MAX.into())
+    }
+
     /// The index below which a whole batch is left, found without overflow.
     fn last_start(&self, before: &mut Writer) -> Value {
         let (Counter { start, stop, step, .. }, turns) = (self.counter, self.turns as i128);
         let unsigned = step.ty().unsigned();
         let distance = before.binary(Op::Sub, stop, start);
         let distance = before.emit(Op::Cast, &[distance], unsigned);
-        let long = match step.as_int().filter(|size| size * turns <= i32::MAX.into()) {
+        let long = match self.short_step() {
             Some(size) => before.test(Op::Lt, Value::int(unsigned, size * (turns - 1)), distance),
             None => {
                 // Halving keeps the batch's step within the signed type.
