@@ -135,6 +135,7 @@ fn keep_accumulators(
         let same_place = |inst: &Inst| {
             inst.op.access() == store.op.access()
                 && inst.args[..2] == store.args[..2]
+                && inst.results.len() + inst.args.len() == store.args.len()
                 && inst.accessed_type() == store.accessed_type()
         };
         let elsewhere = |stmt: &Stmt| match stmt {
