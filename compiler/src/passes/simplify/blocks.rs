@@ -51,10 +51,8 @@ impl Simplifier<'_> {
         else {
             unreachable!("both ways end in a jump");
         };
-        for var in then.iter().flat_map(Stmt::results) {
-            self.hidden.remove(var);
-        }
         let passed_by = self.out.split_off(at + 1);
+        self.hide(&passed_by);
         self.out.pop();
         self.guarded(then, condition, true);
         self.guarded(passed_by, condition, false);
@@ -74,10 +72,13 @@ impl Simplifier<'_> {
                 && inst.op.effect() == Effect::Read
                 && !self.is_always_in_bounds(inst)
             {
-                // It no longer gives what the same load would give elsewhere.
-                self.hidden.extend(&inst.results);
+                // It stays hidden, as it no longer gives what the same load would give elsewhere.
                 let taken = self.emit(Op::Xor, &[condition, Value::bool(!holds)], Type::Bool);
                 inst.args[1] = self.emit(Op::And, &[inst.args[1], taken], Type::Bool);
+            } else {
+                for var in stmt.results() {
+                    self.hidden.remove(var);
+                }
             }
             self.out.push(stmt);
         }
