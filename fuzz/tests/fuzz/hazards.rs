@@ -204,3 +204,21 @@ for k in range(min(m, 3)):
     b[i // 2, k] = k",
     );
 }
+
+#[test]
+fn a_clamped_number_equals_its_limit() {
+    survives(
+        "
+clamped = max(min(x[i], 2), 0)
+y[i] = clamped + (7 if clamped == 2 else 90)",
+    );
+}
+
+#[test]
+fn a_shift_keeps_the_extension_of_its_operand() {
+    survives(
+        "
+y[i] += (int64(uint32(x[i])) << 3) * 31
+y[i] ^= int64((uint64(x[i]) << 5) * 29)",
+    );
+}

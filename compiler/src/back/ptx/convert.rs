@@ -51,7 +51,15 @@ impl Printer<'_> {
                 convert(self, "", extended(to), to, &word)
             }
             (false, false) if to.bytes() == from.bytes() => self.copy(to, &source),
-            (false, false) => convert(self, "", to, from, &source),
+            // ptxas 12.9 and 13.0 take `cvt.s64.u32` to extend the sign if a shift follows.
+            (false, false) if from.is_unsigned() => convert(self, "", to.unsigned(), from, &source),
+            (false, false) => convert(
+                self,
+                "",
+                if to.bytes() == 8 { Type::I64 } else { Type::I32 },
+                from,
+                &source,
+            ),
         }
     }
 

@@ -84,7 +84,8 @@ impl Printer<'_> {
             Op::LeadingZeros => plain(format!("clz.{bits}")),
             Op::ReverseBits => plain(format!("brev.{bits}")),
 
-            Op::Eq => plain(format!("setp.eq.{t}")),
+            // For sm_90 and sm_100, ptxas 12.9 and 13.0 get `max(min(x, c), 0) == c` wrong as `.s32`.
+            Op::Eq => plain(format!("setp.eq.{bits}")),
             Op::Ne => plain(format!("setp.{}.{t}", if ty.is_float() { "neu" } else { "ne" })),
             Op::Lt => plain(format!("setp.lt.{t}")),
             Op::Le => plain(format!("setp.le.{t}")),
