@@ -127,11 +127,13 @@ fn neighbours_do_not_pass_an_access_that_may_touch_them() {
     survives(
         "
 first = b[i, 0]
-b[i, x[i] & 1] = 5
+b[i, i % 2] = 5
 second = b[i, 1]
-b[i, 2] = first
-y[i] = b[i, 2 + (x[i] & 1)]
-b[i, 3] = second",
+y[i] = first - second
+cuda.threadfence()
+b[i, 0] = second
+y[i] += b[i, i % 2]
+b[i, 1] = first",
     );
 }
 
@@ -180,8 +182,8 @@ for k in range(a.shape[1]):
 fn a_load_is_guarded_by_a_test_that_its_branch_makes_later() {
     survives(
         "
-wanted = x[i] > 2
-y[i] = a[i, 0] if wanted else a[i, 1] + int64(not wanted)",
+big = float(x[i]) > 2
+y[i] = a[i, 0] + int64(big) if big else a[i, 1] + int64(not big)",
     );
 }
 
