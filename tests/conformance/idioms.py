@@ -75,7 +75,7 @@ def library_constants(x):
     x[i] = int(cp.float64(THIRD) * 1e9) + 10 * row + column
 
 
-def row_sums(rows, sums):
+def row_sums(rows, sums, offset=64):
     """A loop whose length differs within a warp, then barriers, then shuffles."""
     partial = cuda.shared.array(128, "int64")
     t, total = cuda.threadIdx.x, 0
@@ -85,7 +85,6 @@ def row_sums(rows, sums):
         at += 128
     partial[t] = total
     cuda.syncthreads()
-    offset = 64
     while offset >= 32:
         if t + offset < len(row) and t < offset:
             total += partial[t + offset]
@@ -97,6 +96,11 @@ def row_sums(rows, sums):
         offset //= 2
     if t == 0:
         sums[cuda.blockIdx.x] = total
+
+
+def row_sums_from_data(rows, sums, offsets):
+    """The threads take the same turns, but the compiler can't know that."""
+    row_sums(rows, sums, offsets[cuda.threadIdx.x])
 
 
 if __name__ == "__main__":

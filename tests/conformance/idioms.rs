@@ -64,6 +64,13 @@ fn using_none_as_a_number_is_a_fault() {
 fn a_warp_that_parts_in_a_loop_meets_again_at_barriers_and_shuffles() {
     #[gpu_kernel(file = "conformance/idioms.py")]
     fn row_sums(rows: &Array<i64, 2>, sums: &mut [i64]);
+    #[gpu_kernel(file = "conformance/idioms.py")]
+    fn row_sums_from_data(rows: &Array<i64, 2>, sums: &mut [i64], offsets: &[i64]);
+
+    assert!(
+        row_sums_from_data::PTX.contains("barrier.sync"),
+        "this should test the unaligned form"
+    );
 
     let data: Vec<i64> = (0..216 * 200).collect();
     let expected: Vec<i64> = data.chunks(200).map(|row| row.iter().sum()).collect();
@@ -71,6 +78,10 @@ fn a_warp_that_parts_in_a_loop_meets_again_at_barriers_and_shuffles() {
         let rows = device.upload(&data)?.reshape([216, 200])?;
         let mut sums = device.upload(&[0; 216])?;
         row_sums(device.grid(216, 128), &rows, &mut sums)?;
+        assert_eq!(sums.to_vec()?, expected);
+
+        sums.fill(0)?;
+        row_sums_from_data(device.grid(216, 128), &rows, &mut sums, &device.upload(&[64; 128])?)?;
         assert_eq!(sums.to_vec()?, expected);
         Ok(())
     });

@@ -111,8 +111,7 @@ impl Printer<'_> {
             Op::CompareSwap(access) => self.atomic(access, None, args),
             Op::Clear(array) => return self.effect(|this| this.clear(array)),
 
-            Op::Barrier => return self.effect(|this| this.wait(&this.barrier("sync 0"), &[])),
-            Op::BarrierCount => self.meet(&self.barrier("red.popc.u32"), "0, ", args, ""),
+            Op::Barrier | Op::BarrierCount => return self.barrier(args),
             Op::GridBarrier => return self.effect(Self::grid_barrier),
             Op::Fence(scope) => {
                 return self.effect(|this| {

@@ -46,9 +46,20 @@ impl Printer<'_> {
         self.among_lanes(&format!("shfl.sync.{name}.b32"), &args)
     }
 
-    /// The mnemonic of a block's barrier that does `operation`.
-    pub(super) fn barrier(&self, operation: &str) -> String {
-        format!("{}.{operation}", if self.aligned { "bar" } else { "barrier" })
+    /// A block's barrier, which counts the threads whose operand is true if it has one.
+    pub(super) fn barrier(&mut self, args: &[Value]) -> Option<String> {
+        let form = if self.aligned { "bar" } else { "barrier" };
+        let count = if args.is_empty() {
+            self.wait(&format!("{form}.sync 0"), &[]);
+            None
+        } else {
+            Some(self.meet(&format!("{form}.red.popc.u32"), "0, ", args, ""))
+        };
+        if !self.aligned {
+            // The warp may still be in parts, and ptxas 13.0 can then make code that hangs.
+            emit!(self, "bar.warp.sync 0xFFFFFFFF");
+        }
+        count
     }
 
     /// Waits until the counter's round changes, or ends the thread once the launch has faulted.

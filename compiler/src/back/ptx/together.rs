@@ -1,8 +1,7 @@
 //! Finds whether the threads of a block come to each barrier together.
 //!
 //! If so the barriers are `.aligned`, as CUDA C++ has them. The other form lets threads meet from
-//! different places, but ptxas 13.0 can turn it into code that hangs: that was seen on Hopper, with
-//! a loop that polls before the barrier and a shuffle after it.
+//! different places, and costs more.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
