@@ -307,6 +307,11 @@ impl Op {
         }
     }
 
+    /// Whether threads wait for each other here, or order their accesses.
+    pub fn is_meeting(self) -> bool {
+        self.effect() == Effect::Sync && self.array().is_none()
+    }
+
     /// Whether it takes so many instructions that it should run only where it is needed.
     pub fn is_slow(self) -> bool {
         matches!(self, Self::Div | Self::Rem | Self::Sqrt)

@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copy::{Copy, Writer};
+use super::copy::{Copier, Writer};
 use super::divide::is_division;
 use super::effects::{Effects, plain_turn, size};
 use super::invariants::hoist_cheap;
@@ -92,8 +92,7 @@ impl<'a> Plan<'a> {
         let counter = repeat.counter.filter(|counter| counter.stepping == Stepping::Up)?;
         let (work, next) = plain_turn(repeat)?;
         // Threads that meet must take the same turns in the same loop.
-        let meets =
-            any_inst(work, |inst| inst.op.effect() == Effect::Sync && inst.op.array().is_none());
+        let meets = any_inst(work, |inst| inst.op.is_meeting());
         if meets
             && !counter
                 .bounds()
@@ -148,7 +147,7 @@ impl<'a> Plan<'a> {
             self.last_start(before),
             before.binary(Op::Mul, step, Value::int(step.ty(), self.turns as i128)),
         );
-        let mut whole = Copy::default();
+        let mut whole = Copier::default();
         let (label, index) = (before.ids.label(), whole.rename(before.ids, self.counter.index));
         let mut params = whole.rename_all(before.ids, &self.repeat.params);
         let mut carried: Values = params.iter().map(|&param| param.into()).collect();
@@ -156,7 +155,7 @@ impl<'a> Plan<'a> {
 
         let mut body = Vec::new();
         let mut inside = Writer { ids: before.ids, out: &mut body, span: before.span };
-        let mut copies = vec![Copy::default(); self.turns];
+        let mut copies = vec![Copier::default(); self.turns];
         for (turn, copy) in copies.iter_mut().enumerate() {
             copy.values
                 .insert(self.counter.index, inside.advance(index.into(), turn as i128, step));

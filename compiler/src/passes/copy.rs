@@ -7,12 +7,12 @@ use crate::source::Span;
 
 /// What the variables and labels of the original are in one copy. Others stay as they are.
 #[derive(Clone, Default)]
-pub(super) struct Copy {
+pub(super) struct Copier {
     pub values: FxHashMap<Var, Value>,
     pub labels: FxHashMap<Label, Label>,
 }
 
-impl Copy {
+impl Copier {
     pub fn value(&self, old: Value) -> Value {
         old.as_var().and_then(|var| self.values.get(&var).copied()).unwrap_or(old)
     }

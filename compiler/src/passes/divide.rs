@@ -4,7 +4,7 @@
 //! correctly rounded `a / b`, as Markstein showed, unless something overflows or underflows.
 //! Operands of extreme size, and zeros, are divided as before.
 
-use super::copy::{Copy, Writer};
+use super::copy::{Copier, Writer};
 use crate::ir::*;
 
 const FEWEST_DIVISIONS: usize = 3;
@@ -57,8 +57,11 @@ fn write(run: Vec<Inst>, out: &mut Region, ids: &mut Ids) {
     let huge = writer.test(Op::Lt, Value::float(Type::F32, LARGEST_OPERAND), greatest);
     let condition = writer.binary(Op::Or, tiny, huge);
 
-    let (results, label, mut copy) =
-        (run.iter().map(|inst| inst.results[0]).collect::<Vec<_>>(), ids.label(), Copy::default());
+    let (results, label, mut copy) = (
+        run.iter().map(|inst| inst.results[0]).collect::<Vec<_>>(),
+        ids.label(),
+        Copier::default(),
+    );
     let mut then = copy.region(ids, &run.into_iter().map(Stmt::Inst).collect::<Vec<_>>());
     then.push(Stmt::Jump {
         label,

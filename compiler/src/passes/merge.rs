@@ -7,7 +7,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::copy::{Copy, Writer};
+use super::copy::{Copier, Writer};
 use super::effects::{Effects, exits, size};
 use crate::ir::*;
 use crate::source::Span;
@@ -43,8 +43,10 @@ pub(super) fn merge_blocks(interface: &Interface, body: &mut Body) -> bool {
         Stmt::Inst(inst) if inst.op == Op::BlockIdx(Axis::X) => inst.replace_by(index.into()),
         _ => {}
     });
-    let copy =
-        |&block: &Value| Copy { values: [(index, block)].into_iter().collect(), ..Copy::default() };
+    let copy = |&block: &Value| Copier {
+        values: [(index, block)].into_iter().collect(),
+        ..Copier::default()
+    };
     let (copies, (endings, loaded, effects)) =
         (blocks.iter().map(copy).collect(), Default::default());
     let mut lockstep = Lockstep { ids, copies, apart, endings, loaded, effects };
@@ -105,7 +107,7 @@ fn is_mergeable(interface: &Interface, kernel: &[Stmt]) -> bool {
 
 struct Lockstep<'a> {
     ids: &'a mut Ids,
-    copies: Vec<Copy>,
+    copies: Vec<Copier>,
     /// Where to go to start again.
     apart: Label,
     /// The labels whose blocks end the kernel.

@@ -2,26 +2,15 @@
 
 use std::rc::Rc;
 
+use super::arguments::Args;
 use super::frame::{Env, Frame, Locals, Mode};
 use super::join::Binding;
-use super::promotion::Kind;
-use super::value::{Closure, Form, Num, Static, Val};
+use super::value::{Closure, Form, Static, Val};
 use super::{Lowerer, Result};
-use crate::diagnostic::Diagnostic;
 use crate::front::host::{Declared, Function, Object, Scope, Signature};
-use crate::front::syntax::ast::{Def, Expr, Name, ParamKind};
+use crate::front::syntax::ast::{Def, Expr, Name};
 use crate::limits;
-use crate::request::{Dtype, Element};
-use crate::source::Span;
-
-const CALLS_REMEMBERED: usize = 32;
-
-/// The arguments of one call.
-#[derive(Clone, Default)]
-pub(super) struct Args {
-    pub positional: Vec<(Val, Span)>,
-    pub keywords: Vec<(Name, Val, Span)>,
-}
+use crate::request::Element;
 
 /// A function that is about to be inlined.
 struct Callee<'a> {
@@ -93,58 +82,6 @@ impl Lowerer {
         }
     }
 
-    /// Arguments that the compiler itself passes.
-    pub(super) fn plain_args(&self, values: impl IntoIterator<Item = Val>) -> Args {
-        let positional = values.into_iter().map(|val| (val, self.build.span)).collect();
-        Args { positional, keywords: Vec::new() }
-    }
-
-    /// Calls a function of the library: its variant for the first argument's precision, or else
-    /// its generic one. 16-bit floats are passed as `float32`.
-    pub(super) fn library(&mut self, module: &str, name: &str, args: &[Num]) -> Result<Val> {
-        let plain = |num: &Num| if num.dtype().is_half() { Dtype::F32 } else { num.dtype() };
-        let variant = format!("{name}_{}", args[0].value.ty().name());
-        let name = if self.host.library(module, &variant)?.is_some() { &variant } else { name };
-        let (path, args): (_, Vec<_>) = (
-            format!("{module}.{name}"),
-            args.iter().map(|num| Num { kind: plain(num).into(), ..*num }).collect(),
-        );
-        // Later passes share equal operations, but not equal branches.
-        if let Some((.., known)) = self
-            .build
-            .calls
-            .iter()
-            .rev()
-            .take(CALLS_REMEMBERED)
-            .find(|call| call.0 == path && call.1 == args)
-        {
-            return Ok(known.clone());
-        }
-        let result =
-            self.call_library(module, name, args.iter().map(|&num| num.into()).collect())?;
-        self.build.calls.push((path, args, result.clone()));
-        Ok(result)
-    }
-
-    pub(super) fn call_library(&mut self, module: &str, name: &str, args: Vec<Val>) -> Result<Val> {
-        let Some(Object::Function(function)) = self.host.library(module, name)? else {
-            return self.fail(format!("`{module}.{name}` is not available in a kernel"));
-        };
-        self.call_function(&function, self.plain_args(args), true)
-    }
-
-    /// Calls a function of the library whose result has type `kind`.
-    pub(super) fn library_number(
-        &mut self,
-        module: &str,
-        name: &str,
-        args: &[Num],
-        kind: Kind,
-    ) -> Result<Num> {
-        let result = self.library(module, name, args)?;
-        Ok(self.convert(self.number(&result)?, kind))
-    }
-
     pub(super) fn call_function(
         &mut self,
         function: &Function,
@@ -203,79 +140,6 @@ impl Lowerer {
         };
         let values = self.bind_arguments(def, args, default)?;
         self.inline(callee, values, wanted)
-    }
-
-    /// One value for each of `def`'s parameters.
-    fn bind_arguments(
-        &mut self,
-        def: &Def,
-        mut args: Args,
-        default: impl Fn(&mut Self, usize) -> Option<Result<Val>>,
-    ) -> Result<Vec<Val>> {
-        let subject = format!("`{}`", def.name);
-        let by_position =
-            def.params.iter().take_while(|param| param.kind == ParamKind::Positional).count();
-        let has_rest =
-            def.params.get(by_position).is_some_and(|param| param.kind == ParamKind::Rest);
-        let rest = args.positional.split_off(by_position.min(args.positional.len()));
-        if !has_rest && !rest.is_empty() {
-            let error = self.too_many(&subject, by_position, by_position + rest.len());
-            return Err(self.defined_at(error, def).into());
-        }
-        let names: Vec<_> = def.params.iter().map(|param| &*param.name).collect();
-        let given = self.match_arguments(&subject, &names, args)?;
-        let values = def.params.iter().zip(given).enumerate().map(|(at, (param, given))| {
-            match (param.kind, given) {
-                (ParamKind::Rest, None) => Ok(Val::tuple(rest.iter().map(|(val, _)| val.clone()))),
-                (ParamKind::Rest | ParamKind::RestKeywords, _) => self.unsupported("`**kwargs`"),
-                (_, Some((val, _))) => Ok(val),
-                (_, None) => default(self, at)
-                    .unwrap_or_else(|| Err(self.missing(&subject, &param.name, &names))),
-            }
-        });
-        values.collect()
-    }
-
-    /// The argument given for each of `names`, by position or by keyword.
-    pub(super) fn match_arguments(
-        &self,
-        subject: &str,
-        names: &[&str],
-        args: Args,
-    ) -> Result<Vec<Option<(Val, Span)>>> {
-        if args.positional.len() > names.len() {
-            return Err(self.too_many(subject, names.len(), args.positional.len()).into());
-        }
-        let mut given: Vec<_> = args.positional.into_iter().map(Some).collect();
-        given.resize(names.len(), None);
-        for (name, val, span) in args.keywords {
-            let Some(at) = names.iter().position(|known| **known == *name) else {
-                let error = self.error(format!("{subject} has no parameter `{name}`"));
-                return Err(error.suggest(&name, names.iter().copied()).into());
-            };
-            if given[at].replace((val, span)).is_some() {
-                return self.fail(format!("{subject} is given `{name}` twice"));
-            }
-        }
-        Ok(given)
-    }
-
-    fn too_many(&self, subject: &str, most: usize, given: usize) -> Diagnostic {
-        let plural = if most == 1 { "" } else { "s" };
-        self.error(format!("{subject} takes at most {most} argument{plural}, but is given {given}"))
-    }
-
-    pub(super) fn missing(&self, subject: &str, name: &str, all: &[&str]) -> super::Stop {
-        let error = self.error(format!("{subject} is missing its argument `{name}`"));
-        error.help(format!("it takes `({})`", all.join(", "))).into()
-    }
-
-    fn defined_at(&self, error: Diagnostic, def: &Def) -> Diagnostic {
-        if self.host.sources.is_library(def.span) {
-            error
-        } else {
-            error.note(def.span, "it is defined here")
-        }
     }
 
     fn inline(&mut self, callee: Callee<'_>, values: Vec<Val>, wanted: bool) -> Result<Val> {

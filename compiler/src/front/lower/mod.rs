@@ -5,6 +5,7 @@
 //! translating it at each call.
 
 mod access;
+mod arguments;
 mod arithmetic;
 mod attribute;
 mod builder;
@@ -17,6 +18,7 @@ mod flow;
 mod frame;
 mod index;
 mod join;
+mod library;
 mod loops;
 mod memory;
 mod optional;

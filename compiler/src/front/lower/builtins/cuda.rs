@@ -2,7 +2,7 @@
 
 use super::{Builtin, Call};
 use crate::front::host::Object;
-use crate::front::lower::call::Args;
+use crate::front::lower::arguments::Args;
 use crate::front::lower::value::{Form, Static, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::front::syntax::ast::Name;

@@ -1,7 +1,7 @@
 //! Methods of numbers and arrays.
 
 use super::{Builtin, Call};
-use crate::front::lower::call::Args;
+use crate::front::lower::arguments::Args;
 use crate::front::lower::value::{Dim, Num, Val, View};
 use crate::front::lower::{Lowerer, Result};
 use crate::ir::{Op, Space, Value};

@@ -14,7 +14,7 @@ mod python;
 mod warp;
 
 pub(super) use self::methods::methods;
-use super::call::Args;
+use super::arguments::Args;
 use super::value::Val;
 use super::{Lowerer, Result};
 use crate::diagnostic::Diagnostic;
