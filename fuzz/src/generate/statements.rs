@@ -124,7 +124,12 @@ impl Generator {
             this.declare_index(&index, Extent::Columns);
             let value = this.number(1);
             this.line(format!("{place} += {value} * w[{index}]"));
-            weighted!(this; 3 => {}, 1 => this.store(), 1 => this.observe());
+            weighted!(this;
+                3 => {},
+                1 => this.store(),
+                1 => this.observe(),
+                u32::from(!this.threads.planar) => this.neighbours(),
+            );
         });
     }
 
