@@ -5,7 +5,7 @@ use chalco_compiler::Dtype;
 use super::{Extent, Generator, Vector, weighted};
 use crate::numbers::{FLOATS, INTEGERS, extreme_integer};
 
-const COMPARISONS: [&str; 8] = ["<", "<", "<=", ">", ">=", ">=", "==", "!="];
+pub(super) const COMPARISONS: [&str; 8] = ["<", "<", "<=", ">", ">=", ">=", "==", "!="];
 const FLOAT_LITERALS: [&str; 9] =
     ["0.0", "-0.0", "1.0", "0.5", "-2.0", "0.1", "3.0", "1e30", "4294967296.0"];
 

@@ -2,6 +2,7 @@
 
 use chalco_compiler::Dtype;
 
+use super::expressions::COMPARISONS;
 use super::{Extent, Generator, Vector, weighted};
 use crate::numbers::{FLOATS, INTEGERS, spelling};
 
@@ -24,6 +25,7 @@ impl Generator {
             4 * owns => self.store(),
             4 * nests => self.branch(),
             3 * nests => self.guarded_load(),
+            2 * nests => self.compare_twice(),
             7 * nests * u32::from(self.scope.loops < 2) => self.some_loop(),
             2 * nests * owns * u32::from(self.scope.loops < 2) => self.accumulate(),
             2 * nests => self.leave(),
@@ -143,6 +145,16 @@ impl Generator {
         if self.rng.bool() {
             self.suite("else", |this| this.statements(2));
         }
+    }
+
+    /// A comparison that the one around it decides, or nearly.
+    fn compare_twice(&mut self) {
+        let (a, b) = (self.small_variable(), self.small(1));
+        let [outer, inner] = [(); 2].map(|()| self.pick(&COMPARISONS));
+        let nudge = self.pick(&["", "", " + 1", " - 1"]);
+        let observation = format!("u = u * 3 + int64({a} {inner} {b}{nudge})");
+        self.suite(format!("if {a} {outer} {b}"), |this| this.line(&observation));
+        self.suite("else", |this| this.line(format!("{observation} + 1")));
     }
 
     /// A load behind a test of its index that may be off by one.

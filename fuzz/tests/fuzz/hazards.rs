@@ -224,3 +224,12 @@ y[i] += (int64(uint32(x[i])) << 3) * 31
 y[i] ^= int64((uint64(x[i]) << 5) * 29)",
     );
 }
+
+#[test]
+fn a_test_that_allows_equality_proves_no_more() {
+    survives(
+        "
+if i + 1 <= len(x):
+    y[i] = int64(i + 1 < len(x)) + 2 * int64(i + 1 == len(x))",
+    );
+}
