@@ -86,7 +86,7 @@ impl Printer<'_> {
 
             // For sm_90 and sm_100, ptxas 12.9 and 13.0 get `max(min(x, c), 0) == c` wrong as `.s32`.
             Op::Eq => plain(format!("setp.eq.{bits}")),
-            Op::Ne => plain(format!("setp.{}.{t}", if ty.is_float() { "neu" } else { "ne" })),
+            Op::Ne => plain(format!("setp.{}.{bits}", if ty.is_float() { "neu" } else { "ne" })),
             Op::Lt => plain(format!("setp.lt.{t}")),
             Op::Le => plain(format!("setp.le.{t}")),
             Op::Select => {
