@@ -22,7 +22,7 @@ fn a_value_may_be_none_on_some_paths() {
     #[gpu_kernel(file = "conformance/idioms.py")]
     fn none_on_some_paths(x: &mut [i64]);
 
-    check(|launch, x| none_on_some_paths(launch, x), [70089, 1080, 70080, 111, 71121, 71029]);
+    check(none_on_some_paths, [70089, 1080, 70080, 111, 71121, 71029]);
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn loops_carry_whatever_is_read_later() {
     #[gpu_kernel(file = "conformance/idioms.py")]
     fn carried_variables(x: &mut [i64]);
 
-    check(|launch, x| carried_variables(launch, x), [0, 0, 0, 3, 10207, 31225]);
+    check(carried_variables, [0, 0, 0, 3, 10207, 31225]);
 }
 
 #[test]
@@ -38,10 +38,7 @@ fn constants_come_from_cupy_and_itertools() {
     #[gpu_kernel(file = "conformance/idioms.py")]
     fn library_constants(x: &mut [i64]);
 
-    check(
-        |launch, x| library_constants(launch, x),
-        [333333354, 333333333, 333333334, 333333343, 333333344, 333333354],
-    );
+    check(library_constants, [333333354, 333333333, 333333334, 333333343, 333333344, 333333354]);
 }
 
 #[test]
