@@ -14,7 +14,7 @@ const MIB: u64 = 1 << 20;
 const MAX_BYTES: u64 = 50 * MIB;
 /// Every debug build names all of these, so that their dependencies' features, and builds, agree.
 const PACKAGES: &str = "-p chalco -p chalco-tests -p chalco-kernels -p chalco-bench";
-const TESTS_THAT_NEED_CARGO: [&str; 1] = ["ui"];
+const TESTS_THAT_NEED_THE_CHECKOUT: [&str; 2] = ["ui", "sources"];
 
 #[derive(Clone, Copy)]
 pub enum Part {
@@ -105,7 +105,7 @@ impl Bundle {
     fn add_tests(&self, feature: &str) -> Result<()> {
         let built = cargo::build(&format!("{PACKAGES} --features {feature} --tests"))?;
         let is_packed =
-            |test: &&Artifact| test.is_test && !TESTS_THAT_NEED_CARGO.contains(&&*test.name);
+            |test: &&Artifact| test.is_test && !TESTS_THAT_NEED_THE_CHECKOUT.contains(&&*test.name);
         for test in built.iter().filter(is_packed) {
             strip(&test.path, &self.subfolder(&format!("tests/{feature}"))?.join(&test.name))?;
         }

@@ -165,10 +165,19 @@ fn count_threads(device: &Device) -> Result<u32> {
 
 #[test]
 fn kernels_run_from_pooled_tasks() -> Result<()> {
+    // The global pool's threads never end, so a leak check would find their default streams.
+    let mut threads = Vec::new();
+    let pool = rayon::ThreadPoolBuilder::new().spawn_handler(|thread| {
+        threads.push(std::thread::spawn(|| thread.run()));
+        Ok(())
+    });
+    let pool = pool.build().unwrap();
     for device in devices() {
         let totals: Result<Vec<_>> =
-            (0..8).into_par_iter().map(|_| count_threads(&device)).collect();
+            pool.install(|| (0..8).into_par_iter().map(|_| count_threads(&device)).collect());
         assert_eq!(totals?, [1 << 18; 8]);
     }
+    drop(pool);
+    threads.into_iter().for_each(|thread| thread.join().unwrap());
     Ok(())
 }
