@@ -233,3 +233,12 @@ if i + 1 <= len(x):
     y[i] = int64(i + 1 < len(x)) + 2 * int64(i + 1 == len(x))",
     );
 }
+
+#[test]
+fn a_choice_keeps_its_high_half() {
+    survives(
+        "
+size = len(x)
+y[i] = (i if size < i else n if size > n else size) > i",
+    );
+}

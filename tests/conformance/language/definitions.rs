@@ -171,3 +171,22 @@ fn a_helper_has_one_shared_array_for_each_list_of_types() {
         Ok(())
     });
 }
+
+#[test]
+fn a_choice_between_small_64_bit_integers_keeps_both_halves() {
+    #[gpu_kernel]
+    fn below_both(most: u64, w: &[f32], y: &mut [i64]) {
+        py! {
+            i, size = cuda.grid(1), len(w)
+            if i < len(y):
+                clamped = i if size < i else int64(most) if size > int64(most) else size
+                y[i] = clamped > i
+        }
+    }
+    on_each_device(|device| {
+        let mut y = device.zeros(12)?;
+        below_both(device.grid(1, 12), 7, &device.zeros(9)?, &mut y)?;
+        assert_eq!(y.to_vec()?, [1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0]);
+        Ok(())
+    });
+}

@@ -1,7 +1,7 @@
 //! The operations that take more than one instruction.
 
-use super::Printer;
 use super::registers::{exact, held};
+use super::{Printer, emit};
 use crate::ir::{Op, Type, Value};
 
 impl Printer<'_> {
@@ -32,6 +32,21 @@ impl Printer<'_> {
         let (first, second) =
             (self.binary("and", ty, condition, then), self.binary("and", ty, &unless, otherwise));
         self.binary("or", ty, &first, &second)
+    }
+
+    /// A select of 64-bit integers, a half at a time. Where the condition compares their low halves,
+    /// ptxas 12.9 and 13.0 take a whole `selp.b64` for a 32-bit minimum, and lose the high half.
+    pub(super) fn select_halves(&mut self, args: &[Value]) -> String {
+        let condition = self.operand(args[0]);
+        let [then, otherwise] = [args[1], args[2]].map(|arg| {
+            let (whole, halves) =
+                (self.register(arg), [Type::U32; 2].map(|ty| self.registers.fresh(ty)));
+            emit!(self, "mov.b64 {{{}, {}}}, {whole}", halves[0], halves[1]);
+            halves
+        });
+        let [low, high] =
+            [0, 1].map(|at| self.select(Type::U32, &condition, &then[at], &otherwise[at]));
+        self.copy(Type::U64, &format!("{{{low}, {high}}}"))
     }
 
     pub(super) fn float_division(&mut self, a: Value, b: Value) -> String {

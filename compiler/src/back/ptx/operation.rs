@@ -89,6 +89,7 @@ impl Printer<'_> {
             Op::Ne => plain(format!("setp.{}.{bits}", if ty.is_float() { "neu" } else { "ne" })),
             Op::Lt => plain(format!("setp.lt.{t}")),
             Op::Le => plain(format!("setp.le.{t}")),
+            Op::Select if result.is_integer() && result.bytes() == 8 => self.select_halves(args),
             Op::Select => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|at| self.operand(args[at]));
                 self.select(result, &condition, &then, &otherwise)
