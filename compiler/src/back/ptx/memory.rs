@@ -33,12 +33,14 @@ fn vector(registers: &[String]) -> (String, String) {
     }
 }
 
-/// For each offset, the arrays and element sizes that more than two accesses use it with.
+/// For each offset, the arrays and element sizes that more than two loads use it with. Stores
+/// come late, so their address would hold registers for too long.
 pub(super) fn shared_offsets(body: &Body) -> FxHashMap<Var, Vec<(ArrayId, u32)>> {
     let mut counts = BTreeMap::new();
     each_inst(&body.statements, |inst| {
         if let Some((access, offset)) =
             inst.op.access().zip(inst.args.first().and_then(|arg| arg.as_var()))
+            && !inst.results.is_empty()
         {
             *counts.entry((offset, access.array, inst.accessed_type().bytes())).or_insert(0) += 1;
         }
