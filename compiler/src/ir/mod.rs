@@ -24,6 +24,8 @@ use crate::source::Span;
 
 /// The words that the runtime keeps before the first argument.
 pub(crate) const HEADER_WORDS: usize = 3;
+/// With more words than this, a kernel's parameter is their address.
+const MAX_INLINE_WORDS: usize = 512;
 
 /// A kernel: what all its versions share, and their bodies.
 #[derive(Clone, Debug)]
@@ -263,6 +265,11 @@ pub(crate) enum Stepping {
 impl Interface {
     pub fn array(&self, id: ArrayId) -> &Array {
         &self.arrays[id.0 as usize]
+    }
+
+    /// Whether the kernel's parameter is the words themselves.
+    pub fn has_inline_words(&self) -> bool {
+        HEADER_WORDS + self.words.len() <= MAX_INLINE_WORDS
     }
 
     /// The type that [`Op::Param`] reads the word as.

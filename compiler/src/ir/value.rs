@@ -1,5 +1,7 @@
 //! Scalar types, constants and variables.
 
+use rustc_hash::FxHashSet;
+
 /// A scalar type. Integers narrower than 32 bits are only moved, selected, loaded, stored and cast.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Type {
@@ -184,6 +186,11 @@ impl Value {
             Self::Var(_) => None,
             Self::Const(constant) => Some(constant),
         }
+    }
+
+    /// Whether this is one of `vars`, which a constant never is.
+    pub fn is_among(self, vars: &FxHashSet<Var>) -> bool {
+        self.as_var().is_some_and(|var| vars.contains(&var))
     }
 
     /// The value of a constant integer or `Bool`.

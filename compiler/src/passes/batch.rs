@@ -250,12 +250,7 @@ fn early_depths(
         };
         match stmt {
             Stmt::Inst(inst)
-                if can_go_early(inst)
-                    && !inst
-                        .args
-                        .iter()
-                        .filter_map(|arg| arg.as_var())
-                        .any(|var| late.contains(&var)) =>
+                if can_go_early(inst) && !inst.args.iter().any(|arg| arg.is_among(&late)) =>
             {
                 let stage = inst
                     .args

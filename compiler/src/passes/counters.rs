@@ -1,6 +1,7 @@
 //! Rewrites a counted loop whose direction is unknown, or whose index may wrap past its end, to
 //! count its turns instead.
 
+use super::copy::Writer;
 use crate::ir::*;
 
 pub(super) fn count_turns(region: &mut Region, ids: &mut Ids) {
@@ -10,11 +11,8 @@ pub(super) fn count_turns(region: &mut Region, ids: &mut Ids) {
             && let Some(old) = repeat.counter.filter(|counter| counter.stepping == Stepping::Any)
         {
             let (span, ty) = (repeat.span, old.index.ty);
-            let stop = trip_count(old.bounds(), |op, args, ty| {
-                let result = ids.var(ty);
-                region.push(Stmt::Inst(Inst::new(Some(result), op, args, span)));
-                result.into()
-            });
+            let mut before = Writer { ids, out: region, span };
+            let stop = trip_count(old.bounds(), |op, args, ty| before.emit(op, args, ty));
             let (turn, steps, distance) = (ids.var(Type::U64), ids.var(ty), ids.var(ty));
             let index = [
                 Inst::new(Some(steps), Op::Cast, &[turn.into()], span),

@@ -32,7 +32,7 @@ fn hoist_in(interface: &Interface, region: &mut Region, ids: &mut Ids) {
 }
 
 fn depends_on(args: &[Value], vars: &FxHashSet<Var>) -> bool {
-    args.iter().any(|arg| arg.as_var().is_some_and(|var| vars.contains(&var)))
+    args.iter().any(|arg| arg.is_among(vars))
 }
 
 /// Returns the variables that are still defined in the loop. `entered` says that it has a turn.

@@ -170,7 +170,7 @@ impl Lockstep<'_> {
 
     /// A test of indices holds for nearly all threads, but one of data may not.
     fn is_guard(&self, condition: Value) -> bool {
-        self.effects.is_none() && condition.as_var().is_none_or(|var| !self.loaded.contains(&var))
+        self.effects.is_none() && !condition.is_among(&self.loaded)
     }
 
     fn guard(&mut self, condition: Value, wanted: bool, out: &mut Region) {
@@ -196,8 +196,7 @@ impl Lockstep<'_> {
     fn stmt(&mut self, stmt: &Stmt, out: &mut Region) {
         let is_data = match stmt {
             Stmt::Inst(inst) => {
-                let from_data =
-                    |arg: &Value| arg.as_var().is_some_and(|var| self.loaded.contains(&var));
+                let from_data = |arg: &Value| arg.is_among(&self.loaded);
                 inst.op.array().is_some() || inst.args.iter().any(from_data)
             }
             _ => true,

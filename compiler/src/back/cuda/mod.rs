@@ -21,8 +21,6 @@ use self::plan::Plan;
 use self::syntax::{Expr, Node, comment, identifiers, render, type_name};
 use crate::ir::*;
 
-/// With more words than this, the parameter is their address.
-const MAX_INLINE_WORDS: usize = 512;
 /// A longer expression gets a variable even if it is used once.
 const FOLDED_WIDTH: usize = 56;
 
@@ -72,7 +70,7 @@ fn signature(interface: &Interface) -> String {
 }
 
 fn is_indirect(interface: &Interface) -> bool {
-    HEADER_WORDS + interface.words.len() > MAX_INLINE_WORDS
+    !interface.has_inline_words()
 }
 
 impl<'a> Printer<'a> {

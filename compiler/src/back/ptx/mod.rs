@@ -26,8 +26,6 @@ use crate::ir::*;
 
 /// Turing is the oldest architecture that CUDA 13 still assembles for.
 const PREAMBLE: &str = ".version 6.3\n.target sm_75\n.address_size 64\n";
-/// With more words than this, the parameter is their address.
-const MOST_INLINE_WORDS: usize = 512;
 
 /// Appends one instruction.
 macro_rules! emit {
@@ -112,8 +110,11 @@ impl Printer<'_> {
         for declaration in &self.module {
             let _ = write!(text, "\n{declaration}\n");
         }
-        let bytes =
-            if self.has_inline_words() { 8 * (HEADER_WORDS + interface.words.len()) } else { 8 };
+        let bytes = if self.interface.has_inline_words() {
+            8 * (HEADER_WORDS + interface.words.len())
+        } else {
+            8
+        };
         let _ = writeln!(
             text,
             "\n.visible .entry {}(.param .align 8 .b8 words[{bytes}])",
@@ -153,13 +154,9 @@ impl Printer<'_> {
         std::mem::replace(&mut self.code, outer)
     }
 
-    fn has_inline_words(&self) -> bool {
-        HEADER_WORDS + self.interface.words.len() <= MOST_INLINE_WORDS
-    }
-
     /// Loads word `index` of the launch, header included.
     fn load_word(&mut self, index: usize, ty: Type) -> String {
-        if self.has_inline_words() {
+        if self.interface.has_inline_words() {
             return self.load_one("ld.param", &format!("[words+{}]", 8 * index), ty);
         }
         let words = self.load_one("ld.param", "[words]", Type::U64);

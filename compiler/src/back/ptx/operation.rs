@@ -97,8 +97,7 @@ impl Printer<'_> {
 
             Op::Cast => self.cast(args[0], result),
             Op::Bitcast => plain(format!("mov.b{}", ty.bits())),
-            Op::FromHalf => self.with_half(args[0], result),
-            Op::ToHalf => self.with_half(args[0], result),
+            Op::FromHalf | Op::ToHalf => self.with_half(args[0], result),
 
             Op::Wrap => self.wrap(args[0], args[1]),
             Op::Within => plain(format!("setp.lt.{}", exact(ty.unsigned()))),

@@ -50,7 +50,7 @@ struct Open<'a> {
 
 impl<'a> Flow<'a> {
     fn varies(&self, value: Value) -> bool {
-        value.as_var().is_some_and(|var| self.varying.contains(&var))
+        value.is_among(&self.varying)
     }
 
     fn region(&mut self, region: &'a [Stmt], is_last: bool) {

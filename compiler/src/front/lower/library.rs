@@ -9,12 +9,9 @@ use crate::request::Dtype;
 const CALLS_REMEMBERED: usize = 32;
 
 impl Lowerer {
-    /// Calls a function of the library: its variant for the first argument's precision, or else
-    /// its generic one. 16-bit floats are passed as `float32`.
+    /// Calls a function of the library. 16-bit floats are passed as `float32`.
     pub(super) fn library(&mut self, module: &str, name: &str, args: &[Num]) -> Result<Val> {
         let plain = |num: &Num| if num.dtype().is_half() { Dtype::F32 } else { num.dtype() };
-        let variant = format!("{name}_{}", args[0].value.ty().name());
-        let name = if self.host.library(module, &variant)?.is_some() { &variant } else { name };
         let path = format!("{module}.{name}");
         let args: Vec<_> = args.iter().map(|num| Num { kind: plain(num).into(), ..*num }).collect();
         let mut recent = self.build.calls.iter().rev().take(CALLS_REMEMBERED);

@@ -87,7 +87,7 @@ impl Simplifier<'_> {
     }
 
     fn is_visible(&self, value: Value) -> bool {
-        value.as_var().is_none_or(|var| !self.hidden.contains(&var))
+        !value.is_among(&self.hidden)
     }
 
     /// Appends the simplified `region` to the one being written.
