@@ -3,5 +3,6 @@
 mod barriers;
 mod damage;
 mod limits;
+mod lines;
 mod project;
 mod snapshots;

@@ -19,11 +19,14 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
         Ok(entry) => entry,
         Err(errors) => return (None, outcome(&host.sources, errors, Vec::new())),
     };
-    let lower::Lowered { host, kernel, mut errors, warnings } = lower::lower(request, host, &entry);
+    let lower::Lowered { mut host, mut kernel, mut errors, warnings } =
+        lower::lower(request, host, &entry);
     if errors.is_empty() {
         errors = host.unused_consts();
     }
-    (errors.is_empty().then_some(kernel), outcome(&host.sources, errors, warnings))
+    let sources = std::rc::Rc::new(std::mem::take(&mut host.sources));
+    kernel.0.sources = sources.clone();
+    (errors.is_empty().then_some(kernel), outcome(&sources, errors, warnings))
 }
 
 fn outcome(sources: &Sources, errors: Vec<Diagnostic>, warnings: Vec<Diagnostic>) -> Outcome {

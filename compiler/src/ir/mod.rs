@@ -20,7 +20,7 @@ pub(crate) use self::op::*;
 pub(crate) use self::validate::{Stage, validate};
 pub(crate) use self::value::*;
 pub(crate) use self::walk::*;
-use crate::source::Span;
+use crate::source::{Sources, Span};
 
 /// The words that the runtime keeps before the first argument.
 pub(crate) const HEADER_WORDS: usize = 3;
@@ -50,6 +50,8 @@ pub(crate) struct Interface {
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,
     pub max_registers: Option<u32>,
+    /// The texts that spans point into.
+    pub sources: std::rc::Rc<Sources>,
 }
 
 /// A body, and the launches that it is right for.

@@ -89,6 +89,8 @@ fn a_fault_names_the_line_of_the_rust_file() {
         let message = outcome.unwrap_err().to_string();
         assert!(message.contains(&format!("bodies.rs:{line}")), "{message}");
     }
+    assert!(overrun::PTX.contains("attribute/bodies.rs\"\n"));
+    assert!(overrun::PTX.contains(&format!(".loc 1 {} 0\n", here - 9)));
 }
 
 macro_rules! declare {

@@ -19,7 +19,8 @@ impl<'a> Printer<'a> {
             }
             match stmt {
                 Stmt::Inst(inst) => self.operation(inst),
-                Stmt::If { condition, then, otherwise, .. } => {
+                Stmt::If { condition, then, otherwise, span } => {
+                    self.locate(*span);
                     self.branch(*condition, then, otherwise)
                 }
                 Stmt::Block { label, results, body } => self.labelled(*label, "end", results, body),
@@ -82,6 +83,7 @@ impl<'a> Printer<'a> {
     }
 
     fn repeat(&mut self, repeat: &'a Loop) {
+        self.locate(repeat.span);
         let (top, done) = (self.new_label("loop"), self.new_label("done"));
         self.assign_all(&repeat.params, &repeat.init);
         if let Some(counter) = repeat.counter {
@@ -106,6 +108,7 @@ impl<'a> Printer<'a> {
             any_inst(&repeat.body, |inst| matches!(inst.op.effect(), Effect::Write | Effect::Sync));
         self.labelled(repeat.label, "next", &repeat.params, &repeat.body);
         self.turn_is_young = false;
+        self.locate(repeat.span);
         let Some(counter) = repeat.counter else { return emit!(self, "bra {top}") };
         let (index, step) = (self.registers.of(counter.index), self.operand(counter.step));
         emit!(self, "add.{} {index}, {index}, {step}", exact(counter.index.ty));

@@ -7,6 +7,7 @@ mod arithmetic;
 mod control;
 mod convert;
 mod faults;
+mod lines;
 mod memory;
 mod operation;
 mod print;
@@ -21,6 +22,7 @@ use rustc_hash::FxHashMap;
 
 use self::control::Target;
 use self::faults::Faults;
+use self::lines::Lines;
 use self::registers::Registers;
 use crate::ir::*;
 
@@ -56,6 +58,7 @@ struct Printer<'a> {
     targets: FxHashMap<Label, Target<'a>>,
     labels: usize,
     faults: Faults,
+    lines: Lines,
     /// Whether the real grid is smaller than the launch's.
     merged: bool,
     /// Whether a loop's turn has yet to write or wait. A load there is left as an ordinary one,
@@ -81,6 +84,7 @@ pub(crate) fn print(interface: &Interface, version: &Version) -> String {
         targets,
         labels,
         faults,
+        lines: Lines::default(),
         merged: version.merged_blocks > 1,
         turn_is_young: false,
         shared_offsets: memory::shared_offsets(&version.body),
@@ -107,6 +111,7 @@ impl Printer<'_> {
             let _ = writeln!(text, "// Requires {}.", condition.text(interface).escape_default());
         }
         text += PREAMBLE;
+        text += &self.lines.directives(&interface.sources);
         for declaration in &self.module {
             let _ = write!(text, "\n{declaration}\n");
         }
@@ -135,6 +140,7 @@ impl Printer<'_> {
     }
 
     fn instruction(&mut self, text: &str) {
+        self.state_line();
         let _ = writeln!(self.code, "  {text};");
     }
 
@@ -149,8 +155,9 @@ impl Printer<'_> {
 
     /// The text that `body` emits, which goes elsewhere.
     fn capture(&mut self, body: impl FnOnce(&mut Self)) -> String {
-        let outer = std::mem::take(&mut self.code);
+        let (outer, line) = (std::mem::take(&mut self.code), self.lines.stated.take());
         body(self);
+        self.lines.stated = line;
         std::mem::replace(&mut self.code, outer)
     }
 
