@@ -70,6 +70,14 @@ pub struct Geometry {
     pub shared_bytes: u32,
 }
 
+impl Geometry {
+    /// The threads of a block.
+    #[inline]
+    pub(crate) fn threads(&self) -> usize {
+        self.block.iter().product::<u32>() as usize
+    }
+}
+
 /// A place in a kernel that can fault.
 #[derive(Debug)]
 pub struct Site {

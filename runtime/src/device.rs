@@ -6,7 +6,10 @@ use std::{env, fmt, ptr};
 
 use crate::backend::{self, Backend};
 use crate::launch::Target;
-use crate::{ArrayMut, DeviceBuffer, Dims, Element, Error, Launch, Memory, Result, Stream, stream};
+use crate::{
+    ArrayMut, DeviceBuffer, Dims, Element, Error, Event, Launch, Memory, Properties, Result,
+    Stream, stream,
+};
 
 /// A GPU or the CPU. Clones are cheap, and all handles to one device share its buffers.
 #[derive(Clone)]
@@ -41,6 +44,11 @@ impl Device {
             Ok(context) => Ok(Device { context, reason: None }),
             Err(reason) => Err(Error::Unavailable { device: format!("cuda:{ordinal}"), reason }),
         }
+    }
+
+    /// How many GPUs the driver has. It is 0 without the driver or feature `gpu`.
+    pub fn gpu_count() -> usize {
+        backend::gpu_count()
     }
 
     /// GPU 0 if it can be opened, else the CPU; the device's `Display` says which and why.
@@ -85,6 +93,18 @@ impl Device {
         self.backend().is_gpu()
     }
 
+    /// Its name, size and limits.
+    pub fn properties(&self) -> &Properties {
+        self.backend().properties()
+    }
+
+    /// The memory of a GPU that no process has taken, or `None` on the CPU.
+    ///
+    /// What pools keep for reuse counts as taken, so a larger allocation may still succeed.
+    pub fn free_bytes(&self) -> Result<Option<usize>> {
+        self.backend().free_bytes()
+    }
+
     /// A launch of at least this many threads, on the calling thread's default stream.
     ///
     /// The block size is chosen for you and the count may be rounded up, so the kernel must test
@@ -103,6 +123,11 @@ impl Device {
     /// A new stream, whose work may overlap that of the others.
     pub fn stream(&self) -> Result<Stream> {
         Stream::new(self, None)
+    }
+
+    /// Marks the end of the work so far on the calling thread's default stream.
+    pub fn event(&self) -> Result<Event> {
+        stream::with_default(self, |queue| Event::record(self, queue))
     }
 
     /// Waits for all streams, then returns the fault of the calling thread's default one, if any.

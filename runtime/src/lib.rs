@@ -22,6 +22,7 @@ mod error;
 mod fault;
 mod launch;
 mod memory;
+mod properties;
 pub mod random;
 mod stream;
 #[cfg(test)]
@@ -101,7 +102,8 @@ pub use memory::{
     Allocate, Array, ArrayMut, Destination, DeviceBuffer, ForeignBuffer, ManagedBuffer, Memory,
     PinnedBuffer, Shape, Source, View, ViewMut,
 };
-pub use stream::Stream;
+pub use properties::{Occupancy, Properties};
+pub use stream::{Event, Stream};
 
 /// What most programs need.
 pub mod prelude {

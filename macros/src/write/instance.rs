@@ -84,6 +84,10 @@ fn launcher(declaration: &Declaration, instance: &Instance) -> TokenStream {
             const CUDA: &'static ::core::primitive::str = __chalco::CUDA;
             const ARRAY_WORDS: &'static [::core::primitive::usize] = &[#(#array_words),*];
 
+            fn kernel() -> &'static #chalco::__private::Kernel {
+                &__chalco::KERNEL
+            }
+
             #[inline]
             unsafe fn launch(
                 #launch: #chalco::Launch<'_>,

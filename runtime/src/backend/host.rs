@@ -1,21 +1,34 @@
 //! The CPU device. Its memory is the heap, and its work is done before each call returns.
 
 use std::alloc::{self, Layout};
-use std::sync::Mutex;
-use std::{fmt, ptr};
+use std::sync::{LazyLock, Mutex};
+use std::time::Instant;
+use std::{fmt, ptr, thread};
 
 use super::walk::Walk;
-use super::{Backend, RawStream};
+use super::{Backend, RawEvent, RawStream, own_event};
 use crate::abi::Geometry;
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
-use crate::{Error, Fault, Result, lock};
+use crate::{Error, Fault, Properties, Result, lock};
 
 /// The limits that vary between GPUs are those of a large one, so that what it runs runs here.
 const MAX_SHARED_BYTES: usize = 227 * 1024;
-const MULTIPROCESSORS: u64 = 192;
-const BLOCKS_PER_MULTIPROCESSOR: u64 = 32;
-const THREADS_PER_MULTIPROCESSOR: u64 = 2048;
+const MULTIPROCESSORS: usize = 192;
+const BLOCKS_PER_MULTIPROCESSOR: usize = 32;
+const THREADS_PER_MULTIPROCESSOR: usize = 2048;
+
+static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
+    name: "cpu".to_owned(),
+    ordinal: None,
+    compute_capability: None,
+    driver_version: None,
+    memory_bytes: None,
+    l2_cache_bytes: None,
+    multiprocessors: thread::available_parallelism().map_or(1, usize::from).min(MULTIPROCESSORS),
+    max_threads_per_multiprocessor: THREADS_PER_MULTIPROCESSOR,
+    max_shared_bytes: MAX_SHARED_BYTES,
+});
 
 pub(crate) struct Host;
 
@@ -24,8 +37,26 @@ impl Backend for Host {
         false
     }
 
-    fn max_shared_bytes(&self) -> usize {
-        MAX_SHARED_BYTES
+    fn properties(&self) -> &Properties {
+        &PROPERTIES
+    }
+
+    fn free_bytes(&self) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
+    fn blocks_per_multiprocessor(
+        &'static self,
+        kernel: &'static Kernel,
+        geometry: &Geometry,
+    ) -> Result<usize> {
+        let shared_bytes = (kernel.code.static_shared_bytes + geometry.shared_bytes) as usize;
+        let by_threads = THREADS_PER_MULTIPROCESSOR / geometry.threads().next_multiple_of(32);
+        Ok(BLOCKS_PER_MULTIPROCESSOR.min(by_threads).min(MAX_SHARED_BYTES / shared_bytes.max(1)))
+    }
+
+    fn new_event(&'static self, _timed: bool) -> Result<Box<dyn RawEvent>> {
+        Ok(Box::new(HostEvent(Mutex::new(Instant::now()))))
     }
 
     fn new_stream(&'static self) -> Result<Box<dyn RawStream>> {
@@ -40,6 +71,24 @@ impl Backend for Host {
 impl fmt::Display for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("cpu")
+    }
+}
+
+/// When it was last recorded.
+struct HostEvent(Mutex<Instant>);
+
+impl RawEvent for HostEvent {
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn has_passed(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn seconds_since(&self, earlier: &dyn RawEvent) -> Result<f64> {
+        let [start, end] = [own_event(earlier), self].map(|event| *lock(&event.0));
+        Ok((end - start).as_secs_f64() - (start - end).as_secs_f64())
     }
 }
 
@@ -106,6 +155,15 @@ impl RawStream for HostStream {
         Ok(())
     }
 
+    fn record(&self, event: &dyn RawEvent) -> Result<()> {
+        *lock(&own_event::<HostEvent>(event).0) = Instant::now();
+        Ok(())
+    }
+
+    fn wait(&self, event: &dyn RawEvent) -> Result<()> {
+        event.synchronize()
+    }
+
     fn synchronize(&self) -> Result<()> {
         Ok(())
     }
@@ -125,9 +183,8 @@ impl RawStream for HostStream {
 
 /// Whether a large GPU could hold all the blocks at once.
 fn is_resident(geometry: &Geometry) -> bool {
-    let count = |dims: [u32; 3]| dims.map(u64::from).iter().product::<u64>();
-    let each = BLOCKS_PER_MULTIPROCESSOR.min(THREADS_PER_MULTIPROCESSOR / count(geometry.block));
-    count(geometry.grid) <= each * MULTIPROCESSORS
+    let each = BLOCKS_PER_MULTIPROCESSOR.min(THREADS_PER_MULTIPROCESSOR / geometry.threads());
+    geometry.grid.map(u64::from).iter().product::<u64>() <= (each * MULTIPROCESSORS) as u64
 }
 
 /// Fills `bytes` bytes with copies of `element`, doubling what is already there.

@@ -11,20 +11,32 @@ use std::fmt::Display;
 use std::panic::RefUnwindSafe;
 
 #[cfg(feature = "gpu")]
-pub(crate) use cuda::open_gpu;
+pub(crate) use cuda::{gpu_count, open_gpu};
 pub(crate) use host::Host;
 
 use crate::abi::Geometry;
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region};
-use crate::{Fault, Result};
+use crate::{Fault, Properties, Result};
 
 /// A device. It displays as its name.
 pub(crate) trait Backend: Display + Send + Sync + RefUnwindSafe {
     fn is_gpu(&self) -> bool;
 
-    /// The most shared memory that a block can have.
-    fn max_shared_bytes(&self) -> usize;
+    fn properties(&self) -> &Properties;
+
+    /// The memory that nobody has taken, where that can be told.
+    fn free_bytes(&self) -> Result<Option<usize>>;
+
+    /// How many such blocks a multiprocessor holds, whichever version of the kernel they run.
+    fn blocks_per_multiprocessor(
+        &'static self,
+        kernel: &'static Kernel,
+        geometry: &Geometry,
+    ) -> Result<usize>;
+
+    /// An event that counts as passed until it is recorded. One that isn't `timed` is cheaper.
+    fn new_event(&'static self, timed: bool) -> Result<Box<dyn RawEvent>>;
 
     fn new_stream(&'static self) -> Result<Box<dyn RawStream>>;
 
@@ -63,6 +75,12 @@ pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
     /// Makes later work wait for all that `other`, a stream of the same device, has been given.
     fn follow(&self, other: &dyn RawStream) -> Result<()>;
 
+    /// Moves an event of this device to the end of the work so far.
+    fn record(&self, event: &dyn RawEvent) -> Result<()>;
+
+    /// Makes later work wait for an event of any device, as it was last recorded.
+    fn wait(&self, event: &dyn RawEvent) -> Result<()>;
+
     fn synchronize(&self) -> Result<()>;
 
     fn is_idle(&self) -> bool;
@@ -71,6 +89,25 @@ pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
 
     /// Removes the stream's fault, if it has one from work numbered `latest` or lower.
     fn take_fault(&self, latest: u64) -> Option<Fault>;
+}
+
+/// A point in a stream's work. It can be recorded again.
+pub(crate) trait RawEvent: Any + Send + Sync + RefUnwindSafe {
+    fn synchronize(&self) -> Result<()>;
+
+    fn has_passed(&self) -> Result<bool>;
+
+    /// Both must be timed, recorded, passed, and of one device.
+    fn seconds_since(&self, earlier: &dyn RawEvent) -> Result<f64>;
+}
+
+fn own_event<E: RawEvent>(event: &dyn RawEvent) -> &E {
+    (event as &dyn Any).downcast_ref().expect("the event is of this device")
+}
+
+#[cfg(not(feature = "gpu"))]
+pub(crate) fn gpu_count() -> usize {
+    0
 }
 
 #[cfg(not(feature = "gpu"))]

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use half::{bf16, f16};
 
-use super::{Arg, Launch};
+use super::{Arg, Kernel, Launch};
 use crate::Result;
 
 /// A kernel with generic arguments that its attribute lists.
@@ -48,6 +48,9 @@ pub unsafe trait Instance {
     /// The first word of each array.
     #[doc(hidden)]
     const ARRAY_WORDS: &'static [usize];
+
+    #[doc(hidden)]
+    fn kernel() -> &'static Kernel;
 
     /// `values` is a tuple of the arguments that aren't arrays.
     ///

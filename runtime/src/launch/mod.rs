@@ -13,8 +13,10 @@ use geometry::Request;
 pub use instance::{Instance, Is, Word, any_value, field_is, is, values};
 pub use kernel::{Kernel, not_compiled, set_ptx_source};
 
+use crate::abi::{Code, Geometry};
+use crate::error::require;
 use crate::stream::{self, Queue};
-use crate::{Device, Error, Result, Stream};
+use crate::{Device, Error, Occupancy, Result, Stream};
 
 /// Where a kernel runs and with how many threads: the first argument of every kernel.
 ///
@@ -56,6 +58,41 @@ impl<'a> Launch<'a> {
             Target::Stream(stream) => stream.device(),
         }
     }
+
+    /// How many blocks of this launch's shape the device holds at once, running the kernel `K`.
+    ///
+    /// The arguments decide which version of a kernel runs, so this loads all and gives the least.
+    ///
+    /// ```
+    /// use chalco::prelude::*;
+    ///
+    /// #[gpu_kernel]
+    /// fn halve(x: &mut [f32]) {
+    ///     py! {
+    ///         for i in range(cuda.grid(1), len(x), cuda.gridsize(1)):
+    ///             x[i] /= 2
+    ///     }
+    /// }
+    ///
+    /// let device = Device::best()?;
+    /// let blocks = device.grid(1, 256).occupancy::<halve>()?.blocks;
+    /// halve(device.grid(blocks, 256), &mut device.upload(&[1.0; 1000])?)?;
+    /// # Ok::<(), chalco::Error>(())
+    /// ```
+    pub fn occupancy<K: Instance>(&self) -> Result<Occupancy> {
+        let (kernel, device) = (K::kernel(), self.device());
+        require!(!self.request.is_empty(), "a launch of no threads has no occupancy");
+        let geometry = self.geometry(&kernel.code)?;
+        let blocks = device.backend().blocks_per_multiprocessor(kernel, &geometry)?;
+        Ok(Occupancy::new(device.properties(), blocks, geometry.threads()))
+    }
+
+    #[inline]
+    fn geometry(&self, code: &Code) -> Result<Geometry> {
+        (self.request)
+            .geometry(code, self.shared_bytes, self.device().properties().max_shared_bytes)
+            .map_err(|reason| Error::LaunchShape { kernel: code.name.into(), reason })
+    }
 }
 
 /// Checks a launch, fills in the header and the arrays' words, and starts the kernel.
@@ -74,9 +111,7 @@ pub unsafe fn launch(
     if launch.request.is_empty() {
         return Ok(());
     }
-    let geometry = (launch.request)
-        .geometry(code, launch.shared_bytes, device.backend().max_shared_bytes())
-        .map_err(|reason| Error::LaunchShape { kernel: code.name.into(), reason })?;
+    let geometry = launch.geometry(code)?;
     for array in arrays {
         array.write_words(words);
     }

@@ -1,13 +1,16 @@
 //! Streams as users hold them, and each thread's default ones.
 
+mod event;
 mod queue;
 mod unclaimed;
+mod watcher;
 
 use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
+pub use event::Event;
 pub(crate) use queue::Queue;
 
 use crate::launch::Target;
@@ -46,6 +49,18 @@ impl Stream {
     /// Like [`Device::grid`], on this stream.
     pub fn grid(&self, blocks: impl Dims, block: impl Dims) -> Launch<'_> {
         Launch::grid(Target::Stream(self), blocks, block)
+    }
+
+    /// Marks the end of this stream's work so far.
+    pub fn event(&self) -> Result<Event> {
+        Event::record(self.device(), self.queue())
+    }
+
+    /// Makes this stream's later work start after `event`, which may be another device's.
+    ///
+    /// Work on the same buffers needs no such call. Only the CPU device blocks here.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        self.queue().submit([], |stream, _| stream.wait(event.raw()))
     }
 
     /// Waits for this stream's work, then returns its fault, if it has one.

@@ -91,8 +91,13 @@ impl Queue {
     pub fn drain(&self) -> Result<()> {
         let issued = self.issued.load(Acquire);
         self.raw.synchronize()?;
-        self.finished.fetch_max(issued, AcqRel);
+        self.note_finished(issued);
         Ok(())
+    }
+
+    /// Notes that the work up to this number has been seen to finish.
+    pub fn note_finished(&self, number: u64) {
+        self.finished.fetch_max(number, AcqRel);
     }
 
     /// Waits for the work of this number, and leaves any fault in place.

@@ -4,6 +4,7 @@
 //! running under compute-sanitizer.
 
 mod buffers;
+mod events;
 mod faults;
 mod foreign;
 mod kernels;

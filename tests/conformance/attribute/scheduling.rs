@@ -131,3 +131,29 @@ fn a_large_local_array_needs_no_large_stack() {
     };
     assert_eq!(small.spawn(launch).unwrap().join().unwrap().unwrap(), [7]);
 }
+
+#[test]
+fn as_many_blocks_as_the_occupancy_says_can_synchronise() {
+    #[gpu_kernel]
+    fn meet(counts: &mut [i32]) {
+        py! {
+            cuda.atomic.add(counts, 0, 1)
+            cuda.cg.this_grid().sync()
+            if cuda.grid(1) == 0:
+                counts[1] = counts[0]
+        }
+    }
+    crate::harness::on_each_device(|device| {
+        let occupancy = device.grid(1, 256).occupancy::<meet>()?;
+        assert!(0.0 < occupancy.fraction && occupancy.fraction <= 1.0);
+        let mut counts = device.zeros(2)?;
+        meet(device.grid(occupancy.blocks, 256), &mut counts)?;
+        assert_eq!(counts.get([1])? as usize, occupancy.blocks * 256);
+
+        let hungry = device.grid(1, 256).shared_bytes(device.properties().max_shared_bytes);
+        assert_eq!(hungry.occupancy::<meet>()?.blocks_per_multiprocessor, 1);
+        assert!(device.grid(1, 2048).occupancy::<meet>().is_err());
+        assert!(device.threads(0).occupancy::<meet>().is_err());
+        Ok(())
+    });
+}

@@ -55,19 +55,29 @@ pub(super) fn select(
     words: &[u64],
     geometry: &Geometry,
 ) -> Result<(&'static Build, u64)> {
+    build(gpu, kernel, (kernel.code.select)(words, geometry), geometry)
+}
+
+/// The same, for a given version.
+#[inline]
+pub(super) fn build(
+    gpu: &'static Gpu,
+    kernel: &'static Kernel,
+    version: usize,
+    geometry: &Geometry,
+) -> Result<(&'static Build, u64)> {
     let code = &kernel.code;
     let table = kernel.loaded.table.get_or_init(|| Table {
         id: report::register(code),
         builds: (0..gpu.device_count * code.versions.len()).map(|_| Builds::default()).collect(),
     });
-    let version = (code.select)(words, geometry);
     let builds = &table.builds[gpu.ordinal * code.versions.len()..][..code.versions.len()][version];
     let get = |rounds: usize| match builds[rounds].get() {
         Some(build) => Ok(build),
         None => load(gpu, kernel, version, rounds, &builds[rounds]),
     };
 
-    let threads = geometry.block.iter().product::<u32>() as usize;
+    let threads = geometry.threads();
     let mut build = get(0)?;
     if threads > build.max_threads {
         build = get(threads.div_ceil(THREADS_PER_ROUND))?;
@@ -115,7 +125,7 @@ impl Build {
     fn allow_shared_bytes(&self, dynamic: usize, gpu: &Gpu) -> Result<()> {
         let is_large = self.static_shared_bytes + dynamic > DEFAULT_SHARED_BYTES;
         if is_large && !self.has_large_shared.load(Acquire) {
-            let most = gpu.max_shared_bytes.saturating_sub(self.static_shared_bytes);
+            let most = gpu.properties.max_shared_bytes.saturating_sub(self.static_shared_bytes);
             self.function.allow_dynamic_shared_bytes(most)?;
             self.has_large_shared.store(true, Release);
         }

@@ -1,6 +1,7 @@
 //! NVIDIA GPUs.
 
 mod driver;
+mod event;
 mod loaded;
 mod report;
 mod stream;
@@ -13,21 +14,22 @@ use std::sync::Mutex;
 use driver::{Card, DeviceAttribute, Driver};
 pub(crate) use loaded::Loaded;
 
-use super::{Backend, RawStream};
+use super::{Backend, RawEvent, RawStream};
+use crate::abi::Geometry;
 use crate::device::Context;
-use crate::{Error, Result, lock};
+use crate::launch::Kernel;
+use crate::{Error, Properties, Result, lock};
 
 /// CUDA 11.2, the first with every function that we call.
-const MIN_DRIVER_VERSION: i32 = 11_020;
+const MIN_DRIVER_VERSION: (usize, usize) = (11, 2);
 const MIN_COMPUTE_CAPABILITY: (usize, usize) = (7, 5);
 
 pub(crate) struct Gpu {
     ordinal: usize,
     device_count: usize,
-    name: String,
+    properties: Properties,
     context: driver::Context,
     pool: Option<driver::Pool>,
-    max_shared_bytes: usize,
     /// Whether the host may touch managed memory while unrelated kernels run.
     shares_managed_memory: bool,
     reports: report::Recycler,
@@ -45,6 +47,11 @@ pub(crate) fn open_gpu(ordinal: usize) -> Result<&'static Context, String> {
     Ok(open.entry(ordinal).or_insert(Box::leak(Box::new(Context::new(gpu)))))
 }
 
+pub(crate) fn gpu_count() -> usize {
+    let driver = Driver::load().ok().flatten();
+    driver.and_then(|driver| driver.device_count().ok()).unwrap_or(0)
+}
+
 fn unsupported<T>(reason: String) -> Result<T> {
     Err(Error::Unsupported { reason })
 }
@@ -56,7 +63,7 @@ impl Gpu {
         };
         let version = driver.version()?;
         if version < MIN_DRIVER_VERSION {
-            let (major, minor) = (version / 1000, version % 1000 / 10);
+            let (major, minor) = version;
             return unsupported(format!("the driver has CUDA {major}.{minor}, and 11.2 is needed"));
         }
         let device_count = driver.device_count()?;
@@ -64,18 +71,33 @@ impl Gpu {
             return unsupported(format!("the driver's count of GPUs is {device_count}"));
         }
         let card = driver.device(ordinal)?;
-        require_capable(&card)?;
+        let capability = require_capable(&card)?;
 
         let has = |attribute| card.attribute(attribute).map(|value| value != 0);
         let has_pools = has(DeviceAttribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)?;
-        let max_shared = DeviceAttribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+        let [l2_cache_bytes, multiprocessors, max_threads, max_shared_bytes] = [
+            DeviceAttribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,
+            DeviceAttribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+            DeviceAttribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+            DeviceAttribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+        ]
+        .map(|attribute| card.attribute(attribute));
         Ok(Gpu {
             ordinal,
             device_count,
-            name: card.name()?,
+            properties: Properties {
+                name: card.name()?,
+                ordinal: Some(ordinal),
+                compute_capability: Some(capability),
+                driver_version: Some(version),
+                memory_bytes: Some(card.memory_bytes()?),
+                l2_cache_bytes: Some(l2_cache_bytes?),
+                multiprocessors: multiprocessors?,
+                max_threads_per_multiprocessor: max_threads?,
+                max_shared_bytes: max_shared_bytes?,
+            },
             context: card.primary_context()?,
             pool: has_pools.then(|| card.pool()).transpose()?,
-            max_shared_bytes: card.attribute(max_shared)?,
             shares_managed_memory: has(
                 DeviceAttribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
             )?,
@@ -90,7 +112,8 @@ impl Gpu {
     }
 }
 
-fn require_capable(card: &Card) -> Result<()> {
+/// Gives the compute capability of a GPU that can run our kernels.
+fn require_capable(card: &Card) -> Result<(usize, usize)> {
     let major = card.attribute(DeviceAttribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
     let minor = card.attribute(DeviceAttribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     if (major, minor) < MIN_COMPUTE_CAPABILITY {
@@ -101,7 +124,7 @@ fn require_capable(card: &Card) -> Result<()> {
     if card.attribute(DeviceAttribute::CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING)? == 0 {
         return unsupported("it doesn't share an address space with the host".to_owned());
     }
-    Ok(())
+    Ok((major, minor))
 }
 
 impl Backend for Gpu {
@@ -109,8 +132,27 @@ impl Backend for Gpu {
         true
     }
 
-    fn max_shared_bytes(&self) -> usize {
-        self.max_shared_bytes
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn free_bytes(&self) -> Result<Option<usize>> {
+        self.context.free_bytes().map(Some)
+    }
+
+    fn blocks_per_multiprocessor(
+        &'static self,
+        kernel: &'static Kernel,
+        geometry: &Geometry,
+    ) -> Result<usize> {
+        (0..kernel.code.versions.len()).try_fold(usize::MAX, |least, version| {
+            let (build, _) = loaded::build(self, kernel, version, geometry)?;
+            Ok(least.min(build.function.blocks_per_multiprocessor(geometry)?))
+        })
+    }
+
+    fn new_event(&'static self, timed: bool) -> Result<Box<dyn RawEvent>> {
+        Ok(Box::new(self.context.event(timed)?))
     }
 
     fn new_stream(&'static self) -> Result<Box<dyn RawStream>> {
@@ -124,6 +166,6 @@ impl Backend for Gpu {
 
 impl fmt::Display for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cuda:{} ({})", self.ordinal, self.name)
+        write!(f, "cuda:{} ({})", self.ordinal, self.properties.name)
     }
 }

@@ -8,7 +8,7 @@ use super::driver::{self, Status};
 use super::report::Report;
 use super::{Gpu, loaded, unsupported};
 use crate::abi::{Geometry, HEADER_WORDS, MAX_INLINE_WORDS, SLOT_WORDS};
-use crate::backend::RawStream;
+use crate::backend::{RawEvent, RawStream, own_event};
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
 use crate::{Error, Fault, Result, lock};
@@ -170,6 +170,17 @@ impl RawStream for GpuStream {
         match (other as &dyn Any).downcast_ref::<GpuStream>() {
             Some(other) => self.driver.follow(&other.driver),
             None => other.synchronize(),
+        }
+    }
+
+    fn record(&self, event: &dyn RawEvent) -> Result<()> {
+        self.driver.record(own_event(event))
+    }
+
+    fn wait(&self, event: &dyn RawEvent) -> Result<()> {
+        match (event as &dyn Any).downcast_ref() {
+            Some(event) => self.driver.wait(event),
+            None => event.synchronize(),
         }
     }
 

@@ -17,7 +17,6 @@ use crate::memory::pointer;
 use crate::{Error, Result};
 
 const STREAM_NON_BLOCKING: u32 = 1;
-const EVENT_DISABLE_TIMING: u32 = 2;
 const HOST_PORTABLE_AND_MAPPED: u32 = 1 | 2;
 const MANAGED_FOR_ANY_STREAM: u32 = 1;
 const LOG_BYTES: usize = 16 * 1024;
@@ -35,6 +34,10 @@ macro_rules! get {
         call!($name(&mut value, $($argument),*)).map(|()| value)
     }};
 }
+
+mod event;
+
+pub(super) use event::Event;
 
 #[inline]
 fn check(call: &'static str, code: u32) -> Result<()> {
@@ -98,10 +101,11 @@ impl Driver {
         unsafe { call!(cuInit(0)) }.map(|()| Some(Driver(())))
     }
 
-    /// A thousand times the major version, plus ten times the minor one.
-    pub fn version(&self) -> Result<i32> {
+    /// The major and minor version of CUDA.
+    pub fn version(&self) -> Result<(usize, usize)> {
         // SAFETY: it writes only its result.
-        unsafe { get!(cuDriverGetVersion()) }
+        let version = unsafe { get!(cuDriverGetVersion()) }? as usize;
+        Ok((version / 1000, version % 1000 / 10))
     }
 
     pub fn device_count(&self) -> Result<usize> {
@@ -129,6 +133,11 @@ impl Card {
     pub fn attribute(&self, attribute: DeviceAttribute) -> Result<usize> {
         // SAFETY: it writes only its result.
         unsafe { get!(cuDeviceGetAttribute(attribute, self.0)) }.map(|value| value as usize)
+    }
+
+    pub fn memory_bytes(&self) -> Result<usize> {
+        // SAFETY: it writes only its result.
+        unsafe { get!(cuDeviceTotalMem_v2(self.0)) }
     }
 
     /// The context that other libraries share. It is never released, so its handles stay valid.
@@ -171,6 +180,12 @@ impl Context {
         self.bind()?;
         // SAFETY: it only waits.
         unsafe { call!(cuCtxSynchronize()) }
+    }
+
+    pub fn free_bytes(&self) -> Result<usize> {
+        self.bind()?;
+        // SAFETY: it writes only its results.
+        unsafe { get!(cuMemGetInfo_v2(&mut 0)) }
     }
 
     pub fn trim(&self, pool: &Pool) -> Result<()> {
@@ -216,14 +231,11 @@ impl Context {
     }
 
     pub fn stream(&'static self) -> Result<Stream> {
+        let event = self.event(false)?;
         self.bind()?;
-        // SAFETY: these write only their results. A null event is never destroyed.
-        unsafe {
-            let handle = Handle(get!(cuStreamCreate(STREAM_NON_BLOCKING))?);
-            let mut stream = Stream { context: self, handle, event: Handle(null_mut()) };
-            stream.event = Handle(get!(cuEventCreate(EVENT_DISABLE_TIMING))?);
-            Ok(stream)
-        }
+        // SAFETY: it writes only its result.
+        let handle = Handle(unsafe { get!(cuStreamCreate(STREAM_NON_BLOCKING)) }?);
+        Ok(Stream { context: self, handle, event })
     }
 
     /// Assembles PTX. The module is never unloaded, so its functions stay valid.
@@ -288,6 +300,14 @@ impl Function {
         self.attribute(FunctionAttribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
     }
 
+    pub fn blocks_per_multiprocessor(&self, geometry: &Geometry) -> Result<usize> {
+        let (threads, shared) = (geometry.threads() as i32, geometry.shared_bytes as usize);
+        self.context.bind()?;
+        // SAFETY: it writes only its result.
+        unsafe { get!(cuOccupancyMaxActiveBlocksPerMultiprocessor(self.handle.0, threads, shared)) }
+            .map(|blocks| blocks as usize)
+    }
+
     fn attribute(&self, attribute: FunctionAttribute) -> Result<usize> {
         self.context.bind()?;
         // SAFETY: it writes only its result.
@@ -307,7 +327,7 @@ impl Function {
 pub(super) struct Stream {
     context: &'static Context,
     handle: Handle<sys::CUstream_st>,
-    event: Handle<sys::CUevent_st>,
+    event: Event,
 }
 
 impl Stream {
@@ -328,11 +348,8 @@ impl Stream {
 
     /// One event serves every call, since a wait is for the event as last recorded.
     pub fn follow(&self, other: &Stream) -> Result<()> {
-        // SAFETY: the event and both streams are alive, and of one context.
-        unsafe {
-            call!(cuEventRecord(self.event.0, other.bind()?))?;
-            call!(cuStreamWaitEvent(self.handle.0, self.event.0, 0))
-        }
+        other.record(&self.event)?;
+        self.wait(&self.event)
     }
 
     pub fn allocate(&self, pool: &Pool, bytes: usize) -> Result<u64> {
@@ -381,13 +398,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let Ok(stream) = self.bind() else { return };
-        // SAFETY: neither is used again, and the driver lets their pending work finish.
-        unsafe {
-            if !self.event.0.is_null() {
-                let _ = call!(cuEventDestroy_v2(self.event.0));
-            }
-            let _ = call!(cuStreamDestroy_v2(stream));
-        }
+        // SAFETY: it isn't used again, and the driver lets its pending work finish.
+        let _ = self.bind().and_then(|stream| unsafe { call!(cuStreamDestroy_v2(stream)) });
     }
 }
