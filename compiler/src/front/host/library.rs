@@ -15,6 +15,7 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "cmath/inverse.py",
     "cmath/logarithm.py",
     "cmath/parts.py",
+    "collectives.py",
     "double_word.py",
     "floats.py",
     "math/__init__.py",

@@ -98,9 +98,13 @@ impl Lowerer {
         {
             *val = self.as_declared(val, declared)?;
         }
-        let mode = match self.frame().mode {
-            _ if self.host.sources.is_library(function.def.span) => Mode::LIBRARY,
-            caller => Mode { fastmath: caller.fastmath || function.jit.fastmath, ..caller },
+        // A user's function keeps the kernel's options when it is the library that calls it.
+        let is_users = |def: &Def| !self.host.sources.is_library(def.span);
+        let mode = match self.frames.iter().rfind(|frame| is_users(&frame.def)) {
+            Some(&Frame { mode: caller, .. }) if is_users(&function.def) => {
+                Mode { fastmath: caller.fastmath || function.jit.fastmath, ..caller }
+            }
+            _ => Mode::LIBRARY,
         };
         let callee =
             Callee { def: &function.def, scope: function.scope.clone(), enclosing: None, mode };

@@ -4,6 +4,7 @@
 
 mod atomics;
 mod bits;
+mod collectives;
 mod cuda;
 mod libdevice;
 mod math;
@@ -26,12 +27,15 @@ use crate::source::Span;
 /// parameters, where `name?` may be left out and `*` takes any number; and its translation.
 struct Builtin(&'static str, &'static str, fn(&mut Lowerer, &Call) -> Result<Val>);
 
-const TABLES: [&[Builtin]; 9] = [
+const TABLES: &[&[Builtin]] = &[
     python::BUILTINS,
     math::BUILTINS,
     cuda::BUILTINS,
     atomics::BUILTINS,
     warp::BUILTINS,
+    collectives::OF_WARPS,
+    collectives::OF_BLOCKS,
+    collectives::SUPPORT,
     bits::BUILTINS,
     numpy::BUILTINS,
     libdevice::BUILTINS,
@@ -63,7 +67,7 @@ impl Builtin {
 }
 
 fn builtins() -> impl Iterator<Item = &'static Builtin> {
-    TABLES.into_iter().flatten()
+    TABLES.iter().copied().flatten()
 }
 
 fn find(module: &str, name: &str) -> Option<&'static Builtin> {

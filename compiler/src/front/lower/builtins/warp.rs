@@ -1,6 +1,7 @@
 //! Operations among the lanes of a warp.
 
 use super::{Builtin, Call};
+use crate::front::lower::builder::Builder;
 use crate::front::lower::value::Val;
 use crate::front::lower::{Lowerer, Result};
 use crate::ir::{Op, ShuffleMode, Type, Value};
@@ -53,17 +54,39 @@ impl Lowerer {
 
     fn shuffle(&mut self, mode: ShuffleMode, call: &Call) -> Result<Val> {
         let mask = self.mask(call)?;
-        let num = self.argument(call, 1, |this, val| this.number(val))?;
+        let value = self.argument(call, 1, Self::numbers)?;
         let lane = self.argument(call, 2, |this, lane| this.integer_as(lane, Type::U32))?;
+        Ok(self.map_words(&value, |build, word| {
+            build.emit(Op::Shuffle(mode), &[mask, word, lane], Type::U32)
+        }))
+    }
+
+    /// A number, or a tuple of such values: what one thread can hand to another.
+    pub(super) fn numbers(&mut self, val: &Val) -> Result<Val> {
+        match val {
+            Val::Compound(form, items) if val.as_tuple().is_some() => {
+                let items = items.iter().map(|item| self.numbers(item));
+                Ok(Val::Compound(form.clone(), items.collect::<Result<_>>()?))
+            }
+            _ => self.number(val).map(Val::from),
+        }
+    }
+
+    /// `numbers` with each 32 of its bits replaced.
+    pub(super) fn map_words(
+        &mut self,
+        numbers: &Val,
+        mut replace: impl FnMut(&mut Builder, Value) -> Value,
+    ) -> Val {
         let build = &mut self.build;
-        let moved = Val::from(num).map_leaves(&mut |part| {
+        numbers.map_leaves(&mut |part| {
             let ty = part.ty();
             let bits = build.reinterpret(part, if ty.bytes() == 8 { Type::U64 } else { Type::U32 });
             let mut whole = Value::zero(bits.ty());
             for shift in (0..bits.ty().bits().into()).step_by(32) {
                 let shifted = build.with(Op::Shr, bits, shift);
                 let word = build.cast(shifted, Type::U32);
-                let word = build.emit(Op::Shuffle(mode), &[mask, word, lane], Type::U32);
+                let word = replace(build, word);
                 let widened = build.cast(word, bits.ty());
                 let placed = build.with(Op::Shl, widened, shift);
                 whole = build.binary(Op::Or, whole, placed);
@@ -72,8 +95,7 @@ impl Lowerer {
                 Type::Bool => build.test(Op::Ne, whole, Value::zero(Type::U32)),
                 _ => build.reinterpret(whole, ty),
             }
-        });
-        Ok(moved)
+        })
     }
 
     fn vote(&mut self, call: &Call) -> Result<Val> {

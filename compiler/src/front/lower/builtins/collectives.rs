@@ -1,0 +1,89 @@
+//! Reductions and scans over a warp or a block, which are written in the library.
+
+use super::{Builtin, Call};
+use crate::front::host::Object;
+use crate::front::lower::value::{Num, Val};
+use crate::front::lower::{Lowerer, Result};
+use crate::ir::{Type, Value};
+use crate::request::Promotion;
+
+/// The rows of one module. Its functions pass `$whole_block` on to the library.
+macro_rules! collectives {
+    ($module:literal, $whole_block:expr) => {
+        &[
+            Builtin(concat!($module, ".sum"), "value dtype?", |this, call| {
+                this.collective("reduce", call, &[Val::NONE, call.args[1].clone()], $whole_block)
+            }),
+            Builtin(concat!($module, ".min .max"), "value", |this, call| {
+                let op = Val::object(Object::External(format!("builtins.{}", call.name).into()));
+                this.collective("reduce", call, &[op, Val::NONE], $whole_block)
+            }),
+            Builtin(concat!($module, ".reduce"), "value op dtype?", |this, call| {
+                this.collective(call.name, call, &call.args[1..], $whole_block)
+            }),
+            Builtin(concat!($module, ".inclusive_scan"), "value op? dtype?", |this, call| {
+                this.collective(call.name, call, &call.args[1..], $whole_block)
+            }),
+            Builtin(
+                concat!($module, ".exclusive_scan"),
+                "value initial op? dtype?",
+                |this, call| {
+                    this.argument(call, 1, Lowerer::numbers)?;
+                    this.collective(call.name, call, &call.args[1..], $whole_block)
+                },
+            ),
+        ]
+    };
+}
+
+pub(super) const OF_WARPS: &[Builtin] = collectives!("cuda.warp", Value::FALSE);
+pub(super) const OF_BLOCKS: &[Builtin] = collectives!("cuda.block", Value::TRUE);
+
+/// What the library needs to keep any value in shared memory, and to call a user's operator.
+pub(super) const SUPPORT: &[Builtin] = &[
+    Builtin("intrinsics.as_promoted", "value", |this, call| {
+        let value = this.numbers(&call.args[0])?;
+        Ok(if this.frames[0].mode.promotion == Promotion::Numba { firm(&value) } else { value })
+    }),
+    Builtin("intrinsics.to_words", "value", |this, call| {
+        let mut words = Vec::new();
+        this.map_words(&call.args[0], |_, word| *words.push_mut(word));
+        Ok(Val::tuple(words))
+    }),
+    Builtin("intrinsics.from_words", "like words", |this, call| {
+        let mut words = call.args[1].leaves().into_iter();
+        Ok(this.map_words(&call.args[0], |_, _| words.next().unwrap_or(Value::zero(Type::U32))))
+    }),
+];
+
+/// Numba's rules can widen a float unasked, which the library's weak ones must not undo.
+fn firm(val: &Val) -> Val {
+    match val {
+        Val::Num(num) => Num { kind: num.dtype().into(), ..*num }.into(),
+        Val::Compound(form, items) => Val::Compound(form.clone(), items.iter().map(firm).collect()),
+        _ => val.clone(),
+    }
+}
+
+impl Lowerer {
+    /// `rest` follows the call's value, and ends with the operator and the type.
+    fn collective(
+        &mut self,
+        function: &str,
+        call: &Call,
+        rest: &[Val],
+        whole_block: Value,
+    ) -> Result<Val> {
+        let value = self.argument(call, 0, Self::numbers)?;
+        let (op, dtype) = (&rest[rest.len() - 2], &rest[rest.len() - 1]);
+        if value.as_tuple().is_some() && (op.is_none() || matches!(call.name, "min" | "max")) {
+            let error = self.error(format!("`{}` can't combine tuples by itself", call.name));
+            return Err(error.help("give `reduce` or a scan an `op` that takes two tuples").into());
+        }
+        if !dtype.is_none() {
+            self.number_type(dtype)?;
+        }
+        let args = [&[value], rest, &[whole_block.into()]].concat();
+        self.call_library("collectives", function, args)
+    }
+}
