@@ -1,11 +1,11 @@
 //! Choosing a device, and what it makes.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::{env, fmt, ptr};
 
 use crate::backend::{self, Backend};
 use crate::launch::Target;
+use crate::memory::Ledger;
 use crate::{
     ArrayMut, DeviceBuffer, Dims, Element, Error, Event, Launch, Memory, Properties, Result,
     Stream, stream,
@@ -22,12 +22,12 @@ pub struct Device {
 /// What all handles to one device share. It lasts as long as the process, like the loaded kernels.
 pub(crate) struct Context {
     backend: &'static dyn Backend,
-    live_bytes: AtomicUsize,
+    ledger: Ledger,
 }
 
 impl Context {
     pub(crate) const fn new(backend: &'static dyn Backend) -> Context {
-        Context { backend, live_bytes: AtomicUsize::new(0) }
+        Context { backend, ledger: Ledger::new() }
     }
 }
 
@@ -143,17 +143,17 @@ impl Device {
         Ok(buffer)
     }
 
-    /// How much memory this device's buffers hold now.
+    /// How much memory this device's buffers hold now, and the most that they have held.
     pub fn memory(&self) -> Memory {
-        Memory::of(self)
+        self.ledger().read()
     }
 
     pub(crate) fn backend(&self) -> &'static dyn Backend {
         self.context.backend
     }
 
-    pub(crate) fn live_bytes(&self) -> &AtomicUsize {
-        &self.context.live_bytes
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.context.ledger
     }
 
     /// Fails unless `found`, the device of the buffer that `describe` names, is this one.

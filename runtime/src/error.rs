@@ -41,7 +41,7 @@ pub enum Error {
     OutOfMemory {
         /// The size that was asked for.
         bytes: usize,
-        /// The kind that ran out: `device`, `pinned`, `managed` or `host`.
+        /// The kind that ran out: `device`, `pinned`, `managed`, `temporary` or `host`.
         memory: &'static str,
     },
 
@@ -114,6 +114,18 @@ pub enum Error {
         /// The driver's name and description of that code.
         message: String,
     },
+}
+
+impl Error {
+    /// An [`Error::Invalid`], for a library of kernels whose argument doesn't suit the call.
+    pub fn invalid(reason: impl Into<String>) -> Error {
+        Error::Invalid { reason: reason.into() }
+    }
+
+    /// An [`Error::Unsupported`], for a library of kernels that can't do something on a device.
+    pub fn unsupported(reason: impl Into<String>) -> Error {
+        Error::Unsupported { reason: reason.into() }
+    }
 }
 
 impl fmt::Debug for Error {

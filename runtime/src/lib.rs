@@ -24,6 +24,7 @@ mod launch;
 mod memory;
 mod properties;
 pub mod random;
+mod resources;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -100,16 +101,19 @@ pub use fault::Fault;
 pub use launch::{Dims, Instance, Launch};
 pub use memory::{
     Allocate, Array, ArrayMut, Destination, DeviceBuffer, ForeignBuffer, ManagedBuffer, Memory,
-    PinnedBuffer, Shape, Source, View, ViewMut,
+    MemoryKind, Overflow, PinnedBuffer, Shape, Source, TempBuffer, TempMemory, TempUsage, View,
+    ViewMut,
 };
 pub use properties::{Occupancy, Properties};
+pub use resources::{GpuResources, ResourceOptions, StandardGpuResources};
 pub use stream::{Event, Stream};
 
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
-        Allocate, Array, ArrayMut, Complex, Device, DeviceBuffer, Element, ForeignBuffer, Launch,
-        ManagedBuffer, PinnedBuffer, Stream, View, ViewMut, bf16, f16, gpu_kernel,
+        Allocate, Array, ArrayMut, Complex, Device, DeviceBuffer, Element, ForeignBuffer,
+        GpuResources, Launch, ManagedBuffer, PinnedBuffer, StandardGpuResources, Stream,
+        TempBuffer, View, ViewMut, bf16, f16, gpu_kernel,
     };
 }
 

@@ -42,6 +42,11 @@ pub(crate) trait Backend: Display + Send + Sync + RefUnwindSafe {
 
     /// Waits for all streams.
     fn synchronize(&self) -> Result<()>;
+
+    /// Gives freed memory back to the system, where the device would otherwise keep it.
+    fn trim(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Runs work in the order given, and knows nothing of who owns the memory.

@@ -1,11 +1,11 @@
 //! Owns memory, and gives it back in the way its kind requires once no work can touch it.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{alloc, mem};
 
 use super::history::History;
-use super::{Access, Mode, Region};
+use super::{Access, MemoryKind, Mode, Region, pool};
+use crate::stream::Queue;
 use crate::{Device, Error, Result, lock, stream};
 
 /// The least that the driver aligns an allocation to. It is also the address of an empty one.
@@ -32,7 +32,7 @@ impl Kind {
 
 enum Origin {
     Empty,
-    Owned { kind: Kind, size: alloc::Layout, address: u64 },
+    Owned { kind: MemoryKind, size: alloc::Layout, address: u64 },
     // The mutex only makes the owner `Sync`.
     Foreign { _owner: Mutex<Box<dyn Send>>, overlaps_itself: bool },
 }
@@ -45,19 +45,23 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    /// New memory, and its address. Unless `zeroed`, the caller writes all of it.
+    /// New memory that `queue` allocates, and its address. Unless `zeroed`, its bytes are arbitrary.
     pub(super) fn new(
         device: &Device,
-        kind: Kind,
+        queue: &Arc<Queue>,
+        kind: MemoryKind,
         size: alloc::Layout,
         zeroed: bool,
     ) -> Result<(Allocation, u64)> {
         if size.size() == 0 {
             return Ok((Allocation::of(device, Origin::Empty), MAX_ALIGNMENT as u64));
         }
-        let queue = stream::default_queue(device)?;
-        let address = queue.submit([], |stream, _| stream.allocate(kind, size, zeroed))?;
-        device.live_bytes().fetch_add(size.size(), Relaxed);
+        let attempt = || queue.submit([], |raw, _| raw.allocate(kind.storage(), size, zeroed));
+        let address = match attempt() {
+            Err(Error::OutOfMemory { .. }) if pool::free_all_idle(device) => attempt(),
+            result => result,
+        }?;
+        device.ledger().add(kind, size.size());
         let allocation = Allocation::of(device, Origin::Owned { kind, size, address });
         // The memory exists only in this stream's order, so every other must follow it.
         queue.submit([&allocation.whole(address, size)], |_, _| Ok(()))?;
@@ -97,7 +101,8 @@ impl Allocation {
         let Origin::Owned { kind, size, address } = self.origin else {
             return self.history().wait();
         };
-        self.device.live_bytes().fetch_sub(size.size(), Relaxed);
+        self.device.ledger().remove(kind, size.size());
+        let kind = kind.storage();
         if kind != Kind::Device {
             self.history().wait()?;
         }

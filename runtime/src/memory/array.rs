@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::layout::{OneMoreThan, Rank};
 use super::{Access, Allocation, Layout, Mode, pointer, transfer};
-use crate::{Destination, Device, DeviceBuffer, Element, Result, Shape, Source, View, ViewMut};
+use crate::{
+    Destination, Device, DeviceBuffer, Element, Result, Shape, Source, Stream, View, ViewMut,
+};
 
 /// Seals [`Array`]. The layout lies within the allocation, and its elements are `T`s.
 pub trait Parts<T, const N: usize> {
@@ -119,7 +121,8 @@ pub trait Array<T: Element, const N: usize>: Parts<T, N> + Source<T, N> {
 
 /// An [`Array`] that can be written. A kernel's `&mut [T]` or `&mut Array<T, N>` takes any of them.
 ///
-/// Fills and copies run on the calling thread's default stream.
+/// Fills and copies run on the calling thread's default stream. [`Stream::fill`] and [`Stream::copy`]
+/// use another.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a writable {N}-dimensional buffer or view of `{T}`",
     note = "host data needs `device.upload(..)`, and writable views come from the `_mut` methods"
@@ -127,12 +130,12 @@ pub trait Array<T: Element, const N: usize>: Parts<T, N> + Source<T, N> {
 pub trait ArrayMut<T: Element, const N: usize>: Array<T, N> + Destination<T, N> {
     /// Sets every element.
     fn fill(&mut self, value: T) -> Result<()> {
-        transfer::fill(self.view_mut(), value)
+        Stream::default_on(self.device())?.fill(self, value)
     }
 
     /// Copies from a host slice of the same length, or from an array of the same shape and device.
     fn copy_from(&mut self, source: &(impl Source<T, N> + ?Sized)) -> Result<()> {
-        source.send(self.view_mut())
+        Stream::default_on(self.device())?.copy(self, source)
     }
 
     /// All of it, as a writable view.
@@ -195,8 +198,8 @@ macro_rules! impl_array {
         }
 
         impl<T: Element, const N: usize> super::transfer::Sends<T, N> for $name<$($life,)? T, N> {
-            fn send(&self, target: crate::ViewMut<'_, T, N>) -> Result<()> {
-                super::transfer::copy(target, crate::Array::view(self))
+            fn send(&self, stream: &crate::Stream, target: crate::ViewMut<'_, T, N>) -> Result<()> {
+                super::transfer::copy(stream, target, crate::Array::view(self))
             }
         }
 
@@ -218,7 +221,7 @@ macro_rules! impl_array {
 
         impl<T: Element, const N: usize> super::transfer::Receives<T, N> for $name<$($life,)? T, N> {
             fn receive(&mut self, source: crate::View<'_, T, N>) -> Result<()> {
-                super::transfer::copy(crate::ArrayMut::view_mut(self), source)
+                crate::ArrayMut::copy_from(self, &source)
             }
         }
 

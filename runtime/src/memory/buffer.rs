@@ -6,8 +6,8 @@ use std::{alloc, slice};
 
 use super::allocation::MAX_ALIGNMENT;
 use super::array::{Parts, impl_array};
-use super::{Access, Allocation, Kind, Layout, Mode, pointer};
-use crate::{Device, Element, Error, Result, Shape, element};
+use super::{Access, Allocation, Layout, MemoryKind, Mode, pointer};
+use crate::{Device, Element, Error, Result, Shape, element, stream};
 
 /// Wide enough for any access that a CPU kernel makes.
 const MIN_ALIGNMENT: usize = 16;
@@ -15,9 +15,12 @@ const MIN_ALIGNMENT: usize = 16;
 /// Declares a struct that holds an allocation, with the methods that all such have.
 macro_rules! buffer {
     ($(#[$doc:meta])* $name:ident) => {
+        buffer! { $(#[$doc])* $name(Arc<Allocation>) }
+    };
+    ($(#[$doc:meta])* $name:ident($holder:ty)) => {
         $(#[$doc])*
         pub struct $name<T, const N: usize = 1> {
-            allocation: Arc<Allocation>,
+            allocation: $holder,
             layout: Layout<N>,
             element: PhantomData<T>,
         }
@@ -25,7 +28,7 @@ macro_rules! buffer {
         impl_array!(mut $name);
 
         impl<T: Element, const N: usize> $name<T, N> {
-            fn new((allocation, layout): (Arc<Allocation>, Layout<N>)) -> Self {
+            fn new((allocation, layout): ($holder, Layout<N>)) -> Self {
                 const { assert!(size_of::<T>() > 0, "an array's elements cannot be zero-sized") };
                 $name { allocation, layout, element: PhantomData }
             }
@@ -84,39 +87,46 @@ mod sealed {
 
 impl<const N: usize> Allocate<N> for Device {
     fn zeros<T: Element>(&self, shape: impl Shape<N>) -> Result<DeviceBuffer<T, N>> {
-        allocate::<T, N>(self, Kind::Device, shape.axes(), true).map(DeviceBuffer::new)
+        allocate::<T, N>(self, MemoryKind::Device, shape.axes(), true).map(DeviceBuffer::new)
     }
 
     fn pinned<T: Element>(&self, shape: impl Shape<N>) -> Result<PinnedBuffer<T, N>> {
-        allocate::<T, N>(self, Kind::Pinned, shape.axes(), true).map(PinnedBuffer::new)
+        allocate::<T, N>(self, MemoryKind::Pinned, shape.axes(), true).map(PinnedBuffer::new)
     }
 
     fn managed<T: Element>(&self, shape: impl Shape<N>) -> Result<ManagedBuffer<T, N>> {
-        allocate::<T, N>(self, Kind::Managed, shape.axes(), true).map(ManagedBuffer::new)
+        allocate::<T, N>(self, MemoryKind::Managed, shape.axes(), true).map(ManagedBuffer::new)
     }
 }
 
 impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     /// A buffer with unspecified contents, for a caller that overwrites all of it.
     pub(crate) fn unfilled(device: &Device, shape: [usize; N]) -> Result<Self> {
-        allocate::<T, N>(device, Kind::Device, shape, false).map(DeviceBuffer::new)
+        allocate::<T, N>(device, MemoryKind::Device, shape, false).map(DeviceBuffer::new)
     }
 }
 
 fn allocate<T, const N: usize>(
     device: &Device,
-    kind: Kind,
+    kind: MemoryKind,
     shape: [usize; N],
     zeroed: bool,
 ) -> Result<(Arc<Allocation>, Layout<N>)> {
+    let (layout, size) = packed::<T, N>(shape)?;
+    let queue = stream::default_queue(device)?;
+    let (allocation, address) = Allocation::new(device, &queue, kind, size, zeroed)?;
+    Ok((Arc::new(allocation), Layout { address, ..layout }))
+}
+
+/// A row-major layout at address zero, and the memory that it needs.
+pub(super) fn packed<T, const N: usize>(shape: [usize; N]) -> Result<(Layout<N>, alloc::Layout)> {
     const { assert!(align_of::<T>() <= MAX_ALIGNMENT, "elements can be aligned to 256 at most") };
     let element_bytes = size_of::<T>();
     let layout = Layout::contiguous(0, element_bytes, shape)?;
     let bytes = layout.region().len() * element_bytes;
     let size = alloc::Layout::from_size_align(bytes, align_of::<T>().max(MIN_ALIGNMENT))
         .map_err(|_| Error::SizeOverflow { shape: shape.to_vec(), element_bytes })?;
-    let (allocation, address) = Allocation::new(device, kind, size, zeroed)?;
-    Ok((Arc::new(allocation), Layout { address, ..layout }))
+    Ok((layout, size))
 }
 
 /// Waits until the host may use a whole pinned or managed buffer, and makes its elements valid.

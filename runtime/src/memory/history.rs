@@ -91,7 +91,7 @@ impl<'a> Access<'a> {
             let newest_first = history.marks.iter().rev();
             newest_first.filter(|mark| mark.conflicts(&footprint, self.mode)).cloned().collect()
         };
-        let writes = || earlier.iter().filter(|mark| mark.mode == Mode::Write);
+        let writes = || earlier.iter().filter(|mark| mark.mode == Mode::Write && !mark.disowned);
         for write in writes() {
             if write.queue.is_another_threads() || (write.merged && !write.queue.is_default()) {
                 // A later fault can't have affected the data, and may be somebody else's.
@@ -136,6 +136,8 @@ struct Mark {
     mode: Mode,
     /// Whether the footprint is a hull, which may hold bytes that weren't used.
     merged: bool,
+    /// Whether an earlier owner of the memory left it. It orders work, but passes on no fault.
+    disowned: bool,
 }
 
 impl Mark {
@@ -177,6 +179,21 @@ impl History {
     /// Waits for every use, and leaves faults to their streams.
     pub fn wait(&self) -> Result<()> {
         self.marks.iter().try_for_each(|mark| mark.queue.wait_for(mark.number))
+    }
+
+    /// Readies the memory for another owner, who must follow these uses but not hear of their faults.
+    pub fn disown(&mut self) {
+        self.shortcuts = [None; 2];
+        self.marks.retain_mut(|mark| {
+            mark.disowned = true;
+            !mark.queue.has_finished(mark.number)
+        });
+    }
+
+    /// Whether `queue` could use the memory without following another.
+    pub fn is_free_for(&self, queue: &Arc<Queue>, is_done: fn(&Queue, u64) -> bool) -> bool {
+        let mut others = self.marks.iter().filter(|mark| !Arc::ptr_eq(&mark.queue, queue));
+        others.all(|mark| is_done(&mark.queue, mark.number))
     }
 
     /// Renumbers the mark of an access that a stream makes again, which needs no further ordering.
@@ -230,7 +247,7 @@ impl History {
         let is_same = |mark: &Mark| mark.is_by(queue, mode) && mark.footprint == footprint;
         if let Some(index) = self.marks.iter().rposition(is_same) {
             let mark = &mut self.marks[index];
-            (mark.number, mark.merged) = (mark.number.max(number), false);
+            (mark.number, mark.merged, mark.disowned) = (mark.number.max(number), false, false);
             if mode == Mode::Read || index + 1 == self.marks.len() {
                 return index;
             }
@@ -254,7 +271,8 @@ impl History {
             let latest = if spares_suspects { queue.faultless_up_to() } else { u64::MAX };
             self.merge(|mark| is_alike(mark) && mark.number <= latest);
         }
-        self.marks.push(Mark { queue: queue.clone(), number, footprint, mode, merged: false });
+        let queue = queue.clone();
+        self.marks.push(Mark { queue, number, footprint, mode, merged: false, disowned: false });
     }
 
     /// Replaces some marks of one stream and mode by their hull.
@@ -262,6 +280,7 @@ impl History {
         let hull = self.marks.extract_if(.., |mark| is_chosen(mark)).reduce(|hull, mark| Mark {
             number: hull.number.max(mark.number),
             footprint: hull.footprint.hull(&mark.footprint),
+            disowned: hull.disowned && mark.disowned,
             ..hull
         });
         self.marks.extend(hull.map(|hull| Mark { merged: true, ..hull }));

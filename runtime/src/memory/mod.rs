@@ -10,10 +10,11 @@ mod footprint;
 mod foreign;
 mod history;
 mod layout;
+mod pool;
+mod temp;
 mod transfer;
+mod usage;
 mod view;
-
-use std::sync::atomic::Ordering;
 
 pub(crate) use allocation::{Allocation, Kind};
 pub use array::{Array, ArrayMut};
@@ -22,27 +23,11 @@ pub use foreign::ForeignBuffer;
 pub(crate) use history::{Access, Mode};
 pub use layout::Shape;
 pub(crate) use layout::{Layout, Region};
+pub use temp::{Overflow, TempBuffer, TempMemory, TempUsage};
 pub use transfer::{Destination, Source};
+pub(crate) use usage::Ledger;
+pub use usage::{Memory, MemoryKind};
 pub use view::{View, ViewMut};
-
-use crate::Device;
-
-/// A device's use of memory at one moment, from [`Device::memory`].
-#[derive(Clone, Debug)]
-pub struct Memory {
-    live_bytes: usize,
-}
-
-impl Memory {
-    pub(crate) fn of(device: &Device) -> Memory {
-        Memory { live_bytes: device.live_bytes().load(Ordering::Relaxed) }
-    }
-
-    /// The bytes in the device's device, pinned and managed buffers, across the whole process.
-    pub fn live_bytes(&self) -> usize {
-        self.live_bytes
-    }
-}
 
 /// Addresses are kept as integers, since most of them mean nothing to the host.
 pub(crate) fn pointer<T>(address: u64) -> *mut T {

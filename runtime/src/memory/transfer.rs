@@ -6,7 +6,9 @@ use super::array::Parts;
 use super::{Access, Layout, Mode};
 use crate::error::require;
 use crate::stream::{self, Queue};
-use crate::{Array, ArrayMut, DeviceBuffer, Element, Error, Result, View, ViewMut, element};
+use crate::{
+    Array, ArrayMut, DeviceBuffer, Element, Error, Result, Stream, View, ViewMut, element,
+};
 
 /// What [`ArrayMut::copy_from`] reads: a slice, array or `Vec` on the host, or any [`Array`].
 pub trait Source<T: Element, const N: usize>: Sends<T, N> {}
@@ -17,7 +19,7 @@ pub trait Destination<T: Element, const N: usize>: Receives<T, N> {}
 /// Seals [`Source`].
 pub trait Sends<T, const N: usize> {
     #[doc(hidden)]
-    fn send(&self, target: ViewMut<'_, T, N>) -> Result<()>;
+    fn send(&self, stream: &Stream, target: ViewMut<'_, T, N>) -> Result<()>;
 }
 
 /// Seals [`Destination`].
@@ -32,8 +34,8 @@ macro_rules! impl_host_data {
         impl<T: Element, const N: usize $(, const $len: usize)?> Destination<T, N> for $type {}
 
         impl<T: Element, const N: usize $(, const $len: usize)?> Sends<T, N> for $type {
-            fn send(&self, target: ViewMut<'_, T, N>) -> Result<()> {
-                upload(target, self)
+            fn send(&self, stream: &Stream, target: ViewMut<'_, T, N>) -> Result<()> {
+                upload(stream, target, self)
             }
         }
 
@@ -49,24 +51,42 @@ impl_host_data!([T]);
 impl_host_data!([T; LEN], LEN);
 impl_host_data!(Vec<T>);
 
-fn writing<T, const N: usize>(target: &impl Parts<T, N>) -> Result<Access<'_>> {
+fn writing<T, const N: usize>(target: &(impl Parts<T, N> + ?Sized)) -> Result<Access<'_>> {
     let access = Access::new(target, Mode::Write);
     access.require_distinct_elements(|| "the target".to_owned())?;
     Ok(access)
 }
 
-pub(super) fn fill<T: Element, const N: usize>(target: ViewMut<'_, T, N>, value: T) -> Result<()> {
-    if target.is_empty() {
-        return Ok(());
-    }
-    let to = writing(&target)?;
-    stream::default_queue(target.device())?.submit([&to], |stream, _| {
+impl Stream {
+    /// Like [`ArrayMut::fill`], on this stream.
+    pub fn fill<T: Element, const N: usize>(
+        &self,
+        target: &mut (impl ArrayMut<T, N> + ?Sized),
+        value: T,
+    ) -> Result<()> {
+        self.device().require_own(target.device(), || "the target of the fill".to_owned())?;
+        if target.is_empty() {
+            return Ok(());
+        }
+        let to = writing(target)?;
         // SAFETY: the access is on record.
-        unsafe { stream.fill(to.region, bytemuck::bytes_of(&value)) }
-    })
+        self.queue()
+            .submit([&to], |raw, _| unsafe { raw.fill(to.region, bytemuck::bytes_of(&value)) })
+    }
+
+    /// Like [`ArrayMut::copy_from`], on this stream. It waits only if the source is a host slice.
+    pub fn copy<T: Element, const N: usize>(
+        &self,
+        target: &mut (impl ArrayMut<T, N> + ?Sized),
+        source: &(impl Source<T, N> + ?Sized),
+    ) -> Result<()> {
+        self.device().require_own(target.device(), || "the target of the copy".to_owned())?;
+        source.send(self, target.view_mut())
+    }
 }
 
 pub(super) fn copy<T: Element, const N: usize>(
+    stream: &Stream,
     target: ViewMut<'_, T, N>,
     source: View<'_, T, N>,
 ) -> Result<()> {
@@ -76,11 +96,7 @@ pub(super) fn copy<T: Element, const N: usize>(
     if target.is_empty() {
         return Ok(());
     }
-    copy_on(
-        &stream::default_queue(target.device())?,
-        writing(&target)?,
-        Access::new(&source, Mode::Read),
-    )
+    copy_on(stream.queue(), writing(&target)?, Access::new(&source, Mode::Read))
 }
 
 /// Copies between two nonempty arrays of one shape on the queue's device.
@@ -106,18 +122,22 @@ fn host_layout<T, const N: usize>(first: *const T, shape: [usize; N]) -> Result<
     Layout::contiguous(first.expose_provenance() as u64, size_of::<T>(), shape)
 }
 
-fn upload<T: Element, const N: usize>(target: ViewMut<'_, T, N>, data: &[T]) -> Result<()> {
+fn upload<T: Element, const N: usize>(
+    stream: &Stream,
+    target: ViewMut<'_, T, N>,
+    data: &[T],
+) -> Result<()> {
     let (len, room) = (data.len(), target.len());
     require!(len == room, "cannot copy {len} elements to an array of {room}");
     if let Some(mut staged) = staging(&target)? {
-        staged.copy_from(data)?;
-        return copy(target, staged.view());
+        stream.copy(&mut staged, data)?;
+        return copy(stream, target, staged.view());
     }
     if target.is_empty() {
         return Ok(());
     }
     let (to, from) = (writing(&target)?, host_layout(data.as_ptr(), target.shape())?);
-    let queue = stream::default_queue(target.device())?;
+    let queue = stream.queue();
     // SAFETY: the target's access is on record, and `data` is borrowed until the copy has finished.
     queue.submit([&to], |stream, _| unsafe { stream.copy(to.region, from.region()) })?;
     queue.drain()

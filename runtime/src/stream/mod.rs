@@ -16,7 +16,7 @@ pub(crate) use queue::Queue;
 use crate::launch::Target;
 use crate::{Device, Dims, Launch, Result};
 
-/// A sequence of launches that run in order, made by [`Device::stream`].
+/// A sequence of launches, fills and copies that run in order, made by [`Device::stream`].
 ///
 /// Uses of one buffer on different streams are ordered for you. Clones are the same stream.
 #[derive(Clone)]
@@ -39,6 +39,12 @@ impl Stream {
         let queue = Arc::new(Queue::new(device.backend(), default_of)?);
         unclaimed::report_at_exit(&queue, device);
         Ok(Stream(Arc::new(Handle { device: device.clone(), queue })))
+    }
+
+    /// The calling thread's default stream, or a new one if the thread is exiting.
+    pub(crate) fn default_on(device: &Device) -> Result<Stream> {
+        let found = DEFAULTS.try_with(|defaults| defaults.get(device).cloned());
+        found.unwrap_or_else(|_| new_default(device))
     }
 
     /// Like [`Device::threads`], on this stream.

@@ -87,6 +87,15 @@ impl Queue {
         self.finished.load(Acquire) >= number
     }
 
+    /// Like `has_finished`, but asks the device if need be. It never waits.
+    pub fn poll(&self, number: u64) -> bool {
+        let issued = self.issued.load(Acquire);
+        if !self.has_finished(number) && self.raw.is_idle() {
+            self.finished.fetch_max(issued, AcqRel);
+        }
+        self.has_finished(number)
+    }
+
     /// Waits for all the work so far, and leaves any fault in place.
     pub fn drain(&self) -> Result<()> {
         let issued = self.issued.load(Acquire);

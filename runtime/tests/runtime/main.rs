@@ -11,6 +11,8 @@ mod kernels;
 mod launches;
 mod ordering;
 mod provoked;
+mod resources;
+mod temporary;
 mod views;
 
 use std::fmt::Debug;

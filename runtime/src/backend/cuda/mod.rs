@@ -162,6 +162,12 @@ impl Backend for Gpu {
     fn synchronize(&self) -> Result<()> {
         self.context.synchronize()
     }
+
+    fn trim(&self) -> Result<()> {
+        // Frees may still be queued.
+        self.context.synchronize()?;
+        self.pool.iter().try_for_each(|pool| self.context.trim(pool))
+    }
 }
 
 impl fmt::Display for Gpu {

@@ -8,7 +8,7 @@ use super::driver::{self, Status};
 use super::report::Report;
 use super::{Gpu, loaded, unsupported};
 use crate::abi::{Geometry, HEADER_WORDS, MAX_INLINE_WORDS, SLOT_WORDS};
-use crate::backend::{RawEvent, RawStream, own_event};
+use crate::backend::{Backend, RawEvent, RawStream, own_event};
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
 use crate::{Error, Fault, Result, lock};
@@ -52,9 +52,7 @@ impl GpuStream {
         for _ in 0..2 {
             match attempt() {
                 Err(error) if refusals.iter().any(|&status| driver::is(&error, status)) => {
-                    // Frees may still be queued, and the pool may hold what they gave back.
-                    context.synchronize()?;
-                    pool.iter().try_for_each(|pool| context.trim(pool))?;
+                    self.gpu.trim()?;
                 }
                 result => return result,
             }
