@@ -103,15 +103,15 @@ pub enum Error {
         reason: String,
     },
 
-    /// Any other failure of the CUDA driver.
+    /// Any other failure of the CUDA driver, or of cuBLAS.
     #[error("{call} failed: {message}")]
     #[non_exhaustive]
     Driver {
-        /// The driver's function.
+        /// The function.
         call: &'static str,
-        /// Its `CUresult`.
+        /// Its `CUresult` or `cublasStatus_t`.
         code: u32,
-        /// The driver's name and description of that code.
+        /// The name and description of that code.
         message: String,
     },
 }

@@ -101,11 +101,11 @@ pub use fault::Fault;
 pub use launch::{Dims, Instance, Launch};
 pub use memory::{
     Allocate, Array, ArrayMut, Destination, DeviceBuffer, ForeignBuffer, ManagedBuffer, Memory,
-    MemoryKind, Overflow, PinnedBuffer, Shape, Source, TempBuffer, TempMemory, TempUsage, View,
-    ViewMut,
+    MemoryKind, Overflow, PinnedBuffer, Shape, Source, StagingBuffer, TempBuffer, TempMemory,
+    TempUsage, View, ViewMut,
 };
 pub use properties::{Occupancy, Properties};
-pub use resources::{GpuResources, ResourceOptions, StandardGpuResources};
+pub use resources::{Blas, GpuResources, Pager, ResourceOptions, StandardGpuResources};
 pub use stream::{Event, Stream};
 
 /// What most programs need.

@@ -1,5 +1,6 @@
 //! What differs between the CPU and a GPU. Everything above this module is shared by both.
 
+mod blas;
 #[cfg(feature = "gpu")]
 pub(crate) mod cuda;
 mod host;
@@ -10,6 +11,7 @@ use std::any::Any;
 use std::fmt::Display;
 use std::panic::RefUnwindSafe;
 
+pub(crate) use blas::{Gemm, Matrix, RawBlas};
 #[cfg(feature = "gpu")]
 pub(crate) use cuda::{gpu_count, open_gpu};
 pub(crate) use host::Host;
@@ -17,7 +19,7 @@ pub(crate) use host::Host;
 use crate::abi::Geometry;
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region};
-use crate::{Fault, Properties, Result};
+use crate::{Error, Fault, Properties, Result};
 
 /// A device. It displays as its name.
 pub(crate) trait Backend: Display + Send + Sync + RefUnwindSafe {
@@ -42,6 +44,15 @@ pub(crate) trait Backend: Display + Send + Sync + RefUnwindSafe {
 
     /// Waits for all streams.
     fn synchronize(&self) -> Result<()>;
+
+    /// Whether host memory at this address is of the ordinary kind, which is slow to copy.
+    fn is_pageable(&self, _address: u64) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn new_blas(&'static self) -> Result<Box<dyn RawBlas>> {
+        Err(Error::unsupported(format!("cuBLAS needs a GPU, but the device is {self}")))
+    }
 
     /// Gives freed memory back to the system, where the device would otherwise keep it.
     fn trim(&self) -> Result<()> {

@@ -19,6 +19,7 @@ pub use self::memory::{Bytes, Exclusive, ReadOnly, Table, Writable, fence};
 pub use self::number::*;
 pub use self::print::{Piece, print};
 pub use self::task::{Seat, Task, task};
+pub(crate) use self::workers::share;
 
 /// Whether the copy of a kernel that is compiled for AVX2 and FMA can run.
 #[cfg(target_arch = "x86_64")]

@@ -1,4 +1,4 @@
-//! Spreads a launch over rayon's threads.
+//! Spreads a launch, or a large copy, over rayon's threads.
 
 use std::mem;
 use std::sync::atomic::AtomicUsize;
@@ -54,7 +54,7 @@ impl Drop for Offer {
 ///
 /// A `rayon::scope` would wait for helpers that have yet to wake, and inside a user's parallel
 /// iterator it would run unrelated work in the middle of a launch.
-pub(super) fn share(workers: usize, job: Job<'_>) {
+pub(crate) fn share(workers: usize, job: Job<'_>) {
     if workers <= 1 {
         return job();
     }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::array::Parts;
+use super::lanes::{Direction, Span};
 use super::{Access, Layout, Mode};
 use crate::error::require;
 use crate::stream::{self, Queue};
 use crate::{
-    Array, ArrayMut, DeviceBuffer, Element, Error, Result, Stream, View, ViewMut, element,
+    Array, ArrayMut, DeviceBuffer, Element, Error, Result, StagingBuffer, Stream, View, ViewMut,
+    element,
 };
 
 /// What [`ArrayMut::copy_from`] reads: a slice, array or `Vec` on the host, or any [`Array`].
@@ -35,7 +37,7 @@ macro_rules! impl_host_data {
 
         impl<T: Element, const N: usize $(, const $len: usize)?> Sends<T, N> for $type {
             fn send(&self, stream: &Stream, target: ViewMut<'_, T, N>) -> Result<()> {
-                upload(stream, target, self)
+                upload(stream, StagingBuffer::for_plain_copy(&target).as_ref(), target, self)
             }
         }
 
@@ -111,60 +113,104 @@ fn copy_on(queue: &Arc<Queue>, to: Access<'_>, from: Access<'_>) -> Result<()> {
 
 /// A GPU reaches ordinary host memory only by plain copies, so a strided array goes through a
 /// contiguous one.
-fn staging<T: Element, const N: usize>(
+fn contiguous_stand_in<T: Element, const N: usize>(
     array: &impl Array<T, N>,
 ) -> Result<Option<DeviceBuffer<T, N>>> {
     let needed = array.device().is_gpu() && !array.is_contiguous();
     needed.then(|| DeviceBuffer::unfilled(array.device(), array.shape())).transpose()
 }
 
+/// Writes a nonempty array from the host, or reads it to there. Even after an error, nothing is in
+/// flight when this returns.
+///
+/// # Safety
+/// Until then, `host` must be valid for as many elements, and free of conflicting accesses.
+unsafe fn exchange<const N: usize>(
+    queue: &Arc<Queue>,
+    staging: Option<&StagingBuffer>,
+    array: Access<'_>,
+    host: Layout<N>,
+) -> Result<()> {
+    let direction = if array.mode == Mode::Write { Direction::Up } else { Direction::Down };
+    if let Some(staging) = staging
+        && array.is_contiguous()
+        && staging.device().backend().is_pageable(host.address)?
+    {
+        // Earlier work is waited for first, so that no lane stands idle behind it.
+        queue.submit([&array], |_, _| Ok(())).and(queue.drain())?;
+        let bytes = array.region.len() * host.element_bytes;
+        let span = Span { host: host.address, device: array.region.address, bytes };
+        // SAFETY: the array's earlier uses are over, and its borrow keeps later ones out.
+        return unsafe { staging.lanes().copy(queue, direction, span) };
+    }
+    let (to, from) = direction.target_and_source(host.region(), array.region);
+    // SAFETY: the array's access is on record, and the copy is waited for.
+    queue.submit([&array], |stream, _| unsafe { stream.copy(to, from) }).and(queue.drain())
+}
+
 fn host_layout<T, const N: usize>(first: *const T, shape: [usize; N]) -> Result<Layout<N>> {
     Layout::contiguous(first.expose_provenance() as u64, size_of::<T>(), shape)
 }
 
-fn upload<T: Element, const N: usize>(
+pub(super) fn upload<T: Element, const N: usize>(
     stream: &Stream,
+    staging: Option<&StagingBuffer>,
     target: ViewMut<'_, T, N>,
     data: &[T],
 ) -> Result<()> {
     let (len, room) = (data.len(), target.len());
     require!(len == room, "cannot copy {len} elements to an array of {room}");
-    if let Some(mut staged) = staging(&target)? {
-        stream.copy(&mut staged, data)?;
-        return copy(stream, target, staged.view());
+    if let Some(mut stand_in) = contiguous_stand_in(&target)? {
+        upload(stream, staging, stand_in.view_mut(), data)?;
+        return copy(stream, target, stand_in.view());
     }
     if target.is_empty() {
         return Ok(());
     }
-    let (to, from) = (writing(&target)?, host_layout(data.as_ptr(), target.shape())?);
-    let queue = stream.queue();
-    // SAFETY: the target's access is on record, and `data` is borrowed until the copy has finished.
-    queue.submit([&to], |stream, _| unsafe { stream.copy(to.region, from.region()) })?;
-    queue.drain()
+    let from = host_layout(data.as_ptr(), target.shape())?;
+    // SAFETY: `data` is as long, is borrowed, and is only read.
+    unsafe { exchange(stream.queue(), staging, writing(&target)?, from) }
+}
+
+pub(super) fn require_room<T: Element, const N: usize>(
+    target: &[T],
+    source: &impl Array<T, N>,
+) -> Result<()> {
+    let (len, room) = (source.len(), target.len());
+    require!(len == room, "cannot copy {len} elements to a slice of {room}");
+    Ok(())
 }
 
 fn download<T: Element, const N: usize>(target: &mut [T], source: View<'_, T, N>) -> Result<()> {
-    let (len, room) = (source.len(), target.len());
-    require!(len == room, "cannot copy {len} elements to a slice of {room}");
-    let mut from = Access::new(&source, Mode::Read);
-    let writer = from.wait_on_host()?.filter(|queue| !queue.is_another_threads());
+    require_room(target, &source)?;
+    let writer = Access::new(&source, Mode::Read).wait_on_host()?;
+    // The writer's stream is idle now, while the default one may be busy with something else.
+    let writer = writer.filter(|queue| !queue.is_another_threads());
+    let queue = writer.map_or_else(|| stream::default_queue(source.device()), Ok)?;
+    fetch(&queue, StagingBuffer::for_plain_copy(&source).as_ref(), target, source)
+}
+
+/// Downloads on a given queue, and leaves the faults of the array's writers in place.
+pub(crate) fn fetch<T: Element, const N: usize>(
+    queue: &Arc<Queue>,
+    staging: Option<&StagingBuffer>,
+    target: &mut [T],
+    source: View<'_, T, N>,
+) -> Result<()> {
+    require_room(target, &source)?;
     if source.is_empty() {
         return Ok(());
     }
-    // The writer's stream is idle now, while the default one may be busy with something else.
-    let queue = writer.map_or_else(|| stream::default_queue(source.device()), Ok)?;
-    let staged = staging(&source)?;
-    if let Some(staged) = &staged {
-        copy_on(&queue, Access::new(staged, Mode::Write), from)?;
-        from = Access::new(staged, Mode::Read);
+    let mut from = Access::new(&source, Mode::Read);
+    let stand_in = contiguous_stand_in(&source)?;
+    if let Some(stand_in) = &stand_in {
+        copy_on(queue, Access::new(stand_in, Mode::Write), from)?;
+        from = Access::new(stand_in, Mode::Read);
     }
-    let first = target.as_mut_ptr();
+    let (first, len) = (target.as_mut_ptr(), source.len());
     let to = host_layout(first, source.shape())?;
-    // SAFETY: the source's access is on record, and the copy finishes before this returns.
-    let copied =
-        queue.submit([&from], |stream, _| unsafe { stream.copy(to.region(), from.region) });
-    // SAFETY: the copy has finished or failed, so nothing else writes the slice.
-    copied.and(queue.drain()).and(unsafe { element::normalise(first, len) })
+    // SAFETY: the slice is as long and is borrowed, and nothing writes it once the copy is over.
+    unsafe { exchange(queue, staging, from, to).and(element::normalise(first, len)) }
 }
 
 pub(super) fn to_vec<T: Element, const N: usize>(source: View<'_, T, N>) -> Result<Vec<T>> {

@@ -1,11 +1,15 @@
 //! What a library of kernels needs of each device, shared by all its calls.
 
+mod blas;
 mod current;
+mod pager;
 mod standard;
 
+pub use blas::Blas;
+pub use pager::Pager;
 pub use standard::{ResourceOptions, StandardGpuResources};
 
-use crate::{Device, Result, Stream, TempMemory};
+use crate::{Device, Result, StagingBuffer, Stream, TempMemory};
 
 /// The streams, scratch memory and library handles of each device, the CPU included.
 ///
@@ -29,8 +33,12 @@ use crate::{Device, Result, Stream, TempMemory};
 /// ```
 pub trait GpuResources: Send + Sync {
     /// Makes all the device's parts now, instead of each at its first use. If that fails, the
-    /// resources are as they were.
+    /// resources are as they were. A missing cuBLAS is no failure here.
     fn initialize_for_device(&self, device: &Device) -> Result<()>;
+
+    /// cuBLAS. On the CPU, or without that library, the error is
+    /// [`Error::Unsupported`](crate::Error::Unsupported).
+    fn blas_handle(&self, device: &Device) -> Result<Blas>;
 
     /// The stream on which routines run. Unlike the one behind [`Device::threads`], it is the same
     /// for all threads.
@@ -50,9 +58,17 @@ pub trait GpuResources: Send + Sync {
     /// The pool from which routines take their scratch memory.
     fn temp_memory(&self, device: &Device) -> Result<TempMemory>;
 
+    /// The pinned memory through which routines copy to and from slices.
+    fn pinned_buffer(&self, device: &Device) -> Result<StagingBuffer>;
+
     /// Waits for the default stream's work, then returns its fault, if it has one.
     fn sync_default_stream(&self, device: &Device) -> Result<()> {
         self.default_stream(device)?.synchronize()
+    }
+
+    /// [`blas_handle`](Self::blas_handle) for [`Device::current`].
+    fn blas_handle_current_device(&self) -> Result<Blas> {
+        self.blas_handle(&Device::current()?)
     }
 
     /// [`default_stream`](Self::default_stream) for [`Device::current`].
@@ -73,6 +89,11 @@ pub trait GpuResources: Send + Sync {
     /// [`temp_memory`](Self::temp_memory) for [`Device::current`].
     fn temp_memory_current_device(&self) -> Result<TempMemory> {
         self.temp_memory(&Device::current()?)
+    }
+
+    /// [`pinned_buffer`](Self::pinned_buffer) for [`Device::current`].
+    fn pinned_buffer_current_device(&self) -> Result<StagingBuffer> {
+        self.pinned_buffer(&Device::current()?)
     }
 
     /// [`sync_default_stream`](Self::sync_default_stream) for [`Device::current`].

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Mutex;
 
-use crate::{Device, GpuResources, Overflow, Result, Stream, TempMemory, lock};
+use crate::{
+    Blas, Device, Error, GpuResources, Overflow, Result, StagingBuffer, Stream, TempMemory, lock,
+};
 
 /// The settings of a [`StandardGpuResources`], for each of its devices. None is adjusted or clamped.
 ///
@@ -21,6 +23,8 @@ pub struct ResourceOptions {
     pub temp_limit: usize,
     /// What happens to a request past that limit.
     pub temp_overflow: Overflow,
+    /// The size of the pinned buffer. The default is 16 MiB.
+    pub pinned_bytes: usize,
     /// The number of alternate streams. The default is 2.
     pub alternate_streams: usize,
 }
@@ -30,6 +34,7 @@ impl Default for ResourceOptions {
         ResourceOptions {
             temp_limit: TempMemory::DEFAULT_LIMIT,
             temp_overflow: Overflow::default(),
+            pinned_bytes: StagingBuffer::DEFAULT_BYTES,
             alternate_streams: 2,
         }
     }
@@ -52,6 +57,8 @@ struct Parts {
     alternate_streams: Option<Vec<Stream>>,
     copy_stream: Option<Stream>,
     temp_memory: Option<TempMemory>,
+    pinned_buffer: Option<StagingBuffer>,
+    blas: Option<Blas>,
 }
 
 fn get_or_make<T: Clone>(place: &mut Option<T>, make: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -69,6 +76,8 @@ impl Parts {
             alternate_streams: None,
             copy_stream: None,
             temp_memory: None,
+            pinned_buffer: None,
+            blas: None,
         }
     }
 
@@ -94,12 +103,26 @@ impl Parts {
         })
     }
 
+    fn pinned_buffer(&mut self, options: &ResourceOptions) -> Result<StagingBuffer> {
+        get_or_make(&mut self.pinned_buffer, || {
+            StagingBuffer::new(&self.device, options.pinned_bytes)
+        })
+    }
+
+    fn blas(&mut self) -> Result<Blas> {
+        get_or_make(&mut self.blas, || Blas::new(&self.device))
+    }
+
     fn completed(mut self, options: &ResourceOptions) -> Result<Parts> {
         self.default_stream()?;
         self.alternate_streams(options)?;
         self.copy_stream()?;
         self.temp_memory(options)?;
-        Ok(self)
+        self.pinned_buffer(options)?;
+        match self.blas() {
+            Ok(_) | Err(Error::Unsupported { .. }) => Ok(self),
+            Err(error) => Err(error),
+        }
     }
 }
 
@@ -131,6 +154,10 @@ impl GpuResources for StandardGpuResources {
         })
     }
 
+    fn blas_handle(&self, device: &Device) -> Result<Blas> {
+        self.with_parts(device, Parts::blas)
+    }
+
     fn default_stream(&self, device: &Device) -> Result<Stream> {
         self.with_parts(device, Parts::default_stream)
     }
@@ -153,6 +180,10 @@ impl GpuResources for StandardGpuResources {
     fn temp_memory(&self, device: &Device) -> Result<TempMemory> {
         self.with_parts(device, |parts| parts.temp_memory(&self.options))
     }
+
+    fn pinned_buffer(&self, device: &Device) -> Result<StagingBuffer> {
+        self.with_parts(device, |parts| parts.pinned_buffer(&self.options))
+    }
 }
 
 impl fmt::Debug for StandardGpuResources {
@@ -160,5 +191,26 @@ impl fmt::Debug for StandardGpuResources {
         f.debug_struct("StandardGpuResources")
             .field("options", &self.options)
             .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_initialisation_leaves_the_parts_as_they_were() {
+        let options = ResourceOptions { pinned_bytes: usize::MAX, ..Default::default() };
+        let (resources, device) = (StandardGpuResources::with_options(options), Device::cpu());
+        resources.temp_memory(&device).unwrap().set_limit(7);
+        assert!(matches!(
+            resources.initialize_for_device(&device),
+            Err(Error::SizeOverflow { .. })
+        ));
+        resources.with_parts(&device, |parts| {
+            assert!(parts.default_stream.is_none() && parts.alternate_streams.is_none());
+            assert!(parts.copy_stream.is_none() && parts.pinned_buffer.is_none());
+        });
+        assert_eq!(resources.temp_memory(&device).unwrap().usage().limit, 7);
     }
 }

@@ -153,6 +153,11 @@ impl Queue {
         self.closed.store(true, Release);
     }
 
+    /// Whether it has no work left, and can be given no more.
+    pub fn is_retired(&self) -> bool {
+        self.closed.load(Acquire) && self.poll(self.issued.load(Acquire))
+    }
+
     /// Whether nobody will ever need to wait for the work of this number, or hear of its fault.
     pub fn is_spent(&self, number: u64) -> bool {
         self.closed.load(Acquire)

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::calls::{during, frees_during};
 use super::devices;
-use crate::Result;
 use crate::prelude::*;
+use crate::{MemoryKind, Result, StagingBuffer, TempMemory};
 
 /// The ways for a value to go, each of which must make exactly the `expected` frees.
 fn assert_frees<B>(expected: &[&str], make: impl Fn() -> B) {
@@ -120,5 +120,33 @@ fn live_bytes_counts_every_owned_kind() {
         assert_eq!(device.memory().live_bytes(), 421);
         drop(buffers);
         assert_eq!(device.memory().live_bytes(), 0);
+    }
+}
+
+#[test]
+fn memory_is_counted_by_kind() {
+    use MemoryKind::{Managed, Pinned, Staging, Temporary};
+    for device in devices() {
+        let (temp, stream) = (TempMemory::new(&device), device.stream().unwrap());
+        let kept = (device.zeros::<u8>(1), StagingBuffer::new(&device, 20_000));
+        drop((device.pinned::<u8>(20), device.managed::<u8>(300)));
+        drop(temp.zeros::<u8, 1>(&stream, 100));
+        let (memory, kinds) =
+            (device.memory(), [MemoryKind::Device, Pinned, Managed, Temporary, Staging]);
+        assert_eq!(kinds.map(|kind| memory.live_bytes_of(kind)), [1, 0, 0, 100, 20_000]);
+        assert_eq!(kinds.map(|kind| memory.peak_bytes_of(kind)), [1, 20, 300, 100, 20_000]);
+        assert_eq!((memory.live_bytes(), memory.peak_bytes()), (101, 321));
+        drop((kept, temp));
+        assert_eq!(kinds.map(|kind| device.memory().live_bytes_of(kind)), [0; 5]);
+    }
+}
+
+#[test]
+fn a_warm_temporary_buffer_makes_no_call() {
+    for device in devices() {
+        let (temp, stream) = (TempMemory::new(&device), device.stream().unwrap());
+        drop(temp.zeros::<f32, 1>(&stream, 8));
+        assert_eq!(during(|| drop(temp.unfilled::<f32, 1>(&stream, 8).unwrap())), [""; 0]);
+        assert_eq!(frees_during(|| drop(temp)).len(), 1);
     }
 }

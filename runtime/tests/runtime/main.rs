@@ -3,6 +3,7 @@
 //! The tests in `provoked` make the driver fail, or leak, on purpose. Pass `--skip provoked::` when
 //! running under compute-sanitizer.
 
+mod blas;
 mod buffers;
 mod events;
 mod faults;
@@ -12,6 +13,8 @@ mod launches;
 mod ordering;
 mod provoked;
 mod resources;
+mod staging;
+mod stress;
 mod temporary;
 mod views;
 

@@ -86,11 +86,51 @@ fn assert_prints(output: &Output, text: &str, times: usize) {
 }
 
 #[test]
+fn sixteen_threads_leak_only_what_they_forget() -> Result<()> {
+    let Some(output) = rerun("sixteen_threads_leak_only_what_they_forget") else {
+        for device in devices() {
+            let forgotten = crate::stress::churn(&device, true)?;
+            assert!(forgotten > 0);
+            assert_eq!(device.memory().live_bytes(), forgotten);
+        }
+        return Ok(());
+    };
+    assert_prints(&output, "nothing waited", 0);
+    Ok(())
+}
+
+#[test]
+fn idle_temporary_memory_goes_when_the_device_runs_out() -> Result<()> {
+    let Some(output) = rerun("idle_temporary_memory_goes_when_the_device_runs_out") else {
+        for device in devices() {
+            let (temp, stream) = (chalco::TempMemory::new(&device), device.stream()?);
+            let mut y = temp.zeros(&stream, 2)?;
+            assert_fails(temp.unfilled::<u32, 1>(&stream, 1 << 48), "out of memory");
+            drop(temp.zeros::<u8, 1>(&stream, 1000)?);
+            assert_fails(device.zeros::<u32>(1 << 48), "out of memory");
+            let usage = temp.usage();
+            assert_eq!((usage.live_bytes, usage.idle_bytes, usage.peak_bytes), (8, 0, 1008));
+            slow_add(stream.threads(2), &device.upload(&[1, 2])?, &mut y)?;
+            assert_eq!(y.to_vec()?, [1, 2]);
+        }
+        return Ok(());
+    };
+    assert_prints(&output, "1 passed", 1);
+    Ok(())
+}
+
+#[test]
 fn exit_with_work_in_flight_is_clean() -> Result<()> {
     let Some(output) = rerun("exit_with_work_in_flight_is_clean") else {
         let device = devices().pop().unwrap();
         let (x, mut y) = (device.pinned(2)?, device.zeros(2)?);
+        let resources = StandardGpuResources::new();
+        resources.initialize_for_device(&device)?;
+        let stream = resources.default_stream(&device)?;
+        let mut scratch = resources.temp_memory(&device)?.zeros(&stream, 2)?;
+        let large = device.upload(&vec![1; 4 << 20])?;
         slow_add(device.threads(2), &x, &mut y)?;
+        slow_add(stream.threads(2), &large.slice(..2)?, &mut scratch)?;
         process::exit(42);
     };
     assert_eq!(

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use chalco::prelude::*;
 use cudarc::driver::sys;
 
-const STREAM_NON_BLOCKING: u32 = 1;
+pub const STREAM_NON_BLOCKING: u32 = 1;
 
 /// For one block, with a thread for each element.
 const PTX: &CStr = c"

@@ -28,9 +28,9 @@ pub fn report_warm() -> Result<()> {
     let (mut ours, mut theirs, mut allocations) = (Vec::new(), Vec::new(), 0);
     for _ in 0..BATCHES {
         device.synchronize()?;
-        let before = ALLOCATIONS.load(Relaxed);
+        let before = heap_allocations();
         let time = seconds(|| (0..LAUNCHES).try_for_each(|_| launch()))?;
-        allocations += ALLOCATIONS.load(Relaxed) - before;
+        allocations += heap_allocations() - before;
         ours.push(time);
         device.synchronize()?;
         theirs.push(seconds(|| (0..LAUNCHES).try_for_each(|_| bare.launch()))?);
@@ -64,6 +64,10 @@ pub fn report_first() -> Result<()> {
 }
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+pub fn heap_allocations() -> usize {
+    ALLOCATIONS.load(Relaxed)
+}
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;

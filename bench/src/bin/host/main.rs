@@ -1,10 +1,12 @@
-//! The benchmarks that time the host: launches, and the CPU device. README.md has the method.
+//! The benchmarks that time the host: launches, memory and the CPU device. README.md has the method.
 
 #[cfg(feature = "gpu")]
 mod bare;
 mod cpu;
 #[cfg(feature = "gpu")]
 mod launch;
+#[cfg(feature = "gpu")]
+mod memory;
 
 use std::time::Instant;
 
@@ -21,7 +23,11 @@ fn main() -> Result<()> {
         "launch" => launch::report_warm(),
         #[cfg(feature = "gpu")]
         "first-launch" => launch::report_first(),
-        _ => bail!("usage: host cpu|launch|first-launch (the last two need feature `gpu`)"),
+        #[cfg(feature = "gpu")]
+        "memory" => memory::report(),
+        _ => bail!(
+            "usage: host cpu|launch|first-launch|memory (all but the first need feature `gpu`)"
+        ),
     }
 }
 

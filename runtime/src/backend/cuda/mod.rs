@@ -1,5 +1,6 @@
 //! NVIDIA GPUs.
 
+mod blas;
 mod driver;
 mod event;
 mod loaded;
@@ -14,7 +15,7 @@ use std::sync::Mutex;
 use driver::{Card, DeviceAttribute, Driver};
 pub(crate) use loaded::Loaded;
 
-use super::{Backend, RawEvent, RawStream};
+use super::{Backend, RawBlas, RawEvent, RawStream};
 use crate::abi::Geometry;
 use crate::device::Context;
 use crate::launch::Kernel;
@@ -161,6 +162,15 @@ impl Backend for Gpu {
 
     fn synchronize(&self) -> Result<()> {
         self.context.synchronize()
+    }
+
+    fn is_pageable(&self, address: u64) -> Result<bool> {
+        self.context.is_registered(address).map(|is_registered| !is_registered)
+    }
+
+    fn new_blas(&'static self) -> Result<Box<dyn RawBlas>> {
+        let (driver, _) = self.properties.driver_version.unwrap_or(MIN_DRIVER_VERSION);
+        Ok(Box::new(self.context.blas(driver)?))
     }
 
     fn trim(&self) -> Result<()> {

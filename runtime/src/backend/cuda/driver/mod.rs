@@ -35,8 +35,10 @@ macro_rules! get {
     }};
 }
 
+mod blas;
 mod event;
 
+pub(super) use blas::Blas;
 pub(super) use event::Event;
 
 #[inline]
@@ -212,6 +214,17 @@ impl Context {
         // SAFETY: it writes only its result.
         let first = unsafe { get!(cuMemHostAlloc(bytes, HOST_PORTABLE_AND_MAPPED)) }?;
         Ok(first.expose_provenance() as u64)
+    }
+
+    /// Whether the driver knows this host address, and so can copy from it directly.
+    pub fn is_registered(&self, address: u64) -> Result<bool> {
+        let mut attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+        let mut kind = 0u32;
+        let mut place = (&raw mut kind).cast();
+        self.bind()?;
+        // SAFETY: the attribute's type is `u32`. It stays zero for memory that isn't the driver's.
+        unsafe { call!(cuPointerGetAttributes(1, &mut attribute, &mut place, address)) }?;
+        Ok(kind != 0)
     }
 
     /// # Safety
