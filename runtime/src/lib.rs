@@ -145,5 +145,9 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 struct Manual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/memory.md")]
+struct MemoryManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/macro.md")]
 struct MacroManual;
