@@ -74,3 +74,14 @@ def together(x, counts):
     cuda.atomic.inc(counts, 2, cuda.gridDim.x)
     wide = cuda.shared.array(0, uint64)
     wide[lane] += 1
+
+
+@cuda.jit
+def tensor(a, c):
+    tile = cuda.shared.array((16, 16), float16)
+    cuda.pipeline.copy(tile, a, cuda.laneid, 32)
+    cuda.pipeline.commit()
+    cuda.pipeline.wait()
+    cuda.syncwarp()
+    factor = cuda.mma.load_a(tile)
+    cuda.vector.store(c[8 * cuda.laneid :], cuda.mma.multiply(factor, factor, cuda.mma.zeros()))

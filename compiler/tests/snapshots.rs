@@ -30,8 +30,9 @@ fn kernel(name: &str, params: &[(&str, ParamType)]) -> (String, Compiled) {
     (name.into(), outcome.kernel.unwrap_or_else(|| panic!("{}", errors.join("\n"))))
 }
 
-fn kernels() -> [(String, Compiled); 5] {
+fn kernels() -> [(String, Compiled); 6] {
     let rows = ParamType::Array { element: Element::Number(I32), rank: 2, mutable: false };
+    let halves = ParamType::Array { element: Element::Number(F16), rank: 2, mutable: false };
     let numbers = [
         ("a", value(I64)),
         ("b", value(I64)),
@@ -47,6 +48,7 @@ fn kernels() -> [(String, Compiled); 5] {
         kernel("rough", &[("x", slice(F32, true))]),
         kernel("search", &[("rows", rows), ("wanted", value(I32)), ("found", slice(I64, true))]),
         kernel("together", &[("x", slice(F32, true)), ("counts", slice(U32, true))]),
+        kernel("tensor", &[("a", halves), ("c", slice(F32, true))]),
     ]
 }
 

@@ -28,6 +28,9 @@ pub const HEADER_WORDS: usize = 3;
 pub const MAX_INLINE_WORDS: usize = 512;
 /// The start of a PTX module whose grid is smaller than the launch's.
 pub const MERGED_BLOCKS: &str = "// Merged blocks: ";
+/// A line of a PTX module that needs compute capability 8.0. An older GPU runs the next version
+/// without it, whose conditions are weaker. The last version never has it.
+pub const AMPERE_TARGET: &str = "\n.target sm_80\n";
 /// The size of a stream's slot.
 pub const SLOT_WORDS: usize = 3;
 /// The size of a stream's report.

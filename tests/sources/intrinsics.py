@@ -102,3 +102,32 @@ def printed_array(x, y, table, n):
 
 def print_with_a_keyword(x, y, table, n):
     print(n, end="")
+
+
+def vector_of_a_table(x, y, table, n):
+    cuda.vector.load(table, 4)
+
+
+def vector_of_unknown_length(x, y, table, n):
+    cuda.vector.load(x, n)
+
+
+def copy_to_an_argument(x, y, table, n):
+    cuda.pipeline.copy(y, x)
+
+
+def copy_of_another_type(x, y, table, n):
+    cuda.pipeline.copy(cuda.shared.array((4, 4), float32), table)
+
+
+def copy_without_a_count_of_threads(x, y, table, n):
+    cuda.pipeline.copy(cuda.shared.array(64, float32), x, cuda.threadIdx.x)
+
+
+def factor_of_another_type(x, y, table, n):
+    cuda.mma.load_a(table)
+
+
+def sums_in_place_of_a_factor(x, y, table, n):
+    sums = cuda.mma.zeros()
+    cuda.mma.multiply(sums, sums, sums)

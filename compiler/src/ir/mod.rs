@@ -27,6 +27,9 @@ pub(crate) const HEADER_WORDS: usize = 3;
 /// With more words than this, a kernel's parameter is their address.
 const MAX_INLINE_WORDS: usize = 512;
 
+/// The most bytes that one load or store moves.
+pub(crate) const WIDEST_ACCESS: u32 = 16;
+
 /// A kernel: what all its versions share, and their bodies.
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
@@ -65,6 +68,9 @@ pub(crate) struct Version {
     pub merged_blocks: u32,
     /// The writable arguments in which no two threads touch the same element.
     pub owned: Vec<ArrayId>,
+    /// Whether its PTX may need sm_80. On an older GPU the runtime takes the next version that
+    /// doesn't, so its conditions imply those of that one.
+    pub may_use_ampere: bool,
     pub body: Body,
 }
 
@@ -356,6 +362,10 @@ impl Inst {
 impl Array {
     pub fn is_writable(&self) -> bool {
         !matches!(self.space, Space::Table(_) | Space::Global { writable: false, .. })
+    }
+
+    pub fn is_shared(&self) -> bool {
+        matches!(self.space, Space::Shared { .. } | Space::DynamicShared)
     }
 
     pub fn is_local(&self) -> bool {

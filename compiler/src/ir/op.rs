@@ -237,10 +237,16 @@ operations! {
     /// From then on its stores and atomics on arguments act as if their guards were false.
     Check(u32) = "check", Write, Any, [Bool Offset Offset] -> [];
 
-    /// Several results are neighbours, aligned to their total size: 2 or 4, and at most 16 bytes.
+    /// Several results are neighbours, aligned to their total size: a power of two, up to 16 bytes.
     Load(Access) = "load", Read, Any, [Offset Bool] -> [T More];
     /// Several values are neighbours, as for `Load`.
     Store(Access) = "store", Write, Any, [Offset Bool T More] -> [];
+    /// A `Store` to shared memory that may happen at any time until the thread waits for it.
+    StoreAsync(Access) = "store_async", Write, Any, [Offset Bool T More] -> [];
+    /// Makes a group of the thread's `StoreAsync`s since the last group.
+    CommitCopies = "commit_copies", Write, Any, [] -> [];
+    /// Waits for all of the thread's groups but this many of the latest.
+    WaitCopies(u32) = "wait_copies", Sync, Any, [] -> [];
     /// Relaxed, and gives the old value. Never on a local array.
     Atomic((Access, AtomicOp)) = "atomic", Sync, Number, [Offset Bool T] -> [T];
     /// `(offset, guard, expected, new)`, otherwise like `Atomic`.
@@ -269,6 +275,17 @@ operations! {
     /// The lanes that are at this operation together.
     ActiveMask = "active_mask", Sync, Any, [] -> [U32];
 
+    /// For a whole warp, as is the next. Lanes `8q` to `8q + 7` give the rows of an 8 x 8 matrix, or
+    /// if this is true its columns. Result `q` is the lane's *pair* of that matrix: columns
+    /// `lane % 4 * 2` and the next of row `lane / 4`, the first in the low bits.
+    Distribute(bool) = "distribute", Sync, Any, [U16 U16 U16 U16 U16 U16 U16 U16] -> [U32 U32 U32 U32];
+    /// `a @ b + c` for 16 x 16 matrices. The operands are the lane's pairs of their quarters: of `a`
+    /// (halves) down then across, of `b`'s transpose (halves) across then down, and of `c` down then
+    /// across. The products are exact; the order and rounding of the sums are unspecified.
+    MatrixProduct = "matrix_product", Sync, Any,
+        [U32 U32 U32 U32 U32 U32 U32 U32 F32 F32 F32 F32 F32 F32 F32 F32]
+            -> [F32 F32 F32 F32 F32 F32 F32 F32];
+
     /// Prints the line of this index in `Interface::formats`.
     Print(u32) = "print", Write, Any, [Any More] -> [];
 }
@@ -283,6 +300,7 @@ impl Op {
         match self {
             Self::Load(access)
             | Self::Store(access)
+            | Self::StoreAsync(access)
             | Self::Atomic((access, _))
             | Self::CompareSwap(access) => Some(access),
             _ => None,
@@ -293,6 +311,7 @@ impl Op {
         match self {
             Self::Load(access)
             | Self::Store(access)
+            | Self::StoreAsync(access)
             | Self::Atomic((access, _))
             | Self::CompareSwap(access) => Some(access),
             _ => None,
@@ -310,6 +329,10 @@ impl Op {
     /// Whether threads wait for each other here, or order their accesses.
     pub fn is_meeting(self) -> bool {
         self.effect() == Effect::Sync && self.array().is_none()
+    }
+
+    pub fn needs_whole_warp(self) -> bool {
+        matches!(self, Self::Distribute(_) | Self::MatrixProduct)
     }
 
     /// Whether it takes so many instructions that it should run only where it is needed.

@@ -145,6 +145,8 @@ impl Printer<'_> {
             Op::Approximate(function) => variant(&function),
             Op::Fence(scope) => variant(&scope),
             Op::Shuffle(mode) => variant(&mode),
+            Op::Distribute(true) => ".transposed".into(),
+            Op::WaitCopies(pending) => format!(" {pending}"),
             Op::Check(number) | Op::Print(number) => format!(" #{number}"),
             Op::Atomic((access, atomic)) => variant(&atomic) + &place(access),
             Op::Clear(array) => place(Access { array, displacement: 0 }),

@@ -142,6 +142,9 @@ impl<'a> Validator<'a> {
         let array = op.array().map(|array| self.interface.array(array));
         let (writable, local) =
             (array.is_some_and(Array::is_writable), array.is_some_and(Array::is_local));
+        let is_vector = |items: &[Type]| {
+            items.len().is_power_of_two() && items.len() as u32 * items[0].bytes() <= WIDEST_ACCESS
+        };
         match op {
             Op::Param(word) => results[0] == self.interface.word_type(word),
             Op::Cast => {
@@ -151,8 +154,9 @@ impl<'a> Validator<'a> {
                 args[0].bytes() == results[0].bytes() && args[0].is_float() != results[0].is_float()
             }
             Op::Wrap | Op::Within => args[0].is_signed(),
-            Op::Load(_) => matches!(results.len(), 1 | 2 | 4),
-            Op::Store(_) => writable && matches!(args.len() - 2, 1 | 2 | 4),
+            Op::Load(_) => is_vector(results),
+            Op::Store(_) => writable && is_vector(&args[2..]),
+            Op::StoreAsync(_) => array.is_some_and(Array::is_shared) && is_vector(&args[2..]),
             Op::Atomic((_, atomic)) if args[2].is_float() && atomic != AtomicOp::Add => false,
             Op::Atomic(_) | Op::CompareSwap(_) => writable && !local,
             Op::Clear(_) => local,

@@ -35,19 +35,21 @@ impl Pipeline<'_> {
         }
         let general = Version::general(body);
         let compact = self.compact(&general, "compact");
-        let proved = self.on_gpu(Version { name: "proved", ..compact.clone() }, Trust::Launch);
+        let may_use_ampere = !compact.conditions.is_empty();
+        let proved = Version { name: "proved", may_use_ampere, ..compact.clone() };
+        let proved = self.on_gpu(proved, Trust::Launch);
 
         let mut versions = Vec::new();
-        versions.extend(self.merged(&proved).map(|merged| self.widened(merged)));
+        versions.extend(self.merged(&proved).map(|merged| self.widened(merged, true)));
         versions.extend([
-            self.widened(proved.clone()),
-            proved,
-            self.on_gpu(compact, Trust::Compact),
+            self.widened(proved.clone(), true),
+            self.widened(proved, false),
+            self.widened(self.on_gpu(compact, Trust::Compact), false),
         ]);
         versions.dedup_by(|slower, faster| slower.conditions == faster.conditions);
         versions.iter_mut().for_each(|version| self.tune_loops(&mut version.body));
         if versions.iter().all(|version| !version.conditions.is_empty()) {
-            versions.push(self.on_gpu(general, Trust::Nothing));
+            versions.push(self.widened(self.on_gpu(general, Trust::Nothing), false));
         }
         versions
     }
@@ -112,8 +114,10 @@ impl Pipeline<'_> {
         Some(version)
     }
 
-    fn widened(&self, mut version: Version) -> Version {
-        let aligned = self.run("widening accesses", &mut version.body, widen_accesses);
+    fn widened(&self, mut version: Version, may_ask: bool) -> Version {
+        let aligned = self.run("widening accesses", &mut version.body, |interface, body| {
+            widen_accesses(interface, body, may_ask)
+        });
         if !aligned.is_empty() && version.merged_blocks == 1 {
             version.name = "aligned";
         }
@@ -124,7 +128,8 @@ impl Pipeline<'_> {
 
 impl Version {
     fn general(body: Body) -> Self {
-        Self { name: "general", conditions: Vec::new(), merged_blocks: 1, owned: Vec::new(), body }
+        let (conditions, owned, may_use_ampere) = Default::default();
+        Self { name: "general", conditions, merged_blocks: 1, owned, may_use_ampere, body }
     }
 }
 

@@ -32,6 +32,7 @@ impl Generator {
             2 * nests => self.local_array(),
             2 => self.view(),
             3 * owns_row => self.neighbours(),
+            2 * owns_row => self.vectors(),
             1 => self.atomic(),
             1 => self.call(),
             1 => self.look_up(),
@@ -272,6 +273,27 @@ impl Generator {
             self.line(format!("{target}{offset}] = {name} + 1"));
             weighted!(self; 10 => {}, 1 => self.store(), 1 => self.line(format!("f += {target}{first}]")));
         }
+    }
+
+    /// A vector from a row, perhaps cut short by its end, and one back to the thread's own row.
+    fn vectors(&mut self) {
+        let (own, items) = (self.scope.own.clone().unwrap_or_default(), self.fresh("e"));
+        let (width, source) = (self.pick(&[2, 3, 4, 4, 8]), self.pick(&["a", "a", "b"]));
+        let [from, to] = [(); 2].map(|()| {
+            weighted!(self;
+                2 => self.pick(&[0, 0, 1, 4, -4]).to_string(),
+                2 => format!("{} * {}", self.small_variable(), self.pick(&[2, 4, 4])),
+            )
+        });
+        let (stop, fill) =
+            (weighted!(self; 3 => String::new(), 1 => self.small(1)), self.rng.u8(..2));
+        self.line(format!(
+            "{items} = cuda.vector.load({source}[{own}, {from}:{stop}], {width}, {fill})"
+        ));
+        weighted!(self;
+            3 => self.line(format!("cuda.vector.store(b[{own}, {to}:], {items}[::-1])")),
+            self.risky(1) => self.line(format!("b[{own}, {to}:{to} + {width}] = {items}")),
+        );
     }
 
     /// One kind of atomic for each type of `h`, since different kinds don't commute.

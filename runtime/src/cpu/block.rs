@@ -42,7 +42,10 @@ struct Census {
 
 impl<'a> Block<'a> {
     pub fn new(threads: usize, shared: Bytes) -> Self {
-        let seats = (0..threads).map(|_| Seat(Rc::new(Cell::new(State::Ended)))).collect();
+        let boards = Vec::from_iter((0..threads).step_by(WARP).map(|_| Rc::default()));
+        let seat =
+            |at: usize| Seat(Rc::new(Cell::new(State::Ended)), Rc::clone(&boards[at / WARP]));
+        let seats = (0..threads).map(seat).collect();
         Self { tasks: Vec::with_capacity(threads), seats, shared }
     }
 

@@ -7,6 +7,7 @@
 mod block;
 mod conditions;
 mod grid;
+mod matrix;
 mod memory;
 mod number;
 mod print;

@@ -1,9 +1,11 @@
 //! A kernel's thread as a future, and the places where it waits for others.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
+
+use super::matrix::Board;
 
 /// One thread of a kernel.
 pub type Task<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
@@ -68,9 +70,9 @@ pub(super) enum Exchange {
     LanesWith(u64),
 }
 
-/// A thread's link to its block's scheduler.
+/// A thread's link to its block's scheduler, and to its warp's board.
 #[derive(Clone)]
-pub struct Seat(pub(super) Rc<Cell<State>>);
+pub struct Seat(pub(super) Rc<Cell<State>>, pub(super) Rc<LazyCell<Box<Board>>>);
 
 /// Pending until the scheduler makes the thread ready.
 pub struct Wait<'a>(&'a Cell<State>);

@@ -15,7 +15,7 @@ pub fn take_fault(device: &Device) -> Fault {
 }
 
 /// The first line of the stream's fault, or nothing.
-fn outcome(device: &Device) -> String {
+pub fn outcome(device: &Device) -> String {
     let text = device.synchronize().err().map(|error| error.to_string()).unwrap_or_default();
     text.lines().next().unwrap_or_default().to_owned()
 }

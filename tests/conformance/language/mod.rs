@@ -9,3 +9,4 @@ mod printing;
 mod recorded;
 mod recovery;
 mod sizes;
+mod tiles;

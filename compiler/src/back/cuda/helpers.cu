@@ -205,3 +205,38 @@ struct GridMember {
 //! dynamic_shared
 
 extern __shared__ __align__(16) u8 dynamic_shared[];
+//! Fragment
+
+// What one lane holds of a warp's matrix.
+template <class T, int N> struct Fragment { T item[N]; };
+//! distribute
+
+// Lanes 8q to 8q + 7 give the rows of a matrix, or its columns. Word q is this lane's pair of it.
+__device__ inline Fragment<u32, 4> distribute(bool transposed, Fragment<u16, 8> line) {
+    Fragment<u32, 4> pairs = {};
+    for (int quarter = 0; quarter < 4; ++quarter) {
+        for (int side = 0; side < 2; ++side) {
+            const int row = lane_id() / 4, column = lane_id() % 4 * 2 + side;
+            for (int i = 0; i < 8; ++i) {
+                const int source = 8 * quarter + (transposed ? column : row);
+                const u32 bits = __shfl_sync(~0u, u32(line.item[i]), source);
+                if (i == (transposed ? row : column)) pairs.item[quarter] |= bits << 16 * side;
+            }
+        }
+    }
+    return pairs;
+}
+//! matrix_product
+
+// A warp's a @ b + c on tensor cores, for 16 x 16 matrices, a quarter of b at a time.
+__device__ inline Fragment<float, 8> matrix_product(Fragment<u32, 4> a, Fragment<u32, 4> b,
+                                                    Fragment<float, 8> c) {
+    for (int step = 0; step < 4; ++step) {
+        float* sums = c.item + step / 2 * 4;
+        asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "
+                     "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+                     : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+                     : "r"(a.item[step % 2 * 2]), "r"(a.item[step % 2 * 2 + 1]), "r"(b.item[step]));
+    }
+    return c;
+}

@@ -97,7 +97,10 @@ impl Printer<'_> {
             Op::Check(site) => return out.push(self.check(site, &args)),
 
             Op::Load(access) => return self.load(access, inst, &args, out),
-            Op::Store(access) => return self.store(access, inst, &args, out),
+            Op::Store(access) | Op::StoreAsync(access) => {
+                return self.store(access, inst, &args, out);
+            }
+            Op::CommitCopies | Op::WaitCopies(_) => return,
             Op::Atomic((_, atomic)) => {
                 return self.atomic(atomic_function(atomic), inst, &args, out);
             }
@@ -123,12 +126,33 @@ impl Printer<'_> {
             Op::Match => call("__match_any_sync"),
             Op::ActiveMask => call("__activemask"),
 
+            Op::Distribute(transposed) => {
+                let args = [Expr::primary(transposed.to_string()), fragment(&args)];
+                return self.define_items(inst, Expr::call("distribute", &args), out);
+            }
+            Op::MatrixProduct => {
+                let args = [0..4, 4..8, 8..16].map(|part| fragment(&args[part]));
+                return self.define_items(inst, Expr::call("matrix_product", &args), out);
+            }
+
             Op::Print(format) => printf(&self.interface.formats[format as usize], &args),
         };
         match inst.results.first().filter(|&&var| self.plan.is_used(var)) {
             Some(&var) => self.define(var, value, out),
             None if inst.op.effect() == Effect::Pure => {}
             None => out.push(Node::Line(format!("{value};"))),
+        }
+    }
+
+    /// Defines the results as the items of a fragment.
+    fn define_items(&mut self, inst: &Inst, fragment: Expr, out: &mut Vec<Node>) {
+        if !inst.results.iter().any(|&var| self.plan.is_used(var)) {
+            return out.push(Node::Line(format!("{fragment};")));
+        }
+        let name = self.namer.temporary();
+        out.push(Node::Line(format!("const auto {name} = {fragment};")));
+        for (at, &var) in inst.results.iter().enumerate() {
+            self.values.insert(var, Expr::primary(format!("{name}.item[{at}]")));
         }
     }
 
@@ -144,6 +168,11 @@ impl Printer<'_> {
             args[0], args[1], args[2]
         ))
     }
+}
+
+fn fragment(items: &[Expr]) -> Expr {
+    let items: Vec<_> = items.iter().map(Expr::to_string).collect();
+    Expr::primary(format!("{{{}}}", items.join(", ")))
 }
 
 fn rounding_function(rounding: Rounding) -> &'static str {

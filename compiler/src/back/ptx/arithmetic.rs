@@ -63,12 +63,12 @@ impl Printer<'_> {
         let (ty, dividend, divisor) = (a.ty(), self.operand(a), self.operand(b));
         let positive = b.as_int().is_some_and(|divisor| divisor > 0);
         let quotient = match (ty.is_signed(), positive) {
-            (false, _) => self.binary("div", ty, &dividend, &divisor),
+            (false, _) => self.unsigned_quotient(ty, &dividend, b),
             (true, true) => {
                 // For a negative `a`, `a // b` is `!(!a / b)`.
                 let sign = self.binary("shr", ty, &dividend, &(ty.bits() - 1).to_string());
                 let folded = self.binary("xor", ty, &dividend, &sign);
-                let quotient = self.binary("div", ty.unsigned(), &folded, &divisor);
+                let quotient = self.unsigned_quotient(ty.unsigned(), &folded, b);
                 self.binary("xor", ty, &quotient, &sign)
             }
             (true, false) => self.signed_quotient(ty, &dividend, &divisor),
@@ -84,6 +84,23 @@ impl Printer<'_> {
         }
         let by_zero = self.test("eq", ty, &divisor, "0");
         self.select(ty, &by_zero, "0", &result)
+    }
+
+    /// The assembler divides by a constant as by any number, so multiply by its reciprocal here,
+    /// as in Granlund and Montgomery's "Division by invariant integers using multiplication".
+    fn unsigned_quotient(&mut self, ty: Type, dividend: &str, divisor: Value) -> String {
+        let Some(size) = divisor.as_int().filter(|&size| size > 1).map(i128::unsigned_abs) else {
+            let divisor = self.operand(divisor);
+            return self.binary("div", ty, dividend, &divisor);
+        };
+        let (factor, shift, is_long) = reciprocal(size, ty.bits());
+        let mut high = self.binary("mul.hi", ty, dividend, &format!("0x{factor:X}"));
+        if is_long {
+            let rest = self.binary("sub", ty, dividend, &high);
+            let half = self.binary("shr", ty, &rest, "1");
+            high = self.binary("add", ty, &half, &high);
+        }
+        self.binary("shr", ty, &high, &shift.to_string())
     }
 
     /// Divides the magnitudes, rounding away from zero where the signs differ.
@@ -109,5 +126,29 @@ impl Printer<'_> {
         let (negative, from_end) =
             (self.test("lt", ty, &index, "0"), self.binary("add", ty, &index, &size));
         self.select(ty, &negative, &from_end, &index)
+    }
+}
+
+/// The factor and the shift that divide any number of so many `bits` by `divisor`, and whether
+/// the factor has one more bit, which is left out.
+fn reciprocal(divisor: u128, bits: u32) -> (u128, u32, bool) {
+    let shift = (divisor - 1).ilog2();
+    let scale = 1u128 << (bits + shift);
+    let factor = scale.div_ceil(divisor);
+    if factor * divisor - scale <= 1 << shift {
+        return (factor, shift, false);
+    }
+    ((((2 << shift) - divisor) << bits) / divisor + 1, shift, true)
+}
+
+#[test]
+fn a_reciprocal_divides_every_byte() {
+    for divisor in 2..256 {
+        let (factor, shift, is_long) = reciprocal(divisor, 8);
+        for dividend in 0..256 {
+            let high = (dividend * factor) >> 8;
+            let high = if is_long { (dividend - high) / 2 + high } else { high };
+            assert_eq!((high >> shift, factor >> 8), (dividend / divisor, 0));
+        }
     }
 }

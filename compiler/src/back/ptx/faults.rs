@@ -142,6 +142,7 @@ impl Printer<'_> {
         let (slot, launch) = (self.slot(), self.load_word(LAUNCH_WORD, Type::U64));
         let last = self.load_one("ld.volatile.global", &format!("[{slot}]"), Type::U64);
         let faulted = self.test("eq", Type::U64, &last, &launch);
+        self.finish_copies();
         emit!(self, "@{faulted} exit");
     }
 

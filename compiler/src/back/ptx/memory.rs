@@ -7,11 +7,13 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::registers::{exact, held};
-use super::{Printer, emit};
+use super::{Isa, Printer, emit};
 use crate::ir::*;
 
 /// A larger local array is cleared by a loop.
 const LONGEST_STRAIGHT_CLEAR: u32 = 256;
+/// More elements than this are moved as 32-bit words.
+const MOST_REGISTERS: usize = 4;
 
 fn space_name(space: &Space) -> &'static str {
     match space {
@@ -110,6 +112,11 @@ impl Printer<'_> {
         format!("[{start}+{}]", i128::from(access.displacement) * size)
     }
 
+    pub(super) fn address_of(&mut self, inst: &Inst) -> String {
+        let access = inst.op.access().expect("only an access has an address");
+        self.address(access, inst.args[0], inst.accessed_type())
+    }
+
     /// Works out the addresses that several accesses take from the new variable `offset`. Those
     /// accesses may be in different branches, or in a loop.
     pub(super) fn share_addresses(&mut self, offset: Var) {
@@ -167,23 +174,33 @@ impl Printer<'_> {
 
     pub(super) fn load(&mut self, access: Access, inst: &Inst) {
         let (array, ty) = (self.interface.array(access.array), inst.results[0].ty);
-        let (address, predicate) = (
-            self.address(access, inst.args[0], ty),
-            self.predicate(access.array, inst.args[1], false),
-        );
-        let loaded: Vec<_> =
-            inst.results.iter().map(|_| self.destination(ty, &predicate)).collect();
+        let (address, predicate) =
+            (self.address_of(inst), self.predicate(access.array, inst.args[1], false));
+        let moved = if inst.results.len() > MOST_REGISTERS { Type::U32 } else { ty };
+        let groups = inst.results.chunks((moved.bytes() / ty.bytes()) as usize);
+        let loaded: Vec<_> = groups.clone().map(|_| self.destination(moved, &predicate)).collect();
         let ((width, list), cache) =
             (vector(&loaded), if array.is_writable() || self.turn_is_young { "" } else { ".nc" });
         emit!(
             self,
             "{predicate}ld.{}{cache}{width}.{} {list}, {address}",
             space_name(&array.space),
-            exact(ty)
+            exact(moved)
         );
-        for (&result, register) in inst.results.iter().zip(loaded) {
-            let register = self.normalised(register, ty);
-            self.registers.bind(result, register);
+        for (group, word) in groups.zip(loaded) {
+            for (at, &result) in (0..).zip(group) {
+                let register = if moved == ty {
+                    self.normalised(word.clone(), ty)
+                } else {
+                    let (sign, bits) = (if ty.is_signed() { 's' } else { 'u' }, ty.bits());
+                    self.compute(
+                        ty,
+                        &format!("bfe.{sign}32"),
+                        &format!("{word}, {}, {bits}", at * bits),
+                    )
+                };
+                self.registers.bind(result, register);
+            }
         }
     }
 
@@ -191,11 +208,50 @@ impl Printer<'_> {
         let (space, ty) = (space_name(&self.interface.array(access.array).space), args[2].ty());
         let (address, predicate) =
             (self.address(access, args[0], ty), self.predicate(access.array, args[1], true));
-        let stored = |&value: &Value| {
-            if ty == Type::Bool { self.cast(value, Type::U32) } else { self.register(value) }
+        let (moved, registers) = match &args[2..] {
+            values if values.len() > MOST_REGISTERS => (Type::U32, self.packed(values)),
+            &[value] if ty == Type::Bool => (ty, vec![self.cast(value, Type::U32)]),
+            values => (ty, values.iter().map(|&value| self.register(value)).collect()),
         };
-        let (width, list) = vector(&args[2..].iter().map(stored).collect::<Vec<_>>());
-        emit!(self, "{predicate}st.{space}{width}.{} {address}, {list}", exact(ty));
+        let (width, list) = vector(&registers);
+        emit!(self, "{predicate}st.{space}{width}.{} {address}, {list}", exact(moved));
+    }
+
+    /// Short integers as the 32-bit words that they make in memory.
+    pub(super) fn packed(&mut self, values: &[Value]) -> Vec<String> {
+        let bits = values[0].ty().bits();
+        let word = |group: &[Value]| {
+            (1..).zip(&group[1..]).fold(self.register(group[0]), |word, (at, &value)| {
+                let operands = format!("{}, {word}, {}, {bits}", self.register(value), at * bits);
+                self.compute(Type::U32, "bfi.b32", &operands)
+            })
+        };
+        values.chunks((32 / bits) as usize).map(word).collect()
+    }
+
+    /// A copy straight from global memory where that is possible, and else a plain store.
+    pub(super) fn store_async(&mut self, access: Access, inst: &Inst) {
+        let Some(load) = self.fusions.load_for(inst) else { return self.store(access, &inst.args) };
+        self.isa = Isa::Ampere;
+        let bytes = load.results.len() as u32 * load.accessed_type().bytes();
+        let (to, from) = (self.address_of(inst), self.address_of(load));
+        // What is not read is filled with zeros.
+        let mut read = bytes.to_string();
+        if load.args[1] != Value::TRUE {
+            let guard = self.operand(load.args[1]);
+            read = self.select(Type::U32, &guard, &read, "0");
+        }
+        let predicate = self.predicate(access.array, inst.args[1], true);
+        // Only the widest copies can go past the L1 cache.
+        let cache = if bytes == WIDEST_ACCESS { "cg" } else { "ca" };
+        emit!(self, "{predicate}cp.async.{cache}.shared.global {to}, {from}, {bytes}, {read}");
+    }
+
+    /// Must come before the thread ends: its shared memory may then go to another block.
+    pub(super) fn finish_copies(&mut self) {
+        if self.fusions.copies {
+            emit!(self, "cp.async.wait_all");
+        }
     }
 
     /// An `op` of `None` compares and swaps.

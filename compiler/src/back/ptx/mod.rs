@@ -7,7 +7,9 @@ mod arithmetic;
 mod control;
 mod convert;
 mod faults;
+mod fusion;
 mod lines;
+mod matrix;
 mod memory;
 mod operation;
 mod print;
@@ -22,12 +24,20 @@ use rustc_hash::FxHashMap;
 
 use self::control::Target;
 use self::faults::Faults;
+use self::fusion::Fusions;
 use self::lines::Lines;
 use self::registers::Registers;
 use crate::ir::*;
 
-/// Turing is the oldest architecture that CUDA 13 still assembles for.
-const PREAMBLE: &str = ".version 6.3\n.target sm_75\n.address_size 64\n";
+/// What a module's instructions need.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Isa {
+    /// The oldest architecture that CUDA 13 still assembles for.
+    Turing,
+    /// Turing's matrix instructions, which came in a later PTX.
+    Matrices,
+    Ampere,
+}
 
 /// Appends one instruction.
 macro_rules! emit {
@@ -66,6 +76,9 @@ struct Printer<'a> {
     turn_is_young: bool,
     /// Whether a block's threads come to each barrier together.
     aligned: bool,
+    fusions: Fusions<'a>,
+    may_use_ampere: bool,
+    isa: Isa,
 }
 
 pub(crate) fn print(interface: &Interface, version: &Version) -> String {
@@ -90,12 +103,16 @@ pub(crate) fn print(interface: &Interface, version: &Version) -> String {
         shared_offsets: memory::shared_offsets(&version.body),
         starts: FxHashMap::default(),
         aligned: together::barriers_are_aligned(interface, &version.body.statements),
+        fusions: Fusions::find(interface, version),
+        may_use_ampere: version.may_use_ampere,
+        isa: Isa::Turing,
     };
     printer.begin_faults();
     printer.region(&version.body.statements);
     if any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier) {
         printer.leave_grid();
     }
+    printer.finish_copies();
     emit!(printer, "ret");
     printer.finish(version)
 }
@@ -110,7 +127,12 @@ impl Printer<'_> {
         for condition in &version.conditions {
             let _ = writeln!(text, "// Requires {}.", condition.text(interface).escape_default());
         }
-        text += PREAMBLE;
+        let (isa, target) = match self.isa {
+            Isa::Turing => ("6.3", 75),
+            Isa::Matrices => ("6.5", 75),
+            Isa::Ampere => ("7.0", 80),
+        };
+        let _ = writeln!(text, ".version {isa}\n.target sm_{target}\n.address_size 64");
         text += &self.lines.directives(&interface.sources);
         for declaration in &self.module {
             let _ = write!(text, "\n{declaration}\n");

@@ -106,8 +106,15 @@ impl Printer<'_> {
                 return self.effect(|this| this.check(site, [args[0], args[1], args[2]]));
             }
 
+            Op::Load(_) if self.fusions.absorbs(inst) => return None,
             Op::Load(access) => return self.effect(|this| this.load(access, inst)),
             Op::Store(access) => return self.effect(|this| this.store(access, args)),
+            Op::StoreAsync(access) => return self.effect(|this| this.store_async(access, inst)),
+            Op::CommitCopies | Op::WaitCopies(_) if !self.fusions.copies => return None,
+            Op::CommitCopies => return self.effect(|this| emit!(this, "cp.async.commit_group")),
+            Op::WaitCopies(pending) => {
+                return self.effect(|this| emit!(this, "cp.async.wait_group {pending}"));
+            }
             Op::Atomic((access, op)) => self.atomic(access, Some(op), args),
             Op::CompareSwap(access) => self.atomic(access, None, args),
             Op::Clear(array) => return self.effect(|this| this.clear(array)),
@@ -140,6 +147,11 @@ impl Printer<'_> {
                 emit!(self, "activemask.b32 {lanes}");
                 lanes
             }
+
+            Op::Distribute(transposed) => {
+                return self.effect(|this| this.distribute(transposed, inst));
+            }
+            Op::MatrixProduct => return self.effect(|this| this.matrix_product(inst)),
 
             Op::Print(format) => return self.effect(|this| this.print_line(format, args)),
         })

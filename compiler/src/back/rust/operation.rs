@@ -81,7 +81,8 @@ impl Printer<'_> {
             }
 
             Op::Load(access) => return self.load(access, inst),
-            Op::Store(access) => return self.store(access, inst),
+            Op::Store(access) | Op::StoreAsync(access) => return self.store(access, inst),
+            Op::CommitCopies | Op::WaitCopies(_) => return,
             Op::Atomic((access, atomic)) => {
                 let global = self.is_argument(access);
                 self.update(access, inst, &updated(atomic, to, c, global))
@@ -114,6 +115,17 @@ impl Printer<'_> {
             Op::ActiveMask => {
                 self.places += 1;
                 format!("seat.active_mask({}).await", self.places)
+            }
+
+            Op::Distribute(transposed) => {
+                format!(
+                    "seat.distribute(thread.lane, {transposed}, [{}]).await.into()",
+                    args.join(", ")
+                )
+            }
+            Op::MatrixProduct => {
+                let [a, b, c] = [0..4, 4..8, 8..16].map(|part| args[part].join(", "));
+                format!("seat.matrix_product(thread.lane, [{a}], [{b}], [{c}]).await.into()")
             }
 
             Op::Print(format) => print(&self.interface.formats[format as usize], &args),

@@ -132,6 +132,7 @@ fn waits(interface: &Interface, region: &[Stmt]) -> bool {
     let mut found = any_inst(region, |inst| {
         matches!(inst.op, Op::Barrier | Op::BarrierCount | Op::GridBarrier | Op::WarpBarrier)
             || matches!(inst.op, Op::Shuffle(_) | Op::Ballot | Op::Match | Op::ActiveMask)
+            || inst.op.needs_whole_warp()
     });
     each_stmt(region, &mut |stmt| {
         found = found

@@ -30,9 +30,7 @@ impl Lowerer {
                 for (at, value) in std::iter::once(num.value).chain(num.imag).enumerate() {
                     let (part, stored) =
                         (self.number_part(view, *dtype, at), self.encode(value, *dtype));
-                    for (access, guard) in self.guarded_roots(&part) {
-                        self.build.perform(Op::Store(access), &[part.offset, guard, stored]);
-                    }
+                    self.write(&part, Op::Store, stored);
                 }
                 Ok(())
             }
@@ -130,6 +128,13 @@ impl Lowerer {
             result = Some(result.map_or(value, |other| self.build.select(guard, value, other)));
         }
         result.unwrap_or(Value::zero(ty))
+    }
+
+    /// A store to the one element of `view`.
+    pub(super) fn write(&mut self, view: &View, op: fn(Access) -> Op, stored: Value) {
+        for (access, guard) in self.guarded_roots(view) {
+            self.build.perform(op(access), &[view.offset, guard, stored]);
+        }
     }
 
     /// Each array that `view` may be in, with the condition for touching it there.

@@ -41,6 +41,16 @@ impl Builder {
         region.into_iter().for_each(|stmt| self.push(stmt));
     }
 
+    pub fn statements(&self) -> &[Stmt] {
+        &self.region
+    }
+
+    /// Starts the region again, and returns what it held.
+    pub fn take_statements(&mut self) -> Region {
+        self.diverged = false;
+        std::mem::take(&mut self.region)
+    }
+
     pub fn open(&mut self) -> Outer {
         Outer(std::mem::take(&mut self.region), self.diverged, self.calls.len())
     }
@@ -75,6 +85,15 @@ impl Builder {
         let result = self.ids.var(ty);
         self.push(Stmt::Inst(Inst::new(Some(result), op, args, self.span)));
         result.into()
+    }
+
+    /// An operation with all the results of its row, each of type `ty`.
+    pub fn several(&mut self, op: Op, args: &[Value], ty: Type) -> Vec<Value> {
+        let mut inst = Inst::new(None, op, args, self.span);
+        inst.results.extend(op.row().results.iter().map(|_| self.ids.var(ty)));
+        let results = inst.results.iter().map(|&var| var.into()).collect();
+        self.push(Stmt::Inst(inst));
+        results
     }
 
     /// An operation with no result.

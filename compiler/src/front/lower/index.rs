@@ -170,17 +170,20 @@ impl Lowerer {
         let last = self.build.with(Op::Sub, extent, 1);
         let lowest = self.build.select(down, Value::i64(-1), Value::i64(0));
         let highest = self.build.select(down, last, extent);
-        let mut clipped = |bound: &Val, if_down, if_up| -> Result<Value> {
+        // A forward slice that starts past the end is empty. Left unclipped, its start stays a sum
+        // of terms, whose alignment and neighbours the passes can see.
+        let highest_start = Some(highest).filter(|_| down != Value::FALSE);
+        let mut clipped = |bound: &Val, if_down, if_up, limit: Option<Value>| -> Result<Value> {
             if bound.is_none() {
                 return Ok(self.build.select(down, if_down, if_up));
             }
             let index = self.slice_bound(bound)?;
             let position = self.build.binary(Op::Wrap, index, extent);
             let raised = self.build.binary(Op::Max, position, lowest);
-            Ok(self.build.binary(Op::Min, raised, highest))
+            Ok(limit.map_or(raised, |limit| self.build.binary(Op::Min, raised, limit)))
         };
-        let (start, stop) =
-            (clipped(&bounds[0], highest, lowest)?, clipped(&bounds[1], lowest, highest)?);
+        let start = clipped(&bounds[0], highest, lowest, highest_start)?;
+        let stop = clipped(&bounds[1], lowest, highest, Some(highest))?;
         let length = if step == Value::i64(1) {
             self.build.binary(Op::Sub, stop, start)
         } else {

@@ -92,6 +92,7 @@ pub(super) fn lower(request: &Request, host: Host, entry: &Entry) -> Lowered {
         lowerer.call_function(&entry.function, args, false)
     });
     lowerer.report(done);
+    lowerer.require_whole_warps();
     let warnings = lowerer.warnings();
     let Lowerer { host, build, interface, mut errors, fatal, .. } = lowerer;
     errors.extend(fatal);

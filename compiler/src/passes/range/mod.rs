@@ -91,6 +91,9 @@ pub(super) fn analyse(interface: &Interface, body: &Body, trust: Trust) -> Findi
     let (mut refuted, mut limits) = (Some(FxHashSet::default()), Vec::new());
     for round in 1.. {
         let mut analysis = Analysis::new(interface, trust, refuted.clone());
+        each_inst(&body.statements, |inst| {
+            analysis.checked.extend(matches!(inst.op, Op::Check(_)).then(|| inst.args[0]));
+        });
         analysis.assume_small_scalars(&body.statements);
         analysis.assume_block_limits(&limits);
         analysis.region(&body.statements);
@@ -111,6 +114,8 @@ struct Analysis<'a> {
     /// Integers that are more than an atom of their own.
     forms: FxHashMap<Var, Form>,
     definitions: FxHashMap<Var, &'a Inst>,
+    /// The conditions of checks.
+    checked: FxHashSet<Value>,
     /// The values that each integer comparison compares.
     compared: FxHashMap<Var, (Poly, Poly)>,
     implications: FxHashMap<Var, Implications>,
@@ -145,6 +150,7 @@ impl<'a> Analysis<'a> {
             needs,
             forms,
             definitions,
+            checked: FxHashSet::default(),
             compared,
             implications,
             joins,

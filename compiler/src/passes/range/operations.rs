@@ -1,5 +1,7 @@
 //! What each operation says about its result.
 
+use rustc_hash::FxHashSet;
+
 use super::facts::{at_most, less};
 use super::interval::Interval;
 use super::poly::{Atom, Poly};
@@ -9,6 +11,7 @@ use crate::ir::*;
 
 /// A longer shift suggests a hash, whose operand won't be small.
 const LONGEST_DIVIDING_SHIFT: i128 = 16;
+const LONGEST_VECTOR: i128 = WIDEST_ACCESS as i128;
 
 impl<'a> Analysis<'a> {
     pub(super) fn inst(&mut self, inst: &'a Inst) {
@@ -299,12 +302,33 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// Leaves in the tests `k < room` of a vector's first items, if those of later ones stay.
+    /// Its accesses can be joined only if their guards are alike.
+    pub(super) fn keep_vector_guards(&mut self) {
+        let tests = self.definitions.iter().filter_map(|(var, inst)| match inst.args[..] {
+            [k, room] if inst.op == Op::Lt => Some((var, (room, k.as_int()? / LONGEST_VECTOR))),
+            _ => None,
+        });
+        let equal = &mut self.findings.equal;
+        let open = tests.clone().filter(|(var, _)| !equal.contains_key(var));
+        let open: FxHashSet<_> = open.map(|(_, vector)| vector).collect();
+        for (var, _) in tests.filter(|(_, vector)| open.contains(vector)) {
+            if !self.checked.contains(&Value::Var(*var)) {
+                equal.remove(var);
+            }
+        }
+    }
+
     fn comparison(&mut self, op: Op, result: Var, a: Value, b: Value) {
         let ordered = matches!(op, Op::Lt | Op::Le);
         let [x, y] =
             self.narrowed(result, [a, b], if ordered { Hoist::Sizes } else { Hoist::None });
+        // A correct caller meets a checked equality, such as the length of what is unpacked.
+        let hoist = if self.checked.contains(&result.into()) { Hoist::Bounds } else { Hoist::None };
+        let same = op == Op::Eq && self.establish([at_most(&x, &y), at_most(&y, &x)], hoist);
         let proves = |goal| self.facts.proves(goal);
         let decided = match op {
+            Op::Eq if same => Some(true),
             Op::Lt if proves(less(&x, &y)) => Some(true),
             Op::Lt if proves(at_most(&y, &x)) => Some(false),
             Op::Le if proves(at_most(&x, &y)) => Some(true),

@@ -108,9 +108,14 @@ impl Lowerer {
             let fine = build.binary(Op::Or, dense, single);
             (ok, left) = (build.binary(Op::And, ok, fine), build.binary(Op::Mul, left, dim.extent));
         }
-        // Dividing the size by each extent, rather than multiplying them, can't overflow.
         let inferred = extents.iter().position(|&extent| extent == Value::i64(-1));
-        for (_, &extent) in extents.iter().enumerate().filter(|(at, _)| Some(*at) != inferred) {
+        let times = |size: i64, extent: &Value| {
+            size.checked_mul(extent.as_int().filter(|&extent| extent > 0)? as i64)
+        };
+        let constant_size = extents.iter().try_fold(1, times).map(Value::i64);
+        // Dividing the size by each extent, rather than multiplying them, can't overflow.
+        let divides = |(at, _): &(usize, _)| constant_size.is_none() && Some(*at) != inferred;
+        for (_, &extent) in extents.iter().enumerate().filter(divides) {
             let (positive, rest) =
                 (build.test(Op::Lt, Value::i64(0), extent), build.binary(Op::Rem, left, extent));
             let divides = build.test(Op::Eq, rest, Value::i64(0));
@@ -118,14 +123,19 @@ impl Lowerer {
             (ok, left) = (build.binary(Op::And, ok, fine), build.binary(Op::Div, left, extent));
         }
         if inferred.is_none() {
-            let used_up = build.test(Op::Eq, left, Value::i64(1));
+            let used_up = build.test(Op::Eq, left, constant_size.unwrap_or(Value::i64(1)));
             ok = build.binary(Op::And, ok, used_up);
         }
         let mut stride = unit;
         view.axes.clear();
         for (at, &given) in extents.iter().enumerate().rev() {
-            let extent =
-                build.select(ok, if Some(at) == inferred { left } else { given }, Value::i64(0));
+            let given = if Some(at) == inferred { left } else { given };
+            // A constant shape stays one, as for a tile in dynamic shared memory.
+            let extent = if constant_size.is_some() {
+                given
+            } else {
+                build.select(ok, given, Value::i64(0))
+            };
             view.axes.insert(0, Dim { extent, stride });
             stride = build.binary(Op::Mul, stride, extent);
         }

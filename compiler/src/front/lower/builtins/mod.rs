@@ -8,10 +8,12 @@ mod collectives;
 mod cuda;
 mod libdevice;
 mod math;
+mod matrix;
 mod methods;
 mod numpy;
 mod print;
 mod python;
+mod tiles;
 mod warp;
 
 pub(super) use self::methods::methods;
@@ -36,6 +38,8 @@ const TABLES: &[&[Builtin]] = &[
     collectives::OF_WARPS,
     collectives::OF_BLOCKS,
     collectives::SUPPORT,
+    tiles::BUILTINS,
+    matrix::BUILTINS,
     bits::BUILTINS,
     numpy::BUILTINS,
     libdevice::BUILTINS,

@@ -132,7 +132,7 @@ impl Lowerer {
     }
 
     /// The items of something whose length is constant.
-    fn constant_items(&mut self, val: &Val) -> Result<Vec<Val>> {
+    pub(super) fn constant_items(&mut self, val: &Val) -> Result<Vec<Val>> {
         match self.length(val)?.as_int() {
             Some(count) => self.unpacked(val, count as usize),
             None => self

@@ -1,0 +1,78 @@
+//! A warp's matrix operations.
+
+use super::{Isa, Printer, emit};
+use crate::ir::*;
+
+fn list(registers: &[String]) -> String {
+    format!("{{{}}}", registers.join(", "))
+}
+
+impl Printer<'_> {
+    fn result_registers(&mut self, inst: &Inst) -> Vec<String> {
+        inst.results.iter().map(|&var| self.registers.of(var)).collect()
+    }
+
+    /// One instruction for each half of the columns. Turing needs two, for halves of the depth.
+    pub(super) fn matrix_product(&mut self, inst: &Inst) {
+        self.report_faults();
+        self.isa = self.isa.max(if self.may_use_ampere { Isa::Ampere } else { Isa::Matrices });
+        let operands: Vec<_> = inst.args.iter().map(|&arg| self.register(arg)).collect();
+        let (a, b, c) = (&operands[..4], &operands[4..8], &operands[8..]);
+        let (words, results) =
+            (if self.may_use_ampere { 2 } else { 1 }, self.result_registers(inst));
+        for ((b, mut before), after) in b.chunks(2).zip(c.chunks(4)).zip(results.chunks(4)) {
+            for (a, b) in a.chunks(2 * words).zip(b.chunks(words)) {
+                let (depth, operands) = (8 * words, [after, a, b, before].map(list).join(", "));
+                emit!(self, "mma.sync.aligned.m16n8k{depth}.row.col.f32.f16.f16.f32 {operands}");
+                before = after;
+            }
+        }
+    }
+
+    pub(super) fn distribute(&mut self, transposed: bool, inst: &Inst) {
+        self.report_faults();
+        let Some(load) = self.fusions.load_for(inst) else {
+            return self.distribute_by_shuffles(transposed, inst);
+        };
+        self.isa = self.isa.max(Isa::Matrices);
+        let (address, results) = (self.address_of(load), list(&self.result_registers(inst)));
+        let order = if transposed { ".trans" } else { "" };
+        emit!(self, "ldmatrix.sync.aligned.m8n8.x4{order}.shared.b16 {results}, {address}");
+    }
+
+    fn distribute_by_shuffles(&mut self, transposed: bool, inst: &Inst) {
+        let (words, lane) = (self.packed(&inst.args), self.copy(Type::U32, "%laneid"));
+        let row = self.binary("shr", Type::U32, &lane, "2");
+        let pair = self.compute(Type::U32, "and.b32", &format!("{lane}, 3"));
+        for (quarter, &result) in (0..).zip(&inst.results) {
+            let first = (8 * quarter).to_string();
+            let word = if transposed {
+                let wanted = self.binary("shr", Type::U32, &row, "1");
+                let [low, high] = [0, 1].map(|at| {
+                    let operands = format!("{pair}, 2, {}", 8 * quarter + at);
+                    let source = self.compute(Type::U32, "mad.lo.u32", &operands);
+                    self.word_of_lane(&words, &source, &wanted)
+                });
+                // The low halves of both words, or for an odd row their high halves.
+                let odd = self.compute(Type::U32, "and.b32", &format!("{row}, 1"));
+                let bytes =
+                    self.compute(Type::U32, "mad.lo.u32", &format!("{odd}, 0x2222, 0x5410"));
+                self.compute(Type::U32, "prmt.b32", &format!("{low}, {high}, {bytes}"))
+            } else {
+                let source = self.binary("add", Type::U32, &row, &first);
+                self.word_of_lane(&words, &source, &pair)
+            };
+            self.registers.bind(result, word);
+        }
+    }
+
+    /// `words[wanted]`, as lane `source` has it.
+    fn word_of_lane(&mut self, words: &[String], source: &str, wanted: &str) -> String {
+        words.iter().enumerate().fold("0".into(), |chosen, (at, word)| {
+            let operands = format!("{word}, {source}, 31, -1");
+            let theirs = self.compute(Type::U32, "shfl.sync.idx.b32", &operands);
+            let is_wanted = self.test("eq", Type::U32, wanted, &at.to_string());
+            self.select(Type::U32, &is_wanted, &theirs, &chosen)
+        })
+    }
+}
