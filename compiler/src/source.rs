@@ -57,6 +57,10 @@ impl Sources {
         self.files.iter()
     }
 
+    pub fn with_ids(&self) -> impl Iterator<Item = (FileId, &File)> {
+        (0..).map(FileId).zip(&self.files)
+    }
+
     pub fn text(&self, span: Span) -> &str {
         &self.file(span.file).text[span.start as usize..span.end as usize]
     }

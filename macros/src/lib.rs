@@ -1,7 +1,8 @@
-//! The `#[gpu_kernel]` attribute. Use it through the `chalco` crate, which documents it.
+//! The attributes `#[gpu_kernel]` and `#[annotate]`. The `chalco` crate exports and documents them.
 //!
 //! `read` takes the Rust item apart, `build` compiles each instance, and `write` makes the wrapper.
 
+mod annotate;
 mod build;
 mod read;
 mod report;
@@ -29,8 +30,17 @@ pub fn gpu_kernel(
     outcome.unwrap_or_else(bug).into()
 }
 
+#[allow(missing_docs, reason = "rustdoc would append them to those of the re-export")]
+#[proc_macro_attribute]
+pub fn annotate(
+    attribute: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    annotate::expand(attribute.into(), item.into()).into()
+}
+
 fn expand(attribute: TokenStream, tokens: TokenStream) -> TokenStream {
-    let item: Item = match syn::parse2(tokens.clone()) {
+    let mut item: Item = match syn::parse2(tokens.clone()) {
         Ok(item) => item,
         Err(error) => {
             let error = syn::Error::new(error.span(), "`#[gpu_kernel]` goes on a function");
@@ -39,6 +49,7 @@ fn expand(attribute: TokenStream, tokens: TokenStream) -> TokenStream {
         }
     };
     let mut report = Report::default();
+    annotate::refuse_on_kernel(&mut item, &mut report);
     let declaration = Declaration::read(attribute, item, &mut report);
     let built = build::build(&declaration, &mut report);
     write::items(&declaration, built.as_deref(), &report)

@@ -22,6 +22,7 @@ mod error;
 mod fault;
 mod launch;
 mod memory;
+pub mod profile;
 mod properties;
 pub mod random;
 mod resources;
@@ -29,6 +30,30 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
+/// Puts each call of a function in a [range](profile), which has the function's name.
+///
+/// ```
+/// use chalco::profile::{Color, Domain};
+///
+/// static SOLVER: Domain = Domain::new("solver");
+///
+/// #[chalco::annotate]
+/// fn assemble() {}
+///
+/// #[chalco::annotate("sweep", domain = SOLVER, color = Color::ORANGE, payload = rows)]
+/// fn relax(rows: usize) {}
+/// ```
+///
+/// | option | value |
+/// |---|---|
+/// | `"…"` or `name = …` | a constant string |
+/// | `domain = …` | a `static` [`Domain`](profile::Domain); the global one if left out |
+/// | `category = …` | a `static` [`Category`](profile::Category) |
+/// | `color = …` | a [`Color`](profile::Color) |
+/// | `payload = …` | a number, which may be worked out from the arguments |
+///
+/// An `async fn` gets a [`StartedRange`](profile::StartedRange), from its first poll to its end.
+pub use chalco_macros::annotate;
 /// Compiles a Python kernel, at build time, into a Rust function that launches it.
 ///
 /// ```

@@ -30,6 +30,14 @@ pub fn sum(a: u8, b: u8, c: u8, d: u8, e: u8, f: u8, g: u8, total: &mut [u64]) {
 #[expect(deprecated)]
 pub fn tenth(x: &mut [f32]);
 
+/// Has a range around each call.
+#[copper::annotate(color = copper::profile::Color::RED, payload = count)]
+#[must_use]
+pub fn padded(count: usize) -> usize {
+    const WARP: usize = 32;
+    count.next_multiple_of(WARP)
+}
+
 #[cfg(test)]
 mod tests {
     use copper::prelude::*;
@@ -41,6 +49,7 @@ mod tests {
         super::reverse::<f64, 2>(device.grid(2, 2), Complex::new(0.5, 9.0), &mut rows)?;
         assert_eq!(rows.to_vec()?, [12.5, 11.5, 14.5, 13.5]);
 
+        assert_eq!(super::padded(33), 64);
         let mut total = device.upload(&[0])?;
         super::sum(device.grid(1, 1), 1, 2, 3, 4, 5, 6, 255, &mut total)?;
         assert_eq!(total.to_vec()?, [276]);

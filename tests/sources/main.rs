@@ -46,7 +46,7 @@ fn errors(file: &str) -> String {
 
 #[test]
 fn mistakes_are_explained() {
-    for topic in ["calls", "intrinsics", "names", "operands", "syntax", "weak"] {
+    for topic in ["annotations", "calls", "intrinsics", "names", "operands", "syntax", "weak"] {
         insta::assert_snapshot!(topic, errors(&format!("{topic}.py")), "errors");
     }
 }

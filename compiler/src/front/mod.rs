@@ -1,6 +1,7 @@
 //! From Python text to the IR: `syntax` parses, `host` works out modules and their constants, and
 //! `lower` types and translates the kernel.
 
+mod annotations;
 mod host;
 mod lower;
 mod syntax;
@@ -17,10 +18,14 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
     let mut host = Host::new(request);
     let entry = match host.kernel() {
         Ok(entry) => entry,
-        Err(errors) => return (None, outcome(&host.sources, errors, Vec::new())),
+        Err(mut errors) => {
+            annotations::explain(&host.sources, &mut errors);
+            return (None, outcome(&host.sources, errors, Vec::new()));
+        }
     };
     let lower::Lowered { mut host, mut kernel, mut errors, warnings } =
         lower::lower(request, host, &entry);
+    annotations::explain(&host.sources, &mut errors);
     if errors.is_empty() {
         errors = host.unused_consts();
     }

@@ -11,6 +11,7 @@ use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+pub use self::wrapper::local;
 use crate::read::Declaration;
 use crate::report::Report;
 

@@ -79,6 +79,11 @@ pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
     /// Stores `element` all over a nonempty region.
     unsafe fn fill(&self, target: Region<'_>, element: &[u8]) -> Result<()>;
 
+    /// Loads what `launch` would, so that the loading isn't timed as part of the kernel.
+    fn load(&self, _kernel: &'static Kernel, _words: &[u64], _geometry: &Geometry) -> Result<()> {
+        Ok(())
+    }
+
     /// Fills in the header of `words` and runs the kernel, as this stream's work of that `number`.
     unsafe fn launch(
         &self,
@@ -100,6 +105,12 @@ pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
     fn synchronize(&self) -> Result<()>;
 
     fn is_idle(&self) -> bool;
+
+    /// The driver's `CUstream`.
+    #[cfg(feature = "nvtx")]
+    fn handle(&self) -> Option<usize> {
+        None
+    }
 
     fn has_fault(&self) -> bool;
 

@@ -5,11 +5,13 @@ use std::sync::Mutex;
 use crate::abi::Code;
 #[cfg(feature = "gpu")]
 use crate::backend::cuda::Loaded;
+use crate::profile::RegisteredString;
 use crate::{Error, lock};
 
 /// A kernel's code, and what has been loaded of it on each GPU.
 pub struct Kernel {
     pub(crate) code: Code,
+    pub(crate) name: RegisteredString,
     #[cfg(feature = "gpu")]
     pub(crate) loaded: Loaded,
 }
@@ -18,6 +20,7 @@ impl Kernel {
     /// Loads nothing yet.
     pub const fn new(code: Code) -> Kernel {
         Kernel {
+            name: RegisteredString::new(code.name),
             code,
             #[cfg(feature = "gpu")]
             loaded: Loaded::new(),

@@ -15,6 +15,7 @@ pub use kernel::{Kernel, not_compiled, set_ptx_source};
 
 use crate::abi::{Code, Geometry};
 use crate::error::require;
+use crate::profile::{self, Work};
 use crate::stream::{self, Queue};
 use crate::{Device, Error, Occupancy, Result, Stream};
 
@@ -118,9 +119,13 @@ pub unsafe fn launch(
 
     let mut submit = |queue: &Arc<Queue>| {
         queue.submit(arrays.iter().map(Arg::access), |stream, number| {
+            if queue.track().is_some() {
+                stream.load(kernel, words, &geometry)?;
+            }
             // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
             // now on record, so later conflicting work and the frees will wait for it.
-            unsafe { stream.launch(kernel, words, &geometry, number) }
+            let issue = || unsafe { stream.launch(kernel, words, &geometry, number) };
+            profile::observe(queue, Work::Launch(kernel, geometry), issue)
         })
     };
     match launch.target {

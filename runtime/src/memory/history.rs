@@ -50,7 +50,7 @@ impl<'a> Access<'a> {
 
     #[inline]
     pub fn of_region(allocation: &'a Allocation, region: Region<'a>, mode: Mode) -> Self {
-        let contiguous_bytes = region.is_contiguous().then(|| region.len() * region.element_bytes);
+        let contiguous_bytes = region.is_contiguous().then(|| region.bytes());
         Access { allocation, region, mode, contiguous_bytes }
     }
 

@@ -71,6 +71,12 @@ impl Region<'_> {
         self.shape.iter().product()
     }
 
+    /// The size of its elements together.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.len() * self.element_bytes
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.shape.contains(&0)

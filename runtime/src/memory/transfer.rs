@@ -6,6 +6,7 @@ use super::array::Parts;
 use super::lanes::{Direction, Span};
 use super::{Access, Layout, Mode};
 use crate::error::require;
+use crate::profile::{Work, observe};
 use crate::stream::{self, Queue};
 use crate::{
     Array, ArrayMut, DeviceBuffer, Element, Error, Result, StagingBuffer, Stream, View, ViewMut,
@@ -71,9 +72,11 @@ impl Stream {
             return Ok(());
         }
         let to = writing(target)?;
-        // SAFETY: the access is on record.
-        self.queue()
-            .submit([&to], |raw, _| unsafe { raw.fill(to.region, bytemuck::bytes_of(&value)) })
+        let (queue, work) = (self.queue(), Work::Fill(to.region.bytes()));
+        queue.submit([&to], |raw, _| {
+            // SAFETY: the access is on record.
+            observe(queue, work, || unsafe { raw.fill(to.region, bytemuck::bytes_of(&value)) })
+        })
     }
 
     /// Like [`ArrayMut::copy_from`], on this stream. It waits only if the source is a host slice.
@@ -107,8 +110,11 @@ fn copy_on(queue: &Arc<Queue>, to: Access<'_>, from: Access<'_>) -> Result<()> {
         let (written, other) = ("the target of the copy".to_owned(), "its source".to_owned());
         return Err(Error::Overlap { written, other });
     }
-    // SAFETY: both accesses are on record, and they share no byte.
-    queue.submit([&to, &from], |stream, _| unsafe { stream.copy(to.region, from.region) })
+    let work = Work::Copy(to.region.bytes());
+    queue.submit([&to, &from], |stream, _| {
+        // SAFETY: both accesses are on record, and they share no byte.
+        observe(queue, work, || unsafe { stream.copy(to.region, from.region) })
+    })
 }
 
 /// A GPU reaches ordinary host memory only by plain copies, so a strided array goes through a
@@ -131,21 +137,26 @@ unsafe fn exchange<const N: usize>(
     array: Access<'_>,
     host: Layout<N>,
 ) -> Result<()> {
-    let direction = if array.mode == Mode::Write { Direction::Up } else { Direction::Down };
+    let bytes = array.region.bytes();
+    let (direction, work) = match array.mode {
+        Mode::Write => (Direction::Up, Work::Upload(bytes)),
+        Mode::Read => (Direction::Down, Work::Download(bytes)),
+    };
     if let Some(staging) = staging
         && array.is_contiguous()
         && staging.device().backend().is_pageable(host.address)?
     {
         // Earlier work is waited for first, so that no lane stands idle behind it.
         queue.submit([&array], |_, _| Ok(())).and(queue.drain())?;
-        let bytes = array.region.len() * host.element_bytes;
         let span = Span { host: host.address, device: array.region.address, bytes };
         // SAFETY: the array's earlier uses are over, and its borrow keeps later ones out.
-        return unsafe { staging.lanes().copy(queue, direction, span) };
+        return observe(queue, work, || unsafe { staging.lanes().copy(queue, direction, span) });
     }
     let (to, from) = direction.target_and_source(host.region(), array.region);
     // SAFETY: the array's access is on record, and the copy is waited for.
-    queue.submit([&array], |stream, _| unsafe { stream.copy(to, from) }).and(queue.drain())
+    queue
+        .submit([&array], |stream, _| observe(queue, work, || unsafe { stream.copy(to, from) }))
+        .and(queue.drain())
 }
 
 fn host_layout<T, const N: usize>(first: *const T, shape: [usize; N]) -> Result<Layout<N>> {

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use crate::backend::{Gemm, Matrix, RawBlas};
 use crate::error::require;
 use crate::memory::{Access, Mode};
+use crate::profile::{Work, observe};
 use crate::stream::Queue;
 use crate::{Array, ArrayMut, Device, DeviceBuffer, Error, Result, Stream, View, ViewMut, lock};
 
@@ -111,9 +112,11 @@ impl Blas {
         if read.iter().any(|factor| written.clashes(factor)) {
             return Err(Error::Overlap { written: name(), other: "one of its factors".to_owned() });
         }
-        // SAFETY: the accesses are on record and don't clash. The handle is set to this stream, to
-        // which one thread at a time adds work.
-        stream.queue().submit(read.iter().chain([&written]), |_, _| unsafe { handle.gemm(&gemm) })
+        stream.queue().submit(read.iter().chain([&written]), |_, _| {
+            // SAFETY: the accesses are on record and don't clash. The handle is set to this stream,
+            // to which one thread at a time adds work.
+            observe(stream.queue(), Work::Gemm, || unsafe { handle.gemm(&gemm) })
+        })
     }
 
     /// The `cublasHandle_t` that is set to `stream`, for the rest of cuBLAS. This also makes the

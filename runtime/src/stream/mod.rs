@@ -12,6 +12,7 @@ use std::thread::{self, ThreadId};
 
 pub use event::Event;
 pub(crate) use queue::Queue;
+pub(crate) use unclaimed::atexit;
 
 use crate::launch::Target;
 use crate::{Device, Dims, Launch, Result};

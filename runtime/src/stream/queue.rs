@@ -8,11 +8,14 @@ use std::thread::{self, ThreadId};
 use super::unclaimed;
 use crate::backend::{Backend, RawStream};
 use crate::memory::Access;
+use crate::profile::Track;
 use crate::{Error, Fault, Result, lock};
 
 /// A stream's state. Its work is numbered from 1.
 pub(crate) struct Queue {
     raw: Box<dyn RawStream>,
+    /// Times the work, if `CHALCO_PROFILE` is set.
+    track: Option<Arc<Track>>,
     asynchronous: bool,
     default_of: Option<ThreadId>,
     closed: AtomicBool,
@@ -27,8 +30,10 @@ pub(crate) struct Queue {
 impl Queue {
     pub fn new(backend: &'static dyn Backend, default_of: Option<ThreadId>) -> Result<Queue> {
         let asynchronous = backend.is_gpu();
+        let raw = backend.new_stream()?;
         Ok(Queue {
-            raw: backend.new_stream()?,
+            track: Track::new(backend, &*raw, default_of.is_some())?,
+            raw,
             asynchronous,
             default_of,
             closed: AtomicBool::new(false),
@@ -81,6 +86,16 @@ impl Queue {
         followed.retain(|(queue, _)| !is_other(queue) && queue.strong_count() > 0);
         followed.push((Arc::downgrade(other), issued));
         Ok(())
+    }
+
+    /// The stream, for what is no work and touches no memory.
+    pub fn raw(&self) -> &dyn RawStream {
+        &*self.raw
+    }
+
+    #[inline]
+    pub fn track(&self) -> Option<&Track> {
+        self.track.as_deref()
     }
 
     pub fn has_finished(&self, number: u64) -> bool {

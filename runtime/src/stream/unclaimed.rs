@@ -12,7 +12,7 @@ use crate::{Device, Fault, lock};
 static QUEUES: Mutex<Vec<Weak<Queue>>> = Mutex::new(Vec::new());
 
 unsafe extern "C" {
-    safe fn atexit(handler: extern "C" fn()) -> c_int;
+    pub(crate) safe fn atexit(handler: extern "C" fn()) -> c_int;
 }
 
 pub(super) fn report(fault: &Fault) {

@@ -11,6 +11,7 @@ mod foreign;
 mod kernels;
 mod launches;
 mod ordering;
+mod profiling;
 mod provoked;
 mod resources;
 mod staging;
@@ -19,7 +20,8 @@ mod temporary;
 mod views;
 
 use std::fmt::Debug;
-use std::thread;
+use std::process::Command;
+use std::{env, thread};
 
 use chalco::Device;
 
@@ -35,6 +37,22 @@ fn devices() -> Vec<Device> {
 fn assert_fails<T: Debug>(result: chalco::Result<T>, expected: &str) {
     let message = result.expect_err(expected).to_string();
     assert!(message.contains(expected), "{message:?} doesn't contain {expected:?}");
+}
+
+/// The command that runs a test again in a process of its own, under `tool` if that isn't empty. In
+/// that process, this is `None`.
+fn child(tool: &[&str], test: &str) -> Option<Command> {
+    const CHILD: &str = "CHALCO_TEST_CHILD";
+    env::var_os(CHILD).is_none().then(|| {
+        let program = env::current_exe().unwrap().into_os_string();
+        let mut words = tool.iter().map(Into::into).chain([program]);
+        let mut child = Command::new(words.next().unwrap());
+        child
+            .args(words)
+            .args(["--exact", test, "--include-ignored", "--nocapture"])
+            .env(CHILD, "1");
+        child
+    })
 }
 
 /// Runs `work` on each item in a thread of its own, and waits until those have fully exited.

@@ -1,8 +1,8 @@
 //! Failures of the driver itself, leaks and awkward exits, all made on purpose.
 
 use std::cell::RefCell;
-use std::process::{self, Command, Output};
-use std::{env, io, mem};
+use std::process::{self, Output};
+use std::{io, mem};
 
 use chalco::__private::Code;
 use chalco::prelude::*;
@@ -71,12 +71,8 @@ fn a_forgotten_buffer_stays_valid() -> Result<()> {
 
 /// Runs a test again in a process of its own. In that process, this is `None`.
 fn rerun(test: &str) -> Option<Output> {
-    const CHILD: &str = "CHALCO_TEST_CHILD";
-    env::var_os(CHILD).is_none().then(|| {
-        let mut child = Command::new(env::current_exe().unwrap());
-        child.args(["--exact", &format!("provoked::{test}"), "--nocapture"]);
-        child.env(CHILD, "1").env("RAYON_NUM_THREADS", "4").output().unwrap()
-    })
+    let mut child = crate::child(&[], &format!("provoked::{test}"))?;
+    Some(child.env("RAYON_NUM_THREADS", "4").output().unwrap())
 }
 
 #[track_caller]

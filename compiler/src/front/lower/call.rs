@@ -7,6 +7,7 @@ use super::frame::{Env, Frame, Locals, Mode};
 use super::join::Binding;
 use super::value::{Closure, Form, Static, Val};
 use super::{Lowerer, Result};
+use crate::front::annotations;
 use crate::front::host::{Declared, Function, Object, Scope, Signature};
 use crate::front::syntax::ast::{Def, Expr, Name};
 use crate::limits;
@@ -148,6 +149,10 @@ impl Lowerer {
 
     fn inline(&mut self, callee: Callee<'_>, values: Vec<Val>, wanted: bool) -> Result<Val> {
         let Callee { def, scope, enclosing, mode } = callee;
+        // On the kernel itself, it is host code around the launch.
+        if self.frames.len() > 1 {
+            annotations::refuse_decorators(&self.host.sources, def)?;
+        }
         self.check_depth(def)?;
         let locals = self
             .locals

@@ -132,6 +132,10 @@ impl RawStream for GpuStream {
         unsafe { self.fill_region(target, element) }
     }
 
+    fn load(&self, kernel: &'static Kernel, words: &[u64], geometry: &Geometry) -> Result<()> {
+        loaded::select(self.gpu, kernel, words, geometry).map(drop)
+    }
+
     unsafe fn launch(
         &self,
         kernel: &'static Kernel,
@@ -188,6 +192,11 @@ impl RawStream for GpuStream {
 
     fn is_idle(&self) -> bool {
         self.driver.is_idle()
+    }
+
+    #[cfg(feature = "nvtx")]
+    fn handle(&self) -> Option<usize> {
+        Some(self.driver.address())
     }
 
     fn has_fault(&self) -> bool {

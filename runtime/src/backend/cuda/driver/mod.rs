@@ -264,14 +264,16 @@ impl Context {
         let mut options = [
             JitOption::CU_JIT_ERROR_LOG_BUFFER,
             JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            JitOption::CU_JIT_GENERATE_LINE_INFO,
             JitOption::CU_JIT_MAX_REGISTERS,
         ];
-        let mut values: [*mut c_void; 3] = [
+        let mut values: [*mut c_void; 4] = [
             log.as_mut_ptr().cast(),
             ptr::without_provenance_mut(log.len()),
+            ptr::without_provenance_mut(1),
             ptr::without_provenance_mut(max_registers.unwrap_or(0)),
         ];
-        let count = if max_registers.is_some() { 3 } else { 2 };
+        let count = if max_registers.is_some() { 4 } else { 3 };
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
         self.bind()?;
         // SAFETY: the text ends in a zero, and each option has a value of its type.
@@ -352,6 +354,11 @@ impl Stream {
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: it only waits.
         unsafe { call!(cuStreamSynchronize(self.bind()?)) }
+    }
+
+    #[cfg(feature = "nvtx")]
+    pub fn address(&self) -> usize {
+        self.handle.0.expose_provenance()
     }
 
     pub fn is_idle(&self) -> bool {

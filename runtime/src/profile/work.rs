@@ -1,0 +1,66 @@
+//! The launches and copies that annotate and time themselves.
+
+use super::{Category, Color, Domain, Label, RegisteredString};
+use crate::Result;
+use crate::abi::Geometry;
+use crate::launch::Kernel;
+use crate::stream::Queue;
+
+/// One row of the table, and one slice of a timeline. Copies and fills have their bytes.
+#[derive(Clone, Copy)]
+pub(crate) enum Work {
+    Launch(&'static Kernel, Geometry),
+    Gemm,
+    Upload(usize),
+    Download(usize),
+    Copy(usize),
+    Fill(usize),
+}
+
+/// A `&'static` value that is kept in a `static` of its own.
+macro_rules! named {
+    ($type:ident, $name:literal) => {{
+        static NAMED: $type = $type::new($name);
+        &NAMED
+    }};
+}
+
+impl Work {
+    pub(super) fn label(&self) -> Label<'static> {
+        let label = Label::new(match self {
+            Work::Launch(kernel, _) => &kernel.name,
+            Work::Gemm => named!(RegisteredString, "gemm"),
+            Work::Upload(_) => named!(RegisteredString, "upload"),
+            Work::Download(_) => named!(RegisteredString, "download"),
+            Work::Copy(_) => named!(RegisteredString, "copy"),
+            Work::Fill(_) => named!(RegisteredString, "fill"),
+        });
+        match self.bytes() {
+            Some(bytes) => {
+                label.color(Color::BLUE).category(named!(Category, "memory")).payload(bytes)
+            }
+            None => label.color(Color::GREEN).category(named!(Category, "kernel")),
+        }
+    }
+
+    pub(super) fn bytes(&self) -> Option<usize> {
+        match *self {
+            Work::Upload(bytes) | Work::Download(bytes) | Work::Copy(bytes) | Work::Fill(bytes) => {
+                Some(bytes)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Calls `issue`, which gives `work` to the queue's stream, inside a range and between two events.
+///
+/// Called within [`Queue::submit`], it leaves out the time spent waiting for other streams.
+#[inline]
+pub(crate) fn observe(queue: &Queue, work: Work, issue: impl FnOnce() -> Result<()>) -> Result<()> {
+    let _range = cfg!(feature = "nvtx").then(|| named!(Domain, "chalco").range(work.label()));
+    match queue.track() {
+        None => issue(),
+        Some(track) => track.time(queue.raw(), work, issue),
+    }
+}
