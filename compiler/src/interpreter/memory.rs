@@ -158,6 +158,8 @@ fn updated(op: Op, old: Value, operands: &[Value]) -> Option<Value> {
         (AtomicOp::Decrement, Some((old @ 1.., most))) if old <= most => {
             Some(Value::int(ty, old - 1))
         }
-        (AtomicOp::Exchange | AtomicOp::Increment | AtomicOp::Decrement, _) => Some(operand),
+        (AtomicOp::Load, _) => None,
+        (AtomicOp::Exchange | AtomicOp::Store, _) => Some(operand),
+        (AtomicOp::Increment | AtomicOp::Decrement, _) => Some(operand),
     }
 }

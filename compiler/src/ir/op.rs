@@ -44,6 +44,10 @@ pub(crate) enum AtomicOp {
     Or,
     Xor,
     Exchange,
+    /// Stores nothing. The operand is zero.
+    Load,
+    /// An `Exchange` whose result is never used.
+    Store,
     /// `U32` only: `if old >= operand { 0 } else { old + 1 }`.
     Increment,
     /// `U32` only: `if old == 0 || old > operand { operand } else { old - 1 }`.

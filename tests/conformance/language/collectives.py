@@ -47,3 +47,14 @@ def third_of_sum(a, b):
 
 def promoted(out):
     out[cuda.threadIdx.x] = cuda.warp.reduce(float32(0.5), third_of_sum)
+
+
+def relay(tickets, flags, values):
+    """Each block waits for the value of the one before, and passes on one and a half times that."""
+    turn = cuda.atomic.add(tickets, 0, 1)
+    while cuda.atomic.load(flags, turn) == 0:
+        pass
+    cuda.threadfence()
+    cuda.atomic.store(values, turn + 1, 1.5 * cuda.atomic.load(values, turn))
+    cuda.threadfence()
+    cuda.atomic.store(flags, turn + 1, -1)

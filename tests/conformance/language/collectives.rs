@@ -1,4 +1,4 @@
-//! Reductions and scans over warps and blocks.
+//! Threads that work together: reductions, scans and flags.
 
 use chalco::prelude::*;
 
@@ -89,6 +89,20 @@ fn the_operator_has_the_promotion_of_the_kernel() {
         let mut out = device.zeros(2)?;
         promoted(device.grid(1, 2), &mut out)?;
         assert_eq!(out.to_vec()?, [1.0 / 3.0; 2]);
+        Ok(())
+    });
+}
+
+#[gpu_kernel(file = "conformance/language/collectives.py")]
+fn relay(tickets: &mut [u32], flags: &mut [i32], values: &mut [f64]);
+
+#[test]
+fn blocks_hand_values_on_through_atomic_loads_and_stores() {
+    on_each_device(|device| {
+        let (mut flags, mut values) = (device.upload(&[1, 0, 0, 0])?, device.upload(&[8.0; 4])?);
+        relay(device.grid(3, 1), &mut device.zeros(1)?, &mut flags, &mut values)?;
+        assert_eq!(flags.to_vec()?, [1, -1, -1, -1]);
+        assert_eq!(values.to_vec()?, [8.0, 12.0, 18.0, 27.0]);
         Ok(())
     });
 }

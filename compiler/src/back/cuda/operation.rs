@@ -201,9 +201,9 @@ fn atomic_function(atomic: AtomicOp) -> &'static str {
         AtomicOp::Min => "atomicMin",
         AtomicOp::Max => "atomicMax",
         AtomicOp::And => "atomicAnd",
-        AtomicOp::Or => "atomicOr",
+        AtomicOp::Or | AtomicOp::Load => "atomicOr",
         AtomicOp::Xor => "atomicXor",
-        AtomicOp::Exchange => "atomicExch",
+        AtomicOp::Exchange | AtomicOp::Store => "atomicExch",
         AtomicOp::Increment => "atomicInc",
         AtomicOp::Decrement => "atomicDec",
     }

@@ -270,6 +270,8 @@ impl Printer<'_> {
             Some(AtomicOp::Or) => ("or", held(ty)),
             Some(AtomicOp::Xor) => ("xor", held(ty)),
             Some(AtomicOp::Exchange) => ("exch", held(ty)),
+            Some(AtomicOp::Load) => ("ld", held(ty)),
+            Some(AtomicOp::Store) => ("st", held(ty)),
             Some(AtomicOp::Increment) => ("inc", exact(ty)),
             Some(AtomicOp::Decrement) => ("dec", exact(ty)),
             None => ("cas", held(ty)),
@@ -278,11 +280,13 @@ impl Printer<'_> {
             (self.address(access, args[0], ty), self.predicate(access.array, args[1], true));
         let operands: Vec<_> = args[2..].iter().map(|&arg| self.operand(arg)).collect();
         let old = self.destination(ty, &predicate);
-        emit!(
-            self,
-            "{predicate}atom.{space}.{name}.{suffix} {old}, {address}, {}",
-            operands.join(", ")
-        );
+        let (relaxed, operands) = (format!("{name}.relaxed.gpu.{space}"), operands.join(", "));
+        let (mnemonic, operands) = match op {
+            Some(AtomicOp::Load) => (relaxed, format!("{old}, {address}")),
+            Some(AtomicOp::Store) => (relaxed, format!("{address}, {operands}")),
+            _ => (format!("atom.{space}.{name}"), format!("{old}, {address}, {operands}")),
+        };
+        emit!(self, "{predicate}{mnemonic}.{suffix} {operands}");
         old
     }
 

@@ -203,7 +203,8 @@ fn updated(atomic: AtomicOp, ty: Type, operand: &str, global: bool) -> String {
         AtomicOp::And => format!("old & {operand}"),
         AtomicOp::Or => format!("old | {operand}"),
         AtomicOp::Xor => format!("old ^ {operand}"),
-        AtomicOp::Exchange => operand.into(),
+        AtomicOp::Load => "old".into(),
+        AtomicOp::Exchange | AtomicOp::Store => operand.into(),
         AtomicOp::Increment => format!("if old >= {operand} {{ 0 }} else {{ old + 1 }}"),
         AtomicOp::Decrement => {
             format!("if old == 0 || old > {operand} {{ {operand} }} else {{ old - 1 }}")

@@ -3,7 +3,7 @@
 use super::{Builtin, Call};
 use crate::front::lower::value::{Num, Val, View};
 use crate::front::lower::{Lowerer, Result};
-use crate::ir::{AtomicOp, Op, Space, Value};
+use crate::ir::{Access, AtomicOp, Op, Space, Value};
 use crate::request::{Dtype, Element};
 
 pub(super) const BUILTINS: &[Builtin] = &[
@@ -12,13 +12,22 @@ pub(super) const BUILTINS: &[Builtin] = &[
         "ary idx val",
         Lowerer::atomic,
     ),
+    Builtin("cuda.atomic.load", "ary idx", |this, call| {
+        let cell = this.element_argument(call)?;
+        this.on_bits(&cell, |access| Op::Atomic((access, AtomicOp::Load)), &[Val::int(0)])
+    }),
+    Builtin("cuda.atomic.store", "ary idx val", |this, call| {
+        let cell = this.element_argument(call)?;
+        this.on_bits(&cell, |access| Op::Atomic((access, AtomicOp::Store)), &call.args[2..])?;
+        Ok(Val::NONE)
+    }),
     Builtin("cuda.atomic.cas", "ary idx old val", |this, call| {
         let cell = this.element_argument(call)?;
-        this.compare_swap(&cell, &call.args[2], &call.args[3])
+        this.on_bits(&cell, Op::CompareSwap, &call.args[2..])
     }),
     Builtin("cuda.atomic.compare_and_swap", "ary old val", |this, call| {
         let cell = this.element_of(&call.args[0], &Val::int(0), call)?;
-        this.compare_swap(&cell, &call.args[1], &call.args[2])
+        this.on_bits(&cell, Op::CompareSwap, &call.args[1..])
     }),
 ];
 
@@ -114,16 +123,16 @@ impl Lowerer {
         self.call_library("atomics", &format!("atomic_{name}"), vec![cell.into(), operand.into()])
     }
 
-    /// Floats are compared by their bits.
-    fn compare_swap(&mut self, cell: &View, expected: &Val, new: &Val) -> Result<Val> {
+    /// An atomic that moves and compares floats by their bits.
+    fn on_bits(&mut self, cell: &View, op: fn(Access) -> Op, operands: &[Val]) -> Result<Val> {
         let dtype = self.atomic_type(cell)?;
         let bits = if dtype.is_integral() { dtype.register() } else { dtype.register().unsigned() };
-        let mut operand = |val| -> Result<Value> {
+        let operand = |val| -> Result<Value> {
             let value = self.coerce(val, dtype)?.value;
             Ok(self.build.reinterpret(value, bits))
         };
-        let operands = [operand(expected)?, operand(new)?];
-        let old = self.access(cell, Op::CompareSwap, &operands, bits);
+        let operands = operands.iter().map(operand).collect::<Result<Vec<_>>>()?;
+        let old = self.access(cell, op, &operands, bits);
         Ok(Num::new(dtype, self.build.reinterpret(old, dtype.register())).into())
     }
 }
