@@ -1,5 +1,6 @@
 //! Borrowed parts of a buffer. They have no destructor, so forgetting one changes nothing.
 
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 use super::array::impl_array;
 use super::layout::{OneMoreThan, Rank};
 use super::{Allocation, Layout};
+use crate::error::require;
 use crate::{Element, Result, Shape};
 
 /// Some elements of a buffer, with any strides, for reading. It frees nothing.
@@ -82,6 +84,15 @@ macro_rules! impl_view {
             /// The same elements in another shape. The view must be contiguous.
             pub fn reshape<const M: usize>(self, shape: impl Shape<M>) -> Result<$name<'a, T, M>> {
                 Ok($name::new(self.allocation, self.layout.reshape(shape.axes())?))
+            }
+
+            /// The same bits as elements of another type of that size, such as `u32` for `f32`.
+            pub fn reinterpret<U: Element>(self) -> Result<$name<'a, U, N>> {
+                let (from, to) = (type_name::<T>(), type_name::<U>());
+                require!(size_of::<T>() == size_of::<U>(), "`{from}` and `{to}` differ in size");
+                let is_aligned = self.layout.address.is_multiple_of(align_of::<U>() as u64);
+                require!(is_aligned, "this view of `{from}` is not aligned for `{to}`");
+                Ok($name::new(self.allocation, self.layout))
             }
         }
     };

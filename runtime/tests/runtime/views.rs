@@ -109,3 +109,24 @@ fn a_transpose_larger_than_the_copy_grid_is_complete() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_view_can_take_its_bits_for_another_type_of_that_size_and_alignment() -> Result<()> {
+    for device in devices() {
+        let mut x = device.upload(&[1.0f32, 2.0, 3.0])?;
+        x.slice_axis_mut(0, .., -2)?.reinterpret()?.fill(0.5f32.to_bits())?;
+        assert_eq!(x.to_vec()?, [0.5, 2.0, 0.5]);
+        assert_fails(x.view().reinterpret::<u64>(), "`f32` and `u64` differ in size");
+
+        let bytes = device.upload(&[0u8, 2, 0])?;
+        assert_eq!(bytes.view().reinterpret::<bool>()?.to_vec()?, [false, true, false]);
+        let odd = bytes.slice(1..)?.as_ptr()?.cast::<[u8; 2]>().cast_mut();
+        // SAFETY: these are two bytes of `bytes`, which outlives the pair and is only read.
+        let pair = unsafe { ForeignBuffer::from_raw_parts(&device, odd, 1, ()) }?;
+        assert_fails(
+            pair.view().reinterpret::<u16>(),
+            "this view of `[u8; 2]` is not aligned for `u16`",
+        );
+    }
+    Ok(())
+}
