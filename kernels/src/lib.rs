@@ -9,7 +9,6 @@
 
 /// Returns an [`Error::Invalid`](chalco::Error::Invalid) with a formatted reason unless the
 /// condition holds.
-#[allow(unused_macros)]
 macro_rules! require {
     ($condition:expr, $($reason:tt)+) => {
         if !$condition {
@@ -17,3 +16,23 @@ macro_rules! require {
         }
     };
 }
+
+mod histogram;
+mod keys;
+mod number;
+mod reduce;
+mod scan;
+mod sort;
+mod transpose;
+
+pub use histogram::histogram;
+pub use keys::Order;
+pub use number::Number;
+pub use reduce::{argmax, argmin, max, max_into, min, min_into, sum, sum_into};
+pub use scan::{exclusive_scan, inclusive_scan};
+pub use sort::{sort, sort_into, sort_pairs, sort_pairs_into};
+pub use transpose::transpose;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;

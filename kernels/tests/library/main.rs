@@ -1,0 +1,9 @@
+//! Each routine against a plain reference, on each device.
+
+mod harness;
+mod histogram;
+mod numbers;
+mod reduce;
+mod scan;
+mod sort;
+mod transpose;
