@@ -22,6 +22,7 @@ pub enum Part {
     Cust,
     Example,
     Benchmarks,
+    Library,
     Host,
 }
 
@@ -34,6 +35,7 @@ impl FromStr for Part {
             "cust" => Ok(Part::Cust),
             "example" => Ok(Part::Example),
             "benchmarks" => Ok(Part::Benchmarks),
+            "library" => Ok(Part::Library),
             "host" => Ok(Part::Host),
             _ => Err(format!("no part is called `{name}`")),
         }
@@ -62,7 +64,7 @@ pub fn pack(parts: Vec<Part>) -> Result<()> {
 }
 
 fn buildable_parts() -> Vec<Part> {
-    let mut parts = vec![Part::Tests, Part::Example, Part::Benchmarks, Part::Host];
+    let mut parts = vec![Part::Tests, Part::Example, Part::Benchmarks, Part::Library, Part::Host];
     let has_toolkit = ["/usr/local/cuda", "/opt/cuda"].iter().any(|path| Path::new(path).is_dir());
     if has_toolkit || env::var_os("CUDA_LIBRARY_PATH").is_some() {
         parts.push(Part::Cust);
@@ -95,6 +97,11 @@ impl Bundle {
                 self.add_program(&programs, "chalco_bench", "bench")?;
                 self.add_benchmark_scripts()
             }
+            Part::Library => {
+                self.add_program(&format!("{programs} --bin library"), "library", "bench")?;
+                self.add_cub_peer()?;
+                self.add_benchmark_scripts()
+            }
             Part::Host => {
                 self.add_program("-p chalco-bench --features gpu --release", "host", "bench")?;
                 self.add_benchmark_scripts()
@@ -116,6 +123,20 @@ impl Bundle {
         let built = cargo::build(arguments)?.into_iter().find(|artifact| artifact.name == name);
         let path = built.with_context(|| format!("cargo built nothing called `{name}`"))?.path;
         strip(&path, &self.place_for(&path, subfolder)?)
+    }
+
+    /// Without the nvcc that `.ci/run` installs, the GPU host builds it.
+    fn add_cub_peer(&self) -> Result<()> {
+        let toolkit = workspace().join(".tools/nvidia/cu13");
+        if !toolkit.is_dir() {
+            return Ok(());
+        }
+        let gpu = env::var("CHALCO_BENCH_ARCH").unwrap_or_else(|_| "sm_90".into());
+        run(Command::new(toolkit.join("bin/nvcc"))
+            .args(["-O2", "-arch", &gpu, "-Xlinker=-s", "-L"])
+            .args([toolkit.join("lib"), workspace().join("bench/library_cub.cu")])
+            .arg("-o")
+            .arg(self.subfolder("bench")?.join("library_cub")))
     }
 
     fn add_benchmark_scripts(&self) -> Result<()> {

@@ -17,6 +17,7 @@ The bundle is compressed if it needs that to stay under 50 MiB.
   cust        the same with feature `cust`, which needs a CUDA toolkit or CUDA_LIBRARY_PATH
   example     the example `edges`
   benchmarks  the kernels' benchmarks
+  library     the benchmark of chalco-kernels
   host        the benchmarks of launches and of the CPU device, which need a release build";
 
 fn main() -> ExitCode {

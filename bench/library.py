@@ -1,0 +1,97 @@
+"""Checks and times the routines of chalco-kernels on GPU 0, beside CUB and PyTorch. README.md has the method."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from built import built, built_by_nvcc
+
+Times = dict[str, float]
+
+# For each job, the peers that it is set beside, and the most that its time should be over theirs.
+JOBS: dict[str, dict[str, float | None]] = {
+    "sum": {"PyTorch": 1.05, "CUB": None},
+    "argmax": {"PyTorch": None, "CUB": None},
+    "scan": {"CUB": 1.15, "PyTorch": None},
+    "histogram": {"CUB": 1.15, "PyTorch": None},
+    "histogram_u32": {"CUB": 1.15},
+    "sort": {"CUB": 1.5, "CuPy": None},
+    "sort_pairs": {"CUB": 1.5, "PyTorch": None},
+    "transpose": {"PyTorch": None},
+    "softmax": {"PyTorch": 0.75},
+    "layer_norm": {"PyTorch": 0.9},
+    "top_k": {"PyTorch": 0.33},
+    "knn_10": {"PyTorch": 0.5},
+    "knn_100": {"PyTorch": 0.5},
+    "matmul_f32": {"cuBLAS": 1.3},
+    "matmul_f16": {"cuBLAS": 2.0, "Triton": None},
+}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="JOB", help=f"any of: {', '.join(JOBS)}")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the times here")
+    parser.add_argument("--no-torch", dest="torch", action="store_false", help="of the peers, time only CUB")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in JOBS]:
+        parser.error(f"{unknown[0]} is none of: {', '.join(JOBS)}")
+    return options
+
+
+def times_from(program: Path, names: list[str]) -> Times:
+    """A job that fails has no time, and the program says why."""
+    on_gpu = os.environ | {"CHALCO_DEVICE": "cuda:0"}
+    output = subprocess.run([program, *names], env=on_gpu, check=False, stdout=subprocess.PIPE, text=True).stdout
+    return {name: float(time) for name, time in map(str.split, output.splitlines())}
+
+
+def measure(names: list[str], *, torch: bool) -> dict[str, Times]:
+    """Each contender's times, and none for a contender that is left out."""
+    times = {"chalco": times_from(built("library"), names)}
+    if with_cub := [name for name in names if "CUB" in JOBS[name]]:
+        times["CUB"] = times_from(built_by_nvcc("library_cub"), with_cub)
+    if torch:
+        # Importing it takes seconds.
+        from library_torch import PEERS
+
+        for name in names:
+            for peer, time in PEERS.get(name, dict)().items():
+                times.setdefault(peer, {})[name] = time
+    return times
+
+
+def report(names: list[str], times: dict[str, Times]) -> bool:
+    """Tells whether no time is missing. To miss a target is no failure."""
+    print(f"{'job (us)':14} {'chalco':>9}  {'peer':8} {'':>9} {'ratio':>6} {'target':>6}")
+    is_whole = True
+    for name in names:
+        ours = times["chalco"].get(name)
+        peers = {peer: target for peer, target in JOBS[name].items() if peer in times}
+        if ours is None or any(name not in times[peer] for peer in peers):
+            print(f"{name:14} FAILED")
+            is_whole = False
+            continue
+        if not peers:
+            print(f"{name:14} {ours:9.1f}")
+        for peer, target in peers.items():
+            theirs = times[peer][name]
+            verdict = "" if target is None else f" {target:6.2f} {'met' if ours <= target * theirs else 'MISSED'}"
+            print(f"{name:14} {ours:9.1f}  {peer:8} {theirs:9.1f} {ours / theirs:6.2f}{verdict}")
+    return is_whole
+
+
+def main() -> int:
+    options = parse_options()
+    names = options.names or list(JOBS)
+    times = measure(names, torch=options.torch)
+    if options.json:
+        options.json.write_text(json.dumps(times, indent=1))
+    return 0 if report(names, times) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
