@@ -74,6 +74,10 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    pub(crate) fn blocks(&self) -> u64 {
+        self.grid.map(u64::from).iter().product()
+    }
+
     /// The threads of a block.
     #[inline]
     pub(crate) fn threads(&self) -> usize {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::{env, fmt, ptr};
 
 use crate::backend::{self, Backend};
+use crate::graph::capture;
 use crate::launch::Target;
 use crate::memory::Ledger;
 use crate::{
@@ -132,6 +133,7 @@ impl Device {
 
     /// Waits for all streams, then returns the fault of the calling thread's default one, if any.
     pub fn synchronize(&self) -> Result<()> {
+        capture::refuse("a wait")?;
         self.backend().synchronize()?;
         stream::with_default(self, |queue| queue.synchronize())
     }

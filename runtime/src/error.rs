@@ -103,7 +103,7 @@ pub enum Error {
         reason: String,
     },
 
-    /// Any other failure of the CUDA driver, or of cuBLAS.
+    /// Any other failure of the CUDA driver, cuBLAS or NCCL.
     #[error("{call} failed: {message}")]
     #[non_exhaustive]
     Driver {

@@ -20,6 +20,8 @@ mod device;
 mod element;
 mod error;
 mod fault;
+mod graph;
+pub mod interop;
 mod launch;
 mod memory;
 pub mod profile;
@@ -123,6 +125,7 @@ pub use device::Device;
 pub use element::Element;
 pub use error::{Error, Result};
 pub use fault::Fault;
+pub use graph::{Arrays, Graph};
 pub use launch::{Dims, Instance, Launch};
 pub use memory::{
     Allocate, Array, ArrayMut, Destination, DeviceBuffer, ForeignBuffer, ManagedBuffer, Memory,
@@ -135,6 +138,8 @@ pub use stream::{Event, Stream};
 
 /// What most programs need.
 pub mod prelude {
+    #[cfg(feature = "ndarray")]
+    pub use crate::interop::ToNdarray;
     pub use crate::{
         Allocate, Array, ArrayMut, Complex, Device, DeviceBuffer, Element, ForeignBuffer,
         GpuResources, Launch, ManagedBuffer, PinnedBuffer, StandardGpuResources, Stream,
@@ -176,3 +181,11 @@ struct MemoryManual;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/macro.md")]
 struct MacroManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/graphs.md")]
+struct GraphManual;
+
+#[cfg(all(doctest, feature = "cust", feature = "nccl", feature = "ndarray"))]
+#[doc = include_str!("../../docs/neighbours.md")]
+struct NeighbourManual;

@@ -55,6 +55,10 @@ impl Backend for Host {
         Ok(BLOCKS_PER_MULTIPROCESSOR.min(by_threads).min(MAX_SHARED_BYTES / shared_bytes.max(1)))
     }
 
+    fn is_resident(&self, _: &'static Kernel, _: &[u64], geometry: &Geometry) -> Result<bool> {
+        Ok(is_resident(geometry))
+    }
+
     fn new_event(&'static self, _timed: bool) -> Result<Box<dyn RawEvent>> {
         Ok(Box::new(HostEvent(Mutex::new(Instant::now()))))
     }
@@ -184,7 +188,7 @@ impl RawStream for HostStream {
 /// Whether a large GPU could hold all the blocks at once.
 fn is_resident(geometry: &Geometry) -> bool {
     let each = BLOCKS_PER_MULTIPROCESSOR.min(THREADS_PER_MULTIPROCESSOR / geometry.threads());
-    geometry.grid.map(u64::from).iter().product::<u64>() <= (each * MULTIPROCESSORS) as u64
+    geometry.blocks() <= (each * MULTIPROCESSORS) as u64
 }
 
 /// Fills `bytes` bytes with copies of `element`, doubling what is already there.

@@ -22,7 +22,7 @@ use crate::memory::{Kind, Region};
 use crate::{Error, Fault, Properties, Result};
 
 /// A device. It displays as its name.
-pub(crate) trait Backend: Display + Send + Sync + RefUnwindSafe {
+pub(crate) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
     fn is_gpu(&self) -> bool;
 
     fn properties(&self) -> &Properties;
@@ -36,6 +36,14 @@ pub(crate) trait Backend: Display + Send + Sync + RefUnwindSafe {
         kernel: &'static Kernel,
         geometry: &Geometry,
     ) -> Result<usize>;
+
+    /// Whether the device can hold all the blocks of this launch at once.
+    fn is_resident(
+        &'static self,
+        kernel: &'static Kernel,
+        words: &[u64],
+        geometry: &Geometry,
+    ) -> Result<bool>;
 
     /// An event that counts as passed until it is recorded. One that isn't `timed` is cheaper.
     fn new_event(&'static self, timed: bool) -> Result<Box<dyn RawEvent>>;

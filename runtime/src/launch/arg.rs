@@ -64,9 +64,17 @@ impl<'a> Arg<'a> {
         }
     }
 
-    fn describe(&self, kernel: &str) -> String {
+    pub(super) fn describe(&self, kernel: &str) -> String {
         format!("argument '{}' of kernel '{kernel}'", self.name)
     }
+}
+
+/// Each array's access, and what messages call it.
+pub(super) fn named<'a>(
+    arrays: &'a [Arg<'a>],
+    kernel: &str,
+) -> impl Iterator<Item = (&'a Access<'a>, String)> {
+    arrays.iter().map(move |array| (&array.access, array.describe(kernel)))
 }
 
 /// Extents and alignment need no check here: no array is made unless they are in order.
@@ -98,7 +106,7 @@ fn not_a_slice(array: &Arg<'_>, kernel: &str) -> Error {
 
 #[inline(never)]
 fn check_overlaps(foreign: &Arg<'_>, arrays: &[Arg<'_>], kernel: &str) -> Result<()> {
-    foreign.access.require_distinct_elements(|| foreign.describe(kernel))?;
+    foreign.access.require_writable(|| foreign.describe(kernel))?;
     let Some(other) = arrays.iter().find(|other| foreign.access.clashes(&other.access)) else {
         return Ok(());
     };

@@ -57,15 +57,16 @@ impl Request {
         }
     }
 
-    /// The shape of a nonempty request, or the limit that it passes.
+    /// The shape of a nonempty request, or the limit that it passes. The pair is the kernel's own
+    /// largest block and static shared memory.
     #[inline]
     pub fn geometry(
         self,
-        code: &Code,
+        (max_threads, static_bytes): (usize, usize),
         shared_bytes: usize,
         max_shared_bytes: usize,
     ) -> Result<Geometry, String> {
-        let max_threads = MAX_THREADS.min(code.max_threads as usize);
+        let max_threads = MAX_THREADS.min(max_threads);
         let (grid, block) = match self {
             Request::Grid { blocks, block } => (blocks, block),
             Request::Threads(threads) => {
@@ -83,7 +84,6 @@ impl Request {
         if threads > max_threads {
             return Err(format!("a block has {threads} threads, and the limit is {max_threads}"));
         }
-        let static_bytes = code.static_shared_bytes as usize;
         if shared_bytes.saturating_add(static_bytes) > max_shared_bytes {
             return Err(format!(
                 "a block has {static_bytes} bytes of static and {shared_bytes} of dynamic shared \

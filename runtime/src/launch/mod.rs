@@ -4,6 +4,8 @@ mod arg;
 mod geometry;
 mod instance;
 mod kernel;
+#[cfg(feature = "gpu")]
+pub(crate) mod outside;
 
 use std::sync::Arc;
 
@@ -15,6 +17,7 @@ pub use kernel::{Kernel, not_compiled, set_ptx_source};
 
 use crate::abi::{Code, Geometry};
 use crate::error::require;
+use crate::graph::{Step, capture};
 use crate::profile::{self, Work};
 use crate::stream::{self, Queue};
 use crate::{Device, Error, Occupancy, Result, Stream};
@@ -90,9 +93,15 @@ impl<'a> Launch<'a> {
 
     #[inline]
     fn geometry(&self, code: &Code) -> Result<Geometry> {
+        self.fitted(code.name, code.max_threads as usize, code.static_shared_bytes as usize)
+    }
+
+    #[inline]
+    fn fitted(&self, kernel: &str, max_threads: usize, static_bytes: usize) -> Result<Geometry> {
+        let max_shared_bytes = self.device().properties().max_shared_bytes;
         (self.request)
-            .geometry(code, self.shared_bytes, self.device().properties().max_shared_bytes)
-            .map_err(|reason| Error::LaunchShape { kernel: code.name.into(), reason })
+            .geometry((max_threads, static_bytes), self.shared_bytes, max_shared_bytes)
+            .map_err(|reason| Error::LaunchShape { kernel: kernel.into(), reason })
     }
 }
 
@@ -116,9 +125,14 @@ pub unsafe fn launch(
     for array in arrays {
         array.write_words(words);
     }
+    if capture::is_active() {
+        let step = Step::Launch { kernel, words: words.into(), geometry };
+        // SAFETY: the kernel touches only `arrays`, which are this device's.
+        return unsafe { capture::add(device, step, arg::named(arrays, code.name)) };
+    }
 
     let mut submit = |queue: &Arc<Queue>| {
-        queue.submit(arrays.iter().map(Arg::access), |stream, number| {
+        queue.issue(arrays.iter().map(Arg::access), |stream, number| {
             if queue.track().is_some() {
                 stream.load(kernel, words, &geometry)?;
             }

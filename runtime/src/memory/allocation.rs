@@ -1,5 +1,6 @@
 //! Owns memory, and gives it back in the way its kind requires once no work can touch it.
 
+use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::{alloc, mem};
 
@@ -34,7 +35,16 @@ enum Origin {
     Empty,
     Owned { kind: MemoryKind, size: alloc::Layout, address: u64 },
     // The mutex only makes the owner `Sync`.
-    Foreign { _owner: Mutex<Box<dyn Send>>, overlaps_itself: bool },
+    Foreign { owner: Mutex<Box<dyn Any + Send>>, terms: Terms },
+}
+
+/// The limits on the use of another library's memory.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Terms {
+    pub overlaps_itself: bool,
+    pub read_only: bool,
+    /// Whether it may be freed as soon as the call that uses it returns.
+    pub borrowed: bool,
 }
 
 /// Memory on a device, with the record of its uses.
@@ -56,7 +66,7 @@ impl Allocation {
         if size.size() == 0 {
             return Ok((Allocation::of(device, Origin::Empty), MAX_ALIGNMENT as u64));
         }
-        let attempt = || queue.submit([], |raw, _| raw.allocate(kind.storage(), size, zeroed));
+        let attempt = || queue.issue([], |raw, _| raw.allocate(kind.storage(), size, zeroed));
         let address = match attempt() {
             Err(Error::OutOfMemory { .. }) if pool::free_all_idle(device) => attempt(),
             result => result,
@@ -64,12 +74,12 @@ impl Allocation {
         device.ledger().add(kind, size.size());
         let allocation = Allocation::of(device, Origin::Owned { kind, size, address });
         // The memory exists only in this stream's order, so every other must follow it.
-        queue.submit([&allocation.whole(address, size)], |_, _| Ok(()))?;
+        queue.issue([&allocation.whole(address, size)], |_, _| Ok(()))?;
         Ok((allocation, address))
     }
 
-    pub(super) fn foreign(device: &Device, owner: Box<dyn Send>, overlaps_itself: bool) -> Self {
-        Allocation::of(device, Origin::Foreign { _owner: Mutex::new(owner), overlaps_itself })
+    pub(super) fn foreign(device: &Device, owner: Box<dyn Any + Send>, terms: Terms) -> Self {
+        Allocation::of(device, Origin::Foreign { owner: Mutex::new(owner), terms })
     }
 
     fn of(device: &Device, origin: Origin) -> Allocation {
@@ -84,8 +94,26 @@ impl Allocation {
         matches!(self.origin, Origin::Foreign { .. })
     }
 
-    pub(super) fn overlaps_itself(&self) -> bool {
-        matches!(self.origin, Origin::Foreign { overlaps_itself: true, .. })
+    #[inline]
+    pub(crate) fn terms(&self) -> Terms {
+        match self.origin {
+            Origin::Foreign { terms, .. } => terms,
+            _ => Terms::default(),
+        }
+    }
+
+    /// The kind of memory that we allocated.
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        match self.origin {
+            Origin::Owned { kind, .. } => Some(kind.storage()),
+            _ => None,
+        }
+    }
+
+    /// Gives up a foreign owner. Every use must have finished.
+    pub(super) fn take_owner(&mut self) -> Option<Box<dyn Any + Send>> {
+        let Origin::Foreign { owner, .. } = &self.origin else { return None };
+        Some(mem::replace(&mut *lock(owner), Box::new(())))
     }
 
     pub(super) fn history(&self) -> MutexGuard<'_, History> {
@@ -111,8 +139,7 @@ impl Allocation {
         let queue = latest.map_or_else(|| stream::default_queue(&self.device), Ok)?;
         // SAFETY: the stream follows every use, the host has waited where the kind needs it, and no
         // view is left to make another.
-        queue
-            .submit([&self.whole(address, size)], |raw, _| unsafe { raw.free(kind, size, address) })
+        queue.issue([&self.whole(address, size)], |raw, _| unsafe { raw.free(kind, size, address) })
     }
 }
 

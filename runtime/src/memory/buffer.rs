@@ -7,6 +7,7 @@ use std::{alloc, slice};
 use super::allocation::MAX_ALIGNMENT;
 use super::array::{Parts, impl_array};
 use super::{Access, Allocation, Layout, MemoryKind, Mode, pointer};
+use crate::graph::capture;
 use crate::{Device, Element, Error, Result, Shape, element, stream};
 
 /// Wide enough for any access that a CPU kernel makes.
@@ -112,6 +113,7 @@ fn allocate<T, const N: usize>(
     shape: [usize; N],
     zeroed: bool,
 ) -> Result<(Arc<Allocation>, Layout<N>)> {
+    capture::refuse("a new buffer")?;
     let (layout, size) = packed::<T, N>(shape)?;
     let queue = stream::default_queue(device)?;
     let (allocation, address) = Allocation::new(device, &queue, kind, size, zeroed)?;

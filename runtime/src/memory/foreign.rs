@@ -4,12 +4,12 @@ use std::any::type_name;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::allocation::MAX_ALIGNMENT;
+use super::allocation::{MAX_ALIGNMENT, Terms};
 use super::array::impl_array;
 use super::buffer::buffer;
-use super::{Allocation, Layout, footprint};
+use super::{Access, Allocation, Layout, Mode, footprint};
 use crate::error::require;
-use crate::{Device, Element, Result, Shape};
+use crate::{Device, Element, Error, Result, Shape};
 
 buffer! {
     /// Another library's memory, held alive by an owner that is moved in.
@@ -51,25 +51,64 @@ impl<T: Element, const N: usize> ForeignBuffer<T, N> {
         strides: [isize; N],
         owner: impl Send + 'static,
     ) -> Result<Self> {
-        let mut layout = Layout::contiguous(MAX_ALIGNMENT as u64, size_of::<T>(), shape)?;
-        if !layout.region().is_empty() {
-            require!(!first.is_null(), "a foreign buffer's pointer is null");
-            require!(
-                first.is_aligned(),
-                "a foreign buffer's pointer {first:p} isn't aligned to the {} bytes of `{}`",
-                align_of::<T>(),
-                type_name::<T>()
-            );
-            layout = Layout { address: first.expose_provenance() as u64, strides, ..layout };
-            require!(
-                is_addressable(&layout),
-                "shape {shape:?} with strides {strides:?} from {first:p} overflows the address space"
-            );
-        }
-        let overlaps_itself = footprint::overlaps_itself(layout.region());
-        let allocation = Allocation::foreign(device, Box::new(owner), overlaps_itself);
-        Ok(Self::new((Arc::new(allocation), layout)))
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::wrap(device, first, (shape, strides), owner, false) }
     }
+
+    /// # Safety
+    /// As for [`from_raw_parts`](Self::from_raw_parts).
+    pub(crate) unsafe fn wrap(
+        device: &Device,
+        first: *mut T,
+        (shape, strides): ([usize; N], [isize; N]),
+        owner: impl Send + 'static,
+        read_only: bool,
+    ) -> Result<Self> {
+        let layout = layout(first, shape, strides)?;
+        let overlaps_itself = footprint::overlaps_itself(layout.region());
+        let terms = Terms { overlaps_itself, read_only, borrowed: false };
+        Ok(Self::new((Arc::new(Allocation::foreign(device, Box::new(owner), terms)), layout)))
+    }
+
+    /// Waits for the work that uses it, and gives back the owner that was moved in.
+    ///
+    /// It fails if that isn't an `O`, if a graph still holds the buffer, or with the fault of the
+    /// stream that last wrote it. The buffer is consumed even then: to keep it past a fault, wait
+    /// for that stream first.
+    pub fn into_owner<O: 'static>(mut self) -> Result<O> {
+        Access::new(&self, Mode::Write).wait_on_host()?;
+        let Some(allocation) = Arc::get_mut(&mut self.allocation) else {
+            return Err(Error::invalid("a graph still holds the buffer, and so its owner"));
+        };
+        let owner = allocation.take_owner().and_then(|owner| owner.downcast().ok());
+        let wrong = || Error::invalid(format!("the buffer's owner is no `{}`", type_name::<O>()));
+        owner.map(|owner| *owner).ok_or_else(wrong)
+    }
+}
+
+/// Checks where another library says that its elements are.
+pub(super) fn layout<T, const N: usize>(
+    first: *mut T,
+    shape: [usize; N],
+    strides: [isize; N],
+) -> Result<Layout<N>> {
+    let packed = Layout::contiguous(MAX_ALIGNMENT as u64, size_of::<T>(), shape)?;
+    if packed.region().is_empty() {
+        return Ok(packed);
+    }
+    require!(!first.is_null(), "a foreign buffer's pointer is null");
+    require!(
+        first.is_aligned(),
+        "a foreign buffer's pointer {first:p} isn't aligned to the {} bytes of `{}`",
+        align_of::<T>(),
+        type_name::<T>()
+    );
+    let layout = Layout { address: first.expose_provenance() as u64, strides, ..packed };
+    require!(
+        is_addressable(&layout),
+        "shape {shape:?} with strides {strides:?} from {first:p} overflows the address space"
+    );
+    Ok(layout)
 }
 
 /// Whether all of a nonempty layout lies where address arithmetic can't overflow.

@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 use super::array::Parts;
 use super::footprint::Footprint;
 use super::{Allocation, Region};
+use crate::error::require;
+use crate::graph::capture;
 use crate::stream::Queue;
 use crate::{Error, Result};
 
@@ -36,6 +38,8 @@ impl Mode {
 #[derive(Clone, Copy)]
 pub(crate) struct Access<'a> {
     pub allocation: &'a Allocation,
+    /// The same, for a graph to keep. Only an array's access has it.
+    pub shared: Option<&'a Arc<Allocation>>,
     pub region: Region<'a>,
     pub mode: Mode,
     /// The size of a contiguous region. A launch is quicker for finding it where the rank is known.
@@ -45,13 +49,13 @@ pub(crate) struct Access<'a> {
 impl<'a> Access<'a> {
     pub fn new<T, const N: usize>(array: &'a (impl Parts<T, N> + ?Sized), mode: Mode) -> Self {
         let (allocation, layout) = array.parts();
-        Access::of_region(allocation, layout.region(), mode)
+        Access { shared: Some(allocation), ..Access::of_region(allocation, layout.region(), mode) }
     }
 
     #[inline]
     pub fn of_region(allocation: &'a Allocation, region: Region<'a>, mode: Mode) -> Self {
         let contiguous_bytes = region.is_contiguous().then(|| region.bytes());
-        Access { allocation, region, mode, contiguous_bytes }
+        Access { allocation, shared: None, region, mode, contiguous_bytes }
     }
 
     pub fn is_contiguous(&self) -> bool {
@@ -85,6 +89,7 @@ impl<'a> Access<'a> {
     /// Waits until the host may make this access, and claims the fault of whichever streams last
     /// wrote the region. Returns the latest of those.
     pub fn wait_on_host(&self) -> Result<Option<Arc<Queue>>> {
+        capture::refuse("access by the host")?;
         let footprint = self.footprint();
         let earlier: SmallVec<[Mark; 2]> = {
             let history = self.allocation.history();
@@ -117,9 +122,19 @@ impl<'a> Access<'a> {
             && self.footprint().overlaps(&other.footprint())
     }
 
-    /// Refuses to write any part of a foreign buffer that has two elements at one address.
-    pub fn require_distinct_elements(&self, describe: impl FnOnce() -> String) -> Result<()> {
-        if self.mode == Mode::Write && self.allocation.overlaps_itself() {
+    /// Whether a borrow that allows this access surely allows `other`.
+    pub fn permits(&self, other: &Access<'_>) -> bool {
+        ptr::eq(self.allocation, other.allocation)
+            && (self.mode == Mode::Write || other.mode == Mode::Read)
+            && self.footprint().covers(&other.footprint())
+    }
+
+    /// Refuses to write any part of a foreign buffer that is read-only, or that has two elements at
+    /// one address.
+    pub fn require_writable(&self, describe: impl FnOnce() -> String) -> Result<()> {
+        let (writes, terms) = (self.mode == Mode::Write, self.allocation.terms());
+        require!(!(writes && terms.read_only), "{} is read-only", describe());
+        if writes && terms.overlaps_itself {
             let other = "itself: its strides give two elements one address".to_owned();
             return Err(Error::Overlap { written: describe(), other });
         }

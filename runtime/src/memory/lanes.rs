@@ -78,7 +78,7 @@ impl Span {
             strides: &[],
         });
         let (to, from) = direction.target_and_source(host, device);
-        queue.submit([], |raw, _| {
+        queue.issue([], |raw, _| {
             // SAFETY: the caller's promise.
             unsafe { raw.copy(to, from) }?;
             then.map_or(Ok(()), |event| raw.record(event))

@@ -5,6 +5,8 @@
 
 mod allocation;
 mod array;
+#[cfg(feature = "gpu")]
+mod borrowed;
 mod buffer;
 mod footprint;
 mod foreign;
@@ -20,6 +22,8 @@ mod view;
 
 pub(crate) use allocation::{Allocation, Kind};
 pub use array::{Array, ArrayMut};
+#[cfg(feature = "gpu")]
+pub use borrowed::{Borrowed, BorrowedMut};
 pub use buffer::{Allocate, DeviceBuffer, ManagedBuffer, PinnedBuffer};
 pub use foreign::ForeignBuffer;
 pub(crate) use history::{Access, Mode};
@@ -29,6 +33,8 @@ pub use staging::StagingBuffer;
 pub use temp::{Overflow, TempBuffer, TempMemory, TempUsage};
 pub(crate) use transfer::fetch;
 pub use transfer::{Destination, Source};
+#[cfg(feature = "ndarray")]
+pub(crate) use transfer::{Receives, Sends};
 pub(crate) use usage::Ledger;
 pub use usage::{Memory, MemoryKind};
 pub use view::{View, ViewMut};

@@ -6,6 +6,7 @@ use super::array::Parts;
 use super::lanes::{Direction, Span};
 use super::{Access, Layout, Mode};
 use crate::error::require;
+use crate::graph::{Step, capture};
 use crate::profile::{Work, observe};
 use crate::stream::{self, Queue};
 use crate::{
@@ -56,7 +57,7 @@ impl_host_data!(Vec<T>);
 
 fn writing<T, const N: usize>(target: &(impl Parts<T, N> + ?Sized)) -> Result<Access<'_>> {
     let access = Access::new(target, Mode::Write);
-    access.require_distinct_elements(|| "the target".to_owned())?;
+    access.require_writable(|| "the target".to_owned())?;
     Ok(access)
 }
 
@@ -72,6 +73,14 @@ impl Stream {
             return Ok(());
         }
         let to = writing(target)?;
+        if capture::is_active() {
+            let element = bytemuck::bytes_of(&value).into();
+            let step = Step::Fill { target: to.region.into(), element };
+            // SAFETY: it writes only the target.
+            return unsafe {
+                capture::add(self.device(), step, [(&to, "the target of a fill".into())])
+            };
+        }
         let (queue, work) = (self.queue(), Work::Fill(to.region.bytes()));
         queue.submit([&to], |raw, _| {
             // SAFETY: the access is on record.
@@ -109,6 +118,12 @@ fn copy_on(queue: &Arc<Queue>, to: Access<'_>, from: Access<'_>) -> Result<()> {
     if (to.allocation.is_foreign() || from.allocation.is_foreign()) && to.clashes(&from) {
         let (written, other) = ("the target of the copy".to_owned(), "its source".to_owned());
         return Err(Error::Overlap { written, other });
+    }
+    if capture::is_active() {
+        let step = Step::Copy { target: to.region.into(), source: from.region.into() };
+        let named = [(&to, "the target of a copy".into()), (&from, "the source of a copy".into())];
+        // SAFETY: it makes only these accesses, which share no byte.
+        return unsafe { capture::add(to.allocation.device(), step, named) };
     }
     let work = Work::Copy(to.region.bytes());
     queue.submit([&to, &from], |stream, _| {
@@ -169,6 +184,7 @@ pub(super) fn upload<T: Element, const N: usize>(
     target: ViewMut<'_, T, N>,
     data: &[T],
 ) -> Result<()> {
+    capture::refuse("a copy from the host")?;
     let (len, room) = (data.len(), target.len());
     require!(len == room, "cannot copy {len} elements to an array of {room}");
     if let Some(mut stand_in) = contiguous_stand_in(&target)? {

@@ -108,7 +108,7 @@ impl Blas {
         let (read, written) =
             ([&a, &b].map(|view| Access::new(view, Mode::Read)), Access::new(&c, Mode::Write));
         let name = || "the matrix 'c'".to_owned();
-        written.require_distinct_elements(name)?;
+        written.require_writable(name)?;
         if read.iter().any(|factor| written.clashes(factor)) {
             return Err(Error::Overlap { written: name(), other: "one of its factors".to_owned() });
         }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::{Queue, watcher};
 use crate::backend::RawEvent;
 use crate::error::require;
+use crate::graph::capture;
 use crate::{Device, Result};
 
 /// The point that a stream's work had come to, from [`Stream::event`](crate::Stream::event) or
@@ -50,6 +51,7 @@ impl Event {
 
     /// Waits for the work before it, then returns the fault of that work, if it has one.
     pub fn synchronize(&self) -> Result<()> {
+        capture::refuse("a wait")?;
         self.raw.synchronize()?;
         self.queue.note_finished(self.number);
         self.queue.synchronize_up_to(self.number)

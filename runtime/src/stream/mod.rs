@@ -14,6 +14,7 @@ pub use event::Event;
 pub(crate) use queue::Queue;
 pub(crate) use unclaimed::atexit;
 
+use crate::graph::capture;
 use crate::launch::Target;
 use crate::{Device, Dims, Launch, Result};
 
@@ -37,9 +38,13 @@ impl Drop for Handle {
 
 impl Stream {
     pub(crate) fn new(device: &Device, default_of: Option<ThreadId>) -> Result<Stream> {
-        let queue = Arc::new(Queue::new(device.backend(), default_of)?);
+        Ok(Stream::of(device, Queue::new(device.backend(), default_of)?))
+    }
+
+    pub(crate) fn of(device: &Device, queue: Queue) -> Stream {
+        let queue = Arc::new(queue);
         unclaimed::report_at_exit(&queue, device);
-        Ok(Stream(Arc::new(Handle { device: device.clone(), queue })))
+        Stream(Arc::new(Handle { device: device.clone(), queue }))
     }
 
     /// The calling thread's default stream, or a new one if the thread is exiting.
@@ -72,6 +77,7 @@ impl Stream {
 
     /// Waits for this stream's work, then returns its fault, if it has one.
     pub fn synchronize(&self) -> Result<()> {
+        capture::refuse("a wait")?;
         self.queue().synchronize()
     }
 

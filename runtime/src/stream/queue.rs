@@ -7,6 +7,7 @@ use std::thread::{self, ThreadId};
 
 use super::unclaimed;
 use crate::backend::{Backend, RawStream};
+use crate::graph::capture;
 use crate::memory::Access;
 use crate::profile::Track;
 use crate::{Error, Fault, Result, lock};
@@ -29,8 +30,15 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub fn new(backend: &'static dyn Backend, default_of: Option<ThreadId>) -> Result<Queue> {
+        Queue::on(backend, backend.new_stream()?, default_of)
+    }
+
+    pub fn on(
+        backend: &'static dyn Backend,
+        raw: Box<dyn RawStream>,
+        default_of: Option<ThreadId>,
+    ) -> Result<Queue> {
         let asynchronous = backend.is_gpu();
-        let raw = backend.new_stream()?;
         Ok(Queue {
             track: Track::new(backend, &*raw, default_of.is_some())?,
             raw,
@@ -43,11 +51,21 @@ impl Queue {
         })
     }
 
+    /// [`issue`](Self::issue), for work that a capture must neither hold nor let run.
+    pub fn submit<'a, R>(
+        self: &Arc<Self>,
+        accesses: impl IntoIterator<Item = &'a Access<'a>>,
+        work: impl FnOnce(&dyn RawStream, u64) -> Result<R>,
+    ) -> Result<R> {
+        capture::refuse("an event, or a call into another library,")?;
+        self.issue(accesses, work)
+    }
+
     /// Adds work that makes `accesses`, after whatever conflicts with them on other streams.
     ///
     /// Accesses are noted first, so that work which fails half-way is still waited for. No other
     /// thread can need it in between, as the caller's borrows rule out a conflicting access.
-    pub fn submit<'a, R>(
+    pub fn issue<'a, R>(
         self: &Arc<Self>,
         accesses: impl IntoIterator<Item = &'a Access<'a>>,
         work: impl FnOnce(&dyn RawStream, u64) -> Result<R>,
@@ -62,11 +80,17 @@ impl Queue {
         }
         let mut followed = lock(&self.followed);
         let number = self.issued.load(Acquire) + 1;
+        let mut borrows = false;
         let ordered = accesses.into_iter().try_for_each(|access| {
+            borrows |= access.allocation.terms().borrowed;
             access.record(self, number, |other, needed| self.follow(other, needed, &mut followed))
         });
         let result = ordered.and_then(|()| work(&*self.raw, number));
         self.issued.store(number, Release);
+        if borrows {
+            drop(followed);
+            self.synchronize()?;
+        }
         result
     }
 

@@ -102,6 +102,27 @@ fn the_owner_outlives_the_work() -> Result<()> {
 }
 
 #[test]
+fn the_owner_comes_back_unless_a_graph_needs_it() -> Result<()> {
+    for device in devices() {
+        let wrap = || {
+            let mut owner = device.pinned::<u32>(2)?;
+            // SAFETY: the owner holds two elements, and is out of reach until it comes back.
+            unsafe { ForeignBuffer::from_raw_parts(&device, owner.as_mut_ptr()?, 2, owner) }
+        };
+        let (x, mut y) = (device.upload(&[1, 2])?, wrap()?);
+        slow_add(device.threads(2), &x, &mut y)?;
+        assert_eq!(y.into_owner::<PinnedBuffer<u32>>()?.as_slice()?, [1, 2]);
+        assert_fails(wrap()?.into_owner::<u8>(), "the buffer's owner is no `u8`");
+
+        let mut held = wrap()?;
+        let mut graph = device.capture(|| held.fill(1))?;
+        assert_fails(held.into_owner::<PinnedBuffer<u32>>(), "a graph still holds the buffer");
+        graph.replay(())?;
+    }
+    Ok(())
+}
+
+#[test]
 fn stray_bit_patterns_never_reach_the_host() -> Result<()> {
     for device in devices() {
         let bytes = device.upload(&[0u8, 1, 2, 255])?;

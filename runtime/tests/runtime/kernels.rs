@@ -187,6 +187,11 @@ pub fn probe(on: Launch<'_>, kernel: &'static Kernel) -> Result<Seen> {
 
 /// Passes each value as an argument of its own, and returns what the kernel received.
 pub fn echo(device: &Device, values: &[u32]) -> Result<Vec<u32>> {
+    let mut out = device.zeros(values.len())?;
+    echo_to(&mut out, values).and_then(|()| out.to_vec())
+}
+
+pub fn echo_to(out: &mut DeviceBuffer<u32>, values: &[u32]) -> Result<()> {
     unsafe fn on_cpu(words: &[u64], _: &Geometry) -> Option<RawFault> {
         for (index, &word) in words[5..].iter().enumerate() {
             // SAFETY: there is an element for each scalar.
@@ -204,9 +209,10 @@ pub fn echo(device: &Device, values: &[u32]) -> Result<Vec<u32>> {
          mad.wide.u32 %d1, %r0, 4, %d1;  st.global.u32 [%d1], %r1;"
     );
     let kernel = leak(code("echo", vec![module(words, &body)], on_cpu));
-    let scalars: Vec<u64> = values.iter().map(|&value| value.into()).collect();
+    let mut words = Vec::from_iter([0; 5].iter().chain(values).map(|&value| u64::from(value)));
+    let (device, blocks) = (out.device().clone(), values.len().min(out.len()));
     // SAFETY: each block copies one scalar to its element.
-    unsafe { run(device.grid(values.len(), 1), kernel, values.len(), &scalars) }
+    unsafe { launch(device.grid(blocks, 1), kernel, &mut words, &[Arg::slice_mut("out", 3, out)]) }
 }
 
 const HELD: usize = 200;

@@ -1,6 +1,5 @@
 //! cuBLAS, as the rest of the runtime sees it.
 
-use std::any::Any;
 use std::ffi::c_void;
 
 use super::driver::Blas;
@@ -14,10 +13,8 @@ impl RawBlas for Blas {
     }
 
     unsafe fn set_stream(&self, stream: &dyn RawStream) -> Result<()> {
-        let stream: &GpuStream =
-            (stream as &dyn Any).downcast_ref().expect("the stream is of this device");
         // SAFETY: the caller's promise.
-        unsafe { Blas::set_stream(self, &stream.driver) }
+        unsafe { Blas::set_stream(self, &GpuStream::of(stream).driver) }
     }
 
     unsafe fn gemm(&self, gemm: &Gemm) -> Result<()> {

@@ -1,9 +1,13 @@
 //! NVIDIA GPUs.
 
 mod blas;
+mod commands;
 mod driver;
 mod event;
+mod foreign;
+mod graph;
 mod loaded;
+mod outside;
 mod report;
 mod stream;
 mod support;
@@ -13,7 +17,10 @@ use std::fmt;
 use std::sync::Mutex;
 
 use driver::{Card, DeviceAttribute, Driver};
+pub(crate) use foreign::stream_handle;
+pub(crate) use graph::GpuGraph;
 pub(crate) use loaded::Loaded;
+pub(crate) use outside::{OutsideKernel, Parameters};
 
 use super::{Backend, RawBlas, RawEvent, RawStream};
 use crate::abi::Geometry;
@@ -150,6 +157,17 @@ impl Backend for Gpu {
             let (build, _) = loaded::build(self, kernel, version, geometry)?;
             Ok(least.min(build.function.blocks_per_multiprocessor(geometry)?))
         })
+    }
+
+    fn is_resident(
+        &'static self,
+        kernel: &'static Kernel,
+        words: &[u64],
+        geometry: &Geometry,
+    ) -> Result<bool> {
+        let (build, _) = loaded::select(self, kernel, words, geometry)?;
+        let each = build.function.blocks_per_multiprocessor(geometry)?;
+        Ok(geometry.blocks() <= (each * self.properties.multiprocessors) as u64)
     }
 
     fn new_event(&'static self, timed: bool) -> Result<Box<dyn RawEvent>> {

@@ -22,6 +22,10 @@ pub(super) fn register(code: &'static Code) -> u64 {
     kernels.len() as u64 - 1
 }
 
+pub(super) fn token(kernel: u64, number: u64) -> u64 {
+    kernel << NUMBER_BITS | number & NUMBER_MASK
+}
+
 /// Freeing pinned memory stalls the whole GPU. So a stream's report is kept for the next stream,
 /// and all are freed with the last.
 #[derive(Default)]
@@ -75,7 +79,7 @@ impl Report {
     /// The token for the stream's next launch.
     pub fn token(&self, kernel: u64, number: u64) -> u64 {
         self.last_launch.store(number, Release);
-        kernel << NUMBER_BITS | number & NUMBER_MASK
+        token(kernel, number)
     }
 
     fn words(&self) -> &[AtomicU64; REPORT_WORDS] {

@@ -4,31 +4,33 @@ use std::alloc::Layout;
 use std::any::Any;
 use std::sync::Mutex;
 
+use super::commands::{Commands, Sink};
 use super::driver::{self, Status};
 use super::report::Report;
 use super::{Gpu, loaded, unsupported};
-use crate::abi::{Geometry, HEADER_WORDS, MAX_INLINE_WORDS, SLOT_WORDS};
+use crate::abi::{Geometry, SLOT_WORDS};
 use crate::backend::{Backend, RawEvent, RawStream, own_event};
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
-use crate::{Error, Fault, Result, lock};
-
-const WORD: usize = size_of::<u64>();
-const BARRIER_OFFSET: u64 = 2 * WORD as u64;
+use crate::{Fault, Result, lock};
 
 pub(super) struct GpuStream {
     pub gpu: &'static Gpu,
     pub driver: driver::Stream,
     /// Zero until it is allocated.
     slot: u64,
-    report: Report,
+    pub report: Report,
     /// The address and length of the room for words that are too many to pass inline.
     spill: Mutex<Option<(u64, usize)>>,
 }
 
 impl GpuStream {
     pub fn new(gpu: &'static Gpu) -> Result<GpuStream> {
-        let (driver, report) = (gpu.context.stream()?, gpu.reports.report(&gpu.context)?);
+        GpuStream::on(gpu, gpu.context.stream()?)
+    }
+
+    pub fn on(gpu: &'static Gpu, driver: driver::Stream) -> Result<GpuStream> {
+        let report = gpu.reports.report(&gpu.context)?;
         let slot: [u64; SLOT_WORDS] = [0, report.address(), 0];
         let mut stream = GpuStream { gpu, driver, slot: 0, report, spill: Mutex::new(None) };
         stream.slot = stream.allocate_bytes(Kind::Device, size_of_val(&slot))?;
@@ -37,6 +39,15 @@ impl GpuStream {
         unsafe { stream.driver.copy(stream.slot, source, size_of_val(&slot)) }?;
         stream.driver.synchronize()?;
         Ok(stream)
+    }
+
+    pub fn of(stream: &dyn RawStream) -> &GpuStream {
+        (stream as &dyn Any).downcast_ref().expect("the stream is a GPU's")
+    }
+
+    #[inline]
+    pub fn commands(&self) -> Commands<'_, driver::Stream> {
+        Commands { gpu: self.gpu, driver: &self.driver }
     }
 
     fn allocate_bytes(&self, kind: Kind, bytes: usize) -> Result<u64> {
@@ -92,7 +103,7 @@ impl GpuStream {
             }
         };
         // SAFETY: the room is long enough, and only this stream uses it.
-        unsafe { self.store_words(address, words) }?;
+        unsafe { self.commands().store_words(address, words) }?;
         Ok(address)
     }
 }
@@ -124,12 +135,12 @@ impl RawStream for GpuStream {
 
     unsafe fn copy(&self, target: Region<'_>, source: Region<'_>) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.copy_region(target, source) }
+        unsafe { self.commands().copy_region(target, source) }
     }
 
     unsafe fn fill(&self, target: Region<'_>, element: &[u8]) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.fill_region(target, element) }
+        unsafe { self.commands().fill_region(target, element) }
     }
 
     fn load(&self, kernel: &'static Kernel, words: &[u64], geometry: &Geometry) -> Result<()> {
@@ -143,28 +154,10 @@ impl RawStream for GpuStream {
         geometry: &Geometry,
         number: u64,
     ) -> Result<()> {
-        let code = &kernel.code;
-        let (build, id) = loaded::select(self.gpu, kernel, words, geometry)?;
-        let (mut real, mut token) = (*geometry, self.report.token(id, number));
-        if build.merged_blocks > 1 {
-            token = geometry.grid[0].into();
-            real.grid[0] = geometry.grid[0].div_ceil(build.merged_blocks);
-        }
-        words[..HEADER_WORDS].copy_from_slice(&[self.slot, number, token]);
-        let parameter = match words.len() {
-            0..=MAX_INLINE_WORDS => &*words,
-            _ => &[self.spill(words)?],
-        };
-        if code.cooperative {
-            // SAFETY: the counter is in this stream's slot.
-            unsafe { self.driver.set(self.slot + BARRIER_OFFSET, 0, WORD) }?;
-        }
+        let header = |id| [self.slot, number, self.report.token(id, number)];
         // SAFETY: the caller vouches for the arguments, and the header is this stream's.
-        match unsafe { self.driver.launch(&build.function, &real, code.cooperative, parameter) } {
-            Err(error) if driver::is(&error, Status::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) => {
-                Err(Error::grid_not_resident(code, geometry))
-            }
-            result => result,
+        unsafe {
+            self.commands().launch(kernel, words, geometry, header, |words| self.spill(words))
         }
     }
 

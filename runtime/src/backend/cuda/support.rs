@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
+use super::commands::{Commands, Sink};
 use super::driver::Function;
-use super::stream::GpuStream;
 use crate::Result;
 use crate::abi::{Geometry, MAX_INLINE_WORDS};
 use crate::backend::walk::{Axis, Walk};
@@ -23,6 +23,7 @@ pub(super) struct Support(OnceLock<Kernels>);
 struct Kernels {
     walk: Function,
     store_words: Function,
+    relay: Function,
 }
 
 /// Where a walk's bytes come from.
@@ -38,7 +39,7 @@ fn widest_unit(most: u64, offsets: impl IntoIterator<Item = u64>) -> usize {
 }
 
 /// The unsafe methods here need the same promises as those of `RawStream`.
-impl GpuStream {
+impl<S: Sink> Commands<'_, S> {
     pub unsafe fn copy_region(&self, target: Region<'_>, source: Region<'_>) -> Result<()> {
         let Walk { run, mut axes } = Walk::new(target, source);
         if axes.is_empty() {
@@ -112,11 +113,17 @@ impl GpuStream {
         Ok(())
     }
 
+    /// Moves any fault from the report behind a graph's slot to a stream's, and clears the slot.
+    pub unsafe fn relay(&self, slot: u64, report: u64, number: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.run(&self.kernels()?.relay, 1, &[slot, report, number]) }
+    }
+
     unsafe fn run(&self, function: &Function, threads: usize, words: &[u64]) -> Result<()> {
         let blocks = threads.div_ceil(BLOCK as usize).min(MAX_BLOCKS) as u32;
         let geometry = Geometry { grid: [blocks, 1, 1], block: [BLOCK, 1, 1], shared_bytes: 0 };
         // SAFETY: the caller's promise.
-        unsafe { self.driver.launch(function, &geometry, false, words) }
+        unsafe { self.driver.launch(function, &geometry, false, &[words.as_ptr().cast()]) }
     }
 
     fn kernels(&self) -> Result<&'static Kernels> {
@@ -126,6 +133,7 @@ impl GpuStream {
         }
         let module = self.gpu.context.load("chalco's copy", include_str!("support.ptx"), None)?;
         let (walk, store_words) = (module.function("walk")?, module.function("store_words")?);
-        Ok(place.get_or_init(|| Kernels { walk, store_words }))
+        let relay = module.function("relay")?;
+        Ok(place.get_or_init(|| Kernels { walk, store_words, relay }))
     }
 }

@@ -4,6 +4,7 @@
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{self, null_mut};
+use std::sync::Mutex;
 
 #[cfg(not(feature = "cust"))]
 use cudarc::driver::sys;
@@ -12,6 +13,7 @@ use cust::sys;
 pub(super) use sys::{CUdevice_attribute as DeviceAttribute, CUresult as Status};
 use sys::{CUfunction_attribute as FunctionAttribute, CUjit_option as JitOption};
 
+use super::commands::Sink;
 use crate::abi::Geometry;
 use crate::memory::pointer;
 use crate::{Error, Result};
@@ -37,9 +39,12 @@ macro_rules! get {
 
 mod blas;
 mod event;
+mod foreign;
+mod graph;
 
 pub(super) use blas::Blas;
 pub(super) use event::Event;
+pub(super) use graph::{Executable, GraphBuilder};
 
 #[inline]
 fn check(call: &'static str, code: u32) -> Result<()> {
@@ -248,10 +253,10 @@ impl Context {
         self.bind()?;
         // SAFETY: it writes only its result.
         let handle = Handle(unsafe { get!(cuStreamCreate(STREAM_NON_BLOCKING)) }?);
-        Ok(Stream { context: self, handle, event })
+        Ok(Stream { context: self, handle, event, owner: None })
     }
 
-    /// Assembles PTX. The module is never unloaded, so its functions stay valid.
+    /// Assembles PTX. Its functions stay valid unless the module is unloaded.
     pub fn load(
         &'static self,
         kernel: &str,
@@ -343,6 +348,8 @@ pub(super) struct Stream {
     context: &'static Context,
     handle: Handle<sys::CUstream_st>,
     event: Event,
+    /// Keeps another library's stream alive. The mutex only makes it `Sync`.
+    owner: Option<Mutex<Box<dyn Send>>>,
 }
 
 impl Stream {
@@ -381,31 +388,31 @@ impl Stream {
         // SAFETY: the caller's promise.
         unsafe { call!(cuMemFreeAsync(address, self.bind()?)) }
     }
+}
 
-    pub unsafe fn copy(&self, target: u64, source: u64, bytes: usize) -> Result<()> {
+impl Sink for Stream {
+    unsafe fn copy(&self, target: u64, source: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { call!(cuMemcpyAsync(target, source, bytes, self.bind()?)) }
     }
 
-    pub unsafe fn set(&self, target: u64, byte: u8, bytes: usize) -> Result<()> {
+    unsafe fn set(&self, target: u64, byte: u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { call!(cuMemsetD8Async(target, byte, bytes, self.bind()?)) }
     }
 
-    /// `words` must be as long as the function's one parameter.
     #[inline]
-    pub unsafe fn launch(
+    unsafe fn launch(
         &self,
         function: &Function,
         geometry: &Geometry,
         cooperative: bool,
-        words: &[u64],
+        parameters: &[*const c_void],
     ) -> Result<()> {
         let Geometry { grid: [gx, gy, gz], block: [x, y, z], shared_bytes: shared } = *geometry;
         let (f, stream) = (function.handle.0, self.bind()?);
-        let mut parameter: *mut c_void = words.as_ptr().cast_mut().cast();
-        let list = &raw mut parameter;
-        // SAFETY: the caller's promise. The driver copies the parameter before it returns.
+        let list = parameters.as_ptr().cast_mut().cast();
+        // SAFETY: the caller's promise.
         unsafe {
             if cooperative {
                 call!(cuLaunchCooperativeKernel(f, gx, gy, gz, x, y, z, shared, stream, list))
@@ -418,6 +425,9 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        if self.owner.is_some() {
+            return;
+        }
         // SAFETY: it isn't used again, and the driver lets its pending work finish.
         let _ = self.bind().and_then(|stream| unsafe { call!(cuStreamDestroy_v2(stream)) });
     }

@@ -1,0 +1,58 @@
+//! Streams, memory and modules that come from elsewhere.
+
+use std::ffi::c_void;
+use std::sync::Mutex;
+
+use super::{Context, Handle, Module, Stream, check, sys};
+use crate::Result;
+
+impl Context {
+    pub fn is(&self, context: *mut c_void) -> bool {
+        self.0.0 == context.cast()
+    }
+
+    /// A stream that we never destroy, or `None` if it is another context's.
+    ///
+    /// # Safety
+    /// `handle` must be a stream until `owner` is dropped.
+    pub unsafe fn adopt_stream(
+        &'static self,
+        handle: *mut c_void,
+        owner: Box<dyn Send>,
+    ) -> Result<Option<Stream>> {
+        let (event, owner) = (self.event(false)?, Some(Mutex::new(owner)));
+        let stream = Stream { context: self, handle: Handle(handle.cast()), event, owner };
+        let mut context = std::ptr::null_mut();
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuStreamGetCtx(stream.bind()?, &mut context)) }?;
+        Ok(self.is(context.cast()).then_some(stream))
+    }
+
+    /// The context that allocated some memory, which is null for a pool's.
+    #[cfg(feature = "cust")]
+    pub fn context_of(&self, address: u64) -> Result<*mut c_void> {
+        let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_CONTEXT;
+        let mut context: *mut c_void = std::ptr::null_mut();
+        self.bind()?;
+        // SAFETY: the attribute's type is a pointer.
+        unsafe { call!(cuPointerGetAttribute((&raw mut context).cast(), attribute, address)) }?;
+        Ok(context)
+    }
+}
+
+impl Stream {
+    /// Its `CUstream`. The context is left current, as the library that gets it will expect.
+    pub fn handle(&self) -> Result<*mut c_void> {
+        self.bind().map(|stream| stream.cast())
+    }
+}
+
+impl Module {
+    /// # Safety
+    /// Neither it nor its functions may be used again.
+    pub unsafe fn unload(&self) -> Result<()> {
+        self.context.synchronize()?;
+        // SAFETY: the caller's promise, and its launches have finished.
+        unsafe { call!(cuModuleUnload(self.handle.0)) }
+    }
+}

@@ -1,0 +1,98 @@
+//! A list of steps as a CUDA graph.
+//!
+//! A graph's parameters are fixed, but a fault must reach the stream of its replay, with that
+//! replay's number. So its kernels have a slot and a report of their own, and after each replay the
+//! kernel `relay` moves the report to the stream's and clears both.
+
+use std::sync::Arc;
+
+use super::commands::{Commands, Sink};
+use super::driver::{Executable, GraphBuilder};
+use super::stream::GpuStream;
+use super::{Gpu, report, unsupported};
+use crate::abi::{MAX_INLINE_WORDS, REPORT_WORDS, SLOT_WORDS};
+use crate::graph::Step;
+use crate::memory::{Access, Mode};
+use crate::stream::Queue;
+use crate::{ArrayMut, Device, DeviceBuffer, Result};
+
+/// The first with the functions that cudarc's bindings name.
+const MIN_DRIVER_VERSION: (usize, usize) = (12, 0);
+const FIXED_WORDS: usize = SLOT_WORDS + REPORT_WORDS;
+
+pub(crate) struct GpuGraph {
+    executable: Executable,
+    /// The slot, the report, and room for the words of a kernel that has too many to pass inline.
+    state: DeviceBuffer<u64>,
+}
+
+impl GpuGraph {
+    pub fn new(device: &Device, steps: &[Step]) -> Result<GpuGraph> {
+        let gpu = Gpu::of(device)?;
+        if gpu.properties.driver_version < Some(MIN_DRIVER_VERSION) {
+            return unsupported("graphs need a driver for CUDA 12.0 or later".to_owned());
+        }
+        let spills = steps.iter().filter_map(|step| match step {
+            Step::Launch { words, .. } if words.len() > MAX_INLINE_WORDS => Some(words.len()),
+            _ => None,
+        });
+        let mut words = vec![0; FIXED_WORDS + spills.max().unwrap_or(0)];
+        let mut state = DeviceBuffer::unfilled(device, [words.len()])?;
+        let slot = Access::new(&state, Mode::Read).region.address;
+        words[1] = word_address(slot, SLOT_WORDS);
+        state.copy_from(&words)?;
+
+        let builder = gpu.context.graph()?;
+        for (step, number) in steps.iter().zip(1..) {
+            // SAFETY: nothing runs until a replay, whose caller vouches for the memory.
+            unsafe { add(Commands { gpu, driver: &builder }, step, slot, number) }?;
+        }
+        Ok(GpuGraph { executable: builder.instantiate()?, state })
+    }
+
+    /// # Safety
+    /// `accesses` must be all that the steps make, and no conflicting one may be made meanwhile.
+    pub unsafe fn replay(&mut self, queue: &Arc<Queue>, accesses: &[Access<'_>]) -> Result<()> {
+        // Writing the state orders replays on different streams.
+        let state = Access::new(&self.state, Mode::Write);
+        queue.submit(accesses.iter().chain([&state]), |stream, number| {
+            let stream = GpuStream::of(stream);
+            let (report, token) = (stream.report.address(), stream.report.token(0, number));
+            // SAFETY: every access is on record, and the report is this stream's.
+            unsafe {
+                stream.driver.launch_graph(&self.executable)?;
+                stream.commands().relay(state.region.address, report, token)
+            }
+        })
+    }
+}
+
+fn word_address(first: u64, index: usize) -> u64 {
+    first + (index * size_of::<u64>()) as u64
+}
+
+unsafe fn add(
+    commands: Commands<'_, GraphBuilder>,
+    step: &Step,
+    slot: u64,
+    number: u64,
+) -> Result<()> {
+    // SAFETY: the caller's promise. The room for words is as long as the longest.
+    unsafe {
+        match step {
+            Step::Launch { kernel, words, geometry } => {
+                let header = |id| [slot, number, report::token(id, 0)];
+                let spill = |words: &[u64]| {
+                    let room = word_address(slot, FIXED_WORDS);
+                    commands.store_words(room, words).map(|()| room)
+                };
+                commands.launch(kernel, &mut words.clone(), geometry, header, spill)
+            }
+            Step::Copy { target, source } => commands.copy_region(target.region(), source.region()),
+            Step::Fill { target, element } => commands.fill_region(target.region(), element),
+            Step::Outside { kernel, parameters, geometry } => {
+                commands.driver.launch(&kernel.function, geometry, false, &parameters.pointers())
+            }
+        }
+    }
+}

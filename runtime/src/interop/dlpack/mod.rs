@@ -1,0 +1,161 @@
+//! Arrays to and from PyTorch, CuPy, JAX, NumPy and others, with nothing copied.
+//!
+//! ```
+//! use chalco::interop::dlpack::Tensor;
+//! use chalco::prelude::*;
+//!
+//! let device = Device::best()?;
+//! let for_another_library = Tensor::export(device.upload(&[1.0f32, 2.0])?)?.into_raw();
+//!
+//! // SAFETY: it is a `DLManagedTensorVersioned` that nothing else uses.
+//! let tensor = unsafe { Tensor::from_raw(for_another_library) }?;
+//! assert_eq!(tensor.import::<f32, 1>(&device)?.to_vec()?, [1.0, 2.0]);
+//! # Ok::<(), chalco::Error>(())
+//! ```
+
+mod c;
+mod raw;
+
+use std::any::type_name;
+use std::{array, fmt};
+
+use super::number::Class;
+use crate::error::require;
+use crate::memory::{Access, Kind, Mode, pointer};
+use crate::{ArrayMut, Device, Element, Error, ForeignBuffer, Result};
+
+/// An array on its way between libraries. Dropping it releases the memory to whoever owns it.
+pub struct Tensor {
+    address: u64,
+    device: c::Device,
+    dtype: c::DataType,
+    shape: Vec<i64>,
+    strides: Vec<i64>,
+    read_only: bool,
+    _owner: Box<dyn Send>,
+}
+
+/// An exported array. A consumer releases it with its own work still queued, so that is waited for.
+struct Exported<A>(Device, Option<A>);
+
+impl<A> Drop for Exported<A> {
+    fn drop(&mut self) {
+        if self.0.backend().synchronize().is_err() {
+            std::mem::forget(self.1.take());
+        }
+    }
+}
+
+impl Tensor {
+    /// Takes over a buffer of numbers or `bool`s, after waiting for its uses.
+    ///
+    /// When the tensor is released, that waits for the device and then drops the buffer.
+    pub fn export<T: Element, const N: usize>(
+        buffer: impl ArrayMut<T, N> + Send + 'static,
+    ) -> Result<Tensor> {
+        let Some(dtype) = data_type::<T>() else {
+            let reason = format!("DLPack has no type for `{}`", type_name::<T>());
+            return Err(Error::unsupported(reason));
+        };
+        let access = Access::new(&buffer, Mode::Write);
+        access.wait_on_host()?;
+        let (kind, id) = match (buffer.device().properties().ordinal, access.allocation.kind()) {
+            (None, _) => (c::CPU, 0),
+            (_, Some(Kind::Pinned)) => (c::CUDA_HOST, 0),
+            (_, Some(Kind::Managed)) => (c::CUDA_MANAGED, 0),
+            (Some(ordinal), _) => (c::CUDA, ordinal as i32),
+        };
+        Ok(Tensor {
+            address: access.region.address,
+            device: c::Device { kind, id },
+            dtype,
+            shape: buffer.shape().map(|extent| extent as i64).into(),
+            strides: buffer.strides().map(|stride| stride as i64).into(),
+            read_only: access.allocation.terms().read_only,
+            _owner: Box::new(Exported(buffer.device().clone(), Some(buffer))),
+        })
+    }
+
+    /// The tensor as a buffer of `device`, after waiting for all that device's work.
+    ///
+    /// Another element type, rank or device is an error. So is a later write, if it is read-only.
+    pub fn import<T: Element, const N: usize>(
+        self,
+        device: &Device,
+    ) -> Result<ForeignBuffer<T, N>> {
+        let wanted = type_name::<T>();
+        require!(self.holds::<T>(), "the tensor holds {}, not `{wanted}`", self.dtype);
+        require!(self.shape.len() == N, "the tensor has shape {:?}, not {N} axes", self.shape);
+        let is_within_reach = match self.device.kind {
+            c::CUDA_HOST => true,
+            c::CUDA_MANAGED => device.is_gpu(),
+            _ => self.device()? == *device,
+        };
+        if !is_within_reach {
+            device.require_own(&self.device()?, || "the tensor".to_owned())?;
+        }
+        device.backend().synchronize()?;
+        let shape = array::from_fn(|axis| self.shape[axis] as usize);
+        let strides = array::from_fn(|axis| self.strides[axis] as isize);
+        let (first, read_only) = (pointer(self.address), self.read_only);
+        // SAFETY: a tensor owns its elements, they are `T`s, and the device can reach them.
+        unsafe { ForeignBuffer::wrap(device, first, (shape, strides), self, read_only) }
+    }
+
+    /// The device that holds it. Pinned and managed memory count as GPU 0's, but any can reach them.
+    pub fn device(&self) -> Result<Device> {
+        match self.device {
+            c::Device { kind: c::CPU, .. } => Ok(Device::cpu()),
+            c::Device { kind: c::CUDA | c::CUDA_HOST | c::CUDA_MANAGED, id: id @ 0.. } => {
+                Device::cuda(id as usize)
+            }
+            c::Device { kind, id } => {
+                let reason = format!(
+                    "the tensor is on device {id} of DLPack's type {kind}, not the CPU or a CUDA GPU"
+                );
+                Err(Error::unsupported(reason))
+            }
+        }
+    }
+
+    /// Whether its elements are `T`s.
+    pub fn holds<T: Element>(&self) -> bool {
+        data_type::<T>() == Some(self.dtype)
+    }
+
+    /// The extent of each axis.
+    pub fn shape(&self) -> Vec<usize> {
+        self.shape.iter().map(|&extent| extent as usize).collect()
+    }
+
+    /// Whether its producer forbids writes.
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+}
+
+fn data_type<T: Element>() -> Option<c::DataType> {
+    let bits = (8 * size_of::<T>()) as u8;
+    Class::of::<T>().map(|class| c::DataType { code: class as u8, bits, lanes: 1 })
+}
+
+impl fmt::Display for c::DataType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let c::DataType { code, bits, lanes } = *self;
+        match Class::ALL.into_iter().find(|&class| class as u8 == code) {
+            Some(class) => write!(f, "{}{bits}", format!("{class:?}").to_lowercase())?,
+            None => write!(f, "{bits}-bit values of DLPack's type {code}")?,
+        }
+        if lanes == 1 { Ok(()) } else { write!(f, " in vectors of {lanes}") }
+    }
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tensor")
+            .field("element", &format_args!("{}", self.dtype))
+            .field("shape", &self.shape)
+            .field("strides", &self.strides)
+            .finish_non_exhaustive()
+    }
+}

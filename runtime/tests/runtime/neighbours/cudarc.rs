@@ -1,0 +1,124 @@
+//! cudarc's slices and streams as ours, and ours as cudarc's.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use chalco::Result;
+use chalco::interop::cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr};
+use chalco::interop::{Borrowed, BorrowedMut};
+use chalco::prelude::*;
+
+use crate::assert_fails;
+use crate::kernels::{add, slow_add};
+
+fn both() -> (Device, Arc<CudaStream>) {
+    (Device::cuda(0).unwrap(), CudaContext::new(0).unwrap().new_stream().unwrap())
+}
+
+#[test]
+fn an_adopted_slice_comes_back_uncopied() -> Result<()> {
+    let (device, theirs) = both();
+    let slice = theirs.clone_htod(&[10u32, 20]).unwrap();
+    let address = slice.device_ptr(&theirs).0;
+    let (x, mut y) = (device.upload(&[1, 2])?, ForeignBuffer::adopt(&device, slice)?);
+    assert_eq!(y.as_ptr()?.addr() as u64, address);
+    slow_add(device.threads(2), &x, &mut y)?;
+    let slice: CudaSlice<u32> = y.into_owner()?;
+    assert_eq!(theirs.clone_dtoh(&slice).unwrap(), [11, 22]);
+
+    assert_fails(ForeignBuffer::adopt(&Device::cpu(), slice), "needs a GPU");
+    Ok(())
+}
+
+#[test]
+fn a_launch_on_borrowed_slices_has_finished_when_it_returns() -> Result<()> {
+    let (device, theirs) = both();
+    let (x, mut y) = (theirs.clone_htod(&[1u32, 2]).unwrap(), theirs.alloc_zeros(3).unwrap());
+    let (x, mut tail) = (Borrowed::new(&device, &x)?, y.slice_mut(1..));
+    let mut lent = BorrowedMut::new(&device, &mut tail)?;
+    slow_add(device.threads(2), &x, &mut lent)?;
+    assert_eq!(theirs.clone_dtoh(&y).unwrap(), [0, 1, 2]);
+
+    let mut y = BorrowedMut::new(&device, &mut y)?;
+    assert_fails(add(device.threads(2), &x, &mut y.slice_mut(..1)?), "IndexError");
+    assert_fails(device.capture(|| y.fill(0)), "is only borrowed from another library");
+    assert_eq!(y.to_vec()?, [1, 1, 2]);
+    Ok(())
+}
+
+#[test]
+fn our_launches_run_on_cudarcs_streams() -> Result<()> {
+    let (device, theirs) = both();
+    for theirs in [theirs.context().default_stream(), theirs.clone()] {
+        let ours = Stream::from_cudarc(&device, theirs.clone())?;
+        let (x, mut y) = (device.upload(&[1, 2])?, device.zeros(2)?);
+        slow_add(ours.threads(2), &x, &mut y)?;
+        let after = ours.event()?;
+        theirs.synchronize().unwrap();
+        assert!(after.is_finished()?);
+        drop((ours, x));
+        assert_eq!(y.to_vec()?, [1, 2]);
+        drop(y);
+        theirs.synchronize().expect("cudarc's stream is still there");
+    }
+    let per_thread = theirs.context().per_thread_stream();
+    assert_fails(Stream::from_cudarc(&device, per_thread), "per-thread stream");
+    Ok(())
+}
+
+#[test]
+fn cudarc_works_on_our_buffers_in_order() -> Result<()> {
+    let (device, theirs) = both();
+    let (busy, delay) = (device.stream()?, Stream::from_cudarc(&device, theirs.clone())?);
+    let (x, mut y, mut z) = (device.upload(&[1, 2])?, device.zeros(2)?, device.zeros(2)?);
+    let mut idle = device.zeros(2)?;
+
+    slow_add(busy.threads(2), &x, &mut y)?;
+    assert_eq!(y.view().with_cudarc(&theirs, |y| theirs.clone_dtoh(&y).unwrap())?, [1, 2]);
+
+    slow_add(delay.threads(2), &x, &mut idle)?;
+    z.view_mut().with_cudarc(&theirs, |mut z| {
+        y.view().with_cudarc(&theirs, |y| theirs.memcpy_dtod(&y, &mut z).unwrap())
+    })??;
+    add(busy.threads(2), &x, &mut z)?;
+    assert_eq!(z.to_vec()?, [2, 4]);
+
+    let reversed = z.slice_axis(0, .., -1)?;
+    assert_fails(reversed.with_cudarc(&theirs, |_| ()), "must be contiguous");
+    let panics = AssertUnwindSafe(|| z.view().with_cudarc(&theirs, |_| panic!("on purpose")));
+    assert!(panic::catch_unwind(panics).is_err());
+    assert_eq!(z.to_vec()?, [2, 4]);
+    Ok(())
+}
+
+mod provoked {
+    use super::*;
+
+    /// The stream is kept until the process exits.
+    #[test]
+    fn cudarc_works_on_our_stream_after_we_have_dropped_it() -> Result<()> {
+        let device = Device::cuda(0)?;
+        let ours = device.stream()?;
+        let theirs = ours.to_cudarc()?;
+        assert_eq!(theirs.cu_stream().addr(), ours.as_raw()?.addr());
+        drop(ours);
+        let _another = device.stream()?.to_cudarc()?;
+        assert_eq!(theirs.clone_dtoh(&theirs.clone_htod(&[1, 2]).unwrap()).unwrap(), [1, 2]);
+        Ok(())
+    }
+
+    #[test]
+    fn another_contexts_things_are_refused() -> Result<()> {
+        let device = Device::cuda(0)?;
+        let theirs = CudaContext::new_non_primary(0, 0).unwrap().new_stream().unwrap();
+        let (slice, elsewhere) = (theirs.alloc_zeros::<u32>(1).unwrap(), "another GPU or context");
+        assert_fails(Borrowed::new(&device, &slice), elsewhere);
+        assert_fails(Stream::from_cudarc(&device, theirs.clone()), elsewhere);
+        // SAFETY: the owner holds the stream.
+        assert_fails(
+            unsafe { Stream::from_raw(&device, theirs.cu_stream().cast(), theirs) },
+            elsewhere,
+        );
+        Ok(())
+    }
+}

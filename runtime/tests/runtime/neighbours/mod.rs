@@ -1,0 +1,13 @@
+//! Other libraries' memory, streams and kernels.
+
+#[cfg(feature = "gpu")]
+mod cudarc;
+#[cfg(feature = "cust")]
+mod cust;
+mod dlpack;
+#[cfg(feature = "nccl")]
+mod nccl;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+#[cfg(feature = "gpu")]
+mod ptx;
