@@ -1,10 +1,13 @@
 //! The benchmark kernels, compiled from the very files that Numba runs.
 //!
-//! With feature `gpu` this is also the shared library that `run.py` launches them through.
+//! With feature `gpu` this is also the shared library that `run.py` launches them through, and
+//! that `exchange.py` swaps tensors with.
 
 #[cfg(feature = "gpu")]
 mod bridge;
 mod declare;
+#[cfg(feature = "gpu")]
+mod exchange;
 
 use declare::kernels;
 

@@ -4,6 +4,8 @@
 mod bare;
 mod cpu;
 #[cfg(feature = "gpu")]
+mod graph;
+#[cfg(feature = "gpu")]
 mod launch;
 #[cfg(feature = "gpu")]
 mod memory;
@@ -20,13 +22,15 @@ fn main() -> Result<()> {
     match arguments.join(" ").as_str() {
         "cpu" => cpu::report(),
         #[cfg(feature = "gpu")]
+        "graph" => graph::report(),
+        #[cfg(feature = "gpu")]
         "launch" => launch::report_warm(),
         #[cfg(feature = "gpu")]
         "first-launch" => launch::report_first(),
         #[cfg(feature = "gpu")]
         "memory" => memory::report(),
         _ => bail!(
-            "usage: host cpu|launch|first-launch|memory (all but the first need feature `gpu`)"
+            "usage: host cpu|graph|launch|first-launch|memory (all but the first need feature `gpu`)"
         ),
     }
 }
