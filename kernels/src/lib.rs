@@ -19,6 +19,7 @@ macro_rules! require {
 
 mod histogram;
 mod keys;
+mod matmul;
 mod number;
 mod reduce;
 mod scan;
@@ -27,6 +28,7 @@ mod transpose;
 
 pub use histogram::histogram;
 pub use keys::Order;
+pub use matmul::{MatrixElement, matmul};
 pub use number::Number;
 pub use reduce::{argmax, argmin, max, max_into, min, min_into, sum, sum_into};
 pub use scan::{exclusive_scan, inclusive_scan};

@@ -6,7 +6,7 @@ use crate::ir::*;
 /// The statements that unrolling may add to a kernel. Past it, loops stay loops.
 pub(super) const KERNEL_BUDGET: usize = 60_000;
 /// The most turns, and the most work, of an unrolled loop.
-const LIMITS: (usize, usize) = (32, 1024);
+const LIMITS: (usize, usize) = (32, 1536);
 /// The same where unrolling may put a local array in registers.
 const LIMITS_FOR_REGISTERS: (usize, usize) = (256, 4096);
 
