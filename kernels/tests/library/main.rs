@@ -2,6 +2,7 @@
 
 mod harness;
 mod histogram;
+mod matmul;
 mod numbers;
 mod reduce;
 mod scan;

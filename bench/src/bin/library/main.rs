@@ -3,6 +3,7 @@
 //! It prints each job's name and microseconds, which library.py sets beside those of the peers.
 
 mod bench;
+mod matmul;
 mod primitives;
 
 use std::process::ExitCode;
@@ -14,7 +15,7 @@ use self::bench::Bench;
 /// A name, and what checks a routine's result and gives its time in microseconds.
 type Job = (&'static str, fn(&Bench) -> Result<f64>);
 
-const JOBS: &[&[Job]] = &[primitives::JOBS];
+const JOBS: &[&[Job]] = &[primitives::JOBS, matmul::JOBS];
 
 fn main() -> Result<ExitCode> {
     let (jobs, picked) = (JOBS.concat(), Vec::from_iter(std::env::args().skip(1)));
