@@ -11,5 +11,9 @@ mod math {}
 mod language {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/sanitizer.md")]
+mod sanitizer {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 mod readme {}

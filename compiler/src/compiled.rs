@@ -37,6 +37,8 @@ pub struct Compiled {
     pub cuda: String,
     /// Rust items: `select`, `cpu` and `SITES`, for the runtime's description of a kernel.
     pub rust: String,
+    /// One more item for that module: `LISTING`, which the sanitizer runs.
+    pub listing: String,
     /// The text form of each version.
     pub ir: String,
     /// The bytes of statically sized shared arrays.

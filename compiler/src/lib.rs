@@ -62,6 +62,7 @@ fn print(kernel: &Kernel) -> Compiled {
         ptx: versions.iter().map(|version| back::ptx::print(interface, version)).collect(),
         cuda: back::cuda::print(kernel),
         rust: back::rust::print(kernel),
+        listing: back::rust::listing(kernel),
         ir: versions.iter().map(|version| version.text(interface)).collect::<Vec<_>>().join("\n"),
         static_shared_bytes: interface.static_shared_bytes(),
         max_threads: interface.max_threads.map_or(MOST_THREADS, |most| most.min(MOST_THREADS)),

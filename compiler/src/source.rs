@@ -71,6 +71,13 @@ impl Sources {
         file.first_line + file.line_starts.partition_point(|&start| start <= span.start) as u32 - 1
     }
 
+    /// The text of that line, without its indentation.
+    pub fn line_text(&self, span: Span) -> &str {
+        let file = self.file(span.file);
+        let start = file.line_starts[(self.line(span) - file.first_line) as usize];
+        file.text[start as usize..].lines().next().unwrap_or_default().trim()
+    }
+
     pub fn is_library(&self, span: Span) -> bool {
         self.file(span.file).origin == Origin::Library
     }

@@ -1,9 +1,10 @@
 //! Choosing a device, and what it makes.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::{env, fmt, ptr};
 
 use crate::backend::{self, Backend};
+use crate::error::require;
 use crate::graph::capture;
 use crate::launch::Target;
 use crate::memory::Ledger;
@@ -32,11 +33,27 @@ impl Context {
     }
 }
 
+/// It is read once, so that all calls of [`Device::cpu`] give one device.
+static SANITIZE: LazyLock<bool> =
+    LazyLock::new(|| env::var_os("CHALCO_SANITIZE").is_some_and(|on| !on.is_empty() && on != "0"));
+
 impl Device {
     /// The CPU, which runs every kernel with the same meaning as a GPU.
+    ///
+    /// With `CHALCO_SANITIZE=1` it is [`Device::sanitizer`].
     pub fn cpu() -> Device {
-        static CPU: Context = Context::new(&backend::Host);
-        Device { context: &CPU, reason: None }
+        static CPU: Context = Context::new(&backend::Host::Plain);
+        if *SANITIZE { Device::sanitizer() } else { Device { context: &CPU, reason: None } }
+    }
+
+    /// The CPU, watching each kernel for races, reads of unwritten memory and divergent barriers.
+    ///
+    /// It is a slow device with buffers of its own. The next wait returns what it finds, as a
+    /// [`Fault`](crate::Fault) that has [`findings`](crate::Fault::findings). `docs/sanitizer.md`
+    /// in the repository has the rules.
+    pub fn sanitizer() -> Device {
+        static SANITIZER: Context = Context::new(&backend::Host::Sanitizing);
+        Device { context: &SANITIZER, reason: None }
     }
 
     /// The NVIDIA GPU with this number. Needs feature `gpu` and the driver.
@@ -55,13 +72,19 @@ impl Device {
     /// GPU 0 if it can be opened, else the CPU; the device's `Display` says which and why.
     ///
     /// `CHALCO_DEVICE=cpu` or `CHALCO_DEVICE=cuda:N` decides instead. Only then can this fail.
+    /// `CHALCO_SANITIZE=1` chooses [`Device::sanitizer`], and is an error beside `cuda:N`.
     pub fn best() -> Result<Device> {
         let setting = env::var_os("CHALCO_DEVICE").unwrap_or_default();
         Device::choose(setting.to_string_lossy().trim())
     }
 
     pub(crate) fn choose(setting: &str) -> Result<Device> {
+        require!(
+            !(*SANITIZE && setting.starts_with("cuda:")),
+            "CHALCO_DEVICE is {setting}, but CHALCO_SANITIZE is set, which needs the CPU"
+        );
         let (device, reason) = match (setting, Device::named(setting)) {
+            ("", None) if *SANITIZE => (Device::sanitizer(), "CHALCO_SANITIZE is set".to_owned()),
             (_, Some(device)) => (device?, format!("CHALCO_DEVICE is {setting}")),
             ("", None) => match Device::cuda(0) {
                 Ok(device) => (device, "it is the first GPU".to_owned()),

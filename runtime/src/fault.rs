@@ -3,13 +3,20 @@
 use std::fmt;
 
 use crate::abi::{Cause, Code, RawFault, Site};
+use crate::{Finding, Place};
 
-/// An exception raised by one thread of a kernel. The device and its buffers stay usable.
+/// An exception raised by one thread of a kernel, or what the sanitizer has found. The device and
+/// its buffers stay usable.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct Fault(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
     kernel: &'static str,
-    site: &'static Site,
-    raw: Box<RawFault>,
+    exception: &'static str,
+    message: String,
+    place: Place,
+    findings: Vec<Finding>,
 }
 
 /// Stands in when a report names no site, which only a stray write through a raw pointer causes.
@@ -21,72 +28,88 @@ static UNKNOWN_SITE: Site = Site {
 
 impl Fault {
     pub(crate) fn new(code: Option<&'static Code>, raw: RawFault) -> Fault {
-        let site = code.and_then(|code| code.sites.get(raw.site as usize));
-        Fault {
-            kernel: code.map_or("<unknown>", |code| code.name),
-            site: site.unwrap_or(&UNKNOWN_SITE),
-            raw: Box::new(raw),
+        let site = code.and_then(|code| code.sites.get(raw.site as usize)).unwrap_or(&UNKNOWN_SITE);
+        let (exception, message) = match site.cause {
+            Cause::Index { array, axis, unsigned } => {
+                let RawFault { index, size, .. } = raw;
+                let index = if unsigned { i128::from(index) } else { i128::from(index as i64) };
+                let axis = format!("axis {axis} of '{array}' with size {size}");
+                ("IndexError", format!("index {index} is out of bounds for {axis}"))
+            }
+            Cause::Raise { exception, message } => (exception, message.to_owned()),
+        };
+        let [block, thread] = [raw.block, raw.thread].map(|index| index.map(|at| at as usize));
+        let place = Place { file: site.file, line: site.line, block, thread };
+        let kernel = code.map_or("<unknown>", |code| code.name);
+        Fault(Box::new(Details { kernel, exception, message, place, findings: Vec::new() }))
+    }
+
+    pub(crate) fn of_findings(findings: Vec<Finding>) -> Option<Fault> {
+        let Finding { kernel, exception, message, places, .. } = findings.first()?.clone();
+        Some(Fault(Box::new(Details { kernel, exception, message, place: places[0], findings })))
+    }
+
+    /// If both are the sanitizer's, takes over what is new in the later one.
+    pub(crate) fn add_findings(&mut self, later: Fault) {
+        let known = &mut self.0.findings;
+        for finding in later.0.findings {
+            if !known.is_empty() && !known.iter().any(|old| old.repeats(&finding)) {
+                known.push(finding);
+            }
         }
     }
 
     /// The Python exception's class, such as `IndexError`.
     pub fn exception(&self) -> &str {
-        match self.site.cause {
-            Cause::Index { .. } => "IndexError",
-            Cause::Raise { exception, .. } => exception,
-        }
+        self.0.exception
     }
 
     /// What follows the class in the first line. It may be empty.
     pub fn message(&self) -> String {
-        match self.site.cause {
-            Cause::Index { array, axis, unsigned } => {
-                let RawFault { index, size, .. } = *self.raw;
-                let index = if unsigned { i128::from(index) } else { i128::from(index as i64) };
-                format!(
-                    "index {index} is out of bounds for axis {axis} of '{array}' with size {size}"
-                )
-            }
-            Cause::Raise { message, .. } => message.to_owned(),
-        }
+        self.0.message.clone()
     }
 
     /// The kernel's Rust name.
     pub fn kernel(&self) -> &str {
-        self.kernel
+        self.0.kernel
     }
 
     /// The file that holds the faulting line.
     pub fn file(&self) -> &str {
-        self.site.file
+        self.0.place.file
     }
 
     /// The faulting line, from 1.
     pub fn line(&self) -> u32 {
-        self.site.line
+        self.0.place.line
     }
 
     /// The `blockIdx` of the thread that faulted.
     pub fn block(&self) -> [usize; 3] {
-        self.raw.block.map(|index| index as usize)
+        self.0.place.block
     }
 
     /// The `threadIdx` of the thread that faulted.
     pub fn thread(&self) -> [usize; 3] {
-        self.raw.thread.map(|index| index as usize)
+        self.0.place.thread
+    }
+
+    /// All that [`Device::sanitizer`](crate::Device::sanitizer) has found on the stream since the
+    /// last wait. The other methods describe the first. It is empty if the kernel itself raised.
+    pub fn findings(&self) -> &[Finding] {
+        &self.0.findings
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let message = self.message();
-        let colon = if message.is_empty() { "" } else { ": " };
-        writeln!(f, "{}{colon}{message}", self.exception())?;
-        write!(f, "  in kernel '{}' at {}:{}", self.kernel, self.file(), self.line())?;
-        for (name, [x, y, z]) in [("block", self.block()), ("thread", self.thread())] {
-            write!(f, ", {name} ({x}, {y}, {z})")?;
+        let Details { kernel, exception, message, place, findings } = &*self.0;
+        if !findings.is_empty() {
+            return f
+                .write_str(&Vec::from_iter(findings.iter().map(Finding::to_string)).join("\n"));
         }
-        Ok(())
+        let colon = if message.is_empty() { "" } else { ": " };
+        write!(f, "{exception}{colon}{message}\n  in kernel '{kernel}' at {place}")
     }
 }
 

@@ -20,6 +20,7 @@ mod device;
 mod element;
 mod error;
 mod fault;
+mod finding;
 mod graph;
 pub mod interop;
 mod launch;
@@ -29,6 +30,7 @@ mod properties;
 pub mod random;
 mod resources;
 mod stream;
+mod tell;
 #[cfg(test)]
 mod tests;
 
@@ -125,6 +127,7 @@ pub use device::Device;
 pub use element::Element;
 pub use error::{Error, Result};
 pub use fault::Fault;
+pub use finding::{Finding, Place};
 pub use graph::{Arrays, Graph};
 pub use launch::{Dims, Instance, Launch};
 pub use memory::{

@@ -14,3 +14,4 @@ mod language;
 #[cfg(feature = "gpu")]
 mod large;
 mod library;
+mod sanitizer;

@@ -38,6 +38,8 @@ pub(crate) struct Kernel {
     pub versions: Vec<Version>,
     /// What the CPU runs, and what the CUDA C++ shows (its last entry), ordered likewise.
     pub portable: Vec<Version>,
+    /// What the sanitizer runs: each access is where the user wrote it.
+    pub written: Body,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -154,6 +156,8 @@ pub(crate) struct Array {
     pub element: Type,
     /// How many of the smallest access fit in one of an argument's elements.
     pub unit: u32,
+    /// The extents of an array of fixed size, for messages.
+    pub shape: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

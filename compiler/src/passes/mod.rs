@@ -24,13 +24,15 @@ use crate::request::Options;
 pub(crate) fn optimise(interface: Interface, mut body: Body, options: &Options) -> Kernel {
     let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
     pipeline.check("the front end", &body, Stage::Optimising);
+    let mut written = body.clone();
+    counters::count_turns(&mut written.statements, &mut written.ids);
     pipeline.clean(&mut body, Unroll::No);
     let versions = pipeline.gpu_versions(body.clone());
     let portable = if options.mirror { versions.clone() } else { pipeline.portable_versions(body) };
     for version in versions.iter().chain(&portable) {
         pipeline.check("the last pass", &version.body, Stage::Printing);
     }
-    Kernel { interface, versions, portable }
+    Kernel { interface, versions, portable, written }
 }
 
 struct Pipeline<'a> {

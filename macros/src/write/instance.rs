@@ -42,7 +42,8 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
     let Compiled { entry, ptx, cuda, static_shared_bytes, max_threads, cooperative, .. } = compiled;
     let (name, chalco) = (declaration.item.signature.ident.unraw().to_string(), runtime());
     // proc_macro2's `parse` would read the text twice.
-    let rust = compiled.rust.parse::<proc_macro::TokenStream>().expect("the compiler prints Rust");
+    let rust = [&*compiled.rust, &compiled.listing].concat();
+    let rust = rust.parse::<proc_macro::TokenStream>().expect("the compiler prints Rust");
     let rust = TokenStream::from(rust);
     quote! {
         use #chalco::__private as rt;
@@ -60,7 +61,8 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
             static_shared_bytes: #static_shared_bytes,
             max_threads: #max_threads,
             cooperative: #cooperative,
-        });
+        })
+        .with_listing(&LISTING);
 
         #rust
     }

@@ -10,7 +10,7 @@ use super::{Backend, RawEvent, RawStream, own_event};
 use crate::abi::Geometry;
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
-use crate::{Error, Fault, Properties, Result, lock};
+use crate::{Error, Fault, Properties, Result, cpu, lock};
 
 /// The limits that vary between GPUs are those of a large one, so that what it runs runs here.
 const MAX_SHARED_BYTES: usize = 227 * 1024;
@@ -30,7 +30,12 @@ static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
     max_shared_bytes: MAX_SHARED_BYTES,
 });
 
-pub(crate) struct Host;
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Host {
+    #[default]
+    Plain,
+    Sanitizing,
+}
 
 impl Backend for Host {
     fn is_gpu(&self) -> bool {
@@ -64,7 +69,7 @@ impl Backend for Host {
     }
 
     fn new_stream(&'static self) -> Result<Box<dyn RawStream>> {
-        Ok(Box::new(HostStream::default()))
+        Ok(Box::new(HostStream { host: *self, ..HostStream::default() }))
     }
 
     fn synchronize(&self) -> Result<()> {
@@ -74,7 +79,7 @@ impl Backend for Host {
 
 impl fmt::Display for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("cpu")
+        f.write_str(if *self == Host::Plain { "cpu" } else { "cpu with the sanitizer" })
     }
 }
 
@@ -98,6 +103,7 @@ impl RawEvent for HostEvent {
 
 #[derive(Default)]
 struct HostStream {
+    host: Host,
     /// The first unclaimed fault, and the number of its launch.
     fault: Mutex<Option<(Fault, u64)>>,
 }
@@ -149,8 +155,17 @@ impl RawStream for HostStream {
             return Err(Error::grid_not_resident(code, geometry));
         }
         // SAFETY: the caller vouches for the memory that the words describe.
-        if let Some(raw) = unsafe { (code.cpu)(words, geometry) } {
-            lock(&self.fault).get_or_insert_with(|| (Fault::new(Some(code), raw), number));
+        let fault = unsafe {
+            match kernel.listing.filter(|_| self.host == Host::Sanitizing) {
+                Some(listing) => cpu::sanitize(code, listing, words, geometry)?,
+                None => (code.cpu)(words, geometry).map(|raw| Fault::new(Some(code), raw)),
+            }
+        };
+        if let Some(fault) = fault {
+            match &mut *lock(&self.fault) {
+                Some((first, _)) => first.add_findings(fault),
+                none => *none = Some((fault, number)),
+            }
         }
         Ok(())
     }

@@ -187,7 +187,7 @@ impl Grid {
     }
 
     fn blocks(&self) -> u64 {
-        self.geometry.grid.into_iter().map(u64::from).product()
+        self.geometry.blocks()
     }
 
     fn threads(&self) -> usize {
@@ -209,7 +209,7 @@ impl Thread<'_> {
 
 /// The index of the `number`th of `shape`, x fastest.
 #[inline]
-fn unravel(number: u64, shape: [u32; 3]) -> [u32; 3] {
+pub(super) fn unravel(number: u64, shape: [u32; 3]) -> [u32; 3] {
     let (width, height) = (shape[0] as u64, shape[1] as u64);
     if number < width {
         return [number as u32, 0, 0];

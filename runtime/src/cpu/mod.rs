@@ -11,6 +11,7 @@ mod matrix;
 mod memory;
 mod number;
 mod print;
+mod sanitizer;
 mod task;
 mod workers;
 
@@ -19,6 +20,8 @@ pub use self::grid::{Grid, Needs, Thread};
 pub use self::memory::{Bytes, Exclusive, ReadOnly, Table, Writable, fence};
 pub use self::number::*;
 pub use self::print::{Piece, print};
+pub(crate) use self::sanitizer::sanitize;
+pub use self::sanitizer::{Declared, Listing, Space};
 pub use self::task::{Seat, Task, task};
 pub(crate) use self::workers::share;
 

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use crate::abi::Code;
 #[cfg(feature = "gpu")]
 use crate::backend::cuda::Loaded;
+use crate::cpu::Listing;
 use crate::profile::RegisteredString;
 use crate::{Error, lock};
 
@@ -12,6 +13,7 @@ use crate::{Error, lock};
 pub struct Kernel {
     pub(crate) code: Code,
     pub(crate) name: RegisteredString,
+    pub(crate) listing: Option<&'static Listing>,
     #[cfg(feature = "gpu")]
     pub(crate) loaded: Loaded,
 }
@@ -22,9 +24,16 @@ impl Kernel {
         Kernel {
             name: RegisteredString::new(code.name),
             code,
+            listing: None,
             #[cfg(feature = "gpu")]
             loaded: Loaded::new(),
         }
+    }
+
+    /// Lets the sanitizer watch the kernel. The listing must do what the code does.
+    pub const fn with_listing(mut self, listing: &'static Listing) -> Kernel {
+        self.listing = Some(listing);
+        self
     }
 
     #[cfg(feature = "gpu")]

@@ -1,8 +1,6 @@
 //! Reports the faults that no wait has returned.
 
 use std::ffi::c_int;
-use std::io::{self, Write};
-use std::panic;
 use std::sync::{Arc, Mutex, Once, Weak};
 
 use super::Queue;
@@ -17,12 +15,7 @@ unsafe extern "C" {
 
 pub(super) fn report(fault: &Fault) {
     let message = format!("a kernel faulted, and nothing waited on its stream: {fault}");
-    // While a thread exits, a logger may panic because its thread-local state is already gone.
-    let logged = log::max_level() != log::LevelFilter::Off
-        && panic::catch_unwind(|| log::error!(target: "chalco", "{message}")).is_ok();
-    if !logged {
-        let _ = writeln!(io::stderr(), "chalco: {message}");
-    }
+    crate::tell::tell(log::Level::Error, &message);
 }
 
 /// Reports the queue's fault when the process exits, if the queue is still there.

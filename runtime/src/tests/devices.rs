@@ -47,7 +47,7 @@ fn without_a_setting_the_choice_is_explained() {
 #[test]
 fn another_devices_buffer_is_refused() {
     for device in devices() {
-        let other = Device::isolated(Host).upload(&[1, 2]).unwrap();
+        let other = Device::isolated(Host::Plain).upload(&[1, 2]).unwrap();
         let mut own = device.upload(&[3, 4]).unwrap();
         assert_eq!(
             idle(device.threads(1), &other, &mut own).unwrap_err().to_string(),

@@ -10,7 +10,7 @@ use crate::backend::Host;
 /// The CPU and, with feature `gpu`, the GPU. Each has its default stream already.
 fn devices() -> Vec<Device> {
     let devices = vec![
-        Device::isolated(Host),
+        Device::isolated(Host::Plain),
         #[cfg(feature = "gpu")]
         Device::isolated(gpu()),
     ];

@@ -47,15 +47,18 @@ pub struct Run<'a> {
     checked: usize,
 }
 
-/// Calls `test` for each device and layout. It must check all the arrays of the case `name`.
+/// Calls `test` for each device and layout, and once for the sanitizer. It must check all the arrays of the case `name`.
 pub fn replay(text: &'static str, name: &str, test: &dyn Fn(&mut Run<'_>) -> Result<()>) {
     let recording = Recording::find(text, name);
-    in_each_layout(|device, layout| {
+    let run = |device: &Device, layout| {
         let mut run = Run { recording: &recording, device, layout, taken: 0, checked: 0 };
         test(&mut run)?;
         assert_eq!(run.checked, recording.arrays.len(), "an array was not checked");
         Ok(())
-    });
+    };
+    in_each_layout(run);
+    eprintln!("on the sanitizer:");
+    run(&Device::sanitizer(), Layout::Reversed).unwrap();
 }
 
 impl Run<'_> {

@@ -9,9 +9,12 @@ macro_rules! emit {
 
 mod body;
 mod conditions;
+mod listing;
 mod operation;
+mod steps;
 mod version;
 
+pub(crate) use self::listing::listing;
 use crate::ir::{Cause, Const, Interface, Kernel, Site, Type, Value};
 
 const PARAMETERS: &str = "words: &[u64], geometry: &rt::Geometry";
@@ -36,7 +39,7 @@ pub(crate) fn print(kernel: &Kernel) -> String {
         version::print(&mut text, interface, portable);
         text.line("}\n");
     }
-    version::tables(&mut text, interface, &kernel.portable);
+    version::tables(&mut text, interface, &kernel.written);
     sites(&mut text, interface);
     text.out
 }

@@ -41,10 +41,9 @@ pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
     text.line(if waits { "}}))" } else { "})" });
 }
 
-/// Prints the constant tables that any version reads.
-pub(super) fn tables(text: &mut Text, interface: &Interface, versions: &[Version]) {
-    let used = versions.iter().flat_map(|version| used_arrays(&version.body.statements));
-    for id in used.collect::<BTreeSet<_>>() {
+/// Prints the constant tables that the kernel reads.
+pub(super) fn tables(text: &mut Text, interface: &Interface, written: &Body) {
+    for id in used_arrays(&written.statements) {
         if let Space::Table(bytes) = &interface.array(id).space {
             let (ty, data) = (format!("rt::cpu::Table<{}>", bytes.len()), bytes.escape_ascii());
             emit!(text, "static TABLE{}: {ty} = rt::cpu::Table(*b\"{data}\");\n", id.0);
@@ -106,7 +105,7 @@ fn thread_arrays(text: &mut Text, interface: &Interface, used: &BTreeSet<ArrayId
     }
 }
 
-fn used_arrays(region: &[Stmt]) -> BTreeSet<ArrayId> {
+pub(super) fn used_arrays(region: &[Stmt]) -> BTreeSet<ArrayId> {
     let mut arrays = BTreeSet::new();
     each_inst(region, |inst| arrays.extend(inst.op.array()));
     arrays

@@ -28,7 +28,8 @@ impl Lowerer {
     pub(super) fn add_array(&mut self, name: &str, space: Space, element: &Element) -> ArrayId {
         let part = element.smallest_part();
         let unit = (element.size() / u64::from(part.bytes())) as u32;
-        self.interface.arrays.push(Array { name: name.to_owned(), space, element: part, unit });
+        let (name, shape) = (name.to_owned(), Vec::new());
+        self.interface.arrays.push(Array { name, space, element: part, unit, shape });
         ArrayId(self.interface.arrays.len() as u32 - 1)
     }
 
@@ -46,6 +47,12 @@ impl Lowerer {
         self.allocations.insert(identity, array);
         self.unnamed.push(array);
         array
+    }
+
+    fn shaped(&mut self, array: ArrayId, shape: &[u64], element: Element) -> View {
+        self.interface.arrays[array.0 as usize].shape = shape.to_vec();
+        let axes = Dim::contiguous(shape, &element);
+        View::whole(array, element, axes)
     }
 
     /// Gives a new array the name of the first variable that holds it.
@@ -97,7 +104,7 @@ impl Lowerer {
             Space::Shared { bytes: bytes.max(1) as u32 },
             &element,
         );
-        Ok(View::whole(array, element.clone(), Dim::contiguous(shape, &element)))
+        Ok(self.shaped(array, shape, element))
     }
 
     fn scope_number(&mut self) -> usize {
@@ -121,7 +128,7 @@ impl Lowerer {
         let array =
             self.allocate(identity, "local", Space::Local { bytes: bytes.max(1) as u32 }, &element);
         self.build.perform(Op::Clear(array), &[]);
-        Ok(View::whole(array, element.clone(), Dim::contiguous(shape, &element)))
+        Ok(self.shaped(array, shape, element))
     }
 
     pub(super) fn import_table(&mut self, table: &Rc<RefCell<Table>>) -> Result<Val> {
@@ -175,7 +182,7 @@ impl Lowerer {
             self.reserve("constant arrays", limits::TABLE_BYTES, data.len() as u64, size)?;
         }
         let array = self.allocate(identity, "table", Space::Table(data), &element);
-        Ok(View::whole(array, element.clone(), Dim::contiguous(shape, &element)))
+        Ok(self.shaped(array, shape, element))
     }
 }
 

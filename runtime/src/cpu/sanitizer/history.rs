@@ -1,0 +1,91 @@
+//! The accesses to one element that a later one may race with.
+
+use super::order::{Clock, Group, Who};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Read,
+    /// A read that is meant to see other threads' atomics.
+    Listen,
+    Write,
+    Atomic,
+    /// A read that may happen at any time until its thread waits for it.
+    CopyFrom,
+    /// Such a write.
+    CopyTo,
+}
+
+/// The time of a copy until that wait.
+pub(super) const IN_FLIGHT: u64 = u64::MAX;
+
+impl Kind {
+    #[inline(always)]
+    pub fn writes(self) -> bool {
+        matches!(self, Kind::Write | Kind::Atomic | Kind::CopyTo)
+    }
+
+    #[inline(always)]
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Kind::Listen | Kind::Atomic)
+    }
+}
+
+/// One access.
+#[derive(Clone, Copy)]
+pub(super) struct Touch {
+    pub kind: Kind,
+    pub who: Who,
+    pub line: u32,
+    pub time: u64,
+    /// What it stored.
+    pub bits: u64,
+}
+
+/// What the thread that makes an access knows.
+pub(super) struct Viewpoint<'a> {
+    pub known: &'a Clock,
+    /// The last barrier of its block.
+    pub barrier: u64,
+    /// No access from before this time can race with any to come.
+    pub settled: u64,
+    /// Whether it makes an atomic and uses the result. It then knows that the element's earlier
+    /// atomics are done, as the last block to take a ticket does.
+    pub counts: bool,
+}
+
+/// Adds `new` to an element's history, and calls `race` on each earlier access that it races with.
+///
+/// Of a line's accesses that aren't ordered among themselves, the history keeps the newest and one
+/// each from its warp, from its block and from another block. Whoever is ordered after these by
+/// barriers of whole warps and blocks is ordered after the rest too.
+pub(super) fn record(
+    history: &mut Vec<Touch>,
+    new: Touch,
+    view: &Viewpoint<'_>,
+    mut race: impl FnMut(&Touch),
+) {
+    let mut has_one = [false; 4];
+    history.retain(|old| {
+        let both_atomic = old.kind.is_atomic() && new.kind.is_atomic();
+        if old.time < view.settled || old.kind == Kind::Atomic && view.counts {
+            return false;
+        }
+        let conflicts = !both_atomic && (old.kind.writes() || new.kind.writes());
+        let is_alike = old.line == new.line && old.kind == new.kind;
+        if !conflicts && !is_alike {
+            return true;
+        }
+        let group = old.who.group_with(new.who);
+        let is_earlier = match group {
+            Group::Thread => old.time != IN_FLIGHT,
+            Group::Warp | Group::Block if old.time < view.barrier => true,
+            _ => view.known.covers(old.who, old.time),
+        };
+        if conflicts && !is_earlier {
+            race(old);
+        }
+        !is_alike || !is_earlier && !std::mem::replace(&mut has_one[group as usize], true)
+    });
+    history.reserve_exact(1);
+    history.push(new);
+}

@@ -1,0 +1,160 @@
+//! Runs a launch on one OS thread, in one fixed order, and watches it for bugs.
+//!
+//! It interprets the kernel's [`Listing`], which no pass has touched, on the CPU's own block
+//! scheduler. `order` works out which accesses are sure to come before which, `history` holds each
+//! access against the earlier ones of its element, and `meetings` looks at who comes to a barrier
+//! or a warp operation. `docs/sanitizer.md` has the rules.
+
+mod access;
+mod arithmetic;
+mod findings;
+mod history;
+mod listing;
+mod meetings;
+mod memory;
+mod order;
+mod program;
+mod strays;
+mod thread;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use self::findings::Findings;
+pub use self::listing::{Declared, Listing, Space};
+use self::meetings::{Member, Spot};
+use self::memory::Memory;
+use self::order::{Releases, Who};
+use self::program::Program;
+use self::thread::Thread;
+use super::block::{Block, Progress};
+use super::memory::Bytes;
+use crate::abi::{Code, Geometry, RawFault};
+use crate::{Error, Fault, Result};
+
+/// How many threads are kept alive while they seem to wait for blocks that have not started.
+const RESIDENT_THREADS: usize = 1 << 16;
+
+/// What stays the same throughout a launch.
+struct Setting<'a> {
+    code: &'static Code,
+    listing: &'static Listing,
+    program: Program,
+    words: &'a [u64],
+    geometry: Geometry,
+}
+
+/// What all threads of a launch share.
+struct Launch<'a> {
+    setting: &'a Setting<'a>,
+    /// The arguments and the tables.
+    arrays: Vec<Memory>,
+    releases: Releases,
+    /// It goes up at each barrier and fence.
+    time: u64,
+    last_barrier: u64,
+    /// Of the threads that have ended, the one whose last access is latest in the program.
+    furthest: Option<Spot>,
+    fault: Option<RawFault>,
+    findings: Findings<'a>,
+}
+
+/// What the threads of a block share. The last three fields are as in [`Launch`], for the block.
+struct Team {
+    members: Vec<Member>,
+    /// The shared arrays.
+    arrays: Vec<Memory>,
+    releases: Releases,
+    last_barrier: u64,
+    furthest: Option<Spot>,
+}
+
+/// Runs the kernel, and returns its own fault or else the findings. Warnings are logged.
+///
+/// # Safety
+/// The words must describe live host memory, as for [`Code::cpu`].
+pub(crate) unsafe fn sanitize(
+    code: &'static Code,
+    listing: &'static Listing,
+    words: &[u64],
+    geometry: &Geometry,
+) -> Result<Option<Fault>> {
+    let program = Program::read(listing).map_err(|step| Error::Unsupported {
+        reason: format!("the sanitizer can't run the step `{step}` of kernel '{}'", code.name),
+    })?;
+    let setting = Setting { code, listing, program, words, geometry: *geometry };
+    let launch = RefCell::new(Launch {
+        setting: &setting,
+        arrays: setting.arrays(|space| matches!(space, Space::Argument { .. } | Space::Table(_))),
+        releases: Releases::default(),
+        time: 0,
+        last_barrier: 0,
+        furthest: None,
+        fault: None,
+        findings: Findings::new(&setting),
+    });
+    run_blocks(&setting, &launch);
+    let Launch { fault, findings, .. } = launch.into_inner();
+    Ok(match fault {
+        Some(raw) => Some(Fault::new(Some(code), raw)),
+        None => Fault::of_findings(findings.finish()),
+    })
+}
+
+/// Starts the blocks in order, each when those before it have ended or are waiting.
+fn run_blocks(setting: &Setting<'_>, launch: &RefCell<Launch<'_>>) {
+    let threads = setting.geometry.threads();
+    let room = if setting.code.cooperative { usize::MAX } else { RESIDENT_THREADS / threads };
+    let mut numbers = 0..setting.geometry.blocks();
+    let start = |number| {
+        let members = (0..threads).map(|thread| Member::new(Who::new(number, thread))).collect();
+        let arrays = setting.arrays(Space::is_shared);
+        let (releases, last_barrier, furthest) = Default::default();
+        let team =
+            Rc::new(RefCell::new(Team { members, arrays, releases, last_barrier, furthest }));
+        let mut block = Block::new(threads, Bytes::zeroed(0));
+        block.start(|thread, seat| {
+            let thread = Thread::new(launch.borrow().setting, Who::new(number, thread as usize));
+            Box::pin(thread.run(seat, Rc::clone(&team), launch))
+        });
+        (block, team, Progress::Stalled)
+    };
+
+    let mut live = Vec::new();
+    while !(numbers.is_empty() && live.is_empty()) {
+        if live.len() < room {
+            live.extend(numbers.next().map(start));
+        }
+        live.retain_mut(|(block, _, progress)| {
+            if *progress == Progress::Stalled {
+                *progress = block.advance();
+            }
+            *progress != Progress::Ended
+        });
+        if numbers.is_empty() && live.iter().all(|block| block.2 == Progress::AtGridBarrier) {
+            launch.borrow_mut().pass_grid_barrier(live.iter().map(|block| block.1.borrow_mut()));
+            for (block, _, progress) in &mut live {
+                block.pass_grid_barrier();
+                *progress = Progress::Stalled;
+            }
+        }
+    }
+}
+
+impl Setting<'_> {
+    /// Memory for each array of these spaces, and none for the others.
+    fn arrays(&self, is_wanted: impl Fn(Space) -> bool) -> Vec<Memory> {
+        let memory = |(array, declared): (usize, &Declared)| {
+            if is_wanted(declared.space) { Memory::new(self, array) } else { Memory::none() }
+        };
+        self.listing.arrays.iter().enumerate().map(memory).collect()
+    }
+}
+
+impl Launch<'_> {
+    /// A time after that of every access so far, and not after that of any to come.
+    fn tick(&mut self) -> u64 {
+        self.time += 1;
+        self.time
+    }
+}

@@ -1,0 +1,73 @@
+//! Follows what a shuffle has read from a lane that took no part.
+//!
+//! Sound code does that, and then ignores the value. So only a use is a finding.
+
+use super::findings::Findings;
+use super::meetings::Spot;
+use super::program::{Access, Action, Exchange, Meeting, Step};
+
+/// The shuffle that an unspecified value comes from, and the lane that it read.
+#[derive(Clone, Copy)]
+pub(super) struct Stray {
+    pub shuffle: Spot,
+    pub lane: u32,
+}
+
+/// Which of a thread's registers depend on such a value.
+#[derive(Default)]
+pub(super) struct Strays {
+    /// Whether one ever has.
+    pub any: bool,
+    registers: Vec<Option<Stray>>,
+}
+
+impl Strays {
+    pub fn get(&self, register: usize) -> Option<Stray> {
+        *self.registers.get(register)?
+    }
+
+    pub fn set(&mut self, register: usize, stray: Option<Stray>) {
+        self.any |= stray.is_some();
+        if self.any {
+            self.registers.resize(self.registers.len().max(register + 1), None);
+            self.registers[register] = stray;
+        }
+    }
+
+    /// Looks at a step that is about to run.
+    pub fn follow(&mut self, step: &Step, values: &[u64], spot: Spot, findings: &mut Findings) {
+        let used: &[usize] = match step.action {
+            Action::Compute { to, args, .. } => {
+                return self.set(to, self.result(step.name, args, values));
+            }
+            Action::Unless { condition: one, .. }
+            | Action::Check { ok: one, .. }
+            | Action::Show(_, one)
+            | Action::Meet(Meeting::Block { count: Some([_, one]) }) => &[one],
+            Action::Access(Access { guard, .. }) if values[guard] == 0 => &[guard],
+            Action::Access(Access { offset, guard, operands: [a, b], .. }) => {
+                &[offset, guard, a, b]
+            }
+            Action::Meet(Meeting::Warp { mask, exchange }) => match exchange {
+                Exchange::Shuffle { lane: one, .. }
+                | Exchange::Ballot { vote: one, .. }
+                | Exchange::Match { value: one, .. } => &[mask, one],
+                _ => &[mask],
+            },
+            Action::Meet(Meeting::Matrix { args, .. }) => &args.map(|register| register as usize),
+            _ => &[],
+        };
+        if let Some(stray) = used.iter().find_map(|&register| self.get(register)) {
+            findings.stray(stray, spot);
+        }
+    }
+
+    fn result(&self, name: &str, [a, b, c]: [usize; 3], values: &[u64]) -> Option<Stray> {
+        let is_zero = |at: usize| self.get(at).is_none() && values[at] == 0;
+        match name {
+            "select" => self.get(a).or(self.get(if values[a] != 0 { b } else { c })),
+            "and" if is_zero(a) || is_zero(b) => None,
+            _ => self.get(a).or(self.get(b)).or(self.get(c)),
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Runs one thread's steps.
+
+use std::array::from_fn;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::access::Copies;
+use super::meetings::{Spot, State};
+use super::memory::Memory;
+use super::order::Who;
+use super::program::{Action, Exchange, Given, Matrix, Meeting};
+use super::strays::Strays;
+use super::{Launch, Setting, Team};
+use crate::abi::RawFault;
+use crate::cpu::grid::unravel;
+use crate::cpu::{Piece, Seat, print};
+
+/// How many turns a loop that may be waiting takes before other threads get theirs.
+const TURNS_PER_PAUSE: u32 = 64;
+/// How many turns a loop that may not end takes between looks for a fault.
+const TURNS_PER_POLL: u32 = 1024;
+
+pub(super) struct Thread<'a> {
+    pub setting: &'a Setting<'a>,
+    pub registers: Box<[u64]>,
+    pub locals: Vec<Memory>,
+    pub copies: Copies,
+    pub has_faulted: bool,
+    who: Who,
+    /// The step that it is at.
+    step: usize,
+    turns: u32,
+    strays: Strays,
+    printed: Vec<Piece>,
+}
+
+/// Why a thread can't go on alone.
+enum Stop {
+    End,
+    Pause,
+    Meet(Meeting),
+}
+
+impl<'a> Thread<'a> {
+    pub fn new(setting: &'a Setting<'a>, who: Who) -> Self {
+        let constants = setting.listing.constants;
+        let mut registers = vec![0; setting.listing.registers].into_boxed_slice();
+        registers[..constants.len()].copy_from_slice(constants);
+        let (locals, copies, has_faulted, step, turns, strays, printed) = Default::default();
+        Thread {
+            setting,
+            registers,
+            locals,
+            copies,
+            has_faulted,
+            who,
+            step,
+            turns,
+            strays,
+            printed,
+        }
+    }
+
+    #[inline(always)]
+    pub fn spot(&self) -> Spot {
+        Spot { step: self.step, who: self.who }
+    }
+
+    pub async fn run(mut self, seat: Seat, team: Rc<RefCell<Team>>, launch: &RefCell<Launch<'_>>) {
+        loop {
+            let stop = self.resume(&mut team.borrow_mut(), &mut launch.borrow_mut());
+            match stop {
+                Stop::End => break,
+                Stop::Pause => _ = seat.pause().await,
+                Stop::Meet(meeting) => {
+                    self.meet(meeting, &seat, &team, launch).await;
+                    if matches!(meeting, Meeting::Grid) && launch.borrow().fault.is_some() {
+                        break;
+                    }
+                }
+            }
+            self.step += 1;
+        }
+        team.borrow_mut().end(self.who, &mut launch.borrow_mut());
+    }
+
+    fn resume(&mut self, team: &mut Team, launch: &mut Launch) -> Stop {
+        let steps = &*self.setting.program.steps;
+        let end = steps.len();
+        while self.step < end {
+            let (step, registers) = (&steps[self.step], &mut *self.registers);
+            if self.strays.any {
+                let spot = Spot { step: self.step, who: self.who };
+                self.strays.follow(step, registers, spot, &mut launch.findings);
+            }
+            self.step = match step.action {
+                Action::Compute { function, to, args: [a, b, c] } => {
+                    registers[to] = function(registers[a], registers[b], registers[c]);
+                    self.step + 1
+                }
+                Action::Goto { step } => step,
+                Action::Unless { condition, step } if registers[condition] == 0 => step,
+                Action::Check { ok, .. } if registers[ok] != 0 => self.step + 1,
+                Action::Unless { .. } => self.step + 1,
+                ref action => match self.act(action, team, launch) {
+                    Some(stop) => return stop,
+                    None => self.step + 1,
+                },
+            };
+        }
+        Stop::End
+    }
+
+    fn act(&mut self, action: &Action, team: &mut Team, launch: &mut Launch) -> Option<Stop> {
+        match *action {
+            Action::Compute { .. } | Action::Goto { .. } | Action::Unless { .. } => {}
+            Action::Access(ref access) => {
+                let happens = self.registers[access.guard] != 0;
+                let bits = if happens { self.access(access, team, launch) } else { 0 };
+                if let Some(to) = access.to {
+                    self.set(to, bits);
+                }
+            }
+            Action::Given { to, what } => self.set(to, self.given(what)),
+            Action::Poll => {
+                self.turns = self.turns.wrapping_add(1);
+                if self.turns.is_multiple_of(TURNS_PER_POLL) && launch.fault.is_some() {
+                    return Some(Stop::End);
+                }
+                return self.turns.is_multiple_of(TURNS_PER_PAUSE).then_some(Stop::Pause);
+            }
+            Action::Check { index, size, site, .. } => {
+                let [block, thread] = self.setting.indices(self.who).map(|at| at.map(u64::from));
+                let (index, size) = (self.registers[index], self.registers[size]);
+                launch.fault.get_or_insert(RawFault { site, index, size, block, thread });
+                self.has_faulted = true;
+            }
+            Action::Clear { array } => {
+                self.locals.resize_with(self.setting.listing.arrays.len(), Memory::none);
+                self.locals[array] = Memory::new(self.setting, array);
+            }
+            Action::Fence { whole_device } => {
+                let knowledge = &mut team.members[self.who.thread()].knowledge;
+                knowledge.fence(self.who, whole_device, launch.tick());
+            }
+            Action::CommitCopies => self.copies.commit(),
+            Action::WaitCopies { pending } => self.copies.wait(pending, self.who, team, launch),
+            Action::Text(text) => self.printed.push(Piece::Text(text)),
+            Action::Show(piece, value) => self.printed.push(piece(self.registers[value])),
+            Action::Print => print(&std::mem::take(&mut self.printed)),
+            Action::Meet(meeting) => return Some(Stop::Meet(meeting)),
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn set(&mut self, to: usize, bits: u64) {
+        self.registers[to] = bits;
+        if self.strays.any {
+            self.strays.set(to, None);
+        }
+    }
+
+    fn given(&self, what: Given) -> u64 {
+        let Setting { words, geometry, .. } = self.setting;
+        u64::from(match what {
+            Given::Word(word) => return words[word],
+            Given::BlockIdx(axis) => unravel(self.who.block(), geometry.grid)[axis],
+            Given::ThreadIdx(axis) => unravel(self.who.thread() as u64, geometry.block)[axis],
+            Given::BlockDim(axis) => geometry.block[axis],
+            Given::GridDim(axis) => geometry.grid[axis],
+            Given::Lane => self.who.lane(),
+            Given::SharedBytes => geometry.shared_bytes,
+        })
+    }
+
+    /// The first thread to wake from a meeting checks it for all, while the others still wait.
+    async fn meet(
+        &mut self,
+        meeting: Meeting,
+        seat: &Seat,
+        team: &RefCell<Team>,
+        launch: &RefCell<Launch<'_>>,
+    ) {
+        let spot = self.spot();
+        let arrive = || team.borrow_mut().members[spot.who.thread()].state = State::At(spot.step);
+        match meeting {
+            Meeting::ActiveMask { to } => {
+                self.set(to, seat.active_mask(spot.step as u32).await.into());
+            }
+            Meeting::Grid => {
+                arrive();
+                seat.grid_barrier().await;
+            }
+            Meeting::Block { count } => {
+                arrive();
+                let votes = seat.barrier(count.is_some_and(|[_, vote]| self.registers[vote] != 0));
+                let votes = votes.await;
+                team.borrow_mut().pass_barrier(spot, &mut launch.borrow_mut());
+                count.inspect(|&[to, _]| self.set(to, votes.into()));
+            }
+            Meeting::Warp { mask, exchange } => {
+                arrive();
+                if let Exchange::Shuffle { value, .. } = exchange {
+                    team.borrow_mut().members[spot.who.thread()].offer = self.strays.get(value);
+                }
+                let mask = self.registers[mask] as u32;
+                let present = seat.ballot(mask, true).await;
+                team.borrow_mut().pass_in_warp(spot, mask, present, &mut launch.borrow_mut());
+                self.exchange(exchange, present, seat, team).await;
+            }
+            Meeting::Matrix { operation, to, args } => {
+                arrive();
+                let present = seat.ballot(u32::MAX, true).await;
+                team.borrow_mut().pass_in_warp(spot, u32::MAX, present, &mut launch.borrow_mut());
+                let args = args.map(|register| self.registers[register as usize] as u32);
+                let results = matrix(operation, args, spot.who.lane(), seat).await;
+                (to..).zip(results).for_each(|(to, bits)| self.set(to, bits.into()));
+            }
+        }
+    }
+
+    async fn exchange(
+        &mut self,
+        exchange: Exchange,
+        lanes: u32,
+        seat: &Seat,
+        team: &RefCell<Team>,
+    ) {
+        let register = |number: usize| self.registers[number];
+        match exchange {
+            Exchange::Nothing => {}
+            Exchange::Shuffle { source, to, value, lane } => {
+                let source = source(self.who.lane(), register(lane) as u32 & 31);
+                let stray = team.borrow().stray_from(source, lanes, self.spot());
+                self.registers[to] =
+                    seat.shuffle(lanes, register(value) as u32, source).await.into();
+                self.strays.set(to, stray);
+            }
+            Exchange::Ballot { to, vote } => {
+                self.set(to, seat.ballot(lanes, register(vote) != 0).await.into());
+            }
+            Exchange::Match { to, value } => {
+                self.set(to, seat.matching(lanes, register(value)).await.into());
+            }
+        }
+    }
+}
+
+async fn matrix(operation: Matrix, args: [u32; 16], lane: u32, seat: &Seat) -> Vec<u32> {
+    match operation {
+        Matrix::Distribute { transposed } => {
+            seat.distribute(lane, transposed, from_fn(|at| args[at] as u16)).await.into()
+        }
+        Matrix::Product => {
+            let (a, b) = (from_fn(|at| args[at]), from_fn(|at| args[4 + at]));
+            let c = from_fn(|at| f32::from_bits(args[8 + at]));
+            seat.matrix_product(lane, a, b, c).await.map(f32::to_bits).into()
+        }
+    }
+}
+
+impl Setting<'_> {
+    /// The thread's `blockIdx` and `threadIdx`.
+    pub fn indices(&self, who: Who) -> [[u32; 3]; 2] {
+        [
+            unravel(who.block(), self.geometry.grid),
+            unravel(who.thread() as u64, self.geometry.block),
+        ]
+    }
+}
