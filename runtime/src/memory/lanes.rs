@@ -15,7 +15,7 @@ use crate::backend::RawEvent;
 use crate::stream::{self, Queue};
 use crate::{Device, Result, cpu};
 
-/// Long enough to hide the cost of a driver call.
+/// With shorter pieces or more lanes, the threads mostly wait for their turns at the stream.
 const PIECE_BYTES: usize = 1 << 20;
 const MAX_LANES: usize = 8;
 

@@ -8,8 +8,8 @@ use super::lanes::Lanes;
 use super::{Access, Mode, transfer};
 use crate::{Array, ArrayMut, Device, Element, Result, Stream, lock};
 
-/// Below this, the driver's own copy is as fast.
-const MIN_STAGED_BYTES: usize = 4 << 20;
+/// A smaller copy has too few pieces to gain much.
+const MIN_STAGED_BYTES: usize = 8 << 20;
 
 /// Pinned memory that speeds up copies between slices and arrays. Clones are the same memory.
 ///
