@@ -144,6 +144,9 @@ impl Lanes {
 }
 
 /// Uploads each piece through its half. Unless it fails, they have all arrived when it returns.
+///
+/// # Safety
+/// As for [`Lanes::copy`]. Each piece must fit its half, and the halves must be the caller's alone.
 unsafe fn send<'a>(
     queue: &Arc<Queue>,
     pieces: impl Iterator<Item = (Span, &'a Half)>,
@@ -161,7 +164,10 @@ unsafe fn send<'a>(
     last.map_or(Ok(()), |half| half.event.synchronize())
 }
 
-/// Downloads each piece through its half, likewise.
+/// Downloads each piece through its half.
+///
+/// # Safety
+/// As for [`send`].
 unsafe fn receive<'a>(
     queue: &Arc<Queue>,
     pieces: impl Iterator<Item = (Span, &'a Half)>,
