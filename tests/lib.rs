@@ -15,5 +15,13 @@ mod language {}
 mod sanitizer {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/macro.md")]
+mod attribute {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/profiling.md")]
+mod profiling {}

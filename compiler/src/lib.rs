@@ -9,6 +9,8 @@ mod back;
 mod compiled;
 mod diagnostic;
 mod front;
+#[cfg(feature = "inspect")]
+pub mod inspect;
 #[cfg(feature = "interpreter")]
 pub mod interpreter;
 mod ir;
@@ -28,11 +30,15 @@ const MOST_THREADS: u32 = 1024;
 
 /// Compiles one instance of a kernel. It never panics: a fault of the compiler is an error too.
 pub fn compile(request: &Request) -> Outcome {
+    guarded(|| run(request)).unwrap_or_else(|errors| Outcome { errors, ..Outcome::default() })
+}
+
+/// Does `work` on a stack that holds the deepest kernel, and makes an error of a panic.
+fn guarded<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Vec<Message>> {
     let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-    let finished =
-        std::thread::scope(|scope| Ok(thread.spawn_scoped(scope, || run(request))?.join()));
+    let finished = std::thread::scope(|scope| Ok(thread.spawn_scoped(scope, work)?.join()));
     let problem = match finished {
-        Ok(Ok(outcome)) => return outcome,
+        Ok(Ok(result)) => return Ok(result),
         Ok(Err(panic)) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
@@ -42,7 +48,7 @@ pub fn compile(request: &Request) -> Outcome {
             format!("the compiler's thread could not start: {error}")
         }
     };
-    Outcome { errors: vec![Message { full: problem, inline: None }], ..Outcome::default() }
+    Err(vec![Message { full: problem, inline: None }])
 }
 
 fn run(request: &Request) -> Outcome {

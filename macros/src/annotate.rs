@@ -1,14 +1,13 @@
 //! The `#[annotate]` attribute, which puts a function's body in a range.
 
+use chalco_declaration::{Item, Report, bail, runtime};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Expr, ItemFn, LitStr, Stmt, Token, parse_quote};
 
-use crate::read::Item;
-use crate::report::{Report, bail};
-use crate::write::{local, runtime};
+use crate::write::local;
 
 const OPTIONS: [&str; 5] = ["name", "domain", "category", "color", "payload"];
 const NOT_ON_KERNELS: &str = "a kernel can't be annotated: each launch already has a range with the \

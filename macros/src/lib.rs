@@ -1,18 +1,15 @@
 //! The attributes `#[gpu_kernel]` and `#[annotate]`. The `chalco` crate exports and documents them.
 //!
-//! `read` takes the Rust item apart, `build` compiles each instance, and `write` makes the wrapper.
+//! chalco-declaration takes the Rust item apart, `build` compiles each instance, and `write` makes
+//! the wrapper.
 
 mod annotate;
 mod build;
-mod read;
-mod report;
 mod write;
 
+use chalco_declaration::{Declaration, Item, Location, Report};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-
-use crate::read::{Declaration, Item};
-use crate::report::Report;
 
 #[allow(missing_docs, reason = "rustdoc would append them to those of the re-export")]
 #[proc_macro_attribute]
@@ -50,7 +47,12 @@ fn expand(attribute: TokenStream, tokens: TokenStream) -> TokenStream {
     };
     let mut report = Report::default();
     annotate::refuse_on_kernel(&mut item, &mut report);
-    let declaration = Declaration::read(attribute, item, &mut report);
+    let declaration = Declaration::read(attribute, item, &locate, &mut report);
     let built = build::build(&declaration, &mut report);
     write::items(&declaration, built.as_deref(), &report)
+}
+
+fn locate(span: Span) -> Location {
+    let span = span.unwrap();
+    Location { file: span.file(), on_disk: span.local_file(), line: span.line() }
 }

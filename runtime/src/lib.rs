@@ -182,10 +182,6 @@ struct Manual;
 struct MemoryManual;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/macro.md")]
-struct MacroManual;
-
-#[cfg(doctest)]
 #[doc = include_str!("../../docs/graphs.md")]
 struct GraphManual;
 

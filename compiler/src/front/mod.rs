@@ -3,10 +3,17 @@
 
 mod annotations;
 mod host;
+#[cfg(feature = "inspect")]
+mod infer;
 mod lower;
 mod syntax;
 
 use self::host::Host;
+#[cfg(feature = "inspect")]
+pub(crate) use self::{
+    infer::{infer, kernels},
+    lower::notes::noted,
+};
 use crate::compiled::{Message, Outcome};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Body, Interface};

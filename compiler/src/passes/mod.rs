@@ -5,6 +5,8 @@ mod copy;
 mod counters;
 mod dead;
 mod divide;
+#[cfg(feature = "inspect")]
+pub(crate) mod doubts;
 mod effects;
 mod invariants;
 mod merge;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use chalco_compiler::Element;
+use chalco_declaration::{Declaration, Form, Instance, ResolvedRecord, Setting};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Path;
@@ -10,7 +11,6 @@ use syn::spanned::Spanned;
 
 use super::runtime;
 use super::wrapper::local;
-use crate::read::{Declaration, Form, Instance, ResolvedRecord, Setting};
 
 /// Statements of a constant, which fail unless each type of the instance is the one that was meant.
 pub fn types(declaration: &Declaration, instance: &Instance) -> TokenStream {

@@ -1,6 +1,7 @@
 //! One compiled instance: its code, and the packing of its arguments into words.
 
 use chalco_compiler::{Compiled, Dtype, Element, ParamType};
+use chalco_declaration::{Declaration, Form, Instance, Setting};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::Index;
@@ -8,7 +9,6 @@ use syn::ext::IdentExt;
 
 use super::wrapper::{instance_type, local};
 use super::{assertions, runtime};
-use crate::read::{Declaration, Form, Instance, Setting};
 
 /// The words that the runtime keeps before the first argument.
 const HEADER_WORDS: usize = 3;

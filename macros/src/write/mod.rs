@@ -7,13 +7,11 @@ mod instance;
 mod wrapper;
 
 use chalco_compiler::Compiled;
-use proc_macro_crate::{FoundCrate, crate_name};
+use chalco_declaration::{Declaration, Report, runtime};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 
 pub use self::wrapper::local;
-use crate::read::Declaration;
-use crate::report::Report;
 
 /// The function, the type of its name and the compiled instances. Without those, the function
 /// only returns an error.
@@ -28,13 +26,4 @@ pub fn items(
     let instances = instances.map(|(instance, code)| instance::items(declaration, instance, code));
     let (arrays, report) = (assertions::array_paths(declaration), report.items());
     quote!(#report #function #namesake #arrays #(#instances)*)
-}
-
-/// The path of the `chalco` crate, which the user may have renamed.
-pub fn runtime() -> TokenStream {
-    let name = match crate_name("chalco") {
-        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
-        Ok(FoundCrate::Itself) | Err(_) => format_ident!("chalco"),
-    };
-    quote!(::#name)
 }

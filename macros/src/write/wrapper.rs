@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
+use chalco_declaration::{Declaration, Form, Leaf, Tree};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, Generics, parse_quote};
 
 use super::runtime;
-use crate::read::{Declaration, Form, Leaf, Tree};
 
 pub fn function(declaration: &Declaration, is_built: bool, warnings: TokenStream) -> TokenStream {
     let (item, chalco) = (&declaration.item, runtime());

@@ -1,7 +1,7 @@
 //! What differs between the CPU and a GPU. Everything above this module is shared by both.
 
 mod blas;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 pub(crate) mod cuda;
 mod host;
 mod walk;
@@ -12,7 +12,7 @@ use std::fmt::Display;
 use std::panic::RefUnwindSafe;
 
 pub(crate) use blas::{Gemm, Matrix, RawBlas};
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 pub(crate) use cuda::{gpu_count, open_gpu};
 pub(crate) use host::Host;
 
@@ -140,12 +140,12 @@ fn own_event<E: RawEvent>(event: &dyn RawEvent) -> &E {
     (event as &dyn Any).downcast_ref().expect("the event is of this device")
 }
 
-#[cfg(not(feature = "gpu"))]
+#[cfg(not(feature = "__driver"))]
 pub(crate) fn gpu_count() -> usize {
     0
 }
 
-#[cfg(not(feature = "gpu"))]
+#[cfg(not(feature = "__driver"))]
 pub(crate) fn open_gpu(_ordinal: usize) -> Result<&'static crate::device::Context, String> {
     Err("chalco was built without its feature `gpu`".to_owned())
 }

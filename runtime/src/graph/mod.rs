@@ -15,7 +15,7 @@ pub use arrays::Arrays;
 pub(crate) use step::Step;
 use uses::Use;
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 use crate::backend::cuda::GpuGraph;
 use crate::error::require;
 use crate::stream::{self, Queue};
@@ -44,7 +44,7 @@ use crate::{Device, Result, Stream};
 /// ```
 pub struct Graph {
     device: Device,
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "__driver")]
     built: Option<GpuGraph>,
     steps: Vec<Step>,
     uses: Vec<Use>,
@@ -63,7 +63,7 @@ impl Device {
         steps.iter().try_for_each(|step| step.require_resident(self))?;
         Ok(Graph {
             device: self.clone(),
-            #[cfg(feature = "gpu")]
+            #[cfg(feature = "__driver")]
             built: self.is_gpu().then(|| GpuGraph::new(self, &steps)).transpose()?,
             steps,
             uses,
@@ -99,7 +99,7 @@ impl Graph {
         let _claims = uses::claim(&self.uses, &lent)?;
         let accesses: Vec<_> = self.uses.iter().map(Use::access).collect();
 
-        #[cfg(feature = "gpu")]
+        #[cfg(feature = "__driver")]
         if let Some(built) = &mut self.built {
             // SAFETY: the steps make only these accesses, each of which is lent or claimed.
             return unsafe { built.replay(queue, &accesses) };

@@ -1,11 +1,11 @@
 //! One piece of captured work.
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 use std::sync::Arc;
 
 use crate::abi::Geometry;
 use crate::backend::RawStream;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 use crate::backend::cuda::{OutsideKernel, Parameters};
 use crate::launch::Kernel;
 use crate::memory::Region;
@@ -25,7 +25,7 @@ pub(crate) enum Step {
         target: SavedRegion,
         element: Vec<u8>,
     },
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "__driver")]
     Outside {
         kernel: Arc<OutsideKernel>,
         parameters: Parameters,
@@ -58,7 +58,7 @@ impl Step {
                 }
                 Step::Copy { target, source } => stream.copy(target.region(), source.region()),
                 Step::Fill { target, element } => stream.fill(target.region(), element),
-                #[cfg(feature = "gpu")]
+                #[cfg(feature = "__driver")]
                 Step::Outside { kernel, parameters, geometry } => {
                     kernel.launch(stream, parameters, geometry)
                 }

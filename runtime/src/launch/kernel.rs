@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use crate::abi::Code;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 use crate::backend::cuda::Loaded;
 use crate::cpu::Listing;
 use crate::profile::RegisteredString;
@@ -14,7 +14,7 @@ pub struct Kernel {
     pub(crate) code: Code,
     pub(crate) name: RegisteredString,
     pub(crate) listing: Option<&'static Listing>,
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "__driver")]
     pub(crate) loaded: Loaded,
 }
 
@@ -25,7 +25,7 @@ impl Kernel {
             name: RegisteredString::new(code.name),
             code,
             listing: None,
-            #[cfg(feature = "gpu")]
+            #[cfg(feature = "__driver")]
             loaded: Loaded::new(),
         }
     }
@@ -36,7 +36,7 @@ impl Kernel {
         self
     }
 
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "__driver")]
     pub(crate) fn ptx(&self, version: usize) -> String {
         let source = *lock(&PTX_SOURCE);
         source.map_or_else(

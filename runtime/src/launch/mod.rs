@@ -4,7 +4,7 @@ mod arg;
 mod geometry;
 mod instance;
 mod kernel;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 pub(crate) mod outside;
 
 use std::sync::Arc;

@@ -5,7 +5,7 @@
 
 mod allocation;
 mod array;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 mod borrowed;
 mod buffer;
 mod footprint;
@@ -22,7 +22,7 @@ mod view;
 
 pub(crate) use allocation::{Allocation, Kind};
 pub use array::{Array, ArrayMut};
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 pub use borrowed::{Borrowed, BorrowedMut};
 pub use buffer::{Allocate, DeviceBuffer, ManagedBuffer, PinnedBuffer};
 pub use foreign::ForeignBuffer;

@@ -154,7 +154,7 @@ impl Host {
     ) -> Result<Object> {
         match path.rsplit_once('.').unwrap_or_default() {
             ("cuda" | "numba", "jit" | "njit" | "vectorize" | "register_jitable")
-            | ("pyccel.decorators", "kernel" | "device") => self.jit(arguments, span),
+            | ("pyccel.decorators", "kernel" | "device") => self.jit(path, arguments, span),
             ("cuda", "is_available") => Ok(Object::Bool(true)),
             ("numba", "from_dtype" | "as_dtype") => dtype::construct(arguments),
             ("numba", "prange") => self.call_builtin("range", arguments, span),

@@ -53,9 +53,14 @@ impl Host {
         let file = self.sources.add(file, text, Origin::Inline, line);
         let span = Span { file, start: 0, end: 0 };
         let names = self.request.params.iter().map(|param| &param.name);
-        let params = names.chain(self.request.same.iter().map(|(name, _)| name)).map(|name| {
-            Param { name: name.as_str().into(), kind: ParamKind::Positional, default: None, span }
-        });
+        let params =
+            names.chain(self.request.same.iter().map(|(name, _)| name)).map(|name| Param {
+                name: name.as_str().into(),
+                kind: ParamKind::Positional,
+                default: None,
+                annotation: None,
+                span,
+            });
         let def = Rc::new(Def {
             name: self.request.name.as_str().into(),
             params: params.collect(),
@@ -82,7 +87,12 @@ impl Host {
         Ok(Rc::new(Function { def, scope, defaults, jit: Jit::default() }))
     }
 
-    fn named_kernel(&mut self, module: &Scope, path: &Path, name: &str) -> Result<Rc<Function>> {
+    pub(super) fn named_kernel(
+        &mut self,
+        module: &Scope,
+        path: &Path,
+        name: &str,
+    ) -> Result<Rc<Function>> {
         let expr = self.attribute_expression(name, "name")?;
         if let ExprKind::Name(name) = &expr.kind
             && self.find(module, name)?.is_none()
@@ -209,7 +219,7 @@ fn only_def<'a>(body: &'a [Stmt], name: &str) -> Option<&'a Rc<Def>> {
 }
 
 /// Adds each function in `body`, at any depth, by its dotted name.
-fn list_functions(body: &[Stmt], prefix: &str, found: &mut Vec<(String, Span)>) {
+pub(super) fn list_functions(body: &[Stmt], prefix: &str, found: &mut Vec<(String, Span)>) {
     walk(body, &mut |node| match node {
         Node::Stmt(Stmt { kind: StmtKind::Def(def), .. }) => {
             found.push((format!("{prefix}{}", def.name), def.span));

@@ -12,7 +12,12 @@ use crate::source::{Origin, Sources, Span};
 
 impl Host {
     /// `cuda.jit(..)` and its kin. An option that is unknown is left out, which changes no result.
-    pub(super) fn jit(&mut self, mut arguments: Arguments, span: Span) -> Result<Object> {
+    pub(super) fn jit(
+        &mut self,
+        path: &str,
+        mut arguments: Arguments,
+        span: Span,
+    ) -> Result<Object> {
         let count = |value: &Object| value.integer().ok()?.try_into().ok().filter(|&n: &u32| n > 0);
         let bounds = match arguments.take("launch_bounds") {
             Some(Object::Tuple(bounds)) => bounds.to_vec(),
@@ -20,6 +25,8 @@ impl Host {
         };
         let mut jit = Jit {
             decorated: true,
+            launchable: matches!(path, "cuda.jit" | "pyccel.decorators.kernel")
+                && !matches!(arguments.take("device"), Some(Object::Bool(true))),
             fastmath: matches!(arguments.take("fastmath"), Some(Object::Bool(true))),
             max_registers: arguments.take("max_registers").as_ref().and_then(count),
             max_threads: bounds.first().and_then(count),

@@ -18,6 +18,8 @@ mod functions;
 mod import;
 mod jit;
 mod library;
+#[cfg(feature = "inspect")]
+mod listing;
 mod load;
 mod locate;
 mod math;

@@ -62,6 +62,9 @@ pub(crate) struct Function {
 pub(crate) struct Jit {
     /// Whether one of Numba's or Pyccel's decorators was applied.
     pub decorated: bool,
+    /// Whether that made it a kernel rather than a helper.
+    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
+    pub launchable: bool,
     pub fastmath: bool,
     pub max_registers: Option<u32>,
     pub max_threads: Option<u32>,

@@ -205,6 +205,8 @@ impl Lowerer {
     }
 
     pub(super) fn assign_name(&mut self, name: &Name, val: Val) {
+        #[cfg(feature = "inspect")]
+        self.note_type(name, &val);
         self.bind(name, Binding::Bound(val, self.build.span));
     }
 }

@@ -21,6 +21,8 @@ mod join;
 mod library;
 mod loops;
 mod memory;
+#[cfg(feature = "inspect")]
+pub(super) mod notes;
 mod optional;
 mod params;
 mod promotion;

@@ -104,6 +104,8 @@ pub(crate) struct Param {
     pub name: Name,
     pub kind: ParamKind,
     pub default: Option<Expr>,
+    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
+    pub annotation: Option<Span>,
     pub span: Span,
 }
 

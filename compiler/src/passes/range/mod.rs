@@ -54,6 +54,9 @@ pub(super) struct Findings {
     pub finite: FxHashSet<Label>,
     /// The arguments in which no two threads touch one element.
     pub owned: Vec<ArrayId>,
+    /// For each bounds test, whether its lower and its upper bound could not be proved.
+    #[cfg(feature = "inspect")]
+    pub unproved: FxHashMap<Var, [bool; 2]>,
     intervals: FxHashMap<Var, Interval>,
 }
 
@@ -230,8 +233,11 @@ impl<'a> Analysis<'a> {
 
     /// Proves all of `goals`, leaving to the launch what this version may.
     fn establish(&mut self, goals: impl IntoIterator<Item = Option<Poly>>, hoist: Hoist) -> bool {
-        let hoist = if self.trust >= Trust::Launch { hoist } else { Hoist::None };
-        self.facts.prove(goals, hoist).map(|needs| self.needs.extend(needs)).is_some()
+        self.facts.prove(goals, self.allowed(hoist)).map(|needs| self.needs.extend(needs)).is_some()
+    }
+
+    fn allowed(&self, hoist: Hoist) -> Hoist {
+        if self.trust >= Trust::Launch { hoist } else { Hoist::None }
     }
 
     /// Polynomials that equal `values`, if those all fit `ty`, which their own type holds too.

@@ -297,6 +297,13 @@ impl<'a> Analysis<'a> {
             Some((index, _)) => [index.plus(&y), less(index, &y)],
             None => [Some(x.clone()), less(&x, &y)],
         };
+        #[cfg(feature = "inspect")]
+        self.findings.unproved.insert(
+            result,
+            goals
+                .clone()
+                .map(|goal| self.facts.prove([goal], self.allowed(Hoist::Bounds)).is_none()),
+        );
         if self.establish(goals, Hoist::Bounds) {
             self.findings.equal.insert(result, Value::TRUE);
         }

@@ -182,6 +182,7 @@ impl Converter<'_> {
                 name: name(&param.name),
                 kind,
                 default: default.map(|default| self.expression(default)),
+                annotation: param.annotation().map(|it| self.span(it)),
                 span: self.span(&param.name),
             });
         }

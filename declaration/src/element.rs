@@ -9,7 +9,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Expr, GenericArgument, Lit, Path, PathArguments, Token, Type, braced, parse_quote};
 
 use crate::report::bail;
-use crate::write::runtime;
+use crate::runtime;
 
 /// The largest record, which keeps the sums of sizes from overflowing.
 const RECORD_BYTES: u64 = 1 << 30;

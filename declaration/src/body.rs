@@ -14,6 +14,17 @@ use crate::report::bail;
 const FORMS: &str = "a kernel's body is `py! { … }` or one raw string; or it has none, and the \
                      attribute names a Python file: `#[gpu_kernel(file = \"…\")]`";
 
+/// A line of a Rust file.
+pub struct Location {
+    /// The name that messages show.
+    pub file: String,
+    pub on_disk: Option<PathBuf>,
+    pub line: usize,
+}
+
+/// Says where a token is. A macro asks rustc, and a tool knows which file it read.
+pub type Locate<'a> = &'a dyn Fn(Span) -> Location;
+
 pub struct Body {
     pub code: Code,
     /// Where messages point if no token of the code fits.
@@ -23,7 +34,11 @@ pub struct Body {
 
 impl Body {
     /// `None` if there is no source text, as in an editor, or after an error in the attribute.
-    pub fn read(item: &Item, attribute: &Attribute) -> syn::Result<Option<Self>> {
+    pub fn read(
+        item: &Item,
+        attribute: &Attribute,
+        place: Locate<'_>,
+    ) -> syn::Result<Option<Self>> {
         let name = &item.signature.ident;
         match (&item.block, &attribute.file, &attribute.name) {
             (None, Some(file), python_name) => {
@@ -38,11 +53,11 @@ impl Body {
                 bail!(file, "a kernel from a file has no body: end it with `;`")
             }
             (Some(_), None, Some(name)) => bail!(name, "`name` picks a function of a `file`"),
-            (Some(block), None, None) => Self::inline(block, name),
+            (Some(block), None, None) => Self::inline(block, name, place),
         }
     }
 
-    fn inline(block: &TokenTree, name: &Ident) -> syn::Result<Option<Self>> {
+    fn inline(block: &TokenTree, name: &Ident, place: Locate<'_>) -> syn::Result<Option<Self>> {
         let mut tokens = flatten(block.clone().into());
         if let [TokenTree::Group(braces)] = &tokens[..] {
             tokens = flatten(braces.stream());
@@ -52,18 +67,23 @@ impl Body {
             [TokenTree::Ident(py), TokenTree::Punct(bang), TokenTree::Group(group)]
                 if py == "py" && bang.as_char() == '!' =>
             {
-                Self::from_tokens(py, group, name)
+                Self::from_tokens(py, group, name, place)
             }
             [TokenTree::Literal(raw)] if raw.to_string().starts_with('r') => {
                 let text = syn::parse2::<LitStr>(tokens[0].clone().into())?.value();
-                let code = inline_code(text, raw.span());
+                let code = inline_code(text, place(raw.span()));
                 Ok(Some(Self { code, anchor: name.span(), tokens: Vec::new() }))
             }
             _ => bail!(name, "{FORMS}"),
         }
     }
 
-    fn from_tokens(py: &Ident, group: &Group, name: &Ident) -> syn::Result<Option<Self>> {
+    fn from_tokens(
+        py: &Ident,
+        group: &Group,
+        name: &Ident,
+        place: Locate<'_>,
+    ) -> syn::Result<Option<Self>> {
         if group.delimiter() != Delimiter::Brace {
             bail!(
                 py,
@@ -98,7 +118,7 @@ impl Body {
                 "indent with spaces or with tabs, not both, or rustfmt could change the nesting"
             );
         }
-        let code = inline_code(text.into(), group.span_open());
+        let code = inline_code(text.into(), place(group.span_open()));
         Ok(Some(Self { code, anchor: name.span(), tokens }))
     }
 
@@ -123,10 +143,9 @@ fn flatten(tokens: TokenStream) -> Vec<TokenTree> {
     tokens.into_iter().flat_map(open).collect()
 }
 
-/// The code `text`, which starts on the line of `start`.
-fn inline_code(text: String, start: Span) -> Code {
-    let start = start.unwrap();
-    let on_disk = start.local_file().and_then(|file| std::path::absolute(file).ok());
+/// The code `text`, which starts at this place.
+fn inline_code(text: String, Location { file, on_disk, line }: Location) -> Code {
+    let on_disk = on_disk.and_then(|file| std::path::absolute(file).ok());
     let folder = on_disk.as_deref().and_then(Path::parent).map_or_else(PathBuf::new, PathBuf::from);
-    Code::Inline { text, file: start.file(), folder, line: start.line().max(1) as u32 }
+    Code::Inline { text, file, folder, line: line.max(1) as u32 }
 }

@@ -1,4 +1,7 @@
-//! Reads the attribute and the item, and reports all that is wrong with them.
+//! Reads a kernel's attribute and item, and reports all that is wrong with them.
+//!
+//! This crate serves chalco's macro and its command, and its interface may change in any release.
+#![doc(hidden)]
 
 mod attribute;
 mod body;
@@ -6,18 +9,23 @@ mod consts;
 mod element;
 mod instance;
 mod param;
+mod report;
+mod request;
 mod tokens;
 
+use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{TokenStream, TokenTree};
+use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{ReturnType, Signature, Token, Visibility};
 
 pub use self::attribute::Attribute;
-pub use self::body::Body;
+pub use self::body::{Body, Locate, Location};
 pub use self::element::ResolvedRecord;
 pub use self::instance::{Instance, Setting};
 pub use self::param::{Form, Leaf, Param, Tree};
-use crate::report::Report;
+pub use self::report::Report;
+pub use self::request::distinct;
 
 /// A function whose body, if it has one, is left as tokens.
 pub struct Item {
@@ -47,13 +55,18 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    pub fn read(attribute: TokenStream, item: Item, report: &mut Report) -> Self {
+    pub fn read(
+        attribute: TokenStream,
+        item: Item,
+        locate: Locate<'_>,
+        report: &mut Report,
+    ) -> Self {
         let attribute = Attribute::read(attribute, &item.signature.generics, report);
         check_signature(&item.signature, &attribute, report);
         let params = param::read(&item.signature, report);
         param::check_same(&params, &attribute, report);
         let instances = instance::read(&item.signature.generics, &attribute, &params, report);
-        let body = report.keep(Body::read(&item, &attribute)).flatten();
+        let body = report.keep(Body::read(&item, &attribute, locate)).flatten();
         Self { item, attribute, params, instances, body }
     }
 }
@@ -80,4 +93,13 @@ fn check_signature(signature: &Signature, attribute: &Attribute, report: &mut Re
         let message = "an `unchecked` kernel can corrupt memory: declare it as `unsafe fn`";
         report.error(&signature.ident, message);
     }
+}
+
+/// The path of the `chalco` crate, which the user may have renamed.
+pub fn runtime() -> TokenStream {
+    let name = match crate_name("chalco") {
+        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+        Ok(FoundCrate::Itself) | Err(_) => format_ident!("chalco"),
+    };
+    quote!(::#name)
 }

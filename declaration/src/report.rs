@@ -33,6 +33,10 @@ impl Report {
         self.warnings.push((at, message));
     }
 
+    pub fn errors(&self) -> &[syn::Error] {
+        &self.errors
+    }
+
     pub fn has_errors(&self) -> bool {
         !self.errors.is_empty()
     }
@@ -40,7 +44,7 @@ impl Report {
     /// The errors, and mentions of all else that the expansion depends on.
     pub fn items(&self) -> TokenStream {
         let errors = self.errors.iter().map(syn::Error::to_compile_error);
-        let (files, mirror) = (&self.files, crate::build::MIRROR);
+        let (files, mirror) = (&self.files, crate::request::MIRROR);
         quote! {
             #(#errors)*
             const _: () = {
@@ -65,6 +69,7 @@ impl Report {
 }
 
 /// Fails with a formatted message about some tokens.
+#[macro_export]
 macro_rules! bail {
     ($at:expr, $($message:tt)*) => {
         return Err(syn::Error::new_spanned($at, format!($($message)*)))

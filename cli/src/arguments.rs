@@ -1,0 +1,146 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use chalco_compiler::Dtype;
+use chalco_compiler::inspect::Defaults;
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  all is well
+  1  a kernel has errors, or a device failed
+  2  the command line is wrong, or a file can't be read or written
+  3  a kernel doesn't compile with the guessed types, but may with others";
+
+/// Checks, binds, prints and explains GPU kernels written in Python.
+#[derive(Parser)]
+#[command(name = "chalco", version, after_help = EXIT_CODES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// When to use colour; `auto` means on a terminal, unless NO_COLOR is set
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    pub color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the kernels of each file, and what stops any from compiling
+    Check(Check),
+    /// Print Rust declarations for the kernels of a Python module
+    Bind(Bind),
+    /// Print a kernel's PTX, CUDA C++, Rust or intermediate form
+    Emit(Emit),
+    /// Show a kernel's types, remaining checks and launch conditions, line by line
+    Explain(One),
+    /// Report the driver and the GPUs, and run a kernel on each
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Python modules, or Rust files with `#[gpu_kernel]` items
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub choice: Choice,
+    #[command(flatten)]
+    pub signature: Signature,
+}
+
+#[derive(Args)]
+pub struct Bind {
+    /// A Numba or Pyccel module
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub choice: Choice,
+}
+
+#[derive(Args)]
+pub struct Emit {
+    #[command(flatten)]
+    pub one: One,
+    /// What to print
+    #[arg(long, value_name = "FORM", default_value = "ptx")]
+    pub to: Form,
+    /// The version whose PTX to print, such as `general` [default: the fastest]
+    #[arg(long, value_name = "NAME")]
+    pub version: Option<String>,
+}
+
+/// Names one instance of one kernel.
+#[derive(Args)]
+pub struct One {
+    /// A Python module, or a Rust file with `#[gpu_kernel]` items
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub choice: Choice,
+    #[command(flatten)]
+    pub signature: Signature,
+    /// The instance of a generic kernel, such as 'T = f32, TILE = 16' [default: the first]
+    #[arg(long, value_name = "VALUES")]
+    pub instance: Option<String>,
+}
+
+/// Which kernels of a file are meant, and how to read them.
+#[derive(Args)]
+pub struct Choice {
+    /// Only this kernel: a name, `outer.inner`, or a call such as 'make_blur(3)'
+    #[arg(short, long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    /// Arguments of `#[gpu_kernel(…)]`, such as 'consts(N = 128), fastmath'
+    #[arg(long, value_name = "LIST")]
+    pub options: Option<String>,
+    /// The type of a float whose width is not declared
+    #[arg(long, value_name = "TYPE", default_value = "f64")]
+    float: Float,
+    /// The type of an integer whose width is not declared
+    #[arg(long, value_name = "TYPE", default_value = "i64")]
+    int: Int,
+}
+
+#[derive(Args)]
+pub struct Signature {
+    /// The Rust parameters, such as '(a: f32, x: &[f32], y: &mut [f32])' [default: inferred]
+    #[arg(short = 's', long = "signature", value_name = "PARAMETERS")]
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Form {
+    /// What the GPU runs
+    Ptx,
+    /// The same kernel as CUDA C++
+    Cuda,
+    /// What the CPU runs
+    Rust,
+    /// The compiler's own form of each version
+    Ir,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Float {
+    F32,
+    F64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Int {
+    I32,
+    I64,
+}
+
+impl Choice {
+    pub fn defaults(&self) -> Defaults {
+        let float = match self.float {
+            Float::F32 => Dtype::F32,
+            Float::F64 => Dtype::F64,
+        };
+        let int = match self.int {
+            Int::I32 => Dtype::I32,
+            Int::I64 => Dtype::I64,
+        };
+        Defaults { float, int }
+    }
+}

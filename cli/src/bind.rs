@@ -1,0 +1,134 @@
+//! `chalco bind`
+
+use std::io::Write;
+use std::path::Path;
+
+use chalco_compiler::Request;
+
+use crate::arguments::Bind;
+use crate::check::Verdict;
+use crate::declared;
+use crate::kernel::{self, Kernel, Types};
+use crate::output::{Level, Result, Status, counted, diagnostic, misuse, remark};
+use crate::rust_types::{Names, Structs};
+
+/// The width at which rustfmt breaks a signature.
+const LINE: usize = 100;
+
+struct Binder<'a> {
+    /// The folder that `file` starts from.
+    root: &'a Path,
+    file: String,
+    options: Option<&'a str>,
+    functions: Names,
+    structs: Structs,
+}
+
+pub fn run(Bind { file, choice }: &Bind, out: &mut dyn Write) -> Result<Status> {
+    if kernel::is_rust(file) {
+        return Err(misuse("`bind` declares the kernels of a Python module, and this is Rust"));
+    }
+    let kernels = kernel::find(file, choice, None)?;
+    if kernels.is_empty() {
+        return Err(kernel::none_found(file));
+    }
+    let (root, path) = kernel::within_crate(file).unwrap_or_else(|| (".".into(), file.clone()));
+    let mut binder = Binder {
+        root: &root,
+        file: path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        options: choice.options.as_deref().map(|list| list.trim().trim_end_matches(',')),
+        functions: Names::default(),
+        structs: Structs::default(),
+    };
+    let bound =
+        kernels.into_iter().map(|kernel| binder.bind(kernel)).collect::<Result<Vec<_>>>()?;
+
+    writeln!(out, "use chalco::prelude::*;")?;
+    binder.structs.definitions().try_for_each(|text| writeln!(out, "\n{text}"))?;
+    bound.iter().try_for_each(|(text, _)| writeln!(out, "\n{text}"))?;
+    let left_out = bound.iter().filter(|(_, status)| *status != Status::Fine).count();
+    if left_out > 0 {
+        let message =
+            format!("{} commented out: `chalco check` says why", counted(left_out, "kernel"));
+        remark(&diagnostic(Level::Warning, &message));
+    }
+    Ok(bound.iter().map(|&(_, status)| status).max().unwrap_or(Status::Fine))
+}
+
+impl Binder<'_> {
+    /// The declaration, which is commented out unless it compiles.
+    fn bind(&mut self, Kernel { name, types, .. }: Kernel) -> Result<(String, Status)> {
+        let (text, verdict) = match &types {
+            Types::Inferred(request, inferred)
+                if inferred.errors.is_empty() && inferred.doubts.is_empty() =>
+            {
+                let text = self.declaration(&name, request, &inferred.guesses);
+                let verdict = self.try_out(&text)?;
+                (text, verdict)
+            }
+            Types::Inferred(request, inferred) => {
+                (self.declaration(&name, request, &inferred.guesses), Verdict::of(types))
+            }
+            _ => (String::new(), Verdict::of(types)),
+        };
+        let (problem, message) = match (verdict.errors.first(), verdict.doubts.first()) {
+            (Some(error), _) => ("doesn't compile", error),
+            (None, Some(doubt)) => ("doesn't compile with these guessed types", doubt),
+            (None, None) => return Ok((text, Status::Fine)),
+        };
+        let heading = format!("`{name}` {problem}:");
+        let lines = heading.lines().chain(message.lines().take(1)).chain(text.lines());
+        Ok((
+            lines.map(|line| format!("// {line}")).collect::<Vec<_>>().join("\n"),
+            verdict.status(),
+        ))
+    }
+
+    /// Reads the declaration back, as a build would.
+    fn try_out(&self, text: &str) -> Result<Verdict> {
+        let found = declared::from_rust(Path::new("the declaration"), text, self.root)?.pop();
+        let instances =
+            found.map_or_else(|| Err(vec!["Rust can't spell this".into()]), |it| it.instances);
+        Ok(Verdict::of(instances.map_or_else(Types::Broken, Types::Declared)))
+    }
+
+    fn declaration(&mut self, name: &str, request: &Request, guesses: &[Option<&str>]) -> String {
+        let (function, mut names) = (self.functions.function(name), Names::default());
+        let typed = request.params.iter().map(|param| {
+            // `same(…)` knows a parameter by its Python name.
+            let is_named = request.same.iter().any(|(_, target)| *target == param.name);
+            let name = if is_named {
+                names.fresh(param.name.clone())
+            } else {
+                names.variable(&param.name)
+            };
+            format!("{name}: {}", self.structs.param(&param.ty))
+        });
+        let typed: Vec<_> = typed.collect();
+
+        let records = self.structs.listing(&typed.join(" "));
+        let arguments = [
+            Some(format!("file = {:?}", self.file)),
+            (function != name).then(|| format!("name = {name:?}")),
+            (!records.is_empty()).then(|| format!("records({})", records.join(", "))),
+            self.options.filter(|options| !options.is_empty()).map(String::from),
+        ];
+        let attribute = format!(
+            "#[gpu_kernel({})]",
+            arguments.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        );
+        let unsafety = if request.options.unchecked { "unsafe " } else { "" };
+        let head = format!("pub {unsafety}fn {function}(");
+
+        let one_line = format!("{head}{});", typed.join(", "));
+        if one_line.len() <= LINE && guesses.iter().all(Option::is_none) {
+            return format!("{attribute}\n{one_line}");
+        }
+        let width = typed.iter().map(|param| param.chars().count() + 1).max().unwrap_or(0);
+        let lines = typed.iter().zip(guesses).map(|(param, guess)| match guess {
+            Some(guess) => format!("    {:width$} // guessed: {guess}\n", format!("{param},")),
+            None => format!("    {param},\n"),
+        });
+        format!("{attribute}\n{head}\n{});", lines.collect::<String>())
+    }
+}

@@ -1,0 +1,35 @@
+//! `chalco emit`
+
+use std::io::Write;
+
+use chalco_compiler::{Compiled, Outcome, Request, compile, inspect};
+
+use crate::arguments::{Emit, Form};
+use crate::kernel;
+use crate::output::{Level, Result, Status, diagnostic, misuse, remark};
+
+pub fn run(Emit { one, to, version }: &Emit, out: &mut dyn Write) -> Result<Status> {
+    if version.is_some() && *to != Form::Ptx {
+        return Err(misuse("--version goes with `--to ptx`, as only PTX has a text for each"));
+    }
+    let request = kernel::one(one)?;
+    let Outcome { kernel, errors, warnings, .. } = compile(&request);
+    warnings.iter().for_each(|warning| remark(&diagnostic(Level::Warning, &warning.full)));
+    let Compiled { ptx, cuda, rust, ir, .. } = &kernel.ok_or(errors)?;
+    let text = match to {
+        Form::Ptx => &ptx[version.as_ref().map_or(Ok(0), |name| position(&request, name))?],
+        Form::Cuda => cuda,
+        Form::Rust => rust,
+        Form::Ir => ir,
+    };
+    writeln!(out, "{}", text.trim_end())?;
+    Ok(Status::Fine)
+}
+
+fn position(request: &Request, name: &str) -> Result<usize> {
+    let versions = inspect::explain(request)?.versions;
+    versions.iter().position(|version| version.name == name).ok_or_else(|| {
+        let names = kernel::listed(versions.iter().map(|version| version.name));
+        misuse(format!("there is no version `{name}`; this kernel has {names}"))
+    })
+}

@@ -1,0 +1,173 @@
+//! Finds the kernels that a command is about, and their types.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use chalco_compiler::Request;
+use chalco_compiler::inspect::{self, Defaults, Inferred};
+
+use crate::arguments::{Choice, One};
+use crate::declared::{self, Found, Instance};
+use crate::output::{Failure, Level, Result, Status, diagnostic, misuse, remark, texts};
+use crate::rust_types;
+
+pub struct Kernel {
+    pub name: String,
+    pub line: Option<u32>,
+    pub types: Types,
+}
+
+pub enum Types {
+    /// Rust gives them.
+    Declared(Vec<Instance>),
+    /// The request has the inferred parameters.
+    Inferred(Box<Request>, Inferred),
+    /// The declaration is wrong, or names no function.
+    Broken(Vec<String>),
+}
+
+pub fn is_rust(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "rs")
+}
+
+/// The nearest folder above a file that has a Cargo.toml, and the file's path from there.
+pub fn within_crate(path: &Path) -> Option<(PathBuf, PathBuf)> {
+    let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+    let root = folder.ancestors().find(|folder| folder.join("Cargo.toml").is_file())?;
+    Some((root.into(), folder.strip_prefix(root).ok()?.join(path.file_name()?)))
+}
+
+/// The chosen kernels of a file.
+pub fn find(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Vec<Kernel>> {
+    let unreadable =
+        |cause: &dyn std::fmt::Display| misuse(format!("can't read {}: {cause}", path.display()));
+    if !fs::metadata(path).map_err(|error| unreadable(&error))?.is_file() {
+        return Err(unreadable(&"it is not a file"));
+    }
+    fs::File::open(path).map_err(|error| unreadable(&error))?;
+    if path.extension().is_some_and(|extension| extension == "ipynb") {
+        return Err(unreadable(&"it is a notebook; save its code as a .py file"));
+    }
+    if !is_rust(path) {
+        return in_python(path, choice, signature);
+    }
+    if signature.is_some() || choice.options.is_some() {
+        return Err(misuse("a Rust file has its own signatures and options"));
+    }
+    let text = fs::read_to_string(path).map_err(|error| unreadable(&error))?;
+    let root = within_crate(path).map_or_else(|| ".".into(), |(root, _)| root);
+    let all = declared::from_rust(path, &text, &root)?.into_iter().map(
+        |Found { name, line, instances }| Kernel {
+            name,
+            line: Some(line),
+            types: instances.map_or_else(Types::Broken, Types::Declared),
+        },
+    );
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        all.partition(|kernel| choice.kernel.as_ref().is_none_or(|name| *name == kernel.name));
+    match &choice.kernel {
+        Some(name) if chosen.is_empty() => {
+            let listed = listed(others.iter().map(|kernel| &*kernel.name));
+            Err(misuse(format!("{} has no kernel `{name}`; it has {listed}", path.display())))
+        }
+        _ => Ok(chosen),
+    }
+}
+
+fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Vec<Kernel>> {
+    let declare =
+        |name: &str| declared::from_arguments(path, name, signature, choice.options.as_deref());
+    let listed = inspect::kernels(&declare("kernel")?[0].request, path)?;
+    let names = match &choice.kernel {
+        Some(name) => {
+            let line = listed.iter().find(|kernel| kernel.name == *name).map(|kernel| kernel.line);
+            vec![(name.clone(), line)]
+        }
+        None if signature.is_some() && listed.len() > 1 => {
+            return Err(choose(path, listed.iter().map(|kernel| &*kernel.name)));
+        }
+        None => listed.into_iter().map(|kernel| (kernel.name, Some(kernel.line))).collect(),
+    };
+    let kernel = |(name, line): (String, _)| {
+        let mut instances = declare(&name)?;
+        let types = match signature {
+            Some(_) => Types::Declared(instances),
+            None => inferred(instances.remove(0).request, choice.defaults()),
+        };
+        Ok(Kernel { name, line, types })
+    };
+    names.into_iter().map(kernel).collect()
+}
+
+fn inferred(request: Request, defaults: Defaults) -> Types {
+    match inspect::infer(&request, defaults) {
+        Ok(inferred) => Types::Inferred(
+            Box::new(Request { params: inferred.params.clone(), ..request }),
+            inferred,
+        ),
+        Err(errors) => Types::Broken(texts(errors)),
+    }
+}
+
+/// The one kernel that `emit` or `explain` is about. Says on standard error what it had to assume.
+pub fn one(One { file, choice, signature, instance }: &One) -> Result<Request> {
+    let mut kernels = find(file, choice, signature.text.as_deref())?;
+    if kernels.len() > 1 {
+        return Err(choose(file, kernels.iter().map(|kernel| &*kernel.name)));
+    }
+    let note = |text: String| remark(&diagnostic(Level::Note, &text));
+    match (kernels.pop().ok_or_else(|| none_found(file))?.types, instance) {
+        (Types::Broken(errors), _) => Err(Failure::Stopped(Status::Failed, errors)),
+        (Types::Inferred(..), Some(_)) => Err(misuse("--instance needs a generic --signature")),
+        (Types::Inferred(request, Inferred { guesses, errors, doubts, .. }), None) => {
+            if guesses.iter().any(Option::is_some) {
+                let signature = rust_types::signature(&request.params);
+                note(format!(
+                    "the types are guessed; if they are wrong, change --signature '{signature}'"
+                ));
+            }
+            match (errors.is_empty(), doubts.is_empty()) {
+                (true, true) => Ok(*request),
+                (true, false) => Err(Failure::Stopped(Status::Undecided, texts(doubts))),
+                (false, _) => Err(errors.into()),
+            }
+        }
+        (Types::Declared(mut instances), None) => {
+            if instances.len() > 1 {
+                note(format!("this is with {}; --instance picks another", instances[0].label));
+            }
+            Ok(instances.remove(0).request)
+        }
+        (Types::Declared(instances), Some(wanted)) => {
+            let is_wanted = |it: &&Instance| it.label.replace(' ', "") == wanted.replace(' ', "");
+            instances.iter().find(is_wanted).map(|found| found.request.clone()).ok_or_else(|| {
+                let labels = instances.iter().map(|it| &*it.label).filter(|it| !it.is_empty());
+                misuse(format!(
+                    "there is no instance `{wanted}`; the kernel has {}",
+                    listed(labels)
+                ))
+            })
+        }
+    }
+}
+
+pub fn none_found(path: &Path) -> Failure {
+    let help = if is_rust(path) {
+        "a kernel is a function under `#[gpu_kernel]`, outside any `macro_rules!`"
+    } else {
+        "a kernel is a function under `@cuda.jit` or `@kernel`; --kernel names any other"
+    };
+    Failure::Stopped(
+        Status::Failed,
+        vec![format!("{} has no kernels\nhelp: {help}", path.display())],
+    )
+}
+
+fn choose<'a>(path: &Path, names: impl Iterator<Item = &'a str>) -> Failure {
+    misuse(format!("choose a kernel with --kernel: {} has {}", path.display(), listed(names)))
+}
+
+pub fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
+    if names.is_empty() { "none".into() } else { names.join(", ") }
+}

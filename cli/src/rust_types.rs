@@ -1,0 +1,182 @@
+//! Spells inferred types and Python's names in Rust.
+
+use chalco_compiler::{Dtype, Element, Field, Param, ParamType, Record};
+use heck::{ToSnakeCase, ToUpperCamelCase};
+
+/// Names that already mean something where a declaration is pasted.
+const RESERVED: &str = "main gen Allocate Array ArrayMut Box Clone Complex Complex32 Complex64 Copy \
+    Default Device DeviceBuffer Element Error Event Launch Option Result Stream String Vec View ViewMut \
+    bool f16 bf16 f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize";
+/// What the compiler calls the state of a random number generator.
+const RANDOM_STATE: &str = "xoroshiro128p";
+
+/// Hands out identifiers that differ from each other.
+#[derive(Default)]
+pub struct Names(Vec<String>);
+
+/// The structs that some types need.
+#[derive(Default)]
+pub struct Structs {
+    names: Names,
+    all: Vec<Struct>,
+}
+
+struct Struct {
+    name: String,
+    /// Each field's name and type.
+    fields: Vec<(String, String)>,
+    /// Whether buffers hold it.
+    plain_data: bool,
+}
+
+impl Names {
+    pub fn fresh(&mut self, wanted: String) -> String {
+        let starts_well = wanted.starts_with(char::is_alphabetic);
+        let mut name = if starts_well { wanted } else { format!("x{wanted}") };
+        name.retain(|letter| is_identifier(&format!("x{letter}")));
+        while !is_identifier(&name)
+            || self.0.contains(&name)
+            || RESERVED.split_whitespace().any(|it| it == name)
+        {
+            name.push('_');
+        }
+        self.0.push(name.clone());
+        name
+    }
+
+    pub fn variable(&mut self, python: &str) -> String {
+        let is_snake_case = !python.contains(char::is_uppercase) && !python.contains("__");
+        self.fresh(if is_snake_case {
+            python.trim_start_matches('_').into()
+        } else {
+            python.to_snake_case()
+        })
+    }
+
+    /// For a kernel, which Python may know by a dotted name or a call.
+    pub fn function(&mut self, python: &str) -> String {
+        if is_identifier(python) {
+            self.variable(python)
+        } else {
+            self.fresh(python.to_snake_case())
+        }
+    }
+}
+
+fn is_identifier(name: &str) -> bool {
+    syn::parse_str::<syn::Ident>(name).is_ok_and(|ident| ident == name)
+}
+
+pub fn function_name(python: &str) -> String {
+    Names::default().function(python)
+}
+
+/// The parameters under their Python names, for a message.
+pub fn signature(params: &[Param]) -> String {
+    let mut structs = Structs::default();
+    let each = params
+        .iter()
+        .map(|param| format!("{}: {}", field_name(&param.name), structs.param(&param.ty)));
+    format!("({})", each.collect::<Vec<_>>().join(", "))
+}
+
+/// The very name, as a field must keep it.
+fn field_name(python: &str) -> String {
+    if is_identifier(python) && python != "gen" { python.into() } else { format!("r#{python}") }
+}
+
+impl Structs {
+    pub fn param(&mut self, ty: &ParamType) -> String {
+        let reference = |mutable: &bool| if *mutable { "&mut " } else { "&" };
+        match ty {
+            ParamType::Value(element) => self.element(element, false),
+            ParamType::Tuple(items) => {
+                let items: Vec<_> = items.iter().map(|item| self.param(item)).collect();
+                format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
+            }
+            ParamType::Slice { element, mutable } => {
+                format!("{}[{}]", reference(mutable), self.element(element, true))
+            }
+            ParamType::Array { element, rank, mutable } => {
+                format!("{}Array<{}, {rank}>", reference(mutable), self.element(element, true))
+            }
+        }
+    }
+
+    fn element(&mut self, element: &Element, plain_data: bool) -> String {
+        match element {
+            Element::Number(Dtype::C64) => "Complex<f32>".into(),
+            Element::Number(Dtype::C128) => "Complex<f64>".into(),
+            Element::Number(dtype) => format!("{dtype:?}").to_lowercase(),
+            Element::Record(record) if record.name == RANDOM_STATE => {
+                "chalco::random::Xoroshiro128p".into()
+            }
+            Element::Record(record) => self.record(record, element.size(), plain_data),
+        }
+    }
+
+    /// Plain data has no bools and no gaps, so bytes stand in for them.
+    fn record(&mut self, record: &Record, size: u64, plain_data: bool) -> String {
+        let (mut fields, mut end) = (Vec::new(), 0);
+        let gap = |from: u64, to: u64| {
+            (plain_data && from < to)
+                .then(|| (format!("padding_{from}"), format!("[u8; {}]", to - from)))
+        };
+        for (Field { name, element, shape }, offset) in record.layout() {
+            let inner = match element {
+                Element::Number(Dtype::Bool) if plain_data => "u8".into(),
+                _ => self.element(element, plain_data),
+            };
+            fields.extend(gap(end, offset));
+            fields.push((
+                field_name(name),
+                shape.iter().rfold(inner, |ty, extent| format!("[{ty}; {extent}]")),
+            ));
+            end = offset + element.size() * shape.iter().product::<u64>();
+        }
+        fields.extend(gap(end, size));
+        if let Some(same) =
+            self.all.iter().find(|it| (&it.fields, it.plain_data) == (&fields, plain_data))
+        {
+            return same.name.clone();
+        }
+        let stem = record.name.trim_end_matches("_dtype").trim_end_matches("_type");
+        let name = self.names.fresh(stem.to_upper_camel_case());
+        self.all.push(Struct { name: name.clone(), fields, plain_data });
+        name
+    }
+
+    /// The entries of `records(…)` for the structs that `text` names, and for those inside them.
+    pub fn listing(&self, text: &str) -> Vec<String> {
+        let mut listing: Vec<String> = Vec::new();
+        // A struct is made after those that it holds.
+        for Struct { name, fields, .. } in self.all.iter().rev() {
+            let mentions = |text: &str| {
+                text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == name)
+            };
+            if mentions(text) || listing.iter().any(|entry| mentions(entry)) {
+                let fields: Vec<_> =
+                    fields.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+                listing.push(format!("{name} {{ {} }}", fields.join(", ")));
+            }
+        }
+        listing
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = String> {
+        self.all.iter().map(|Struct { name, fields, plain_data }| {
+            let mut text = String::from(if *plain_data {
+                "// Needs `cargo add bytemuck --features derive`.\n\
+                 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]\n"
+            } else {
+                "#[derive(Clone, Copy)]\n"
+            });
+            if fields.iter().any(|(name, _)| name.contains(char::is_uppercase)) {
+                text += "#[allow(non_snake_case)]\n";
+            }
+            let fields: String =
+                fields.iter().map(|(name, ty)| format!("    pub {name}: {ty},\n")).collect();
+            text + &format!("#[repr(C)]\npub struct {name} {{\n{fields}}}")
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! Exit codes, colours, pipes and bad input.
+
+use crate::{chalco, command, finish, with_file};
+
+#[test]
+fn misuse_is_explained_on_standard_error() {
+    let gather = |more: &[&'static str]| [&["emit", "untyped.py", "-k", "gather"], more].concat();
+    for (arguments, cause) in [
+        (vec![], "Usage:"),
+        (vec!["chekc"], "'check'"),
+        (vec!["check", "absent.py"], "can't read absent.py"),
+        (vec!["check", "."], "not a file"),
+        (vec!["bind", "bound.rs"], "this is Rust"),
+        (vec!["emit", "untyped.py"], "choose a kernel with --kernel"),
+        (vec!["emit", "bound.rs", "-k", "nothing"], "it has `gather`"),
+        (gather(&["-s", "(x: &[f32]"]), "unpaired bracket"),
+        (gather(&["-s", "(x &[f32])"]), "write it like this"),
+        (gather(&["-s", "(x: Vec<f32>)"]), "1 | (x: Vec<f32>)\n  |     ^^^^^^^^"),
+        (gather(&["--options", "fastmath, fast"]), "1 | fastmath, fast\n  |           ^^^^"),
+        (gather(&["--to", "cuda", "--version", "general"]), "goes with"),
+    ] {
+        let run = chalco(&arguments);
+        assert!(
+            run.code == 2 && run.out.is_empty() && run.err.contains(cause),
+            "{arguments:?}: {run:?}"
+        );
+    }
+}
+
+#[test]
+fn a_file_without_a_good_kernel_fails() {
+    for (name, content, cause) in [
+        ("k.py", "def f(:\n", "invalid syntax"),
+        ("k.py", "x = 1\n", "has no kernels"),
+        ("k.rs", "fn main() {", "unpaired bracket"),
+        ("k.rs", "#[gpu_kernel]\nfn k(x: [f32]) { py! { pass } }", "k.rs:2:9"),
+        (
+            "k.rs",
+            "#[gpu_kernel]\r\nfn k(x: &[f32]) {\r\n py! {\r\n  x[0] = 1\r\n }\r\n}",
+            "k.rs:4:3",
+        ),
+    ] {
+        let run = with_file(name, content, &["check"]);
+        assert!(run.code == 1 && (run.out.contains(cause) || run.err.contains(cause)), "{run:?}");
+    }
+    let run = chalco(&["emit", "untyped.py", "-k", "gahter"]);
+    assert!(run.code == 1 && run.err.contains("did you mean `gather`?"), "{run:?}");
+}
+
+#[test]
+fn one_bad_file_does_not_hide_the_others() {
+    let run = chalco(&["check", "absent.py", "mistakes.py", "-k", "right"]);
+    assert!(run.code == 2 && run.out.contains("1 ok") && run.err.contains("absent.py"), "{run:?}");
+}
+
+#[test]
+fn colour_follows_the_option_and_the_environment() {
+    let coloured = |option: &str, settings: &[(&str, &str)]| {
+        let arguments = ["check", "mistakes.py", "-k", "halves", "--color", option];
+        finish(command("tests/kernels").args(arguments).envs(settings.iter().copied()))
+            .out
+            .contains('\x1b')
+    };
+    assert!(!coloured("auto", &[]), "a pipe is no terminal");
+    assert!(coloured("auto", &[("CLICOLOR_FORCE", "1")]));
+    assert!(!coloured("auto", &[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+    assert!(coloured("always", &[("NO_COLOR", "1")]));
+    assert!(!coloured("never", &[("CLICOLOR_FORCE", "1")]));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let run = finish(command("tests/kernels").args(["check", "mistakes.py"]).stdout(writer));
+    assert_eq!((run.code, &*run.err), (141, ""));
+}

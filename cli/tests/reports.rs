@@ -1,0 +1,72 @@
+//! `emit`, `explain` and `doctor`.
+
+use chalco::prelude::*;
+
+use crate::{chalco, command, finish};
+
+const GATHER: &str = "(table: &Array<f32, 2>, rows: &[i32], n: i32, out: &mut Array<f32, 2>)";
+
+#[gpu_kernel(T = [f32, i32])]
+fn lookup<T>(table: &Array<T, 2>, keys: &[i32], at: f32, step: i32, out: &mut Array<T, 2>) {
+    r#"
+    def twice(value):
+        return value + value
+
+    i = cuda.grid(1)
+    if i >= len(keys):
+        return
+    total = 0
+    for k in range(2):
+        total += twice(table[keys[i], k]) + twice(k)
+    while total > 1 + i % step:
+        total /= 2
+    out[i, 0], out[i, 1] = table[0, int(at)], total
+    "#
+}
+
+#[test]
+fn emit_prints_what_the_macro_compiles() {
+    let emit = |more: &[&str]| finish(command(".").args(["emit", "tests/reports.rs"]).args(more));
+    // The macro knows this file by its path from the workspace.
+    let text = |run: crate::Run| run.out.replace("tests/reports.rs", file!());
+    assert_eq!(text(emit(&["--to", "cuda"])).trim(), lookup::<f32>::CUDA.trim());
+    let code = |ptx: &str| ptx.lines().filter(|line| !line.contains(".file")).collect::<String>();
+    assert_eq!(code(&emit(&["--instance", "T=i32"]).out), code(lookup::<i32>::PTX));
+    assert_eq!(emit(&["--instance", "T = u8"]).code, 2);
+}
+
+#[test]
+fn emit_prints_each_form_and_version() {
+    let emit = |more: &[&str]| {
+        chalco(&[&["emit", "untyped.py", "-k", "gather", "-s", GATHER], more].concat())
+    };
+    for (form, part) in [
+        ("ptx", ".entry gather_kernel"),
+        ("cuda", "__global__"),
+        ("rust", "fn cpu"),
+        ("ir", "general gather"),
+    ] {
+        let run = emit(&["--to", form]);
+        assert!(run.code == 0 && run.out.contains(part) && run.err.is_empty(), "{run:?}");
+    }
+    assert_ne!(emit(&["--version", "general"]).out, emit(&[]).out);
+    assert!(emit(&["--version", "best"]).err.contains("`general`"));
+}
+
+#[test]
+fn explain_gives_types_reasons_and_conditions() {
+    let run = chalco(&["explain", "../reports.rs"]);
+    assert!(run.err.contains("T = f32"), "{run:?}");
+    insta::assert_snapshot!("explain", run.out);
+}
+
+#[test]
+fn doctor_runs_a_kernel_on_each_device() {
+    let run = chalco(&["doctor"]);
+    assert_eq!(run.out.matches("ran correctly").count(), 1 + Device::gpu_count(), "{run:?}");
+    assert_eq!(run.out.contains("no GPU to use"), Device::gpu_count() == 0, "{run:?}");
+    assert!(!run.out.contains("built without"), "{run:?}");
+
+    let run = finish(command(".").arg("doctor").env("CHALCO_DEVICE", "cuda:99"));
+    assert!(run.code == 1 && run.out.contains("cuda:99 is not available"), "{run:?}");
+}

@@ -1,0 +1,238 @@
+//! Finds types for a kernel's parameters where there is no Rust signature.
+//!
+//! A `cuda.jit` signature or an annotation is believed. For the rest, `reader` gathers `evidence`
+//! from the code, and `solve` makes types of it. The kernel is then translated with those, and the
+//! guesses are changed one at a time for as long as that removes errors.
+
+mod access;
+mod calls;
+mod evidence;
+mod expr;
+mod reader;
+mod solve;
+mod types;
+mod value;
+
+use std::path::Path;
+
+use self::evidence::{Evidence, Hint, Place, Use};
+use self::reader::{Reach, Reader};
+use self::solve::{Solution, Tree, solve};
+use self::types::Typer;
+use self::value::{Form, Value};
+use super::host::{Declared, Entry, Function, Host, Object};
+use super::syntax::ast::ParamKind;
+use super::{lower, render};
+use crate::compiled::Message;
+use crate::diagnostic::Diagnostic;
+use crate::inspect::{Defaults, Inferred, Listed};
+use crate::request::{Dtype, Element, Param, ParamType, Record, Request};
+
+/// How often a kernel is translated in search of better guesses.
+const MOST_TRIALS: usize = 100;
+
+/// Parts of the errors that are about a construct, whatever the types of its operands.
+const WHATEVER_THE_TYPES: [&str; 6] = [
+    "is not supported in a kernel",
+    "is not available in a kernel",
+    "is not one of the launch's indices",
+    "was not found",
+    "a kernel can't",
+    "has no parameter",
+];
+
+/// A parameter of the Python function.
+struct Parameter {
+    name: String,
+    /// The number type and the axes, if they are declared.
+    declared: Option<(Dtype, usize)>,
+    is_rest: bool,
+}
+
+struct Search<'a> {
+    request: &'a Request,
+    entry: Entry,
+    params: Vec<Parameter>,
+    trees: Vec<Tree>,
+    defaults: Defaults,
+    records: Vec<Record>,
+    reach: Reach,
+    evidence: Evidence,
+}
+
+#[derive(Clone)]
+struct Trial {
+    solution: Solution,
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+pub(crate) fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec<Message>> {
+    let mut host = Host::new(request);
+    host.kernels(path).map_err(|errors| render(&host.sources, errors, false))
+}
+
+pub(crate) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
+    let mut host = Host::new(request);
+    let entry = host.kernel().map_err(|errors| render(&host.sources, errors, false))?;
+    let mut reader = Reader::new(&mut host);
+    let params = reader.kernel(&entry.function, &request.same);
+    let Reader { evidence, reach, .. } = reader;
+    let (trees, solution) = solve(&evidence, params.len());
+    let records = host.record_types(&entry.function.scope);
+    let search = Search { request, entry, params, trees, defaults, records, reach, evidence };
+
+    let (host, Trial { solution, mut errors, mut warnings }) = search.best(host, solution);
+    if errors.is_empty() {
+        errors = host.unused_consts();
+    }
+    let (doubts, errors) = errors.into_iter().partition(|error| search.is_doubtful(error));
+    warnings.retain(|warning| !search.is_doubtful(warning));
+    let (params, guesses) = search.typed(&solution).into_iter().unzip();
+    Ok(Inferred {
+        params,
+        guesses,
+        errors: render(&host.sources, errors, false),
+        doubts: render(&host.sources, doubts, false),
+        warnings: render(&host.sources, warnings, true),
+    })
+}
+
+impl Reader<'_> {
+    /// Reads the kernel, and returns the parameters that a launch passes.
+    fn kernel(&mut self, kernel: &Function, same: &[(String, String)]) -> Vec<Parameter> {
+        let (def, mut params, mut arguments) = (&kernel.def, Vec::new(), Vec::new());
+        let position = |name: &str| def.params.iter().position(|param| &*param.name == name);
+        let passed = |kind| matches!(kind, ParamKind::Positional | ParamKind::Rest);
+        for (at, param) in def.params.iter().enumerate().filter(|(_, param)| passed(param.kind)) {
+            let place = Place::of(at);
+            let declared = match kernel.jit.signatures.first().and_then(|it| it.params.get(at)) {
+                Some(&Declared::Number(dtype)) => Some((dtype, 0)),
+                Some(&Declared::Array { dtype, rank }) => Some((dtype, rank)),
+                _ => None,
+            };
+            let annotation = param.annotation.map(|span| self.host.annotation(span));
+            let (annotated, rank) = annotation.unwrap_or_default();
+            let declared = declared.or(annotated.zip(rank));
+            if let Some(dtype) = declared.map(|(dtype, _)| dtype).or(annotated) {
+                self.evidence.note(&place, Use::Is(Element::Number(dtype)));
+            }
+            self.evidence.axes(&place, declared.map_or(rank.unwrap_or(0), |(_, rank)| rank));
+            match kernel.defaults[at] {
+                Some(Ok(Object::Bool(_))) => self.evidence.note(&place, Use::Number(Hint::Flag)),
+                Some(Ok(Object::Int(_))) => self.evidence.note(&place, Use::Number(Hint::Compared)),
+                _ => {}
+            }
+            let is_rest = param.kind == ParamKind::Rest;
+            if is_rest {
+                self.evidence.note(&place, Use::Unpacked);
+            }
+            let alias = same.iter().find(|(alias, _)| **alias == *param.name);
+            let place = alias.and_then(|(_, other)| position(other)).map_or(place, Place::of);
+            arguments.push(Value::from(Form::Part(place, 0)).guessed_if(declared.is_none()));
+            params.push(Parameter { name: param.name.to_string(), declared, is_rest });
+        }
+        // The second reading knows which indices are tuples.
+        for _ in 0..2 {
+            self.function(def, kernel.scope.clone(), None, arguments.clone());
+        }
+        params
+    }
+}
+
+impl Search<'_> {
+    /// Each parameter of the Rust function, and what about it is a guess.
+    fn typed(&self, solution: &Solution) -> Vec<(Param, Option<&'static str>)> {
+        let typer = Typer { solution, defaults: self.defaults, records: &self.records };
+        let mut typed = Vec::new();
+        for (at, (param, tree)) in self.params.iter().zip(&self.trees).enumerate() {
+            let is_used = self.evidence.uses.iter().any(|(place, _)| place.param == at);
+            let guess =
+                if is_used { typer.guess(tree) } else { Some("everything, as no use was found") };
+            let mut add = |name, ty, guess| typed.push((Param { name, ty }, guess));
+            match (param.declared, typer.param(&param.name, tree)) {
+                _ if self.request.same.iter().any(|(alias, _)| *alias == param.name) => {}
+                (Some((dtype, rank)), _) => {
+                    let written =
+                        matches!(tree, Tree::Array { written, .. } if solution.written[*written]);
+                    add(
+                        param.name.clone(),
+                        types::array(Element::Number(dtype), rank, written),
+                        None,
+                    );
+                }
+                (None, ParamType::Tuple(items)) if param.is_rest => {
+                    for (at, ty) in items.into_iter().enumerate() {
+                        add(
+                            format!("{}_{at}", param.name),
+                            ty,
+                            Some("everything, as it is one of many"),
+                        );
+                    }
+                }
+                (None, ty) => add(param.name.clone(), ty, guess),
+            }
+        }
+        typed
+    }
+
+    fn trial(&self, host: Host, solution: Solution) -> (Host, Trial) {
+        let params = self.typed(&solution).into_iter().map(|(param, _)| param).collect();
+        let lowered = lower::lower(&Request { params, ..self.request.clone() }, host, &self.entry);
+        (lowered.host, Trial { solution, errors: lowered.errors, warnings: lowered.warnings })
+    }
+
+    fn best(&self, host: Host, solution: Solution) -> (Host, Trial) {
+        // An error hides those that depend on it, so a later first error is progress too.
+        let badness = |trial: &Trial| {
+            (trial.errors.len(), std::cmp::Reverse(trial.errors.first().map(|error| error.span)))
+        };
+        let (mut host, mut best) = self.trial(host, solution);
+        let (first, mut untried) = (best.clone(), self.alternatives(&best));
+        for _ in 0..MOST_TRIALS {
+            let Some(solution) = untried.pop() else { break };
+            let trial;
+            (host, trial) = self.trial(host, solution);
+            if badness(&trial) < badness(&best) {
+                (untried, best) = (self.alternatives(&trial), trial);
+            }
+        }
+        // A change that cured nothing would only make the errors harder to understand.
+        let is_cured = !best.errors.iter().any(|error| self.is_doubtful(error));
+        (host, if is_cured { best } else { first })
+    }
+
+    /// The solutions that differ in one thing from one that failed, the likeliest last.
+    fn alternatives(&self, Trial { solution, errors, .. }: &Trial) -> Vec<Solution> {
+        let mut all = Vec::new();
+        let mut add = |change: &dyn Fn(&mut Solution)| {
+            all.push(solution.clone());
+            all.last_mut().map(change);
+        };
+        if errors.iter().any(|error| self.is_doubtful(error)) {
+            let open =
+                || solution.leaves.iter().enumerate().filter(|(_, leaf)| leaf.known.is_none());
+            for dtype in [Dtype::F16, Dtype::F32, Dtype::U32] {
+                open().for_each(|(at, _)| {
+                    add(&|it| it.leaves[at].known = Some(Element::Number(dtype)))
+                });
+            }
+            for hint in [Hint::Complex, Hint::Integer] {
+                let weaker = open().filter(|(_, leaf)| leaf.hint < Hint::Integer);
+                weaker.for_each(|(at, _)| add(&|it| it.leaves[at].hint = hint));
+            }
+        }
+        if errors.iter().any(|error| error.message.ends_with("is not mutable")) {
+            let unwritten = (0..solution.written.len()).filter(|&at| !solution.written[at]);
+            unwritten.for_each(|at| add(&|it| it.written[at] = true));
+        }
+        all
+    }
+
+    /// Whether other types than the guessed ones might not cause this.
+    fn is_doubtful(&self, problem: &Diagnostic) -> bool {
+        self.params.iter().any(|param| param.declared.is_none())
+            && !WHATEVER_THE_TYPES.iter().any(|words| problem.message.contains(words))
+            && problem.span.is_some_and(|span| self.reach.covers(span))
+    }
+}
