@@ -19,22 +19,34 @@ macro_rules! require {
 
 mod histogram;
 mod keys;
+mod knn;
 mod matmul;
 mod number;
 mod reduce;
+mod rows;
 mod scan;
+mod select;
 mod sort;
+mod top_k;
 mod transpose;
 
 pub use histogram::histogram;
 pub use keys::Order;
+pub use knn::{KnnSearch, Metric, knn};
 pub use matmul::{MatrixElement, matmul};
 pub use number::Number;
 pub use reduce::{argmax, argmin, max, max_into, min, min_into, sum, sum_into};
+pub use rows::{layer_norm, softmax};
 pub use scan::{exclusive_scan, inclusive_scan};
+pub use select::MAX_K;
 pub use sort::{sort, sort_into, sort_pairs, sort_pairs_into};
+pub use top_k::{Top, top_k};
 pub use transpose::transpose;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/library.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/search.md")]
+struct SearchManual;

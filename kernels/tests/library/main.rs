@@ -2,9 +2,12 @@
 
 mod harness;
 mod histogram;
+mod knn;
 mod matmul;
 mod numbers;
 mod reduce;
+mod rows;
 mod scan;
 mod sort;
+mod top_k;
 mod transpose;

@@ -1,0 +1,115 @@
+//! Routines that reduce each row of a matrix and then rewrite it: softmax and layer norm.
+
+use std::ops::RangeInclusive;
+
+use chalco::prelude::*;
+use chalco::{Result, TempMemory};
+
+/// The quads of a row that a thread takes, unless the row is very short or very long.
+const QUADS: usize = 4;
+const MOST_THREADS: usize = 1024;
+/// The lengths of the rows that stay in registers. Shorter ones would be mostly padding.
+const HELD_ROWS: RangeInclusive<usize> = 33..=4 * QUADS * MOST_THREADS;
+/// Short rows share a block of this size.
+const SHARED_BLOCK: usize = 128;
+
+#[gpu_kernel(file = "src/rows/kernels.py", promotion = "weak", HELD = [0, 4])]
+fn softmax_rows<const HELD: usize>(x: &Array<f32, 2>, out: &mut Array<f32, 2>);
+
+#[gpu_kernel(file = "src/rows/kernels.py", promotion = "weak", HELD = [0, 4])]
+fn normalise_rows<const HELD: usize>(
+    x: &Array<f32, 2>,
+    weight: &Array<f32, 1>,
+    bias: &Array<f32, 1>,
+    epsilon: f64,
+    reciprocal_length: f64,
+    out: &mut Array<f32, 2>,
+);
+
+#[gpu_kernel(file = "src/rows/kernels.py", promotion = "weak")]
+fn sum_squares(x: &Array<f32, 2>, out: &mut [f32]);
+
+/// Writes the softmax of each row of `x` to `out`, which has the same shape.
+///
+/// The row's maximum is subtracted first, so nothing overflows. An element of -∞ gives 0. A row
+/// that holds NaN or +∞, or nothing but -∞, gives NaN throughout.
+pub fn softmax(
+    resources: &dyn GpuResources,
+    x: &impl Array<f32, 2>,
+    out: &mut impl ArrayMut<f32, 2>,
+) -> Result<()> {
+    require_same_shape(x.shape(), out.shape())?;
+    if x.is_empty() {
+        return Ok(());
+    }
+    let stream = resources.default_stream(x.device())?;
+    if HELD_ROWS.contains(&x.shape()[1]) {
+        softmax_rows::<QUADS>(by_rows(&stream, x.shape()), x, out)
+    } else {
+        softmax_rows::<0>(by_rows(&stream, x.shape()), x, out)
+    }
+}
+
+/// Writes `(x - mean) / sqrt(variance + epsilon) * weight + bias` to `out`, with the mean and the
+/// variance of each row of `x`. A weight or a bias has an element for each column.
+///
+/// The variance divides by the row's length. Both moments are summed in `f64`, so a mean that dwarfs
+/// the deviation costs no accuracy. A row that holds NaN or an infinity gives NaN throughout.
+pub fn layer_norm(
+    resources: &dyn GpuResources,
+    x: &impl Array<f32, 2>,
+    weight: Option<View<'_, f32>>,
+    bias: Option<View<'_, f32>>,
+    epsilon: f32,
+    out: &mut impl ArrayMut<f32, 2>,
+) -> Result<()> {
+    require_same_shape(x.shape(), out.shape())?;
+    require!(epsilon >= 0.0, "epsilon is {epsilon}, but must be 0 or more");
+    let columns = x.shape()[1];
+    for (name, array) in [("weight", weight), ("bias", bias)] {
+        let len = array.map_or(columns, |array| array.len());
+        require!(len == columns, "the {name} has {len} elements, but each row has {columns}");
+    }
+    if x.is_empty() {
+        return Ok(());
+    }
+    let stream = resources.default_stream(x.device())?;
+    let absent = x.row(0)?.slice(..0)?;
+    let (weight, bias) = (weight.unwrap_or(absent), bias.unwrap_or(absent));
+    let (launch, epsilon, share) =
+        (by_rows(&stream, x.shape()), epsilon.into(), 1.0 / columns as f64);
+    if HELD_ROWS.contains(&columns) {
+        normalise_rows::<QUADS>(launch, x, &weight, &bias, epsilon, share, out)
+    } else {
+        normalise_rows::<0>(launch, x, &weight, &bias, epsilon, share, out)
+    }
+}
+
+/// Each row's sum of squares, whose rounding depends on that row alone.
+pub(crate) fn squared_norms(
+    temp: &TempMemory,
+    stream: &Stream,
+    x: View<'_, f32, 2>,
+) -> Result<TempBuffer<f32>> {
+    let mut norms = temp.unfilled(stream, x.shape()[0])?;
+    sum_squares(by_rows(stream, x.shape()), &x, &mut norms)?;
+    Ok(norms)
+}
+
+fn require_same_shape(x: [usize; 2], out: [usize; 2]) -> Result<()> {
+    require!(x == out, "the input has shape {x:?}, but the output has shape {out:?}");
+    Ok(())
+}
+
+/// A launch in which the threads along a block's x axis share a row.
+fn by_rows(stream: &Stream, [rows, columns]: [usize; 2]) -> Launch<'_> {
+    // Lone threads would waste most of each sector that they touch.
+    let quads = columns.div_ceil(4);
+    let threads = quads.div_ceil(QUADS).max(quads.min(2));
+    if threads > 32 {
+        return stream.grid(rows, threads.next_multiple_of(32).min(MOST_THREADS));
+    }
+    let threads = threads.next_power_of_two();
+    let together = SHARED_BLOCK / threads;
+    stream.grid(rows.div_ceil(together), [threads, together])
+}

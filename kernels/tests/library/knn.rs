@@ -1,0 +1,223 @@
+//! Nearest-neighbour search against trying every pair.
+
+use chalco::prelude::*;
+use chalco::{Overflow, ResourceOptions, Result};
+use chalco_kernels::{KnnSearch, MAX_K, Metric, knn};
+use fastrand::Rng;
+
+use crate::harness::{assert_refused, on_each_device, sizes};
+
+const METRICS: [Metric; 2] = [Metric::L2, Metric::InnerProduct];
+const INF: f32 = f32::INFINITY;
+
+/// Distances and ids, a query after another.
+type Found = (Vec<f32>, Vec<i64>);
+
+struct Vectors {
+    numbers: Vec<f32>,
+    shape: [usize; 2],
+}
+
+impl Vectors {
+    /// Small integers, so that every sum is exact and many distances tie.
+    fn whole(rng: &mut Rng, shape: [usize; 2]) -> Self {
+        Self { numbers: (0..shape[0] * shape[1]).map(|_| rng.i8(-4..=4).into()).collect(), shape }
+    }
+
+    fn on(&self, device: &Device) -> Result<DeviceBuffer<f32, 2>> {
+        device.upload(&self.numbers)?.reshape(self.shape)
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &[f32]> {
+        (0..self.shape[0]).map(|row| &self.numbers[row * self.shape[1]..][..self.shape[1]])
+    }
+}
+
+fn distance(metric: Metric, a: &[f32], b: &[f32]) -> f32 {
+    let term =
+        |(&a, &b): (&f32, &f32)| if metric == Metric::L2 { (a - b) * (a - b) } else { a * b };
+    a.iter().zip(b).map(term).map(f64::from).sum::<f64>() as f32
+}
+
+fn reference(metric: Metric, base: &Vectors, queries: &Vectors, k: usize) -> Found {
+    let sign = if metric == Metric::L2 { 1.0 } else { -1.0 };
+    let nearest = |query| {
+        let mut all: Vec<_> =
+            base.rows().map(|row| distance(metric, query, row)).zip(0..).collect();
+        all.sort_by(|a, b| (sign * a.0).partial_cmp(&(sign * b.0)).unwrap());
+        all.resize(k, (sign * INF, -1));
+        all
+    };
+    queries.rows().flat_map(nearest).unzip()
+}
+
+/// What `run` writes to outputs of this shape.
+fn outputs(
+    device: &Device,
+    shape: [usize; 2],
+    run: impl FnOnce(&mut DeviceBuffer<f32, 2>, &mut DeviceBuffer<i64, 2>) -> Result<()>,
+) -> Result<Found> {
+    let (mut distances, mut ids) = (device.zeros(shape)?, device.zeros(shape)?);
+    run(&mut distances, &mut ids)?;
+    Ok((distances.to_vec()?, ids.to_vec()?))
+}
+
+fn search(
+    resources: &dyn GpuResources,
+    metric: Metric,
+    base: &impl Array<f32, 2>,
+    queries: &impl Array<f32, 2>,
+    k: usize,
+) -> Result<Found> {
+    outputs(queries.device(), [queries.shape()[0], k], |distances, ids| {
+        knn(resources, metric, base, queries, distances, ids)
+    })
+}
+
+#[test]
+fn random_sizes() {
+    on_each_device(|device, resources| {
+        let mut rng = Rng::with_seed(1);
+        let random = sizes(&mut rng, 256, 8, 17_000).into_iter().map(|count| {
+            let k = 150f64.powf(rng.f64()) as usize;
+            (count, rng.usize(1..5), rng.usize(1..=2 + 4000 / (count + 30)), k)
+        });
+        let edges = [(9, 0, 3, 2), (9, 2, 3, 0), (9, 2, 0, 3), (2500, 1, 2, MAX_K)];
+        // Large enough for cuBLAS to get transposed queries, and slow on the CPU.
+        let large = device.is_gpu().then_some((40_001, 300, 5, 10));
+        let cases: Vec<_> = random.chain(edges).chain(large).collect();
+        for (count, queries, dimension, k) in cases {
+            let base = Vectors::whole(&mut rng, [count, dimension]);
+            let queries = Vectors::whole(&mut rng, [queries, dimension]);
+            for metric in METRICS {
+                let found = search(resources, metric, &base.on(device)?, &queries.on(device)?, k)?;
+                let case = format!("{metric:?}, {:?} in {:?}, k = {k}", queries.shape, base.shape);
+                assert_eq!(found, reference(metric, &base, &queries, k), "{case}");
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn real_numbers_keep_their_precision() {
+    on_each_device(|device, resources| {
+        let mut rng = Rng::with_seed(2);
+        let mut real = |shape: [usize; 2]| Vectors {
+            numbers: (0..shape[0] * shape[1]).map(|_| rng.f32() - 0.5).collect(),
+            shape,
+        };
+        let (base, queries) = (real([300, 64]), real([8, 64]));
+        for metric in METRICS {
+            let found = search(resources, metric, &base.on(device)?, &queries.on(device)?, 5)?;
+            let expected = reference(metric, &base, &queries, 5);
+            assert_eq!(found.1, expected.1);
+            // Products in TF32 would be 100 times further off.
+            assert!(found.0.iter().zip(&expected.0).all(|(a, b)| (a - b).abs() < 2e-6 * b));
+        }
+        let (distances, ids) =
+            search(resources, Metric::L2, &base.on(device)?, &base.on(device)?.slice(..20)?, 1)?;
+        assert_eq!(ids, Vec::from_iter(0..20));
+        assert!(distances.iter().all(|distance| (0.0..1e-5).contains(distance)));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_base_in_pieces_and_past_the_memory_limit() {
+    const LIMIT: usize = 1 << 18;
+    let mut rng = Rng::with_seed(3);
+    let (queries, k) = (Vectors::whole(&mut rng, [35, 3]), 7);
+    let base = Vectors::whole(&mut rng, [2100, 3]);
+    let (few, wide) = (Vectors::whole(&mut rng, [1, 64]), Vectors::whole(&mut rng, [1100, 64]));
+    assert!(size_of_val(&wide.numbers[..]) > LIMIT);
+    on_each_device(|device, _| {
+        let limited = |alternate_streams| {
+            let mut options = ResourceOptions::default();
+            (options.temp_limit, options.temp_overflow) = (LIMIT, Overflow::Refuse);
+            options.alternate_streams = alternate_streams;
+            StandardGpuResources::with_options(options)
+        };
+        for (metric, streams) in [(Metric::L2, 2), (Metric::InnerProduct, 0)] {
+            let (resources, on_device) = (limited(streams), queries.on(device)?);
+            let mut search = KnnSearch::new(&resources, metric, &on_device, k)?;
+            search.add(&base.on(device)?.slice(..5)?)?;
+            search.add_host(&[], 3)?;
+            search.add_host(&base.numbers[3 * 5..3 * 1500], 3)?;
+            search.add(&base.on(device)?.slice(1500..)?)?;
+            let found = outputs(device, [35, k], |distances, ids| search.finish(distances, ids))?;
+            assert_eq!(found, reference(metric, &base, &queries, k));
+        }
+        let (resources, on_device) = (limited(2), few.on(device)?);
+        let mut search = KnnSearch::new(&resources, Metric::L2, &on_device, k)?;
+        search.add_host(&wide.numbers, 64)?;
+        let found = outputs(device, [1, k], |distances, ids| search.finish(distances, ids))?;
+        assert_eq!(found, reference(Metric::L2, &wide, &few, k));
+        Ok(())
+    });
+}
+
+#[test]
+fn nan_comes_last_but_before_the_missing() {
+    on_each_device(|device, resources| {
+        let base = device.upload(&[f32::NAN, 3.0, -1e30, 2.0])?.reshape([4, 1])?;
+        let queries = device.upload(&[1.0, f32::NAN])?.reshape([2, 1])?;
+        for (metric, ids, distances) in [
+            (Metric::L2, [3, 1, 2, 0, -1], "[1.0, 4.0, inf, NaN, inf]"),
+            (Metric::InnerProduct, [1, 3, 2, 0, -1], "[3.0, 2.0, -1e30, NaN, -inf]"),
+        ] {
+            let found = search(resources, metric, &base, &queries, 5)?;
+            assert_eq!(found.1, [ids, [0, 1, 2, 3, -1]].concat());
+            assert_eq!(format!("{:?}", &found.0[..5]), distances);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn any_strides() {
+    on_each_device(|device, resources| {
+        let columns = Vectors::whole(&mut Rng::with_seed(4), [5, 90]).on(device)?;
+        let (base, queries) = (columns.transpose(), columns.transpose().slice_axis(0, .., -30)?);
+        let expected = search(resources, Metric::L2, &base.try_clone()?, &queries.try_clone()?, 4)?;
+        assert_eq!(search(resources, Metric::L2, &base, &queries, 4)?, expected);
+        Ok(())
+    });
+}
+
+#[test]
+fn bad_arguments_are_refused_and_the_search_goes_on() {
+    on_each_device(|device, resources| {
+        let (queries, other) = (device.zeros([2, 3])?, device.zeros([4, 5])?);
+        let start = |k| KnnSearch::new(resources, Metric::L2, &queries, k);
+        assert_refused(start(MAX_K + 1), "k is 2049, but can be at most 2048");
+        let wrong = outputs(device, [2, 2], |distances, ids| start(1)?.finish(distances, ids));
+        assert_refused(wrong, "both must have shape [2, 1]");
+
+        let mut search = start(1)?;
+        assert_refused(search.add(&other), "have dimension 5, but the queries have dimension 3");
+        assert_refused(search.add_host(&[0.0; 6], 2), "have dimension 2, but the queries have");
+        assert_refused(
+            search.add_host(&[0.0; 7], 3),
+            "7 numbers are not a whole number of vectors",
+        );
+        search.add_host(&[1.0; 3], 3)?;
+        let found = outputs(device, [2, 1], |distances, ids| search.finish(distances, ids))?;
+        assert_eq!(found, (vec![3.0; 2], vec![0; 2]));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_failed_piece_ends_the_search() {
+    on_each_device(|device, resources| {
+        let (queries, temp) = (device.zeros([8, 1])?, resources.temp_memory(device)?);
+        let mut search = KnnSearch::new(resources, Metric::L2, &queries, 1)?;
+        temp.set_overflow(Overflow::Refuse);
+        temp.set_limit(0);
+        assert_refused(search.add(&device.zeros([100, 1])?), "memory");
+        let found = outputs(device, [8, 1], |distances, ids| search.finish(distances, ids));
+        assert_refused(found, "adding some of its vectors failed");
+        Ok(())
+    });
+}

@@ -1,0 +1,137 @@
+//! Softmax and layer norm against sums in `f64`.
+
+use chalco::Result;
+use chalco::prelude::*;
+use chalco_kernels::{layer_norm, softmax};
+use fastrand::Rng;
+
+use crate::harness::{assert_refused, on_each_device, sizes};
+
+const EPSILON: f32 = 1e-5;
+const INF: f32 = f32::INFINITY;
+
+fn check_softmax(resources: &dyn GpuResources, x: &impl Array<f32, 2>) -> Result<()> {
+    let mut out = x.device().zeros(x.shape())?;
+    softmax(resources, x, &mut out)?;
+    assert_rows(x, &out, 1e-38, |row| {
+        let top = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let total: f64 = row.iter().map(|x| (x - top).exp()).sum();
+        row.iter().map(|x| (x - top).exp() / total).collect()
+    })
+}
+
+fn check_layer_norm(
+    resources: &dyn GpuResources,
+    x: &impl Array<f32, 2>,
+    weight: Option<View<'_, f32>>,
+    bias: Option<View<'_, f32>>,
+) -> Result<()> {
+    let mut out = x.device().zeros(x.shape())?;
+    layer_norm(resources, x, weight, bias, EPSILON, &mut out)?;
+    let columns = x.shape()[1];
+    let weight = weight.map_or(Ok(vec![1.0; columns]), |weight| weight.to_vec())?;
+    let bias = bias.map_or(Ok(vec![0.0; columns]), |bias| bias.to_vec())?;
+    assert_rows(x, &out, 1e-6, |row| {
+        let mean = row.iter().sum::<f64>() / columns as f64;
+        let variance = row.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / columns as f64;
+        let deviation = (variance + f64::from(EPSILON)).sqrt();
+        let one =
+            |i: usize| (row[i] - mean) / deviation * f64::from(weight[i]) + f64::from(bias[i]);
+        (0..columns).map(one).collect()
+    })
+}
+
+/// Asserts that each row of `out` is what `reference` makes of that row of `x`, give or take `slack`
+/// and a few roundings.
+fn assert_rows(
+    x: &impl Array<f32, 2>,
+    out: &impl Array<f32, 2>,
+    slack: f64,
+    reference: impl Fn(&[f64]) -> Vec<f64>,
+) -> Result<()> {
+    let wide: Vec<f64> = x.to_vec()?.into_iter().map(f64::from).collect();
+    let expected = wide.chunks(x.shape()[1].max(1)).flat_map(reference);
+    for (at, (found, expected)) in out.to_vec()?.into_iter().zip(expected).enumerate() {
+        let close = (f64::from(found) - expected).abs() <= slack + 2e-6 * expected.abs();
+        let agree = close || found.is_nan() && expected.is_nan();
+        assert!(agree, "{:?}, element {at}: {found} is not {expected}", x.shape());
+    }
+    Ok(())
+}
+
+fn random(device: &Device, rng: &mut Rng, len: usize) -> Result<DeviceBuffer<f32>> {
+    device.upload(&(0..len).map(|_| 4.0 * rng.f32() - 2.0).collect::<Vec<_>>())
+}
+
+#[test]
+fn random_sizes() {
+    on_each_device(|device, resources| {
+        let mut rng = Rng::with_seed(1);
+        for columns in [sizes(&mut rng, 512, 16, 40_000), vec![16_384, 16_385]].concat() {
+            let rows = rng.usize(1..=2 + 600 / columns.max(1));
+            let x = random(device, &mut rng, rows * columns)?.reshape([rows, columns])?;
+            check_softmax(resources, &x)?;
+            let weight = random(device, &mut rng, columns)?;
+            let bias = random(device, &mut rng, columns)?;
+            let (weight, bias) =
+                (rng.bool().then(|| weight.view()), rng.bool().then(|| bias.view()));
+            check_layer_norm(resources, &x, weight, bias)?;
+        }
+        let none = device.zeros([0, 5])?;
+        check_softmax(resources, &none)?;
+        check_layer_norm(resources, &none, None, None)
+    });
+}
+
+#[test]
+fn extreme_rows() {
+    let patterns: [fn(usize) -> f32; 9] = [
+        |i| 1e7 + (i % 3) as f32,
+        |i| -1e4 - (i % 5) as f32,
+        |i| if i == 0 { 1e6 } else { i as f32 % 2.0 },
+        |i| 1e30 * (i % 4) as f32,
+        |_| 0.1,
+        |i| if i % 2 == 0 { -INF } else { 1.0 },
+        |_| -INF,
+        |i| if i == 3 { INF } else { 1.0 },
+        |i| if i == 4 { f32::NAN } else { 1.0 },
+    ];
+    on_each_device(|device, resources| {
+        for columns in [5, 700, 16_400] {
+            let host: Vec<f32> = patterns.iter().flat_map(|row| (0..columns).map(row)).collect();
+            let x = device.upload(&host)?.reshape([patterns.len(), columns])?;
+            check_softmax(resources, &x)?;
+            check_layer_norm(resources, &x, None, None)?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn any_strides() {
+    on_each_device(|device, resources| {
+        let table = random(device, &mut Rng::with_seed(2), 600 * 3)?.reshape([600, 3])?;
+        let x = table.transpose().slice_axis(1, .., -1)?;
+        check_softmax(resources, &x)?;
+        check_layer_norm(resources, &x, Some(x.row(1)?), Some(x.row(2)?))
+    });
+}
+
+#[test]
+fn bad_arguments_are_refused() {
+    on_each_device(|device, resources| {
+        let (x, short) = (device.zeros([2, 3])?, device.zeros(2)?);
+        let (mut out, mut other) = (device.zeros([2, 3])?, device.zeros([3, 2])?);
+        assert_refused(softmax(resources, &x, &mut other), "the output has shape [3, 2]");
+        assert_refused(layer_norm(resources, &x, None, None, 0.0, &mut other), "has shape [3, 2]");
+        let mut run =
+            |weight, bias, epsilon| layer_norm(resources, &x, weight, bias, epsilon, &mut out);
+        assert_refused(
+            run(Some(short.view()), None, 0.0),
+            "the weight has 2 elements, but each row has 3",
+        );
+        assert_refused(run(None, Some(short.view()), 0.0), "the bias has 2 elements");
+        assert_refused(run(None, None, f32::NAN), "epsilon is NaN");
+        Ok(())
+    });
+}
