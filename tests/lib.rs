@@ -15,13 +15,25 @@ mod language {}
 mod sanitizer {}
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/macro.md")]
-mod attribute {}
-
-#[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 mod readme {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/macro.md")]
+mod attribute {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/runtime.md")]
+mod runtime {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/memory.md")]
+mod memory {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/profiling.md")]
 mod profiling {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/graphs.md")]
+mod graphs {}

@@ -173,18 +173,7 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/runtime.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/memory.md")]
-struct MemoryManual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/graphs.md")]
-struct GraphManual;
-
+// This page needs the crate's optional dependencies. A link brings it into the package.
 #[cfg(all(doctest, feature = "cust", feature = "nccl", feature = "ndarray"))]
-#[doc = include_str!("../../docs/neighbours.md")]
+#[doc = include_str!("../neighbours.md")]
 struct NeighbourManual;
