@@ -7,7 +7,7 @@ use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use syn::LitStr;
 use syn::ext::IdentExt;
 
-use super::tokens::{Located, locate};
+use super::tokens::{Located, locate, value_with_line_break};
 use super::{Attribute, Item};
 use crate::report::bail;
 
@@ -107,6 +107,11 @@ impl Body {
                 py,
                 "start the code on the line after `{{`, or rustfmt could change its indentation"
             );
+        }
+        if let Some(string) = value_with_line_break(&tokens, text) {
+            let message =
+                "write `\\n` for a line break in a string, or rustfmt could change its text";
+            return Err(syn::Error::new(string, message));
         }
         let indented_with = |blank| {
             let mut lines = text.lines().skip(1).filter(|line| !line.trim().is_empty());

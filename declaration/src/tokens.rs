@@ -16,6 +16,21 @@ pub fn locate(tokens: TokenStream, text: &str) -> Option<Vec<Located>> {
     skip_blanks(cursor.rest).is_empty().then_some(cursor.found)
 }
 
+/// The first string that has a line break and is not a statement of its own, as a docstring is.
+pub fn value_with_line_break(tokens: &[Located], text: &str) -> Option<Span> {
+    let mut depth = 0;
+    tokens.iter().find_map(|(bytes, span)| {
+        let token = &text[bytes.clone()];
+        depth += i32::from(matches!(token, "(" | "[" | "{"))
+            - i32::from(matches!(token, ")" | "]" | "}"));
+        // Rust reads triple quotes as a string between two empty ones.
+        let around = [text[..bytes.start].rsplit('\n').next(), text[bytes.end..].lines().next()];
+        let stands_alone =
+            depth == 0 && around.map(|rest| rest.map(str::trim)) == [Some("\"\""); 2];
+        (token.contains('\n') && !stands_alone).then_some(*span)
+    })
+}
+
 struct Cursor<'a> {
     text: &'a str,
     rest: &'a str,

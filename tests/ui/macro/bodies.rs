@@ -49,4 +49,12 @@ macro_rules! substituting {
 
 substituting!(1);
 
+#[gpu_kernel]
+fn string_of_two_lines() {
+    py! {
+        print("""one
+        two""")
+    }
+}
+
 fn main() {}

@@ -1,5 +1,7 @@
 //! What Nsight Compute and compute-sanitizer show. Pass `--include-ignored` where they are installed.
 
+use std::fs;
+
 use chalco::Result;
 use chalco::prelude::*;
 
@@ -56,10 +58,16 @@ fn ncu_shows_the_python_line() -> Result<()> {
         // SAFETY: the index is within the buffer.
         return unsafe { store(device.grid(1, 1), &mut device.zeros(2)?, 1) };
     };
-    let (report, _) = output(&mut child);
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join(file!());
+    fs::create_dir_all(source.parent().unwrap()).unwrap();
+    fs::write(source, include_str!("tools.rs")).unwrap();
+    let (report, _) = output(child.current_dir(&folder));
     let (before, _) = report.split_once("STG").expect(&report);
-    let line = before.lines().rev().find_map(|row| row.split('"').nth(1)?.parse().ok());
-    assert!(report.contains("profiling/tools.rs") && line == Some(STORING_LINE), "{report}");
+    let (_, line) = before.split_once(&format!("\n\"{STORING_LINE}\",")).expect(&report);
+    let is_source = |row: &str| row.split('"').nth(1).is_some_and(|it| it.parse::<u32>().is_ok());
+    assert!(line.lines().next().unwrap().contains("x[at] = value"), "{report}");
+    assert!(!line.lines().skip(1).any(is_source), "{report}");
     Ok(())
 }
 
