@@ -43,8 +43,9 @@ pub use sort::{sort, sort_into, sort_pairs, sort_pairs_into};
 pub use top_k::{Top, top_k};
 pub use transpose::transpose;
 
+// A link brings this page into the package.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!("../library.md")]
 struct Manual;
 
 #[cfg(doctest)]

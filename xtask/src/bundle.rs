@@ -20,6 +20,7 @@ const TESTS_THAT_NEED_THE_CHECKOUT: [&str; 2] = ["ui", "sources"];
 pub enum Part {
     Tests,
     Cust,
+    Profiling,
     Example,
     Benchmarks,
     Library,
@@ -33,6 +34,7 @@ impl FromStr for Part {
         match name {
             "tests" => Ok(Part::Tests),
             "cust" => Ok(Part::Cust),
+            "profiling" => Ok(Part::Profiling),
             "example" => Ok(Part::Example),
             "benchmarks" => Ok(Part::Benchmarks),
             "library" => Ok(Part::Library),
@@ -71,6 +73,12 @@ fn buildable_parts() -> Vec<Part> {
     } else {
         eprintln!("Leaving out `cust`: there is no CUDA toolkit, and CUDA_LIBRARY_PATH isn't set.");
     }
+    let has_clang = Command::new("clang").arg("--version").output().is_ok();
+    if has_clang || env::var_os("LIBCLANG_PATH").is_some() {
+        parts.push(Part::Profiling);
+    } else {
+        eprintln!("Leaving out `profiling`: there is no clang, and LIBCLANG_PATH isn't set.");
+    }
     parts
 }
 
@@ -91,6 +99,10 @@ impl Bundle {
         match part {
             Part::Tests => self.add_tests("gpu"),
             Part::Cust => self.add_tests("cust"),
+            Part::Profiling => {
+                let program = find("-p chalco --features gpu,nvtx --test runtime", "runtime")?;
+                strip(&program, &self.subfolder("profiling")?.join("runtime"))
+            }
             Part::Example => self.add_program(&programs, "edges", "examples"),
             // The GPU hides the host's time for each launch, so a debug build will do.
             Part::Benchmarks => {
@@ -120,8 +132,7 @@ impl Bundle {
     }
 
     fn add_program(&self, arguments: &str, name: &str, subfolder: &str) -> Result<()> {
-        let built = cargo::build(arguments)?.into_iter().find(|artifact| artifact.name == name);
-        let path = built.with_context(|| format!("cargo built nothing called `{name}`"))?.path;
+        let path = find(arguments, name)?;
         strip(&path, &self.place_for(&path, subfolder)?)
     }
 
@@ -174,6 +185,12 @@ impl Bundle {
         fs::create_dir_all(&path).with_context(|| format!("can't make {}", path.display()))?;
         Ok(path)
     }
+}
+
+/// Builds with these arguments, and gives the path of the target called `name`.
+fn find(arguments: &str, name: &str) -> Result<PathBuf> {
+    let built = cargo::build(arguments)?.into_iter().find(|artifact| artifact.name == name);
+    Ok(built.with_context(|| format!("cargo built nothing called `{name}`"))?.path)
 }
 
 fn strip(program: &Path, copy: &Path) -> Result<()> {

@@ -15,6 +15,7 @@ The bundle is compressed if it needs that to stay under 50 MiB.
 
   tests       the tests, with feature `gpu`
   cust        the same with feature `cust`, which needs a CUDA toolkit or CUDA_LIBRARY_PATH
+  profiling   the tests of feature `nvtx`, which needs clang or LIBCLANG_PATH
   example     the example `edges`
   benchmarks  the kernels' benchmarks
   library     the benchmark of chalco-kernels

@@ -114,12 +114,6 @@ pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
 
     fn is_idle(&self) -> bool;
 
-    /// The driver's `CUstream`.
-    #[cfg(feature = "nvtx")]
-    fn handle(&self) -> Option<usize> {
-        None
-    }
-
     fn has_fault(&self) -> bool;
 
     /// Removes the stream's fault, if it has one from work numbered `latest` or lower.

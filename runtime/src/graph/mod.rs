@@ -18,6 +18,7 @@ use uses::Use;
 #[cfg(feature = "__driver")]
 use crate::backend::cuda::GpuGraph;
 use crate::error::require;
+use crate::profile::{Work, observe};
 use crate::stream::{self, Queue};
 use crate::{Device, Result, Stream};
 
@@ -106,7 +107,8 @@ impl Graph {
         }
         queue.submit(&accesses, |stream, number| {
             // SAFETY: as above.
-            self.steps.iter_mut().try_for_each(|step| unsafe { step.run(stream, number) })
+            let run = |step: &mut Step| unsafe { step.run(stream, number) };
+            observe(queue, Work::Replay, || self.steps.iter_mut().try_for_each(run))
         })
     }
 }

@@ -139,7 +139,7 @@ pub unsafe fn launch(
             // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
             // now on record, so later conflicting work and the frees will wait for it.
             let issue = || unsafe { stream.launch(kernel, words, &geometry, number) };
-            profile::observe(queue, Work::Launch(kernel, geometry), issue)
+            profile::observe(queue, Work::Launch(&kernel.name, geometry), issue)
         })
     };
     match launch.target {

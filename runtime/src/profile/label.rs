@@ -75,6 +75,20 @@ impl RegisteredString {
     pub const fn new(text: &'static str) -> Self {
         RegisteredString(Name::new(text))
     }
+
+    /// The one for a text that is known only at run time. It lasts as long as the process.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn shared(text: &str) -> &'static RegisteredString {
+        use std::collections::BTreeMap;
+        use std::sync::Mutex;
+
+        static ALL: Mutex<BTreeMap<&str, &RegisteredString>> = Mutex::new(BTreeMap::new());
+        let mut all = crate::lock(&ALL);
+        all.get(text).copied().unwrap_or_else(|| {
+            let text = &*text.to_owned().leak();
+            *all.entry(text).or_insert(Box::leak(Box::new(RegisteredString::new(text))))
+        })
+    }
 }
 
 /// A named group of ranges and marks. Keep it in a `static`.

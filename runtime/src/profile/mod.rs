@@ -66,10 +66,8 @@ pub fn name_thread(name: &str) {
 /// Names a stream's row in a timeline. chalco's own trace shows the name without feature `nvtx` too.
 #[inline]
 pub fn name_stream(stream: &Stream, name: &str) {
-    #[cfg(feature = "nvtx")]
-    if let Some(handle) = stream.queue().raw().handle() {
-        nvtx::name_stream(handle, name);
-    }
+    #[cfg(all(feature = "nvtx", feature = "gpu"))]
+    nvtx::name_stream(stream, name);
     if let Some(track) = stream.queue().track() {
         track.rename(name);
     }

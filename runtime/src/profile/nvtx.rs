@@ -159,7 +159,12 @@ pub(super) fn name_thread(name: &str) {
     nvtx::name_current_thread(CStr::from_bytes_until_nul(&name.0).unwrap_or_default().to_owned());
 }
 
-pub(super) fn name_stream(handle: usize, name: &str) {
-    // SAFETY: the caller has borrowed the stream, and the name ends in a zero.
-    unsafe { ffi::nvtxNameCuStreamA(pointer(handle), CText::new(name).as_ptr()) };
+#[cfg(feature = "gpu")]
+pub(super) fn name_stream(stream: &crate::Stream, name: &str) {
+    if stream.device().is_gpu()
+        && let Ok(handle) = crate::backend::cuda::stream_handle(stream.queue().raw())
+    {
+        // SAFETY: the stream is alive, and the name ends in a zero.
+        unsafe { ffi::nvtxNameCuStreamA(handle.cast(), CText::new(name).as_ptr()) };
+    }
 }

@@ -3,14 +3,16 @@
 use super::{Category, Color, Domain, Label, RegisteredString};
 use crate::Result;
 use crate::abi::Geometry;
-use crate::launch::Kernel;
 use crate::stream::Queue;
 
 /// One row of the table, and one slice of a timeline. Copies and fills have their bytes.
 #[derive(Clone, Copy)]
 pub(crate) enum Work {
-    Launch(&'static Kernel, Geometry),
+    Launch(&'static RegisteredString, Geometry),
+    Replay,
     Gemm,
+    #[cfg(feature = "nccl")]
+    Collective,
     Upload(usize),
     Download(usize),
     Copy(usize),
@@ -27,8 +29,11 @@ macro_rules! named {
 
 impl Work {
     pub(super) fn label(&self) -> Label<'static> {
-        let label = Label::new(match self {
-            Work::Launch(kernel, _) => &kernel.name,
+        let label = Label::new(match *self {
+            Work::Launch(name, _) => name,
+            Work::Replay => named!(RegisteredString, "replay"),
+            #[cfg(feature = "nccl")]
+            Work::Collective => named!(RegisteredString, "nccl"),
             Work::Gemm => named!(RegisteredString, "gemm"),
             Work::Upload(_) => named!(RegisteredString, "upload"),
             Work::Download(_) => named!(RegisteredString, "download"),

@@ -13,6 +13,7 @@ use super::{Gpu, report, unsupported};
 use crate::abi::{MAX_INLINE_WORDS, REPORT_WORDS, SLOT_WORDS};
 use crate::graph::Step;
 use crate::memory::{Access, Mode};
+use crate::profile::{Work, observe};
 use crate::stream::Queue;
 use crate::{ArrayMut, Device, DeviceBuffer, Result};
 
@@ -59,10 +60,10 @@ impl GpuGraph {
             let stream = GpuStream::of(stream);
             let (report, token) = (stream.report.address(), stream.report.token(0, number));
             // SAFETY: every access is on record, and the report is this stream's.
-            unsafe {
+            observe(queue, Work::Replay, || unsafe {
                 stream.driver.launch_graph(&self.executable)?;
                 stream.commands().relay(state.region.address, report, token)
-            }
+            })
         })
     }
 }

@@ -187,11 +187,6 @@ impl RawStream for GpuStream {
         self.driver.is_idle()
     }
 
-    #[cfg(feature = "nvtx")]
-    fn handle(&self) -> Option<usize> {
-        Some(self.driver.address())
-    }
-
     fn has_fault(&self) -> bool {
         self.report.is_full()
     }

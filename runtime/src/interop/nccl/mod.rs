@@ -25,6 +25,7 @@ use library::{Call, Comm};
 use crate::backend::cuda;
 use crate::error::require;
 use crate::memory::Access;
+use crate::profile::{Work, observe};
 use crate::{Error, Result, Stream};
 
 /// Names one meeting of ranks. One rank makes it, and sends its bytes to the others.
@@ -118,7 +119,8 @@ impl Communicator {
         self.stream.queue().submit(source.iter().chain(&target), |stream, _| {
             // SAFETY: the accesses are on record, the queue admits one thread at a time, and
             // `join`'s caller vouches for the other ranks.
-            unsafe { self.comm.run(calls, cuda::stream_handle(stream)?) }
+            let issue = || unsafe { self.comm.run(calls, cuda::stream_handle(stream)?) };
+            observe(self.stream.queue(), Work::Collective, issue)
         })
     }
 }

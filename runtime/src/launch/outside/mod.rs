@@ -14,6 +14,7 @@ use super::{Launch, Target, arg};
 use crate::backend::cuda::{Gpu, OutsideKernel};
 use crate::error::require;
 use crate::graph::{Step, capture};
+use crate::profile::{RegisteredString, Work, observe};
 use crate::{Device, Result, stream};
 
 /// A kernel that nvcc or another compiler made, loaded on one GPU.
@@ -36,6 +37,7 @@ use crate::{Device, Result, stream};
 pub struct PtxKernel<S> {
     device: Device,
     name: String,
+    label: &'static RegisteredString,
     loaded: Arc<OutsideKernel>,
     signature: PhantomData<fn(S)>,
 }
@@ -53,7 +55,14 @@ impl<S: Signature> PtxKernel<S> {
             std::any::type_name::<S>()
         );
         let loaded = Arc::new(OutsideKernel::load(Gpu::of(device)?, ptx, name)?);
-        Ok(PtxKernel { device: device.clone(), name: name.into(), loaded, signature: PhantomData })
+        let label = RegisteredString::shared(name);
+        Ok(PtxKernel {
+            device: device.clone(),
+            name: name.into(),
+            label,
+            loaded,
+            signature: PhantomData,
+        })
     }
 
     /// Starts the kernel. Its arrays must be contiguous, and are ordered and kept alive like those
@@ -93,7 +102,8 @@ impl<S: Signature> PtxKernel<S> {
         };
         queue.submit(arrays.iter().map(arg::Arg::access), |stream, _| {
             // SAFETY: the accesses are on record, and the caller vouches that they are all.
-            unsafe { loaded.launch(stream, &parameters, &geometry) }
+            let issue = || unsafe { loaded.launch(stream, &parameters, &geometry) };
+            observe(&queue, Work::Launch(self.label, geometry), issue)
         })
     }
 }

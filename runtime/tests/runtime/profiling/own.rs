@@ -3,20 +3,22 @@
 use std::sync::mpsc;
 use std::{fs, thread};
 
-use chalco::Result;
 use chalco::prelude::*;
+use chalco::{Result, StagingBuffer};
 use tinyjson::JsonValue;
 
 use super::{double, output, solve};
 use crate::{child, devices};
 
-/// The cells of each row in a device's table, in the order of their names.
-fn table<'a>(report: &'a str, device: &Device) -> Vec<Vec<&'a str>> {
+/// The name, count and bytes of each row in a device's table, in the order of the names.
+fn table<'a>(report: &'a str, device: &Device) -> Vec<(&'a str, &'a str, &'a str)> {
     let (_, rest) = report.split_once(&format!("chalco: time on {device}\n")).expect(report);
-    let cells =
-        |line: &'a str| line.split("  ").map(str::trim).filter(|it| !it.is_empty()).collect();
+    let row = |line: &'a str| {
+        let cells: Vec<_> = line.split("  ").map(str::trim).filter(|it| !it.is_empty()).collect();
+        (cells[0], cells[1], cells.get(7).copied().unwrap_or_default())
+    };
     let mut rows: Vec<_> =
-        rest.lines().skip(1).take_while(|it| it.starts_with(' ')).map(cells).collect();
+        rest.lines().skip(1).take_while(|it| it.starts_with(' ')).map(row).collect();
     rows.sort();
     rows
 }
@@ -29,16 +31,14 @@ fn the_table_counts_each_kernel_and_copy() -> Result<()> {
     };
     let (_, report) = output(child.env("CHALCO_PROFILE", "1"));
     for device in devices() {
-        let rows = table(&report, &device);
-        let found: Vec<_> = rows.iter().map(|row| (row[0], row[1], row.get(7).copied())).collect();
         let expected = [
-            ("[copy]", "1", Some("256 B")),
-            ("[download]", "1", Some("256 B")),
-            ("[fill]", "1", Some("8 B")),
-            ("[upload]", "1", Some("256 B")),
-            ("double", "2", None),
+            ("[copy]", "1", "256 B"),
+            ("[download]", "1", "256 B"),
+            ("[fill]", "1", "8 B"),
+            ("[upload]", "1", "256 B"),
+            ("double", "2", ""),
         ];
-        assert_eq!(found, expected, "{report}");
+        assert_eq!(table(&report, &device), expected, "{report}");
     }
     assert_eq!(report.matches("chalco:").count(), devices().len(), "{report}");
 
@@ -49,6 +49,32 @@ fn the_table_counts_each_kernel_and_copy() -> Result<()> {
     let (_, report) = output(child.env("CHALCO_PROFILE", "no/such/folder/trace.json"));
     assert!(report.starts_with("chalco: can't write the trace no/such/folder/trace.json: "));
     assert_eq!(table(&report, &Device::cpu()).len(), 5);
+    Ok(())
+}
+
+#[test]
+fn replays_and_copies_in_pieces_count_as_wholes() -> Result<()> {
+    let Some(mut child) =
+        child(&[], "profiling::own::replays_and_copies_in_pieces_count_as_wholes")
+    else {
+        return devices().iter().try_for_each(|device| {
+            let (stream, staging) = (device.stream()?, StagingBuffer::new(device, 1000)?);
+            let (mut x, mut values) = (device.zeros(5000)?, [1.0; 5000]);
+            staging.upload(&stream, &mut x, &values)?;
+            let mut graph =
+                device.capture(|| (0..2).try_for_each(|_| double(device.grid(1, 1), &mut x)))?;
+            (0..3).try_for_each(|_| graph.replay(&mut x))?;
+            staging.download(&stream, &mut values, &x)?;
+            assert_eq!(values[..2], [64.0, 1.0]);
+            Ok(())
+        });
+    };
+    let (_, report) = output(child.env("CHALCO_PROFILE", "1"));
+    let expected =
+        [("[download]", "1", "20.0 kB"), ("[replay]", "3", ""), ("[upload]", "1", "20.0 kB")];
+    for device in devices() {
+        assert_eq!(table(&report, &device), expected, "{report}");
+    }
     Ok(())
 }
 
@@ -76,7 +102,7 @@ mod provoked {
         };
         let (_, report) = output(child.env("CHALCO_PROFILE", "1"));
         for device in devices() {
-            assert_eq!(table(&report, &device)[0][..2], ["double", "3000"], "{report}");
+            assert_eq!(table(&report, &device), [("double", "3000", "")], "{report}");
         }
     }
 }

@@ -363,11 +363,6 @@ impl Stream {
         unsafe { call!(cuStreamSynchronize(self.bind()?)) }
     }
 
-    #[cfg(feature = "nvtx")]
-    pub fn address(&self) -> usize {
-        self.handle.0.expose_provenance()
-    }
-
     pub fn is_idle(&self) -> bool {
         // SAFETY: it only asks.
         self.bind().and_then(|stream| unsafe { call!(cuStreamQuery(stream)) }).is_ok()
