@@ -35,7 +35,8 @@ fn all_rust_is_in_a_doctest() {
     let roots = crates.map(|path| fs::read_to_string(in_repository(path)).unwrap()).concat();
     for (page, language, code) in blocks() {
         if language.is_empty() || language.starts_with("rust") {
-            assert!(roots.contains(&format!("../{page}\")")), "no crate includes {page}");
+            let name = page.trim_start_matches("docs/");
+            assert!(roots.contains(&format!("/{name}\")")), "no crate includes {page}");
             assert!(!language.contains("ignore"), "{page} has Rust that is not compiled");
         } else if language == "text" {
             assert!(

@@ -77,7 +77,7 @@ impl RegisteredString {
     }
 
     /// The one for a text that is known only at run time. It lasts as long as the process.
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "__driver")]
     pub(crate) fn shared(text: &str) -> &'static RegisteredString {
         use std::collections::BTreeMap;
         use std::sync::Mutex;

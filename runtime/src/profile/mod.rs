@@ -66,7 +66,7 @@ pub fn name_thread(name: &str) {
 /// Names a stream's row in a timeline. chalco's own trace shows the name without feature `nvtx` too.
 #[inline]
 pub fn name_stream(stream: &Stream, name: &str) {
-    #[cfg(all(feature = "nvtx", feature = "gpu"))]
+    #[cfg(all(feature = "nvtx", feature = "__driver"))]
     nvtx::name_stream(stream, name);
     if let Some(track) = stream.queue().track() {
         track.rename(name);

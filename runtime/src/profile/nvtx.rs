@@ -159,7 +159,7 @@ pub(super) fn name_thread(name: &str) {
     nvtx::name_current_thread(CStr::from_bytes_until_nul(&name.0).unwrap_or_default().to_owned());
 }
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "__driver")]
 pub(super) fn name_stream(stream: &crate::Stream, name: &str) {
     if stream.device().is_gpu()
         && let Ok(handle) = crate::backend::cuda::stream_handle(stream.queue().raw())
