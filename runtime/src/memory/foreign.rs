@@ -15,6 +15,7 @@ buffer! {
     /// Another library's memory, held alive by an owner that is moved in.
     ///
     /// Dropping it waits for the work that uses it, then drops the owner. It frees nothing itself.
+    /// If a [`Graph`](crate::Graph) has captured it, all that is put off until the graph is dropped.
     ForeignBuffer
 }
 

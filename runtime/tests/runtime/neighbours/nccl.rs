@@ -9,6 +9,15 @@ mod provoked {
     use crate::kernels::{add, slow_add};
 
     #[test]
+    fn a_missing_library_is_an_error() {
+        // SAFETY: this loads NVIDIA's library.
+        match unsafe { libloading::Library::new("libnccl.so") } {
+            Ok(_) => assert!(UniqueId::new().unwrap() != UniqueId::new().unwrap()),
+            Err(_) => assert_fails(UniqueId::new(), "NCCL's library was not found"),
+        }
+    }
+
+    #[test]
     fn one_rank_runs_every_operation_in_order_with_other_streams() -> Result<()> {
         let device = Device::cuda(0)?;
         let (stream, id) = (device.stream()?, UniqueId::from_bytes(UniqueId::new()?.to_bytes()));
