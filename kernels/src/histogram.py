@@ -7,19 +7,19 @@ NO_BIN = uint32(0xFFFFFFFF)
 
 
 def count(x, counts, bin_of):
-    def tally(bins):
-        for i in range(cuda.grid(1), len(x), cuda.gridsize(1)):
-            if (which := bin_of(x[i])) < len(bins):
-                cuda.atomic.add(bins, which, 1)
-
-    # A block counts in its shared memory, if the launch gives it room.
+    mine = range(cuda.grid(1), len(x), cuda.gridsize(1))
     own = cuda.shared.array(0, uint32)
-    if len(own) != len(counts):
-        tally(counts)
+    if len(own) <= len(counts):
+        for i in mine:
+            if (which := bin_of(x[i])) < len(counts):
+                cuda.atomic.add(counts, which, 1)
         return
+
+    # The block has room to count by itself. A spare bin for what is left out saves a branch.
     own[cuda.threadIdx.x :: cuda.blockDim.x] = 0
     cuda.syncthreads()
-    tally(own)
+    for i in mine:
+        cuda.atomic.add(own, min(bin_of(x[i]), uint32(len(own) - 1)), 1)
     cuda.syncthreads()
     for which in range(cuda.threadIdx.x, len(counts), cuda.blockDim.x):
         if own[which] > 0:

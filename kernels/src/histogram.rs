@@ -48,7 +48,7 @@ pub fn histogram<T: Number>(
     let bins = counts.len();
     require!((1..=u32::MAX as usize).contains(&bins), "a histogram can't have {bins} bins");
     let (x, stream) = (x.view(), resources.default_stream(x.device())?);
-    let shared = if bins <= MOST_SHARED { bins } else { 0 };
+    let shared = if bins <= MOST_SHARED { bins + 1 } else { 0 };
     let blocks = counting_blocks(x.device(), x.len(), THREADS.max(shared));
     let launch = stream.grid(blocks, THREADS).shared_bytes(shared * size_of::<u32>());
 

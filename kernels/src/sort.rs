@@ -9,7 +9,6 @@ use crate::number::{Number, with_bits};
 
 // As in sort.py.
 const DIGITS: usize = 256;
-const THREADS: usize = 256;
 const THREAD_BYTES: usize = 128;
 
 #[gpu_kernel(file = "src/sort.py", promotion = "weak", K = [u32, u64])]
@@ -100,7 +99,7 @@ fn sort_by_bytes<Key: Number, Value: Number>(
     let (device, len, code) = (keys.1.device().clone(), keys.1.len(), keys::code::<Key>(order));
     let (stream, temp) = (resources.default_stream(&device)?, resources.temp_memory(&device)?);
     let item_bytes = size_of::<Key>() + if values.is_some() { size_of::<Value>() } else { 0 };
-    let (places, tiles) = (size_of::<Key>(), len.div_ceil(THREADS * (THREAD_BYTES / item_bytes)));
+    let (places, tiles) = (size_of::<Key>(), len.div_ceil(DIGITS * (THREAD_BYTES / item_bytes)));
 
     let mut zeros = temp.zeros(&stream, [places + 1 + tiles, DIGITS])?;
     let (mut starts, rest) = zeros.split_at_mut(places)?;
@@ -115,7 +114,7 @@ fn sort_by_bytes<Key: Number, Value: Number>(
             let counting = stream.grid(counting_blocks(&device, len, DIGITS), DIGITS);
             count_digits(counting, &keys.ends(0).0, code, &mut starts)?;
             (0..places).try_for_each(|place| {
-                let (launch, (from, mut to)) = (stream.grid(tiles, THREADS), keys.ends(place));
+                let (launch, (from, mut to)) = (stream.grid(tiles, DIGITS), keys.ends(place));
                 let notes =
                     (&starts.view().row(place)?, &mut tickets.slice_mut(place..)?, &mut board);
                 match values.as_mut().map(|values| values.ends(place)) {
