@@ -62,6 +62,11 @@ pub(crate) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
         Err(Error::unsupported(format!("cuBLAS needs a GPU, but the device is {self}")))
     }
 
+    /// Loads the kernels that copies, fills and replays use, so that their loading isn't timed.
+    fn load_support(&'static self) -> Result<()> {
+        Ok(())
+    }
+
     /// Gives freed memory back to the system, where the device would otherwise keep it.
     fn trim(&self) -> Result<()> {
         Ok(())

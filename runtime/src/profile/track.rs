@@ -46,6 +46,7 @@ impl Track {
         is_default: bool,
     ) -> Result<Option<Arc<Track>>> {
         let Some(session) = session::get() else { return Ok(None) };
+        backend.load_support()?;
         let origin = backend.new_event(true)?;
         let time = now();
         stream.record(&*origin)?;

@@ -191,6 +191,10 @@ impl Backend for Gpu {
         Ok(Box::new(self.context.blas(driver)?))
     }
 
+    fn load_support(&'static self) -> Result<()> {
+        self.support_kernels().map(drop)
+    }
+
     fn trim(&self) -> Result<()> {
         // Frees may still be queued.
         self.context.synchronize()?;

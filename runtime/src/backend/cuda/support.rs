@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::Gpu;
 use super::commands::{Commands, Sink};
 use super::driver::Function;
 use crate::Result;
@@ -20,7 +21,7 @@ const STORE_HEADER: usize = 2;
 #[derive(Default)]
 pub(super) struct Support(OnceLock<Kernels>);
 
-struct Kernels {
+pub(super) struct Kernels {
     walk: Function,
     store_words: Function,
     relay: Function,
@@ -97,7 +98,7 @@ impl<S: Sink> Commands<'_, S> {
             ]);
         }
         // SAFETY: the caller's promise.
-        unsafe { self.run(&self.kernels()?.walk, count, &words) }
+        unsafe { self.run(&self.gpu.support_kernels()?.walk, count, &words) }
     }
 
     /// Unlike a copy from the host, this has read `words` when it returns, and never waits.
@@ -108,7 +109,7 @@ impl<S: Sink> Commands<'_, S> {
             parameter[..STORE_HEADER].copy_from_slice(&[address, chunk.len() as u64]);
             parameter[STORE_HEADER..][..chunk.len()].copy_from_slice(chunk);
             // SAFETY: the caller's promise.
-            unsafe { self.run(&self.kernels()?.store_words, chunk.len(), &parameter) }?;
+            unsafe { self.run(&self.gpu.support_kernels()?.store_words, chunk.len(), &parameter) }?;
         }
         Ok(())
     }
@@ -116,7 +117,7 @@ impl<S: Sink> Commands<'_, S> {
     /// Moves any fault from the report behind a graph's slot to a stream's, and clears the slot.
     pub unsafe fn relay(&self, slot: u64, report: u64, number: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.run(&self.kernels()?.relay, 1, &[slot, report, number]) }
+        unsafe { self.run(&self.gpu.support_kernels()?.relay, 1, &[slot, report, number]) }
     }
 
     unsafe fn run(&self, function: &Function, threads: usize, words: &[u64]) -> Result<()> {
@@ -125,13 +126,15 @@ impl<S: Sink> Commands<'_, S> {
         // SAFETY: the caller's promise.
         unsafe { self.driver.launch(function, &geometry, false, &[words.as_ptr().cast()]) }
     }
+}
 
-    fn kernels(&self) -> Result<&'static Kernels> {
-        let Support(place) = &self.gpu.support;
+impl Gpu {
+    pub(super) fn support_kernels(&'static self) -> Result<&'static Kernels> {
+        let Support(place) = &self.support;
         if let Some(kernels) = place.get() {
             return Ok(kernels);
         }
-        let module = self.gpu.context.load("chalco's copy", include_str!("support.ptx"), None)?;
+        let module = self.context.load("chalco's copy", include_str!("support.ptx"), None)?;
         let (walk, store_words) = (module.function("walk")?, module.function("store_words")?);
         let relay = module.function("relay")?;
         Ok(place.get_or_init(|| Kernels { walk, store_words, relay }))

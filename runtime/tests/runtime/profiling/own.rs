@@ -70,9 +70,11 @@ fn replays_and_copies_in_pieces_count_as_wholes() -> Result<()> {
         });
     };
     let (_, report) = output(child.env("CHALCO_PROFILE", "1"));
-    let expected =
-        [("[download]", "1", "20.0 kB"), ("[replay]", "3", ""), ("[upload]", "1", "20.0 kB")];
     for device in devices() {
+        // On a GPU, a capture ends by uploading the graph's own few words.
+        let (uploads, bytes) = if device.is_gpu() { ("2", "20.1 kB") } else { ("1", "20.0 kB") };
+        let expected =
+            [("[download]", "1", "20.0 kB"), ("[replay]", "3", ""), ("[upload]", uploads, bytes)];
         assert_eq!(table(&report, &device), expected, "{report}");
     }
     Ok(())
