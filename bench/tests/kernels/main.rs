@@ -5,10 +5,11 @@ mod varied;
 
 use chalco::prelude::*;
 
-/// Runs `test` on the CPU and, with feature `gpu`, on the GPU, which must then be there.
+/// Runs `test` on the CPU, on its sanitizer and, with feature `gpu`, on the GPU, which must then be there.
 fn on_each_device(test: impl Fn(&Device) -> chalco::Result<()>) {
     let run = |device| test(&device).unwrap_or_else(|error| panic!("on {device}: {error}"));
     run(Device::cpu());
+    run(Device::sanitizer());
     #[cfg(feature = "gpu")]
     run(Device::cuda(0).expect("feature `gpu` is on, so these tests need a GPU"));
 }
