@@ -35,6 +35,8 @@ pub const AMPERE_TARGET: &str = "\n.target sm_80\n";
 pub const SLOT_WORDS: usize = 3;
 /// The size of a stream's report.
 pub const REPORT_WORDS: usize = 11;
+/// The site that the CPU reports when a launch can never end.
+pub(crate) const DEADLOCK_SITE: u64 = u64::MAX;
 /// No extent of an argument is greater. The compiler's proofs rely on it.
 pub const MAX_EXTENT: u64 = 1 << 48;
 

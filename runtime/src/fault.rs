@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::abi::{Cause, Code, RawFault, Site};
+use crate::abi::{Cause, Code, DEADLOCK_SITE, RawFault, Site};
 use crate::{Finding, Place};
 
 /// An exception raised by one thread of a kernel, or what the sanitizer has found. The device and
@@ -20,15 +20,25 @@ struct Details {
 }
 
 /// Stands in when a report names no site, which only a stray write through a raw pointer causes.
-static UNKNOWN_SITE: Site = Site {
+const UNKNOWN_SITE: Site = Site {
     file: "<unknown>",
     line: 0,
     cause: Cause::Raise { exception: "SystemError", message: "the fault's report is damaged" },
 };
 
+const DEADLOCK: Site = Site {
+    cause: Cause::Raise {
+        exception: "DeadlockError",
+        message: "threads wait for a change that none can make; CHALCO_SANITIZE=1 shows where",
+    },
+    ..UNKNOWN_SITE
+};
+
 impl Fault {
     pub(crate) fn new(code: Option<&'static Code>, raw: RawFault) -> Fault {
-        let site = code.and_then(|code| code.sites.get(raw.site as usize)).unwrap_or(&UNKNOWN_SITE);
+        let site = code.and_then(|code| code.sites.get(raw.site as usize));
+        let site =
+            site.unwrap_or(if raw.site == DEADLOCK_SITE { &DEADLOCK } else { &UNKNOWN_SITE });
         let (exception, message) = match site.cause {
             Cause::Index { array, axis, unsigned } => {
                 let RawFault { index, size, .. } = raw;
@@ -109,7 +119,8 @@ impl fmt::Display for Fault {
                 .write_str(&Vec::from_iter(findings.iter().map(Finding::to_string)).join("\n"));
         }
         let colon = if message.is_empty() { "" } else { ": " };
-        write!(f, "{exception}{colon}{message}\n  in kernel '{kernel}' at {place}")
+        write!(f, "{exception}{colon}{message}\n  in kernel '{kernel}'")?;
+        if place.line == 0 { Ok(()) } else { write!(f, " at {place}") }
     }
 }
 

@@ -24,6 +24,8 @@ pub(super) struct Block<'a> {
     tasks: Vec<Task<'a>>,
     seats: Vec<Seat>,
     pub shared: Bytes,
+    /// Whether its threads only waited, throughout the last [`Block::advance`].
+    pub was_idle: bool,
 }
 
 // SAFETY: A task holds numbers, the kernel's arguments (which are `Sync`), its own local arrays,
@@ -38,6 +40,8 @@ struct Census {
     at_barrier: usize,
     votes: u32,
     ended: usize,
+    /// Whether any has done more than wait.
+    worked: bool,
 }
 
 impl<'a> Block<'a> {
@@ -46,7 +50,15 @@ impl<'a> Block<'a> {
         let seat =
             |at: usize| Seat(Rc::new(Cell::new(State::Ended)), Rc::clone(&boards[at / WARP]));
         let seats = (0..threads).map(seat).collect();
-        Self { tasks: Vec::with_capacity(threads), seats, shared }
+        Self { tasks: Vec::with_capacity(threads), seats, shared, was_idle: false }
+    }
+
+    /// How many more blocks to start beside the `live` ones, which may be waiting for later blocks.
+    pub fn next_batch<'b>(live: impl ExactSizeIterator<Item = &'b Self>, room: usize) -> usize
+    where
+        'a: 'b,
+    {
+        (room - live.len()).min(1 + live.filter(|block| block.was_idle).count())
     }
 
     /// Replaces the threads by new ones, which `spawn` makes from their numbers.
@@ -61,12 +73,17 @@ impl<'a> Block<'a> {
     /// Runs the threads for as long as they need no other block.
     pub fn advance(&mut self) -> Progress {
         let (mut idle_rounds, mut ended) = (0, 0);
+        self.was_idle = true;
         while idle_rounds < PATIENCE {
             let census = self.round();
+            self.was_idle &= !census.worked;
             if census.paused > 0 {
                 idle_rounds = if census.ended > ended { 0 } else { idle_rounds + 1 };
                 ended = census.ended;
-                self.wake(0, |state| matches!(state, State::Paused));
+                self.wake(0, |state| matches!(state, State::Paused { .. }));
+                if self.was_idle {
+                    break;
+                }
             } else if census.in_warp > 0 {
                 // The masks name lanes that will never come, where a GPU might hang.
                 self.seats.chunks(WARP).for_each(|warp| _ = exchange(warp, true));
@@ -98,6 +115,7 @@ impl<'a> Block<'a> {
         let mut total = Census::default();
         for (tasks, warp) in self.tasks.chunks_mut(WARP).zip(self.seats.chunks(WARP)) {
             let mut census = run(tasks, warp);
+            total.worked |= census.worked;
             while census.in_warp > 0 && (exchange(warp, false) || converge(warp)) {
                 census = run(tasks, warp);
             }
@@ -117,11 +135,14 @@ fn run(tasks: &mut [Task<'_>], warp: &[Seat]) -> Census {
     let mut census = Census::default();
     for (task, seat) in tasks.iter_mut().zip(warp) {
         let state = &*seat.0;
-        if matches!(state.get(), State::Ready(_)) && task.as_mut().poll(&mut context).is_ready() {
-            state.set(State::Ended);
+        if matches!(state.get(), State::Ready(_)) {
+            if task.as_mut().poll(&mut context).is_ready() {
+                state.set(State::Ended);
+            }
+            census.worked = census.worked || !matches!(state.get(), State::Paused { idle: true });
         }
         match state.get() {
-            State::Paused => census.paused += 1,
+            State::Paused { .. } => census.paused += 1,
             State::Warp { .. } | State::ActiveMask { .. } => census.in_warp += 1,
             State::Barrier { vote } => {
                 census.at_barrier += 1;

@@ -6,15 +6,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::block::{Block, Progress};
+use super::deadlock::Lookout;
 use super::memory::{Bytes, Exclusive};
 use super::task::{Seat, Task};
 use super::workers::share;
-use crate::abi::{Geometry, RawFault};
+use crate::abi::{DEADLOCK_SITE, Geometry, RawFault};
 
 /// About as many operations as run in the time that it takes to wake another OS thread.
 const WORK_WORTH_SHARING: u64 = 1 << 17;
 /// How many threads a worker keeps alive while they seem to wait for blocks that have not started.
-const RESIDENT_THREADS: usize = 1 << 18;
+pub(super) const RESIDENT_THREADS: usize = 1 << 18;
 /// Likewise for the bytes of their arrays.
 const RESIDENT_BYTES: usize = 1 << 27;
 
@@ -76,16 +77,23 @@ impl Grid {
     pub fn run_tasks<'a>(&'a self, spawn: Spawn<'_, 'a>) -> Option<RawFault> {
         let bytes = self.shared_bytes() + self.threads() * self.needs.local_bytes;
         let room = (RESIDENT_THREADS / self.threads()).min(RESIDENT_BYTES / bytes.max(1)).max(1);
+        let tally = Mutex::default();
         share(self.workers(), &|| {
             let (mut numbers, mut live, mut spare) =
-                (self.claim(1).flatten(), Vec::new(), Vec::new());
+                (self.claim(1).flatten(), Vec::<Block>::new(), Vec::new());
+            let mut lookout = Lookout::join(&tally);
             loop {
-                if let Some(number) = (live.len() < room).then(|| numbers.next()).flatten() {
+                for number in numbers.by_ref().take(Block::next_batch(live.iter(), room)) {
                     live.push(self.start(number, spare.pop(), spawn));
-                } else if live.is_empty() {
+                }
+                let before = live.len();
+                if before == 0 {
                     return;
                 }
                 spare.extend(live.extract_if(.., |block| block.advance() == Progress::Ended));
+                if lookout.sees_deadlock(live.iter().filter(|it| it.was_idle).count() == before) {
+                    self.report_deadlock();
+                }
             }
         });
         self.fault.get().copied()
@@ -103,6 +111,9 @@ impl Grid {
                     *progress = block.advance();
                 }
             });
+            if live.iter().all(|(block, _)| block.was_idle) {
+                self.report_deadlock();
+            }
             live.retain(|(_, progress)| *progress != Progress::Ended);
             if live.iter().all(|(_, progress)| *progress == Progress::AtGridBarrier) {
                 live.iter().for_each(|(block, _)| block.pass_grid_barrier());
@@ -123,6 +134,11 @@ impl Grid {
             let (block, thread) = (block.map(u64::from), thread.map(u64::from));
             RawFault { site, index, size, block, thread }
         });
+    }
+
+    /// A fault makes the waiting loops leave.
+    fn report_deadlock(&self) {
+        self.report([DEADLOCK_SITE, 0, 0], [0; 3], [0; 3]);
     }
 
     /// Calls `run` with the first thread of each strip of blocks along x, and the strip's length.

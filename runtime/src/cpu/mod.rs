@@ -6,6 +6,7 @@
 
 mod block;
 mod conditions;
+mod deadlock;
 mod grid;
 mod matrix;
 mod memory;

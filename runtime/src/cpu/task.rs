@@ -43,7 +43,9 @@ pub(super) enum State {
     /// It can run, and this is the result of what it waited for.
     Ready(u32),
     /// It lets the others run, as it may be waiting for one of them.
-    Paused,
+    Paused {
+        idle: bool,
+    },
     Barrier {
         vote: bool,
     },
@@ -96,7 +98,14 @@ impl Seat {
     /// Lets the block's other threads run.
     #[inline]
     pub fn pause(&self) -> Wait<'_> {
-        self.wait(State::Paused)
+        self.spin(false)
+    }
+
+    /// Likewise. `idle` says that the thread has changed nothing since its last pause, and will
+    /// change nothing until another thread does.
+    #[inline]
+    pub fn spin(&self, idle: bool) -> Wait<'_> {
+        self.wait(State::Paused { idle })
     }
 
     /// Waits for the block, and counts the true votes.

@@ -6,7 +6,7 @@ use chalco::prelude::*;
 use chalco::{Finding, Result};
 
 use super::findings;
-use crate::harness::{devices, on_each_device};
+use crate::harness::on_each_device;
 
 type Kernel = fn(Launch<'_>, bool, &mut DeviceBuffer<i32>, &mut DeviceBuffer<i32>) -> Result<()>;
 
@@ -94,6 +94,7 @@ planted! { shared_races, "conformance/sanitizer/shared_races.py", 1:
     two_writers "RaceError: two threads use halves[0] in no fixed order",
     lost_update "RaceError: two threads use counts[0] in no fixed order",
     scan_in_place "RaceError: two threads use sums[0] in no fixed order",
+    scan_from_a_register "RaceError: two threads use sums[0] in no fixed order",
     warp_in_step "RaceError: two threads use sums[1] in no fixed order",
     syncwarp_between_warps "RaceError: two threads use cells[32] in no fixed order",
     syncwarp_of_half "RaceError: two threads use cells[16] in no fixed order",
@@ -154,10 +155,24 @@ planted! { tiles, "conformance/sanitizer/tiles.py", 1:
     block_sum_in_a_branch "BarrierError: a thread goes around a barrier that others wait at",
 }
 
+planted! { deadlocks, "conformance/sanitizer/deadlocks.py", 4:
+    barrier_under_a_lock "DeadlockError: a loop waits for a change that no thread can make",
+    signal_after_a_grid_barrier "DeadlockError: a loop waits for a change that no thread can make",
+    signal_never_sent "DeadlockError: a loop waits for a change that no thread can make",
+}
+
+#[test]
+fn a_deadlock_is_a_fault_on_the_plain_cpu() {
+    for bug in deadlocks::ALL {
+        let error = bug.run(&Device::cpu(), false).unwrap_err().to_string();
+        assert!(error.starts_with("DeadlockError"), "{error}");
+    }
+}
+
 #[test]
 fn no_divergence_hangs_the_plain_cpu() {
     for bug in divergent::ALL {
-        let outcome = bug.run(&devices()[0], false);
+        let outcome = bug.run(&Device::cpu(), false);
         assert!(outcome.is_ok(), "{}: {outcome:?}", bug.name);
     }
 }

@@ -55,6 +55,18 @@ def scan_in_place(mended, out, flags):
     out[t] = sums[t]
 
 
+def scan_from_a_register(mended, out, flags):
+    sums, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    total = t
+    for step in range(6):
+        sums[t] = total  # bug
+        cuda.syncthreads()
+        total += sums[t - (1 << step)] if t >= 1 << step else 0  # bug
+        if mended:
+            cuda.syncthreads()
+    out[t] = total
+
+
 def warp_in_step(mended, out, flags):
     sums, t = cuda.shared.array(64, int32), cuda.threadIdx.x
     sums[t] = t

@@ -91,3 +91,16 @@ def float_extremes(highest):
     cuda.atomic.max(own, 0, cuda.grid(1))
     cuda.syncthreads()
     cuda.atomic.max(highest, 0, own[0])
+
+
+def slow_signal(turns, cells):
+    """The last thread counts for long in memory alone, while all others wait for it."""
+    if cuda.grid(1) == cuda.gridsize(1) - 1:
+        while cuda.atomic.cas(cells, 0, count := cuda.atomic.load(cells, 0), count + 1) < turns:
+            pass
+        cuda.atomic.store(cells, 1, 1)
+    elif cuda.threadIdx.x == 0:
+        while cuda.atomic.load(cells, 1) == 0:
+            pass
+    cuda.syncthreads()
+    cuda.atomic.add(cells, 2, cuda.atomic.load(cells, 1))

@@ -16,6 +16,8 @@ fn look_back(states: &mut [i32], own: &mut [i64], inclusive: &mut [i64]);
 fn early_return(n: i32, out: &mut [i32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
 fn float_extremes(highest: &mut [f32]);
+#[gpu_kernel(file = "conformance/sanitizer/sound.py")]
+fn slow_signal(turns: i32, cells: &mut [i32]);
 
 fn everywhere(test: impl Fn(&Device) -> chalco::Result<()>) {
     test(&Device::sanitizer()).unwrap();
@@ -71,6 +73,16 @@ fn the_atomics_of_the_library_do_not_race() {
         let mut highest = device.zeros(1)?;
         float_extremes(device.grid(3, 40), &mut highest)?;
         assert_eq!(highest.get([0])?, 119.0);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_long_wait_is_no_deadlock() {
+    everywhere(|device| {
+        let mut cells = device.zeros(3)?;
+        slow_signal(device.grid(12, 64), 30_000, &mut cells)?;
+        assert_eq!(cells.to_vec()?, [30_001, 1, 12 * 64]);
         Ok(())
     });
 }

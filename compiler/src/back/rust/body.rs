@@ -1,5 +1,7 @@
 //! Prints control flow, which Rust's labelled blocks and loops match one for one.
 
+use rustc_hash::FxHashSet;
+
 use super::{Text, operand};
 use crate::ir::*;
 
@@ -51,6 +53,10 @@ impl<'a> Printer<'a> {
         for (&param, &init) in repeat.params.iter().zip(&repeat.init) {
             emit!(self.text, "let mut {} = {};", operand(param.into()), operand(init));
         }
+        let spins = self.waits && only_waits(repeat);
+        if spins {
+            emit!(self.text, "let entered{label} = turns;");
+        }
         if let Some(Counter { index, start, stop, step, stepping }) = repeat.counter {
             let goes_on = match stepping {
                 Stepping::Up => "<",
@@ -66,7 +72,7 @@ impl<'a> Printer<'a> {
             emit!(self.text, "'l{label}: loop {{");
         }
         if !repeat.finite {
-            self.poll();
+            self.poll(spins.then_some(label));
         }
         self.targets.push((repeat.label, &repeat.params));
         self.region(&repeat.body);
@@ -74,10 +80,14 @@ impl<'a> Printer<'a> {
         self.text.line("}");
     }
 
-    fn poll(&mut self) {
+    /// `spinning` is the label of a loop that only waits.
+    fn poll(&mut self, spinning: Option<u32>) {
         self.text.line("turns = u32::wrapping_add(turns, 1);");
         if self.waits {
-            emit!(self.text, "if turns % {TURNS_PER_PAUSE} == 0 {{ seat.pause().await; }}");
+            let pause = spinning.map_or("pause()".into(), |label| {
+                format!("spin(u32::wrapping_sub(turns, entered{label}) > {TURNS_PER_PAUSE})")
+            });
+            emit!(self.text, "if turns % {TURNS_PER_PAUSE} == 0 {{ seat.{pause}.await; }}");
         }
         let gives_up = format!("turns % {TURNS_PER_POLL} == 0 && thread.grid.has_faulted()");
         emit!(self.text, "if {gives_up} {{ return; }}");
@@ -97,6 +107,31 @@ impl<'a> Printer<'a> {
         }
         emit!(self.text, "continue 'l{};", label.0);
     }
+}
+
+/// Whether a turn of the loop can only repeat the last one, until another thread changes memory.
+fn only_waits(repeat: &Loop) -> bool {
+    let (mut varying, mut writes) = (FxHashSet::default(), 0);
+    let changes = any_stmt(&repeat.body, |stmt| {
+        let Stmt::Inst(Inst { op, args, .. }) = stmt else {
+            varying.extend(stmt.results());
+            return matches!(stmt, Stmt::Loop(_));
+        };
+        let varies = args.iter().any(|arg| arg.is_among(&varying));
+        if varies || op.access().is_some() {
+            varying.extend(stmt.results());
+        }
+        match op {
+            Op::Atomic((_, AtomicOp::Load)) | Op::Fence(_) | Op::Sleep | Op::Check(_) => false,
+            Op::Atomic((_, AtomicOp::Add | AtomicOp::Or)) => args[2].as_int() != Some(0),
+            Op::Atomic((_, AtomicOp::Exchange)) | Op::CompareSwap(_) => {
+                writes += 1;
+                varies || writes > 1
+            }
+            _ => !matches!(op.effect(), Effect::Pure | Effect::Read),
+        }
+    });
+    !changes && repeat.counter.is_none() && repeat.params.is_empty()
 }
 
 /// The start of a statement that defines `vars`.

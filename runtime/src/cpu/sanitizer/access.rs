@@ -67,6 +67,10 @@ impl Thread<'_> {
             (old, bits)
         };
 
+        if kind.writes() && bits != old {
+            self.last_pause = None;
+        }
+
         let member = &mut team.members[spot.who.thread()];
         let line = self.setting.program.steps[spot.step].line as u32;
         let mut new = Touch { kind, who: spot.who, line, time: launch.time, bits };

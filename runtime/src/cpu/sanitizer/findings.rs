@@ -127,6 +127,14 @@ impl<'a> Findings<'a> {
         self.add(exception, &deeds, help, || message.to_owned());
     }
 
+    pub fn deadlock(&mut self, spinning: Spot, waiting: Option<Spot>) {
+        let waiting = waiting.map(|spot| self.deed(spot, "waits"));
+        let deeds = Vec::from_iter([self.deed(spinning, "spins")].into_iter().chain(waiting));
+        let message = || "a loop waits for a change that no thread can make".to_owned();
+        let help = "send each signal and release each lock, and do so before any barrier";
+        self.add("DeadlockError", &deeds, help, message);
+    }
+
     pub fn outside_mask(&mut self, spot: Spot, mask: u32) {
         let message = || format!("lane {} is not in its own mask, {mask:#010x}", spot.who.lane());
         let help = "only the lanes of a mask may come to its operation";

@@ -1,6 +1,6 @@
 //! Checks who has come to a barrier or a warp operation, and shares out what they know.
 
-use std::cell::RefMut;
+use std::cell::{Ref, RefMut};
 
 use super::findings::Level;
 use super::order::{Group, Knowledge, Who};
@@ -151,6 +151,18 @@ impl Launch<'_> {
         if let Some(last) = last_access.filter(|last| program.is_past(last.step, waiting.step)) {
             self.findings.skipped(level, waiting, last);
         }
+    }
+
+    pub fn report_deadlock<'t>(&mut self, teams: impl Iterator<Item = Ref<'t, Team>>) {
+        let (mut spinning, mut waiting) = (None, None);
+        for team in teams {
+            let is_running =
+                |spot: &Spot| matches!(team.members[spot.who.thread()].state, State::Running);
+            spinning = spinning.or(team.spinning.filter(is_running));
+            waiting = waiting.or(team.members.iter().find_map(Member::waiting));
+        }
+        self.findings
+            .deadlock(spinning.expect("only a loop keeps a block from its barriers"), waiting);
     }
 
     pub fn pass_grid_barrier<'t>(&mut self, teams: impl Iterator<Item = RefMut<'t, Team>>) {

@@ -28,12 +28,10 @@ use self::order::{Releases, Who};
 use self::program::Program;
 use self::thread::Thread;
 use super::block::{Block, Progress};
+use super::grid::RESIDENT_THREADS;
 use super::memory::Bytes;
 use crate::abi::{Code, Geometry, RawFault};
 use crate::{Error, Fault, Result};
-
-/// How many threads are kept alive while they seem to wait for blocks that have not started.
-const RESIDENT_THREADS: usize = 1 << 16;
 
 /// What stays the same throughout a launch.
 struct Setting<'a> {
@@ -60,8 +58,11 @@ struct Launch<'a> {
 }
 
 /// What the threads of a block share. The last three fields are as in [`Launch`], for the block.
+#[derive(Default)]
 struct Team {
     members: Vec<Member>,
+    /// The thread that paused last.
+    spinning: Option<Spot>,
     /// The shared arrays.
     arrays: Vec<Memory>,
     releases: Releases,
@@ -109,9 +110,7 @@ fn run_blocks(setting: &Setting<'_>, launch: &RefCell<Launch<'_>>) {
     let start = |number| {
         let members = (0..threads).map(|thread| Member::new(Who::new(number, thread))).collect();
         let arrays = setting.arrays(Space::is_shared);
-        let (releases, last_barrier, furthest) = Default::default();
-        let team =
-            Rc::new(RefCell::new(Team { members, arrays, releases, last_barrier, furthest }));
+        let team = Rc::new(RefCell::new(Team { members, arrays, ..Team::default() }));
         let mut block = Block::new(threads, Bytes::zeroed(0));
         block.start(|thread, seat| {
             let thread = Thread::new(launch.borrow().setting, Who::new(number, thread as usize));
@@ -120,23 +119,18 @@ fn run_blocks(setting: &Setting<'_>, launch: &RefCell<Launch<'_>>) {
         (block, team, Progress::Stalled)
     };
 
-    let mut live = Vec::new();
+    let mut live: Vec<(Block, Rc<RefCell<Team>>, Progress)> = Vec::new();
     while !(numbers.is_empty() && live.is_empty()) {
-        if live.len() < room {
-            live.extend(numbers.next().map(start));
+        let batch = Block::next_batch(live.iter().map(|block| &block.0), room);
+        live.extend(numbers.by_ref().take(batch).map(start));
+        live.iter_mut().for_each(|(block, _, progress)| *progress = block.advance());
+        if live.iter().all(|block| block.0.was_idle) && launch.borrow().fault.is_none() {
+            return launch.borrow_mut().report_deadlock(live.iter().map(|block| block.1.borrow()));
         }
-        live.retain_mut(|(block, _, progress)| {
-            if *progress == Progress::Stalled {
-                *progress = block.advance();
-            }
-            *progress != Progress::Ended
-        });
+        live.retain(|block| block.2 != Progress::Ended);
         if numbers.is_empty() && live.iter().all(|block| block.2 == Progress::AtGridBarrier) {
             launch.borrow_mut().pass_grid_barrier(live.iter().map(|block| block.1.borrow_mut()));
-            for (block, _, progress) in &mut live {
-                block.pass_grid_barrier();
-                *progress = Progress::Stalled;
-            }
+            live.iter().for_each(|block| block.0.pass_grid_barrier());
         }
     }
 }

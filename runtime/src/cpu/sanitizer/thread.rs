@@ -26,6 +26,8 @@ pub(super) struct Thread<'a> {
     pub locals: Vec<Memory>,
     pub copies: Copies,
     pub has_faulted: bool,
+    /// Its step and its registers at its last pause, unless it has changed memory since.
+    pub last_pause: Option<(usize, Box<[u64]>)>,
     who: Who,
     /// The step that it is at.
     step: usize,
@@ -46,13 +48,15 @@ impl<'a> Thread<'a> {
         let constants = setting.listing.constants;
         let mut registers = vec![0; setting.listing.registers].into_boxed_slice();
         registers[..constants.len()].copy_from_slice(constants);
-        let (locals, copies, has_faulted, step, turns, strays, printed) = Default::default();
+        let (locals, copies, has_faulted, last_pause, step, turns, strays, printed) =
+            Default::default();
         Thread {
             setting,
             registers,
             locals,
             copies,
             has_faulted,
+            last_pause,
             who,
             step,
             turns,
@@ -71,7 +75,12 @@ impl<'a> Thread<'a> {
             let stop = self.resume(&mut team.borrow_mut(), &mut launch.borrow_mut());
             match stop {
                 Stop::End => break,
-                Stop::Pause => _ = seat.pause().await,
+                Stop::Pause => {
+                    let now = Some((self.step, self.registers.clone()));
+                    let idle = std::mem::replace(&mut self.last_pause, now) == self.last_pause;
+                    team.borrow_mut().spinning = Some(self.spot());
+                    seat.spin(idle).await;
+                }
                 Stop::Meet(meeting) => {
                     self.meet(meeting, &seat, &team, launch).await;
                     if matches!(meeting, Meeting::Grid) && launch.borrow().fault.is_some() {
