@@ -40,7 +40,7 @@ def keep_best(x, formula, first_id, nan_wins, lists, bounds):
                 crowded |= offer(pool, entry_of(scores[i], first_id + start + place(i), nan_wins), bound)
         bound = end_round(pool, bound, crowded, start + step >= columns)
 
-    for i in shared_out(size_of(pool)):
+    for i in shared_out(min(size_of(pool), len(best))):
         best[i] = pool.entries[i]
     if cuda.threadIdx.x == 0:
         bounds[row, part] = bound

@@ -6,7 +6,7 @@ stay and the bound tightens. So nearly all of a long row fails one comparison, a
 
 from collections import namedtuple
 
-from numba import cuda, int32, uint64
+from numba import cuda, int32, uint8, uint64
 
 from entries import EMPTY
 
@@ -69,8 +69,10 @@ def end_round(pool, bound, crowded, is_last):
 
 def dividing_bound(pool, size):
     """A bound that just k entries are within, found a digit at a time from the top. It also empties the pool."""
-    prefix, wanted = uint64(0), pool.k
-    for shift in range(64 - DIGIT_BITS, -1, -DIGIT_BITS):
+    # So many entries share the digits found so far, and so many of them are wanted. No two entries are equal.
+    prefix, shift, sharing, wanted = uint64(0), uint8(64), int32(size), int32(pool.k)
+    while sharing > wanted:
+        shift = uint8(shift - DIGIT_BITS)
         for slot in shared_out(size):
             head = pool.entries[slot] >> shift
             if head >> DIGIT_BITS == prefix:
@@ -81,8 +83,6 @@ def dividing_bound(pool, size):
         cuda.syncthreads()
         digit, wanted, sharing = pool.verdict
         prefix = prefix << DIGIT_BITS | uint64(digit)
-        if sharing == wanted:
-            break
     return prefix << shift | EMPTY >> (64 - shift)
 
 
