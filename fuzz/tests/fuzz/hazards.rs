@@ -242,3 +242,37 @@ size = len(x)
 y[i] = (i if size < i else n if size > n else size) > i",
     );
 }
+
+#[test]
+fn a_vector_is_joined_only_where_its_guards_agree() {
+    survives(
+        "
+for k in range(0, min(a.shape[1], 24), 4):
+    cuda.vector.store(b[i, k:], cuda.vector.load(a[i, k:k + (s & 7)], 4, 9)[::-1])
+    y[i] += sum(cuda.vector.load(a[i, k:], 8)) + sum(cuda.vector.load(x[k + 2:], 2))",
+    );
+}
+
+#[test]
+fn a_position_that_a_loop_carries_is_aligned_only_if_every_turn_keeps_it_so() {
+    survives(
+        "
+p = q = 0
+for k in range(s & 3):
+    y[i] += sum(cuda.vector.load(a[i, p:], 4)) - sum(cuda.vector.load(a[i, q:], 4))
+    p, q = (q + 4, p + 2) if x[k] > 0 else (p + 4, q + 8)",
+    );
+}
+
+#[test]
+fn a_copy_takes_what_its_source_held_when_it_began() {
+    survives(
+        "
+mine = cuda.shared.array((1024, 8), int32)[cuda.threadIdx.x]
+for k in range(s & 3):
+    cuda.pipeline.copy(mine, b[i, 4 * k:])
+    cuda.pipeline.commit()
+    cuda.pipeline.wait()
+    cuda.vector.store(b[i, 4:], tuple(mine)[::-1])",
+    );
+}

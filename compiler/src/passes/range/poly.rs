@@ -66,6 +66,9 @@ impl Poly {
     }
 
     pub fn plus(&self, other: &Self) -> Option<Self> {
+        if let Some(constant) = other.as_constant() {
+            return self.offset(constant);
+        }
         Self::collect([&self.0[..], &other.0[..]].concat())
     }
 
@@ -78,23 +81,35 @@ impl Poly {
     }
 
     pub fn offset(&self, by: i128) -> Option<Self> {
-        self.plus(&by.into())
+        let (constant, mut terms) = (self.constant_term(), self.0.clone());
+        match (constant, constant + by) {
+            (0, 0) => {}
+            (0, sum) => terms.insert(0, (Factors::new(), sum)),
+            (_, 0) => _ = terms.remove(0),
+            (_, sum) => terms[0].1 = sum,
+        }
+        (terms.len() <= MOST_TERMS && (constant + by).abs() <= LARGEST_COEFFICIENT)
+            .then_some(Self(terms))
     }
 
     pub fn scaled(&self, by: i128) -> Option<Self> {
-        self.times(&by.into())
+        let mut terms = if by == 0 { Vec::new() } else { self.0.clone() };
+        for (_, size) in &mut terms {
+            *size = product(*size, by)?;
+        }
+        Some(Self(terms))
     }
 
     pub fn times(&self, other: &Self) -> Option<Self> {
+        if let Some(constant) = self.as_constant() {
+            return other.scaled(constant);
+        }
         let mut terms = Vec::new();
         for (left, a) in &self.0 {
             for (right, b) in &other.0 {
                 let mut factors: Factors = left.iter().chain(right).copied().collect();
                 factors.sort_unstable();
-                terms.push((
-                    factors,
-                    a.checked_mul(*b).filter(|size| size.abs() <= LARGEST_COEFFICIENT)?,
-                ));
+                terms.push((factors, product(*a, *b)?));
             }
         }
         Self::collect(terms)
@@ -112,7 +127,11 @@ impl Poly {
     }
 
     pub fn as_constant(&self) -> Option<i128> {
-        self.leading().is_none().then(|| self.constant_term())
+        match &self.0[..] {
+            [] => Some(0),
+            [(factors, size)] if factors.is_empty() => Some(*size),
+            _ => None,
+        }
     }
 
     /// The atom to eliminate first.
@@ -165,6 +184,10 @@ impl Poly {
         };
         self.0.iter().map(term).collect()
     }
+}
+
+fn product(a: i128, b: i128) -> Option<i128> {
+    a.checked_mul(b).filter(|size| size.abs() <= LARGEST_COEFFICIENT)
 }
 
 fn greatest_common_divisor(a: i128, b: i128) -> i128 {
