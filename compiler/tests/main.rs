@@ -6,3 +6,4 @@ mod limits;
 mod lines;
 mod project;
 mod snapshots;
+mod versions;

@@ -35,99 +35,99 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let array2 = thread.shared.skip(0);
         let mut sound = true;
         let mut turns = 0u32;
-        let v278: i32 = shape.block[0] as i32;
-        let v279: i32 = shape.block[1] as i32;
-        let v280: i32 = i32::wrapping_mul(v278, v279);
-        let v281: i32 = shape.block[2] as i32;
+        let v280: i32 = shape.block[0] as i32;
+        let v281: i32 = shape.block[1] as i32;
         let v282: i32 = i32::wrapping_mul(v280, v281);
-        let v283: i32 = v282 & 31i32;
-        let v284: bool = v283 != 0i32;
+        let v283: i32 = shape.block[2] as i32;
+        let v284: i32 = i32::wrapping_mul(v282, v283);
+        let v285: i32 = v284 & 31i32;
+        let v286: bool = v285 != 0i32;
         'l9: {
-            if v284 {
+            if v286 {
                 if !false { sound = false; thread.fault(1, 0i64 as u64, 0i64 as u64); }
                 break 'l9;
             }
-            let v285: i64 = word1;
-            let v286: i64 = word2;
-            let v287: i64 = word3;
-            let v288: i64 = word4;
-            let v289: i64 = word6;
-            let v290: i32 = thread.lane as i32;
-            let v291: i64 = v290 as i64;
+            let v287: i64 = word1;
+            let v288: i64 = word2;
+            let v289: i64 = word3;
+            let v290: i64 = word4;
+            let v291: i64 = word6;
+            let v292: i32 = thread.lane as i32;
+            let v293: i64 = v292 as i64;
             let mut next10 = 0i64;
             'l10: while next10 < 1i64 {
-                let v292: i64 = next10;
+                let v294: i64 = next10;
                 next10 = i64::wrapping_add(next10, 1i64);
-                let v293: i64 = i64::wrapping_mul(v292, 16i64);
-                let v294: i64 = v291 & 1i64;
-                let v295: i64 = v291 >> 1u32;
-                let v296: i64 = i64::wrapping_mul(v294, 8i64);
+                let v295: i64 = i64::wrapping_mul(v294, 16i64);
+                let v296: i64 = v293 & 1i64;
+                let v297: i64 = v293 >> 1u32;
+                let v298: i64 = i64::wrapping_mul(v296, 8i64);
                 let mut next11 = 0i64;
                 'l11: while next11 < 8i64 {
-                    let v297: i64 = next11;
+                    let v299: i64 = next11;
                     next11 = i64::wrapping_add(next11, 1i64);
-                    let v298: i64 = i64::wrapping_sub(v285, v295);
-                    let v299: bool = v293 < v298;
-                    let v300: i64 = i64::wrapping_sub(v286, v296);
-                    let v301: bool = v297 < v300;
-                    let v302: bool = v299 & v301;
-                    let v303: i64 = i64::wrapping_mul(v287, v295);
-                    let v304: i64 = i64::wrapping_mul(v288, v296);
-                    let v305: i64 = i64::wrapping_add(v303, v304);
-                    let v306: i64 = i64::wrapping_mul(v287, v293);
-                    let v307: i64 = i64::wrapping_mul(v288, v297);
-                    let v308: i64 = i64::wrapping_add(v306, v307);
-                    let v309: i64 = i64::wrapping_add(v305, v308);
-                    let v310: u16 = if v302 { array0.load::<u16>(v309) } else { 0u16 };
-                    let v311: i64 = i64::wrapping_mul(v295, 16i64);
-                    let v312: i64 = i64::wrapping_add(v296, v311);
-                    let v313: i64 = i64::wrapping_mul(v292, 256i64);
-                    let v314: i64 = i64::wrapping_add(v297, v313);
-                    let v315: i64 = i64::wrapping_add(v312, v314);
-                    array2.store(v315, v310);
+                    let v300: i64 = i64::wrapping_mul(v297, 16i64);
+                    let v301: i64 = i64::wrapping_add(v298, v300);
+                    let v302: i64 = i64::wrapping_mul(v294, 256i64);
+                    let v303: i64 = i64::wrapping_add(v299, v302);
+                    let v304: i64 = i64::wrapping_add(v301, v303);
+                    let v305: i64 = i64::wrapping_sub(v287, v297);
+                    let v306: bool = v295 < v305;
+                    let v307: i64 = i64::wrapping_sub(v288, v298);
+                    let v308: bool = v299 < v307;
+                    let v309: bool = v306 & v308;
+                    let v310: i64 = i64::wrapping_mul(v289, v297);
+                    let v311: i64 = i64::wrapping_mul(v290, v298);
+                    let v312: i64 = i64::wrapping_add(v310, v311);
+                    let v313: i64 = i64::wrapping_mul(v289, v295);
+                    let v314: i64 = i64::wrapping_mul(v290, v299);
+                    let v315: i64 = i64::wrapping_add(v313, v314);
+                    let v316: i64 = i64::wrapping_add(v312, v315);
+                    let v317: u16 = if v309 { array0.load::<u16>(v316) } else { 0u16 };
+                    array2.store(v304, v317);
                     continue 'l11;
                 }
                 continue 'l10;
             }
             seat.warp_barrier(4294967295u32).await;
-            let v316: i64 = v291 >> 3u32;
-            let v317: i64 = v291 & 7i64;
-            let v318: i64 = v316 & 1i64;
-            let v319: i64 = i64::wrapping_mul(v318, 8i64);
-            let v320: i64 = v316 >> 1u32;
+            let v318: i64 = v293 >> 3u32;
+            let v319: i64 = v293 & 7i64;
+            let v320: i64 = v318 & 1i64;
             let v321: i64 = i64::wrapping_mul(v320, 8i64);
-            let v322: i64 = i64::wrapping_add(v317, v319);
-            let v323: i64 = i64::wrapping_mul(v322, 16i64);
-            let v324: i64 = i64::wrapping_add(v321, v323);
-            let v325: u16 = array2.load::<u16>(v324);
-            let v326: u16 = array2.load::<u16>(i64::wrapping_add(v324, 1));
-            let v327: u16 = array2.load::<u16>(i64::wrapping_add(v324, 2));
-            let v328: u16 = array2.load::<u16>(i64::wrapping_add(v324, 3));
-            let v329: u16 = array2.load::<u16>(i64::wrapping_add(v324, 4));
-            let v330: u16 = array2.load::<u16>(i64::wrapping_add(v324, 5));
-            let v331: u16 = array2.load::<u16>(i64::wrapping_add(v324, 6));
-            let v332: u16 = array2.load::<u16>(i64::wrapping_add(v324, 7));
-            let (v333, v334, v335, v336): (u32, u32, u32, u32) = seat.distribute(thread.lane, false, [v325, v326, v327, v328, v329, v330, v331, v332]).await.into();
-            let v337: i64 = i64::wrapping_mul(v291, 8i64);
-            let v338: i64 = i64::wrapping_sub(v289, v337);
-            let v339: i64 = if v338 > 0i64 { v338 } else { 0i64 };
-            let (v340, v341, v342, v343, v344, v345, v346, v347): (f32, f32, f32, f32, f32, f32, f32, f32) = seat.matrix_product(thread.lane, [v333, v334, v335, v336], [v333, v334, v335, v336], [0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32]).await.into();
-            let v348: bool = 0i64 < v339;
-            if v348 && sound { array1.store(v337, v340); }
-            let v349: bool = 1i64 < v339;
-            if v349 && sound { array1.store(i64::wrapping_add(v337, 1), v341); }
-            let v350: bool = 2i64 < v339;
-            if v350 && sound { array1.store(i64::wrapping_add(v337, 2), v342); }
-            let v351: bool = 3i64 < v339;
-            if v351 && sound { array1.store(i64::wrapping_add(v337, 3), v343); }
-            let v352: bool = 4i64 < v339;
-            if v352 && sound { array1.store(i64::wrapping_add(v337, 4), v344); }
-            let v353: bool = 5i64 < v339;
-            if v353 && sound { array1.store(i64::wrapping_add(v337, 5), v345); }
-            let v354: bool = 6i64 < v339;
-            if v354 && sound { array1.store(i64::wrapping_add(v337, 6), v346); }
-            let v355: bool = 7i64 < v339;
-            if v355 && sound { array1.store(i64::wrapping_add(v337, 7), v347); }
+            let v322: i64 = v318 >> 1u32;
+            let v323: i64 = i64::wrapping_mul(v322, 8i64);
+            let v324: i64 = i64::wrapping_add(v319, v321);
+            let v325: i64 = i64::wrapping_mul(v324, 16i64);
+            let v326: i64 = i64::wrapping_add(v323, v325);
+            let v327: u16 = array2.load::<u16>(v326);
+            let v328: u16 = array2.load::<u16>(i64::wrapping_add(v326, 1));
+            let v329: u16 = array2.load::<u16>(i64::wrapping_add(v326, 2));
+            let v330: u16 = array2.load::<u16>(i64::wrapping_add(v326, 3));
+            let v331: u16 = array2.load::<u16>(i64::wrapping_add(v326, 4));
+            let v332: u16 = array2.load::<u16>(i64::wrapping_add(v326, 5));
+            let v333: u16 = array2.load::<u16>(i64::wrapping_add(v326, 6));
+            let v334: u16 = array2.load::<u16>(i64::wrapping_add(v326, 7));
+            let (v335, v336, v337, v338): (u32, u32, u32, u32) = seat.distribute(thread.lane, false, [v327, v328, v329, v330, v331, v332, v333, v334]).await.into();
+            let v339: i64 = i64::wrapping_mul(v293, 8i64);
+            let v340: i64 = i64::wrapping_sub(v291, v339);
+            let v341: i64 = if v340 > 0i64 { v340 } else { 0i64 };
+            let (v342, v343, v344, v345, v346, v347, v348, v349): (f32, f32, f32, f32, f32, f32, f32, f32) = seat.matrix_product(thread.lane, [v335, v336, v337, v338], [v335, v336, v337, v338], [0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32]).await.into();
+            let v350: bool = 0i64 < v341;
+            if v350 && sound { array1.store(v339, v342); }
+            let v351: bool = 1i64 < v341;
+            if v351 && sound { array1.store(i64::wrapping_add(v339, 1), v343); }
+            let v352: bool = 2i64 < v341;
+            if v352 && sound { array1.store(i64::wrapping_add(v339, 2), v344); }
+            let v353: bool = 3i64 < v341;
+            if v353 && sound { array1.store(i64::wrapping_add(v339, 3), v345); }
+            let v354: bool = 4i64 < v341;
+            if v354 && sound { array1.store(i64::wrapping_add(v339, 4), v346); }
+            let v355: bool = 5i64 < v341;
+            if v355 && sound { array1.store(i64::wrapping_add(v339, 5), v347); }
+            let v356: bool = 6i64 < v341;
+            if v356 && sound { array1.store(i64::wrapping_add(v339, 6), v348); }
+            let v357: bool = 7i64 < v341;
+            if v357 && sound { array1.store(i64::wrapping_add(v339, 7), v349); }
             break 'l9;
         };
     }}))

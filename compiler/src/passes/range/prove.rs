@@ -50,11 +50,28 @@ impl Facts<'_> {
         condition.to_terms().is_some()
             && match hoist {
                 Hoist::None => false,
-                Hoist::Bounds => condition.constant_term().abs() <= LARGEST_PLAUSIBLE_CONSTANT,
+                Hoist::Bounds => {
+                    let values = condition.interval(|atom| self.unless_empty(atom));
+                    condition.constant_term().abs() <= LARGEST_PLAUSIBLE_CONSTANT
+                        && values.is_none_or(|values| values.high >= 0)
+                }
                 Hoist::Sizes => condition
                     .interval(|atom| Interval::point(self.typical(atom)))
                     .is_some_and(|value| value.low >= 0),
             }
+    }
+
+    /// The values of `atom` in a launch with no empty array.
+    fn unless_empty(&self, atom: Atom) -> Interval {
+        let values = self.interval(atom);
+        match atom {
+            Atom::Uniform(Uniform::Word(word))
+                if self.interface.words[word as usize].kind == WordKind::Extent =>
+            {
+                Interval::new(values.low.max(1), values.high)
+            }
+            _ => values,
+        }
     }
 
     /// A value from a large launch, but not a huge one.

@@ -176,9 +176,10 @@ impl Lowerer {
             let start =
                 [build.binary(Op::Div, piece, across), build.binary(Op::Mul, column, width)];
             this.for_each(width, &|this, at| {
-                let (from, _) = this.cell(source, start, [down, at]);
+                let (cell, wanted) = this.cell(to, start, [down, at]);
+                let (mut from, _) = this.cell(source, start, [down, at]);
+                from.valid = this.build.binary(Op::And, from.valid, wanted);
                 let value = this.access(&from, Op::Load, &[], ty);
-                let (cell, _) = this.cell(to, start, [down, at]);
                 this.write(&cell, Op::StoreAsync, value);
                 Ok(())
             });
