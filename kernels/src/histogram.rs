@@ -4,13 +4,12 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 
 use chalco::prelude::*;
-use chalco::{Error, Result};
+use chalco::{Error, Properties, Result};
 
 use crate::number::{Family, Number, with_bits};
 
-const THREADS: usize = 256;
-/// The blocks that fill a multiprocessor.
-const RESIDENT: usize = 8;
+/// Few large blocks have the fewest counts to merge.
+const THREADS: usize = 1024;
 /// The most bins that a block keeps in shared memory.
 const MOST_SHARED: usize = 12 * 1024;
 
@@ -49,7 +48,7 @@ pub fn histogram<T: Number>(
     require!((1..=u32::MAX as usize).contains(&bins), "a histogram can't have {bins} bins");
     let (x, stream) = (x.view(), resources.default_stream(x.device())?);
     let shared = if bins <= MOST_SHARED { bins + 1 } else { 0 };
-    let blocks = counting_blocks(x.device(), x.len(), THREADS.max(shared));
+    let blocks = counting_blocks(x.device(), x.len(), THREADS);
     let launch = stream.grid(blocks, THREADS).shared_bytes(shared * size_of::<u32>());
 
     if T::FAMILY == Family::Float {
@@ -65,10 +64,12 @@ pub fn histogram<T: Number>(
     with_bits!(T as K, count_integers::<K>(launch, &x.reinterpret()?, first, span, scale, counts))
 }
 
-/// How many blocks should count `len` elements in shared memory, in this many 32-bit counters each.
-pub(crate) fn counting_blocks(device: &Device, len: usize, counters: usize) -> usize {
-    let filling = RESIDENT * device.properties().multiprocessors;
-    len.div_ceil(16 * counters).min(filling).max(len.div_ceil(1 << 31))
+/// How many blocks should count `len` elements: no more than fill the device, unless one of their
+/// 32-bit counters could overflow.
+pub(crate) fn counting_blocks(device: &Device, len: usize, threads: usize) -> usize {
+    let Properties { multiprocessors, max_threads_per_multiprocessor, .. } = device.properties();
+    let filling = multiprocessors * (max_threads_per_multiprocessor / threads);
+    len.div_ceil(16 * threads).min(filling).max(len.div_ceil(1 << 31))
 }
 
 /// The values from `first` to `first + span`, and the bins to a value in fixed point.

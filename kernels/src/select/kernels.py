@@ -97,6 +97,6 @@ def sort(entries, size):
             for pair in shared_out(uint16(1 << (levels - 1))):
                 low = 2 * pair - (pair & (gap - 1))
                 high = low ^ flip
-                if high < size and entries[high] < entries[low]:
+                if low < size and high < size and entries[high] < entries[low]:
                     entries[low], entries[high] = entries[high], entries[low]
             cuda.syncthreads()
