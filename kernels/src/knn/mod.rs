@@ -1,5 +1,7 @@
 //! Exact nearest-neighbour search: tiles of inner products, each selected from as soon as it is made.
 
+#[cfg(feature = "mpi")]
+mod sharded;
 mod tiles;
 
 use std::fmt;

@@ -9,6 +9,8 @@ mod numbers;
 mod reduce;
 mod rows;
 mod scan;
+#[cfg(feature = "mpi")]
+mod sharded;
 mod sort;
 mod top_k;
 mod transpose;
