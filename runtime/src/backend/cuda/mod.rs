@@ -114,7 +114,7 @@ impl Gpu {
         })
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, feature = "gpu"))]
     pub fn without_pool(self) -> Gpu {
         Gpu { pool: None, ..self }
     }
