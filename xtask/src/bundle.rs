@@ -14,6 +14,7 @@ const MIB: u64 = 1 << 20;
 const MAX_BYTES: u64 = 50 * MIB;
 /// Every debug build names all of these, so that their dependencies' features, and builds, agree.
 const PACKAGES: &str = "-p chalco -p chalco-tests -p chalco-kernels -p chalco-bench";
+const EXTRAS: &str = "--features library,chalco/nccl,chalco/ndarray";
 const TESTS_THAT_NEED_THE_CHECKOUT: [&str; 2] = ["ui", "sources"];
 
 #[derive(Clone, Copy)]
@@ -21,7 +22,9 @@ pub enum Part {
     Tests,
     Cust,
     Profiling,
-    Example,
+    Mpi,
+    Examples,
+    Doctor,
     Benchmarks,
     Library,
     Host,
@@ -35,7 +38,9 @@ impl FromStr for Part {
             "tests" => Ok(Part::Tests),
             "cust" => Ok(Part::Cust),
             "profiling" => Ok(Part::Profiling),
-            "example" => Ok(Part::Example),
+            "mpi" => Ok(Part::Mpi),
+            "examples" => Ok(Part::Examples),
+            "doctor" => Ok(Part::Doctor),
             "benchmarks" => Ok(Part::Benchmarks),
             "library" => Ok(Part::Library),
             "host" => Ok(Part::Host),
@@ -66,7 +71,14 @@ pub fn pack(parts: Vec<Part>) -> Result<()> {
 }
 
 fn buildable_parts() -> Vec<Part> {
-    let mut parts = vec![Part::Tests, Part::Example, Part::Benchmarks, Part::Library, Part::Host];
+    let mut parts = vec![
+        Part::Tests,
+        Part::Examples,
+        Part::Doctor,
+        Part::Benchmarks,
+        Part::Library,
+        Part::Host,
+    ];
     let has_toolkit = ["/usr/local/cuda", "/opt/cuda"].iter().any(|path| Path::new(path).is_dir());
     if has_toolkit || env::var_os("CUDA_LIBRARY_PATH").is_some() {
         parts.push(Part::Cust);
@@ -76,8 +88,15 @@ fn buildable_parts() -> Vec<Part> {
     let has_clang = Command::new("clang").arg("--version").output().is_ok();
     if has_clang || env::var_os("LIBCLANG_PATH").is_some() {
         parts.push(Part::Profiling);
+        if Command::new("mpicc").arg("--version").output().is_ok() {
+            parts.push(Part::Mpi);
+        } else {
+            eprintln!("Leaving out `mpi`: there is no mpicc.");
+        }
     } else {
-        eprintln!("Leaving out `profiling`: there is no clang, and LIBCLANG_PATH isn't set.");
+        eprintln!(
+            "Leaving out `profiling` and `mpi`: there is no clang, and LIBCLANG_PATH isn't set."
+        );
     }
     parts
 }
@@ -95,7 +114,8 @@ impl Bundle {
     }
 
     fn add(&self, part: Part) -> Result<()> {
-        let programs = format!("{PACKAGES} --features gpu --lib --examples");
+        let on_gpu = format!("{PACKAGES} {EXTRAS} --features gpu");
+        let programs = format!("{on_gpu} --lib --examples");
         match part {
             Part::Tests => self.add_tests("gpu"),
             Part::Cust => self.add_tests("cust"),
@@ -103,7 +123,16 @@ impl Bundle {
                 let program = find("-p chalco --features gpu,nvtx --test runtime", "runtime")?;
                 strip(&program, &self.subfolder("profiling")?.join("runtime"))
             }
-            Part::Example => self.add_program(&programs, "edges", "examples"),
+            Part::Mpi => {
+                let arguments = format!("{on_gpu} --features mpi --test library");
+                strip(&find(&arguments, "library")?, &self.subfolder("mpi")?.join("library"))
+            }
+            Part::Examples => ["edges", "heat", "nbody", "knn"]
+                .iter()
+                .try_for_each(|name| self.add_program(&programs, name, "examples")),
+            Part::Doctor => {
+                self.add_program(&format!("{on_gpu} -p chalco-cli --bin chalco"), "chalco", "bin")
+            }
             // The GPU hides the host's time for each launch, so a debug build will do.
             Part::Benchmarks => {
                 self.add_program(&programs, "chalco_bench", "bench")?;
@@ -115,14 +144,18 @@ impl Bundle {
                 self.add_benchmark_scripts()
             }
             Part::Host => {
-                self.add_program("-p chalco-bench --features gpu --release", "host", "bench")?;
+                self.add_program(
+                    "-p chalco-bench --features gpu --release --bin host",
+                    "host",
+                    "bench",
+                )?;
                 self.add_benchmark_scripts()
             }
         }
     }
 
     fn add_tests(&self, feature: &str) -> Result<()> {
-        let built = cargo::build(&format!("{PACKAGES} --features {feature} --tests"))?;
+        let built = cargo::build(&format!("{PACKAGES} {EXTRAS} --features {feature} --tests"))?;
         let is_packed =
             |test: &&Artifact| test.is_test && !TESTS_THAT_NEED_THE_CHECKOUT.contains(&&*test.name);
         for test in built.iter().filter(is_packed) {

@@ -16,10 +16,12 @@ The bundle is compressed if it needs that to stay under 50 MiB.
   tests       the tests, with feature `gpu`
   cust        the same with feature `cust`, which needs a CUDA toolkit or CUDA_LIBRARY_PATH
   profiling   the tests of feature `nvtx`, which needs clang or LIBCLANG_PATH
-  example     the example `edges`
-  benchmarks  the kernels' benchmarks
+  mpi         the tests of feature `mpi`, which needs that too, and the GPU host's kind of MPI
+  examples    the examples
+  doctor      the `chalco` command
+  benchmarks  the kernels' benchmarks, and the check of DLPack against PyTorch
   library     the benchmark of chalco-kernels
-  host        the benchmarks of launches and of the CPU device, which need a release build";
+  host        the benchmarks of launches, memory, graphs and the CPU device, as a release build";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = env::args().skip(1).collect();
