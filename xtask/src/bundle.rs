@@ -54,11 +54,11 @@ pub fn pack(parts: Vec<Part>) -> Result<()> {
     let parts = if parts.is_empty() { buildable_parts() } else { parts };
     let bundle = Bundle::empty(workspace().join("bundle"))?;
     parts.into_iter().try_for_each(|part| bundle.add(part))?;
-    bundle.copy(&workspace().join("xtask/run"), "")?;
-
     if size(&bundle.folder)? >= MAX_BYTES {
         bundle.compress()?;
     }
+    bundle.copy(&workspace().join("xtask/run"), "")?;
+
     let bytes = size(&bundle.folder)?;
     let summary = format!("{} holds {:.1} MiB", bundle.folder.display(), bytes as f64 / MIB as f64);
     ensure!(
@@ -193,15 +193,15 @@ impl Bundle {
         Ok(())
     }
 
-    /// The script undoes this when it first runs.
+    /// The programs share much of their code, which a large dictionary finds. The script unpacks them.
     fn compress(&self) -> Result<()> {
-        for entry in fs::read_dir(&self.folder)? {
-            let path = entry?.path();
-            if path.is_dir() {
-                run(Command::new("gzip").args(["--recursive", "-3"]).arg(path))?;
-            }
-        }
-        Ok(())
+        let entries = fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.file_name()));
+        let folders: Vec<_> = entries.collect::<Result<_>>()?;
+        run(Command::new("tar")
+            .args(["--create", "--remove-files", "--sort=name", "--file=parts.tar.xz"])
+            .arg("--use-compress-program=xz --threads=1 --lzma2=preset=1,dict=192MiB")
+            .args(folders)
+            .current_dir(&self.folder))
     }
 
     fn copy(&self, file: &Path, subfolder: &str) -> Result<()> {
