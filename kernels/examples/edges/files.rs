@@ -1,4 +1,4 @@
-//! Reads PNG and JPEG files onto a device, and writes a drawing as a PNG.
+//! Reads PNG and JPEG files onto a device.
 
 use std::fs;
 use std::io::Cursor;
@@ -6,12 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use chalco::prelude::*;
-use image::codecs::png::PngEncoder;
-use image::{
-    DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat, ImageReader,
-};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use crate::{Drawing, Picture};
+use crate::Picture;
 
 /// A damaged header can claim any size, and running out of memory would end the program.
 const MAX_PIXELS: u64 = 1 << 30;
@@ -64,24 +61,9 @@ fn is_whole_jpeg(mut bytes: &[u8]) -> bool {
     }
 }
 
-pub fn check_output(output: &Path, picture: Option<&Path>) -> Result<()> {
-    let is_png = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-    ensure!(is_png, "the output is a PNG, so its name must end in .png: {}", output.display());
-    if let (Ok(written), Some(Ok(read))) = (output.canonicalize(), picture.map(Path::canonicalize))
-    {
+pub fn check_distinct(picture: &Path, output: &Path) -> Result<()> {
+    if let (Ok(read), Ok(written)) = (picture.canonicalize(), output.canonicalize()) {
         ensure!(written != read, "{} would be overwritten: use -o to name another", read.display());
     }
     Ok(())
-}
-
-pub fn write(drawing: &Drawing, path: &Path) -> Result<()> {
-    let [height, width, _] = drawing.shape().map(|extent| extent as u32);
-    let mut png = Vec::new();
-    PngEncoder::new(&mut png).write_image(
-        &drawing.to_vec()?,
-        width,
-        height,
-        ExtendedColorType::Rgb8,
-    )?;
-    fs::write(path, png).with_context(|| format!("can't write {}", path.display()))
 }

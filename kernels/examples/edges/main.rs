@@ -4,6 +4,8 @@
 //! cargo run --release --features gpu --example edges -- photo.jpg
 //! ```
 
+#[path = "../common/mod.rs"]
+mod common;
 mod files;
 mod mandelbrot;
 #[cfg(test)]
@@ -16,10 +18,10 @@ use anyhow::Result;
 use chalco::prelude::*;
 use clap::Parser;
 
+use self::common::Drawing;
+
 /// Rows, columns, and 16 bits each of red, green, blue and opacity.
 type Picture = DeviceBuffer<u16, 3>;
-/// Rows, columns, and a byte each of red, green and blue.
-type Drawing = DeviceBuffer<u8, 3>;
 
 /// A kernel from a Numba file. Rust needs only its types.
 #[gpu_kernel(file = "examples/edges/sobel.py")]
@@ -80,26 +82,22 @@ struct Options {
 }
 
 fn run(device: &Device, Options { picture, output }: &Options) -> Result<()> {
-    files::check_output(output, picture.as_deref())?;
+    common::check_output(output)?;
     let picture = match picture {
-        Some(path) => files::read(device, path)?,
+        Some(path) => {
+            files::check_distinct(path, output)?;
+            files::read(device, path)?
+        }
         None => mandelbrot::render(device, [1000, 1600])?,
     };
-    files::write(&find_edges(&picture)?, output)?;
+    common::write_png(&find_edges(&picture)?, output)?;
 
     let [height, width, _] = picture.shape();
     println!("Wrote the edges of {width} x {height} pixels to {}", output.display());
-    println!("Device: {device}");
     Ok(())
 }
 
 fn main() -> ExitCode {
     let options = Options::parse();
-    match Device::best().map_err(Into::into).and_then(|device| run(&device, &options)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    common::on_best_device(|device| run(device, &options))
 }

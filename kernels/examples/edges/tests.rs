@@ -10,15 +10,8 @@ use image::{
     DynamicImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Pixel, Rgb, RgbImage, Rgba,
 };
 
+use crate::common::devices;
 use crate::{Options, find_edges, mandelbrot, run};
-
-fn devices() -> Vec<Device> {
-    vec![
-        Device::cpu(),
-        #[cfg(feature = "gpu")]
-        Device::cuda(0).expect("feature `gpu` is on, so these tests need a GPU"),
-    ]
-}
 
 fn edges_of(device: &Device, file: &[u8]) -> Result<RgbImage> {
     let folder = tempfile::tempdir()?;
