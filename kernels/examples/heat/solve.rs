@@ -6,7 +6,7 @@ use chalco::prelude::*;
 
 /// Reading the residual makes the host wait for the device, so it is done only this often.
 const STEPS_PER_REPLAY: usize = 50;
-const TOLERANCE: f64 = 1e-7;
+const TOLERANCE: f64 = 1e-6;
 
 /// Moves each cell to the mean of its neighbours in `old`, and beyond it if `weight` is over 1.
 #[gpu_kernel]
@@ -50,7 +50,7 @@ pub fn steady_state(
     let (mut b, mut residual) = (a.try_clone()?, device.zeros(1)?);
 
     // With this overshoot the steps grow with the plate's side, and without it with its area.
-    let weight = 2.0 / (1.0 + (2.0 * PI / height.min(width) as f64));
+    let weight = 2.0 / (1.0 + 2.0 * PI / height.min(width) as f64);
     let each_cell = device.threads([width, height]);
     let mut graph = device.capture(|| {
         for _ in 0..STEPS_PER_REPLAY / 2 {

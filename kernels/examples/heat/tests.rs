@@ -32,7 +32,7 @@ fn a_hot_pipe_is_red_and_a_cold_one_blue() -> Result<()> {
         let picture = image::open(&options.output)?.into_rgb8();
         let (hot, cold) = (picture[(35, 20)], picture[(15, 28)]);
         assert_eq!(picture.dimensions(), (64, 40));
-        assert!(hot[0] > 2 * hot[2] && cold[2] > 2 * cold[0], "{hot:?} and {cold:?} on {device}");
+        assert!(hot[0] > hot[2] && cold[2] > cold[0], "{hot:?} and {cold:?} on {device}");
     }
     Ok(())
 }

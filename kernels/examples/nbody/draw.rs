@@ -6,7 +6,7 @@ use crate::common::Drawing;
 use crate::galaxies::Star;
 
 /// The width of the sky that the picture shows.
-const SPAN: f32 = 13.0;
+const SPAN: f32 = 9.0;
 
 /// Adds each body's light to the pixels around it: a sharp point in a wide haze.
 #[gpu_kernel]
@@ -18,12 +18,12 @@ fn shine(bodies: &Array<f32, 2>, colours: &Array<f32, 2>, scale: f32, light: &mu
 
         height, width, _ = light.shape
         u, v = width / 2 + scale * bodies[i, 0], height / 2 - scale * bodies[i, 1]
-        reach = 0.3 * scale
+        reach = 0.25 * scale
         for y in range(max(round(v - reach), 0), min(round(v + reach) + 1, height)):
             for x in range(max(round(u - reach), 0), min(round(u + reach) + 1, width)):
                 square = (x - u) ** 2 + (y - v) ** 2
-                point = 0.9 * math.sqrt(3000 / len(bodies)) * max(1 - square / 2, 0) ** 2
-                haze = 60 / len(bodies) * max(1 - square / reach**2, 0) ** 4
+                point = 70 / math.sqrt(len(bodies)) * max(1 - square / 2, 0) ** 2
+                haze = 110 / len(bodies) * max(1 - square / reach**2, 0) ** 4
                 for channel in range(3):
                     cuda.atomic.add(light, (y, x, channel), (point + haze) * colours[i, channel])
     }

@@ -21,8 +21,8 @@ pub struct Star {
 pub fn pair(count: usize) -> Vec<Star> {
     let mut rng = Rng::with_seed(1);
     let core = |side: f32, colour| Star {
-        position: [0.6 * side, -1.9 * side, 0.0],
-        velocity: [0.13 * side, 0.42 * side, 0.0],
+        position: [2.0 * side, 0.0, 0.0],
+        velocity: [-0.36 * side, 0.25 * side, 0.0],
         mass: 1.0 - DISC_MASS,
         colour,
     };
@@ -31,9 +31,9 @@ pub fn pair(count: usize) -> Vec<Star> {
     stars
 }
 
-/// The stars start on circular orbits, in a plane that is tilted about the x axis.
+/// The stars start on circular orbits, in a plane that is tilted about the y axis.
 fn galaxy(core: Star, tilt: f32, count: usize, rng: &mut Rng) -> Vec<Star> {
-    let tilted = |x: f32, y: f32| [x, y * tilt.cos(), y * tilt.sin()];
+    let tilted = |x: f32, y: f32| [x * tilt.cos(), y, x * tilt.sin()];
     let star = |_| {
         let share_within = rng.f32();
         let radius = DISC_RADIUS * share_within;

@@ -28,8 +28,8 @@ struct Options {
     /// How many bodies there are in all [default: 65536 on a GPU, 3072 on the CPU]
     #[arg(short, long, value_parser = value_parser!(u32).range(2..=1 << 22))]
     bodies: Option<u32>,
-    /// How many steps to take. The galaxies are closest after about 60
-    #[arg(short, long, default_value_t = 180)]
+    /// How many steps to take. The galaxies are closest after about 65
+    #[arg(short, long, default_value_t = 100)]
     steps: u32,
     /// The picture's width, in pixels
     #[arg(short, long, default_value_t = 1280, value_parser = value_parser!(u16).range(64..=8192))]

@@ -66,11 +66,11 @@ fn energy_and_momentum_are_conserved_over_a_tile_and_a_part() -> Result<()> {
 fn the_picture_shows_a_blue_galaxy_and_an_orange_one() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let output = folder.path().join("nbody.png");
-    let options = Options { bodies: Some(100), steps: 0, width: 64, output };
+    let options = Options { bodies: Some(200), steps: 1, width: 64, output };
     for device in devices() {
         run(&device, &options)?;
         let picture = image::open(&options.output)?.into_rgb8();
-        let (blue, orange) = (picture[(35, 33)], picture[(29, 7)]);
+        let (blue, orange) = (picture[(53, 20)], picture[(11, 20)]);
         assert!(blue[2] > blue[0] && orange[0] > orange[2], "{blue:?}, {orange:?} on {device}");
         assert_eq!((picture.dimensions(), picture[(0, 0)].0), ((64, 40), [0; 3]));
     }
