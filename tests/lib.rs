@@ -37,3 +37,7 @@ mod profiling {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/graphs.md")]
 mod graphs {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tutorial.md")]
+mod tutorial {}
