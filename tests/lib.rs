@@ -41,3 +41,7 @@ mod graphs {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/tutorial.md")]
 mod tutorial {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/numba.md")]
+mod numba {}
