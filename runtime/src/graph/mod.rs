@@ -16,7 +16,7 @@ pub(crate) use step::Step;
 use uses::Use;
 
 #[cfg(feature = "__driver")]
-use crate::backend::cuda::GpuGraph;
+use crate::backend::cuda::{Gpu, GpuGraph};
 use crate::error::require;
 use crate::profile::{Work, observe};
 use crate::stream::{self, Queue};
@@ -65,7 +65,7 @@ impl Device {
         Ok(Graph {
             device: self.clone(),
             #[cfg(feature = "__driver")]
-            built: self.is_gpu().then(|| GpuGraph::new(self, &steps)).transpose()?,
+            built: Gpu::of(self).is_ok().then(|| GpuGraph::new(self, &steps)).transpose()?,
             steps,
             uses,
         })

@@ -49,7 +49,7 @@ impl Step {
 
     /// # Safety
     /// As for the methods of [`RawStream`].
-    pub(super) unsafe fn run(&mut self, stream: &dyn RawStream, number: u64) -> Result<()> {
+    pub(crate) unsafe fn run(&mut self, stream: &dyn RawStream, number: u64) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             match self {

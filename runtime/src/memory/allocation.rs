@@ -126,8 +126,10 @@ impl Allocation {
     }
 
     fn release(&self) -> Result<()> {
-        let Origin::Owned { kind, size, address } = self.origin else {
-            return self.history().wait();
+        let (kind, size, address) = match self.origin {
+            Origin::Empty => return Ok(()),
+            Origin::Foreign { .. } => return self.history().wait(),
+            Origin::Owned { kind, size, address } => (kind, size, address),
         };
         self.device.ledger().remove(kind, size.size());
         let kind = kind.storage();

@@ -6,7 +6,7 @@ use crate::backend::Host;
 use crate::prelude::*;
 use crate::{Error, Result};
 
-fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>) -> Result<()> {
+pub fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>) -> Result<()> {
     static IDLE: Kernel = Kernel::new(Code {
         name: "idle",
         entry: "idle",

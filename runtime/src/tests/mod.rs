@@ -2,6 +2,8 @@
 
 pub(crate) mod calls;
 mod devices;
+mod lazy;
+mod order;
 mod ownership;
 
 use crate::Device;
