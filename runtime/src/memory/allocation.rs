@@ -1,7 +1,7 @@
 //! Owns memory, and gives it back in the way its kind requires once no work can touch it.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::{alloc, mem};
 
 use super::history::History;
@@ -52,6 +52,8 @@ pub struct Allocation {
     device: Device,
     origin: Origin,
     history: Mutex<History>,
+    /// Set for a block of temporary memory that a graph has kept.
+    pub(super) debt: OnceLock<pool::Debt>,
 }
 
 impl Allocation {
@@ -83,7 +85,8 @@ impl Allocation {
     }
 
     fn of(device: &Device, origin: Origin) -> Allocation {
-        Allocation { device: device.clone(), origin, history: Mutex::new(History::new()) }
+        let history = Mutex::new(History::new());
+        Allocation { device: device.clone(), origin, history, debt: OnceLock::new() }
     }
 
     pub(crate) fn device(&self) -> &Device {

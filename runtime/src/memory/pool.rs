@@ -97,13 +97,18 @@ impl Pool {
         Ok(Block { allocation: Arc::new(allocation), address, bytes })
     }
 
-    fn take_back(&self, mut block: Block) {
-        // Whatever else holds the allocation, such as a graph, may use it again, and so keeps it.
-        let is_ours = Arc::get_mut(&mut block.allocation).map(|own| own.history().disown());
+    fn take_back(self: &Arc<Self>, mut block: Block) {
+        let Some(own) = Arc::get_mut(&mut block.allocation) else {
+            // A graph holds the allocation and may use it again, so it keeps it.
+            let debt = || Debt { pool: Arc::downgrade(self), bytes: block.bytes };
+            block.allocation.debt.get_or_init(debt);
+            return;
+        };
+        own.history().disown();
         let mut state = lock(&self.state);
         let fits = state.held_bytes() <= state.usage.limit;
         state.usage.live_bytes -= block.bytes;
-        if is_ours.is_some() && fits && block.bytes > 0 {
+        if fits && block.bytes > 0 {
             state.usage.idle_bytes += block.bytes;
             let place = state.count_of_at_least(block.bytes);
             state.idle.insert(place, block);
@@ -180,6 +185,20 @@ impl State {
             count += 1;
         }
         self.idle.drain(..count).collect()
+    }
+}
+
+/// Keeps a block that will never come back among its pool's live bytes, until it is freed.
+pub(super) struct Debt {
+    pool: Weak<Pool>,
+    bytes: usize,
+}
+
+impl Drop for Debt {
+    fn drop(&mut self) {
+        if let Some(pool) = self.pool.upgrade() {
+            lock(&pool.state).usage.live_bytes -= self.bytes;
+        }
     }
 }
 

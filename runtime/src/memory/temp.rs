@@ -56,8 +56,8 @@ pub enum Overflow {
 pub struct TempUsage {
     /// The most that it holds, live and idle together, unless it overflows.
     pub limit: usize,
-    /// The bytes in the blocks that buffers have now. A reused block may be larger than its buffer
-    /// by a quarter, plus 256 bytes.
+    /// The bytes in the blocks that buffers and graphs have now. A reused block may be larger than
+    /// its buffer by a quarter, plus 256 bytes.
     pub live_bytes: usize,
     /// The most that `live_bytes` has been.
     pub peak_bytes: usize,

@@ -83,6 +83,24 @@ fn a_launch_works_after_a_refusal() -> Result<()> {
 }
 
 #[test]
+fn the_blocks_that_a_graph_keeps_count_against_the_limit() -> Result<()> {
+    for (temp, stream) in pools() {
+        temp.set_limit(3 * KB);
+        temp.set_overflow(Overflow::Refuse);
+        let take = |_| temp.zeros::<u8, 1>(&stream, KB).map(drop);
+        let capture = |blocks| temp.device().capture(|| (0..blocks).try_for_each(take));
+        let mut graph = capture(2)?;
+        assert_eq!(counts(&temp), (2 * KB, 0, 0));
+        assert_fails(capture(2), "cannot allocate 1024 bytes of temporary memory");
+        assert_eq!(counts(&temp), (2 * KB, 0, 1));
+        graph.replay(())?;
+        drop(graph);
+        assert_eq!((counts(&temp), temp.usage().peak_bytes), ((0, 0, 1), 3 * KB));
+    }
+    Ok(())
+}
+
+#[test]
 fn the_next_owner_follows_the_last() -> Result<()> {
     for (temp, first) in pools() {
         // With room for one block, the second stream has to take the one that the first is using.
