@@ -10,8 +10,8 @@ use crate::graph::{Step, capture};
 use crate::profile::{Work, observe};
 use crate::stream::{self, Queue};
 use crate::{
-    Array, ArrayMut, DeviceBuffer, Element, Error, Result, StagingBuffer, Stream, View, ViewMut,
-    element,
+    Array, ArrayMut, Device, DeviceBuffer, Element, Error, Result, StagingBuffer, Stream, View,
+    ViewMut, element,
 };
 
 /// What [`ArrayMut::copy_from`] reads: a slice, array or `Vec` on the host, or any [`Array`].
@@ -94,9 +94,13 @@ impl Stream {
         target: &mut (impl ArrayMut<T, N> + ?Sized),
         source: &(impl Source<T, N> + ?Sized),
     ) -> Result<()> {
-        self.device().require_own(target.device(), || "the target of the copy".to_owned())?;
         source.send(self, target.view_mut())
     }
+}
+
+/// Each copy checks this itself, since generic code can call [`Sends::send`] though it is hidden.
+fn require_target(stream: &Stream, target: &Device) -> Result<()> {
+    stream.device().require_own(target, || "the target of the copy".to_owned())
 }
 
 pub(super) fn copy<T: Element, const N: usize>(
@@ -104,6 +108,7 @@ pub(super) fn copy<T: Element, const N: usize>(
     target: ViewMut<'_, T, N>,
     source: View<'_, T, N>,
 ) -> Result<()> {
+    require_target(stream, target.device())?;
     target.device().require_own(source.device(), || "the source of the copy".to_owned())?;
     let (shape, room) = (source.shape(), target.shape());
     require!(shape == room, "cannot copy an array of shape {shape:?} to one of shape {room:?}");
@@ -184,6 +189,7 @@ pub(super) fn upload<T: Element, const N: usize>(
     target: ViewMut<'_, T, N>,
     data: &[T],
 ) -> Result<()> {
+    require_target(stream, target.device())?;
     capture::refuse("a copy from the host")?;
     let (len, room) = (data.len(), target.len());
     require!(len == room, "cannot copy {len} elements to an array of {room}");

@@ -4,7 +4,7 @@ use super::devices;
 use crate::__private::{Arg, Code, HEADER_WORDS, Kernel, launch};
 use crate::backend::Host;
 use crate::prelude::*;
-use crate::{Error, Result};
+use crate::{Error, Result, Source};
 
 pub fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>) -> Result<()> {
     static IDLE: Kernel = Kernel::new(Code {
@@ -56,6 +56,24 @@ fn another_devices_buffer_is_refused() {
         assert!(matches!(own.copy_from(&other), Err(Error::WrongDevice { .. })));
         assert_eq!((other.to_vec().unwrap(), own.to_vec().unwrap()), (vec![1, 2], vec![3, 4]));
     }
+}
+
+#[test]
+fn no_copy_runs_on_another_devices_stream() -> Result<()> {
+    fn assert_refused(source: &impl Source<u8, 1>, target: &mut DeviceBuffer<u8>) -> Result<()> {
+        let stream = Device::isolated(Host::Plain).stream()?;
+        for result in [stream.copy(target, source), source.send(&stream, target.view_mut())] {
+            assert!(matches!(result, Err(Error::WrongDevice { .. })));
+        }
+        Ok(())
+    }
+    for device in devices() {
+        let mut target = device.upload(&[1, 2])?;
+        assert_refused(&[3, 4], &mut target)?;
+        assert_refused(&device.upload(&[3, 4])?, &mut target)?;
+        assert_eq!(target.to_vec()?, [1, 2]);
+    }
+    Ok(())
 }
 
 #[cfg(feature = "gpu")]
