@@ -179,11 +179,15 @@ pub trait ArrayMut<T: Element, const N: usize>: Array<T, N> + Destination<T, N> 
 
     /// The device address of element zero, for another library to write. Waits for earlier uses.
     ///
+    /// Foreign memory that can only be read is an error.
+    ///
     /// # Safety
     /// Work through the pointer must keep to this array's elements, and must have finished before
     /// the array is next used or dropped.
     unsafe fn as_mut_ptr(&mut self) -> Result<*mut T> {
-        Access::new(self, Mode::Write).wait_on_host()?;
+        let access = Access::new(self, Mode::Write);
+        access.require_writable(|| "the array".to_owned())?;
+        access.wait_on_host()?;
         Ok(pointer(self.parts().1.address))
     }
 }

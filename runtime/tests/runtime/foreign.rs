@@ -58,6 +58,8 @@ fn a_broadcast_can_be_read_but_not_written() -> Result<()> {
             "overlaps itself",
         );
         assert_fails(rows.fill(0), "overlaps itself");
+        // SAFETY: the pointer isn't used.
+        assert_fails(unsafe { rows.as_mut_ptr() }, "overlaps itself");
         assert_fails(rows.copy_from(&[0; 6]), "overlaps itself");
         assert_eq!(rows.to_vec()?, [1, 2, 1, 2, 1, 2]);
     }

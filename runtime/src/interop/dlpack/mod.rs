@@ -87,6 +87,7 @@ impl Tensor {
         require!(self.holds::<T>(), "the tensor holds {}, not `{wanted}`", self.dtype);
         require!(self.shape.len() == N, "the tensor has shape {:?}, not {N} axes", self.shape);
         let is_within_reach = match self.device.kind {
+            c::CPU => !device.is_gpu(),
             c::CUDA_HOST => true,
             c::CUDA_MANAGED => device.is_gpu(),
             _ => self.device()? == *device,

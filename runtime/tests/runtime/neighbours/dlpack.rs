@@ -114,6 +114,8 @@ fn a_read_only_tensor_stays_so() -> Result<()> {
     let cpu = Device::cpu();
     let mut table = produce(&RELEASES, |t| t.flags = 1)?.import::<u32, 2>(&cpu)?;
     assert_fails(table.fill(0), "the target is read-only");
+    // SAFETY: the pointer isn't used.
+    assert_fails(unsafe { table.as_mut_ptr() }, "the array is read-only");
     let refused = add(cpu.threads(2), &cpu.zeros(2)?, &mut table.row_mut(0)?);
     assert_fails(refused, "argument 'y' of kernel 'add' is read-only");
     assert_eq!(table.to_vec()?, [1, 2, 3, 4]);
@@ -149,7 +151,7 @@ fn an_export_has_the_layout_of_the_header_and_finished_values() -> Result<()> {
 
 #[test]
 fn a_round_trip_copies_nothing() -> Result<()> {
-    for device in devices() {
+    for device in devices().into_iter().chain([Device::sanitizer()]) {
         let values = [Complex::new(1.0f32, -1.0), Complex::new(2.0, 0.5)];
         let buffer = device.upload(&values)?;
         let first = buffer.as_ptr()?;
