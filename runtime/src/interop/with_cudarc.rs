@@ -144,6 +144,10 @@ fn lend<T, R>(
     let result = panic::catch_unwind(AssertUnwindSafe(|| work(&mut slice)));
     slice.leak();
     let joined = queue.submit([&access], |stream, _| ours(stream)?.join(theirs).map_err(failed));
+    if joined.is_err() {
+        // cudarc keeps an error for its next call, so this can fail with its work still running.
+        let _ = device.backend().synchronize();
+    }
     let result = result.unwrap_or_else(|panic| panic::resume_unwind(panic));
     joined.map(|()| result)
 }

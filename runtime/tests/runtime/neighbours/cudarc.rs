@@ -4,7 +4,9 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use chalco::Result;
-use chalco::interop::cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr};
+use chalco::interop::cudarc::driver::{
+    CudaContext, CudaSlice, CudaStream, DevicePtr, DriverError, sys,
+};
 use chalco::interop::{Borrowed, BorrowedMut};
 use chalco::prelude::*;
 
@@ -88,6 +90,22 @@ fn cudarc_works_on_our_buffers_in_order() -> Result<()> {
     let panics = AssertUnwindSafe(|| z.view().with_cudarc(&theirs, |_| panic!("on purpose")));
     assert!(panic::catch_unwind(panics).is_err());
     assert_eq!(z.to_vec()?, [2, 4]);
+    Ok(())
+}
+
+#[test]
+fn an_error_that_cudarc_has_kept_leaves_no_work_unordered() -> Result<()> {
+    let (device, theirs) = both();
+    let (delay, source) = (Stream::from_cudarc(&device, theirs.clone())?, device.upload(&[1, 2])?);
+    let (mut idle, mut y) = (device.zeros(2)?, device.zeros(2)?);
+    let x = theirs.clone_htod(&[3u32, 4]).unwrap();
+    let lent = y.view_mut().with_cudarc(&theirs, |mut y| {
+        slow_add(delay.threads(2), &source, &mut idle).unwrap();
+        theirs.memcpy_dtod(&x, &mut y).unwrap();
+        theirs.context().record_err::<()>(Err(DriverError(sys::CUresult::CUDA_ERROR_UNKNOWN)));
+    });
+    assert_fails(lent, "cudarc failed");
+    assert_eq!(y.to_vec()?, [3, 4]);
     Ok(())
 }
 
