@@ -7,7 +7,7 @@ use std::{alloc, mem};
 use super::history::History;
 use super::{Access, MemoryKind, Mode, Region, pool};
 use crate::stream::Queue;
-use crate::{Device, Error, Result, lock, stream};
+use crate::{Device, Error, Result, lock, stream, tell};
 
 /// The least that the driver aligns an allocation to. It is also the address of an empty one.
 pub(super) const MAX_ALIGNMENT: usize = 256;
@@ -153,7 +153,7 @@ impl Drop for Allocation {
         if let Err(error) = self.release() {
             // Work may still be running, so a foreign owner must not free the memory either.
             mem::forget(mem::replace(&mut self.origin, Origin::Empty));
-            log::debug!(target: "chalco", "a buffer was not freed: {error}");
+            tell::try_log(log::Level::Debug, &format!("a buffer was not freed: {error}"));
         }
     }
 }
