@@ -1,5 +1,6 @@
 //! Choosing a device, and what it makes.
 
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 use std::{env, fmt, ptr};
 
@@ -205,6 +206,12 @@ impl PartialEq for Device {
 }
 
 impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        ptr::hash(self.context, state);
+    }
+}
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

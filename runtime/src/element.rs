@@ -9,6 +9,9 @@ use crate::error::require;
 
 /// What an array can hold: `bool` and every [`bytemuck::Pod`] type, which includes the numbers,
 /// [`Complex`](crate::Complex), [`f16`](struct@crate::f16) and records without padding.
+///
+/// A type with invalid bit patterns, such as `char`, can be held too if it has these bounds. Its
+/// values are checked on their way to the host, and an invalid one is an error.
 pub trait Element: NoUninit + CheckedBitPattern + Zeroable + Send + Sync + 'static {}
 
 impl<T: NoUninit + CheckedBitPattern + Zeroable + Send + Sync + 'static> Element for T {}

@@ -109,7 +109,7 @@ pub enum Error {
     Driver {
         /// The function.
         call: &'static str,
-        /// Its `CUresult` or `cublasStatus_t`.
+        /// Its `CUresult`, `cublasStatus_t` or `ncclResult_t`.
         code: u32,
         /// The name and description of that code.
         message: String,

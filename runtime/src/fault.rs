@@ -75,8 +75,8 @@ impl Fault {
     }
 
     /// What follows the class in the first line. It may be empty.
-    pub fn message(&self) -> String {
-        self.0.message.clone()
+    pub fn message(&self) -> &str {
+        &self.0.message
     }
 
     /// The kernel's Rust name.

@@ -12,6 +12,17 @@
 //! assert_eq!(table.transpose().to_vec()?, [0, 4, 0, 5, 0, 6]);
 //! # Ok::<(), chalco::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! With none, the CPU is the only device.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `gpu` | NVIDIA GPUs. It builds with no CUDA installed, and loads the driver at run time |
+//! | `cust` | the same through cust, which needs a CUDA toolkit to build and a driver to start |
+//! | `nccl`, `ndarray` | those libraries, in [`interop`] |
+//! | `nvtx` | the annotations of [`profile`]. It needs libclang and a C compiler to build |
 
 mod abi;
 mod backend;
@@ -34,6 +45,8 @@ mod tell;
 #[cfg(test)]
 mod tests;
 
+/// The release of bytemuck whose traits make a type an [`Element`].
+pub use bytemuck;
 /// Puts each call of a function in a [range](profile), which has the function's name.
 ///
 /// ```

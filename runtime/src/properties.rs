@@ -3,7 +3,7 @@
 /// What a device has, from [`Device::properties`](crate::Device::properties).
 ///
 /// The CPU has the limits of a large GPU, and a multiprocessor for each hardware thread.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Properties {
     /// Such as `NVIDIA H200`, or `cpu`.

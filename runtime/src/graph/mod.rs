@@ -43,6 +43,7 @@ use crate::{Device, Result, Stream};
 /// assert_eq!(x.to_vec()?, [1024, 3072]);
 /// # Ok::<(), chalco::Error>(())
 /// ```
+#[must_use = "captured work runs only when it is replayed"]
 pub struct Graph {
     device: Device,
     #[cfg(feature = "__driver")]

@@ -1,6 +1,7 @@
 //! Other libraries' memory, streams and kernels.
 //!
-//! `docs/neighbours.md` in the repository says which way suits which library.
+//! [`dlpack`] needs no feature. NCCL, ndarray and cust need the features of their names, and the
+//! rest needs `gpu`. `docs/neighbours.md` in the repository says which way suits which library.
 
 pub mod dlpack;
 #[cfg(feature = "__driver")]
@@ -20,8 +21,14 @@ mod with_ndarray;
 /// The release of cudarc whose types are accepted here.
 #[cfg(feature = "__driver")]
 pub use cudarc;
+/// The release of cust whose types are accepted here.
+#[cfg(feature = "cust")]
+pub use cust;
 #[cfg(feature = "__driver")]
 pub use lender::{Lender, LenderMut};
+/// The release of ndarray whose types are accepted here.
+#[cfg(feature = "ndarray")]
+pub use ndarray;
 #[cfg(feature = "ndarray")]
 pub use with_ndarray::ToNdarray;
 

@@ -15,6 +15,7 @@ use crate::{Element, Result, Shape};
 ///
 /// Its own methods keep the lifetime of the buffer's borrow, so they can be chained.
 #[derive(Clone, Copy)]
+#[must_use = "making a view leaves its buffer as it is"]
 pub struct View<'a, T, const N: usize = 1> {
     allocation: &'a Arc<Allocation>,
     layout: Layout<N>,
@@ -25,6 +26,7 @@ pub struct View<'a, T, const N: usize = 1> {
 ///
 /// Its own methods consume it and give another writable view, so they can be chained. To keep it,
 /// call those of [`ArrayMut`](crate::ArrayMut) instead.
+#[must_use = "making a view leaves its buffer as it is"]
 pub struct ViewMut<'a, T, const N: usize = 1> {
     allocation: &'a Arc<Allocation>,
     layout: Layout<N>,

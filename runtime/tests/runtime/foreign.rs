@@ -129,8 +129,7 @@ fn stray_bit_patterns_never_reach_the_host() -> Result<()> {
     for device in devices() {
         let bytes = device.upload(&[0u8, 1, 2, 255])?;
         let flags = alias(&device, bytes.as_ptr()?.cast::<bool>(), [4], [1])?;
-        let bits =
-            |flags: &[bool]| chalco::__private::bytemuck::cast_slice::<bool, u8>(flags).to_vec();
+        let bits = |flags: &[bool]| chalco::bytemuck::cast_slice::<bool, u8>(flags).to_vec();
         assert_eq!(bits(&flags.to_vec()?), [0, 1, 1, 1]);
         assert_eq!(bits(&[flags.get(3)?]), [1]);
         let mut pinned = device.pinned(4)?;

@@ -3,7 +3,7 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use chalco::prelude::*;
-use chalco::{Graph, Result, TempMemory};
+use chalco::{Result, TempMemory};
 
 use crate::kernels::{add, echo_to, slow_add};
 use crate::{assert_fails, devices, in_threads};
@@ -327,8 +327,3 @@ fn a_graph_keeps_to_its_device() -> Result<()> {
     assert_fails(graph.replay_on(&gpu.stream()?, &mut x), "cannot be replayed on a stream of");
     Ok(())
 }
-
-const _: fn() = || {
-    fn is_shared<T: Send + Sync + 'static>() {}
-    is_shared::<Graph>();
-};

@@ -3,6 +3,7 @@
 //! The tests in `provoked` make the driver fail, or leak, on purpose. Pass `--skip provoked::` when
 //! running under compute-sanitizer.
 
+mod api;
 mod blas;
 mod buffers;
 mod events;

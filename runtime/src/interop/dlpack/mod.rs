@@ -17,6 +17,7 @@ mod c;
 mod raw;
 
 use std::any::type_name;
+use std::sync::Mutex;
 use std::{array, fmt};
 
 use super::number::Class;
@@ -32,7 +33,8 @@ pub struct Tensor {
     shape: Vec<i64>,
     strides: Vec<i64>,
     read_only: bool,
-    _owner: Box<dyn Send>,
+    /// The mutex only makes it `Sync`.
+    _owner: Mutex<Box<dyn Send>>,
 }
 
 /// An exported array. A consumer releases it with its own work still queued, so that is waited for.
@@ -72,7 +74,7 @@ impl Tensor {
             shape: buffer.shape().map(|extent| extent as i64).into(),
             strides: buffer.strides().map(|stride| stride as i64).into(),
             read_only: access.allocation.terms().read_only,
-            _owner: Box::new(Exported(buffer.device().clone(), Some(buffer))),
+            _owner: Mutex::new(Box::new(Exported(buffer.device().clone(), Some(buffer)))),
         })
     }
 

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::NonNull;
 use std::slice;
+use std::sync::Mutex;
 
 use super::{Tensor, c};
 use crate::error::require;
@@ -55,12 +56,21 @@ impl Tensor {
         require!(shape.iter().all(|&extent| extent >= 0), "the tensor's shape is {shape:?}");
         let strides = if strides.is_null() { row_major(&shape) } else { list(strides) };
         let address = (data.expose_provenance() as u64).wrapping_add(byte_offset);
-        Ok(Tensor { address, device, dtype, shape, strides, read_only, _owner: Box::new(owner) })
+        Ok(Tensor {
+            address,
+            device,
+            dtype,
+            shape,
+            strides,
+            read_only,
+            _owner: Mutex::new(Box::new(owner)),
+        })
     }
 
     /// A `DLManagedTensorVersioned` that owns this tensor until its deleter is called.
     ///
     /// For Python, put it in a capsule named `dltensor_versioned`.
+    #[must_use = "the tensor is leaked unless its deleter is called"]
     pub fn into_raw(self) -> NonNull<c_void> {
         let flags = if self.read_only { c::READ_ONLY } else { 0 };
         self.hand_over(|tensor, deleter| {
