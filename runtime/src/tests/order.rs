@@ -200,6 +200,39 @@ fn random_work_gives_the_values_of_the_programs_order() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_repeated_write_follows_the_read_in_between() -> Result<()> {
+    for device in devices() {
+        let (writer, reader) = (device.stream()?, device.stream()?);
+        let (mut x, mut y) = (device.zeros(1)?, device.zeros(1)?);
+        // From the second turn on, each use finds its own earlier stamp.
+        for turn in 1..4 {
+            writer.fill(&mut x, turn)?;
+            reader.copy(&mut y, &x)?;
+            writer.fill(&mut x, 0)?;
+            assert_eq!([x.get(0)?, y.get(0)?], [0, turn]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_write_follows_merged_reads_of_which_the_first_has_finished() -> Result<()> {
+    for device in devices() {
+        let (writer, reader) = (device.stream()?, device.stream()?);
+        let (mut x, mut y) = (device.upload(&[1; 12])?, device.zeros(12)?);
+        for at in 0..12 {
+            reader.copy(&mut y.slice_mut(at..=at)?, &x.slice(at..=at)?)?;
+            if at == 0 {
+                reader.synchronize()?;
+            }
+        }
+        writer.fill(&mut x.slice_mut(5..6)?, 2)?;
+        assert_eq!([x.get(5)?, y.get(5)?], [2, 1]);
+    }
+    Ok(())
+}
+
 #[track_caller]
 fn assert_never_waits(action: impl FnOnce() -> Result<()>) {
     let calls = during(|| action().unwrap());
