@@ -43,11 +43,11 @@ pub use sort::{sort, sort_into, sort_pairs, sort_pairs_into};
 pub use top_k::{Top, top_k};
 pub use transpose::transpose;
 
-// A link brings this page into the package.
+// Links bring these pages into the package.
 #[cfg(doctest)]
 #[doc = include_str!("../library.md")]
 struct Manual;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/search.md")]
+#[doc = include_str!("../search.md")]
 struct SearchManual;
