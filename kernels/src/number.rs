@@ -3,17 +3,18 @@
 use chalco::Element;
 
 /// `i32`, `u32`, `f32`, `i64`, `u64` or `f64`. No other crate can implement it.
+#[expect(private_bounds, reason = "the methods of a public bound would be callable, and clash")]
 pub trait Number: Element + Sealed {}
 
 /// Kernels are compiled in every user's build, so types share one wherever their bits allow it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Family {
+pub(crate) enum Family {
     Unsigned,
     Signed,
     Float,
 }
 
-pub trait Sealed {
+pub(crate) trait Sealed {
     const FAMILY: Family;
 
     /// Exact for an integer.

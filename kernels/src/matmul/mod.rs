@@ -25,27 +25,25 @@ fn multiply_halves<const WIDTH: usize, const TRANSPOSED: bool>(
     c: &mut Array<f16, 2>,
 );
 
-/// An element of the matrices that [`matmul`] takes: `f32` or [`f16`](struct@f16).
-pub trait MatrixElement: sealed::Multiply {}
+/// An element of the matrices that [`matmul`] takes: `f32` or [`f16`](struct@f16). No other crate can
+/// implement it.
+#[expect(private_bounds, reason = "the methods of a public bound would be callable, and clash")]
+pub trait MatrixElement: Element + Multiply {}
 
 impl MatrixElement for f32 {}
 impl MatrixElement for f16 {}
 
-mod sealed {
-    use super::*;
+trait Multiply: Element {
+    /// The kernel is fastest if each row is a whole number of so many elements.
+    const GRAIN: usize;
 
-    pub trait Multiply: Element {
-        /// The kernel is fastest if each row is a whole number of so many elements.
-        const GRAIN: usize;
-
-        /// `c = a @ b`, or `a @ b.T` if `transposed`. What a factor lacks is taken as zero.
-        fn multiply(
-            stream: &Stream,
-            factors: [View<'_, Self, 2>; 2],
-            transposed: bool,
-            c: ViewMut<'_, Self, 2>,
-        ) -> Result<()>;
-    }
+    /// `c = a @ b`, or `a @ b.T` if `transposed`. What a factor lacks is taken as zero.
+    fn multiply(
+        stream: &Stream,
+        factors: [View<'_, Self, 2>; 2],
+        transposed: bool,
+        c: ViewMut<'_, Self, 2>,
+    ) -> Result<()>;
 }
 
 /// Writes the matrix product `a @ b` to `product`.
@@ -124,7 +122,7 @@ fn tiles([rows, columns]: [usize; 2], width: usize) -> usize {
     rows.div_ceil(HEIGHT) * columns.div_ceil(width)
 }
 
-impl sealed::Multiply for f32 {
+impl Multiply for f32 {
     const GRAIN: usize = 1;
 
     fn multiply(
@@ -138,7 +136,7 @@ impl sealed::Multiply for f32 {
     }
 }
 
-impl sealed::Multiply for f16 {
+impl Multiply for f16 {
     const GRAIN: usize = 8;
 
     fn multiply(

@@ -2,7 +2,7 @@ use std::cmp::Ordering::{self, Greater, Less};
 
 use chalco::Result;
 use chalco::prelude::*;
-use chalco_kernels::{argmax, argmin, max, max_into, min, min_into, sum, sum_into};
+use chalco_kernels::{Number, argmax, argmin, max, max_into, min, min_into, sum, sum_into};
 use fastrand::Rng;
 
 use crate::harness::{assert_refused, on_each_device, sizes};
@@ -81,6 +81,25 @@ fn results_can_stay_on_the_device() {
         assert_refused(sum_into(resources, &x, &mut values), "`total` has 3");
         assert_refused(max_into(resources, &x, &mut values, &mut indices), "have (3, 2)");
         assert_refused(min_into(resources, &x.slice(..0)?, &mut values, &mut indices), "empty");
+        Ok(())
+    });
+}
+
+#[test]
+fn the_methods_of_a_number_do_not_clash_with_a_users() {
+    trait Widen {
+        fn to_f64(self) -> f64;
+    }
+    impl Widen for i32 {
+        fn to_f64(self) -> f64 {
+            self.into()
+        }
+    }
+    fn mean<T: Number + Widen>(resources: &dyn GpuResources, x: &DeviceBuffer<T>) -> Result<f64> {
+        Ok(sum(resources, x)?.to_f64() / x.len() as f64)
+    }
+    on_each_device(|device, resources| {
+        assert_eq!(mean(resources, &device.upload(&[1, 2])?)?, 1.5);
         Ok(())
     });
 }
