@@ -118,9 +118,11 @@ impl<'a> KnnSearch<'a> {
         })
     }
 
-    /// Writes the result as [`knn`] does, without waiting.
+    /// Writes the result for the vectors so far as [`knn`] does, without waiting.
+    ///
+    /// The search is unchanged, so it can take more vectors, or other outputs if these are refused.
     pub fn finish(
-        self,
+        &self,
         distances: &mut impl ArrayMut<f32, 2>,
         ids: &mut impl ArrayMut<i64, 2>,
     ) -> Result<()> {

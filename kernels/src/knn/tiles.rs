@@ -52,7 +52,8 @@ impl Tiler {
     /// The height and width of the tiles for so many queries and vectors, neither of them 0.
     pub fn shape(&self, [queries, vectors]: [usize; 2]) -> [usize; 2] {
         let size = self.size();
-        let width = side(size / side((size / ASPECT).isqrt()).min(queries)).min(vectors);
+        // Where the rows are few, the vectors' norms count as one more.
+        let width = side(size / side((size / ASPECT).isqrt()).min(queries + 1)).min(vectors);
         [side(size / width.next_multiple_of(4)), width]
     }
 

@@ -14,6 +14,8 @@ const MOST_THREADS: usize = 256;
 const BLOCKS_AT_ONCE: usize = 8;
 /// One block merges a row's lists, so they hold at most this many entries together.
 const MOST_MERGED: usize = 1 << 17;
+/// Rows are split only while their lists take at most one in so many bytes of the temporary memory.
+const MEMORY_SHARE: usize = 8;
 /// A part of a row is worth a block if it has this many columns.
 const SHORTEST_PART: usize = 1 << 13;
 
@@ -78,7 +80,8 @@ impl Selection {
     ) -> Result<Self> {
         require!(k <= MAX_K, "k is {k}, but can be at most {MAX_K}");
         let blocks = BLOCKS_AT_ONCE * stream.device().properties().multiprocessors;
-        let parts = (blocks / rows.max(1)).clamp(1, MOST_MERGED / k.max(1));
+        let affordable = temp.usage().limit / MEMORY_SHARE / size_of::<u64>() / (k + 1);
+        let parts = (blocks.min(affordable) / rows.max(1)).clamp(1, MOST_MERGED / k.max(1));
         let mut lists = temp.unfilled(stream, [rows, parts, k])?;
         stream.fill(&mut lists, u64::MAX)?;
         let mut bounds = temp.unfilled(stream, [rows, parts])?;
@@ -119,7 +122,7 @@ impl Selection {
     /// Writes each row's scores and columns, best first. Where there were fewer than k, the rest are
     /// the worst infinity and -1.
     pub fn finish(
-        self,
+        &self,
         stream: &Stream,
         mut scores: ViewMut<'_, f32, 2>,
         mut columns: ViewMut<'_, i64, 2>,

@@ -1,6 +1,6 @@
 //! What the tests of all routines share.
 
-use chalco::{Device, GpuResources, Result, StandardGpuResources};
+use chalco::{Device, GpuResources, Overflow, ResourceOptions, Result, StandardGpuResources};
 use fastrand::Rng;
 
 /// Runs `test` on the CPU, then on the GPU if the build has that feature. A failed test's output
@@ -20,6 +20,14 @@ pub fn on_each_device(test: impl Fn(&Device, &dyn GpuResources) -> Result<()>) {
             panic!("{error}");
         }
     }
+}
+
+/// Resources that refuse to hold more than `limit` bytes of temporary memory.
+pub fn limited(limit: usize, alternate_streams: usize) -> StandardGpuResources {
+    let mut options = ResourceOptions::default();
+    (options.temp_limit, options.temp_overflow) = (limit, Overflow::Refuse);
+    options.alternate_streams = alternate_streams;
+    StandardGpuResources::with_options(options)
 }
 
 /// The sizes at which work of `tile` elements a block goes wrong, then `count` random ones up to

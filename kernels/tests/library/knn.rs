@@ -1,11 +1,11 @@
 //! Nearest-neighbour search against trying every pair.
 
 use chalco::prelude::*;
-use chalco::{Overflow, ResourceOptions, Result};
+use chalco::{Blas, Error, Overflow, Result, StagingBuffer, TempMemory};
 use chalco_kernels::{KnnSearch, MAX_K, Metric, knn};
 use fastrand::Rng;
 
-use crate::harness::{assert_refused, on_each_device, sizes};
+use crate::harness::{assert_refused, limited, on_each_device, sizes};
 
 const METRICS: [Metric; 2] = [Metric::L2, Metric::InnerProduct];
 const INF: f32 = f32::INFINITY;
@@ -132,14 +132,8 @@ fn a_base_in_pieces_and_past_the_memory_limit() {
     let (few, wide) = (Vectors::whole(&mut rng, [1, 64]), Vectors::whole(&mut rng, [1100, 64]));
     assert!(size_of_val(&wide.numbers[..]) > LIMIT);
     on_each_device(|device, _| {
-        let limited = |alternate_streams| {
-            let mut options = ResourceOptions::default();
-            (options.temp_limit, options.temp_overflow) = (LIMIT, Overflow::Refuse);
-            options.alternate_streams = alternate_streams;
-            StandardGpuResources::with_options(options)
-        };
         for (metric, streams) in [(Metric::L2, 2), (Metric::InnerProduct, 0)] {
-            let (resources, on_device) = (limited(streams), queries.on(device)?);
+            let (resources, on_device) = (limited(LIMIT, streams), queries.on(device)?);
             let mut search = KnnSearch::new(&resources, metric, &on_device, k)?;
             search.add(&base.on(device)?.slice(..5)?)?;
             search.add_host(&[], 3)?;
@@ -148,11 +142,74 @@ fn a_base_in_pieces_and_past_the_memory_limit() {
             let found = outputs(device, [35, k], |distances, ids| search.finish(distances, ids))?;
             assert_eq!(found, reference(metric, &base, &queries, k));
         }
-        let (resources, on_device) = (limited(2), few.on(device)?);
+        let (resources, on_device) = (limited(LIMIT, 2), few.on(device)?);
         let mut search = KnnSearch::new(&resources, Metric::L2, &on_device, k)?;
         search.add_host(&wide.numbers, 64)?;
         let found = outputs(device, [1, k], |distances, ids| search.finish(distances, ids))?;
         assert_eq!(found, reference(Metric::L2, &wide, &few, k));
+        Ok(())
+    });
+}
+
+#[test]
+fn one_query_stays_within_the_memory_limit() {
+    let mut rng = Rng::with_seed(5);
+    let (query, base) = (Vectors::whole(&mut rng, [1, 1]), Vectors::whole(&mut rng, [16_400, 1]));
+    on_each_device(|device, _| {
+        let (resources, k) = (limited(1 << 17, 0), 100);
+        let found = search(&resources, Metric::L2, &base.on(device)?, &query.on(device)?, k)?;
+        assert_eq!(found, reference(Metric::L2, &base, &query, k));
+        Ok(())
+    });
+}
+
+/// Other resources, as they would be on a machine that lacks cuBLAS.
+struct WithoutBlas<'a>(&'a dyn GpuResources);
+
+impl GpuResources for WithoutBlas<'_> {
+    fn blas_handle(&self, _: &Device) -> Result<Blas> {
+        Err(Error::unsupported("there is no cuBLAS"))
+    }
+
+    fn initialize_for_device(&self, device: &Device) -> Result<()> {
+        self.0.initialize_for_device(device)
+    }
+
+    fn default_stream(&self, device: &Device) -> Result<Stream> {
+        self.0.default_stream(device)
+    }
+
+    fn set_default_stream(&self, device: &Device, stream: Stream) -> Result<()> {
+        self.0.set_default_stream(device, stream)
+    }
+
+    fn alternate_streams(&self, device: &Device) -> Result<Vec<Stream>> {
+        self.0.alternate_streams(device)
+    }
+
+    fn async_copy_stream(&self, device: &Device) -> Result<Stream> {
+        self.0.async_copy_stream(device)
+    }
+
+    fn temp_memory(&self, device: &Device) -> Result<TempMemory> {
+        self.0.temp_memory(device)
+    }
+
+    fn pinned_buffer(&self, device: &Device) -> Result<StagingBuffer> {
+        self.0.pinned_buffer(device)
+    }
+}
+
+#[test]
+fn tiles_on_several_streams_need_no_cublas() {
+    on_each_device(|device, _| {
+        let (mut rng, resources) = (Rng::with_seed(6), limited(1 << 20, 3));
+        let count = if device.is_gpu() { 20_001 } else { 901 };
+        let base = Vectors::whole(&mut rng, [count, 5]);
+        let (queries, metric) = (Vectors::whole(&mut rng, [60, 5]), Metric::L2);
+        let (vectors, asked) = (base.on(device)?, queries.on(device)?);
+        let found = search(&WithoutBlas(&resources), metric, &vectors, &asked, 9)?;
+        assert_eq!(found, reference(metric, &base, &queries, 9));
         Ok(())
     });
 }
@@ -191,8 +248,6 @@ fn bad_arguments_are_refused_and_the_search_goes_on() {
         let (queries, other) = (device.zeros([2, 3])?, device.zeros([4, 5])?);
         let start = |k| KnnSearch::new(resources, Metric::L2, &queries, k);
         assert_refused(start(MAX_K + 1), "k is 2049, but can be at most 2048");
-        let wrong = outputs(device, [2, 2], |distances, ids| start(1)?.finish(distances, ids));
-        assert_refused(wrong, "both must have shape [2, 1]");
 
         let mut search = start(1)?;
         assert_refused(search.add(&other), "have dimension 5, but the queries have dimension 3");
@@ -204,6 +259,12 @@ fn bad_arguments_are_refused_and_the_search_goes_on() {
         search.add_host(&[1.0; 3], 3)?;
         let found = outputs(device, [2, 1], |distances, ids| search.finish(distances, ids))?;
         assert_eq!(found, (vec![3.0; 2], vec![0; 2]));
+
+        let wrong = outputs(device, [2, 2], |distances, ids| search.finish(distances, ids));
+        assert_refused(wrong, "both must have shape [2, 1]");
+        search.add_host(&[0.5; 3], 3)?;
+        let found = outputs(device, [2, 1], |distances, ids| search.finish(distances, ids))?;
+        assert_eq!(found, (vec![0.75; 2], vec![1; 2]));
         Ok(())
     });
 }

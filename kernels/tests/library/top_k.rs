@@ -5,7 +5,7 @@ use chalco::prelude::*;
 use chalco_kernels::{MAX_K, Top, top_k};
 use fastrand::Rng;
 
-use crate::harness::{assert_refused, on_each_device, sizes};
+use crate::harness::{assert_refused, limited, on_each_device, sizes};
 
 /// Checks both ends of each row of `x`, bit for bit.
 fn check(resources: &dyn GpuResources, x: &impl Array<f32, 2>, k: usize) -> Result<()> {
@@ -91,6 +91,26 @@ fn any_strides() {
     on_each_device(|device, resources| {
         let x = random(device, &mut Rng::with_seed(2), [600, 3])?;
         check(resources, &x.transpose().slice_axis(1, .., -1)?, 5)
+    });
+}
+
+#[test]
+fn outputs_may_have_any_strides() {
+    on_each_device(|device, resources| {
+        let x = device.upload(&[1.0, 5.0, 3.0, 6.0, 2.0, 4.0])?.reshape([2, 3])?;
+        let (mut values, mut indices) = (device.zeros([2, 2])?, device.zeros([2, 4])?);
+        let backwards = &mut indices.slice_axis_mut(1, .., -2)?;
+        top_k(resources, Top::Largest, &x, &mut values.transpose_mut(), backwards)?;
+        assert_eq!(values.to_vec()?, [5.0, 6.0, 3.0, 4.0]);
+        assert_eq!(indices.to_vec()?, [0, 2, 0, 1, 0, 2, 0, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_row_is_split_only_as_far_as_the_memory_limit_allows() {
+    on_each_device(|device, _| {
+        check(&limited(4096, 0), &random(device, &mut Rng::with_seed(3), [1, 300])?, 100)
     });
 }
 
