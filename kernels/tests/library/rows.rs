@@ -6,6 +6,7 @@ use chalco_kernels::{layer_norm, softmax};
 use fastrand::Rng;
 
 use crate::harness::{assert_refused, on_each_device, sizes};
+use crate::numbers::assert_same;
 
 const EPSILON: f32 = 1e-5;
 const INF: f32 = f32::INFINITY;
@@ -115,6 +116,26 @@ fn any_strides() {
         check_softmax(resources, &x)?;
         check_layer_norm(resources, &x, Some(x.row(1)?), Some(x.row(2)?))
     });
+}
+
+#[test]
+fn each_device_and_layout_gives_the_same_bits() {
+    for columns in [24, 200, 700] {
+        let first = std::cell::OnceCell::new();
+        on_each_device(|device, resources| {
+            let x = random(device, &mut Rng::with_seed(3), 3 * columns)?.reshape([3, columns])?;
+            let (weight, bias) = (Some(x.row(1)?), Some(x.row(2)?));
+            for step in [1, -2] {
+                let mut room = device.zeros([6, columns * isize::unsigned_abs(step)])?;
+                let mut out = room.slice_axis_mut(1, .., step)?;
+                softmax(resources, &x, &mut out.slice_mut(..3)?)?;
+                layer_norm(resources, &x, weight, bias, EPSILON, &mut out.slice_mut(3..)?)?;
+                let found = out.to_vec()?;
+                assert_same(&found, first.get_or_init(|| found.clone()));
+            }
+            Ok(())
+        });
+    }
 }
 
 #[test]
