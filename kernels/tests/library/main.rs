@@ -8,6 +8,7 @@ mod matmul;
 mod numbers;
 mod reduce;
 mod rows;
+mod sanitizer;
 mod scan;
 #[cfg(feature = "mpi")]
 mod sharded;

@@ -1,0 +1,108 @@
+//! The sanitizer finds nothing in any kernel. It is slow, so each size is the least that takes its path.
+
+use std::process::Command;
+use std::{env, thread};
+
+use chalco::Result;
+use chalco::prelude::*;
+use chalco_kernels::*;
+use fastrand::Rng;
+
+use crate::numbers::{Sample, draw};
+
+type Routines = fn(&Device, &dyn GpuResources) -> Result<()>;
+
+const ALL: [Routines; 6] = [reductions, scans, sorts, rows, products, selections];
+const IS_CHILD: &str = "CHALCO_TEST_CHILD";
+
+/// Starts itself again, as warnings and faults that no wait claims go to standard error.
+#[test]
+fn no_routine_has_a_finding_or_a_warning() {
+    if env::var_os(IS_CHILD).is_some() {
+        let run = |routines: Routines| {
+            let (device, resources) = (Device::sanitizer(), StandardGpuResources::new());
+            routines(&device, &resources)?;
+            resources.alternate_streams(&device)?.iter().try_for_each(Stream::synchronize)?;
+            resources.sync_default_stream(&device)
+        };
+        return thread::scope(|scope| {
+            for routines in ALL {
+                scope.spawn(move || run(routines).unwrap());
+            }
+        });
+    }
+    let output = Command::new(env::current_exe().unwrap())
+        .args(["--exact", "--nocapture", "sanitizer::no_routine_has_a_finding_or_a_warning"])
+        .env(IS_CHILD, "1")
+        .output()
+        .unwrap();
+    let [out, err] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(output.status.success() && out.contains(" 1 passed") && err.is_empty(), "{out}{err}");
+}
+
+fn wild<T: Sample>(device: &Device, len: usize) -> Result<DeviceBuffer<T>> {
+    device.upload(&draw(&mut Rng::with_seed(1), len, T::wild))
+}
+
+fn matrix(device: &Device, shape: [usize; 2]) -> Result<DeviceBuffer<f32, 2>> {
+    device.upload(&draw(&mut Rng::with_seed(2), shape[0] * shape[1], Rng::f32))?.reshape(shape)
+}
+
+fn reductions(device: &Device, resources: &dyn GpuResources) -> Result<()> {
+    // Two blocks, whose results a part of a warp reduces.
+    let x = wild::<f32>(device, 8193)?;
+    sum(resources, &x)?;
+    argmax(resources, &x)?;
+    argmin(resources, &wild::<i64>(device, 70)?)?;
+    // Bins in shared memory, and too many for it.
+    histogram(resources, &x.slice(..1100)?, -1.0..1.0, &mut device.zeros(9)?)?;
+    histogram(resources, &wild::<u32>(device, 70)?, .., &mut device.zeros(12_289)?)
+}
+
+fn scans(device: &Device, resources: &dyn GpuResources) -> Result<()> {
+    exclusive_scan(resources, &wild::<u64>(device, 4097)?, &mut device.zeros(4097)?)
+}
+
+fn sorts(device: &Device, resources: &dyn GpuResources) -> Result<()> {
+    sort(resources, Order::Descending, &mut wild::<f32>(device, 70)?)?;
+    // Two tiles.
+    let (mut keys, mut values) = (wild::<u32>(device, 2561)?, wild::<f64>(device, 2561)?);
+    sort_pairs(resources, Order::Ascending, &mut keys, &mut values)
+}
+
+fn rows(device: &Device, resources: &dyn GpuResources) -> Result<()> {
+    // Rows that share a warp and are read again, that share one and are held, and that fill a block.
+    for shape in [[3, 9], [3, 41], [2, 601]] {
+        let (x, mut out) = (matrix(device, shape)?, device.zeros(shape)?);
+        softmax(resources, &x, &mut out)?;
+        layer_norm(resources, &x, Some(x.row(0)?), Some(x.row(1)?), 1e-5, &mut out)?;
+    }
+    transpose(resources, &matrix(device, [65, 7])?, &mut device.zeros([7, 65])?)
+}
+
+fn products(device: &Device, resources: &dyn GpuResources) -> Result<()> {
+    // Deep enough that each uses a stage of its pipeline again. The search has the other `f32` layout.
+    let (a, b) = (matrix(device, [3, 17])?, matrix(device, [17, 5])?);
+    matmul(resources, &a, &b, &mut device.zeros([3, 5])?)?;
+    let (a, b) = (device.zeros::<f16>([3, 33])?, device.zeros([33, 5])?);
+    matmul(resources, &a, &b, &mut device.zeros([3, 5])?)?;
+    matmul(resources, &a, &a.transpose(), &mut device.zeros([3, 3])?)?;
+    // Wide tiles take over once narrow ones would more than fill the device.
+    let width = 128 * device.properties().multiprocessors + 1;
+    let (a, b) = (device.zeros::<f16>([1, 65])?, device.zeros([65, width])?);
+    matmul(resources, &a, &b, &mut device.zeros([1, width])?)
+}
+
+fn selections(device: &Device, resources: &dyn GpuResources) -> Result<()> {
+    // With the best last, each round crowds the pool.
+    let x = device.upload(&Vec::from_iter((0..1100u16).map(f32::from)))?.reshape([1, 1100])?;
+    top_k(resources, Top::Largest, &x, &mut device.zeros([1, 70])?, &mut device.zeros([1, 70])?)?;
+    // Two blocks share the row.
+    let x = matrix(device, [1, 1 << 14])?;
+    top_k(resources, Top::Smallest, &x, &mut device.zeros([1, 3])?, &mut device.zeros([1, 3])?)?;
+
+    let queries = matrix(device, [2, 3])?;
+    let mut search = KnnSearch::new(resources, Metric::L2, &queries, 5)?;
+    search.add_host(&matrix(device, [40, 3])?.to_vec()?, 3)?;
+    search.finish(&mut device.zeros([2, 5])?, &mut device.zeros([2, 5])?)
+}
