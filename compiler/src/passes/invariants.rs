@@ -133,7 +133,8 @@ fn keep_accumulators(
     });
     let is_alone = |store: &&Inst| {
         let same_place = |inst: &Inst| {
-            inst.op.access() == store.op.access()
+            matches!(inst.op, Op::Load(_) | Op::Store(_))
+                && inst.op.access() == store.op.access()
                 && inst.args[..2] == store.args[..2]
                 && inst.results.len() + inst.args.len() == store.args.len()
                 && inst.accessed_type() == store.accessed_type()

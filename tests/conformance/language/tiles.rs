@@ -56,6 +56,32 @@ fn vectors_of_each_size_stop_at_the_edge() {
 }
 
 #[test]
+fn a_vector_may_start_anywhere() {
+    #[gpu_kernel]
+    fn negate(start: i64, x: &mut [f32], seen: &mut [f32]) {
+        py! {
+            a, b, c, d = cuda.vector.load(x[start:], 4, 9)
+            seen[:] = a, b, c, d
+            cuda.vector.store(x[start:], (-a, -b, -c, -d))
+        }
+    }
+    on_each_device(|device| {
+        let items = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
+        for start in [i64::MIN, -(1 << 32), -9, -4, -3, 4, 6, 8, 12, 1 << 32, 1 << 62, i64::MAX] {
+            let (mut x, mut seen) = (device.upload(&items)?, device.zeros(4)?);
+            negate(device.grid(1, 1), start, &mut x, &mut seen)?;
+            let first = if start < 0 { start + 8 } else { start }.clamp(0, 8) as usize;
+            let (mut expected, mut wanted) = (items, [9.0; 4]);
+            for (item, place) in expected[first..].iter_mut().zip(&mut wanted) {
+                (*place, *item) = (*item, -*item);
+            }
+            assert_eq!([x.to_vec()?, seen.to_vec()?], [&expected[..], &wanted], "from {start}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_slice_is_unpacked_and_assigned_as_a_vector() {
     #[gpu_kernel]
     fn rotate(x: &[f32], y: &mut [f32]) {
@@ -128,6 +154,62 @@ fn a_copy_fills_its_tile() {
         let (x, mut y) = (device.zeros([4, 4])?, device.zeros([4, 12, 12])?);
         stage(device.grid(1, 17), &x, 16, &mut y)?;
         assert_eq!(outcome(device), "ValueError: `thread` must be from 0 to `threads - 1`");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_store_stays_before_a_copy_to_its_element() {
+    #[gpu_kernel]
+    fn replace(turns: usize, x: &mut [i32]) {
+        py! {
+            source, tile = cuda.shared.array(1, int32), cuda.shared.array(1, int32)
+            source[0] = x[0]
+            for turn in range(turns):
+                tile[0] = turn
+                cuda.pipeline.copy(tile, source)
+            cuda.pipeline.commit()
+            cuda.pipeline.wait()
+            x[1] = tile[0]
+        }
+    }
+    on_each_device(|device| {
+        let mut x = device.upload(&[7, -1])?;
+        replace(device.grid(1, 1), 1, &mut x)?;
+        assert_eq!(x.to_vec()?, [7, 7]);
+        Ok(())
+    });
+}
+
+/// Multiplies the corners of shared tiles, whose other elements must not count.
+#[gpu_kernel]
+fn corners(a: &Array<f16, 2>, b: &Array<f16, 2>, c: &mut Array<f32, 2>) {
+    py! {
+        tiles = cuda.shared.array((2, 16, 16), float16)
+        tiles[:, cuda.laneid >> 1, cuda.laneid % 2 :: 2] = math.inf
+        cuda.syncwarp()
+        left, right = tiles[0, :len(a), :a.shape[1]], tiles[1, :len(b), :b.shape[1]]
+        cuda.pipeline.copy(left, a, cuda.laneid, 32)
+        cuda.pipeline.copy(right, b, cuda.laneid, 32)
+        cuda.pipeline.commit()
+        cuda.pipeline.wait()
+        cuda.syncwarp()
+        cuda.mma.store(c, cuda.mma.multiply(cuda.mma.load_a(left), cuda.mma.load_b(right), cuda.mma.zeros()))
+    }
+}
+
+#[test]
+fn a_shared_tile_may_be_cut_short() {
+    on_each_device(|device| {
+        for [m, k, n] in [[16, 16, 16], [9, 8, 8], [15, 13, 11], [3, 0, 2]] {
+            let (a, b) = (numbers(m * k, 3), numbers(k * n, 4));
+            let left = device.upload(&halves(&a))?.reshape([m, k])?;
+            let right = device.upload(&halves(&b))?.reshape([k, n])?;
+            let mut c = device.zeros([m, n])?;
+            corners(device.grid(1, 32), &left, &right, &mut c)?;
+            let dot = |at| (0..k).map(|d| a[at / n * k + d] * b[d * n + at % n]).sum::<f32>();
+            assert_eq!(c.to_vec()?, Vec::from_iter((0..m * n).map(dot)), "{m} x {k} x {n}");
+        }
         Ok(())
     });
 }
