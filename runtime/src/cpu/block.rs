@@ -23,6 +23,8 @@ pub(super) enum Progress {
 pub(super) struct Block<'a> {
     tasks: Vec<Task<'a>>,
     seats: Vec<Seat>,
+    /// For each warp, the lanes that the last [`Block::advance`] left at a pause.
+    sleepers: Vec<u32>,
     pub shared: Bytes,
     /// Whether its threads only waited, throughout the last [`Block::advance`].
     pub was_idle: bool,
@@ -50,7 +52,8 @@ impl<'a> Block<'a> {
         let seat =
             |at: usize| Seat(Rc::new(Cell::new(State::Ended)), Rc::clone(&boards[at / WARP]));
         let seats = (0..threads).map(seat).collect();
-        Self { tasks: Vec::with_capacity(threads), seats, shared, was_idle: false }
+        let (tasks, sleepers) = (Vec::with_capacity(threads), vec![0; boards.len()]);
+        Self { tasks, seats, sleepers, shared, was_idle: false }
     }
 
     /// How many more blocks to start beside the `live` ones, which may be waiting for later blocks.
@@ -71,13 +74,27 @@ impl<'a> Block<'a> {
     }
 
     /// Runs the threads for as long as they need no other block.
+    ///
+    /// It is idle if just its sleepers run, and all come to an idle pause at once. On their way they
+    /// may meet, as a warp does that votes on whether to wait on.
     pub fn advance(&mut self) -> Progress {
+        let progress = self.take_turns();
+        for (sleepers, warp) in self.sleepers.iter_mut().zip(self.seats.chunks(WARP)) {
+            let is_ready = |state| matches!(state, State::Ready(_));
+            *sleepers = if progress == Progress::Stalled { lanes(warp, is_ready) } else { 0 };
+        }
+        progress
+    }
+
+    fn take_turns(&mut self) -> Progress {
         let (mut idle_rounds, mut ended) = (0, 0);
+        let sleepers: u32 = self.sleepers.iter().map(|lanes| lanes.count_ones()).sum();
         self.was_idle = true;
         while idle_rounds < PATIENCE {
             let census = self.round();
             self.was_idle &= !census.worked;
             if census.paused > 0 {
+                self.was_idle &= census.paused == sleepers as usize;
                 idle_rounds = if census.ended > ended { 0 } else { idle_rounds + 1 };
                 ended = census.ended;
                 self.wake(0, |state| matches!(state, State::Paused { .. }));
@@ -113,11 +130,13 @@ impl<'a> Block<'a> {
     /// Runs each warp as far as it gets alone.
     fn round(&mut self) -> Census {
         let mut total = Census::default();
-        for (tasks, warp) in self.tasks.chunks_mut(WARP).zip(self.seats.chunks(WARP)) {
-            let mut census = run(tasks, warp);
+        let warps = self.tasks.chunks_mut(WARP).zip(self.seats.chunks(WARP));
+        for ((tasks, warp), &sleepers) in warps.zip(&self.sleepers) {
+            let mut census = run(tasks, warp, sleepers);
             total.worked |= census.worked;
             while census.in_warp > 0 && (exchange(warp, false) || converge(warp)) {
-                census = run(tasks, warp);
+                census = run(tasks, warp, sleepers);
+                total.worked |= census.worked;
             }
             total.paused += census.paused;
             total.in_warp += census.in_warp;
@@ -130,7 +149,7 @@ impl<'a> Block<'a> {
 }
 
 /// Runs each lane that is ready until it waits or ends.
-fn run(tasks: &mut [Task<'_>], warp: &[Seat]) -> Census {
+fn run(tasks: &mut [Task<'_>], warp: &[Seat], mut sleepers: u32) -> Census {
     let mut context = Context::from_waker(Waker::noop());
     let mut census = Census::default();
     for (task, seat) in tasks.iter_mut().zip(warp) {
@@ -139,8 +158,14 @@ fn run(tasks: &mut [Task<'_>], warp: &[Seat]) -> Census {
             if task.as_mut().poll(&mut context).is_ready() {
                 state.set(State::Ended);
             }
-            census.worked = census.worked || !matches!(state.get(), State::Paused { idle: true });
+            census.worked = census.worked
+                || sleepers & 1 == 0
+                || matches!(
+                    state.get(),
+                    State::Paused { idle: false } | State::GridBarrier | State::Ended
+                );
         }
+        sleepers >>= 1;
         match state.get() {
             State::Paused { .. } => census.paused += 1,
             State::Warp { .. } | State::ActiveMask { .. } => census.in_warp += 1,

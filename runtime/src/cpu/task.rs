@@ -95,17 +95,22 @@ impl Seat {
         Wait(&self.0)
     }
 
-    /// Lets the block's other threads run.
+    /// Lets the block's other threads run. `idle` says that the thread has changed nothing since its
+    /// last pause, and will change nothing until another thread does.
     #[inline]
-    pub fn pause(&self) -> Wait<'_> {
-        self.spin(false)
+    pub(super) fn pause(&self, idle: bool) -> Wait<'_> {
+        self.wait(State::Paused { idle })
     }
 
-    /// Likewise. `idle` says that the thread has changed nothing since its last pause, and will
-    /// change nothing until another thread does.
+    /// Pauses a loop whose further turns depend on `state` and on memory alone. `last` is the state
+    /// at its last pause, unless it has changed memory since.
     #[inline]
-    pub fn spin(&self, idle: bool) -> Wait<'_> {
-        self.wait(State::Paused { idle })
+    pub fn pause_at<const N: usize>(
+        &self,
+        state: [u64; N],
+        last: &mut Option<[u64; N]>,
+    ) -> Wait<'_> {
+        self.pause(last.replace(state) == Some(state))
     }
 
     /// Waits for the block, and counts the true votes.

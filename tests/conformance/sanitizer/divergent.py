@@ -80,3 +80,12 @@ def shuffle_from_a_returned_lane(mended, out, flags):
             total += other
     if t == 0:
         out[0] = total  # bug
+
+
+def returned_lane_wins_a_comparison(mended, out, flags):
+    best = t = cuda.threadIdx.x
+    if t >= (32 if mended else 20):
+        return
+    if cuda.shfl_down_sync(ALL, t, 16) > best:  # bug
+        best = -1
+    out[t] = best  # bug

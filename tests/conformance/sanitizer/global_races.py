@@ -107,3 +107,13 @@ def written_after_the_signal(mended, out, flags):
         cuda.atomic.exch(flags, block, 1)
         if not mended:
             out[block] = total  # bug
+
+
+def count_read_by_the_last_thread(mended, out, flags):
+    i = cuda.grid(1)
+    slot = cuda.atomic.add(flags, 0, 1)  # bug
+    out[slot] = 1
+    if mended:
+        cuda.cg.this_grid().sync()
+    if i == 63:
+        flags[1] = flags[0]  # bug

@@ -120,6 +120,7 @@ planted! { global_races, "conformance/sanitizer/global_races.py", 4:
     ticket_taken_too_early "RaceError: two threads use out[1] in no fixed order",
     flag_is_a_plain_store "RaceError: two threads use flags[0] in no fixed order",
     written_after_the_signal "RaceError: two threads use out[3] in no fixed order",
+    count_read_by_the_last_thread "RaceError: two threads use flags[0] in no fixed order",
 }
 
 planted! { unwritten, "conformance/sanitizer/unwritten.py", 1:
@@ -142,6 +143,7 @@ planted! { divergent, "conformance/sanitizer/divergent.py", 1:
     masks_disagree "WarpError: a mask names a lane that waits for something else",
     vote_meets_shuffle "WarpError: a mask names a lane that waits for something else",
     shuffle_from_a_returned_lane "WarpError: a shuffle reads lane 24, which takes no part in it",
+    returned_lane_wins_a_comparison "WarpError: a shuffle reads lane 20, which takes no part in it",
 }
 
 planted! { tiles, "conformance/sanitizer/tiles.py", 1:
@@ -159,6 +161,9 @@ planted! { deadlocks, "conformance/sanitizer/deadlocks.py", 4:
     barrier_under_a_lock "DeadlockError: a loop waits for a change that no thread can make",
     signal_after_a_grid_barrier "DeadlockError: a loop waits for a change that no thread can make",
     signal_never_sent "DeadlockError: a loop waits for a change that no thread can make",
+    barrier_under_a_lock_that_backs_off "DeadlockError: a loop waits for a change that no thread can make",
+    barrier_in_the_loop_of_a_lock "DeadlockError: a loop waits for a change that no thread can make",
+    lanes_vote_while_others_are_at_a_barrier "DeadlockError: a loop waits for a change that no thread can make",
 }
 
 #[test]

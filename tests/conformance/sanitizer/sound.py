@@ -104,3 +104,37 @@ def slow_signal(turns, cells):
             pass
     cuda.syncthreads()
     cuda.atomic.add(cells, 2, cuda.atomic.load(cells, 1))
+
+
+def relay(turn):
+    """Each block's loop repeats one swap, and the blocks' turns come from the last to the first."""
+    own = cuda.gridDim.x - 1 - cuda.blockIdx.x
+    while cuda.atomic.cas(turn, 0, own, own + 1) < cuda.gridDim.x:
+        pass
+
+
+def patient_blocks(cells):
+    """A block waits as one, for a thread that first gives up on a signal."""
+    if cuda.blockIdx.x < cuda.gridDim.x - 1:
+        while not cuda.syncthreads_or(cuda.threadIdx.x == 0 and cuda.atomic.load(cells, 1) != 0):
+            pass
+    elif cuda.threadIdx.x == 0:
+        patience = 1e30
+        while cuda.atomic.load(cells, 0) == 0 and patience > 1:
+            patience *= 0.997
+        cuda.atomic.store(cells, 1, 1)
+    cuda.atomic.add(cells, 2, 1)
+
+
+def best_of_half_a_warp(out):
+    """The upper lanes branch on values from outside the mask, and their results are ignored."""
+    at = t = cuda.threadIdx.x
+    if t < 16:
+        best, distance = t * 7 % 16, 8
+        while distance > 0:
+            other, other_at = cuda.shfl_down_sync(0xFFFF, (best, at), distance)
+            if other > best or (other == best and other_at < at):
+                best, at = other, other_at
+            distance //= 2
+    if t == 0:
+        out[0] = at

@@ -18,6 +18,12 @@ fn early_return(n: i32, out: &mut [i32]);
 fn float_extremes(highest: &mut [f32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
 fn slow_signal(turns: i32, cells: &mut [i32]);
+#[gpu_kernel(file = "conformance/sanitizer/sound.py")]
+fn relay(turn: &mut [i32]);
+#[gpu_kernel(file = "conformance/sanitizer/sound.py")]
+fn patient_blocks(cells: &mut [i32]);
+#[gpu_kernel(file = "conformance/sanitizer/sound.py")]
+fn best_of_half_a_warp(out: &mut [i32]);
 
 fn everywhere(test: impl Fn(&Device) -> chalco::Result<()>) {
     test(&Device::sanitizer()).unwrap();
@@ -83,6 +89,27 @@ fn a_long_wait_is_no_deadlock() {
         let mut cells = device.zeros(3)?;
         slow_signal(device.grid(12, 64), 30_000, &mut cells)?;
         assert_eq!(cells.to_vec()?, [30_001, 1, 12 * 64]);
+        Ok(())
+    });
+}
+
+#[test]
+fn loops_that_seem_to_wait_may_be_at_work() {
+    everywhere(|device| {
+        let (mut turn, mut cells) = (device.zeros(1)?, device.zeros(3)?);
+        relay(device.grid(40, 1), &mut turn)?;
+        patient_blocks(device.grid(3, 8), &mut cells)?;
+        assert_eq!((turn.get([0])?, cells.to_vec()?), (40, vec![0, 1, 24]));
+        Ok(())
+    });
+}
+
+#[test]
+fn an_ignored_result_may_depend_on_an_absent_lane() {
+    everywhere(|device| {
+        let mut at = device.zeros(1)?;
+        best_of_half_a_warp(device.grid(1, 32), &mut at)?;
+        assert_eq!(at.get([0])?, 9);
         Ok(())
     });
 }

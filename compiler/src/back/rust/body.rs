@@ -1,8 +1,6 @@
 //! Prints control flow, which Rust's labelled blocks and loops match one for one.
 
-use rustc_hash::FxHashSet;
-
-use super::{Text, operand};
+use super::{Text, influence, operand};
 use crate::ir::*;
 
 /// How many turns a loop that may be waiting takes before other threads get theirs.
@@ -19,11 +17,25 @@ pub(super) struct Printer<'a> {
     pub targets: Vec<(Label, &'a [Var])>,
     /// How many [`Op::ActiveMask`] have been printed.
     pub places: u32,
+    /// The enclosing loop that may be waiting, unless this turn is already known to do more.
+    pub idle: Option<Label>,
 }
 
 impl<'a> Printer<'a> {
     pub fn region(&mut self, region: &'a [Stmt]) {
-        region.iter().for_each(|stmt| self.stmt(stmt));
+        let idle = self.idle;
+        for stmt in region {
+            if let Some(label) = self.idle.take_if(|_| is_work(stmt)) {
+                self.text.line(&forget_last_pause(label));
+            }
+            self.stmt(stmt);
+            if let (Some(label), Stmt::Inst(inst)) = (self.idle, stmt)
+                && let Some(changed) = self.has_changed(inst)
+            {
+                emit!(self.text, "if {changed} {{ {} }}", forget_last_pause(label));
+            }
+        }
+        self.idle = idle;
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
@@ -53,9 +65,9 @@ impl<'a> Printer<'a> {
         for (&param, &init) in repeat.params.iter().zip(&repeat.init) {
             emit!(self.text, "let mut {} = {};", operand(param.into()), operand(init));
         }
-        let spins = self.waits && only_waits(repeat);
-        if spins {
-            emit!(self.text, "let entered{label} = turns;");
+        let idle = (self.waits && !repeat.finite).then_some(repeat.label);
+        if idle.is_some() {
+            emit!(self.text, "let mut {}", forget_last_pause(repeat.label));
         }
         if let Some(Counter { index, start, stop, step, stepping }) = repeat.counter {
             let goes_on = match stepping {
@@ -72,22 +84,23 @@ impl<'a> Printer<'a> {
             emit!(self.text, "'l{label}: loop {{");
         }
         if !repeat.finite {
-            self.poll(spins.then_some(label));
+            self.poll(repeat);
         }
         self.targets.push((repeat.label, &repeat.params));
+        let outer = std::mem::replace(&mut self.idle, idle);
         self.region(&repeat.body);
+        self.idle = outer;
         self.targets.pop();
         self.text.line("}");
     }
 
-    /// `spinning` is the label of a loop that only waits.
-    fn poll(&mut self, spinning: Option<u32>) {
+    fn poll(&mut self, repeat: &Loop) {
         self.text.line("turns = u32::wrapping_add(turns, 1);");
         if self.waits {
-            let pause = spinning.map_or("pause()".into(), |label| {
-                format!("spin(u32::wrapping_sub(turns, entered{label}) > {TURNS_PER_PAUSE})")
-            });
-            emit!(self.text, "if turns % {TURNS_PER_PAUSE} == 0 {{ seat.{pause}.await; }}");
+            let state = Vec::from_iter(influence::steering(repeat).into_iter().map(bits));
+            let pause =
+                format!("seat.pause_at([{}], &mut last{})", state.join(", "), repeat.label.0);
+            emit!(self.text, "if turns % {TURNS_PER_PAUSE} == 0 {{ {pause}.await; }}");
         }
         let gives_up = format!("turns % {TURNS_PER_POLL} == 0 && thread.grid.has_faulted()");
         emit!(self.text, "if {gives_up} {{ return; }}");
@@ -109,29 +122,33 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// Whether a turn of the loop can only repeat the last one, until another thread changes memory.
-fn only_waits(repeat: &Loop) -> bool {
-    let (mut varying, mut writes) = (FxHashSet::default(), 0);
-    let changes = any_stmt(&repeat.body, |stmt| {
-        let Stmt::Inst(Inst { op, args, .. }) = stmt else {
-            varying.extend(stmt.results());
-            return matches!(stmt, Stmt::Loop(_));
-        };
-        let varies = args.iter().any(|arg| arg.is_among(&varying));
-        if varies || op.access().is_some() {
-            varying.extend(stmt.results());
-        }
-        match op {
-            Op::Atomic((_, AtomicOp::Load)) | Op::Fence(_) | Op::Sleep | Op::Check(_) => false,
-            Op::Atomic((_, AtomicOp::Add | AtomicOp::Or)) => args[2].as_int() != Some(0),
-            Op::Atomic((_, AtomicOp::Exchange)) | Op::CompareSwap(_) => {
-                writes += 1;
-                varies || writes > 1
-            }
-            _ => !matches!(op.effect(), Effect::Pure | Effect::Read),
-        }
-    });
-    !changes && repeat.counter.is_none() && repeat.params.is_empty()
+/// Whether a loop that comes to this statement does more than wait. An atomic tells for itself.
+fn is_work(stmt: &Stmt) -> bool {
+    let stores = |op: Op| op.effect() == Effect::Write && !matches!(op, Op::Check(_));
+    match stmt {
+        Stmt::Inst(inst) => stores(inst.op) || inst.op == Op::GridBarrier,
+        Stmt::Loop(_) => any_stmt(std::slice::from_ref(stmt), |inner| match inner {
+            Stmt::Inst(Inst { op: Op::Atomic((_, atomic)), .. }) => *atomic != AtomicOp::Load,
+            Stmt::Inst(inst) => is_work(inner) || matches!(inst.op, Op::CompareSwap(_)),
+            // Memory may change while it pauses, unseen by the rest of the outer turn.
+            Stmt::Loop(repeat) => !repeat.finite,
+            Stmt::If { .. } | Stmt::Block { .. } | Stmt::Jump { .. } => false,
+        }),
+        Stmt::If { .. } | Stmt::Block { .. } | Stmt::Jump { .. } => false,
+    }
+}
+
+fn forget_last_pause(label: Label) -> String {
+    format!("last{} = ::core::option::Option::None;", label.0)
+}
+
+fn bits(var: Var) -> String {
+    let name = operand(var.into());
+    if var.ty.is_float() {
+        format!("{}::to_bits({name}) as u64", var.ty.name())
+    } else {
+        format!("{name} as u64")
+    }
 }
 
 /// The start of a statement that defines `vars`.

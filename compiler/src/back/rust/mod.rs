@@ -9,6 +9,7 @@ macro_rules! emit {
 
 mod body;
 mod conditions;
+mod influence;
 mod listing;
 mod operation;
 mod steps;

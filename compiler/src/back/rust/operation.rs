@@ -87,11 +87,7 @@ impl Printer<'_> {
                 let global = self.is_argument(access);
                 self.update(access, inst, &updated(atomic, to, c, global))
             }
-            Op::CompareSwap(access) => self.update(
-                access,
-                inst,
-                &format!("if old == {c} {{ {} }} else {{ old }}", args[3]),
-            ),
+            Op::CompareSwap(access) => self.update(access, inst, &swapped(c, &args[3])),
             Op::Clear(array) => {
                 let Space::Local { bytes } = self.interface.array(array).space else {
                     unreachable!("only local arrays are cleared")
@@ -165,6 +161,19 @@ impl Printer<'_> {
         guarded(self.write_guard(access, inst), update, ty)
     }
 
+    /// For an atomic that has just run, the test of whether it left another value than it found.
+    pub fn has_changed(&self, inst: &Inst) -> Option<String> {
+        let (old, arg) = (*inst.results.first()?, |at: usize| operand(inst.args[at]));
+        let new = match inst.op {
+            Op::Atomic((access, atomic)) if atomic != AtomicOp::Load => {
+                updated(atomic, old.ty, &arg(2), self.is_argument(access))
+            }
+            Op::CompareSwap(_) => swapped(&arg(2), &arg(3)),
+            _ => return None,
+        };
+        Some(format!("{{ let old = {}; old != {new} }}", operand(old.into())))
+    }
+
     fn write_guard(&self, access: Access, inst: &Inst) -> Option<String> {
         let own = (inst.args[1] != Value::TRUE).then(|| operand(inst.args[1]));
         let sound = self.is_argument(access).then(|| "sound".to_owned());
@@ -210,6 +219,10 @@ fn updated(atomic: AtomicOp, ty: Type, operand: &str, global: bool) -> String {
             format!("if old == 0 || old > {operand} {{ {operand} }} else {{ old - 1 }}")
         }
     }
+}
+
+fn swapped(expected: &str, new: &str) -> String {
+    format!("if old == {expected} {{ {new} }} else {{ old }}")
 }
 
 /// The lane to read, which is past 31 where a lane keeps its own value.

@@ -6,6 +6,7 @@ use std::fmt::{Debug, Write};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::influence;
 use crate::ir::*;
 use crate::source::{FileId, Span};
 
@@ -27,6 +28,7 @@ pub(super) struct Steps<'a> {
     labels: usize,
     targets: FxHashMap<Label, (usize, &'a [Var])>,
     used: FxHashSet<Var>,
+    compared: FxHashSet<Var>,
     /// The calls whose loads are not plain ones, and what is added to their name.
     special_loads: FxHashMap<Span, &'static str>,
 }
@@ -63,6 +65,7 @@ impl<'a> Steps<'a> {
             labels: 0,
             targets: FxHashMap::default(),
             used,
+            compared: influence::compared(interface, &body.statements),
             special_loads,
         };
         steps.region(&body.statements);
@@ -113,7 +116,9 @@ impl<'a> Steps<'a> {
     fn region(&mut self, region: &'a [Stmt]) {
         let first_register = self.next_register;
         for stmt in region {
-            self.declare(stmt.results());
+            if !matches!(stmt, Stmt::Loop(_)) {
+                self.declare(stmt.results());
+            }
             match stmt {
                 Stmt::Inst(inst) => self.inst(inst),
                 Stmt::If { condition, then, otherwise, span } => {
@@ -149,6 +154,12 @@ impl<'a> Steps<'a> {
 
     fn repeat(&mut self, repeat: &'a Loop) {
         let (top, end) = (self.new_label(), self.new_label());
+        let steering = if repeat.finite { Vec::new() } else { influence::steering(repeat) };
+        self.declare(&steering);
+        let deciding_registers = self.next_register;
+        for param in repeat.params.iter().filter(|param| !steering.contains(param)) {
+            self.declare(&[*param]);
+        }
         self.locate(repeat.span);
         self.assign(&repeat.params, &repeat.init);
         if let Some(Counter { index, start, .. }) = repeat.counter {
@@ -163,7 +174,7 @@ impl<'a> Steps<'a> {
             self.control("unless", &[goes_on, end]);
         }
         if !repeat.finite {
-            self.control("poll", &[]);
+            self.control("poll", &[deciding_registers]);
         }
         self.labelled(repeat.label, &repeat.params, &repeat.body);
         if let Some(Counter { index, step, .. }) = repeat.counter {
@@ -226,13 +237,18 @@ impl<'a> Steps<'a> {
             Op::Load(_) => name += self.special_loads.get(span).unwrap_or(&""),
             Op::Atomic((_, atomic)) => {
                 variant(&atomic);
-                numbers.push(is_used.into());
+                numbers.extend(self.fate(results[0]));
             }
-            Op::CompareSwap(_) => numbers.push(is_used.into()),
+            Op::CompareSwap(_) => numbers.extend(self.fate(results[0])),
             Op::Print(format) => self.pieces(format, args),
             _ => {}
         }
         self.step(&name, ty, &numbers);
+    }
+
+    /// Whether an atomic's result is used, and whether it is compared.
+    fn fate(&self, result: Var) -> [usize; 2] {
+        [&self.used, &self.compared].map(|vars| vars.contains(&result).into())
     }
 
     fn pieces(&mut self, format: u32, operands: &[Value]) {

@@ -37,7 +37,8 @@ pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
     }
     text.line("let mut sound = true;");
     text.line("let mut turns = 0u32;");
-    Printer { text, interface, waits, targets: Vec::new(), places: 0 }.region(statements);
+    Printer { text, interface, waits, targets: Vec::new(), places: 0, idle: None }
+        .region(statements);
     text.line(if waits { "}}))" } else { "})" });
 }
 

@@ -86,9 +86,8 @@ impl Thread<'_> {
                 *written |= kind.writes();
             }
             if let Some(settled) = settled {
-                let counts = kind.is_atomic() && access.to.is_some();
                 let (known, barrier) = (&member.knowledge.known, team.last_barrier);
-                let view = Viewpoint { known, barrier, settled, counts };
+                let view = Viewpoint { known, barrier, settled, counts: access.counts };
                 history::record(memory.history(cell), new, &view, |old| {
                     launch.findings.race([old, &new], access, offset);
                 });

@@ -48,7 +48,7 @@ pub(super) struct Viewpoint<'a> {
     pub barrier: u64,
     /// No access from before this time can race with any to come.
     pub settled: u64,
-    /// Whether it makes an atomic and uses the result. It then knows that the element's earlier
+    /// Whether it makes an atomic and compares the result. It then knows that the element's earlier
     /// atomics are done, as the last block to take a ticket does.
     pub counts: bool,
 }

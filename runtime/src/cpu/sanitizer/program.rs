@@ -39,8 +39,10 @@ pub(super) enum Action {
         condition: usize,
         step: usize,
     },
-    /// Starts a turn of a loop that may not end.
-    Poll,
+    /// Starts a turn of a loop that may not end. So many of the first registers decide what it does.
+    Poll {
+        deciding: usize,
+    },
     Check {
         ok: usize,
         index: usize,
@@ -82,6 +84,8 @@ pub(super) struct Access {
     pub kind: Kind,
     /// Whether the old bits matter.
     pub reads: bool,
+    /// Whether it is an atomic whose result is compared, as a ticket is, or a listening load.
+    pub counts: bool,
     pub array: usize,
     pub bytes: i64,
     pub offset: usize,
@@ -209,7 +213,7 @@ impl Reader<'_> {
             }
             ("goto", &[step]) => Action::Goto { step },
             ("unless", &[condition, step]) => Action::Unless { condition, step },
-            ("poll", _) => Action::Poll,
+            ("poll", &[deciding]) => Action::Poll { deciding },
             ("sleep", _) => return Some(()),
             ("param", &[to, word]) => given(to, Given::Word(word)),
             ("thread_idx", &[to, axis]) => given(to, Given::ThreadIdx(axis)),
@@ -266,6 +270,7 @@ impl Reader<'_> {
                 let access = Access {
                     kind,
                     reads,
+                    counts: kind.is_atomic() && (head == "load" || numbers.ends_with(&[1])),
                     array,
                     bytes,
                     offset,
@@ -295,7 +300,7 @@ impl Reader<'_> {
                     add(kind, [offset, guard, array], None, [value; 2], |_, new, _| new);
                 }
             }
-            (_, &[to, offset, guard, ref operands @ .., array, is_used]) => {
+            (_, &[to, offset, guard, ref operands @ .., array, is_used, _is_compared]) => {
                 let space = self.listing.arrays[array].space;
                 let name = match (variant, ty) {
                     ("", _) => head,

@@ -2,6 +2,8 @@
 //!
 //! Sound code does that, and then ignores the value. So only a use is a finding.
 
+use std::ops::Range;
+
 use super::findings::Findings;
 use super::meetings::Spot;
 use super::program::{Access, Action, Exchange, Meeting, Step};
@@ -19,6 +21,8 @@ pub(super) struct Strays {
     /// Whether one ever has.
     pub any: bool,
     registers: Vec<Option<Stray>>,
+    /// The steps that the thread is among, if such a value chooses between them.
+    choice: Option<(Range<usize>, Stray)>,
 }
 
 impl Strays {
@@ -35,8 +39,23 @@ impl Strays {
     }
 
     /// Looks at a step that is about to run.
-    pub fn follow(&mut self, step: &Step, values: &[u64], spot: Spot, findings: &mut Findings) {
+    pub fn follow(&mut self, steps: &[Step], values: &[u64], spot: Spot, findings: &mut Findings) {
+        if let Some((arms, stray)) = self.choice.take_if(|(arms, _)| !arms.contains(&spot.step)) {
+            for step in &steps[arms] {
+                if let Action::Compute { to, .. } | Action::Given { to, .. } = step.action {
+                    self.set(to, Some(stray));
+                }
+            }
+        }
+        let step = &steps[spot.step];
         let used: &[usize] = match step.action {
+            _ if self.choice.is_some() => return,
+            Action::Unless { condition, .. }
+                if let Some(stray) = self.get(condition)
+                    && let Some(arms) = mere_choice(steps, spot.step) =>
+            {
+                return self.choice = Some((arms, stray));
+            }
             Action::Compute { to, args, .. } => {
                 return self.set(to, self.result(step.name, args, values));
             }
@@ -70,4 +89,18 @@ impl Strays {
             _ => self.get(a).or(self.get(b)).or(self.get(c)),
         }
     }
+}
+
+/// The steps from a branch to where its paths meet again, if they do nothing but set registers.
+fn mere_choice(steps: &[Step], branch: usize) -> Option<Range<usize>> {
+    let (mut at, mut end) = (branch, branch + 1);
+    while at < end {
+        match steps[at].action {
+            Action::Compute { .. } | Action::Given { .. } => {}
+            Action::Goto { step } | Action::Unless { step, .. } if step > at => end = end.max(step),
+            _ => return None,
+        }
+        at += 1;
+    }
+    Some(branch..end)
 }

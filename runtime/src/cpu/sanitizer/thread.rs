@@ -26,7 +26,7 @@ pub(super) struct Thread<'a> {
     pub locals: Vec<Memory>,
     pub copies: Copies,
     pub has_faulted: bool,
-    /// Its step and its registers at its last pause, unless it has changed memory since.
+    /// Its step and its deciding registers at its last pause, unless it has changed memory since.
     pub last_pause: Option<(usize, Box<[u64]>)>,
     who: Who,
     /// The step that it is at.
@@ -39,7 +39,8 @@ pub(super) struct Thread<'a> {
 /// Why a thread can't go on alone.
 enum Stop {
     End,
-    Pause,
+    /// So many of the first registers decide what it does next.
+    Pause(usize),
     Meet(Meeting),
 }
 
@@ -75,11 +76,11 @@ impl<'a> Thread<'a> {
             let stop = self.resume(&mut team.borrow_mut(), &mut launch.borrow_mut());
             match stop {
                 Stop::End => break,
-                Stop::Pause => {
-                    let now = Some((self.step, self.registers.clone()));
+                Stop::Pause(deciding) => {
+                    let now = Some((self.step, self.registers[..deciding].into()));
                     let idle = std::mem::replace(&mut self.last_pause, now) == self.last_pause;
                     team.borrow_mut().spinning = Some(self.spot());
-                    seat.spin(idle).await;
+                    seat.pause(idle).await;
                 }
                 Stop::Meet(meeting) => {
                     self.meet(meeting, &seat, &team, launch).await;
@@ -100,7 +101,7 @@ impl<'a> Thread<'a> {
             let (step, registers) = (&steps[self.step], &mut *self.registers);
             if self.strays.any {
                 let spot = Spot { step: self.step, who: self.who };
-                self.strays.follow(step, registers, spot, &mut launch.findings);
+                self.strays.follow(steps, registers, spot, &mut launch.findings);
             }
             self.step = match step.action {
                 Action::Compute { function, to, args: [a, b, c] } => {
@@ -131,12 +132,12 @@ impl<'a> Thread<'a> {
                 }
             }
             Action::Given { to, what } => self.set(to, self.given(what)),
-            Action::Poll => {
+            Action::Poll { deciding } => {
                 self.turns = self.turns.wrapping_add(1);
                 if self.turns.is_multiple_of(TURNS_PER_POLL) && launch.fault.is_some() {
                     return Some(Stop::End);
                 }
-                return self.turns.is_multiple_of(TURNS_PER_PAUSE).then_some(Stop::Pause);
+                return self.turns.is_multiple_of(TURNS_PER_PAUSE).then_some(Stop::Pause(deciding));
             }
             Action::Check { index, size, site, .. } => {
                 let [block, thread] = self.setting.indices(self.who).map(|at| at.map(u64::from));
