@@ -9,8 +9,8 @@ use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 const EXIT_CODES: &str = "\
 Exit codes:
   0  all is well
-  1  a kernel has errors, or a device failed
-  2  the command line is wrong, or a file can't be read or written
+  1  a file or a kernel has errors, a file has no kernels, or a device failed
+  2  the command line is wrong, or a file can't be opened or written
   3  a kernel doesn't compile with the guessed types, but may with others";
 
 /// Checks, binds, prints and explains GPU kernels written in Python.
@@ -66,7 +66,7 @@ pub struct Emit {
     pub to: Form,
     /// The version whose PTX to print, such as `general` [default: the fastest]
     #[arg(long, value_name = "NAME")]
-    pub version: Option<String>,
+    pub kernel_version: Option<String>,
 }
 
 /// Names one instance of one kernel.

@@ -44,7 +44,11 @@ pub fn run(Bind { file, choice }: &Bind, out: &mut dyn Write) -> Result<Status> 
         kernels.into_iter().map(|kernel| binder.bind(kernel)).collect::<Result<Vec<_>>>()?;
 
     writeln!(out, "use chalco::prelude::*;")?;
-    binder.structs.definitions().try_for_each(|text| writeln!(out, "\n{text}"))?;
+    let live = bound.iter().filter(|(_, status)| *status == Status::Fine);
+    let live: String = live.map(|(text, _)| &**text).collect();
+    for (text, is_needed) in binder.structs.definitions(&live) {
+        writeln!(out, "\n{}", if is_needed { text } else { commented(text.lines()) })?;
+    }
     bound.iter().try_for_each(|(text, _)| writeln!(out, "\n{text}"))?;
     let left_out = bound.iter().filter(|(_, status)| *status != Status::Fine).count();
     if left_out > 0 {
@@ -53,6 +57,10 @@ pub fn run(Bind { file, choice }: &Bind, out: &mut dyn Write) -> Result<Status> 
         remark(&diagnostic(Level::Warning, &message));
     }
     Ok(bound.iter().map(|&(_, status)| status).max().unwrap_or(Status::Fine))
+}
+
+fn commented<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    lines.map(|line| format!("// {line}")).collect::<Vec<_>>().join("\n")
 }
 
 impl Binder<'_> {
@@ -78,14 +86,15 @@ impl Binder<'_> {
         };
         let heading = format!("`{name}` {problem}:");
         let lines = heading.lines().chain(message.lines().take(1)).chain(text.lines());
-        Ok((
-            lines.map(|line| format!("// {line}")).collect::<Vec<_>>().join("\n"),
-            verdict.status(),
-        ))
+        Ok((commented(lines), verdict.status()))
     }
 
     /// Reads the declaration back, as a build would.
     fn try_out(&self, text: &str) -> Result<Verdict> {
+        if let Some(field) = self.structs.impossible_field(text) {
+            let problem = format!("no Rust struct can have a field named `{field}`");
+            return Ok(Verdict::of(Types::Broken(vec![problem])));
+        }
         let found = declared::from_rust(Path::new("the declaration"), text, self.root)?.pop();
         let instances =
             found.map_or_else(|| Err(vec!["Rust can't spell this".into()]), |it| it.instances);

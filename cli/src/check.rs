@@ -24,7 +24,7 @@ pub struct Verdict {
 }
 
 pub fn run(Check { files, choice, signature }: &Check, out: &mut dyn Write) -> Result<Status> {
-    let (mut statuses, mut worst, mut guessed) = (Vec::new(), Status::Fine, false);
+    let (mut statuses, mut bad_files, mut guessed) = (Vec::new(), Vec::new(), false);
     for path in files {
         match kernel::find(path, choice, signature.text.as_deref()) {
             Ok(kernels) if kernels.is_empty() && files.len() == 1 => {
@@ -39,7 +39,7 @@ pub fn run(Check { files, choice, signature }: &Check, out: &mut dyn Write) -> R
             // One bad file doesn't hide the others.
             Err(Failure::Stopped(status, messages)) if files.len() > 1 => {
                 messages.iter().for_each(|message| remark(&diagnostic(Level::Error, message)));
-                worst = worst.max(status);
+                bad_files.push(status);
             }
             Err(failure) => return Err(failure),
         }
@@ -53,12 +53,11 @@ pub fn run(Check { files, choice, signature }: &Check, out: &mut dyn Write) -> R
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, name)| format!(", {count} {name}"));
-    writeln!(
-        out,
-        "\n{BOLD}{}{}{BOLD:#}",
-        counted(statuses.len(), "kernel"),
-        counts.collect::<String>()
-    )?;
+    let mut summary = counted(statuses.len(), "kernel") + &counts.collect::<String>();
+    if !bad_files.is_empty() {
+        summary += &format!("; {} not checked", counted(bad_files.len(), "file"));
+    }
+    writeln!(out, "\n{BOLD}{summary}{BOLD:#}")?;
     if statuses.contains(&Status::Undecided) {
         writeln!(
             out,
@@ -71,7 +70,7 @@ pub fn run(Check { files, choice, signature }: &Check, out: &mut dyn Write) -> R
             "`chalco bind` gives the reason for each guess; --kernel and --signature replace them."
         )?;
     }
-    Ok(statuses.into_iter().max().unwrap_or(Status::Failed).max(worst))
+    Ok(statuses.into_iter().chain(bad_files).max().unwrap_or(Status::Failed))
 }
 
 fn report(
@@ -104,6 +103,7 @@ fn report(
     for (level, messages) in groups {
         for message in messages {
             let message = message
+                .replace("a value with `consts(", "a value in the attribute: `consts(")
                 .replace("in the attribute: `consts(", "in the attribute or --options: `consts(");
             diagnostic(level, &message).lines().try_for_each(|line| writeln!(out, "    {line}"))?;
         }

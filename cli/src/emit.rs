@@ -8,9 +8,14 @@ use crate::arguments::{Emit, Form};
 use crate::kernel;
 use crate::output::{Level, Result, Status, diagnostic, misuse, remark};
 
-pub fn run(Emit { one, to, version }: &Emit, out: &mut dyn Write) -> Result<Status> {
+pub fn run(
+    Emit { one, to, kernel_version: version }: &Emit,
+    out: &mut dyn Write,
+) -> Result<Status> {
     if version.is_some() && *to != Form::Ptx {
-        return Err(misuse("--version goes with `--to ptx`, as only PTX has a text for each"));
+        return Err(misuse(
+            "--kernel-version goes with `--to ptx`, as only PTX has a text for each",
+        ));
     }
     let request = kernel::one(one)?;
     let Outcome { kernel, errors, warnings, .. } = compile(&request);

@@ -41,7 +41,15 @@ pub fn within_crate(path: &Path) -> Option<(PathBuf, PathBuf)> {
 pub fn find(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Vec<Kernel>> {
     let unreadable =
         |cause: &dyn std::fmt::Display| misuse(format!("can't read {}: {cause}", path.display()));
-    if !fs::metadata(path).map_err(|error| unreadable(&error))?.is_file() {
+    let metadata = fs::metadata(path).map_err(|error| unreadable(&error))?;
+    if metadata.is_dir() {
+        let example = path.join("*.py");
+        return Err(unreadable(&format!(
+            "it is a folder; name files, as in {}",
+            example.display()
+        )));
+    }
+    if !metadata.is_file() {
         return Err(unreadable(&"it is not a file"));
     }
     fs::File::open(path).map_err(|error| unreadable(&error))?;
@@ -54,7 +62,11 @@ pub fn find(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Vec
     if signature.is_some() || choice.options.is_some() {
         return Err(misuse("a Rust file has its own signatures and options"));
     }
-    let text = fs::read_to_string(path).map_err(|error| unreadable(&error))?;
+    let text =
+        String::from_utf8(fs::read(path).map_err(|error| unreadable(&error))?).map_err(|_| {
+            let message = format!("can't read {}: Rust must be saved as UTF-8", path.display());
+            Failure::Stopped(Status::Failed, vec![message])
+        })?;
     let root = within_crate(path).map_or_else(|| ".".into(), |(root, _)| root);
     let all = declared::from_rust(path, &text, &root)?.into_iter().map(
         |Found { name, line, instances }| Kernel {
@@ -81,6 +93,14 @@ fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Ve
     let names = match &choice.kernel {
         Some(name) => {
             let line = listed.iter().find(|kernel| kernel.name == *name).map(|kernel| kernel.line);
+            // Any function may be named, and so may a factory's call.
+            if line.is_none()
+                && let Err(errors) = inspect::infer(&declare(name)?[0].request, choice.defaults())
+            {
+                let kernels = self::listed(listed.iter().map(|kernel| &*kernel.name));
+                let note = format!("note: {} has these kernels: {kernels}", path.display());
+                return Err(misuse(format!("{}\n{note}", texts(errors).join("\n"))));
+            }
             vec![(name.clone(), line)]
         }
         None if signature.is_some() && listed.len() > 1 => {
@@ -121,10 +141,8 @@ pub fn one(One { file, choice, signature, instance }: &One) -> Result<Request> {
         (Types::Inferred(..), Some(_)) => Err(misuse("--instance needs a generic --signature")),
         (Types::Inferred(request, Inferred { guesses, errors, doubts, .. }), None) => {
             if guesses.iter().any(Option::is_some) {
-                let signature = rust_types::signature(&request.params);
-                note(format!(
-                    "the types are guessed; if they are wrong, change --signature '{signature}'"
-                ));
+                let flags = rust_types::flags(&request.params);
+                note(format!("the types are guessed; if they are wrong, change {flags}"));
             }
             match (errors.is_empty(), doubts.is_empty()) {
                 (true, true) => Ok(*request),

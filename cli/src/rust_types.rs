@@ -31,8 +31,11 @@ struct Struct {
 
 impl Names {
     pub fn fresh(&mut self, wanted: String) -> String {
-        let starts_well = wanted.starts_with(char::is_alphabetic);
-        let mut name = if starts_well { wanted } else { format!("x{wanted}") };
+        let mut name = match wanted.chars().next() {
+            None => "unnamed".into(),
+            Some(first) if first.is_alphabetic() => wanted,
+            Some(_) => format!("x{wanted}"),
+        };
         name.retain(|letter| is_identifier(&format!("x{letter}")));
         while !is_identifier(&name)
             || self.0.contains(&name)
@@ -73,11 +76,17 @@ pub fn function_name(python: &str) -> String {
 
 /// The parameters under their Python names, for a message.
 pub fn signature(params: &[Param]) -> String {
+    Structs::default().signature(params)
+}
+
+/// The flags that declare these parameters.
+pub fn flags(params: &[Param]) -> String {
     let mut structs = Structs::default();
-    let each = params
-        .iter()
-        .map(|param| format!("{}: {}", field_name(&param.name), structs.param(&param.ty)));
-    format!("({})", each.collect::<Vec<_>>().join(", "))
+    let signature = structs.signature(params);
+    match structs.listing(&signature).join(", ") {
+        records if records.is_empty() => format!("--signature '{signature}'"),
+        records => format!("--signature '{signature}' --options 'records({records})'"),
+    }
 }
 
 /// The very name, as a field must keep it.
@@ -85,7 +94,26 @@ fn field_name(python: &str) -> String {
     if is_identifier(python) && python != "gen" { python.into() } else { format!("r#{python}") }
 }
 
+/// Whether [`field_name`] gives an identifier, as it doesn't for `self` or `x y`.
+fn has_spelling(python: &str) -> bool {
+    is_identifier(&field_name(python))
+}
+
 impl Structs {
+    fn signature(&mut self, params: &[Param]) -> String {
+        let each = params.iter().map(|Param { name, ty, .. }| {
+            let name = if has_spelling(name) { field_name(name) } else { format!("{name}_") };
+            format!("{name}: {}", self.param(ty))
+        });
+        format!("({})", each.collect::<Vec<_>>().join(", "))
+    }
+
+    /// A field of these types that no Rust struct can have.
+    pub fn impossible_field(&self, text: &str) -> Option<&str> {
+        let fields = self.needed(text).into_iter().flat_map(|it| &it.fields);
+        fields.map(|(name, _)| name.trim_start_matches("r#")).find(|name| !has_spelling(name))
+    }
+
     pub fn param(&mut self, ty: &ParamType) -> String {
         let reference = |mutable: &bool| if *mutable { "&mut " } else { "&" };
         match ty {
@@ -146,25 +174,35 @@ impl Structs {
         name
     }
 
-    /// The entries of `records(…)` for the structs that `text` names, and for those inside them.
-    pub fn listing(&self, text: &str) -> Vec<String> {
-        let mut listing: Vec<String> = Vec::new();
+    /// The structs that `text` names, and those inside them.
+    fn needed(&self, text: &str) -> Vec<&Struct> {
+        let mut needed: Vec<&Struct> = Vec::new();
         // A struct is made after those that it holds.
-        for Struct { name, fields, .. } in self.all.iter().rev() {
+        for one in self.all.iter().rev() {
             let mentions = |text: &str| {
-                text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == name)
+                text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == one.name)
             };
-            if mentions(text) || listing.iter().any(|entry| mentions(entry)) {
-                let fields: Vec<_> =
-                    fields.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
-                listing.push(format!("{name} {{ {} }}", fields.join(", ")));
+            let mut inner = needed.iter().flat_map(|it| &it.fields);
+            if mentions(text) || inner.any(|(_, ty)| mentions(ty)) {
+                needed.push(one);
             }
         }
-        listing
+        needed
     }
 
-    pub fn definitions(&self) -> impl Iterator<Item = String> {
-        self.all.iter().map(|Struct { name, fields, plain_data }| {
+    /// The entries of `records(…)` for the types in `text`.
+    pub fn listing(&self, text: &str) -> Vec<String> {
+        let entry = |Struct { name, fields, .. }: &Struct| {
+            let fields: Vec<_> = fields.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+            format!("{name} {{ {} }}", fields.join(", "))
+        };
+        self.needed(text).into_iter().map(entry).collect()
+    }
+
+    /// Each struct's text, and whether the types in `text` need it.
+    pub fn definitions(&self, text: &str) -> impl Iterator<Item = (String, bool)> {
+        let needed = self.needed(text);
+        self.all.iter().map(move |Struct { name, fields, plain_data }| {
             let mut text = String::from(if *plain_data {
                 "// Needs `cargo add bytemuck --features derive`.\n\
                  #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]\n"
@@ -176,7 +214,8 @@ impl Structs {
             }
             let fields: String =
                 fields.iter().map(|(name, ty)| format!("    pub {name}: {ty},\n")).collect();
-            text + &format!("#[repr(C)]\npub struct {name} {{\n{fields}}}")
+            text += &format!("#[repr(C)]\npub struct {name} {{\n{fields}}}");
+            (text, needed.iter().any(|it| it.name == *name))
         })
     }
 }

@@ -9,15 +9,17 @@ fn misuse_is_explained_on_standard_error() {
         (vec![], "Usage:"),
         (vec!["chekc"], "'check'"),
         (vec!["check", "absent.py"], "can't read absent.py"),
-        (vec!["check", "."], "not a file"),
+        (vec!["check", "."], "it is a folder"),
         (vec!["bind", "bound.rs"], "this is Rust"),
         (vec!["emit", "untyped.py"], "choose a kernel with --kernel"),
         (vec!["emit", "bound.rs", "-k", "nothing"], "it has `gather`"),
+        (vec!["emit", "untyped.py", "-k", "gahter"], "did you mean `gather`?"),
+        (vec!["bind", "mistakes.py", "-k", "nothing"], "has these kernels: `allocates`"),
         (gather(&["-s", "(x: &[f32]"]), "unpaired bracket"),
         (gather(&["-s", "(x &[f32])"]), "write it like this"),
         (gather(&["-s", "(x: Vec<f32>)"]), "1 | (x: Vec<f32>)\n  |     ^^^^^^^^"),
         (gather(&["--options", "fastmath, fast"]), "1 | fastmath, fast\n  |           ^^^^"),
-        (gather(&["--to", "cuda", "--version", "general"]), "goes with"),
+        (gather(&["--to", "cuda", "--kernel-version", "general"]), "goes with"),
     ] {
         let run = chalco(&arguments);
         assert!(
@@ -43,14 +45,13 @@ fn a_file_without_a_good_kernel_fails() {
         let run = with_file(name, content, &["check"]);
         assert!(run.code == 1 && (run.out.contains(cause) || run.err.contains(cause)), "{run:?}");
     }
-    let run = chalco(&["emit", "untyped.py", "-k", "gahter"]);
-    assert!(run.code == 1 && run.err.contains("did you mean `gather`?"), "{run:?}");
 }
 
 #[test]
 fn one_bad_file_does_not_hide_the_others() {
     let run = chalco(&["check", "absent.py", "mistakes.py", "-k", "right"]);
-    assert!(run.code == 2 && run.out.contains("1 ok") && run.err.contains("absent.py"), "{run:?}");
+    assert!(run.code == 2 && run.err.contains("absent.py"), "{run:?}");
+    assert!(run.out.contains("1 kernel, 1 ok; 1 file not checked"), "{run:?}");
 }
 
 #[test]

@@ -52,6 +52,30 @@ fn bind_comments_out_what_would_not_compile() {
     assert!(run.err.contains("4 kernels commented out"), "{run:?}");
 }
 
+const AWKWARD_NAMES: &str = "from numba import cuda\n\
+    @cuda.jit\ndef spaced(p, out):\n    out[0] = p[0]['x y']\n\
+    @cuda.jit\ndef reserved(p, out):\n    out[0] = p[0].self\n\
+    @cuda.jit\ndef keywords(self, _, type):\n    type[0] = self[0].mass\n";
+
+#[test]
+fn a_field_that_rust_cannot_name_stops_only_its_kernel() {
+    let run = with_file("k.py", AWKWARD_NAMES, &["bind"]);
+    let items = Vec::from_iter(run.out.lines().filter(|line| line.starts_with("pub ")));
+    assert_eq!((run.code, &items[..]), (1, &["pub struct Self_ {", "pub fn keywords("][..]));
+    assert!(run.out.contains("a field named `x y`") && run.out.contains("a field named `self`"));
+}
+
+#[test]
+fn the_guessed_flags_can_be_pasted() {
+    let command = ["emit", "-k", "keywords"];
+    let guessed = with_file("k.py", AWKWARD_NAMES, &command);
+    let (_, flags) = guessed.err.trim_end().split_once("change ").unwrap();
+    let flags = flags.split_terminator('\'').map(str::trim);
+    let pasted =
+        with_file("k.py", AWKWARD_NAMES, &Vec::from_iter(command.into_iter().chain(flags)));
+    assert_eq!((pasted.code, &*pasted.err), (0, ""));
+}
+
 #[test]
 fn options_and_widths_reach_the_declaration() {
     let module = "import os\nfrom numba import cuda\nN = int(os.environ['N'])\n\

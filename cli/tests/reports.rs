@@ -49,8 +49,8 @@ fn emit_prints_each_form_and_version() {
         let run = emit(&["--to", form]);
         assert!(run.code == 0 && run.out.contains(part) && run.err.is_empty(), "{run:?}");
     }
-    assert_ne!(emit(&["--version", "general"]).out, emit(&[]).out);
-    assert!(emit(&["--version", "best"]).err.contains("`general`"));
+    assert_ne!(emit(&["--kernel-version", "general"]).out, emit(&[]).out);
+    assert!(emit(&["--kernel-version", "best"]).err.contains("`general`"));
 }
 
 #[test]
