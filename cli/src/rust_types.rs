@@ -6,7 +6,7 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 /// Names that already mean something where a declaration is pasted.
 const RESERVED: &str = "main gen Allocate Array ArrayMut Box Clone Complex Complex32 Complex64 Copy \
     Default Device DeviceBuffer Element Error Event Launch Option Result Stream String Vec View ViewMut \
-    bool f16 bf16 f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize";
+    bool f16 bf16 f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize bytemuck chalco core std";
 /// What the compiler calls the state of a random number generator.
 const RANDOM_STATE: &str = "xoroshiro128p";
 

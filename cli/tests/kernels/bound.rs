@@ -82,3 +82,8 @@ pub fn fill_with_two(
 pub fn wrapped(
     x: &mut [f64], // guessed: a float, as it meets floats
 );
+
+#[gpu_kernel(file = "tests/kernels/untyped.py", name = "bytemuck")]
+pub fn bytemuck_(
+    x: &mut [f64], // guessed: a float, as it meets floats
+);

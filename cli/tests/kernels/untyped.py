@@ -93,3 +93,9 @@ class launcher:
 @launcher
 def wrapped(x):
     x[cuda.grid(1)] *= 2.0
+
+
+@cuda.jit
+def bytemuck(x):
+    """Its type would hide the crate that the structs above derive from."""
+    x[0] = 1.5
