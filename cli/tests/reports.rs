@@ -2,7 +2,7 @@
 
 use chalco::prelude::*;
 
-use crate::{chalco, command, finish};
+use crate::{chalco, command, finish, with_file};
 
 const GATHER: &str = "(table: &Array<f32, 2>, rows: &[i32], n: i32, out: &mut Array<f32, 2>)";
 
@@ -58,6 +58,17 @@ fn explain_gives_types_reasons_and_conditions() {
     let run = chalco(&["explain", "../reports.rs"]);
     assert!(run.err.contains("T = f32"), "{run:?}");
     insta::assert_snapshot!("explain", run.out);
+}
+
+#[test]
+fn explain_calls_a_float_plain_only_where_it_adapts() {
+    let module = "from numba import cuda\n@cuda.jit\ndef k(x):\n    half = 0.5\n    x[0] = half\n";
+    for (options, expected) in
+        [("promotion = \"numba\"", "float64"), ("promotion = \"weak\"", "float")]
+    {
+        let run = with_file("k.py", module, &["explain", "--options", options]);
+        assert!(run.out.contains(&format!("half: {expected}\n")), "{run:?}");
+    }
 }
 
 #[test]

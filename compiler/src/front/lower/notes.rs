@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Lowerer;
 use super::value::{Form, Val};
 use crate::front::syntax::ast::Name;
+use crate::request::Promotion;
 use crate::source::Span;
 
 thread_local! {
- static NOTES: RefCell<Option<Notes>> = const { RefCell::new(None) };
+    static NOTES: RefCell<Option<Notes>> = const { RefCell::new(None) };
 }
 
 #[derive(Default)]
@@ -36,16 +37,18 @@ impl Lowerer {
                 let calls = self.frames.iter().map(|frame| frame.call).collect();
                 let key = (self.build.span, name.clone(), calls);
                 notes.functions.insert(function);
-                notes.types.extend(type_name(val).map(|ty| (key, ty)));
+                notes.types.extend(type_name(val, self.promotion()).map(|ty| (key, ty)));
             }
         });
     }
 }
 
 /// The type as Numba would write it. A function or a module has none.
-fn type_name(val: &Val) -> Option<String> {
+fn type_name(val: &Val, promotion: Promotion) -> Option<String> {
     Some(match val {
-        Val::Num(num) if num.kind.weak && !num.dtype().is_integral() => {
+        Val::Num(num)
+            if promotion == Promotion::Weak && num.kind.weak && !num.dtype().is_integral() =>
+        {
             if num.dtype().is_complex() { "complex" } else { "float" }.into()
         }
         Val::Num(num) => num.dtype().name().into(),
@@ -55,10 +58,13 @@ fn type_name(val: &Val) -> Option<String> {
             let axes = extents.map(|extent| extent.map_or(":".into(), |it| it.to_string()));
             format!("{}[{}]", view.element.name(), axes.collect::<Vec<_>>().join(", "))
         }
-        Val::Compound(Form::Optional, parts) => format!("{} | None", type_name(&parts[1])?),
+        Val::Compound(Form::Optional, parts) => {
+            format!("{} | None", type_name(&parts[1], promotion)?)
+        }
         _ if val.is_none() => "None".into(),
         _ => {
-            let items = val.as_tuple()?.iter().map(type_name).collect::<Option<Vec<_>>>()?;
+            let items = val.as_tuple()?.iter().map(|item| type_name(item, promotion));
+            let items = items.collect::<Option<Vec<_>>>()?;
             match &items[..] {
                 [first, _, _, _, ..] if items.iter().all(|it| it == first) => {
                     format!("({first},) * {}", items.len())
