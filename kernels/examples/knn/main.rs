@@ -93,7 +93,7 @@ fn search(
             progress.inc(count as u64 * rows.len() as u64);
         }
         let (mut distances, mut ids) = (device.zeros([count, *k])?, device.zeros([count, *k])?);
-        ranks.finish(search, &mut distances, &mut ids)?;
+        ranks.finish(&search, &mut distances, &mut ids)?;
         found.0.extend(distances.to_vec()?);
         found.1.extend(ids.to_vec()?);
     }

@@ -80,7 +80,7 @@ impl Ranks {
 
     pub fn finish(
         &self,
-        search: KnnSearch<'_>,
+        search: &KnnSearch<'_>,
         distances: &mut DeviceBuffer<f32, 2>,
         ids: &mut DeviceBuffer<i64, 2>,
     ) -> Result<()> {

@@ -21,7 +21,7 @@ impl KnnSearch<'_> {
     /// result. Ids count through the parts in the order of the ranks. It waits, and if it fails on one
     /// rank before the exchange, it fails on all.
     pub fn finish_across(
-        self,
+        &self,
         ranks: &impl Communicator,
         distances: &mut impl ArrayMut<f32, 2>,
         ids: &mut impl ArrayMut<i64, 2>,
