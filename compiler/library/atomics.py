@@ -30,10 +30,6 @@ def atomic_nanmax(cell, value):
     return update(cell, lambda old: value if value > old or old != old else old)
 
 
-def atomic_exch(cell, value):
-    return update(cell, lambda old: value)
-
-
 def atomic_inc(cell, limit):
     return update(cell, lambda old: uint64(0) if old >= limit else old + 1)
 

@@ -82,14 +82,15 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         if !v187 { sound = false; thread.fault(5, 0i64 as u64, v149 as u64); }
         let v188: f32 = if v187 && sound { array0.update(0i64, move |old: f32| rt::cpu::flushed_sum(old, v174)) } else { 0.0f32 };
         'l7: {
-            let entered8 = turns;
+            let mut last8 = ::core::option::Option::None;
             'l8: loop {
                 turns = u32::wrapping_add(turns, 1);
-                if turns % 64 == 0 { seat.spin(u32::wrapping_sub(turns, entered8) > 64).await; }
+                if turns % 64 == 0 { seat.pause_at([], &mut last8).await; }
                 if turns % 1024 == 0 && thread.grid.has_faulted() { return; }
                 let v189: bool = (0i64 as u64) < (v150 as u64);
                 if !v189 { sound = false; thread.fault(6, 0i64 as u64, v150 as u64); }
                 let v190: u32 = if v189 && sound { array1.update(0i64, move |old: u32| if old == 0u32 { 1u32 } else { old }) } else { 0u32 };
+                if { let old = v190; old != if old == 0u32 { 1u32 } else { old } } { last8 = ::core::option::Option::None; }
                 let v191: i64 = v190 as i64;
                 let v192: bool = v191 == 0i64;
                 if v192 {

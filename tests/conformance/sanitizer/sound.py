@@ -93,6 +93,18 @@ def float_extremes(highest):
     cuda.atomic.max(highest, 0, own[0])
 
 
+def pass_on(total):
+    """An exchange may be the first write. Each number leaves the cell once, and the last stays."""
+    cell = cuda.shared.array(1, float32)
+    if cuda.threadIdx.x == 0:
+        cuda.atomic.exch(cell, 0, 0.5)
+    cuda.syncthreads()
+    cuda.atomic.add(total, 0, cuda.atomic.exch(cell, 0, cuda.threadIdx.x))
+    cuda.syncthreads()
+    if cuda.threadIdx.x == 0:
+        cuda.atomic.add(total, 0, cell[0])
+
+
 def slow_signal(turns, cells):
     """The last thread counts for long in memory alone, while all others wait for it."""
     if cuda.grid(1) == cuda.gridsize(1) - 1:

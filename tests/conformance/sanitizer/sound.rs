@@ -17,6 +17,8 @@ fn early_return(n: i32, out: &mut [i32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
 fn float_extremes(highest: &mut [f32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
+fn pass_on(total: &mut [f32]);
+#[gpu_kernel(file = "conformance/sanitizer/sound.py")]
 fn slow_signal(turns: i32, cells: &mut [i32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
 fn relay(turn: &mut [i32]);
@@ -79,6 +81,16 @@ fn the_atomics_of_the_library_do_not_race() {
         let mut highest = device.zeros(1)?;
         float_extremes(device.grid(3, 40), &mut highest)?;
         assert_eq!(highest.get([0])?, 119.0);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_exchange_of_floats_may_initialise() {
+    everywhere(|device| {
+        let mut total = device.zeros(1)?;
+        pass_on(device.grid(1, 40), &mut total)?;
+        assert_eq!(total.get([0])?, 780.5);
         Ok(())
     });
 }

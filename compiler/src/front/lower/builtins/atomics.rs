@@ -89,7 +89,11 @@ impl Lowerer {
                 operand.value = self.build.unary(Op::Neg, operand.value);
                 AtomicOp::Add
             }
-            "min" | "max" | "nanmin" | "nanmax" | "exch" if float => {
+            "exch" if float => {
+                let exchange = |access| Op::Atomic((access, AtomicOp::Exchange));
+                return self.on_bits(&cell, exchange, &[operand.into()]);
+            }
+            "min" | "max" | "nanmin" | "nanmax" if float => {
                 return self.atomic_loop(call.name, cell, operand);
             }
             "inc" | "dec" if dtype == Dtype::U64 => {
