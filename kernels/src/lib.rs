@@ -11,7 +11,8 @@
 /// condition holds.
 macro_rules! require {
     ($condition:expr, $($reason:tt)+) => {
-        if !$condition {
+        let holds: bool = $condition;
+        if !holds {
             return Err(chalco::Error::invalid(format!($($reason)+)));
         }
     };
