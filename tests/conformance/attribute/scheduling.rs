@@ -148,7 +148,7 @@ fn as_many_blocks_as_the_occupancy_says_can_synchronise() {
         assert!(0.0 < occupancy.fraction && occupancy.fraction <= 1.0);
         let mut counts = device.zeros(2)?;
         meet(device.grid(occupancy.blocks, 256), &mut counts)?;
-        assert_eq!(counts.get([1])? as usize, occupancy.blocks * 256);
+        assert_eq!(usize::try_from(counts.get([1])?), Ok(occupancy.blocks * 256));
 
         let hungry = device.grid(1, 256).shared_bytes(device.properties().max_shared_bytes);
         assert_eq!(hungry.occupancy::<meet>()?.blocks_per_multiprocessor, 1);

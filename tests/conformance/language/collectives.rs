@@ -59,7 +59,7 @@ fn threads_combine_in_order_in_any_block_and_without_those_that_returned() {
 #[test]
 fn results_have_the_type_that_the_operator_or_dtype_gives() {
     on_each_device(|device| {
-        let number = |t: u8| f16::from_f32(if t % 4 == 0 { f32::NAN } else { t.into() });
+        let number = |t: u8| f16::from_f32(if t.is_multiple_of(4) { f32::NAN } else { t.into() });
         let x = device.upload(&(0..64).map(number).collect::<Vec<_>>())?;
         let (mut whole, mut real) = (device.zeros([64, 3])?, device.zeros([64, 2])?);
         let mut plane = device.zeros(64)?;

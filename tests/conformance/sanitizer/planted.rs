@@ -49,7 +49,10 @@ impl Bug {
         assert_eq!(lines_of(&found), self.marked_lines(), "{report}");
 
         let mended = self.run(&Device::sanitizer(), true).unwrap();
-        on_each_device(|device| Ok(assert_eq!(self.run(device, true)?, mended)));
+        on_each_device(|device| {
+            assert_eq!(self.run(device, true)?, mended);
+            Ok(())
+        });
     }
 }
 
