@@ -3,6 +3,7 @@
 //! Outside `suspect.py`, each Python function here whose first parameters are `x, y` has a
 //! mistake. All are compiled for `(x: &[f32], y: &mut [f32], table: &mut Array<i32, 2>, n: i64)`.
 
+mod habits;
 mod saved_files;
 
 use std::fs;
@@ -15,6 +16,10 @@ use chalco_compiler::{
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sources");
 
 fn compile(folder: &Path, file: &str, name: &str, options: Options) -> Outcome {
+    compile_body(folder, Body::File { path: file.into(), name: name.into() }, options)
+}
+
+fn compile_body(folder: &Path, body: Body, options: Options) -> Outcome {
     let slice = |mutable| ParamType::Slice { element: Element::Number(Dtype::F32), mutable };
     let table = ParamType::Array { element: Element::Number(Dtype::I32), rank: 2, mutable: true };
     let count = ParamType::Value(Element::Number(Dtype::I64));
@@ -22,7 +27,7 @@ fn compile(folder: &Path, file: &str, name: &str, options: Options) -> Outcome {
     chalco_compiler::compile(&Request {
         name: "kernel".into(),
         params: params.map(|(name, ty)| Param { name: name.into(), ty }).into(),
-        body: Body::File { path: file.into(), name: name.into() },
+        body,
         root: folder.into(),
         consts: Vec::new(),
         generics: Vec::new(),

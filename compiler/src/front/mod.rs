@@ -2,6 +2,7 @@
 //! `lower` types and translates the kernel.
 
 mod annotations;
+mod habits;
 mod host;
 #[cfg(feature = "inspect")]
 mod infer;
@@ -26,12 +27,15 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
     let entry = match host.kernel() {
         Ok(entry) => entry,
         Err(mut errors) => {
+            habits::explain(&host.sources, &mut errors);
             annotations::explain(&host.sources, &mut errors);
             return (None, outcome(&host.sources, errors, Vec::new()));
         }
     };
-    let lower::Lowered { mut host, mut kernel, mut errors, warnings } =
+    let lower::Lowered { mut host, mut kernel, mut errors, mut warnings } =
         lower::lower(request, host, &entry);
+    warnings.extend(habits::only_a_definition(&entry));
+    habits::explain(&host.sources, &mut errors);
     annotations::explain(&host.sources, &mut errors);
     if errors.is_empty() {
         errors = host.unused_consts();

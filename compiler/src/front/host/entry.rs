@@ -34,7 +34,16 @@ impl Host {
                 Ok(Entry { function, dialect: Dialect::Inline })
             }
             Body::File { path, name } => {
-                let module = self.load(&self.request.root.join(&path))?;
+                let file = self.request.root.join(&path);
+                let mut module = self.load(&file);
+                if let Err(errors) = &mut module
+                    && let [error] = &mut errors[..]
+                    && path.is_relative()
+                    && !file.exists()
+                {
+                    error.help = Some("the path starts at the folder of Cargo.toml".into());
+                }
+                let module = module?;
                 let function = self
                     .afresh(|host| host.named_kernel(&module, &path, &name))
                     .map_err(|error| vec![error])?;

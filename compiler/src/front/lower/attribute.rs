@@ -1,6 +1,6 @@
 //! `value.name`
 
-use super::builtins::methods;
+use super::builtins::{is_builtin, methods};
 use super::value::{Form, Static, Val, View};
 use super::{Lowerer, Result};
 use crate::front::host::Object;
@@ -47,6 +47,12 @@ impl Lowerer {
                     return error
                         .help("a list can't change: use a `cuda.local.array` and a count")
                         .into();
+                }
+                if matches!(owner, Val::Array(_)) && matches!(&**name, "len" | "length") {
+                    return error.help("use the function `len(..)`").into();
+                }
+                if matches!(owner, Val::Num(_)) && is_builtin("math", name) {
+                    return error.help(format!("use the function `math.{name}(..)`")).into();
                 }
                 error
                     .suggest(

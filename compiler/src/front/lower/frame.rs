@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::builtins::is_builtin;
 use super::flow::Target;
 use super::join::{Binding, conflict};
 use super::value::{Num, Val};
@@ -14,7 +15,7 @@ use crate::front::syntax::ast::{Def, Expr, ExprKind, Name};
 use crate::front::syntax::{Liveness, bound_names};
 use crate::ir::Value;
 use crate::request::Promotion;
-use crate::source::Span;
+use crate::source::{Origin, Span};
 
 /// One call of one function.
 pub(super) struct Frame {
@@ -161,7 +162,19 @@ impl Lowerer {
         if let Some(import) = usual_import(name) {
             return Err(error.help(format!("the module needs `{import}`")).into());
         }
-        Err(error.suggest(name, locals.chain(&globals).map(|name| &**name)).into())
+        if let Some(spelling) = python_spelling(name) {
+            return Err(error.help(format!("write `{spelling}`")).into());
+        }
+        let error = error.suggest(name, locals.chain(&globals).map(|name| &**name));
+        let is_inline = self.host.sources.file(self.build.span.file).origin == Origin::Inline;
+        let is_constant = name.len() > 1 && !name.contains(char::is_lowercase);
+        if error.help.is_none() && is_inline && is_constant {
+            let help = "a kernel can't see Rust's constants: pass an argument, or give";
+            return Err(error
+                .help(format!("{help} `consts({name} = ..)` in the attribute"))
+                .into());
+        }
+        Err(error.into())
     }
 
     /// A global is a constant, and so are its items.
@@ -211,7 +224,25 @@ impl Lowerer {
     }
 }
 
-/// How modules usually come by a name that inline bodies have without asking.
+/// What a kernel calls the thing that has this name in Rust or in CUDA C++.
+fn python_spelling(name: &str) -> Option<String> {
+    Some(match name {
+        "true" => "True".into(),
+        "false" => "False".into(),
+        "f16" | "f32" | "f64" => format!("float{}", &name[1..]),
+        "i8" | "i16" | "i32" | "i64" => format!("int{}", &name[1..]),
+        "u8" | "u16" | "u32" | "u64" => format!("uint{}", &name[1..]),
+        "usize" | "isize" => "int".into(),
+        "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => format!("cuda.{name}"),
+        _ if is_builtin("math", name) => format!("math.{name}"),
+        _ => {
+            let name = name.trim_start_matches("__");
+            return is_builtin("cuda", name).then(|| format!("cuda.{name}"));
+        }
+    })
+}
+
+/// How modules usually come by a name that they use without defining it.
 fn usual_import(name: &str) -> Option<String> {
     let is_type = ["int", "uint", "float", "complex"]
         .iter()
@@ -219,6 +250,9 @@ fn usual_import(name: &str) -> Option<String> {
     match name {
         "np" => Some("import numpy as np".into()),
         "math" | "cmath" => Some(format!("import {name}")),
+        _ if name.starts_with("xoroshiro128p_") => {
+            Some(format!("from numba.cuda.random import {name}"))
+        }
         _ => (is_type || name == "cuda").then(|| format!("from numba import {name}")),
     }
 }

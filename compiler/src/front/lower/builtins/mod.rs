@@ -79,6 +79,10 @@ fn find(module: &str, name: &str) -> Option<&'static Builtin> {
     candidates.find(|builtin| builtin.paths().any(|path| path == (module, name)))
 }
 
+pub(super) fn is_builtin(module: &str, name: &str) -> bool {
+    find(module, name).is_some()
+}
+
 /// Which of these `path` starts with, in any case.
 fn launch_index_in(path: &str) -> Option<&'static str> {
     let indices = ["cuda.threadIdx", "cuda.blockIdx", "cuda.blockDim", "cuda.gridDim"];
@@ -155,6 +159,15 @@ impl Lowerer {
         }
         let error = self.error(format!("`{shown}` is not available in a kernel"));
         match (module, name) {
+            ("cuda", "synchronize") => {
+                error.help("that is for the host: a block's barrier is `cuda.syncthreads()`")
+            }
+            ("cuda", _)
+                if let Some(operation) = name.strip_prefix("atomic")
+                    && is_builtin("cuda.atomic", &operation.to_lowercase()) =>
+            {
+                error.help(format!("write `cuda.atomic.{}`", operation.to_lowercase()))
+            }
             ("numpy.random", _) => error.help("draw random numbers with `numba.cuda.random`"),
             ("numpy", "zeros" | "empty" | "ones" | "full" | "zeros_like" | "empty_like")
             | ("builtins", "list") => {
