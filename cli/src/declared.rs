@@ -141,7 +141,8 @@ impl Texts {
             content: content.into(),
             id: first.map(|it| it.file()),
         });
-        let message = "Rust can't read this: look for an unpaired bracket or quote";
+        let message = "Rust can't read this: look for an unpaired bracket or quote. If `py!` has \
+                       Python such as `x[i // 2]` or `'text'`, make that body a raw string";
         tokens.map_err(|error| self.render(&syn::Error::new(error.span(), message)))
     }
 

@@ -35,6 +35,10 @@ fn a_file_without_a_good_kernel_fails() {
         ("k.py", "def f(:\n", "invalid syntax"),
         ("k.py", "x = 1\n", "has no kernels"),
         ("k.rs", "fn main() {", "unpaired bracket"),
+        ("k.rs", "fn k() { py! {\n x[i // 2] = 1\n} }", "a raw string"),
+        ("k.rs", "#[gpu_kernel]\nfn k(x: Vec<f32>) { py! { pass } }", "declare a `Vec`"),
+        ("k.rs", "#[gpu_kernel]\nfn k(x: &DeviceBuffer<f32>) { py! { pass } }", "passes a buffer"),
+        ("k.rs", "#[gpu_kernel]\nfn k(x: &mut f32) { py! { pass } }", "array of one element"),
         ("k.rs", "#[gpu_kernel]\nfn k(x: [f32]) { py! { pass } }", "k.rs:2:9"),
         (
             "k.rs",

@@ -82,6 +82,7 @@ fn tree(ty: &Type, name: String, place: TokenStream, report: &mut Report) -> Tre
 }
 
 fn form(ty: &Type) -> syn::Result<(Type, Form)> {
+    refuse_container(ty)?;
     let reference = match bare(ty) {
         Type::Reference(reference) => reference,
         Type::Path(_) if spelling(ty).is_none_or(|(_, name, _)| name != "Array") => {
@@ -98,6 +99,13 @@ fn form(ty: &Type) -> syn::Result<(Type, Form)> {
     }
     let Some((path, _, arguments)) = spelling(&reference.elem).filter(|(_, n, _)| *n == "Array")
     else {
+        if mutable {
+            bail!(
+                ty,
+                "a `&mut` must be `&mut [T]` or `&mut Array<T, N>`: for a single result, use an \
+                 array of one element"
+            );
+        }
         bail!(ty, "a reference must be `&[T]` or `&Array<T, N>`: pass anything else by value");
     };
     let [GenericArgument::Type(element), rank] = arguments[..] else {
@@ -106,6 +114,22 @@ fn form(ty: &Type) -> syn::Result<(Type, Form)> {
     let mut path = path.clone();
     path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
     Ok((element_type(element)?, Form::Array { mutable, rank: Box::new(rank.clone()), path }))
+}
+
+/// Refuses the type that the caller holds, where the type that the kernel sees belongs.
+fn refuse_container(ty: &Type) -> syn::Result<()> {
+    let held = if let Type::Reference(reference) = bare(ty) { &reference.elem } else { ty };
+    if let Some((_, name, arguments)) = spelling(held)
+        && !arguments.is_empty()
+        && ["Vec", "DeviceBuffer", "View", "ViewMut"].iter().any(|container| name == container)
+    {
+        bail!(
+            ty,
+            "a kernel can't declare a `{name}`: write `&[T]` or `&Array<T, N>`, with `mut` if it \
+             is written. The caller then passes a buffer, as from `device.upload(..)`"
+        );
+    }
+    Ok(())
 }
 
 fn element_type(ty: &Type) -> syn::Result<Type> {
