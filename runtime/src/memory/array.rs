@@ -125,7 +125,8 @@ pub trait Array<T: Element, const N: usize>: Parts<T, N> + Source<T, N> {
 /// use another.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a writable {N}-dimensional buffer or view of `{T}`",
-    note = "host data needs `device.upload(..)`, and writable views come from the `_mut` methods"
+    note = "host data needs `device.upload(..)`, and `reshape` changes the number of axes",
+    note = "writable views come from the `_mut` methods"
 )]
 pub trait ArrayMut<T: Element, const N: usize>: Array<T, N> + Destination<T, N> {
     /// Sets every element.
