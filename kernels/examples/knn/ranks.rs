@@ -20,6 +20,7 @@ pub struct Ranks {
 }
 
 impl Ranks {
+    #[cfg(any(test, not(feature = "mpi")))]
     pub const ALONE: Ranks = Ranks {
         rank: 0,
         count: 1,
