@@ -120,7 +120,8 @@ impl Bundle {
             Part::Tests => self.add_tests("gpu"),
             Part::Cust => self.add_tests("cust"),
             Part::Profiling => {
-                let program = find("-p chalco --features gpu,nvtx --test runtime", "runtime")?;
+                let program =
+                    find("-p chalco -p xtask --features gpu,nvtx --test runtime", "runtime")?;
                 strip(&program, &self.subfolder("profiling")?.join("runtime"))
             }
             Part::Mpi => {
