@@ -13,6 +13,10 @@ use super::planted::shared_races::ALL;
 /// Set in the copy of this program that racecheck watches: whether it runs the mended kernels.
 const MENDED: &str = "CHALCO_TEST_MENDED";
 
+/// Races that racecheck misses, in plain CUDA C++ too. In the first, the writer reads the element just
+/// before it writes. In the others, one side is atomic.
+const MISSED: [&str; 3] = ["scan_in_place", "total_read_too_early", "zeroed_too_late"];
+
 fn racecheck(mended: bool) -> String {
     let output = Command::new("compute-sanitizer")
         .args(["--tool", "racecheck", "--print-limit", "0"])
@@ -48,7 +52,8 @@ fn both_blame_the_same_lines() {
             let theirs = blamed_lines(&report, bug.name);
             let name = format!("{}{}", bug.name, if mended { ", mended" } else { "" });
             println!("{name:<32} sanitizer {:<12} racecheck {theirs:?}", format!("{own:?}"));
-            differing.extend((own != theirs).then_some(name));
+            let is_missed = !mended && MISSED.contains(&bug.name) && theirs.is_empty();
+            differing.extend((own != theirs && !is_missed).then_some(name));
         }
     }
     assert!(differing.is_empty(), "they differ on {differing:?}");
