@@ -37,6 +37,16 @@ pub(super) fn compared(interface: &Interface, region: &[Stmt]) -> FxHashSet<Var>
     behind(roots, &sources(region))
 }
 
+/// The variables that something uses, other than pure operations whose own results go unused.
+pub(super) fn used(region: &[Stmt]) -> FxHashSet<Var> {
+    let mut roots = Vec::new();
+    each_stmt(region, &mut |stmt| match stmt {
+        Stmt::Inst(inst) if inst.op.effect() == Effect::Pure => {}
+        _ => stmt.each_operand(|value| roots.push(value)),
+    });
+    behind(roots, &sources(region))
+}
+
 /// The variables that `values` are, or are made from.
 fn behind(mut values: Vec<Value>, sources: &FxHashMap<Var, Values>) -> FxHashSet<Var> {
     let mut found = FxHashSet::default();

@@ -64,7 +64,7 @@ impl<'a> Steps<'a> {
             registers: vec![0; body.ids.var_count()],
             labels: 0,
             targets: FxHashMap::default(),
-            used: used(body),
+            used: influence::used(&body.statements),
             compared: influence::compared(interface, &body.statements),
             special_loads,
         };
@@ -266,19 +266,4 @@ impl<'a> Steps<'a> {
             }
         }
     }
-}
-
-/// The variables that something uses, other than pure operations whose own results go unused.
-fn used(body: &Body) -> FxHashSet<Var> {
-    let (mut used, mut pure) = (FxHashSet::default(), Vec::new());
-    each_stmt(&body.statements, &mut |stmt| match stmt {
-        Stmt::Inst(inst) if inst.op.effect() == Effect::Pure => pure.push(inst),
-        _ => stmt.each_operand(|value| used.extend(value.as_var())),
-    });
-    for inst in pure.into_iter().rev() {
-        if inst.results.iter().any(|var| used.contains(var)) {
-            used.extend(inst.args.iter().filter_map(|value| value.as_var()));
-        }
-    }
-    used
 }
