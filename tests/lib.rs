@@ -45,3 +45,7 @@ mod tutorial {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/numba.md")]
 mod numba {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/modules.md")]
+mod modules {}
