@@ -1,6 +1,6 @@
 //! What the compiler gives back.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
 /// The result of [`compile`](crate::compile).
@@ -33,6 +33,8 @@ pub struct Compiled {
     pub entry: String,
     /// One module for each version, fastest first. The last is right for every launch.
     pub ptx: Vec<String>,
+    /// For each of those that needs sm_80, the same version for Turing.
+    pub turing_ptx: Vec<Option<String>>,
     /// CUDA C++ that takes the same arguments.
     pub cuda: String,
     /// Rust items: `select`, `cpu` and `SITES`, for the runtime's description of a kernel.
@@ -47,4 +49,10 @@ pub struct Compiled {
     pub max_threads: u32,
     /// Whether the kernel synchronises the whole grid.
     pub cooperative: bool,
+    /// Whether a launch must give the size of the dynamic shared memory.
+    pub has_dynamic_shared: bool,
+    /// How many axes a launch of `threads` may have.
+    pub axes: RangeInclusive<usize>,
+    /// How many words follow the arguments, each with the surplus threads along an axis.
+    pub surplus_words: usize,
 }

@@ -23,7 +23,7 @@ mod source;
 pub use compiled::*;
 pub use request::*;
 
-use self::ir::{Kernel, Op};
+use self::ir::{Kernel, Op, Space};
 
 /// The largest block that any GPU accepts.
 const MOST_THREADS: u32 = 1024;
@@ -63,9 +63,11 @@ fn print(kernel: &Kernel) -> Compiled {
     let syncs_grid = |version: &ir::Version| {
         ir::any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier)
     };
+    let (ptx, turing_ptx) = versions.iter().map(|it| back::ptx::print(interface, it)).unzip();
     Compiled {
         entry: interface.entry(),
-        ptx: versions.iter().map(|version| back::ptx::print(interface, version)).collect(),
+        ptx,
+        turing_ptx,
         cuda: back::cuda::print(kernel),
         rust: back::rust::print(kernel),
         listing: back::rust::listing(kernel),
@@ -73,5 +75,8 @@ fn print(kernel: &Kernel) -> Compiled {
         static_shared_bytes: interface.static_shared_bytes(),
         max_threads: interface.max_threads.map_or(MOST_THREADS, |most| most.min(MOST_THREADS)),
         cooperative: versions.iter().chain(&kernel.portable).any(syncs_grid),
+        has_dynamic_shared: interface.arrays.iter().any(|it| it.space == Space::DynamicShared),
+        axes: interface.shape.least_axes..=interface.shape.most_axes,
+        surplus_words: interface.shape.exact_axes().len(),
     }
 }

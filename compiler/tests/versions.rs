@@ -1,39 +1,68 @@
 //! What a kernel's versions ask of the launch and of the GPU.
 
+use chalco_compiler::Compiled;
+
 use crate::project::{compile_files, module};
 
 #[track_caller]
-fn versions(body: &str) -> Vec<String> {
+fn compiled(body: &str) -> Compiled {
     let outcome = compile_files(&[("k.py", &module("", body))]);
     assert_eq!(outcome.errors, []);
-    outcome.kernel.unwrap().ptx
+    outcome.kernel.unwrap()
 }
 
-/// Each version's PTX version and target.
+/// The PTX versions and targets of the modules, then of those for Turing.
 fn headers(body: &str) -> Vec<String> {
     let header = |ptx: &String| {
         let lines = ptx.lines().skip_while(|line| !line.starts_with(".version")).take(2);
         lines.filter_map(|line| line.split(' ').nth(1)).collect::<Vec<_>>().join(" ")
     };
-    let mut headers: Vec<_> = versions(body).iter().map(header).collect();
+    let Compiled { ptx, turing_ptx, .. } = compiled(body);
+    let on_turing = ptx.iter().zip(&turing_ptx).map(|(ptx, older)| older.as_ref().unwrap_or(ptx));
+    let mut headers: Vec<_> = ptx.iter().chain(on_turing).map(header).collect();
     headers.dedup();
     headers
 }
 
+const PRODUCT: &str = "a = cuda.mma.load_a(cuda.shared.array((16, 16), np.float16))\n\
+                       x[n] = cuda.mma.multiply(a, a, cuda.mma.zeros())[0]";
+
 #[test]
-fn a_version_needs_no_more_than_its_instructions_and_the_last_runs_on_turing() {
+fn a_version_needs_no_more_than_its_instructions_and_each_runs_on_turing() {
     let copy = "t = cuda.shared.array(4, np.float32)\ncuda.pipeline.copy(t, SOURCE)\n\
                 cuda.pipeline.commit()\ncuda.pipeline.wait()\nx[n] = t[1]";
     assert_eq!(headers(&copy.replace("SOURCE", "x")), ["7.0 sm_80", "6.3 sm_75"]);
     assert_eq!(headers(&copy.replace("SOURCE", "t[::-1]")), ["6.3 sm_75"]);
-    let product = "a = cuda.mma.load_a(cuda.shared.array((16, 16), np.float16))\n\
-                   x[n] = cuda.mma.multiply(a, a, cuda.mma.zeros())[0]";
-    assert_eq!(headers(product), ["7.0 sm_80", "6.5 sm_75"]);
+    assert_eq!(headers(PRODUCT), ["7.0 sm_80", "6.5 sm_75"]);
+}
+
+#[test]
+fn turing_keeps_the_fastest_version_with_its_matrix_loads() {
+    let Compiled { ptx, turing_ptx, .. } = compiled(PRODUCT);
+    let (newer, older) = (&ptx[0], turing_ptx[0].as_ref().unwrap());
+    assert_eq!(older.split(".version").next(), newer.split(".version").next());
+    assert!(older.contains("ldmatrix") && older.contains("m16n8k8"), "{older}");
+}
+
+#[test]
+fn only_a_long_loop_that_may_follow_a_fault_polls() {
+    let polls = |body: &str| compiled(body).ptx.last().unwrap().contains("$poll");
+    let sum = "s = 0\nfor j in range(COUNT):\n s = s * 3 + j\nif len(x) > 0:\n x[0] = s";
+    assert!(!polls(&sum.replace("COUNT", "n")));
+    assert!(polls(&format!("assert n < 9\n{}", sum.replace("COUNT", "n"))));
+    assert!(!polls(&format!("assert n < 9\n{}", sum.replace("COUNT", "n % 1000"))));
+}
+
+#[test]
+fn an_uncached_load_is_fenced_only_where_the_array_can_change() {
+    let is_fenced = |body| compiled(body).ptx[0].contains("membar.gl");
+    assert!(is_fenced("x[0] = cuda.ldcg(x, 1)"));
+    assert!(!is_fenced("x[0] = cuda.ldcg(cuda.const.array_like((1, 2)), n)"));
 }
 
 #[test]
 fn no_version_asks_for_an_empty_array() {
-    for ptx in versions("if n > 0:\n grid[0, grid.shape[1] - 1 + len(x)] = 1") {
+    for ptx in compiled("if n > 0:\n grid[0, grid.shape[1] - 1 + len(x)] = 1").ptx {
         assert!(!ptx.contains("x_len <= 0."), "{ptx}");
     }
 }

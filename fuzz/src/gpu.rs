@@ -35,6 +35,10 @@ impl OnGpu {
             name: "kernel",
             entry: compiled.entry.leak(),
             versions: compiled.ptx.into_iter().map(|text| &*text.leak()).collect::<Vec<_>>().leak(),
+            for_turing: (compiled.turing_ptx.into_iter().enumerate())
+                .filter_map(|(version, text)| Some((version, &*text?.leak())))
+                .collect::<Vec<_>>()
+                .leak(),
             cuda: "",
             select: |_, _| VERSION.get(),
             cpu: |_, _| unreachable!("the device is a GPU"),
@@ -42,6 +46,10 @@ impl OnGpu {
             static_shared_bytes: compiled.static_shared_bytes,
             max_threads: compiled.max_threads,
             cooperative: compiled.cooperative,
+            has_dynamic_shared: compiled.has_dynamic_shared,
+            axes: compiled.axes,
+            // The setup's words have a surplus already.
+            surplus_words: 0,
         });
         Ok(Self { device: DEVICE.clone()?, kernel: Box::leak(Box::new(kernel)) })
     }

@@ -207,7 +207,7 @@ impl Setup {
         random_bits(&mut rng, param.dtype, wild)
     }
 
-    /// The arguments' words, given where each array's buffer starts.
+    /// The arguments' words, given where each array's buffer starts, and the surplus threads.
     pub fn words(&self, program: &Program, mut buffer: impl FnMut() -> u64) -> Vec<u64> {
         let mut words = Vec::new();
         for (param, arg) in program.params.iter().zip(&self.args) {
@@ -225,6 +225,9 @@ impl Setup {
                 }
             }
         }
+        let mut rng = Rng::with_seed(self.contents.0);
+        let surplus = |threads| if rng.bool() { rng.u64(..threads) } else { 0 };
+        words.extend([self.block[0], self.block[1], 1].map(surplus));
         words
     }
 

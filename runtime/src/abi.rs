@@ -10,6 +10,9 @@
 //! | `&[T]` | address, length |
 //! | `&Array<T, N>` | address of element zero, `N` extents, `N` signed strides in elements |
 //!
+//! The last [`Code::surplus_words`] say how many threads of the last block must not run, along x, y
+//! and z.
+//!
 //! The header holds the device address of the stream's *slot*, a nonzero launch number that the
 //! stream never repeats, and a token that identifies the kernel. A CPU kernel ignores it.
 //!
@@ -22,15 +25,14 @@
 //! "full" flag, the token, then a [`RawFault`]. The first thread of a launch to fault fills the
 //! report unless it is full, and sets the flag last. The host clears the flag once it has read it.
 
+use std::ops::RangeInclusive;
+
 /// The words before the first argument.
 pub const HEADER_WORDS: usize = 3;
 /// With more words than this, the parameter is the device address of the words instead.
 pub const MAX_INLINE_WORDS: usize = 512;
 /// The start of a PTX module whose grid is smaller than the launch's.
 pub const MERGED_BLOCKS: &str = "// Merged blocks: ";
-/// A line of a PTX module that needs compute capability 8.0. An older GPU runs the next version
-/// without it, whose conditions are weaker. The last version never has it.
-pub const AMPERE_TARGET: &str = "\n.target sm_80\n";
 /// The size of a stream's slot.
 pub const SLOT_WORDS: usize = 3;
 /// The size of a stream's report.
@@ -48,6 +50,8 @@ pub struct Code {
     pub entry: &'static str,
     /// One PTX module for each version.
     pub versions: &'static [&'static str],
+    /// The versions that need compute capability 8.0, each with the module for an older GPU.
+    pub for_turing: &'static [(usize, &'static str)],
     /// The kernel as CUDA C++, which takes the same words.
     pub cuda: &'static str,
     /// The index of the fastest version whose launch conditions hold.
@@ -62,6 +66,12 @@ pub struct Code {
     pub max_threads: u32,
     /// Whether the kernel synchronises the whole grid, and so needs a cooperative launch.
     pub cooperative: bool,
+    /// Whether a launch must give the size of the dynamic shared memory.
+    pub has_dynamic_shared: bool,
+    /// How many axes a launch of `threads` may have.
+    pub axes: RangeInclusive<usize>,
+    /// How many words follow the arguments. With none, all threads of each block run.
+    pub surplus_words: usize,
 }
 
 /// A launch shape that a GPU accepts, with no zero in it.
@@ -94,6 +104,8 @@ pub struct Site {
     pub file: &'static str,
     /// The line in it, from 1.
     pub line: u32,
+    /// In a helper: the file and line of each call that led there, innermost first.
+    pub calls: &'static [(&'static str, u32)],
     /// What went wrong there.
     pub cause: Cause,
 }
@@ -105,6 +117,8 @@ pub enum Cause {
     Index {
         /// The indexed expression as written.
         array: &'static str,
+        /// In a helper that has another name for it: the kernel's arguments that it may be part of.
+        arguments: &'static [&'static str],
         /// The axis, from 0.
         axis: u32,
         /// Whether [`RawFault::index`] is a `u64` rather than an `i64`.

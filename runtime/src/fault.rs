@@ -16,6 +16,7 @@ struct Details {
     exception: &'static str,
     message: String,
     place: Place,
+    calls: &'static [(&'static str, u32)],
     findings: Vec<Finding>,
 }
 
@@ -23,6 +24,7 @@ struct Details {
 const UNKNOWN_SITE: Site = Site {
     file: "<unknown>",
     line: 0,
+    calls: &[],
     cause: Cause::Raise { exception: "SystemError", message: "the fault's report is damaged" },
 };
 
@@ -40,10 +42,14 @@ impl Fault {
         let site =
             site.unwrap_or(if raw.site == DEADLOCK_SITE { &DEADLOCK } else { &UNKNOWN_SITE });
         let (exception, message) = match site.cause {
-            Cause::Index { array, axis, unsigned } => {
+            Cause::Index { array, arguments, axis, unsigned } => {
                 let RawFault { index, size, .. } = raw;
                 let index = if unsigned { i128::from(index) } else { i128::from(index as i64) };
-                let axis = format!("axis {axis} of '{array}' with size {size}");
+                let origin = match arguments {
+                    [] => String::new(),
+                    names => format!(" (from argument '{}')", names.join("' or '")),
+                };
+                let axis = format!("axis {axis} of '{array}'{origin} with size {size}");
                 ("IndexError", format!("index {index} is out of bounds for {axis}"))
             }
             Cause::Raise { exception, message } => (exception, message.to_owned()),
@@ -51,12 +57,14 @@ impl Fault {
         let [block, thread] = [raw.block, raw.thread].map(|index| index.map(|at| at as usize));
         let place = Place { file: site.file, line: site.line, block, thread };
         let kernel = code.map_or("<unknown>", |code| code.name);
-        Fault(Box::new(Details { kernel, exception, message, place, findings: Vec::new() }))
+        let (calls, findings) = (site.calls, Vec::new());
+        Fault(Box::new(Details { kernel, exception, message, place, calls, findings }))
     }
 
     pub(crate) fn of_findings(findings: Vec<Finding>) -> Option<Fault> {
         let Finding { kernel, exception, message, places, .. } = findings.first()?.clone();
-        Some(Fault(Box::new(Details { kernel, exception, message, place: places[0], findings })))
+        let (place, calls) = (places[0], &[]);
+        Some(Fault(Box::new(Details { kernel, exception, message, place, calls, findings })))
     }
 
     /// If both are the sanitizer's, takes over what is new in the later one.
@@ -94,6 +102,12 @@ impl Fault {
         self.0.place.line
     }
 
+    /// If that line is in a helper, the file and line of each call that led to it. The last is in
+    /// the kernel itself.
+    pub fn calls(&self) -> &[(&str, u32)] {
+        self.0.calls
+    }
+
     /// The `blockIdx` of the thread that faulted.
     pub fn block(&self) -> [usize; 3] {
         self.0.place.block
@@ -113,14 +127,17 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { kernel, exception, message, place, findings } = &*self.0;
+        let Details { kernel, exception, message, place, calls, findings } = &*self.0;
         if !findings.is_empty() {
             return f
                 .write_str(&Vec::from_iter(findings.iter().map(Finding::to_string)).join("\n"));
         }
         let colon = if message.is_empty() { "" } else { ": " };
         write!(f, "{exception}{colon}{message}\n  in kernel '{kernel}'")?;
-        if place.line == 0 { Ok(()) } else { write!(f, " at {place}") }
+        if place.line != 0 {
+            write!(f, " at {place}")?;
+        }
+        calls.iter().try_for_each(|(file, line)| write!(f, "\n  called from {file}:{line}"))
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Line {
 }
 
 /// A test that Python's meaning calls for.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Check {
     /// What is tested, such as "axis 0 of `y`".
     pub subject: String,
@@ -143,7 +143,12 @@ impl Listing<'_> {
                 continue;
             }
             let (subject, reason) = describe(interface, cause, doubt.unwrap_or_default());
-            self.line(span).checks.push(Check { subject, versions, reason });
+            // A helper has a site for each of its calls.
+            let (checks, check) =
+                (&mut self.line(span).checks, Check { subject, versions, reason });
+            if !checks.contains(&check) {
+                checks.push(check);
+            }
         }
     }
 

@@ -14,7 +14,7 @@ pub(super) enum Step {
     /// Goes to the step of this number if the counter is used up.
     Test(Counter, usize),
     Advance(Counter),
-    /// Starts a turn of a loop that isn't known to end.
+    /// Starts an iteration of a loop that polls.
     Poll,
 }
 
@@ -79,7 +79,7 @@ impl Code {
             self.steps.push(Step::Assign(vec![index], Values::from_slice(&[start])));
         }
         let top = self.reserve();
-        self.steps.extend((!repeat.finite).then_some(Step::Poll));
+        self.steps.extend(repeat.polls().then_some(Step::Poll));
         self.labelled(repeat.label, &repeat.params, &repeat.body);
         self.steps.extend(repeat.counter.map(Step::Advance));
         self.steps.push(Step::Goto(top));

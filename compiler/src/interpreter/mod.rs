@@ -42,7 +42,7 @@ pub struct Launch<'a> {
     pub block: [u32; 3],
     /// The blocks to run. A merged version runs each real block that holds one of them.
     pub blocks: Vec<[u32; 3]>,
-    /// The arguments' words, without the header.
+    /// The arguments' words, without the header, then the surplus threads along each axis.
     pub words: Vec<u64>,
     /// The bits that an element holds at first.
     pub contents: &'a dyn Fn(Place) -> u64,
@@ -87,12 +87,14 @@ impl Build {
     /// The messages, if the front end refuses the kernel.
     pub fn new(request: &Request) -> Result<Self, String> {
         let (translated, outcome) = front::translate(request);
-        let (interface, body) = translated.ok_or_else(|| {
+        let (interface, mut body) = translated.ok_or_else(|| {
             outcome.errors.into_iter().map(|error| error.full + "\n").collect::<String>()
         })?;
+        let optimise = || passes::optimise(interface, body.clone(), &request.options);
+        let (kernel, passes) = traced(optimise);
+        let portable = portable_versions(&kernel.interface, body.clone());
+        passes::make_runnable(&kernel.interface, &mut body);
         let plain = Code::of(&body);
-        let portable = portable_versions(&interface, body.clone());
-        let (kernel, passes) = traced(|| passes::optimise(interface, body, &request.options));
         let with_code = |version: Version| (Code::of(&version.body), version);
         let versions = kernel.versions.iter().cloned().chain(portable).map(with_code).collect();
         Ok(Self { kernel, plain, versions, passes })

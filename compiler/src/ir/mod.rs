@@ -52,11 +52,23 @@ pub(crate) struct Interface {
     pub sites: Vec<Site>,
     /// The pieces of each `print`, for [`Op::Print`].
     pub formats: Vec<Vec<Piece>>,
+    pub shape: LaunchShape,
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,
     pub max_registers: Option<u32>,
     /// The texts that spans point into.
     pub sources: std::rc::Rc<Sources>,
+}
+
+/// What a kernel makes of a launch that gives only a number of threads.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LaunchShape {
+    /// How many axes the launch must give.
+    pub least_axes: usize,
+    /// How many axes the user's code reads an index along.
+    pub most_axes: usize,
+    /// Whether just the threads asked for run. Then the last words are the surplus along each axis.
+    pub is_exact: bool,
 }
 
 /// A body, and the launches that it is right for.
@@ -70,9 +82,6 @@ pub(crate) struct Version {
     pub merged_blocks: u32,
     /// The writable arguments in which no two threads touch the same element.
     pub owned: Vec<ArrayId>,
-    /// Whether its PTX may need sm_80. On an older GPU the runtime takes the next version that
-    /// doesn't, so its conditions imply those of that one.
-    pub may_use_ampere: bool,
     pub body: Body,
 }
 
@@ -180,13 +189,24 @@ pub(crate) enum Space {
 pub(crate) struct Site {
     pub file: String,
     pub line: u32,
+    /// In a helper: the file and line of each call that led there, innermost first.
+    pub calls: Vec<(String, u32)>,
     pub cause: Cause,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Cause {
-    Index { array: String, axis: u32, unsigned: bool },
-    Raise { exception: String, message: String },
+    /// `arguments` are the kernel's that a helper's `array` may be part of.
+    Index {
+        array: String,
+        arguments: Vec<String>,
+        axis: u32,
+        unsigned: bool,
+    },
+    Raise {
+        exception: String,
+        message: String,
+    },
 }
 
 /// A piece of a printed line, spaces and the newline included.
@@ -248,9 +268,12 @@ pub(crate) struct Loop {
     pub params: Vec<Var>,
     pub init: Values,
     pub body: Region,
-    /// Whether the loop is known to end. One that isn't looks, at least every 1,024 turns, whether
-    /// any thread of the launch has faulted, and if so ends the thread.
+    /// Whether the loop is known to end.
     pub finite: bool,
+    /// A bound on a counted loop's iterations, or `u64::MAX`.
+    pub most_iterations: u64,
+    /// Whether it must poll although it ends. The last pass sets this.
+    pub is_long: bool,
     pub span: Span,
 }
 
@@ -306,6 +329,21 @@ impl Interface {
     pub fn entry(&self) -> String {
         let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
         self.name.chars().map(plain).chain("_kernel".chars()).collect()
+    }
+}
+
+impl LaunchShape {
+    /// The axes that have a word for their surplus threads.
+    pub fn exact_axes(&self) -> &'static [Axis] {
+        &Axis::ALL[..if self.is_exact { self.most_axes } else { 0 }]
+    }
+}
+
+impl Loop {
+    /// Whether it looks, at least every 1,024 iterations, for a fault in any thread of the launch,
+    /// and on finding one ends the thread.
+    pub fn polls(&self) -> bool {
+        !self.finite || self.is_long
     }
 }
 

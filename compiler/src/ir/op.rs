@@ -335,6 +335,14 @@ impl Op {
         self.effect() == Effect::Sync && self.array().is_none()
     }
 
+    /// Whether the other threads of a warp, a block or the grid take part.
+    pub fn is_collective(self) -> bool {
+        use Op::*;
+        matches!(self, Barrier | BarrierCount | GridBarrier | WarpBarrier)
+            || matches!(self, Shuffle(_) | Ballot | Match | ActiveMask)
+            || self.needs_whole_warp()
+    }
+
     pub fn needs_whole_warp(self) -> bool {
         matches!(self, Self::Distribute(_) | Self::MatrixProduct)
     }

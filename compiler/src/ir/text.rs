@@ -124,7 +124,7 @@ impl Printer<'_> {
         for (param, init) in repeat.params.iter().zip(&repeat.init) {
             let _ = write!(head, " with {}{}", self.results(&[*param]), self.value(*init));
         }
-        if repeat.finite { head } else { head + " polled" }
+        if repeat.polls() { head + " polled" } else { head }
     }
 
     fn op(&self, op: Op) -> String {

@@ -55,6 +55,7 @@ fn batch_in(interface: &Interface, region: &mut Region, ids: &mut Ids, shared: &
                     plan.turns = MOST_TURNS[1];
                     plan.write(&mut before);
                 }
+                repeat.most_iterations = plan.most_left;
                 (repeat.counter, repeat.init) = (Some(plan.counter), plan.init);
             }
             _ => stmt.regions_mut().for_each(|inner| batch_in(interface, inner, ids, shared)),
@@ -80,6 +81,8 @@ struct Plan<'a> {
     /// The counter and the parameters for the turns that no batch has taken yet.
     counter: Counter,
     init: Values,
+    /// A bound on the number of those turns.
+    most_left: u64,
     turns: usize,
     /// The statements of a turn. All turns run one stage before any runs the next.
     stages: Vec<Vec<&'a Stmt>>,
@@ -134,6 +137,7 @@ impl<'a> Plan<'a> {
             repeat,
             counter,
             init: repeat.init.clone(),
+            most_left: repeat.most_iterations,
             turns: 1 << most.ilog2(),
             stages,
             next,
@@ -188,8 +192,11 @@ impl<'a> Plan<'a> {
             params,
             init,
             body,
+            most_iterations: self.most_left / self.turns as u64,
             ..*self.repeat
         })));
+        // A step too long to be batched leaves a few more.
+        self.most_left = self.most_left.min(2 * self.turns as u64);
         (self.counter.start, self.init) = (done.unwrap_or(resume.into()), results);
     }
 

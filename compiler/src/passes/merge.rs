@@ -69,6 +69,8 @@ pub(super) fn merge_blocks(interface: &Interface, body: &mut Body) -> bool {
         init,
         body: turn,
         finite: true,
+        most_iterations: MERGED.into(),
+        is_long: false,
         span,
     }));
     kernel.push(block(done, vec![block(apart, together), in_turn, jump(done)]));

@@ -9,8 +9,10 @@ mod divide;
 pub(crate) mod doubts;
 mod effects;
 mod invariants;
+mod launch_shape;
 mod merge;
 mod narrow;
+mod polls;
 mod range;
 mod registers;
 mod simplify;
@@ -23,18 +25,28 @@ use self::simplify::Unroll;
 use crate::ir::*;
 use crate::request::Options;
 
-pub(crate) fn optimise(interface: Interface, mut body: Body, options: &Options) -> Kernel {
+pub(crate) fn optimise(mut interface: Interface, mut body: Body, options: &Options) -> Kernel {
     let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
     pipeline.check("the front end", &body, Stage::Optimising);
     let mut written = body.clone();
-    counters::count_turns(&mut written.statements, &mut written.ids);
     pipeline.clean(&mut body, Unroll::No);
+    launch_shape::describe(&mut interface, &body.statements);
+
+    let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
+    counters::count_turns(&mut written.statements, &mut written.ids);
+    make_runnable(&interface, &mut written);
     let versions = pipeline.gpu_versions(body.clone());
     let portable = if options.mirror { versions.clone() } else { pipeline.portable_versions(body) };
     for version in versions.iter().chain(&portable) {
         pipeline.check("the last pass", &version.body, Stage::Printing);
     }
     Kernel { interface, versions, portable, written }
+}
+
+/// Adds to a body of the front end what every version has, and optimises nothing.
+pub(crate) fn make_runnable(interface: &Interface, body: &mut Body) {
+    launch_shape::end_surplus_threads(interface, body);
+    polls::poll_long_loops(body);
 }
 
 struct Pipeline<'a> {

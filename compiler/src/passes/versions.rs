@@ -4,8 +4,10 @@ use super::batch::batch_turns;
 use super::counters::count_turns;
 use super::divide::share_reciprocals;
 use super::invariants::hoist_invariants;
+use super::launch_shape::end_surplus_threads;
 use super::merge::{MERGED, large_launch, merge_blocks};
 use super::narrow::narrow;
+use super::polls::poll_long_loops;
 use super::range::{Findings, Trust, analyse};
 use super::registers::keep_in_registers;
 use super::wide::widen_accesses;
@@ -35,9 +37,7 @@ impl Pipeline<'_> {
         }
         let general = Version::general(body);
         let compact = self.compact(&general, "compact");
-        let may_use_ampere = !compact.conditions.is_empty();
-        let proved = Version { name: "proved", may_use_ampere, ..compact.clone() };
-        let proved = self.on_gpu(proved, Trust::Launch);
+        let proved = self.on_gpu(Version { name: "proved", ..compact.clone() }, Trust::Launch);
 
         let mut versions = Vec::new();
         versions.extend(self.merged(&proved).map(|merged| self.widened(merged, true)));
@@ -51,6 +51,7 @@ impl Pipeline<'_> {
         if versions.iter().all(|version| !version.conditions.is_empty()) {
             versions.push(self.widened(self.on_gpu(general, Trust::Nothing), false));
         }
+        versions.iter_mut().for_each(|version| poll_long_loops(&mut version.body));
         versions
     }
 
@@ -63,7 +64,8 @@ impl Pipeline<'_> {
 
     fn on_cpu(&self, mut version: Version, trust: Trust) -> Version {
         version.owned = self.prove(&mut version, trust).owned;
-        self.settle_counters(&mut version.body);
+        self.complete(&mut version.body);
+        poll_long_loops(&mut version.body);
         version
     }
 
@@ -71,7 +73,7 @@ impl Pipeline<'_> {
         let (findings, compact) = (self.prove(&mut version, trust), trust >= Trust::Compact);
         let body = &mut version.body;
         self.run("narrowing", body, |interface, body| narrow(interface, body, &findings, compact));
-        self.settle_counters(body);
+        self.complete(body);
         self.hoist(body);
         version
     }
@@ -83,10 +85,12 @@ impl Pipeline<'_> {
         findings
     }
 
-    fn settle_counters(&self, body: &mut Body) {
+    /// What the printers need, and range analysis is better without.
+    fn complete(&self, body: &mut Body) {
         self.run("counting turns", body, |_, body| {
             count_turns(&mut body.statements, &mut body.ids)
         });
+        self.run("ending surplus threads", body, end_surplus_threads);
         self.clean(body, Unroll::No);
     }
 
@@ -128,8 +132,7 @@ impl Pipeline<'_> {
 
 impl Version {
     fn general(body: Body) -> Self {
-        let (conditions, owned, may_use_ampere) = Default::default();
-        Self { name: "general", conditions, merged_blocks: 1, owned, may_use_ampere, body }
+        Self { name: "general", conditions: Vec::new(), merged_blocks: 1, owned: Vec::new(), body }
     }
 }
 

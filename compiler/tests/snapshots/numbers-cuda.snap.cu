@@ -95,6 +95,7 @@ struct Arguments {
     i64 floats_len;
     u16* halves;
     i64 halves_len;
+    alignas(8) int surplus_x;
 };
 
 extern "C" __global__ void numbers_kernel(Arguments args) {
@@ -108,35 +109,38 @@ extern "C" __global__ void numbers_kernel(Arguments args) {
     i64 floats_len = args.floats_len;
     u16* halves = args.halves;
     i64 halves_len = args.halves_len;
+    int surplus_x = args.surplus_x;
     Checks checks{args.launch, true};
 
+    bool t1 = int(blockIdx.x) == add(int(gridDim.x), -1) && sub(int(blockDim.x), surplus_x) <= int(threadIdx.x);
+    if (t1) return;
     checks.require(b != 0ll, 0, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:22
-    bool t1 = in_bounds(0ll, ints_len);
-    checks.require(t1, 1, 0ll, ints_len);  // axis 0 of ints, tests/snapshots.py:22
-    if (t1 && checks.passed) ints[0] = mul(sub(floor_div(a, b), floor_rem(a, b)), neg(a));
-    u64 t2 = u64(b);
-    i64 t3 = ((min(a, b) & ~b) | shl(a, u32(min(t2, 64ull)))) ^ (max(a, b) >> 3u);
-    bool t4 = in_bounds(1ll, ints_len);
-    checks.require(t4, 2, 1ll, ints_len);  // axis 0 of ints, tests/snapshots.py:23
-    if (t4 && checks.passed) ints[1] = t3;
-    u64 t5 = u64(a);
-    i64 t6 = add(add(i64(__popcll(t5)), i64(int(__clzll(t2)))), i64(__brevll(t5)));
-    bool t7 = in_bounds(2ll, ints_len);
-    checks.require(t7, 3, 2ll, ints_len);  // axis 0 of ints, tests/snapshots.py:24
-    if (t7 && checks.passed) ints[2] = add(t6, __mul64hi(a, b));
-    bool t8 = in_bounds(3ll, ints_len);
-    checks.require(t8, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:25
-    if (t8 && checks.passed) ints[3] = x <= y ? to_i64(x) : i64(__float_as_int(float(y)));
-    bool t9 = in_bounds(0ll, floats_len);
-    checks.require(t9, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:26
-    if (t9 && checks.passed) floats[0] = copysign(sqrt(fabs(x)), -y) / fmax(x, y);
-    bool t10 = in_bounds(0ll, halves_len);
-    checks.require(t10, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:27
-    double t11 = floor(x) + ceil(y) - trunc(x) + double(from_half(t10 ? halves[0] : u16(0)));
-    bool t12 = in_bounds(1ll, floats_len);
-    checks.require(t12, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:27
-    if (t12 && checks.passed) floats[1] = t11;
-    bool t13 = in_bounds(1ll, halves_len);
-    checks.require(t13, 8, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:28
-    if (t13 && checks.passed) halves[1] = to_half(y);
+    bool t2 = in_bounds(0ll, ints_len);
+    checks.require(t2, 1, 0ll, ints_len);  // axis 0 of ints, tests/snapshots.py:22
+    if (t2 && checks.passed) ints[0] = mul(sub(floor_div(a, b), floor_rem(a, b)), neg(a));
+    u64 t3 = u64(b);
+    i64 t4 = ((min(a, b) & ~b) | shl(a, u32(min(t3, 64ull)))) ^ (max(a, b) >> 3u);
+    bool t5 = in_bounds(1ll, ints_len);
+    checks.require(t5, 2, 1ll, ints_len);  // axis 0 of ints, tests/snapshots.py:23
+    if (t5 && checks.passed) ints[1] = t4;
+    u64 t6 = u64(a);
+    i64 t7 = add(add(i64(__popcll(t6)), i64(int(__clzll(t3)))), i64(__brevll(t6)));
+    bool t8 = in_bounds(2ll, ints_len);
+    checks.require(t8, 3, 2ll, ints_len);  // axis 0 of ints, tests/snapshots.py:24
+    if (t8 && checks.passed) ints[2] = add(t7, __mul64hi(a, b));
+    bool t9 = in_bounds(3ll, ints_len);
+    checks.require(t9, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:25
+    if (t9 && checks.passed) ints[3] = x <= y ? to_i64(x) : i64(__float_as_int(float(y)));
+    bool t10 = in_bounds(0ll, floats_len);
+    checks.require(t10, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:26
+    if (t10 && checks.passed) floats[0] = copysign(sqrt(fabs(x)), -y) / fmax(x, y);
+    bool t11 = in_bounds(0ll, halves_len);
+    checks.require(t11, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:27
+    double t12 = floor(x) + ceil(y) - trunc(x) + double(from_half(t11 ? halves[0] : u16(0)));
+    bool t13 = in_bounds(1ll, floats_len);
+    checks.require(t13, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:27
+    if (t13 && checks.passed) floats[1] = t12;
+    bool t14 = in_bounds(1ll, halves_len);
+    checks.require(t14, 8, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:28
+    if (t14 && checks.passed) halves[1] = to_half(y);
 }

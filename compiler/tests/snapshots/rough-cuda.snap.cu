@@ -10,6 +10,10 @@ struct Launch {
     u64 token;
 };
 
+// Signed arithmetic that wraps. Float products use __fmul_rn or __dmul_rn, which are never fused.
+template <class T> __device__ T add(T a, T b) { return T(u64(a) + u64(b)); }
+template <class T> __device__ T sub(T a, T b) { return T(u64(a) - u64(b)); }
+
 // The hardware's approximations.
 __device__ inline float rough_rcp(float x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
 __device__ inline float rough_sqrt(float x) { asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
@@ -46,17 +50,21 @@ struct Arguments {
     Launch launch;
     float* x;
     i64 x_len;
+    alignas(8) int surplus_x;
 };
 
 extern "C" __global__ void rough_kernel(Arguments args) {
     float* x = args.x;
     i64 x_len = args.x_len;
+    int surplus_x = args.surplus_x;
     Checks checks{args.launch, true};
 
-    bool t1 = in_bounds(0ll, x_len);
-    checks.require(t1, 0, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:33
-    bool t2 = in_bounds(1ll, x_len);
-    checks.require(t2, 0, 1ll, x_len);  // axis 0 of x, tests/snapshots.py:33
-    float t3 = rough_sqrt(rough_exp2(__fmul_rn(t2 ? x[1] : 0.0f, 1.442695f)));
-    if (t1 && checks.passed) x[0] = __fmul_rn(rough_sin(t1 ? x[0] : 0.0f), rough_rcp(t3));
+    bool t1 = int(blockIdx.x) == add(int(gridDim.x), -1) && sub(int(blockDim.x), surplus_x) <= int(threadIdx.x);
+    if (t1) return;
+    bool t2 = in_bounds(0ll, x_len);
+    checks.require(t2, 0, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:33
+    bool t3 = in_bounds(1ll, x_len);
+    checks.require(t3, 0, 1ll, x_len);  // axis 0 of x, tests/snapshots.py:33
+    float t4 = rough_sqrt(rough_exp2(__fmul_rn(t3 ? x[1] : 0.0f, 1.442695f)));
+    if (t2 && checks.passed) x[0] = __fmul_rn(rough_sin(t2 ? x[0] : 0.0f), rough_rcp(t4));
 }

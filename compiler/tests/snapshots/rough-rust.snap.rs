@@ -1,14 +1,22 @@
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
     if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
         && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
+        && rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]])
+        && rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]])
+        && rt::cpu::is_not_negative(&[&[268435456], &[-1, geometry.grid[0] as i128]])
     {
         return 0;
     }
     if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
+        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
     {
         return 1;
     }
-    2
+    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
+    {
+        return 2;
+    }
+    3
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
@@ -21,49 +29,83 @@ pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Opt
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
+    let word2 = words[5] as i32;
     let shape = *geometry;
     let array0 = rt::cpu::Writable::new(words[3]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 9 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 23 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
-        let mut turns = 0u32;
-        let v35: f32 = array0.load::<f32>(0i64);
-        let v36: f32 = f32::sin(v35);
-        let v37: f32 = array0.load::<f32>(1i64);
-        let v38: f32 = v37 * 1.442695f32;
-        let v39: f32 = f32::exp2(v38);
-        let v40: f32 = f32::sqrt(v39);
-        let v41: f32 = f32::recip(v40);
-        let v42: f32 = v36 * v41;
-        if sound { array0.store(0i64, v42); }
+        let (mut turns, mut counted) = (0u32, 0u32);
+        let v44: i32 = thread.block[0] as i32;
+        let v45: i32 = shape.grid[0] as i32;
+        let v46: i32 = thread.index[0] as i32;
+        let v47: i32 = shape.block[0] as i32;
+        let v48: i32 = word2;
+        let v49: i32 = i32::wrapping_add(v45, -1i32);
+        let v50: i32 = i32::wrapping_sub(v47, v48);
+        let v51: bool = v44 == v49;
+        let v52: bool = v50 <= v46;
+        let v53: bool = v51 & v52;
+        'l2: {
+            if v53 {
+                break 'l2;
+            }
+            let v55: f32 = array0.load::<f32>(0i64);
+            let v56: f32 = f32::sin(v55);
+            let v57: f32 = array0.load::<f32>(1i64);
+            let v58: f32 = v57 * 1.442695f32;
+            let v59: f32 = f32::exp2(v58);
+            let v60: f32 = f32::sqrt(v59);
+            let v61: f32 = f32::recip(v60);
+            let v62: f32 = v56 * v61;
+            if sound { array0.store(0i64, v62); }
+            break 'l2;
+        };
     })
 }
 
 unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
     let word1 = words[4] as i64;
+    let word2 = words[5] as i32;
     let shape = *geometry;
     let array0 = rt::cpu::Writable::new(words[3]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 14 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 28 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
-        let mut turns = 0u32;
-        let v23: i64 = word1;
-        let v24: bool = (0i64 as u64) < (v23 as u64);
-        if !v24 { sound = false; thread.fault(0, 0i64 as u64, v23 as u64); }
-        let v25: f32 = if v24 { array0.load::<f32>(0i64) } else { 0.0f32 };
-        let v26: f32 = f32::sin(v25);
-        let v27: bool = (1i64 as u64) < (v23 as u64);
-        if !v27 { sound = false; thread.fault(0, 1i64 as u64, v23 as u64); }
-        let v28: f32 = if v27 { array0.load::<f32>(1i64) } else { 0.0f32 };
-        let v29: f32 = v28 * 1.442695f32;
-        let v30: f32 = f32::exp2(v29);
-        let v31: f32 = f32::sqrt(v30);
-        let v32: f32 = f32::recip(v31);
-        let v33: f32 = v26 * v32;
-        if v24 && sound { array0.store(0i64, v33); }
+        let (mut turns, mut counted) = (0u32, 0u32);
+        let v33: i32 = thread.block[0] as i32;
+        let v34: i32 = shape.grid[0] as i32;
+        let v35: i32 = thread.index[0] as i32;
+        let v36: i32 = shape.block[0] as i32;
+        let v37: i32 = word2;
+        let v38: i32 = i32::wrapping_add(v34, -1i32);
+        let v39: i32 = i32::wrapping_sub(v36, v37);
+        let v40: bool = v33 == v38;
+        let v41: bool = v39 <= v35;
+        let v42: bool = v40 & v41;
+        'l2: {
+            if v42 {
+                break 'l2;
+            }
+            let v43: i64 = word1;
+            let v44: bool = (0i64 as u64) < (v43 as u64);
+            if !v44 { sound = false; thread.fault(0, 0i64 as u64, v43 as u64); }
+            let v45: f32 = if v44 { array0.load::<f32>(0i64) } else { 0.0f32 };
+            let v46: f32 = f32::sin(v45);
+            let v47: bool = (1i64 as u64) < (v43 as u64);
+            if !v47 { sound = false; thread.fault(0, 1i64 as u64, v43 as u64); }
+            let v48: f32 = if v47 { array0.load::<f32>(1i64) } else { 0.0f32 };
+            let v49: f32 = v48 * 1.442695f32;
+            let v50: f32 = f32::exp2(v49);
+            let v51: f32 = f32::sqrt(v50);
+            let v52: f32 = f32::recip(v51);
+            let v53: f32 = v46 * v52;
+            if v44 && sound { array0.store(0i64, v53); }
+            break 'l2;
+        };
     })
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 33, cause: rt::Cause::Index { array: "x", axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 33, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
 ];

@@ -12,6 +12,7 @@ struct Launch {
 
 // Signed arithmetic that wraps. Float products use __fmul_rn or __dmul_rn, which are never fused.
 template <class T> __device__ T add(T a, T b) { return T(u64(a) + u64(b)); }
+template <class T> __device__ T sub(T a, T b) { return T(u64(a) - u64(b)); }
 template <class T> __device__ T mul(T a, T b) { return T(u64(a) * u64(b)); }
 
 template <class T> __device__ bool in_bounds(T i, T size) { return 0 <= i && i < size; }
@@ -47,6 +48,7 @@ struct Arguments {
     i64 x_len;
     float* y;
     i64 y_len;
+    alignas(8) int surplus_x;
 };
 
 extern "C" __global__ void saxpy_kernel(Arguments args) {
@@ -55,12 +57,15 @@ extern "C" __global__ void saxpy_kernel(Arguments args) {
     i64 x_len = args.x_len;
     float* y = args.y;
     i64 y_len = args.y_len;
+    int surplus_x = args.surplus_x;
     Checks checks{args.launch, true};
 
+    bool t1 = int(blockIdx.x) == add(int(gridDim.x), -1) && sub(int(blockDim.x), surplus_x) <= int(threadIdx.x);
+    if (t1) return;
     i64 i = add(i64(int(threadIdx.x)), mul(i64(int(blockIdx.x)), i64(int(blockDim.x))));
     if (i < x_len) {
-        bool t1 = in_bounds(i, y_len);
-        checks.require(t1, 0, i, y_len);  // axis 0 of y, tests/snapshots.py:17
-        if (t1 && checks.passed) y[i] = fmaf(a, x[i], t1 ? y[i] : 0.0f);
+        bool t2 = in_bounds(i, y_len);
+        checks.require(t2, 0, i, y_len);  // axis 0 of y, tests/snapshots.py:17
+        if (t2 && checks.passed) y[i] = fmaf(a, x[i], t2 ? y[i] : 0.0f);
     }
 }

@@ -42,34 +42,48 @@ pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Opt
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
     let word0 = f32::from_bits(words[3] as u32);
     let word2 = words[5] as i64;
+    let word5 = words[8] as i32;
     let shape = *geometry;
     let array0 = rt::cpu::ReadOnly::new(words[4]);
     let array1 = rt::cpu::Writable::new(words[6]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 19 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 30 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let array1 = array1.exclusive();
         let mut sound = true;
-        let mut turns = 0u32;
-        let v58: f32 = word0;
-        let v59: i64 = word2;
-        let v61: i32 = thread.block[0] as i32;
-        let v62: i64 = v61 as i64;
-        let v63: i32 = thread.index[0] as i32;
-        let v64: i64 = v63 as i64;
-        let v65: i32 = shape.block[0] as i32;
-        let v66: i64 = v65 as i64;
-        let v67: i64 = i64::wrapping_mul(v62, v66);
-        let v68: i64 = i64::wrapping_add(v64, v67);
-        let v69: bool = v68 < v59;
-        'l6: {
-            if v69 {
-                let v70: f32 = array1.load::<f32>(v68);
-                let v71: f32 = array0.load::<f32>(v68);
-                let v72: f32 = f32::mul_add(v58, v71, v70);
-                if sound { array1.store(v68, v72); }
-                break 'l6;
+        let (mut turns, mut counted) = (0u32, 0u32);
+        let v68: i32 = thread.block[0] as i32;
+        let v69: i32 = shape.grid[0] as i32;
+        let v70: i32 = thread.index[0] as i32;
+        let v71: i32 = shape.block[0] as i32;
+        let v72: i32 = word5;
+        let v73: i32 = i32::wrapping_add(v69, -1i32);
+        let v74: i32 = i32::wrapping_sub(v71, v72);
+        let v75: bool = v68 == v73;
+        let v76: bool = v74 <= v70;
+        let v77: bool = v75 & v76;
+        'l7: {
+            if v77 {
+                break 'l7;
             }
-            break 'l6;
+            let v78: f32 = word0;
+            let v79: i64 = word2;
+            let v81: i64 = v68 as i64;
+            let v82: i64 = v70 as i64;
+            let v83: i64 = v71 as i64;
+            let v84: i64 = i64::wrapping_mul(v81, v83);
+            let v85: i64 = i64::wrapping_add(v82, v84);
+            let v86: bool = v85 < v79;
+            'l8: {
+                if v86 {
+                    let v87: f32 = array1.load::<f32>(v85);
+                    let v88: f32 = array0.load::<f32>(v85);
+                    let v89: f32 = f32::mul_add(v78, v88, v87);
+                    if sound { array1.store(v85, v89); }
+                    break 'l8;
+                }
+                break 'l8;
+            };
+            break 'l7;
         };
     })
 }
@@ -78,41 +92,55 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let word0 = f32::from_bits(words[3] as u32);
     let word2 = words[5] as i64;
     let word4 = words[7] as i64;
+    let word5 = words[8] as i32;
     let shape = *geometry;
     let array0 = rt::cpu::ReadOnly::new(words[4]);
     let array1 = rt::cpu::Writable::new(words[6]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 22 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 33 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
-        let mut turns = 0u32;
-        let v39: f32 = word0;
-        let v40: i64 = word2;
-        let v41: i64 = word4;
-        let v42: i32 = thread.block[0] as i32;
-        let v43: i64 = v42 as i64;
-        let v44: i32 = thread.index[0] as i32;
-        let v45: i64 = v44 as i64;
-        let v46: i32 = shape.block[0] as i32;
-        let v47: i64 = v46 as i64;
-        let v48: i64 = i64::wrapping_mul(v43, v47);
-        let v49: i64 = i64::wrapping_add(v45, v48);
-        let v50: bool = v49 < v40;
-        'l5: {
-            if v50 {
-                let v51: bool = (v49 as u64) < (v41 as u64);
-                if !v51 { sound = false; thread.fault(0, v49 as u64, v41 as u64); }
-                let v52: f32 = if v51 { array1.load::<f32>(v49) } else { 0.0f32 };
-                let v53: f32 = array0.load::<f32>(v49);
-                let v54: f32 = f32::mul_add(v39, v53, v52);
-                if v51 && sound { array1.store(v49, v54); }
-                break 'l5;
+        let (mut turns, mut counted) = (0u32, 0u32);
+        let v49: i32 = thread.block[0] as i32;
+        let v50: i32 = shape.grid[0] as i32;
+        let v51: i32 = thread.index[0] as i32;
+        let v52: i32 = shape.block[0] as i32;
+        let v53: i32 = word5;
+        let v54: i32 = i32::wrapping_add(v50, -1i32);
+        let v55: i32 = i32::wrapping_sub(v52, v53);
+        let v56: bool = v49 == v54;
+        let v57: bool = v55 <= v51;
+        let v58: bool = v56 & v57;
+        'l6: {
+            if v58 {
+                break 'l6;
             }
-            break 'l5;
+            let v59: f32 = word0;
+            let v60: i64 = word2;
+            let v61: i64 = word4;
+            let v62: i64 = v49 as i64;
+            let v63: i64 = v51 as i64;
+            let v64: i64 = v52 as i64;
+            let v65: i64 = i64::wrapping_mul(v62, v64);
+            let v66: i64 = i64::wrapping_add(v63, v65);
+            let v67: bool = v66 < v60;
+            'l7: {
+                if v67 {
+                    let v68: bool = (v66 as u64) < (v61 as u64);
+                    if !v68 { sound = false; thread.fault(0, v66 as u64, v61 as u64); }
+                    let v69: f32 = if v68 { array1.load::<f32>(v66) } else { 0.0f32 };
+                    let v70: f32 = array0.load::<f32>(v66);
+                    let v71: f32 = f32::mul_add(v59, v70, v69);
+                    if v68 && sound { array1.store(v66, v71); }
+                    break 'l7;
+                }
+                break 'l7;
+            };
+            break 'l6;
         };
     })
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 17, cause: rt::Cause::Index { array: "y", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 17, cause: rt::Cause::Index { array: "x", axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 17, calls: &[], cause: rt::Cause::Index { array: "y", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 17, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
 ];

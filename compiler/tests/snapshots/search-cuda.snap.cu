@@ -14,6 +14,7 @@ struct Launch {
 
 // Signed arithmetic that wraps. Float products use __fmul_rn or __dmul_rn, which are never fused.
 template <class T> __device__ T add(T a, T b) { return T(u64(a) + u64(b)); }
+template <class T> __device__ T sub(T a, T b) { return T(u64(a) - u64(b)); }
 template <class T> __device__ T mul(T a, T b) { return T(u64(a) * u64(b)); }
 
 // A negative index counts from the end.
@@ -59,6 +60,7 @@ struct Arguments {
     alignas(8) int wanted;
     i64* found;
     i64 found_len;
+    alignas(8) int surplus_x;
 };
 
 extern "C" __global__ void search_kernel(Arguments args) {
@@ -70,6 +72,7 @@ extern "C" __global__ void search_kernel(Arguments args) {
     int wanted = args.wanted;
     i64* found = args.found;
     i64 found_len = args.found_len;
+    int surplus_x = args.surplus_x;
     const Launch launch = args.launch;
     Checks checks{args.launch, true};
     u32 turns = 0;
@@ -78,18 +81,22 @@ extern "C" __global__ void search_kernel(Arguments args) {
         0.25f, 0.5f, 0.25f,
     };
 
+    bool t1 = int(blockIdx.x) == add(int(gridDim.x), -1) && sub(int(blockDim.x), surplus_x) <= int(threadIdx.x);
+    if (t1) return;
     memset(seen, 0, sizeof seen);
     i64 a = 0ll;
     i64 b = 1ll;
     for (i64 i = 0ll; i < rows_shape0; ++i) {
+        if (++turns % 1024 == 0 && has_faulted(launch)) return;
         {
             for (i64 j = add(rows_shape1, -1ll); j > -1ll; --j) {
-                i64 t1 = i64(rows[add(mul(rows_stride0, i), mul(rows_stride1, j))]);
-                if (t1 == i64(wanted)) goto done;
-                i64 t2 = wrap_index(t1, 64ll);
-                bool t3 = in_bounds(t2, 64ll);
-                checks.require(t3, 4, t1, 64ll);  // axis 0 of seen, tests/snapshots.py:44
-                if (t3) seen[t2] = true;
+                if (++turns % 1024 == 0 && has_faulted(launch)) return;
+                i64 t2 = i64(rows[add(mul(rows_stride0, i), mul(rows_stride1, j))]);
+                if (t2 == i64(wanted)) goto done;
+                i64 t3 = wrap_index(t2, 64ll);
+                bool t4 = in_bounds(t3, 64ll);
+                checks.require(t4, 4, t2, 64ll);  // axis 0 of seen, tests/snapshots.py:44
+                if (t4) seen[t3] = true;
             }
             continue;
         }
@@ -104,23 +111,23 @@ extern "C" __global__ void search_kernel(Arguments args) {
             b_1 = add(a_1, b_1);
             a_1 = next_a_1;
         }
-        i64 t4 = wrap_index(a_1, 64ll);
-        bool t5 = in_bounds(t4, 64ll);
-        checks.require(t5, 5, a_1, 64ll);  // axis 0 of seen, tests/snapshots.py:49
-        if (t5 ? seen[t4] != 0 : false) {
-            i64 t6 = wrap_index(a_1, 3ll);
-            bool t7 = in_bounds(t6, 3ll);
-            checks.require(t7, 6, a_1, 3ll);  // axis 0 of WEIGHTS, tests/snapshots.py:50
-            bool t8 = in_bounds(b_1, 64ll);
-            checks.require(t8, 7, b_1, 64ll);  // axis 0 of seen, tests/snapshots.py:50
-            printf("row %lld has %f %s\n", i, double(t7 ? table[t6] : 0.0f), (t8 ? seen[b_1] != 0 : false) ? "True" : "False");
+        i64 t5 = wrap_index(a_1, 64ll);
+        bool t6 = in_bounds(t5, 64ll);
+        checks.require(t6, 5, a_1, 64ll);  // axis 0 of seen, tests/snapshots.py:49
+        if (t6 ? seen[t5] != 0 : false) {
+            i64 t7 = wrap_index(a_1, 3ll);
+            bool t8 = in_bounds(t7, 3ll);
+            checks.require(t8, 6, a_1, 3ll);  // axis 0 of WEIGHTS, tests/snapshots.py:50
+            bool t9 = in_bounds(b_1, 64ll);
+            checks.require(t9, 7, b_1, 64ll);  // axis 0 of seen, tests/snapshots.py:50
+            printf("row %lld has %f %s\n", i, double(t8 ? table[t7] : 0.0f), (t9 ? seen[b_1] != 0 : false) ? "True" : "False");
             return;
         }
         a = a_1;
         b = b_1;
     }
     checks.require(a != i64(wanted), 8, 0ll, 0ll);  // AssertionError, tests/snapshots.py:52
-    bool t9 = in_bounds(add(found_len, -1ll), found_len);
-    checks.require(t9, 9, -1ll, found_len);  // axis 0 of found, tests/snapshots.py:53
-    if (t9 && checks.passed) found[found_len - 1] = a;
+    bool t10 = in_bounds(add(found_len, -1ll), found_len);
+    checks.require(t10, 9, -1ll, found_len);  // axis 0 of found, tests/snapshots.py:53
+    if (t10 && checks.passed) found[found_len - 1] = a;
 }

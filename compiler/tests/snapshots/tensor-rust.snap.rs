@@ -34,7 +34,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     grid.run_tasks(&move |thread, seat| rt::cpu::task(#[inline(always)] async move { unsafe {
         let array2 = thread.shared.skip(0);
         let mut sound = true;
-        let mut turns = 0u32;
+        let (mut turns, mut counted) = (0u32, 0u32);
         let v280: i32 = shape.block[0] as i32;
         let v281: i32 = shape.block[1] as i32;
         let v282: i32 = i32::wrapping_mul(v280, v281);
@@ -134,6 +134,6 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 82, cause: rt::Cause::Raise { exception: "ValueError", message: "`thread` must be from 0 to `threads - 1`" } },
-    rt::Site { file: "tests/snapshots.py", line: 86, cause: rt::Cause::Raise { exception: "ValueError", message: "`cuda.mma` needs a block of whole warps" } },
+    rt::Site { file: "tests/snapshots.py", line: 82, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`thread` must be from 0 to `threads - 1`" } },
+    rt::Site { file: "tests/snapshots.py", line: 86, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`cuda.mma` needs a block of whole warps" } },
 ];

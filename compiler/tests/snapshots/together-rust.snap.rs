@@ -32,7 +32,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let array2 = thread.shared.skip(0);
         let array3 = thread.shared.skip(128);
         let mut sound = true;
-        let mut turns = 0u32;
+        let (mut turns, mut counted) = (0u32, 0u32);
         let v149: i64 = word1;
         let v150: i64 = word3;
         let v151: i32 = shape.shared_bytes as i32;
@@ -132,15 +132,15 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 61, cause: rt::Cause::Index { array: "x", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 61, cause: rt::Cause::Index { array: "tile", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 62, cause: rt::Cause::Index { array: "spare", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 64, cause: rt::Cause::Index { array: "tile", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 66, cause: rt::Cause::Index { array: "spare", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 67, cause: rt::Cause::Index { array: "x", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 68, cause: rt::Cause::Index { array: "counts", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 70, cause: rt::Cause::Index { array: "counts", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 72, cause: rt::Cause::Index { array: "counts", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 74, cause: rt::Cause::Index { array: "counts", axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 76, cause: rt::Cause::Index { array: "wide", axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 61, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 61, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 62, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 64, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 66, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 67, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 68, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 70, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 72, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 74, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 76, calls: &[], cause: rt::Cause::Index { array: "wide", arguments: &[], axis: 0, unsigned: false } },
 ];

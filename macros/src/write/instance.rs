@@ -24,7 +24,7 @@ pub fn items(declaration: &Declaration, instance: &Instance, compiled: &Compiled
         }
     });
     let assertions = assertions::types(declaration, instance);
-    let (code, launcher) = (code(declaration, compiled), launcher(declaration, instance));
+    let (code, launcher) = (code(declaration, compiled), launcher(declaration, instance, compiled));
     quote! {
         const _: () = {
             #(#settings)*
@@ -40,6 +40,10 @@ pub fn items(declaration: &Declaration, instance: &Instance, compiled: &Compiled
 /// The items of a module, which none of the user's names reach into.
 fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
     let Compiled { entry, ptx, cuda, static_shared_bytes, max_threads, cooperative, .. } = compiled;
+    let Compiled { has_dynamic_shared, surplus_words, .. } = compiled;
+    let (least_axes, most_axes) = compiled.axes.clone().into_inner();
+    let for_turing = compiled.turing_ptx.iter().enumerate();
+    let for_turing = for_turing.filter_map(|(at, ptx)| ptx.as_ref().map(|ptx| quote!((#at, #ptx))));
     let (name, chalco) = (declaration.item.signature.ident.unraw().to_string(), runtime());
     // proc_macro2's `parse` would read the text twice.
     let rust = [&*compiled.rust, &compiled.listing].concat();
@@ -54,6 +58,7 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
             name: #name,
             entry: #entry,
             versions: VERSIONS,
+            for_turing: &[#(#for_turing),*],
             cuda: CUDA,
             select,
             cpu,
@@ -61,6 +66,9 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
             static_shared_bytes: #static_shared_bytes,
             max_threads: #max_threads,
             cooperative: #cooperative,
+            has_dynamic_shared: #has_dynamic_shared,
+            axes: #least_axes..=#most_axes,
+            surplus_words: #surplus_words,
         })
         .with_listing(&LISTING);
 
@@ -68,10 +76,11 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
     }
 }
 
-fn launcher(declaration: &Declaration, instance: &Instance) -> TokenStream {
+fn launcher(declaration: &Declaration, instance: &Instance, compiled: &Compiled) -> TokenStream {
     let mut layout = Layout::new();
     instance.params.iter().for_each(|param| layout.add(&param.ty));
-    let Layout { words, array_words, .. } = layout;
+    let Layout { mut words, array_words, .. } = layout;
+    words.extend(vec![quote!(0); compiled.surplus_words]);
 
     let leaves = declaration.params.iter().flat_map(|param| param.tree.leaves());
     let by_value =

@@ -1,10 +1,12 @@
 //! Turns what a launch asks for into a grid and a block that a GPU accepts.
 
 use std::array;
+use std::ops::RangeInclusive;
 
 use crate::Error;
 use crate::abi::{Code, Geometry};
 
+const AXES: [&str; 3] = ["x", "y", "z"];
 const WARP: usize = 32;
 const PREFERRED_THREADS: usize = 256;
 const MAX_THREADS: usize = 1024;
@@ -19,6 +21,11 @@ mod sealed {
     pub trait Dims {
         #[doc(hidden)]
         fn xyz(self) -> [usize; 3];
+
+        #[doc(hidden)]
+        fn axes(&self) -> usize {
+            size_of_val(self) / size_of::<usize>()
+        }
     }
 }
 
@@ -44,16 +51,45 @@ dims! {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Request {
-    Threads([usize; 3]),
-    Grid { blocks: [usize; 3], block: [usize; 3] },
+    /// `axes` of the counts were given.
+    Threads {
+        threads: [usize; 3],
+        axes: usize,
+    },
+    Grid {
+        blocks: [usize; 3],
+        block: [usize; 3],
+    },
 }
 
 impl Request {
     #[inline]
     pub fn is_empty(&self) -> bool {
         match self {
-            Request::Threads(threads) => threads.contains(&0),
+            Request::Threads { threads, .. } => threads.contains(&0),
             Request::Grid { blocks, block } => blocks.contains(&0) || block.contains(&0),
+        }
+    }
+
+    /// Fails if `threads` leaves out an axis that the kernel needs, or has several threads along
+    /// one where the kernel can't tell them apart. A grid is taken as it is.
+    #[inline]
+    pub fn check_axes(&self, usable: &RangeInclusive<usize>) -> Result<(), String> {
+        let &Request::Threads { threads, axes } = self else { return Ok(()) };
+        match (*usable.end()..axes).find(|&axis| threads[axis] > 1) {
+            None if axes >= *usable.start() => Ok(()),
+            None => Err(too_few_axes(axes, *usable.start())),
+            Some(axis) => Err(unread_axis(axis, threads[axis])),
+        }
+    }
+
+    /// Says in each word how many threads too many the last block has along that axis.
+    #[inline]
+    pub fn write_surplus(&self, geometry: &Geometry, words: &mut [u64]) {
+        let Request::Threads { threads, .. } = self else { return };
+        for (axis, word) in words.iter_mut().enumerate() {
+            let started = u64::from(geometry.grid[axis]) * u64::from(geometry.block[axis]);
+            *word = started - threads[axis] as u64;
         }
     }
 
@@ -69,7 +105,7 @@ impl Request {
         let max_threads = MAX_THREADS.min(max_threads);
         let (grid, block) = match self {
             Request::Grid { blocks, block } => (blocks, block),
-            Request::Threads(threads) => {
+            Request::Threads { threads, .. } => {
                 let block = pick_block(threads, max_threads);
                 let grid = array::from_fn(|axis| ((threads[axis] - 1) >> block[axis]) + 1);
                 (grid, block.map(|log| 1 << log))
@@ -104,8 +140,25 @@ fn within(dims: [usize; 3], max: [usize; 3], whole: &str, parts: &str) -> Result
 
 #[cold]
 fn too_many(whole: &str, count: usize, parts: &str, axis: usize, limit: usize) -> String {
-    let axis = ["x", "y", "z"][axis];
-    format!("{whole} has {count} {parts} along {axis}, and the limit is {limit}")
+    format!("{whole} has {count} {parts} along {}, and the limit is {limit}", AXES[axis])
+}
+
+#[cold]
+fn too_few_axes(given: usize, needed: usize) -> String {
+    let (missing, all) = (AXES[needed - 1], AXES[..needed].join(", "));
+    format!(
+        "it reads its index along {missing}, but `threads` has only {given} of {needed} axes: \
+         write `threads([{all}])`"
+    )
+}
+
+#[cold]
+fn unread_axis(axis: usize, count: usize) -> String {
+    format!(
+        "`threads` has {count} along {}, but the kernel reads no index along that axis, so they \
+         would all do the same work",
+        AXES[axis]
+    )
 }
 
 /// The logarithms of a block's sides. It is whole warps, unless the kernel allows less than one.

@@ -37,12 +37,11 @@ impl Kernel {
     }
 
     #[cfg(feature = "__driver")]
-    pub(crate) fn ptx(&self, version: usize) -> String {
-        let source = *lock(&PTX_SOURCE);
-        source.map_or_else(
-            || self.code.versions[version].into(),
-            |source| source(&self.code, version),
-        )
+    pub(crate) fn ptx(&self, version: usize, is_turing: bool) -> String {
+        let (code, source) = (&self.code, *lock(&PTX_SOURCE));
+        let older = code.for_turing.iter().find(|&&(of, _)| is_turing && of == version);
+        let own = older.map_or(code.versions[version], |(_, ptx)| ptx);
+        source.map_or_else(|| own.into(), |source| source(code, version))
     }
 }
 

@@ -30,7 +30,7 @@ use crate::{Device, Error, Occupancy, Result, Stream};
 pub struct Launch<'a> {
     target: Target<'a>,
     request: Request,
-    shared_bytes: usize,
+    shared_bytes: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,17 +42,18 @@ pub(crate) enum Target<'a> {
 
 impl<'a> Launch<'a> {
     pub(crate) fn threads(target: Target<'a>, threads: impl Dims) -> Self {
-        Launch { target, request: Request::Threads(threads.xyz()), shared_bytes: 0 }
+        let request = Request::Threads { axes: threads.axes(), threads: threads.xyz() };
+        Launch { target, request, shared_bytes: None }
     }
 
     pub(crate) fn grid(target: Target<'a>, blocks: impl Dims, block: impl Dims) -> Self {
         let request = Request::Grid { blocks: blocks.xyz(), block: block.xyz() };
-        Launch { target, request, shared_bytes: 0 }
+        Launch { target, request, shared_bytes: None }
     }
 
-    /// Gives each block this much dynamic shared memory.
+    /// Gives each block this much dynamic shared memory. A kernel that has any needs this call.
     pub fn shared_bytes(self, bytes: usize) -> Self {
-        Launch { shared_bytes: bytes, ..self }
+        Launch { shared_bytes: Some(bytes), ..self }
     }
 
     /// The device that it runs on.
@@ -93,6 +94,12 @@ impl<'a> Launch<'a> {
 
     #[inline]
     fn geometry(&self, code: &Code) -> Result<Geometry> {
+        let refuse = |reason| Error::LaunchShape { kernel: code.name.into(), reason };
+        self.request.check_axes(&code.axes).map_err(refuse)?;
+        if code.has_dynamic_shared && self.shared_bytes.is_none() {
+            let reason = "it has dynamic shared memory, so its launch needs `.shared_bytes(n)`";
+            return Err(refuse(reason.into()));
+        }
         self.fitted(code.name, code.max_threads as usize, code.static_shared_bytes as usize)
     }
 
@@ -100,7 +107,7 @@ impl<'a> Launch<'a> {
     fn fitted(&self, kernel: &str, max_threads: usize, static_bytes: usize) -> Result<Geometry> {
         let max_shared_bytes = self.device().properties().max_shared_bytes;
         (self.request)
-            .geometry((max_threads, static_bytes), self.shared_bytes, max_shared_bytes)
+            .geometry((max_threads, static_bytes), self.shared_bytes.unwrap_or(0), max_shared_bytes)
             .map_err(|reason| Error::LaunchShape { kernel: kernel.into(), reason })
     }
 }
@@ -125,6 +132,8 @@ pub unsafe fn launch(
     for array in arrays {
         array.write_words(words);
     }
+    let first_surplus = words.len() - code.surplus_words;
+    launch.request.write_surplus(&geometry, &mut words[first_surplus..]);
     if capture::is_active() {
         let step = Step::Launch { kernel, words: words.into(), geometry };
         // SAFETY: the kernel touches only `arrays`, which are this device's.

@@ -12,6 +12,7 @@ pub fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>)
         entry: "idle",
         versions: &[".version 6.3\n.target sm_75\n.address_size 64\n\
                      .visible .entry idle(.param .align 8 .b8 words[56]) { ret; }"],
+        for_turing: &[],
         cuda: "",
         select: |_, _| 0,
         cpu: |_, _| None,
@@ -19,6 +20,9 @@ pub fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>)
         static_shared_bytes: 0,
         max_threads: 1024,
         cooperative: false,
+        has_dynamic_shared: false,
+        axes: 1..=3,
+        surplus_words: 0,
     });
     let arrays = [Arg::slice("x", 3, x), Arg::slice_mut("y", 5, y)];
     // SAFETY: the kernel touches nothing.

@@ -31,12 +31,14 @@ fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
     static SITES: [Site; 1] = [Site {
         file: "add.py",
         line: 3,
-        cause: Cause::Index { array: "y", axis: 0, unsigned: false },
+        calls: &[],
+        cause: Cause::Index { array: "y", arguments: &[], axis: 0, unsigned: false },
     }];
     Code {
         name,
         entry: "entry",
         versions: versions.leak(),
+        for_turing: &[],
         cuda: "",
         select: |_, _| 0,
         cpu,
@@ -44,6 +46,9 @@ fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
         static_shared_bytes: 0,
         max_threads: 1024,
         cooperative: false,
+        has_dynamic_shared: false,
+        axes: 1..=3,
+        surplus_words: 0,
     }
 }
 

@@ -3,6 +3,7 @@
 #![warn(clippy::pedantic, missing_debug_implementations)]
 
 mod bodies;
+mod launches;
 mod options;
 mod parameters;
 mod scheduling;

@@ -137,6 +137,103 @@ fn nothing_spins_on_a_lost_lock() {
 }
 
 #[test]
+fn no_long_loop_outlasts_a_fault() {
+    #[gpu_kernel]
+    fn wander(case: i32, n: i64, x: &mut [i64]) {
+        py! {
+            total, t = 0, cuda.threadIdx.x
+            if case == 0 or (case == 1 and t == 0):
+                assert n < 1000
+            elif case == 2:
+                total = x[n]
+            if case == 3:
+                for j in range(n):
+                    total += x[j]
+            elif case == 4:
+                side = int32(n >> 30)
+                assert side < 1000
+                for a in range(side):
+                    for b in range(4000):
+                        for c in range(4000):
+                            total = total * 3 + (a ^ b ^ c)
+            else:
+                for j in range(n):
+                    total = total * 3 + j
+            x[t] = total
+        }
+    }
+    let check = |device: &Device| {
+        let [asserts, indexes] = ["AssertionError", "IndexError"];
+        for (case, expected) in (0..).zip([asserts, asserts, indexes, indexes, asserts]) {
+            let mut x = device.upload(&[7; 2])?;
+            wander(device.grid(1, 2), case, 1 << 50, &mut x)?;
+            assert_eq!(take_fault(device).exception(), expected);
+            assert_eq!(x.to_vec()?, [7; 2]);
+        }
+        Ok(())
+    };
+    on_each_device(check);
+    check(&Device::sanitizer()).unwrap();
+}
+
+#[test]
+fn a_warp_leaves_a_long_product_together() {
+    #[gpu_kernel]
+    fn multiply(n: i64, out: &mut Array<f32, 2>) {
+        py! {
+            tile, sums, noise = cuda.shared.array((16, 16), float16), cuda.mma.zeros(), 0
+            assert n < 1000
+            for j in range(n % 4096 * cuda.laneid):
+                noise = noise * 3 + j
+            for j in range(n):
+                factor = cuda.mma.load_a(tile)
+                sums = cuda.mma.multiply(factor, factor, sums)
+            cuda.mma.store(out[noise & 1:], sums)
+        }
+    }
+    on_each_device(|device| {
+        let mut out = device.zeros([16, 16])?;
+        multiply(device.grid(1, 32), (1 << 50) + 40, &mut out)?;
+        assert_eq!(take_fault(device).exception(), "AssertionError");
+        assert_eq!(out.to_vec()?, [0.0; 256]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_in_a_helper_names_the_argument_and_the_calls() {
+    let first_line = line!();
+    #[gpu_kernel]
+    fn pick(i: i64, j: i64, left: &[i32], right: &Array<i32, 2>, out: &mut [i32]) {
+        py! {
+            def item(items, at):
+                return items[at]
+            def twice(row, at):
+                return 2 * item(row, at)
+            out[0] = item(left, i)
+            out[0] = twice(right[0], j)
+        }
+    }
+    on_each_device(|device| {
+        let (left, right) = (device.zeros(2)?, device.zeros([1, 3])?);
+        for (i, j, expected, calls) in [
+            (2, 0, "'items' (from argument 'left') with size 2", &[8][..]),
+            (0, 3, "'items' (from argument 'right') with size 3", &[7, 9]),
+        ] {
+            pick(device.threads(1), i, j, &left, &right, &mut device.zeros(1)?)?;
+            let fault = take_fault(device);
+            assert!(fault.message().ends_with(expected), "{fault}");
+            assert_eq!(fault.line(), first_line + 5);
+            let lines = Vec::from_iter(fault.calls().iter().map(|call| call.1 - first_line));
+            assert_eq!(lines, calls);
+            let (file, line) = fault.calls()[calls.len() - 1];
+            assert!(fault.to_string().ends_with(&format!("\n  called from {file}:{line}")));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_fault_is_reported_once_and_the_next_launch_succeeds() {
     on_each_device(|device| {
         let (x, mut y) = (device.upload(&[10, 20])?, device.zeros(3)?);

@@ -117,7 +117,7 @@ impl Printer<'_> {
         let mut body = self.region(&repeat.body, exits);
         let head = head.unwrap_or_else(|| format!("while ({}) ", take_condition(&mut body)));
         let mut body = self.labelled(body, turn);
-        if !repeat.finite {
+        if repeat.polls() {
             let poll = "if (++turns % 1024 == 0 && has_faulted(launch)) return;";
             body.insert(0, Node::Line(poll.into()));
         }

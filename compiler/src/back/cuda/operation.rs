@@ -157,7 +157,7 @@ impl Printer<'_> {
     }
 
     fn check(&self, site: u32, args: &[Expr]) -> Node {
-        let Site { file, line, cause } = &self.interface.sites[site as usize];
+        let Site { file, line, cause, .. } = &self.interface.sites[site as usize];
         let what = match cause {
             Cause::Index { array, axis, .. } => format!("axis {axis} of {array}"),
             Cause::Raise { exception, .. } => exception.clone(),

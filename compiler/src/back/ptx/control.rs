@@ -101,7 +101,7 @@ impl<'a> Printer<'a> {
         {
             emit!(self, ".pragma \"nounroll\"");
         }
-        if !repeat.finite {
+        if repeat.polls() {
             self.poll();
         }
         self.turn_is_young =

@@ -48,7 +48,7 @@ impl Faults {
     pub fn new(body: &Body) -> Self {
         let mut polls = false;
         each_stmt(&body.statements, &mut |stmt| {
-            polls |= matches!(stmt, Stmt::Loop(repeat) if !repeat.finite)
+            polls |= matches!(stmt, Stmt::Loop(repeat) if repeat.polls())
         });
         let can_fault = any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(_)));
         Self { can_fault, polls, unreported: Vec::new() }
@@ -144,6 +144,17 @@ impl Printer<'_> {
         let faulted = self.test("eq", Type::U64, &last, &launch);
         self.finish_copies();
         emit!(self, "@{faulted} exit");
+    }
+
+    /// Ends the rest of a warp that has lost lanes to a poll, as `ldmatrix` would take addresses
+    /// from those too.
+    pub(super) fn end_broken_warp(&mut self) {
+        if self.faults.can_fault && self.faults.polls {
+            let present = self.copy(Type::Bool, "1");
+            let lanes = self.compute(Type::U32, "vote.sync.ballot.b32", &format!("{present}, -1"));
+            let broken = self.test("ne", Type::U32, &lanes, "0xFFFFFFFF");
+            self.rarely(&broken, "broken", Self::end_if_faulted);
+        }
     }
 
     pub(super) fn slot(&mut self) -> String {

@@ -35,6 +35,7 @@ impl Printer<'_> {
             return self.distribute_by_shuffles(transposed, inst);
         };
         self.isa = self.isa.max(Isa::Matrices);
+        self.end_broken_warp();
         let (address, results) = (self.address_of(load), list(&self.result_registers(inst)));
         let order = if transposed { ".trans" } else { "" };
         emit!(self, "ldmatrix.sync.aligned.m8n8.x4{order}.shared.b16 {results}, {address}");

@@ -81,7 +81,13 @@ struct Printer<'a> {
     isa: Isa,
 }
 
-pub(crate) fn print(interface: &Interface, version: &Version) -> String {
+/// The module and, if that needs sm_80, the same version for Turing.
+pub(crate) fn print(interface: &Interface, version: &Version) -> (String, Option<String>) {
+    let (text, isa) = module(interface, version, true);
+    (text, (isa == Isa::Ampere).then(|| module(interface, version, false).0))
+}
+
+fn module(interface: &Interface, version: &Version, may_use_ampere: bool) -> (String, Isa) {
     let (registers, module, declarations, prologue, code, cold, bases, targets, labels) =
         Default::default();
     let faults = Faults::new(&version.body);
@@ -103,8 +109,8 @@ pub(crate) fn print(interface: &Interface, version: &Version) -> String {
         shared_offsets: memory::shared_offsets(&version.body),
         starts: FxHashMap::default(),
         aligned: together::barriers_are_aligned(interface, &version.body.statements),
-        fusions: Fusions::find(interface, version),
-        may_use_ampere: version.may_use_ampere,
+        fusions: Fusions::find(interface, version, may_use_ampere),
+        may_use_ampere,
         isa: Isa::Turing,
     };
     printer.begin_faults();
@@ -114,12 +120,12 @@ pub(crate) fn print(interface: &Interface, version: &Version) -> String {
     }
     printer.finish_copies();
     emit!(printer, "ret");
-    printer.finish(version)
+    (printer.finish(version), printer.isa)
 }
 
 impl Printer<'_> {
-    fn finish(self, version: &Version) -> String {
-        let Self { interface, declarations, prologue, code, cold, .. } = &self;
+    fn finish(&self, version: &Version) -> String {
+        let Self { interface, declarations, prologue, code, cold, .. } = self;
         let mut text = format!("// The {} version.\n", version.name);
         if self.merged {
             text.insert_str(0, &format!("// Merged blocks: {}\n", version.merged_blocks));

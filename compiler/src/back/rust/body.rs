@@ -83,7 +83,7 @@ impl<'a> Printer<'a> {
         } else {
             emit!(self.text, "'l{label}: loop {{");
         }
-        if !repeat.finite {
+        if repeat.polls() {
             self.poll(repeat);
         }
         self.targets.push((repeat.label, &repeat.params));
@@ -95,14 +95,16 @@ impl<'a> Printer<'a> {
     }
 
     fn poll(&mut self, repeat: &Loop) {
-        self.text.line("turns = u32::wrapping_add(turns, 1);");
-        if self.waits {
+        // A loop that ends never pauses, so it must not count the iterations of one that does.
+        let count = if repeat.finite { "counted" } else { "turns" };
+        emit!(self.text, "{count} = u32::wrapping_add({count}, 1);");
+        if self.waits && !repeat.finite {
             let state = Vec::from_iter(influence::steering(repeat).into_iter().map(bits));
             let pause =
                 format!("seat.pause_at([{}], &mut last{})", state.join(", "), repeat.label.0);
             emit!(self.text, "if turns % {TURNS_PER_PAUSE} == 0 {{ {pause}.await; }}");
         }
-        let gives_up = format!("turns % {TURNS_PER_POLL} == 0 && thread.grid.has_faulted()");
+        let gives_up = format!("{count} % {TURNS_PER_POLL} == 0 && thread.grid.has_faulted()");
         emit!(self.text, "if {gives_up} {{ return; }}");
     }
 

@@ -47,16 +47,18 @@ pub(crate) fn print(kernel: &Kernel) -> String {
 
 fn sites(text: &mut Text, interface: &Interface) {
     text.line("pub const SITES: &[rt::Site] = &[");
-    for Site { file, line, cause } in &interface.sites {
+    for Site { file, line, calls, cause } in &interface.sites {
         let cause = match cause {
-            Cause::Index { array, axis, unsigned } => {
-                format!("Index {{ array: {array:?}, axis: {axis}, unsigned: {unsigned} }}")
+            Cause::Index { array, arguments, axis, unsigned } => {
+                let names = format!("array: {array:?}, arguments: &{arguments:?}");
+                format!("Index {{ {names}, axis: {axis}, unsigned: {unsigned} }}")
             }
             Cause::Raise { exception, message } => {
                 format!("Raise {{ exception: {exception:?}, message: {message:?} }}")
             }
         };
-        emit!(text, "rt::Site {{ file: {file:?}, line: {line}, cause: rt::Cause::{cause} }},");
+        let place = format!("file: {file:?}, line: {line}, calls: &{calls:?}");
+        emit!(text, "rt::Site {{ {place}, cause: rt::Cause::{cause} }},");
     }
     text.line("];");
 }

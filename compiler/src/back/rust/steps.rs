@@ -175,6 +175,8 @@ impl<'a> Steps<'a> {
         }
         if !repeat.finite {
             self.control("poll", &[deciding_registers]);
+        } else if repeat.polls() {
+            self.control("poll", &[]);
         }
         self.labelled(repeat.label, &repeat.params, &repeat.body);
         if let Some(Counter { index, step, .. }) = repeat.counter {

@@ -36,7 +36,7 @@ pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
         emit!(text, "let array{0} = array{0}.exclusive();", id.0);
     }
     text.line("let mut sound = true;");
-    text.line("let mut turns = 0u32;");
+    text.line("let (mut turns, mut counted) = (0u32, 0u32);");
     Printer { text, interface, waits, targets: Vec::new(), places: 0, idle: None }
         .region(statements);
     text.line(if waits { "}}))" } else { "})" });
@@ -129,11 +129,7 @@ fn waits(interface: &Interface, region: &[Stmt]) -> bool {
         );
         common && !inst.results.is_empty()
     };
-    let mut found = any_inst(region, |inst| {
-        matches!(inst.op, Op::Barrier | Op::BarrierCount | Op::GridBarrier | Op::WarpBarrier)
-            || matches!(inst.op, Op::Shuffle(_) | Op::Ballot | Op::Match | Op::ActiveMask)
-            || inst.op.needs_whole_warp()
-    });
+    let mut found = any_inst(region, |inst| inst.op.is_collective());
     each_stmt(region, &mut |stmt| {
         found = found
             || matches!(stmt, Stmt::Loop(repeat) if !repeat.finite && any_inst(&repeat.body, listens));

@@ -233,7 +233,17 @@ impl Lowerer {
                 let label = self.build.ids.label();
                 edges.iter().for_each(|edge| self.complete(edge, label, &next, &Binding::Unbound));
                 let (init, finite) = (self.arguments(&next, &entry), counter.is_some());
-                let repeat = Loop { label, counter, params, init, body, finite, span };
+                let repeat = Loop {
+                    label,
+                    counter,
+                    params,
+                    init,
+                    body,
+                    finite,
+                    most_iterations: u64::MAX,
+                    is_long: false,
+                    span,
+                };
                 self.build.push(Stmt::Loop(Box::new(repeat)));
                 return next;
             }

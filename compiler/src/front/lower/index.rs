@@ -4,7 +4,7 @@ use super::value::{Dim, Form, Static, Val, View};
 use super::{Lowerer, Result};
 use crate::front::host::Object;
 use crate::front::syntax::ast::{Expr, ExprKind};
-use crate::ir::{Cause, Op, Type, Value};
+use crate::ir::{ArrayId, Cause, Op, Space, Type, Value};
 use crate::request::Dtype;
 use crate::source::Span;
 
@@ -92,7 +92,8 @@ impl Lowerer {
                     start
                 } else {
                     let name = self.written_name(view, written);
-                    let (position, ok) = self.checked_position(index, dim.extent, name, axis)?;
+                    let (position, ok) =
+                        self.checked_position(index, dim.extent, name, &view.roots, axis)?;
                     part.valid = self.build.binary(Op::And, part.valid, ok);
                     position
                 };
@@ -123,12 +124,21 @@ impl Lowerer {
         }
     }
 
+    /// The kernel's arguments among `roots`, if a helper knows them by another name.
+    fn arguments_behind(&self, name: &str, roots: &[ArrayId]) -> Vec<String> {
+        let arrays = roots.iter().map(|&root| self.interface.array(root));
+        let arguments = arrays.filter(|array| matches!(array.space, Space::Global { .. }));
+        let names: Vec<_> = arguments.map(|array| array.name.clone()).collect();
+        if self.helper_frames().next().is_none() || names == [name] { Vec::new() } else { names }
+    }
+
     /// The position that `index` names on an axis, and whether it is in bounds.
     fn checked_position(
         &mut self,
         index: &Val,
         extent: Value,
         array: String,
+        roots: &[ArrayId],
         axis: usize,
     ) -> Result<(Value, Value)> {
         let num = match index {
@@ -155,7 +165,8 @@ impl Lowerer {
         if ok != Value::TRUE {
             // Narrower unsigned indices read the same as signed ones.
             let unsigned = num.dtype() == Dtype::U64;
-            let site = self.site(Cause::Index { array, axis: axis as u32, unsigned });
+            let arguments = self.arguments_behind(&array, roots);
+            let site = self.site(Cause::Index { array, arguments, axis: axis as u32, unsigned });
             self.build.perform(Op::Check(site), &[ok, index, extent]);
         }
         Ok((position, ok))
@@ -224,7 +235,7 @@ impl Lowerer {
                 items.len()
             ));
         }
-        let (position, _) = self.checked_position(index, length, name, 0)?;
+        let (position, _) = self.checked_position(index, length, name, &[], 0)?;
         self.tuple_item(items, position)
     }
 

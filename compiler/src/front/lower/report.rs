@@ -1,11 +1,13 @@
 //! Errors and warnings at build time, and the sites of faults at run time.
 
 use super::Lowerer;
+use super::frame::Frame;
 use super::value::{Static, Val};
 use crate::diagnostic::Diagnostic;
 use crate::front::host::Object;
 use crate::ir::{Cause, Op, Site, Value};
 use crate::limits;
+use crate::source::Span;
 
 /// How many of the calls that led to an error it shows.
 const CALLS_SHOWN: usize = 3;
@@ -83,14 +85,17 @@ impl Lowerer {
             Err(stop) => stop,
         };
         let mut error = *stop.0.filter(|_| self.fatal.is_none())?;
-        let helpers = self.frames.iter().skip(2).rev();
-        for frame in
-            helpers.filter(|frame| !self.host.sources.is_library(frame.def.span)).take(CALLS_SHOWN)
-        {
+        for frame in self.helper_frames().take(CALLS_SHOWN) {
             error = error.note(frame.call, format!("in this call of `{}`", frame.def.name));
         }
         self.errors.push(error);
         None
+    }
+
+    /// The open calls of the user's helpers, innermost first.
+    pub(super) fn helper_frames(&self) -> impl Iterator<Item = &Frame> {
+        let helpers = self.frames.iter().skip(2).rev();
+        helpers.filter(|frame| !self.host.sources.is_library(frame.def.span))
     }
 
     /// Ends the translation.
@@ -146,9 +151,11 @@ impl Lowerer {
 
     /// The number of the fault site with this cause at the current line.
     pub(super) fn site(&mut self, cause: Cause) -> u32 {
-        let (sources, span) = (&self.host.sources, self.build.span);
-        let site =
-            Site { file: sources.file(span.file).name.clone(), line: sources.line(span), cause };
+        let sources = &self.host.sources;
+        let place = |span: Span| (sources.file(span.file).name.clone(), sources.line(span));
+        let (file, line) = place(self.build.span);
+        let calls = self.helper_frames().map(|frame| place(frame.call)).collect();
+        let site = Site { file, line, calls, cause };
         *self.sites.entry(site).or_insert_with_key(|site| {
             self.interface.sites.push(site.clone());
             self.interface.sites.len() as u32 - 1

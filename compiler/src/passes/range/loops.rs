@@ -146,13 +146,9 @@ impl<'a> Analysis<'a> {
             .filter(|step| step.abs() > 1)
             .and_then(|_| step.times(&turns.into())?.plus(&start));
         let poly = strided.unwrap_or_else(|| Atom::Var(index).into());
-        self.facts.restrict(
-            turns,
-            Interval::new(
-                0,
-                (values.high - values.low).max(0) / step.as_constant().map_or(1, i128::abs),
-            ),
-        );
+        let last = (values.high - values.low).max(0) / step.as_constant().map_or(1, i128::abs);
+        self.facts.restrict(turns, Interval::new(0, last));
+        self.findings.most_iterations.insert(label, u64::try_from(last + 1).unwrap_or(u64::MAX));
         self.set_form(index, Some(poly.clone()), Some(values));
         let oriented = |low, high| if sign > 0 { (low, high) } else { (high, low) };
         let ((first, current), (later, end)) = (oriented(&start, &poly), oriented(&poly, &stop));

@@ -52,6 +52,7 @@ pub(super) struct Findings {
     pub operand_types: FxHashMap<Var, Type>,
     pub steppings: FxHashMap<Label, Stepping>,
     pub finite: FxHashSet<Label>,
+    most_iterations: FxHashMap<Label, u64>,
     /// The arguments in which no two threads touch one element.
     pub owned: Vec<ArrayId>,
     /// For each bounds test, whether its lower and its upper bound could not be proved.
@@ -79,6 +80,9 @@ impl Findings {
             }
             Stmt::Loop(repeat) => {
                 repeat.finite |= self.finite.contains(&repeat.label);
+                if let Some(&most) = self.most_iterations.get(&repeat.label) {
+                    repeat.most_iterations = most;
+                }
                 if let Some((counter, &stepping)) =
                     repeat.counter.as_mut().zip(self.steppings.get(&repeat.label))
                 {

@@ -38,7 +38,7 @@ impl Simplifier<'_> {
         self.syncs += 1;
         let body = self.nested(&old.body);
         self.hidden.extend(counter.map(|counter| counter.index));
-        let new = Loop { label, counter, params, init, body, finite: old.finite, span: old.span };
+        let new = Loop { label, counter, params, init, body, ..*old };
         match counter.zip(turns).filter(|&(_, turns)| self.take_budget(&new.body, turns)) {
             Some((counter, turns)) => {
                 self.unroll(&new, counter, turns);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::driver::Function;
 use super::{Gpu, report};
-use crate::abi::{AMPERE_TARGET, Geometry, MERGED_BLOCKS};
+use crate::abi::{Geometry, MERGED_BLOCKS};
 use crate::launch::Kernel;
 use crate::{Error, Result, lock};
 
@@ -105,10 +105,7 @@ fn load(
     }
     // Registers come in eights.
     let max_registers = REGISTERS_PER_LANE.checked_div(rounds).map(|count| count / 8 * 8);
-    let is_turing = gpu.properties.compute_capability < Some((8, 0));
-    let is_too_new = |ptx: &&&str| is_turing && ptx.contains(AMPERE_TARGET);
-    let skipped = kernel.code.versions[version..].iter().take_while(is_too_new).count();
-    let ptx = kernel.ptx(version + skipped);
+    let ptx = kernel.ptx(version, gpu.properties.compute_capability < Some((8, 0)));
     let merged = ptx.strip_prefix(MERGED_BLOCKS).and_then(|rest| rest.lines().next()?.parse().ok());
     let module = gpu.context.load(kernel.code.name, &ptx, max_registers)?;
     let function = module.function(kernel.code.entry)?;

@@ -43,6 +43,8 @@ pub(super) enum Action {
     Poll {
         deciding: usize,
     },
+    /// Starts an iteration of a loop that ends, but may be long.
+    PollCounted,
     Check {
         ok: usize,
         index: usize,
@@ -214,6 +216,7 @@ impl Reader<'_> {
             ("goto", &[step]) => Action::Goto { step },
             ("unless", &[condition, step]) => Action::Unless { condition, step },
             ("poll", &[deciding]) => Action::Poll { deciding },
+            ("poll", []) => Action::PollCounted,
             ("sleep", _) => return Some(()),
             ("param", &[to, word]) => given(to, Given::Word(word)),
             ("thread_idx", &[to, axis]) => given(to, Given::ThreadIdx(axis)),

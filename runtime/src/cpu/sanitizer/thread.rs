@@ -32,6 +32,8 @@ pub(super) struct Thread<'a> {
     /// The step that it is at.
     step: usize,
     turns: u32,
+    /// The iterations of loops that end, which never pause.
+    counted: u32,
     strays: Strays,
     printed: Vec<Piece>,
 }
@@ -61,6 +63,7 @@ impl<'a> Thread<'a> {
             who,
             step,
             turns,
+            counted: 0,
             strays,
             printed,
         }
@@ -138,6 +141,11 @@ impl<'a> Thread<'a> {
                     return Some(Stop::End);
                 }
                 return self.turns.is_multiple_of(TURNS_PER_PAUSE).then_some(Stop::Pause(deciding));
+            }
+            Action::PollCounted => {
+                self.counted = self.counted.wrapping_add(1);
+                let is_due = self.counted.is_multiple_of(TURNS_PER_POLL);
+                return (is_due && launch.fault.is_some()).then_some(Stop::End);
             }
             Action::Check { index, size, site, .. } => {
                 let [block, thread] = self.setting.indices(self.who).map(|at| at.map(u64::from));

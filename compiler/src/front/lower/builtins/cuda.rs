@@ -49,13 +49,14 @@ pub(super) const BUILTINS: &[Builtin] = &[
         let cell = this.element_argument(call)?;
         Ok(this.load(cell))
     }),
-    // These see what other blocks have stored, as any load does after a fence.
+    // These see what other blocks have stored, as any load does after a fence. Nothing can have
+    // been stored in a read-only array.
     Builtin("cuda.ldcg .ldcv", "array i", |this, call| {
         let cell = this.element_argument(call)?;
-        this.build.perform(
-            Op::Fence(if call.name == "ldcv" { Scope::System } else { Scope::Device }),
-            &[],
-        );
+        if cell.roots.iter().any(|&root| this.interface.array(root).is_writable()) {
+            let scope = if call.name == "ldcv" { Scope::System } else { Scope::Device };
+            this.build.perform(Op::Fence(scope), &[]);
+        }
         Ok(this.load(cell))
     }),
     Builtin("cuda.stcg .stcs .stwb .stwt", "array i value", |this, call| {
@@ -88,7 +89,18 @@ impl Lowerer {
             "gridDim" => Op::GridDim(axis),
             _ => return None,
         };
-        Some(self.build.emit(op, &[], Type::I32))
+        Some(self.read_launch(op))
+    }
+
+    /// One of the launch's indices or sizes. It notes the axes that the user's code is indexed by.
+    fn read_launch(&mut self, op: Op) -> Value {
+        if let Op::ThreadIdx(axis) | Op::BlockIdx(axis) = op
+            && !self.host.sources.is_library(self.frame().def.span)
+        {
+            let most = &mut self.interface.shape.most_axes;
+            *most = (axis as usize + 1).max(*most);
+        }
+        self.build.emit(op, &[], Type::I32)
     }
 
     /// The last axis that the argument names. Numba counts axes from 1, and Pyccel from 0.
@@ -110,7 +122,7 @@ impl Lowerer {
         let last = self.axis_argument(call, first)?;
         let along = Axis::ALL[..=last].iter().map(|&axis| {
             let mut read = |op| {
-                let value = self.build.emit(op, &[], Type::I32);
+                let value = self.read_launch(op);
                 self.build.cast(value, Type::I64)
             };
             let (blocks, threads) = match call.name {

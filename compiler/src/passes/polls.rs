@@ -1,0 +1,29 @@
+//! Chooses the counted loops that must notice a fault.
+//!
+//! A thread goes on after a failed check, so a bound that the check was there to refuse can still
+//! reach a loop. In a body that can fault, every loop that may be long therefore polls.
+
+use crate::ir::*;
+
+/// The most iterations that a loop may take without polling, those of its inner loops included.
+const SHORT_LOOP: u64 = 4096;
+
+pub(super) fn poll_long_loops(body: &mut Body) {
+    if any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(_))) {
+        mark(&mut body.statements);
+    }
+}
+
+/// Returns the most iterations that any loop nest of `region` takes without polling.
+fn mark(region: &mut Region) -> u64 {
+    let unpolled = |stmt: &mut Stmt| {
+        let inner = stmt.regions_mut().map(mark).max().unwrap_or(1);
+        let Stmt::Loop(repeat) = stmt else { return inner };
+        let constant = repeat.counter.and_then(|counter| counter.constant_turns());
+        let nest =
+            constant.map_or(repeat.most_iterations, |count| count as u64).saturating_mul(inner);
+        repeat.is_long = nest > SHORT_LOOP;
+        if repeat.is_long { 1 } else { nest }
+    };
+    region.iter_mut().map(unpolled).fold(1, u64::max)
+}
