@@ -8,7 +8,7 @@ use crate::backend::{self, Backend};
 use crate::error::require;
 use crate::graph::capture;
 use crate::launch::Target;
-use crate::memory::Ledger;
+use crate::memory::{self, Ledger};
 use crate::{
     ArrayMut, DeviceBuffer, Dims, Element, Error, Event, Launch, Memory, Properties, Result,
     Stream, stream,
@@ -130,10 +130,31 @@ impl Device {
         self.backend().free_bytes()
     }
 
-    /// A launch of at least this many threads, on the calling thread's default stream.
+    /// How many bytes of dropped buffers a GPU keeps for later ones: 256 MiB at first.
     ///
-    /// The block size is chosen for you and the count may be rounded up, so the kernel must test
-    /// its index.
+    /// It is always 0 on the CPU, and on a GPU without memory pools.
+    pub fn cache_limit(&self) -> usize {
+        self.backend().cache_limit()
+    }
+
+    /// Sets the [`cache_limit`](Self::cache_limit). Any excess goes back at the next wait.
+    pub fn set_cache_limit(&self, bytes: usize) -> Result<()> {
+        self.backend().set_cache_limit(bytes)
+    }
+
+    /// Gives back all that is kept for reuse, the idle blocks of temporary memory included.
+    ///
+    /// This waits for all streams, and takes no fault.
+    pub fn empty_cache(&self) -> Result<()> {
+        capture::refuse("a wait")?;
+        memory::free_all_idle(self);
+        self.backend().trim()
+    }
+
+    /// A launch of this many threads, on the calling thread's default stream.
+    ///
+    /// The block size is chosen for you. A kernel that synchronises, or reads the size of its grid
+    /// or block, gets whole blocks, and so must test its index. Any other runs just these threads.
     #[inline]
     pub fn threads(&self, threads: impl Dims) -> Launch<'_> {
         Launch::threads(Target::Default(self), threads)

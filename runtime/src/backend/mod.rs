@@ -71,6 +71,20 @@ pub(crate) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
     fn trim(&self) -> Result<()> {
         Ok(())
     }
+
+    /// How much freed memory it keeps.
+    fn cache_limit(&self) -> usize {
+        0
+    }
+
+    fn set_cache_limit(&self, _bytes: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the host may touch managed memory while unrelated kernels run.
+    fn has_managed_memory(&self) -> bool {
+        true
+    }
 }
 
 /// Runs work in the order given, and knows nothing of who owns the memory.

@@ -68,7 +68,7 @@ impl Allocation {
         if size.size() == 0 {
             return Ok((Allocation::of(device, Origin::Empty), MAX_ALIGNMENT as u64));
         }
-        let attempt = || queue.issue([], |raw, _| raw.allocate(kind.storage(), size, zeroed));
+        let attempt = || queue.issue([], |raw, _| raw.allocate(kind.storage(device), size, zeroed));
         let address = match attempt() {
             Err(Error::OutOfMemory { .. }) if pool::free_all_idle(device) => attempt(),
             result => result,
@@ -108,7 +108,7 @@ impl Allocation {
     /// The kind of memory that we allocated.
     pub(crate) fn kind(&self) -> Option<Kind> {
         match self.origin {
-            Origin::Owned { kind, .. } => Some(kind.storage()),
+            Origin::Owned { kind, .. } => Some(kind.storage(&self.device)),
             _ => None,
         }
     }
@@ -135,7 +135,7 @@ impl Allocation {
             Origin::Owned { kind, size, address } => (kind, size, address),
         };
         self.device.ledger().remove(kind, size.size());
-        let kind = kind.storage();
+        let kind = kind.storage(&self.device);
         if kind != Kind::Device {
             self.history().wait()?;
         }

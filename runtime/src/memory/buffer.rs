@@ -63,7 +63,8 @@ buffer! {
 buffer! {
     /// Memory that moves between host and device on demand, from [`Allocate::managed`].
     ///
-    /// Dropping it waits for the work that uses it, then calls `cuMemFree`.
+    /// Dropping it waits for the work that uses it, then calls `cuMemFree`. Where the host can't
+    /// share such memory with running kernels, as on Windows and WSL2, it is pinned memory instead.
     ManagedBuffer
 }
 

@@ -29,6 +29,7 @@ pub use foreign::ForeignBuffer;
 pub(crate) use history::{Access, Mode};
 pub use layout::Shape;
 pub(crate) use layout::{Layout, Region};
+pub(crate) use pool::free_all_idle;
 pub use staging::StagingBuffer;
 pub use temp::{Overflow, TempBuffer, TempMemory, TempUsage};
 pub(crate) use transfer::fetch;

@@ -8,7 +8,7 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::allocation::MAX_ALIGNMENT;
-use super::{Allocation, MemoryKind, Overflow, TempUsage};
+use super::{Allocation, Kind, MemoryKind, Overflow, TempUsage};
 use crate::stream::Queue;
 use crate::{Device, Error, Result, lock};
 
@@ -91,7 +91,7 @@ impl Pool {
 
     fn allocate(&self, queue: &Arc<Queue>, bytes: usize) -> Result<Block> {
         let size = alloc::Layout::from_size_align(bytes, MAX_ALIGNMENT)
-            .map_err(|_| MemoryKind::Temporary.storage().out_of_memory(bytes))?;
+            .map_err(|_| Kind::Device.out_of_memory(bytes))?;
         let (allocation, address) =
             Allocation::new(&self.device, queue, MemoryKind::Temporary, size, false)?;
         Ok(Block { allocation: Arc::new(allocation), address, bytes })
@@ -117,7 +117,7 @@ impl Pool {
 }
 
 /// Frees the idle blocks of all the device's pools, and says whether there were any.
-pub(super) fn free_all_idle(device: &Device) -> bool {
+pub(crate) fn free_all_idle(device: &Device) -> bool {
     let pools: Vec<_> = lock(&POOLS).iter().filter_map(Weak::upgrade).collect();
     pools.iter().filter(|pool| pool.device == *device && pool.free_idle()).count() > 0
 }

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Kind;
+use crate::Device;
 
 /// What allocated memory is for. [`Memory`] counts each kind apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,11 +26,12 @@ pub enum MemoryKind {
 const KINDS: usize = MemoryKind::Staging as usize + 1;
 
 impl MemoryKind {
-    pub(super) fn storage(self) -> Kind {
+    pub(super) fn storage(self, device: &Device) -> Kind {
         match self {
             MemoryKind::Device | MemoryKind::Temporary => Kind::Device,
-            MemoryKind::Pinned | MemoryKind::Staging => Kind::Pinned,
-            MemoryKind::Managed => Kind::Managed,
+            MemoryKind::Managed if device.backend().has_managed_memory() => Kind::Managed,
+            // Both sides can reach pinned memory at any time, though it never moves to the GPU.
+            MemoryKind::Managed | MemoryKind::Pinned | MemoryKind::Staging => Kind::Pinned,
         }
     }
 }

@@ -38,11 +38,16 @@ fn assert_frees<B>(expected: &[&str], make: impl Fn() -> B) {
 #[test]
 fn a_device_buffer_is_freed_in_stream_order() {
     for device in devices() {
-        let call = if device.is_gpu() { "cuMemFreeAsync" } else { "hostFreeDevice" };
-        assert_frees(&[call], || device.zeros::<f32>(8).unwrap());
-        assert_frees(&[call], || device.upload(&[1u8; 6]).unwrap().reshape([2, 3]).unwrap());
+        let calls: &[_] = match (device.is_gpu(), device.cache_limit() > 0) {
+            (false, _) => &["hostFreeDevice"],
+            (true, true) => &["cuMemFreeAsync"],
+            (true, false) => &["cuStreamSynchronize", "cuMemFree_v2"],
+        };
+        let free = &calls[calls.len() - 1..];
+        assert_frees(free, || device.zeros::<f32>(8).unwrap());
+        assert_frees(free, || device.upload(&[1u8; 6]).unwrap().reshape([2, 3]).unwrap());
         let buffer = device.zeros::<f32>(8).unwrap();
-        assert_eq!(during(|| drop(buffer)), [call], "it neither waits nor records an event");
+        assert_eq!(during(|| drop(buffer)), calls, "with a pool, it neither waits nor records");
         assert_eq!(device.memory().live_bytes(), 0);
     }
 }
@@ -56,10 +61,18 @@ fn a_pinned_buffer_is_freed_as_host_memory() {
     }
 }
 
+fn managed_free(device: &Device) -> &'static str {
+    match (device.is_gpu(), device.backend().has_managed_memory()) {
+        (false, _) => "hostFreeManaged",
+        (true, true) => "cuMemFree_v2",
+        (true, false) => "cuMemFreeHost",
+    }
+}
+
 #[test]
 fn a_managed_buffer_is_freed_plainly() {
     for device in devices() {
-        let call = if device.is_gpu() { "cuMemFree_v2" } else { "hostFreeManaged" };
+        let call = managed_free(&device);
         assert_frees(&[call], || device.managed::<f32>(8).unwrap());
         assert_eq!(device.memory().live_bytes(), 0);
     }
@@ -75,9 +88,44 @@ fn other_frees_wait_first() {
     let plain = device.zeros::<f32>(8).unwrap();
     assert_eq!(during(|| drop(plain)), ["cuStreamSynchronize", "cuMemFree_v2"]);
     let managed = device.managed::<f32>(8).unwrap();
-    assert_eq!(during(|| drop(managed)), ["cuStreamSynchronize", "cuMemFree_v2"]);
+    assert_eq!(during(|| drop(managed)), ["cuStreamSynchronize", managed_free(&device)]);
     let pinned = device.pinned::<f32>(8).unwrap();
     assert_eq!(during(|| drop(pinned)), ["cuStreamSynchronize", "cuMemFreeHost"]);
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn dropped_memory_goes_back_but_for_the_cache() -> Result<()> {
+    const MIB: usize = 1 << 20;
+    let device = Device::isolated(super::gpu());
+    let gpu = crate::backend::cuda::Gpu::of(&device)?;
+    // Without a pool, nothing is kept and each of these is 0.
+    let if_pooled = |mib: usize| if device.cache_limit() > 0 { mib * MIB } else { 0 };
+    // The pool grows in steps, and a stream has a few bytes in it.
+    let assert_holds = |expected: usize, when: &str| {
+        let held = gpu.reserved_bytes().unwrap();
+        assert!(held.abs_diff(expected) <= 64 * MIB, "{when}, it holds {} MiB", held / MIB);
+    };
+    let gibibyte = || (0..4).map(|_| device.zeros::<u8>(256 * MIB)).collect::<Result<Vec<_>>>();
+
+    let (kept, dropped) = (device.zeros::<u8>(512 * MIB)?, gibibyte()?);
+    assert_holds(if_pooled(1536), "at first");
+    drop(dropped);
+    device.synchronize()?;
+    assert_holds(if_pooled(512 + 256), "after a wait");
+    drop(kept);
+    assert_holds(if_pooled(256), "after a drop that no work is waiting for");
+
+    device.set_cache_limit(2048 * MIB)?;
+    drop(gibibyte()?);
+    device.synchronize()?;
+    assert_holds(if_pooled(1024), "with a higher limit");
+    let temp = TempMemory::new(&device);
+    drop(temp.zeros::<u8, 1>(&device.stream()?, 256 * MIB)?);
+    device.empty_cache()?;
+    assert_holds(0, "when emptied");
+    assert_eq!(device.memory().live_bytes(), 0);
+    Ok(())
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 use anyhow::{Result, ensure};
+use chalco::interop::cudarc::driver::sys;
 use chalco::prelude::*;
-use cudarc::driver::sys;
 
 pub const STREAM_NON_BLOCKING: u32 = 1;
 

@@ -1,17 +1,18 @@
-//! Temporary memory beside the driver's pool, and staged copies beside the driver's own.
+//! Allocations beside the driver's pool, staged copies beside the driver's own, and a full card.
 
 use std::hint::black_box;
 use std::ptr::null_mut;
 
 use anyhow::{Result, ensure};
+use chalco::interop::cudarc::driver::sys;
 use chalco::prelude::*;
-use cudarc::driver::sys;
 
 use crate::bare::STREAM_NON_BLOCKING;
 use crate::launch::heap_allocations;
 use crate::{median, seconds};
 
 const SCRATCH_BYTES: usize = 1 << 20;
+const BUFFER_BYTES: usize = 64 << 20;
 const PAIRS: usize = 200;
 const BATCHES: usize = 201;
 const COPY_BYTES: usize = 1 << 30;
@@ -21,7 +22,8 @@ pub fn report() -> Result<()> {
     let device = Device::cuda(0)?;
     println!("{device}");
     report_scratch(&device)?;
-    report_copies(&device)
+    report_copies(&device)?;
+    report_return(&device)
 }
 
 fn report_scratch(device: &Device) -> Result<()> {
@@ -31,9 +33,15 @@ fn report_scratch(device: &Device) -> Result<()> {
         || temp.unfilled::<u8, 1>(&stream, SCRATCH_BYTES).map(|block| drop(black_box(block)));
     ours()?;
 
-    let mut bare_stream = null_mut();
-    // SAFETY: it writes only its result, and chalco has made the context current.
-    unsafe { sys::cuStreamCreate(&mut bare_stream, STREAM_NON_BLOCKING) }.result()?;
+    let (mut bare_stream, mut pool, mut everything) = (null_mut(), null_mut(), u64::MAX);
+    let keep = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    // SAFETY: they write only their results, and chalco has made the context current. The driver's
+    // pool is fastest when it keeps all that is freed.
+    unsafe {
+        sys::cuStreamCreate(&mut bare_stream, STREAM_NON_BLOCKING).result()?;
+        sys::cuDeviceGetDefaultMemPool(&mut pool, 0).result()?;
+        sys::cuMemPoolSetAttribute(pool, keep, (&raw mut everything).cast()).result()?;
+    }
     let theirs = || {
         let mut address = 0;
         // SAFETY: the stream is live, and the memory is freed unused.
@@ -60,6 +68,44 @@ fn report_scratch(device: &Device) -> Result<()> {
         ours / theirs
     );
     println!("heap allocations in {} of them: {allocations}", BATCHES * PAIRS);
+
+    // Each round ends in a wait, at which a pool may shrink.
+    let _live = device.zeros::<u8>(COPY_BYTES)?;
+    let ours = || device.zeros::<u8>(BUFFER_BYTES).map(drop).and_then(|()| device.synchronize());
+    // SAFETY: the stream is live, and the memory is set within its size and then freed.
+    let theirs = || unsafe {
+        let mut address = 0;
+        sys::cuMemAllocAsync(&mut address, BUFFER_BYTES, bare_stream).result()?;
+        sys::cuMemsetD8Async(address, 0, BUFFER_BYTES, bare_stream).result()?;
+        sys::cuMemFreeAsync(address, bare_stream).result()?;
+        sys::cuCtxSynchronize().result()
+    };
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..BATCHES {
+        times[0].push(seconds(ours)?);
+        times[1].push(seconds(theirs)?);
+    }
+    let [ours, theirs] = times.map(|times| median(times) * 1e6);
+    println!(
+        "64 MiB of zeros, a drop and a wait: chalco {ours:.1} us, the driver's pool {theirs:.1} us, \
+         ratio {:.3}",
+        ours / theirs
+    );
+    Ok(())
+}
+
+fn report_return(device: &Device) -> Result<()> {
+    let free_mib = || anyhow::Ok(device.free_bytes()?.unwrap_or_default() >> 20);
+    device.empty_cache()?;
+    let before = free_mib()?;
+    let buffers = Vec::from_iter(std::iter::from_fn(|| device.zeros::<u8>(1 << 30).ok()));
+    let (count, full) = (buffers.len(), free_mib()?);
+    drop(buffers);
+    device.synchronize()?;
+    let after = free_mib()?;
+    println!(
+        "free MiB: {before} at first, {full} under {count} GiB of buffers, {after} after them"
+    );
     Ok(())
 }
 

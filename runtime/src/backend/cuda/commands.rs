@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use super::driver::{self, Function, Status};
 use super::{Gpu, loaded};
 use crate::abi::{Geometry, HEADER_WORDS, MAX_INLINE_WORDS};
+use crate::backend::Backend;
 use crate::launch::Kernel;
 use crate::{Error, Result};
 
@@ -60,6 +61,10 @@ impl<S: Sink> Commands<'_, S> {
             _ => &[spill(words)?],
         };
         if code.cooperative {
+            // The driver knows only the real card's limit.
+            if self.gpu.stand_in.is_some() && !self.gpu.is_resident(kernel, words, geometry)? {
+                return Err(Error::grid_not_resident(code, geometry));
+            }
             // SAFETY: the counter is in the slot.
             unsafe { self.driver.set(slot + BARRIER_OFFSET, 0, WORD) }?;
         }

@@ -17,8 +17,8 @@ use crate::profile::{Work, observe};
 use crate::stream::Queue;
 use crate::{ArrayMut, Device, DeviceBuffer, Result};
 
-/// The first with the functions that cudarc's bindings name.
-const MIN_DRIVER_VERSION: (usize, usize) = (12, 0);
+/// The first with `cuGraphInstantiateWithFlags`.
+const MIN_DRIVER_VERSION: (usize, usize) = (11, 4);
 const FIXED_WORDS: usize = SLOT_WORDS + REPORT_WORDS;
 
 pub(crate) struct GpuGraph {
@@ -31,7 +31,7 @@ impl GpuGraph {
     pub fn new(device: &Device, steps: &[Step]) -> Result<GpuGraph> {
         let gpu = Gpu::of(device)?;
         if gpu.properties.driver_version < Some(MIN_DRIVER_VERSION) {
-            return unsupported("graphs need a driver for CUDA 12.0 or later".to_owned());
+            return unsupported("graphs need a driver for CUDA 11.4 or later".to_owned());
         }
         let spills = steps.iter().filter_map(|step| match step {
             Step::Launch { words, .. } if words.len() > MAX_INLINE_WORDS => Some(words.len()),

@@ -120,6 +120,14 @@ fn load(
 }
 
 impl Build {
+    pub fn blocks_per_multiprocessor(&self, geometry: &Geometry, gpu: &Gpu) -> Result<usize> {
+        let own = self.function.blocks_per_multiprocessor(geometry)?;
+        let older = gpu.stand_in.iter();
+        let older =
+            older.map(|it| it.blocks_per_multiprocessor(geometry, self.static_shared_bytes));
+        Ok(older.fold(own, usize::min))
+    }
+
     /// Asks for all there is, so that launches with different sizes can't undo each other's limit.
     #[inline]
     fn allow_shared_bytes(&self, dynamic: usize, gpu: &Gpu) -> Result<()> {

@@ -3,12 +3,15 @@
 mod blas;
 mod commands;
 mod driver;
+pub(crate) mod dynamic;
 mod event;
 mod foreign;
 mod graph;
 mod loaded;
 mod outside;
+mod pool;
 mod report;
+mod stand_in;
 mod stream;
 mod support;
 
@@ -37,16 +40,18 @@ pub(crate) struct Gpu {
     device_count: usize,
     properties: Properties,
     context: driver::Context,
-    pool: Option<driver::Pool>,
+    pool: Option<pool::Pool>,
     /// Whether the host may touch managed memory while unrelated kernels run.
     shares_managed_memory: bool,
+    stand_in: Option<stand_in::StandIn>,
     reports: report::Recycler,
     support: support::Support,
 }
 
+static OPEN: Mutex<BTreeMap<usize, &'static Context>> = Mutex::new(BTreeMap::new());
+
 /// The GPU with this number, opened on first use, or the reason that it can't be.
 pub(crate) fn open_gpu(ordinal: usize) -> Result<&'static Context, String> {
-    static OPEN: Mutex<BTreeMap<usize, &'static Context>> = Mutex::new(BTreeMap::new());
     let mut open = lock(&OPEN);
     if let Some(context) = open.get(&ordinal) {
         return Ok(context);
@@ -90,7 +95,7 @@ impl Gpu {
             DeviceAttribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
         ]
         .map(|attribute| card.attribute(attribute));
-        Ok(Gpu {
+        let gpu = Gpu {
             ordinal,
             device_count,
             properties: Properties {
@@ -105,13 +110,36 @@ impl Gpu {
                 max_shared_bytes: max_shared_bytes?,
             },
             context: card.primary_context()?,
-            pool: has_pools.then(|| card.pool()).transpose()?,
+            pool: has_pools.then(|| pool::Pool::new(&card)).transpose()?,
             shares_managed_memory: has(
                 DeviceAttribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
             )?,
+            stand_in: None,
             reports: report::Recycler::default(),
             support: support::Support::default(),
-        })
+        };
+        gpu.standing_in()
+    }
+
+    /// Lets this process's other GPUs reach our buffers, where the hardware can. Enabling peer access
+    /// for a context leaves out the memory of pools.
+    #[cfg(feature = "nccl")]
+    pub fn grant_peer_access(&self) -> Result<()> {
+        let (Some(pool), Some(driver)) = (&self.pool, Driver::load()?) else { return Ok(()) };
+        let own = driver.device(self.ordinal)?;
+        for &ordinal in lock(&OPEN).keys().filter(|&&ordinal| ordinal != self.ordinal) {
+            let peer = driver.device(ordinal)?;
+            if peer.can_access(&own)? {
+                pool.driver.grant_access(&peer)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What its pool has taken from the system.
+    #[cfg(all(test, feature = "gpu"))]
+    pub fn reserved_bytes(&self) -> Result<usize> {
+        self.pool.as_ref().map_or(Ok(0), |pool| pool.driver.reserved_bytes())
     }
 
     #[cfg(all(test, feature = "gpu"))]
@@ -155,7 +183,7 @@ impl Backend for Gpu {
     ) -> Result<usize> {
         (0..kernel.code.versions.len()).try_fold(usize::MAX, |least, version| {
             let (build, _) = loaded::build(self, kernel, version, geometry)?;
-            Ok(least.min(build.function.blocks_per_multiprocessor(geometry)?))
+            Ok(least.min(build.blocks_per_multiprocessor(geometry, self)?))
         })
     }
 
@@ -166,7 +194,7 @@ impl Backend for Gpu {
         geometry: &Geometry,
     ) -> Result<bool> {
         let (build, _) = loaded::select(self, kernel, words, geometry)?;
-        let each = build.function.blocks_per_multiprocessor(geometry)?;
+        let each = build.blocks_per_multiprocessor(geometry, self)?;
         Ok(geometry.blocks() <= (each * self.properties.multiprocessors) as u64)
     }
 
@@ -198,7 +226,19 @@ impl Backend for Gpu {
     fn trim(&self) -> Result<()> {
         // Frees may still be queued.
         self.context.synchronize()?;
-        self.pool.iter().try_for_each(|pool| self.context.trim(pool))
+        self.pool.iter().try_for_each(|pool| pool.driver.trim())
+    }
+
+    fn cache_limit(&self) -> usize {
+        self.pool.as_ref().map_or(0, pool::Pool::cache_limit)
+    }
+
+    fn set_cache_limit(&self, bytes: usize) -> Result<()> {
+        self.pool.iter().try_for_each(|pool| pool.set_cache_limit(bytes))
+    }
+
+    fn has_managed_memory(&self) -> bool {
+        self.shares_managed_memory
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::commands::{Commands, Sink};
 use super::driver::{self, Status};
 use super::report::Report;
-use super::{Gpu, loaded, unsupported};
+use super::{Gpu, loaded};
 use crate::abi::{Geometry, SLOT_WORDS};
 use crate::backend::{Backend, RawEvent, RawStream, own_event};
 use crate::launch::Kernel;
@@ -20,7 +20,7 @@ pub(super) struct GpuStream {
     /// Zero until it is allocated.
     slot: u64,
     pub report: Report,
-    /// The address and length of the room for words that are too many to pass inline.
+    /// The address and bytes of the room for words that are too many to pass inline.
     spill: Mutex<Option<(u64, usize)>>,
 }
 
@@ -53,7 +53,7 @@ impl GpuStream {
     fn allocate_bytes(&self, kind: Kind, bytes: usize) -> Result<u64> {
         let Gpu { context, pool, .. } = self.gpu;
         let attempt = || match (kind, pool) {
-            (Kind::Device, Some(pool)) => self.driver.allocate(pool, bytes),
+            (Kind::Device, Some(pool)) => pool.allocate(&self.driver, bytes),
             (Kind::Device, None) => context.allocate(bytes),
             (Kind::Pinned, _) => context.allocate_pinned(bytes),
             (Kind::Managed, _) => context.allocate_managed(bytes),
@@ -73,12 +73,12 @@ impl GpuStream {
 
     /// # Safety
     /// As for [`RawStream::free`].
-    unsafe fn free_bytes(&self, kind: Kind, address: u64) -> Result<()> {
+    unsafe fn free_bytes(&self, kind: Kind, address: u64, bytes: usize) -> Result<()> {
         let Gpu { context, pool, .. } = self.gpu;
         // SAFETY: each call matches the one in `allocate_bytes`, and comes after every use.
         unsafe {
             match (kind, pool) {
-                (Kind::Device, Some(_)) => self.driver.free(address),
+                (Kind::Device, Some(pool)) => pool.free(&self.driver, address, bytes),
                 (Kind::Device, None) => {
                     self.driver.synchronize().and_then(|()| context.free(address))
                 }
@@ -92,14 +92,15 @@ impl GpuStream {
     #[cold]
     fn spill(&self, words: &[u64]) -> Result<u64> {
         let mut spill = lock(&self.spill);
-        if let Some((address, _)) = spill.take_if(|(_, len)| *len < words.len()) {
+        if let Some((address, bytes)) = spill.take_if(|(_, room)| *room < size_of_val(words)) {
             // SAFETY: only this stream has used it.
-            unsafe { self.free_bytes(Kind::Device, address) }?;
+            unsafe { self.free_bytes(Kind::Device, address, bytes) }?;
         }
         let (address, _) = match *spill {
             Some(room) => room,
             None => {
-                *spill.insert((self.allocate_bytes(Kind::Device, size_of_val(words))?, words.len()))
+                let bytes = size_of_val(words);
+                *spill.insert((self.allocate_bytes(Kind::Device, bytes)?, bytes))
             }
         };
         // SAFETY: the room is long enough, and only this stream uses it.
@@ -110,27 +111,21 @@ impl GpuStream {
 
 impl RawStream for GpuStream {
     fn allocate(&self, kind: Kind, size: Layout, zeroed: bool) -> Result<u64> {
-        if kind == Kind::Managed && !self.gpu.shares_managed_memory {
-            let gpu = self.gpu;
-            return unsupported(format!(
-                "{gpu} can't share managed memory with the host while kernels run: use `pinned`"
-            ));
-        }
         let address = self.allocate_bytes(kind, size.size())?;
         // SAFETY: the memory is new and has this size, and the host can reach the pinned kind.
         unsafe {
             if zeroed && kind == Kind::Pinned {
                 pointer::<u8>(address).write_bytes(0, size.size());
             } else if zeroed && let Err(error) = self.driver.set(address, 0, size.size()) {
-                return self.free_bytes(kind, address).and(Err(error));
+                return self.free_bytes(kind, address, size.size()).and(Err(error));
             }
         }
         Ok(address)
     }
 
-    unsafe fn free(&self, kind: Kind, _size: Layout, address: u64) -> Result<()> {
+    unsafe fn free(&self, kind: Kind, size: Layout, address: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.free_bytes(kind, address) }
+        unsafe { self.free_bytes(kind, address, size.size()) }
     }
 
     unsafe fn copy(&self, target: Region<'_>, source: Region<'_>) -> Result<()> {
@@ -198,10 +193,10 @@ impl RawStream for GpuStream {
 
 impl Drop for GpuStream {
     fn drop(&mut self) {
-        let spill = lock(&self.spill).map_or(0, |(address, _)| address);
-        for address in [self.slot, spill].into_iter().filter(|&address| address != 0) {
+        let slot = (self.slot != 0).then_some((self.slot, size_of::<[u64; SLOT_WORDS]>()));
+        for (address, bytes) in slot.into_iter().chain(*lock(&self.spill)) {
             // SAFETY: only this stream has used it.
-            let _ = unsafe { self.free_bytes(Kind::Device, address) };
+            let _ = unsafe { self.free_bytes(Kind::Device, address, bytes) };
         }
         // No kernel may write the report once another stream has it.
         let _ = self.driver.synchronize();

@@ -28,27 +28,27 @@ pub enum Reduction {
 impl Reduction {
     fn of<T: Element>(self) -> Result<(DataType, Operator)> {
         let kind = match (Class::of::<T>(), size_of::<T>()) {
-            (Some(Class::Int), 1) => DataType::ncclInt8,
-            (Some(Class::Int), 4) => DataType::ncclInt32,
-            (Some(Class::Int), 8) => DataType::ncclInt64,
-            (Some(Class::UInt), 1) => DataType::ncclUint8,
-            (Some(Class::UInt), 4) => DataType::ncclUint32,
-            (Some(Class::UInt), 8) => DataType::ncclUint64,
-            (Some(Class::Float), 2) => DataType::ncclFloat16,
-            (Some(Class::Float), 4) => DataType::ncclFloat32,
-            (Some(Class::Float), 8) => DataType::ncclFloat64,
-            (Some(Class::BFloat), 2) => DataType::ncclBfloat16,
+            (Some(Class::Int), 1) => DataType::Int8,
+            (Some(Class::Int), 4) => DataType::Int32,
+            (Some(Class::Int), 8) => DataType::Int64,
+            (Some(Class::UInt), 1) => DataType::Uint8,
+            (Some(Class::UInt), 4) => DataType::Uint32,
+            (Some(Class::UInt), 8) => DataType::Uint64,
+            (Some(Class::Float), 2) => DataType::Float16,
+            (Some(Class::Float), 4) => DataType::Float32,
+            (Some(Class::Float), 8) => DataType::Float64,
+            (Some(Class::BFloat), 2) => DataType::Bfloat16,
             _ => {
                 let reason = format!("NCCL can't reduce elements of `{}`", type_name::<T>());
                 return Err(Error::unsupported(reason));
             }
         };
         let operator = match self {
-            Reduction::Sum => Operator::ncclSum,
-            Reduction::Product => Operator::ncclProd,
-            Reduction::Min => Operator::ncclMin,
-            Reduction::Max => Operator::ncclMax,
-            Reduction::Mean => Operator::ncclAvg,
+            Reduction::Sum => Operator::Sum,
+            Reduction::Product => Operator::Prod,
+            Reduction::Min => Operator::Min,
+            Reduction::Max => Operator::Max,
+            Reduction::Mean => Operator::Avg,
         };
         Ok((kind, operator))
     }

@@ -1,63 +1,92 @@
-//! Every call into NCCL, through cudarc's bindings.
+//! Every call into NCCL. It is opened here, so that no build needs it or has its version chosen.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-use cudarc::nccl::sys;
-pub(super) use cudarc::nccl::sys::{ncclDataType_t as DataType, ncclRedOp_t as Operator};
-
+use crate::backend::cuda::dynamic::functions;
 use crate::memory::pointer;
 use crate::{Error, Result};
 
-/// 2.13, the first with every function that we call.
-const MIN_VERSION: i32 = 21_300;
+type Raw = *mut c_void;
+
+#[repr(C)]
+pub(super) struct Id([u8; 128]);
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub(super) enum DataType {
+    Int8,
+    Uint8,
+    Int32,
+    Uint32,
+    Int64,
+    Uint64,
+    Float16,
+    Float32,
+    Float64,
+    Bfloat16,
+}
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub(super) enum Operator {
+    Sum,
+    Prod,
+    Max,
+    Min,
+    Avg,
+}
+
+// The last to arrive, in 2.13, was `ncclGetLastError`.
+functions! {
+    ncclGetErrorString(u32) -> *const c_char;
+    ncclGetLastError(Raw) -> *const c_char;
+    ncclGetUniqueId(*mut Id) -> u32;
+    ncclCommInitRank(*mut Raw, i32, Id, i32) -> u32;
+    ncclCommDestroy(Raw) -> u32;
+    ncclGroupStart() -> u32;
+    ncclGroupEnd() -> u32;
+    ncclAllReduce(Raw, Raw, usize, DataType, Operator, Raw, Raw) -> u32;
+    ncclReduce(Raw, Raw, usize, DataType, Operator, i32, Raw, Raw) -> u32;
+    ncclReduceScatter(Raw, Raw, usize, DataType, Operator, Raw, Raw) -> u32;
+    ncclAllGather(Raw, Raw, usize, DataType, Raw, Raw) -> u32;
+    ncclBroadcast(Raw, Raw, usize, DataType, i32, Raw, Raw) -> u32;
+    ncclSend(Raw, usize, DataType, i32, Raw, Raw) -> u32;
+    ncclRecv(Raw, usize, DataType, i32, Raw, Raw) -> u32;
+}
 
 macro_rules! call {
     ($name:ident($($argument:expr),*)) => {
-        check(stringify!($name), sys::$name($($argument),*))
+        load().and_then(|nccl| check(nccl, stringify!($name), (nccl.$name)($($argument),*)))
     };
 }
 
-fn check(call: &'static str, status: sys::ncclResult_t) -> Result<()> {
-    if status == sys::ncclResult_t::ncclSuccess {
+fn check(nccl: &Functions, call: &'static str, code: u32) -> Result<()> {
+    if code == 0 {
         return Ok(());
     }
     // SAFETY: both give C strings, and the second ignores its argument.
     let texts = unsafe {
-        [sys::ncclGetErrorString(status), sys::ncclGetLastError(null_mut())]
+        [(nccl.ncclGetErrorString)(code), (nccl.ncclGetLastError)(null_mut())]
             .map(|text| CStr::from_ptr(text).to_string_lossy())
     };
     let message = texts.join(": ").trim_end_matches([':', ' ', '\n']).to_owned();
-    Err(Error::Driver { call, code: status as u32, message })
+    Err(Error::Driver { call, code, message })
 }
 
-/// cudarc would panic on any call if the library, or the function, were missing.
-fn load() -> Result<()> {
-    static LOADED: LazyLock<Result<(), String>> = LazyLock::new(|| {
-        let mut version = 0;
-        // SAFETY: this loads NVIDIA's library, and the second call writes only its result.
-        unsafe {
-            if !sys::is_culib_present() {
-                return Err("NCCL's library was not found. It must be on the library path as \
-                            libnccl.so: if you have only libnccl.so.2, link that name to it"
-                    .to_owned());
-            }
-            sys::ncclGetVersion(&mut version);
-        }
-        match version {
-            MIN_VERSION.. => Ok(()),
-            _ => Err(format!("NCCL's version code is {version}, and 2.13 is needed")),
-        }
-    });
-    LOADED.clone().map_err(Error::unsupported)
+fn load() -> Result<&'static Functions> {
+    static NCCL: LazyLock<Option<Functions>> =
+        LazyLock::new(|| Functions::open("libnccl.so.2").ok());
+    let missing = "NCCL's library was not found: libnccl.so.2, of version 2.13 or later, must be on \
+                   the library path";
+    NCCL.as_ref().ok_or_else(|| Error::unsupported(missing.to_owned()))
 }
 
 pub(super) fn unique_id() -> Result<[u8; 128]> {
-    load()?;
-    let mut id = sys::ncclUniqueId { internal: [0; 128] };
+    let mut id = Id([0; 128]);
     // SAFETY: it writes only its result.
-    unsafe { call!(ncclGetUniqueId(&mut id)) }.map(|()| bytemuck::cast(id.internal))
+    unsafe { call!(ncclGetUniqueId(&mut id)) }.map(|()| id.0)
 }
 
 /// One operation. Counts are in values of `kind`, and for each rank where the arrays differ.
@@ -81,7 +110,7 @@ pub(super) struct Call {
     pub count: usize,
 }
 
-pub(super) struct Comm(sys::ncclComm_t);
+pub(super) struct Comm(Raw);
 
 // SAFETY: any thread may use a communicator, one at a time.
 unsafe impl Send for Comm {}
@@ -91,10 +120,9 @@ unsafe impl Sync for Comm {}
 impl Comm {
     /// Joins on the GPU whose context is current.
     pub fn new(id: [u8; 128], rank: i32, ranks: i32) -> Result<Comm> {
-        load()?;
-        let (mut comm, id) = (null_mut(), sys::ncclUniqueId { internal: bytemuck::cast(id) });
+        let mut comm = null_mut();
         // SAFETY: it writes only its result.
-        unsafe { call!(ncclCommInitRank(&mut comm, ranks, id, rank)) }.map(|()| Comm(comm))
+        unsafe { call!(ncclCommInitRank(&mut comm, ranks, Id(id), rank)) }.map(|()| Comm(comm))
     }
 
     /// Starts the calls together, so that none waits for a later one.
@@ -106,14 +134,14 @@ impl Comm {
         // SAFETY: the caller's promise. The group is ended whatever happens in it.
         unsafe {
             call!(ncclGroupStart())?;
-            let started = calls.iter().try_for_each(|call| self.start(*call, stream.cast()));
+            let started = calls.iter().try_for_each(|call| self.start(*call, stream));
             started.and(call!(ncclGroupEnd()))
         }
     }
 
-    unsafe fn start(&self, call: Call, on: sys::cudaStream_t) -> Result<()> {
+    unsafe fn start(&self, call: Call, on: Raw) -> Result<()> {
         let (source, target) = (pointer::<c_void>(call.source), pointer(call.target));
-        let (count, byte, comm) = (call.count, DataType::ncclUint8, self.0);
+        let (count, byte, comm) = (call.count, DataType::Uint8, self.0);
         // SAFETY: the caller's promise.
         unsafe {
             match call.operation {

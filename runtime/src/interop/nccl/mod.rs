@@ -74,6 +74,9 @@ impl Communicator {
         // NCCL takes the GPU whose context this makes current.
         stream.as_raw()?;
         let comm = Comm::new(id.0, rank as i32, ranks as i32)?;
+        // Before 2.23, a rank writes straight into the buffer of another in its process. All have
+        // opened their GPUs by now.
+        cuda::Gpu::of(stream.device())?.grant_peer_access()?;
         Ok(Communicator { comm, stream: stream.clone(), rank, ranks })
     }
 

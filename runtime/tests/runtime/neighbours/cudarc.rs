@@ -125,10 +125,22 @@ mod provoked {
         Ok(())
     }
 
+    /// cudarc can make one with only some of its CUDA versions.
+    fn second_context() -> Arc<CudaContext> {
+        type Create = unsafe extern "C" fn(*mut sys::CUcontext, u32, sys::CUdevice) -> u32;
+        let mut context = std::ptr::null_mut();
+        // SAFETY: the driver is loaded, this is the function's signature, and the context is new.
+        unsafe {
+            let driver = libloading::Library::new("libcuda.so.1").unwrap();
+            assert_eq!(driver.get::<Create>("cuCtxCreate_v2").unwrap()(&mut context, 0, 0), 0);
+            CudaContext::from_raw_context(0, 0, context).unwrap()
+        }
+    }
+
     #[test]
     fn another_contexts_things_are_refused() -> Result<()> {
         let device = Device::cuda(0)?;
-        let theirs = CudaContext::new_non_primary(0, 0).unwrap().new_stream().unwrap();
+        let theirs = second_context().new_stream().unwrap();
         let (slice, elsewhere) = (theirs.alloc_zeros::<u32>(1).unwrap(), "another GPU or context");
         assert_fails(Borrowed::new(&device, &slice), elsewhere);
         assert_fails(Stream::from_cudarc(&device, theirs.clone()), elsewhere);

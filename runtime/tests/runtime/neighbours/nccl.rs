@@ -11,7 +11,7 @@ mod provoked {
     #[test]
     fn a_missing_library_is_an_error() {
         // SAFETY: this loads NVIDIA's library.
-        match unsafe { libloading::Library::new("libnccl.so") } {
+        match unsafe { libloading::Library::new("libnccl.so.2") } {
             Ok(_) => assert!(UniqueId::new().unwrap() != UniqueId::new().unwrap()),
             Err(_) => assert_fails(UniqueId::new(), "NCCL's library was not found"),
         }

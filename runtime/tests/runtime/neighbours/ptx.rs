@@ -32,7 +32,7 @@ fn it_takes_numbers_records_and_arrays_and_can_be_captured() -> Result<()> {
     let (affine, stream) = (Affine::load(&device, PTX, "affine")?, device.stream()?);
     let (x, mut y) = (device.upload(&[0.0, 1.0, 2.0, 3.0])?, device.zeros(3)?);
     let mut z = device.zeros([1, 3])?;
-    let on = stream.threads(3).shared_bytes(100_000);
+    let on = stream.threads(3).shared_bytes(device.properties().max_shared_bytes.min(100_000));
     // SAFETY: the arrays hold the line's elements, and so does the shared memory.
     let mut graph = unsafe {
         affine.launch(on, (-1, LINE, &x, None, &mut y))?;

@@ -4,10 +4,9 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-use libloading::Library;
-
 use super::{Context, Handle, Stream};
 use crate::backend::Gemm;
+use crate::backend::cuda::dynamic::functions;
 use crate::memory::pointer;
 use crate::{Error, Result};
 
@@ -15,35 +14,15 @@ const VERSIONS: [usize; 3] = [13, 12, 11];
 
 type Raw = *mut c_void;
 
-/// Declares the functions that we need, which have these signatures in all of `VERSIONS`.
-macro_rules! functions {
-    ($($name:ident($($parameter:ty),*);)*) => {
-        #[allow(non_snake_case)]
-        struct Functions {
-            $($name: unsafe extern "C" fn($($parameter),*) -> u32,)*
-            _library: Library,
-        }
-
-        impl Functions {
-            fn open(file: &str) -> Result<Functions, libloading::Error> {
-                // SAFETY: this loads NVIDIA's library, which is kept beside its functions.
-                unsafe {
-                    let library = Library::new(file)?;
-                    Ok(Functions { $($name: *library.get(stringify!($name))?,)* _library: library })
-                }
-            }
-        }
-    };
-}
-
+// These have the same signatures in all of `VERSIONS`.
 functions! {
-    cublasCreate_v2(*mut Raw);
-    cublasDestroy_v2(Raw);
-    cublasSetStream_v2(Raw, Raw);
+    cublasCreate_v2(*mut Raw) -> u32;
+    cublasDestroy_v2(Raw) -> u32;
+    cublasSetStream_v2(Raw, Raw) -> u32;
     cublasSgemm_v2(
         Raw, u32, u32, i32, i32, i32, *const f32, *const f32, i32, *const f32, i32, *const f32,
         *mut f32, i32
-    );
+    ) -> u32;
 }
 
 macro_rules! blas_call {

@@ -38,7 +38,7 @@ impl Event {
 
     pub fn milliseconds_since(&self, earlier: &Event) -> Result<f32> {
         // SAFETY: it writes only its result.
-        unsafe { get!(cuEventElapsedTime(earlier.handle.0, self.bind()?)) }
+        unsafe { get!(unbound cuEventElapsedTime(earlier.handle.0, self.bind()?)) }
     }
 }
 

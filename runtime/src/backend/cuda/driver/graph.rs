@@ -10,12 +10,8 @@ use super::{Context, Function, Handle, Stream, check, sys};
 use crate::Result;
 use crate::abi::Geometry;
 
-#[cfg(feature = "cust")]
-const COOPERATIVE: sys::CUkernelNodeAttrID =
-    sys::CUkernelNodeAttrID::CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE;
-#[cfg(not(feature = "cust"))]
-const COOPERATIVE: sys::CUkernelNodeAttrID =
-    sys::CUkernelNodeAttrID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+/// The attribute of a kernel node.
+const COOPERATIVE: u32 = 2;
 
 pub(in super::super) struct GraphBuilder {
     context: &'static Context,
@@ -39,11 +35,11 @@ impl Context {
 
 /// Adds a node after the last, and gives it.
 macro_rules! append {
-    ($builder:ident, $name:ident($($argument:expr),*)) => {{
+    ($builder:ident, $($name:ident)+($($argument:expr),*)) => {{
         $builder.context.bind()?;
         let last = $builder.last.get();
         let before = last.as_ref().map_or(null(), |node| &raw const *node);
-        let node = get!($name($builder.graph, before, last.iter().len(), $($argument),*));
+        let node = get!($($name)+($builder.graph, before, last.iter().len(), $($argument),*));
         node.inspect(|&node| $builder.last.set(Some(node)))
     }};
 }
@@ -119,14 +115,11 @@ impl Sink for GraphBuilder {
             [launch.blockDimX, launch.blockDimY, launch.blockDimZ] = geometry.block;
             launch.sharedMemBytes = geometry.shared_bytes;
             launch.kernelParams = parameters.as_ptr().cast_mut().cast();
-            #[cfg(feature = "cust")]
-            let node = append!(self, cuGraphAddKernelNode(&launch))?;
-            #[cfg(not(feature = "cust"))]
-            let node = append!(self, cuGraphAddKernelNode_v2(&launch))?;
+            let node = append!(self, unbound cuGraphAddKernelNode(&launch))?;
             if cooperative {
                 let mut value: sys::CUkernelNodeAttrValue = mem::zeroed();
                 value.cooperative = 1;
-                call!(cuGraphKernelNodeSetAttribute(node, COOPERATIVE, &value))?;
+                call!(unbound cuGraphKernelNodeSetAttribute(node, COOPERATIVE, &value))?;
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 //!
 //! The current context belongs to the thread, so each function here binds its own first.
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, null_mut};
 use std::sync::Mutex;
 
@@ -27,13 +27,16 @@ macro_rules! call {
     ($name:ident($($argument:expr),* $(,)?)) => {
         check(stringify!($name), sys::$name($($argument),*) as u32)
     };
+    (unbound $name:ident($($argument:expr),* $(,)?)) => {
+        check(stringify!($name), (super::unbound::functions().$name)($($argument),*))
+    };
 }
 
 /// Calls a function whose first parameter receives its result.
 macro_rules! get {
-    ($name:ident($($argument:expr),* $(,)?)) => {{
+    ($($name:ident)+($($argument:expr),* $(,)?)) => {{
         let mut value = std::mem::zeroed();
-        call!($name(&mut value, $($argument),*)).map(|()| value)
+        call!($($name)+(&mut value, $($argument),*)).map(|()| value)
     }};
 }
 
@@ -41,10 +44,13 @@ mod blas;
 mod event;
 mod foreign;
 mod graph;
+mod pool;
+mod unbound;
 
 pub(super) use blas::Blas;
 pub(super) use event::Event;
 pub(super) use graph::{Executable, GraphBuilder};
+pub(super) use pool::Pool;
 
 #[inline]
 fn check(call: &'static str, code: u32) -> Result<()> {
@@ -60,23 +66,15 @@ pub(super) fn is(error: &Error, status: Status) -> bool {
 
 #[cold]
 fn describe(code: u32) -> String {
-    type Lookup = unsafe extern "C" fn(u32, *mut *const c_char) -> u32;
-    // The bindings take an enum, which can't hold the codes of a newer driver.
-    #[cfg(feature = "cust")]
-    let lookups = [sys::cuGetErrorName, sys::cuGetErrorString].map(|lookup| {
-        // SAFETY: that enum is passed as the `u32` that represents it.
-        Some(unsafe { std::mem::transmute::<*const (), Lookup>(lookup as *const ()) })
-    });
-    #[cfg(not(feature = "cust"))]
-    // SAFETY: the library has answered a call, and these are the functions' C signatures.
-    let lookups = [&b"cuGetErrorName\0"[..], b"cuGetErrorString\0"]
-        .map(|name| unsafe { sys::culib().get::<Lookup>(name).ok().map(|symbol| *symbol) });
-
-    let texts = lookups.into_iter().flatten().filter_map(|lookup| {
-        let mut text = ptr::null();
-        // SAFETY: on success the driver gives a static C string.
-        unsafe { (lookup(code, &mut text) == 0).then(|| CStr::from_ptr(text).to_string_lossy()) }
-    });
+    let functions = unbound::functions();
+    let texts =
+        [functions.cuGetErrorName, functions.cuGetErrorString].into_iter().filter_map(|lookup| {
+            let mut text = ptr::null();
+            // SAFETY: on success the driver gives a static C string.
+            unsafe {
+                (lookup(code, &mut text) == 0).then(|| CStr::from_ptr(text).to_string_lossy())
+            }
+        });
     texts.chain([format!("code {code}").into()]).collect::<Vec<_>>().join(", ")
 }
 
@@ -99,9 +97,8 @@ pub(super) struct Driver(());
 impl Driver {
     /// `None` if the library isn't installed.
     pub fn load() -> Result<Option<Driver>> {
-        // SAFETY: this loads NVIDIA's library. cudarc would panic on any call if it were missing.
-        #[cfg(not(feature = "cust"))]
-        if !unsafe { sys::is_culib_present() } {
+        // cudarc would panic on any call if it were missing.
+        if !unbound::is_installed() {
             return Ok(None);
         }
         // SAFETY: this may be called at any time, and more than once.
@@ -152,21 +149,7 @@ impl Card {
         // SAFETY: it writes only its result.
         unsafe { get!(cuDevicePrimaryCtxRetain(self.0)) }.map(|context| Context(Handle(context)))
     }
-
-    /// The default pool, told to keep what is freed instead of giving it back at each wait.
-    pub fn pool(&self) -> Result<Pool> {
-        let attribute = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-        let mut threshold = u64::MAX;
-        // SAFETY: the attribute's type is `u64`.
-        unsafe {
-            let pool = get!(cuDeviceGetDefaultMemPool(self.0))?;
-            call!(cuMemPoolSetAttribute(pool, attribute, (&raw mut threshold).cast()))?;
-            Ok(Pool(Handle(pool)))
-        }
-    }
 }
-
-pub(super) struct Pool(Handle<sys::CUmemPoolHandle_st>);
 
 pub(super) struct Context(Handle<sys::CUctx_st>);
 
@@ -193,12 +176,6 @@ impl Context {
         self.bind()?;
         // SAFETY: it writes only its results.
         unsafe { get!(cuMemGetInfo_v2(&mut 0)) }
-    }
-
-    pub fn trim(&self, pool: &Pool) -> Result<()> {
-        self.bind()?;
-        // SAFETY: it releases only memory that isn't allocated.
-        unsafe { call!(cuMemPoolTrimTo(pool.0.0, 0)) }
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<u64> {
@@ -372,16 +349,6 @@ impl Stream {
     pub fn follow(&self, other: &Stream) -> Result<()> {
         other.record(&self.event)?;
         self.wait(&self.event)
-    }
-
-    pub fn allocate(&self, pool: &Pool, bytes: usize) -> Result<u64> {
-        // SAFETY: it writes only its result.
-        unsafe { get!(cuMemAllocFromPoolAsync(bytes, pool.0.0, self.bind()?)) }
-    }
-
-    pub unsafe fn free(&self, address: u64) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { call!(cuMemFreeAsync(address, self.bind()?)) }
     }
 }
 
