@@ -1,13 +1,15 @@
 //! What the examples that draw a picture share.
 
-use std::fs;
-use std::path::Path;
+pub mod output;
+
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use chalco::prelude::*;
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
+
+use self::output::{Output, say};
 
 /// Rows, columns, and a byte each of red, green and blue.
 pub type Drawing = DeviceBuffer<u8, 3>;
@@ -16,7 +18,7 @@ pub type Drawing = DeviceBuffer<u8, 3>;
 pub fn on_best_device(run: impl FnOnce(&Device) -> Result<()>) -> ExitCode {
     match Device::best().map_err(Into::into).and_then(|device| run(&device).map(|()| device)) {
         Ok(device) => {
-            println!("Device: {device}");
+            say(&format!("Device: {device}"));
             ExitCode::SUCCESS
         }
         Err(error) => {
@@ -26,26 +28,12 @@ pub fn on_best_device(run: impl FnOnce(&Device) -> Result<()>) -> ExitCode {
     }
 }
 
-/// Finds the usual mistakes in an output's name before the work is done, rather than after.
-pub fn check_output(path: &Path) -> Result<()> {
-    let name = path.display();
-    let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-    ensure!(is_png, "the output is a PNG, so its name must end in .png: {name}");
-    ensure!(!path.is_dir(), "can't write {name}: it is a folder");
-    ensure!(path.with_file_name(".").is_dir(), "can't write {name}: its folder doesn't exist");
-    Ok(())
-}
-
-pub fn write_png(drawing: &Drawing, path: &Path) -> Result<()> {
-    let [height, width, _] = drawing.shape().map(|extent| extent as u32);
-    let mut png = Vec::new();
-    PngEncoder::new(&mut png).write_image(
-        &drawing.to_vec()?,
-        width,
-        height,
-        ExtendedColorType::Rgb8,
-    )?;
-    fs::write(path, png).with_context(|| format!("can't write {}", path.display()))
+pub fn write_png(drawing: &Drawing, output: &Output) -> Result<()> {
+    let ([height, width, _], pixels) = (drawing.shape().map(|it| it as u32), drawing.to_vec()?);
+    let draft = output.draft(|file| {
+        Ok(PngEncoder::new(file).write_image(&pixels, width, height, ExtendedColorType::Rgb8)?)
+    });
+    draft?.commit()
 }
 
 #[cfg(test)]

@@ -60,10 +60,3 @@ fn is_whole_jpeg(mut bytes: &[u8]) -> bool {
         }
     }
 }
-
-pub fn check_distinct(picture: &Path, output: &Path) -> Result<()> {
-    if let (Ok(read), Ok(written)) = (picture.canonicalize(), output.canonicalize()) {
-        ensure!(written != read, "{} would be overwritten: use -o to name another", read.display());
-    }
-    Ok(())
-}

@@ -19,6 +19,7 @@ use chalco::prelude::*;
 use clap::Parser;
 
 use self::common::Drawing;
+use self::common::output::{Output, say};
 
 /// Rows, columns, and 16 bits each of red, green, blue and opacity.
 type Picture = DeviceBuffer<u16, 3>;
@@ -82,18 +83,15 @@ struct Options {
 }
 
 fn run(device: &Device, Options { picture, output }: &Options) -> Result<()> {
-    common::check_output(output)?;
+    let output = Output::new(output, "png", picture.as_deref().as_slice())?;
     let picture = match picture {
-        Some(path) => {
-            files::check_distinct(path, output)?;
-            files::read(device, path)?
-        }
+        Some(path) => files::read(device, path)?,
         None => mandelbrot::render(device, [1000, 1600])?,
     };
-    common::write_png(&find_edges(&picture)?, output)?;
+    common::write_png(&find_edges(&picture)?, &output)?;
 
     let [height, width, _] = picture.shape();
-    println!("Wrote the edges of {width} x {height} pixels to {}", output.display());
+    say(&format!("Wrote the edges of {width} x {height} pixels to {}", output.path.display()));
     Ok(())
 }
 

@@ -129,9 +129,12 @@ fn the_picture_is_never_overwritten() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (path, file) = (folder.path().join("edges.png"), png(RgbImage::new(2, 2)));
     fs::write(&path, &file)?;
-    let options =
-        Options { picture: Some(path.clone()), output: folder.path().join("./edges.png") };
-    assert!(run(&Device::cpu(), &options).unwrap_err().to_string().contains("overwritten"));
+    fs::hard_link(&path, folder.path().join("link.png"))?;
+    for name in ["./edges.png", "link.png"] {
+        let options = Options { picture: Some(path.clone()), output: folder.path().join(name) };
+        let message = format!("{:#}", run(&Device::cpu(), &options).unwrap_err());
+        assert!(message.contains("overwritten"), "{message}");
+    }
     assert_eq!(fs::read(path)?, file);
     Ok(())
 }

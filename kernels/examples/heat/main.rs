@@ -19,6 +19,8 @@ use anyhow::Result;
 use chalco::prelude::*;
 use clap::{Parser, value_parser};
 
+use self::common::output::{Output, say};
+
 /// Draws how heat flows between hot and cold pipes through a metal plate, on the GPU if there is one.
 #[derive(Parser)]
 struct Options {
@@ -57,7 +59,7 @@ fn pipes(count: u8, [height, width]: [f64; 2]) -> Vec<Pipe> {
 }
 
 fn run(device: &Device, options: &Options) -> Result<()> {
-    common::check_output(&options.output)?;
+    let output = Output::new(&options.output, "png", &[])?;
     let width = usize::from(options.width);
     let height = width * 5 / 8;
     let pipes = pipes(options.pipes, [height as f64, width as f64]);
@@ -67,10 +69,11 @@ fn run(device: &Device, options: &Options) -> Result<()> {
         let covers = |it: &&Pipe| (x - it.x).powi(2) + (y - it.y).powi(2) <= it.radius.powi(2);
         pipes.iter().find(covers).map(|pipe| pipe.temperature)
     })?;
-    println!("{width} x {height} cells settled in {} steps, {:.2?}", plate.steps, start.elapsed());
+    let (steps, time) = (plate.steps, start.elapsed());
+    say(&format!("{width} x {height} cells settled in {steps} steps, {time:.2?}"));
 
-    common::write_png(&draw::plate(&plate.temperature)?, &options.output)?;
-    println!("Wrote {}", options.output.display());
+    common::write_png(&draw::plate(&plate.temperature)?, &output)?;
+    say(&format!("Wrote {}", output.path.display()));
     Ok(())
 }
 

@@ -47,7 +47,7 @@ fn a_bad_output_is_an_error_that_names_the_cause() -> Result<()> {
         ("missing/heat.png", "its folder doesn't exist"),
     ] {
         let options = Options { width: 64, pipes: 1, output: folder.path().join(name) };
-        let message = run(&Device::cpu(), &options).unwrap_err().to_string();
+        let message = format!("{:#}", run(&Device::cpu(), &options).unwrap_err());
         assert!(message.contains(cause), "{message}");
     }
     Ok(())

@@ -6,13 +6,13 @@
 //!
 //! Built with feature `mpi` and started by `mpirun`, each rank searches a part of the database.
 
+#[path = "../common/output.rs"]
 mod output;
 mod ranks;
 #[cfg(test)]
 mod tests;
 mod vectors;
 
-use std::io::{self, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -25,8 +25,9 @@ use chalco_kernels::{KnnSearch, MAX_K, Metric};
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
+use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 
-use self::output::Output;
+use self::output::{Draft, Output, say};
 use self::ranks::Ranks;
 use self::vectors::Vectors;
 
@@ -114,6 +115,19 @@ fn progress_bar(ranks: &Ranks, pairs: u64) -> ProgressBar {
     ProgressBar::new(pairs).with_style(style.expect("the template is valid"))
 }
 
+fn draft_table<'a, T: AutoSerialize + Copy>(
+    output: &'a Output,
+    values: &[T],
+    shape: [usize; 2],
+) -> Result<Draft<'a>> {
+    output.draft(|file| {
+        let options = WriteOptions::new().default_dtype().shape(&shape.map(|n| n as u64));
+        let mut table = options.writer(file).begin_nd()?;
+        table.extend(values.iter().copied())?;
+        Ok(table.finish()?)
+    })
+}
+
 /// Gives the summary, on the rank that writes the files.
 fn run(device: &Device, ranks: &Ranks, options: &Options) -> Result<Option<String>> {
     let start = Instant::now();
@@ -129,9 +143,9 @@ fn run(device: &Device, ranks: &Ranks, options: &Options) -> Result<Option<Strin
     if !ranks.is_first() {
         return search((device, ranks), (&base, &queries), options).map(|_| None);
     }
-    let ids_file = Output::new(&options.output, &[&base.path, &queries.path])?;
+    let ids_file = Output::new(&options.output, "npy", &[&base.path, &queries.path])?;
     let taken = [&*base.path, &queries.path, &ids_file.path];
-    let distances_file = options.distances.as_ref().map(|path| Output::new(path, &taken));
+    let distances_file = options.distances.as_ref().map(|path| Output::new(path, "npy", &taken));
     let distances_file = distances_file.transpose()?;
     if base.len < options.k {
         eprintln!("warning: there are only {} vectors, so the other ids are -1", base.len);
@@ -139,8 +153,10 @@ fn run(device: &Device, ranks: &Ranks, options: &Options) -> Result<Option<Strin
 
     let (distances, ids) = search((device, ranks), (&base, &queries), options)?;
     let shape = [queries.len, options.k];
-    ids_file.write(&ids, shape)?;
-    distances_file.iter().try_for_each(|file| file.write(&distances, shape))?;
+    // Neither file is replaced until both are whole.
+    let ids = draft_table(&ids_file, &ids, shape)?;
+    let distances = distances_file.as_ref().map(|file| draft_table(file, &distances, shape));
+    [ids].into_iter().chain(distances.transpose()?).try_for_each(Draft::commit)?;
     Ok(Some(format!(
         "Wrote {} x {} neighbours among {} vectors to {}, in {:.2} s\nDevice: {device}{}",
         queries.len,
@@ -164,8 +180,7 @@ fn main() -> ExitCode {
     };
     match ranks.device().and_then(|device| run(&device, &ranks, &options)) {
         Ok(summary) => {
-            // The results are in their files, so a closed pipe is no failure.
-            summary.into_iter().for_each(|text| _ = writeln!(io::stdout(), "{text}"));
+            summary.iter().for_each(|text| say(text));
             ExitCode::SUCCESS
         }
         Err(error) => {

@@ -158,11 +158,17 @@ fn a_bad_file_is_explained_and_the_old_results_stay() {
 #[test]
 fn bad_options_are_refused_and_overwrite_nothing() {
     let good = npy(&vectors(3, 0), "<f4", false);
-    let folder = Folder::with(&[("v.npy", &good)]);
+    let folder = Folder::with(&[("v.npy", &good), ("kept.npy", &good)]);
+    let kept = folder.0.path().join("kept.npy");
+    let mut permissions = kept.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&kept, permissions).unwrap();
     for (options, expected) in [
         ("-o ./v.npy", "would be overwritten"),
         ("-o i.npy -d i.npy", "would be overwritten"),
         ("-o missing/i.npy", "can't write"),
+        ("-o kept.npy", "it is read-only"),
+        ("-o i.npy -d kept.npy", "it is read-only"),
         ("-o i.txt", "is a .npy file"),
         ("-k 0", "1..=2048"),
         ("-k 2049", "1..=2048"),
@@ -171,4 +177,5 @@ fn bad_options_are_refused_and_overwrite_nothing() {
         assert!(format!("{error:#}").contains(expected), "{error:#}");
     }
     assert_eq!(fs::read(folder.0.path().join("v.npy")).unwrap(), good);
+    assert_eq!(fs::read(kept).unwrap(), good);
 }

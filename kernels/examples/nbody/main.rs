@@ -20,6 +20,7 @@ use anyhow::Result;
 use chalco::prelude::*;
 use clap::{Parser, value_parser};
 
+use self::common::output::{Output, say};
 use self::gravity::System;
 
 /// Draws two galaxies that collide, on the GPU if there is one. Every body pulls on every other.
@@ -40,7 +41,7 @@ struct Options {
 }
 
 fn run(device: &Device, Options { bodies, steps, width, output }: &Options) -> Result<()> {
-    common::check_output(output)?;
+    let output = Output::new(output, "png", &[])?;
     let count = bodies.unwrap_or(if device.is_gpu() { 65536 } else { 3072 });
     let stars = galaxies::pair(count as usize);
     let mut system = System::new(device, &stars)?;
@@ -48,11 +49,11 @@ fn run(device: &Device, Options { bodies, steps, width, output }: &Options) -> R
     let start = Instant::now();
     system.advance(*steps)?;
     device.synchronize()?;
-    println!("{count} bodies took {steps} steps in {:.2?}", start.elapsed());
+    say(&format!("{count} bodies took {steps} steps in {:.2?}", start.elapsed()));
 
     let width = usize::from(*width);
-    common::write_png(&draw::sky(&system.bodies, &stars, [width * 5 / 8, width])?, output)?;
-    println!("Wrote {}", output.display());
+    common::write_png(&draw::sky(&system.bodies, &stars, [width * 5 / 8, width])?, &output)?;
+    say(&format!("Wrote {}", output.path.display()));
     Ok(())
 }
 
