@@ -1,6 +1,6 @@
 """Counts in bins of equal width. histogram.rs works out each `scale`."""
 
-from numba import cuda, float64, uint32, uint64
+from numba import cuda, float32, float64, int32, uint32, uint64
 from numba.cuda.libdevice import umul64hi
 
 NO_BIN = uint32(0xFFFFFFFF)
@@ -41,9 +41,61 @@ def count_integers(x, first, span, scale, counts):
     count(x, counts, bin_of)
 
 
+def float_bin(value, low, scale, bins):
+    """What defines the bins of floats of both sizes."""
+    return min(uint32((float64(value) - low) * scale), uint32(bins - 1))
+
+
 def count_floats(x, first, last, low, scale, counts):
     def bin_of(value):
-        which = min(uint32((float64(value) - low) * scale), uint32(len(counts) - 1))
+        which = float_bin(value, low, scale, len(counts))
         return which if (x.dtype(first) <= value) & (value <= x.dtype(last)) else NO_BIN
+
+    count(x, counts, bin_of)
+
+
+def find_edges(first, last, low, scale, edges, counts):
+    """Zeroes the counts, and writes the least float32 in each bin or beyond it, and then the least past them all."""
+    which = cuda.grid(1)
+    if which > len(counts):
+        return
+
+    def flipped(bits):
+        """Turns a float32's bits into an integer that orders as it does, and back."""
+        return int32(bits ^ bits >> 31 & 0x7FFF_FFFF)
+
+    def ordinal(value):
+        return flipped(float32(value).view(int32))
+
+    def reaches(place):
+        return float_bin(flipped(place).view(float32), low, scale, len(counts)) >= which
+
+    # The edge is above `before` and at most `after`. It is nearly always next to the obvious guess.
+    before, after = ordinal(first) - 1, ordinal(0.0 if last == 0 else last) + 1
+    guess = ordinal(low + which / scale)
+    for place in (guess - 2, guess + 1):
+        if before < place < after:
+            before, after = (before, place) if reaches(place) else (place, after)
+    while after - before > 1:
+        place = (before + after) >> 1
+        before, after = (before, place) if reaches(place) else (place, after)
+    edges[which] = flipped(after).view(float32)
+    if which < len(counts):
+        counts[which] = 0
+
+
+def count_by_edges(x, estimate, edges, counts):
+    """Estimates each position among the bins in float32. Only one that rounds to an edge is in doubt."""
+    unit, low, scale, rounder, fraction_bits = estimate
+    fraction = uint32((1 << fraction_bits) - 1)
+
+    def bin_of(value):
+        """What is outside the range gets a bin that doesn't exist."""
+        rounded = cuda.fma(cuda.fma(value, unit, -low), scale, rounder)
+        position = uint32(rounded.view(uint32) - rounder.view(uint32))
+        which, is_below = uint32(position >> (fraction_bits & 31)), False
+        if (uint32(position & fraction) == 0) & (which < len(edges)):
+            is_below = value < edges[which]
+        return uint32(which - 1) if is_below else which
 
     count(x, counts, bin_of)

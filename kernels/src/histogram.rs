@@ -12,6 +12,8 @@ use crate::number::{Family, Number, with_bits};
 const THREADS: usize = 1024;
 /// The most bins that a block keeps in shared memory.
 const MOST_SHARED: usize = 12 * 1024;
+/// The most bins that `f32` arithmetic can tell apart. More outgrow the cache, and wait for memory anyway.
+const MOST_ESTIMATED: usize = (1 << 22) - 2;
 
 #[gpu_kernel(file = "src/histogram.py", promotion = "weak", T = [u32, u64])]
 fn count_integers<T>(
@@ -29,6 +31,24 @@ fn count_floats<T>(
     last: f64,
     low: f64,
     scale: f64,
+    counts: &mut Array<u64, 1>,
+);
+
+#[gpu_kernel(file = "src/histogram.py", promotion = "weak")]
+fn find_edges(
+    first: f32,
+    last: f32,
+    low: f64,
+    scale: f64,
+    edges: &mut [f32],
+    counts: &mut Array<u64, 1>,
+);
+
+#[gpu_kernel(file = "src/histogram.py", promotion = "weak")]
+fn count_by_edges(
+    x: &Array<f32, 1>,
+    estimate: (f32, f32, f32, f32, u32),
+    edges: &[f32],
     counts: &mut Array<u64, 1>,
 );
 
@@ -52,7 +72,20 @@ pub fn histogram<T: Number>(
     let launch = stream.grid(blocks, THREADS).shared_bytes(shared * size_of::<u32>());
 
     if T::FAMILY == Family::Float {
-        let FloatBins { first, last, low, scale } = FloatBins::new(range, bins)?;
+        let division @ FloatBins { first, last, low, scale } = FloatBins::new(range, bins)?;
+        if size_of::<T>() == 4 && bins <= MOST_ESTIMATED {
+            // Most GPUs are slow at `f64`, so it is used for each bin rather than for each element.
+            let mut edges = resources.temp_memory(x.device())?.unfilled(&stream, bins + 1)?;
+            let (first, last) = (first as f32, last as f32);
+            find_edges(stream.threads(bins + 1), first, last, low, scale, &mut edges, counts)?;
+            return count_by_edges(
+                launch,
+                &x.reinterpret()?,
+                division.estimate(bins),
+                &edges,
+                counts,
+            );
+        }
         stream.fill(counts, 0)?;
         return match size_of::<T>() {
             4 => count_floats::<f32>(launch, &x.reinterpret()?, first, last, low, scale, counts),
@@ -107,6 +140,7 @@ impl IntegerBins {
 }
 
 /// The values from `first` to `last`, of which `x` is in bin `(x - low) * scale`.
+#[derive(Clone, Copy)]
 struct FloatBins {
     first: f64,
     last: f64,
@@ -137,5 +171,19 @@ impl FloatBins {
             // Rounded down, it would put a value that is on an edge in the lower bin.
             scale: if scale.mul_add(width, -bins) < 0.0 { scale.next_up() } else { scale },
         })
+    }
+
+    /// `(unit, low, scale, rounder, fraction_bits)`, which give a position among the bins in `f32`.
+    ///
+    /// `unit` is a power of two that keeps `(x * unit - low) * scale` in range. Adding `rounder` leaves
+    /// it in the sum's low bits, in fixed point. Each of its factors is off by at most 2⁻²⁴, so with so
+    /// few `fraction_bits`, the product is off by less than half of the last. Unless it rounds to a
+    /// whole number, then, it is in the right bin.
+    fn estimate(self, bins: usize) -> (f32, f32, f32, f32, u32) {
+        let exponent = (self.scale / bins as f64).log2().clamp(-126.0, 126.0) as i32;
+        let unit = f64::from(f32::from_bits(((127 + exponent) as u32) << 23));
+        let fraction_bits = 21 - (bins + 1).ilog2();
+        let rounder = (3 << (22 - fraction_bits)) as f32;
+        (unit as f32, (self.low * unit) as f32, (self.scale / unit) as f32, rounder, fraction_bits)
     }
 }

@@ -1,4 +1,4 @@
-use std::ops::Bound::Excluded;
+use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeBounds;
 
 use chalco::Result;
@@ -69,6 +69,48 @@ where
         );
     }
     Ok(())
+}
+
+/// The bins of `f32`s are found without `f64`, and must be those of the same values as `f64`s.
+#[test]
+fn both_sizes_of_float_get_the_same_bins() {
+    let ranges = [
+        (0.0, 1.0, 256),
+        (-1.0, 1.0, 10),
+        (-1.0, -0.0, 3),
+        (0.1, 0.7, 12_288),
+        (-3.3, 1e-30, 12_289),
+        (1e7, 1e7 + 5.0, 100),
+        (0.0, 1e-43, 7),
+        (-1e-45, 0.0, 20_000),
+        (f32::MIN, f32::MAX, 1000),
+        (-1e30, 1e-30, 1),
+        (0.3, 9.9, 16_382),
+        (-0.3, 77.7, (1 << 22) - 2),
+        (-0.3, 77.7, (1 << 22) - 1),
+    ];
+    on_each_device(|device, resources| {
+        let (on, mut rng) = ((device, resources), Rng::with_seed(1));
+        // The last two are on either side of what an `f32` can estimate, and are slow on the CPU.
+        for (low, high, bins) in ranges.into_iter().filter(|it| device.is_gpu() || it.2 < 1 << 20) {
+            let step = (f64::from(high) - f64::from(low)) / bins as f64;
+            let mut x = draw(&mut rng, 1000, f32::wild);
+            x.extend([-1e-10, -1e-17, -5e-17, -6e-17, -1e-45, -0.0, 0.0]);
+            for edge in
+                [vec![0, bins], Vec::from_iter((0..300).map(|_| rng.usize(..bins)))].concat()
+            {
+                let edge = (f64::from(low) + edge as f64 * step) as f32;
+                x.extend([edge.next_down(), edge, edge.next_up(), edge + rng.f32() * step as f32]);
+            }
+            let wide = Vec::from_iter(x.iter().copied().map(f64::from));
+            for range in [(Included(low), Included(high)), (Excluded(low), Excluded(high))] {
+                let wide_range = (range.0.map(f64::from), range.1.map(f64::from));
+                let expected = counted(on, &wide, wide_range, bins)?;
+                assert!(counted(on, &x, range, bins)? == expected, "{range:?} in {bins} bins");
+            }
+        }
+        Ok(())
+    });
 }
 
 #[test]
