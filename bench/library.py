@@ -26,6 +26,7 @@ JOBS: dict[str, dict[str, float | None]] = {
     "top_k": {"PyTorch": 0.33},
     "knn_10": {"PyTorch": 0.5},
     "knn_100": {"PyTorch": 0.5},
+    "knn_far": {},
     "matmul_f32": {"cuBLAS": 1.3},
     "matmul_f16": {"cuBLAS": 2.0, "Triton": None},
 }

@@ -3,7 +3,7 @@
 use chalco::Result;
 use chalco::prelude::*;
 
-use crate::select::{Ranking, Selection, Tile, require_outputs};
+use crate::select::{Parts, require_ids, require_outputs, with_pools};
 
 /// Which end of each row [`top_k`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,14 +15,16 @@ pub enum Top {
     Smallest,
 }
 
-#[gpu_kernel]
-fn take_columns(x: &Array<f32, 2>, indices: &Array<i64, 2>, values: &mut Array<f32, 2>) {
-    py! {
-        row, i = divmod(cuda.grid(1), values.shape[1])
-        if row < len(values):
-            values[row, i] = x[row, indices[row, i]]
-    }
-}
+#[gpu_kernel(file = "src/select/top_k.py", promotion = "weak")]
+fn keep_best(x: &Array<f32, 2>, largest: bool, lists: &mut Array<u64, 3>);
+
+#[gpu_kernel(file = "src/select/top_k.py", promotion = "weak")]
+fn merge_lists(
+    x: &Array<f32, 2>,
+    lists: &Array<u64, 2>,
+    values: &mut Array<f32, 2>,
+    ids: &mut Array<i64, 2>,
+);
 
 /// Writes the `k` largest or smallest elements of each row of `x` to `values`, sorted, and their
 /// columns to `indices`. Both have a row for each of `x`, and `k` columns.
@@ -41,12 +43,14 @@ pub fn top_k(
     require!(k <= columns, "k is {k}, but each row has only {columns} elements");
     let (stream, temp) =
         (resources.default_stream(x.device())?, resources.temp_memory(x.device())?);
-    let highest = top == Top::Largest;
-    let ranking = Ranking { highest, nan_wins: highest };
-    let mut selection = Selection::new(&temp, &stream, ranking, [rows, k])?;
-    selection
-        .offer(&stream, Tile { scores: x.view(), first_row: 0, first_column: 0, norms: None })?;
-    selection.finish(&stream, values.view_mut(), indices.view_mut())?;
-    // A selection forgets the sign of a zero and the bits of a NaN.
-    take_columns(stream.threads(rows * k), x, indices, values)
+    let parts = Parts::new(&temp, [rows, k], size_of::<u64>())?.of(columns);
+    require_ids(columns)?;
+    if values.is_empty() {
+        return Ok(());
+    }
+    let mut lists = temp.unfilled(&stream, [rows, parts, k])?;
+    let launch = with_pools(&stream, [rows, parts], columns / parts, k);
+    keep_best(launch, x, top == Top::Largest, &mut lists)?;
+    let lists = lists.view().reshape([rows, parts * k])?;
+    merge_lists(with_pools(&stream, [rows, 1], parts * k, k), x, &lists, values, indices)
 }

@@ -1,5 +1,7 @@
-//! Exact nearest-neighbour search: tiles of inner products, each selected from as soon as it is made.
+//! Exact nearest-neighbour search: tiles of inner products choose candidates, and true distances rank them.
 
+mod filter;
+mod ranking;
 #[cfg(feature = "mpi")]
 mod sharded;
 mod tiles;
@@ -9,9 +11,10 @@ use std::fmt;
 use chalco::prelude::*;
 use chalco::{Error, Pager, Result};
 
+use self::filter::Filter;
+use self::ranking::Ranking;
 use self::tiles::{Tiler, pieces};
-use crate::rows::squared_norms;
-use crate::select::{Ranking, Selection, Tile, require_outputs};
+use crate::select::require_outputs;
 
 /// What makes a vector near to a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +32,9 @@ pub enum Metric {
 /// to the lower id, and a distance of NaN comes last. If `base` has fewer than `k` rows, the rest have
 /// id -1, and a distance of +∞ for [`Metric::L2`] or -∞ for [`Metric::InnerProduct`]. It is an error
 /// if `k` is more than [`MAX_K`](crate::MAX_K), or if the vectors' dimensions differ.
+///
+/// The result is exact on any data: neighbours are ranked by distances that are worked out in `f64`
+/// from the vectors themselves, and only then rounded to `f32`.
 ///
 /// [`KnnSearch`] takes a base that is on the host, or that comes in pieces.
 pub fn knn(
@@ -56,9 +62,9 @@ pub struct KnnSearch<'a> {
     tiler: Tiler,
     metric: Metric,
     queries: View<'a, f32, 2>,
-    /// For [`Metric::L2`].
-    query_norms: Option<TempBuffer<f32>>,
-    selection: Selection,
+    filter: Filter,
+    query_sizes: TempBuffer<f32>,
+    ranking: Ranking,
     /// `None` once a piece has failed part of the way through.
     next_id: Option<usize>,
 }
@@ -73,10 +79,12 @@ impl<'a> KnnSearch<'a> {
     ) -> Result<Self> {
         let (device, queries) = (queries.device(), queries.view());
         let (stream, tiler) = (resources.default_stream(device)?, Tiler::new(resources, device)?);
-        let ranking = Ranking { highest: metric == Metric::InnerProduct, nan_wins: false };
+        let [count, dimension] = queries.shape();
+        let filter = Filter::new(&tiler.temp, metric, dimension, k);
         Ok(KnnSearch {
-            selection: Selection::new(&tiler.temp, &stream, ranking, [queries.shape()[0], k])?,
-            query_norms: norms(metric, &tiler, &stream, queries)?,
+            ranking: Ranking::new(&tiler.temp, &stream, metric, [count, k])?,
+            query_sizes: filter.sizes(&stream, queries)?,
+            filter,
             next_id: Some(0),
             resources,
             stream,
@@ -126,8 +134,11 @@ impl<'a> KnnSearch<'a> {
         distances: &mut impl ArrayMut<f32, 2>,
         ids: &mut impl ArrayMut<i64, 2>,
     ) -> Result<()> {
-        self.next_id.ok_or_else(incomplete)?;
-        self.selection.finish(&self.stream, distances.view_mut(), ids.view_mut())
+        self.ranking()?.finish(&self.stream, distances.view_mut(), ids.view_mut(), |_| Ok(()))
+    }
+
+    fn ranking(&self) -> Result<&Ranking> {
+        self.next_id.map(|_| &self.ranking).ok_or_else(incomplete)
     }
 
     fn require_dimension(&self, found: usize) -> Result<()> {
@@ -152,7 +163,7 @@ impl<'a> KnnSearch<'a> {
     }
 
     fn search(&mut self, vectors: View<'_, f32, 2>, first_id: usize) -> Result<()> {
-        let ([queries, k], [count, _]) = (self.selection.shape(), vectors.shape());
+        let ([queries, k], [count, _]) = (self.ranking.shape(), vectors.shape());
         if queries == 0 || k == 0 || count == 0 {
             return Ok(());
         }
@@ -161,21 +172,18 @@ impl<'a> KnnSearch<'a> {
         streams.iter().try_for_each(|stream| stream.wait_for(&start))?;
         let mut turn = 0;
         for columns in pieces(count, width) {
-            let (first_column, width) = (first_id + columns.start, columns.len());
-            let vectors = vectors.slice(columns)?;
-            let vector_norms = norms(self.metric, &self.tiler, &streams[turn], vectors)?;
+            let (first_id, width) = (first_id + columns.start, columns.len());
+            let (vectors, parts) = (vectors.slice(columns)?, self.ranking.parts.of(width));
+            let vector_sizes = self.filter.sizes(&streams[turn], vectors)?;
             for rows in pieces(queries, height) {
-                let (stream, first_row) = (&streams[turn], rows.start);
-                let products =
+                let stream = &streams[turn];
+                let padded =
                     self.tiler.products(stream, self.queries.slice(rows.clone())?, vectors)?;
-                let norms = match (&self.query_norms, &vector_norms) {
-                    (Some(of_queries), Some(of_vectors)) => {
-                        Some([of_queries.slice(rows)?, of_vectors.view()])
-                    }
-                    _ => None,
-                };
-                let scores = products.slice_axis(1, ..width, 1)?;
-                self.selection.offer(stream, Tile { scores, first_row, first_column, norms })?;
+                let products = padded.slice_axis(1, ..width, 1)?;
+                let sizes = [self.query_sizes.slice(rows.clone())?, vector_sizes.view()];
+                let cutoffs = self.ranking.cutoffs.slice(rows.clone())?;
+                let candidates = self.filter.candidates(stream, products, sizes, cutoffs, parts)?;
+                self.ranking.add(stream, (self.queries, rows), (vectors, first_id), &candidates)?;
                 turn = (turn + 1) % streams.len();
             }
         }
@@ -188,19 +196,9 @@ impl fmt::Debug for KnnSearch<'_> {
         f.debug_struct("KnnSearch")
             .field("metric", &self.metric)
             .field("queries", &self.queries)
-            .field("k", &self.selection.shape()[1])
+            .field("k", &self.ranking.shape()[1])
             .finish_non_exhaustive()
     }
-}
-
-/// The squared norms that the metric needs.
-fn norms(
-    metric: Metric,
-    tiler: &Tiler,
-    stream: &Stream,
-    vectors: View<'_, f32, 2>,
-) -> Result<Option<TempBuffer<f32>>> {
-    (metric == Metric::L2).then(|| squared_norms(&tiler.temp, stream, vectors)).transpose()
 }
 
 fn incomplete() -> Error {

@@ -1,12 +1,10 @@
 //! One search over MPI ranks, each of which holds a part of the base.
 
-use std::cmp::Ordering;
-
 use chalco::prelude::*;
 use chalco::{Error, Result};
 use mpi::traits::{Communicator, CommunicatorCollectives, Equivalence};
 
-use super::{KnnSearch, Metric, pieces};
+use super::{KnnSearch, pieces};
 
 /// The neighbours that all ranks together send at once. MPI counts in 32 bits.
 const EXCHANGE: usize = 1 << 22;
@@ -26,28 +24,32 @@ impl KnnSearch<'_> {
         distances: &mut impl ArrayMut<f32, 2>,
         ids: &mut impl ArrayMut<i64, 2>,
     ) -> Result<()> {
-        let ([queries, k], metric) = (self.selection.shape(), self.metric);
+        let ([queries, k], metric) = (self.ranking.shape(), self.metric);
         let (len, dimension) = (self.next_id.unwrap_or(0), self.queries.shape()[1]);
-        let own =
-            self.finish(distances, ids).and_then(|()| Ok((distances.to_vec()?, ids.to_vec()?)));
+        let own = self.ranking().and_then(|ranking| {
+            let (stream, fetch) = (&self.stream, |keys: View<'_, u64, 2>| keys.to_vec());
+            let keys = ranking.finish(stream, distances.view_mut(), ids.view_mut(), fetch)?;
+            Ok((keys, distances.to_vec()?, ids.to_vec()?))
+        });
 
         let report = [own.is_err().into(), len, queries, dimension, k, metric as usize];
         let reports = gather(ranks, &report);
-        let (mut own_distances, mut own_ids) = own?;
+        let (own_keys, mut own_distances, mut own_ids) = own?;
         let first_id = first_ids(reports.as_chunks().0)?[ranks.rank() as usize];
         own_ids.iter_mut().filter(|id| **id >= 0).for_each(|id| *id += first_id as i64);
 
         let rows = (EXCHANGE / ranks.size() as usize / k.max(1)).max(1);
         for part in pieces(own_ids.len(), rows * k.max(1)) {
+            let keys = gather(ranks, &own_keys[part.clone()]);
             let (distances, ids) = (&mut own_distances[part.clone()], &mut own_ids[part]);
-            let all: Vec<_> =
-                gather(ranks, distances).into_iter().zip(gather(ranks, ids)).collect();
+            let neighbours = gather(ranks, distances).into_iter().zip(gather(ranks, ids));
+            let all: Vec<_> = keys.into_iter().zip(neighbours).collect();
             for row in pieces(ids.len(), k) {
                 let shards = all.chunks(ids.len()).map(|shard| &shard[row.clone()]);
                 let mut candidates = shards.collect::<Vec<_>>().concat();
                 // The sort is stable, and so leaves ties in the order of their ids.
-                candidates.sort_by(|a, b| nearer(metric, *a, *b));
-                row.zip(candidates).for_each(|(at, best)| (distances[at], ids[at]) = best);
+                candidates.sort_by_key(|(key, _)| *key);
+                row.zip(candidates).for_each(|(at, (_, best))| (distances[at], ids[at]) = best);
             }
         }
         distances.copy_from(&own_distances)?;
@@ -77,14 +79,4 @@ fn first_ids(reports: &[[usize; FIELDS]]) -> Result<Vec<usize>> {
         total += len;
     }
     Ok(firsts)
-}
-
-/// Numbers come first, then NaN, then the places that no vector filled.
-fn nearer(metric: Metric, a: (f32, i64), b: (f32, i64)) -> Ordering {
-    let class = |(distance, id): (f32, i64)| (id < 0, distance.is_nan());
-    let by_distance = a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal);
-    class(a).cmp(&class(b)).then(match metric {
-        Metric::L2 => by_distance,
-        Metric::InnerProduct => by_distance.reverse(),
-    })
 }

@@ -1,5 +1,6 @@
 //! Inner products of queries and vectors, a tile at a time.
 
+use std::env;
 use std::ops::Range;
 
 use chalco::prelude::*;
@@ -12,7 +13,7 @@ const GPU_TILE: usize = 1 << 26;
 const CPU_TILE: usize = 1 << 22;
 /// However low the limit is, a tile holds this many products.
 const SMALLEST_TILE: usize = 1 << 14;
-/// How many times as wide as it is high a tile is, given enough queries. A selection has a cost for
+/// How many times as wide as it is high a tile is, given enough queries. The filter has a cost for
 /// each row of each tile, and a product is slow with few rows.
 const ASPECT: usize = 16;
 /// A tile's sides are multiples of this, so that only the last has a ragged edge.
@@ -21,10 +22,13 @@ const SIDE_STEP: usize = 128;
 /// From this shape up, cuBLAS gains more from transposed queries than their copy costs.
 const WORTH_TRANSPOSING: [usize; 2] = [128, 4096];
 
+/// Set to anything but 0, these move cuBLAS to tensor cores, whose errors the filter's bounds don't cover.
+const ROUGH_PRODUCTS: [&str; 2] = ["NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION"];
+
 /// What makes tiles.
 pub(super) struct Tiler {
     pub temp: TempMemory,
-    /// Tiles take these in turn, so that one's selection runs beside the next one's products.
+    /// Tiles take these in turn, so that one's filter and ranking run beside the next one's products.
     pub streams: Vec<Stream>,
     blas: Option<Blas>,
 }
@@ -35,8 +39,10 @@ impl Tiler {
         if streams.is_empty() {
             streams.push(resources.default_stream(device)?);
         }
+        let is_rough = ROUGH_PRODUCTS.iter().filter_map(env::var_os).any(|value| value != "0");
         let blas = match resources.blas_handle(device) {
             Err(Error::Unsupported { .. }) => None,
+            Ok(_) if is_rough => None,
             found => Some(found?),
         };
         Ok(Tiler { temp: resources.temp_memory(device)?, streams, blas })

@@ -12,6 +12,8 @@ from entries import EMPTY
 
 # The most entries that a thread offers in a round.
 ITEMS = 8
+# The items that start a load.
+QUADS = tuple(range(0, ITEMS, 4))
 DIGIT_BITS = 8
 DIGITS = 1 << DIGIT_BITS
 

@@ -7,15 +7,14 @@ use fastrand::Rng;
 
 use crate::harness::{assert_refused, limited, on_each_device, sizes};
 
-const METRICS: [Metric; 2] = [Metric::L2, Metric::InnerProduct];
-const INF: f32 = f32::INFINITY;
+pub const METRICS: [Metric; 2] = [Metric::L2, Metric::InnerProduct];
 
 /// Distances and ids, a query after another.
-type Found = (Vec<f32>, Vec<i64>);
+pub type Found = (Vec<f32>, Vec<i64>);
 
-struct Vectors {
-    numbers: Vec<f32>,
-    shape: [usize; 2],
+pub struct Vectors {
+    pub numbers: Vec<f32>,
+    pub shape: [usize; 2],
 }
 
 impl Vectors {
@@ -24,7 +23,7 @@ impl Vectors {
         Self { numbers: (0..shape[0] * shape[1]).map(|_| rng.i8(-4..=4).into()).collect(), shape }
     }
 
-    fn on(&self, device: &Device) -> Result<DeviceBuffer<f32, 2>> {
+    pub fn on(&self, device: &Device) -> Result<DeviceBuffer<f32, 2>> {
         device.upload(&self.numbers)?.reshape(self.shape)
     }
 
@@ -33,26 +32,37 @@ impl Vectors {
     }
 }
 
-fn distance(metric: Metric, a: &[f32], b: &[f32]) -> f32 {
-    let term =
-        |(&a, &b): (&f32, &f32)| if metric == Metric::L2 { (a - b) * (a - b) } else { a * b };
-    a.iter().zip(b).map(term).map(f64::from).sum::<f64>() as f32
+/// What adds up to a distance or an inner product.
+pub fn terms(metric: Metric, q: &[f32], b: &[f32]) -> impl Iterator<Item = f64> {
+    let pairs = q.iter().zip(b).map(|(&q, &b)| (f64::from(q), f64::from(b)));
+    pairs.map(move |(q, b)| if metric == Metric::L2 { (q - b) * (q - b) } else { q * b })
 }
 
-fn reference(metric: Metric, base: &Vectors, queries: &Vectors, k: usize) -> Found {
+pub fn ranked_by(
+    metric: Metric,
+    base: &Vectors,
+    queries: &Vectors,
+    k: usize,
+    distance: impl Fn(&[f32], &[f32]) -> f64,
+) -> Found {
     let sign = if metric == Metric::L2 { 1.0 } else { -1.0 };
     let nearest = |query| {
-        let mut all: Vec<_> =
-            base.rows().map(|row| distance(metric, query, row)).zip(0..).collect();
-        all.sort_by(|a, b| (sign * a.0).partial_cmp(&(sign * b.0)).unwrap());
-        all.resize(k, (sign * INF, -1));
-        all
+        let mut all: Vec<_> = base.rows().map(|row| distance(query, row)).zip(0..).collect();
+        all.sort_by(|(a, _), (b, _)| {
+            (sign * a).partial_cmp(&(sign * b)).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
+        });
+        all.resize(k, (sign * f64::INFINITY, -1));
+        all.into_iter().map(|(distance, id)| (distance as f32, id))
     };
     queries.rows().flat_map(nearest).unzip()
 }
 
+fn reference(metric: Metric, base: &Vectors, queries: &Vectors, k: usize) -> Found {
+    ranked_by(metric, base, queries, k, |q, b| terms(metric, q, b).sum())
+}
+
 /// What `run` writes to outputs of this shape.
-fn outputs(
+pub fn outputs(
     device: &Device,
     shape: [usize; 2],
     run: impl FnOnce(&mut DeviceBuffer<f32, 2>, &mut DeviceBuffer<i64, 2>) -> Result<()>,
@@ -62,7 +72,7 @@ fn outputs(
     Ok((distances.to_vec()?, ids.to_vec()?))
 }
 
-fn search(
+pub fn search(
     resources: &dyn GpuResources,
     metric: Metric,
     base: &impl Array<f32, 2>,
@@ -110,15 +120,12 @@ fn real_numbers_keep_their_precision() {
         let (base, queries) = (real([300, 64]), real([8, 64]));
         for metric in METRICS {
             let found = search(resources, metric, &base.on(device)?, &queries.on(device)?, 5)?;
-            let expected = reference(metric, &base, &queries, 5);
-            assert_eq!(found.1, expected.1);
-            // Products in TF32 would be 100 times further off.
-            assert!(found.0.iter().zip(&expected.0).all(|(a, b)| (a - b).abs() < 2e-6 * b));
+            assert_eq!(found, reference(metric, &base, &queries, 5));
         }
         let (distances, ids) =
             search(resources, Metric::L2, &base.on(device)?, &base.on(device)?.slice(..20)?, 1)?;
         assert_eq!(ids, Vec::from_iter(0..20));
-        assert!(distances.iter().all(|distance| (0.0..1e-5).contains(distance)));
+        assert_eq!(distances, [0.0; 20]);
         Ok(())
     });
 }

@@ -4,6 +4,7 @@ mod graphs;
 mod harness;
 mod histogram;
 mod knn;
+mod knn_exact;
 mod matmul;
 mod numbers;
 mod reduce;

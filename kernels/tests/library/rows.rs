@@ -68,7 +68,10 @@ fn random(device: &Device, rng: &mut Rng, len: usize) -> Result<DeviceBuffer<f32
 fn random_sizes() {
     on_each_device(|device, resources| {
         let mut rng = Rng::with_seed(1);
-        for columns in [sizes(&mut rng, 512, 16, 40_000), vec![16_384, 16_385]].concat() {
+        for columns in
+            [sizes(&mut rng, 512, 16, 40_000), vec![64, 65, 16_384, 16_385, 32_768, 32_769]]
+                .concat()
+        {
             let rows = rng.usize(1..=2 + 600 / columns.max(1));
             let x = random(device, &mut rng, rows * columns)?.reshape([rows, columns])?;
             check_softmax(resources, &x)?;
@@ -103,6 +106,47 @@ fn extreme_rows() {
             let x = device.upload(&host)?.reshape([patterns.len(), columns])?;
             check_softmax(resources, &x)?;
             check_layer_norm(resources, &x, None, None)?;
+        }
+        Ok(())
+    });
+}
+
+/// Rows whose squares, sums, offsets or reciprocal deviations are beyond `f32`, or whose means lie
+/// between neighbouring `f32`s. Even the elements nearest to the mean must keep their digits.
+#[test]
+fn layer_norm_keeps_its_digits_at_any_size() {
+    let patterns: [fn(usize) -> f32; 10] = [
+        |i| if i == 1 { f32::MAX } else { f32::MIN },
+        |i| if i % 2 == 0 { 3e38 } else { -2e38 },
+        |_| 3e38,
+        |i| 1e-45 * (i % 3) as f32,
+        |i| 1e-25 * (i * i % 11) as f32,
+        |i| if i == 2 { 16_777_215.0 } else { 16_777_214.0 },
+        |i| 1e19 * (1.0 + (i % 7) as f32 * f32::EPSILON),
+        |i| if i < 16_384 { (i % 2) as f32 } else { 1e4 },
+        |i| (i * 7919 % 1009) as f32 / 8.0 - 60.0,
+        |_| 0.0,
+    ];
+    on_each_device(|device, resources| {
+        for (columns, epsilon) in
+            [(3, 0.0), (7, 0.0), (40, 1e-40), (40, INF), (703, 0.0), (32_771, 0.0)]
+        {
+            let host: Vec<f32> = patterns.iter().flat_map(|row| (0..columns).map(row)).collect();
+            let x = device.upload(&host)?.reshape([patterns.len(), columns])?;
+            let mut out = device.zeros(x.shape())?;
+            layer_norm(resources, &x, None, None, epsilon, &mut out)?;
+            for (row, found) in host.chunks(columns).zip(out.to_vec()?.chunks(columns)) {
+                let offsets = || row.iter().map(|&x| f64::from(x) - f64::from(row[0]));
+                let mean = offsets().sum::<f64>() / columns as f64;
+                let variance = offsets().map(|x| (x - mean).powi(2)).sum::<f64>() / columns as f64;
+                for (offset, &found) in offsets().zip(found) {
+                    let expected = (offset - mean) / (variance + f64::from(epsilon)).sqrt();
+                    let close =
+                        (f64::from(found) - expected).abs() <= 3e-7 * expected.abs() + 1e-30;
+                    let agree = close || found.is_nan() && expected.is_nan();
+                    assert!(agree, "{columns} from {:?}: {found} is not {expected}", &row[..3]);
+                }
+            }
         }
         Ok(())
     });

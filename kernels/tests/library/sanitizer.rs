@@ -72,7 +72,7 @@ fn sorts(device: &Device, resources: &dyn GpuResources) -> Result<()> {
 
 fn rows(device: &Device, resources: &dyn GpuResources) -> Result<()> {
     // Rows that share a warp and are read again, that share one and are held, and that fill a block.
-    for shape in [[3, 9], [3, 41], [2, 601]] {
+    for shape in [[3, 9], [3, 41], [2, 1101]] {
         let (x, mut out) = (matrix(device, shape)?, device.zeros(shape)?);
         softmax(resources, &x, &mut out)?;
         layer_norm(resources, &x, Some(x.row(0)?), Some(x.row(1)?), 1e-5, &mut out)?;
@@ -104,5 +104,11 @@ fn selections(device: &Device, resources: &dyn GpuResources) -> Result<()> {
     let queries = matrix(device, [2, 3])?;
     let mut search = KnnSearch::new(resources, Metric::L2, &queries, 5)?;
     search.add_host(&matrix(device, [40, 3])?.to_vec()?, 3)?;
-    search.finish(&mut device.zeros([2, 5])?, &mut device.zeros([2, 5])?)
+    search.add(&matrix(device, [70, 3])?)?;
+    search.finish(&mut device.zeros([2, 5])?, &mut device.zeros([2, 5])?)?;
+    // Every vector is a candidate, in several batches, and each inner product cancels.
+    let base = device.upload(&[1.0, -1.0].repeat(100))?.reshape([100, 2])?;
+    let query = device.upload(&[1.0, 1.0])?.reshape([1, 2])?;
+    let (mut products, mut ids) = (device.zeros([1, 40])?, device.zeros([1, 40])?);
+    knn(resources, Metric::InnerProduct, &base, &query, &mut products, &mut ids)
 }

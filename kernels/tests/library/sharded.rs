@@ -42,9 +42,14 @@ fn several_ranks_give_the_result_of_one() {
 
 fn as_one_of(ranks: &impl Communicator) {
     let (rank, count) = (ranks.rank() as usize, ranks.size() as usize);
-    // Every rank draws the same numbers. They are whole, so that distances are exact and tie.
+    // Every rank draws the same numbers. Many distances tie, and many more do once they are `f32`s.
     let draw = |rng: &mut Rng, len: usize| -> Vec<f32> {
-        let number = |_| if rng.u8(..100) == 0 { f32::NAN } else { rng.i8(-2..=2).into() };
+        let number = |_| match rng.u8(..100) {
+            0 => f32::NAN,
+            1..6 => 1e5,
+            6 => 3e19,
+            _ => rng.i8(-2..=2).into(),
+        };
         (0..len * DIMENSION).map(number).collect()
     };
     on_each_device(|device, resources| {

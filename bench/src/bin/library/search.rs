@@ -11,8 +11,9 @@ pub const JOBS: &[Job] = &[
     ("softmax", softmax),
     ("layer_norm", layer_norm),
     ("top_k", top_k),
-    ("knn_10", |bench| knn(bench, 10)),
-    ("knn_100", |bench| knn(bench, 100)),
+    ("knn_10", |bench| knn(bench, 10, 0.0)),
+    ("knn_100", |bench| knn(bench, 100, 0.0)),
+    ("knn_far", |bench| knn(bench, 10, 1000.0)),
 ];
 
 #[gpu_kernel]
@@ -69,9 +70,18 @@ fn check_knn(
             listed = 0
             for distance, id in zip(distances[i], ids[i]):
                 if id == j:
-                    assert abs(distance - exact) < 2e-4, "a distance is wrong"
+                    assert abs(distance - exact) <= 6e-8 * exact, "a distance is wrong"
                     listed += 1
-            assert listed == 1 or (listed == 0 and exact > distances[i, -1] - 2e-4), "a neighbour is missing"
+            assert listed == 1 or (listed == 0 and float32(exact) >= distances[i, -1]), "a neighbour is missing"
+    }
+}
+
+#[gpu_kernel]
+fn shift(by: f32, x: &mut Array<f32, 2>) {
+    py! {
+        i, j = divmod(cuda.grid(1), x.shape[1])
+        if i < len(x):
+            x[i, j] += by
     }
 }
 
@@ -108,10 +118,15 @@ fn top_k(bench: &Bench) -> Result<f64> {
     Ok(time)
 }
 
-fn knn(bench: &Bench, k: usize) -> Result<f64> {
+/// With a large `offset`, inner products rule out no vector.
+fn knn(bench: &Bench, k: usize, offset: f32) -> Result<f64> {
     let Bench { device, resources } = bench;
     let [asked, stored] = bench.size([10_000, 1_000_000], [3, 300]);
-    let (queries, base) = (bench.uniform(0, [asked, 128])?, bench.uniform(1, [stored, 128])?);
+    let (mut queries, mut base) =
+        (bench.uniform(0, [asked, 128])?, bench.uniform(1, [stored, 128])?);
+    for vectors in [&mut queries, &mut base] {
+        shift(device.threads(vectors.len()), offset, vectors)?;
+    }
     let (mut distances, mut ids) = (device.zeros([asked, k])?, device.zeros([asked, k])?);
     let time = bench.batch(1, || {
         kernels::knn(resources, Metric::L2, &base, &queries, &mut distances, &mut ids)

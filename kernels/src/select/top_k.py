@@ -1,33 +1,26 @@
 """Selects the best k of each row. A block keeps a list for its part of a row, and the lists are merged at the end."""
 
-import math
+from numba import cuda, float32, uint16, uint32, uint64
 
-from numba import cuda, uint16, uint32, uint64
-
-from entries import entry_of, id_of, score_of
-from pool import ITEMS, empty_pool, end_round, offer, round_size, shared_out, size_of
+from entries import EMPTY, entry_of, id_of, score_of
+from pool import ITEMS, QUADS, empty_pool, end_round, offer, round_size, shared_out, size_of
 
 # Every entry is within this bound, and EMPTY is not.
 OPEN = uint64(2**64 - 2)
-# The items that start a load.
-QUADS = tuple(range(0, ITEMS, 4))
 
 
 @cuda.jit(launch_bounds=(256, 6))
-def keep_best(x, formula, first_id, nan_wins, lists, bounds):
-    """Updates this block's list with its share of a row, whose ids must be above all that the list has seen."""
+def keep_best(x, largest, lists):
+    """Fills this block's list from its part of a row. The lowest scores are kept, so the largest are negated."""
     row, part = cuda.blockIdx.x, cuda.blockIdx.y
-    best, bound = lists[row, part], min(bounds[row, part], OPEN)
-    pool = empty_pool(len(best))
-    for i in shared_out(len(best)):
-        offer(pool, best[i], bound)
-    cuda.syncthreads()
-
+    best, sign = lists[row, part], float32(-1 if largest else 1)
+    pool, bound = empty_pool(len(best)), OPEN
     columns, step = x.shape[1], cuda.gridDim.y * round_size()
     for start in range(part * round_size(), columns, step):
         scores = ()
         for i in QUADS:
-            scores += four_scores(x, formula, row, start + place(i))
+            for item in cuda.vector.load(x[row, start + place(i) :], 4):
+                scores += (sign * item,)
         promising = 0
         for i, score in enumerate(scores):
             # An equal score loses by its id. Where either side is NaN, the entries decide.
@@ -37,13 +30,11 @@ def keep_best(x, formula, first_id, nan_wins, lists, bounds):
             i = (cuda.ffs(uint32(promising)) - 1) % ITEMS
             promising = uint32(promising & (promising - 1))
             if start + place(i) < columns:
-                crowded |= offer(pool, entry_of(scores[i], first_id + start + place(i), nan_wins), bound)
+                crowded |= offer(pool, entry_of(scores[i], start + place(i), largest), bound)
         bound = end_round(pool, bound, crowded, start + step >= columns)
 
-    for i in shared_out(min(size_of(pool), len(best))):
-        best[i] = pool.entries[i]
-    if cuda.threadIdx.x == 0:
-        bounds[row, part] = bound
+    for i in shared_out(len(best)):
+        best[i] = pool.entries[i] if i < size_of(pool) else EMPTY
 
 
 def place(i):
@@ -51,22 +42,8 @@ def place(i):
     return 4 * ((i >> 2) * cuda.blockDim.x + cuda.threadIdx.x) + (i & 3)
 
 
-def four_scores(x, formula, row, column):
-    """A score is `scale * x` plus the terms of its row and its column, if there are any, but no less than `floor`."""
-    scale, row_terms, column_terms, floor = formula
-    row_term = row_terms[row] if row < len(row_terms) else 0.0
-    elements, terms = cuda.vector.load(x[row, column:], 4), cuda.vector.load(column_terms[column:], 4)
-
-    def score(i):
-        value = scale * elements[i] + (row_term + terms[i])
-        # Unlike `max`, this keeps a NaN.
-        return floor if value < floor else value
-
-    return score(0), score(1), score(2), score(3)
-
-
 @cuda.jit(launch_bounds=(256, 6))
-def merge_lists(lists, sign, values, ids):
+def merge_lists(x, lists, values, ids):
     row, k = cuda.blockIdx.x, ids.shape[1]
     candidates = lists[row]
     pool, bound = empty_pool(k), OPEN
@@ -77,13 +54,10 @@ def merge_lists(lists, sign, values, ids):
         bound = end_round(pool, bound, crowded, start + round_size() >= len(candidates))
 
     sort(pool.entries, size_of(pool))
-    for i in shared_out(k):
-        if i < size_of(pool):
-            values[row, i] = sign * score_of(pool.entries[i]) + 0.0
-            ids[row, i] = id_of(pool.entries[i])
-        else:
-            values[row, i] = sign * math.inf
-            ids[row, i] = -1
+    for i in shared_out(min(k, size_of(pool))):
+        # An entry has lost the sign of a zero and the bits of a NaN.
+        ids[row, i] = column = id_of(pool.entries[i])
+        values[row, i] = x[row, column]
 
 
 def sort(entries, size):
