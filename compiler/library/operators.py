@@ -9,7 +9,9 @@ from math.representation import isfinite
 from math.roots import hypot
 from math.trigonometric import sincos
 
-from intrinsics import clz, copysign, float64, floor, int64, like, rint, select, uint64
+from double_word import exact_sum
+from floats import from_bits
+from intrinsics import clz, copysign, float64, floor, int64, like, rint, select, to_bits, uint64
 
 # Beyond this exponent, repeated squaring would pile up too many roundings.
 SQUARING_LIMIT = 0x10000
@@ -41,6 +43,13 @@ def float_floordiv(a, b):
     return select(quotient - whole > 0.5, whole + 1.0, whole)
 
 
+def fma_to_odd(a, b, c):
+    """a * b + c, where the product is exact. An inexact sum gets an odd last bit, so it can be rounded again."""
+    total, error = exact_sum(a * b, c)
+    truncated = to_bits(total) - ((error < 0.0) != (total < 0.0))
+    return select(abs(error) > 0.0, from_bits(total, truncated | 1), total)
+
+
 def repeated_squaring(base, count):
     product, square, bits = like(base, 1), base, uint64(count)
     # A counted loop is known to end, and unrolls for a constant exponent.
@@ -67,17 +76,18 @@ def int_pow(a, n):
 
 
 def round_digits(x, n):
+    """For a float64."""
     digits = max(min(int64(n), 400), -400)
     power = repeated_squaring(float64(10.0), select(digits > EXACT_DIGITS, digits - EXACT_DIGITS, abs(digits)))
     # In two factors, since their product may overflow where x times it does not.
     extra = select(digits > EXACT_DIGITS, float64(1e22), 1.0)
-    scaled = float64(x) / power if digits < 0 else float64(x) * power * extra
+    scaled = x / power if digits < 0 else x * power * extra
     if not isfinite(scaled):
         return x
     whole = rint(scaled)
     if whole == 0.0:
         return like(x, 0.0)
-    return like(x, whole * power if digits < 0 else whole / extra / power)
+    return whole * power if digits < 0 else whole / extra / power
 
 
 def complex_abs(z):

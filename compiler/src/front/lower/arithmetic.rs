@@ -85,7 +85,7 @@ impl Lowerer {
 
     /// The type of `a + b`, noting where Numba's rules widen f32 work unasked.
     pub(super) fn common_kind(&mut self, a: Kind, b: Kind) -> Kind {
-        let kind = self.promotion().arithmetic(a, b);
+        let kind = self.working_kind(self.promotion().arithmetic(a, b));
         if kind.weak && [a, b].iter().any(|operand| operand.dtype.part() == Dtype::F32) {
             self.widenings.push(self.build.span);
         }
@@ -179,7 +179,7 @@ impl Lowerer {
         let kind = if integral {
             self.promotion().arithmetic(base.kind, exponent.kind)
         } else {
-            base.kind
+            self.scaled_kind(base.kind, exponent.kind)
         };
         let base = self.convert(base, kind);
         match exponent.value.as_int() {
@@ -191,6 +191,11 @@ impl Lowerer {
                 self.library_number("operators", name, &[base, exponent], kind)
             }
         }
+    }
+
+    /// The type of a float with an integer exponent: its own, unless weak promotion widens it.
+    pub(super) fn scaled_kind(&mut self, float: Kind, exponent: Kind) -> Kind {
+        if self.promotion() == Promotion::Weak { self.common_kind(float, exponent) } else { float }
     }
 
     fn repeated_squaring(&mut self, base: Num, mut count: i128) -> Result<Num> {

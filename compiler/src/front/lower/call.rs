@@ -33,7 +33,9 @@ impl Lowerer {
         if keywords.iter().any(|(name, _)| &**name == crate::front::syntax::ast::UNPACKED) {
             return self.unsupported("passing keywords with `**`");
         }
-        let (callee, positional) = (self.expr(callee)?, self.items(args)?);
+        let callee = self.expr(callee)?;
+        let wide = self.frame().mode.wide_halves || callee.is_summing_function();
+        let positional = self.with_wide_halves(wide, |this| this.items(args))?;
         let keywords = keywords
             .iter()
             .map(|(name, expr)| Ok((name.clone(), self.expr_or_none(expr)?, expr.span)));

@@ -104,7 +104,8 @@ impl Lowerer {
         if a.dtype().is_integral() && b.dtype().is_integral() {
             return self.compare_integers(op, a.value, b.value);
         }
-        let mut kind = self.promotion().arithmetic(a.kind, b.kind);
+        // A constant rounds alike wherever it is kept, so that `x == 0.1` can hold.
+        let mut kind = self.promotion().arithmetic(a.into_literal().kind, b.into_literal().kind);
         if kind.dtype == Dtype::F64 && self.is_exact_in_f32(a) && self.is_exact_in_f32(b) {
             kind = Dtype::F32.into();
         }

@@ -40,9 +40,13 @@ impl Lowerer {
             _ if from == to => value,
             Dtype::Bool => self.is_nonzero(value),
             Dtype::F16 | Dtype::BF16 => {
-                let exact =
-                    if from.is_integral() { self.build.cast(value, Type::F64) } else { value };
-                self.round_to(exact, to)
+                let float = match to {
+                    _ if !from.is_integral() => value,
+                    // An integer that `F32` would round is far past the largest `float16`.
+                    Dtype::F16 => self.build.cast(value, Type::F32),
+                    _ => self.integer_to_odd(value),
+                };
+                self.round_to(float, to)
             }
             _ if !from.is_integral() && ty.bytes() < 4 => {
                 let word =
@@ -51,6 +55,23 @@ impl Lowerer {
             }
             _ => self.build.cast(value, ty),
         }
+    }
+
+    /// An integer as an `F64` that rounds to a shorter type as the integer itself would.
+    fn integer_to_odd(&mut self, value: Value) -> Value {
+        let build = &mut self.build;
+        let near = build.cast(value, Type::F64);
+        if value.ty().bytes() < 8 {
+            return near;
+        }
+        // Past 2^53 the low 11 bits only count as zero or not, so they fold into the next one.
+        let low = build.with(Op::And, value, 0x7FF);
+        let carry = build.with(Op::Add, low, 0x7FF);
+        let sticky = build.binary(Op::Or, value, carry);
+        let odd = build.with(Op::And, sticky, !0x7FF);
+        let (odd, size) = (build.cast(odd, Type::F64), build.unary(Op::Abs, near));
+        let is_exact = build.test(Op::Lt, size, Value::float(Type::F64, 2f64.powi(53)));
+        build.select(is_exact, near, odd)
     }
 
     /// Rounds a float that was computed for a 16-bit type; leaves any other as it is.

@@ -1,5 +1,6 @@
 //! Expressions.
 
+use super::join::Binding;
 use super::value::{Form, Val};
 use super::{Lowerer, Result};
 use crate::front::host::Object;
@@ -16,10 +17,11 @@ impl Lowerer {
     pub(super) fn expr_or_none(&mut self, expr: &Expr) -> Result<Val> {
         self.at(expr.span, |this| {
             this.spend(1)?;
-            match folded_literal(expr) {
+            let val = match folded_literal(expr) {
                 Some(object) => this.import_object(object),
                 None => this.evaluate(expr).and_then(|val| this.paid_for(expr, val)),
-            }
+            };
+            Ok(this.mark_literal(expr, val?))
         })
     }
 
@@ -68,7 +70,12 @@ impl Lowerer {
                 self.unary(*op, &operand)
             }
             ExprKind::Binary { op, left, right } => {
-                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                let total = match &right.kind {
+                    ExprKind::Name(name) => self.variable(name).and_then(Binding::value).cloned(),
+                    _ => None,
+                };
+                let left = self.term(left, *op, total.as_ref())?;
+                let right = self.term(right, *op, Some(&left))?;
                 self.binary(*op, &left, &right)
             }
             ExprKind::Compare { first, rest } => {

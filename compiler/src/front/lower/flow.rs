@@ -218,7 +218,7 @@ impl Lowerer {
                 let turns = edges
                     .iter()
                     .map(|edge| edge.env.get(*slot).map(|val| hide_from(val, first_var)));
-                (*slot, self.merge(known.into_iter().chain(turns)))
+                (*slot, self.merge(known.into_iter().chain(turns)).map(|val| self.accumulator(val)))
             };
             let next: Vec<_> = templates.iter().map(widened).collect();
             if self.fatal.is_some() {

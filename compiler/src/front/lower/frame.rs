@@ -43,11 +43,13 @@ pub(super) struct Mode {
     pub promotion: Promotion,
     pub fuse: bool,
     pub fastmath: bool,
+    /// Whether arithmetic on 16-bit floats is done in `F32`, as in a term of a wider sum.
+    pub wide_halves: bool,
 }
 
 impl Mode {
     /// The library's results must not depend on the kernel's options.
-    pub const LIBRARY: Self = Self { promotion: Promotion::Weak, fuse: false, fastmath: false };
+    pub const LIBRARY: Self = Self { promotion: Promotion::Weak, fuse: false, fastmath: false, wide_halves: false };
 }
 
 /// A function's variables. Its parameters come first.
@@ -136,11 +138,14 @@ impl Lowerer {
         })
     }
 
+    /// The variable that `name` refers to, unless it is a global.
+    pub(super) fn variable(&self, name: &str) -> Option<&Binding> {
+        self.visible_frames().find_map(|frame| Some(frame.env.get(frame.locals.slot(name)?)))
+    }
+
     pub(super) fn read(&mut self, name: &str) -> Result<Val> {
         let span = self.build.span;
-        let local =
-            self.visible_frames().find_map(|frame| Some(frame.env.get(frame.locals.slot(name)?)));
-        match local {
+        match self.variable(name) {
             Some(Binding::Bound(val, _)) => Ok(val.clone()),
             Some(Binding::Unbound) => self.fail(format!("`{name}` is used before it is assigned")),
             Some(Binding::Poisoned) => Err(Stop::ALREADY_REPORTED),
@@ -220,7 +225,7 @@ impl Lowerer {
     pub(super) fn assign_name(&mut self, name: &Name, val: Val) {
         #[cfg(feature = "inspect")]
         self.note_type(name, &val);
-        self.bind(name, Binding::Bound(val, self.build.span));
+        self.bind(name, Binding::Bound(val.held(), self.build.span));
     }
 }
 

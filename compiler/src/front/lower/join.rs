@@ -35,6 +35,10 @@ impl PartialEq for Binding {
 }
 
 impl Binding {
+    pub fn value(&self) -> Option<&Val> {
+        if let Self::Bound(val, _) = self { Some(val) } else { None }
+    }
+
     pub fn map(&self, change: impl FnOnce(&Val) -> Val) -> Self {
         match self {
             Self::Bound(val, span) => Self::Bound(change(val), *span),

@@ -55,7 +55,12 @@ impl Lowerer {
             };
             match &plan {
                 Some(Plan::Unrolled(iterable, count)) => {
+                    let carried = this.carried_slots(whole);
                     for at in 0..*count {
+                        for &slot in &carried {
+                            let binding = this.frame().env.get(slot).map(|val| this.accumulator(val));
+                            this.frame_mut().env.set(slot, binding);
+                        }
                         this.block(|this, next| {
                             let item = this.item_at(iterable, Value::i64(at as i64));
                             turn(this, item, next);

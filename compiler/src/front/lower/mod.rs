@@ -16,6 +16,7 @@ mod convert;
 mod expr;
 mod flow;
 mod frame;
+mod halves;
 mod index;
 mod join;
 mod library;
@@ -117,7 +118,7 @@ impl Lowerer {
             env: Env::new(&Locals::default()),
             enclosing: None,
             scope: kernel.scope.clone(),
-            mode: Mode { promotion, fuse: !options.no_fma, fastmath: options.fastmath },
+            mode: Mode { promotion, fuse: !options.no_fma, fastmath: options.fastmath, wide_halves: false },
             call: kernel.def.span,
             arguments: Vec::new(),
             exit: None,

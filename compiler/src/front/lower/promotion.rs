@@ -11,16 +11,25 @@ pub(super) struct Kind {
     /// Nobody asked for this type. A weak float or complex number comes from literals and
     /// integers; a weak `I64` is a constant that is not negative.
     pub weak: bool,
+    pub origin: Origin,
+}
+
+/// Where a number comes from, in the cases where that bears on its meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Computed,
+    /// A literal or a module's constant, used in place, that a 16-bit float has the range for.
+    Literal,
 }
 
 impl From<Dtype> for Kind {
     fn from(dtype: Dtype) -> Self {
-        Self { dtype, weak: false }
+        Self { dtype, weak: false, origin: Origin::Computed }
     }
 }
 
 impl Kind {
-    pub const PYTHON_FLOAT: Self = Self { dtype: F64, weak: true };
+    pub const PYTHON_FLOAT: Self = Self { dtype: F64, weak: true, origin: Origin::Computed };
 
     /// The type of each part of a complex number; any other type as it is.
     pub fn part(self) -> Self {
@@ -35,6 +44,11 @@ impl Kind {
     /// The type that `math` functions and `/` work in.
     pub fn inexact(self) -> Self {
         if self.dtype.is_integral() { Self::PYTHON_FLOAT } else { self }
+    }
+
+    /// `F32` for a 16-bit float; any other type as it is.
+    pub fn widened(self) -> Self {
+        if self.dtype.is_half() { F32.into() } else { self }
     }
 }
 
@@ -68,7 +82,7 @@ impl Promotion {
     /// integer that may be negative.
     pub(super) fn join(self, a: Kind, b: Kind) -> Option<Kind> {
         if a.dtype == b.dtype {
-            return Some(Kind { dtype: a.dtype, weak: a.weak && b.weak });
+            return Some(Kind { weak: a.weak && b.weak, ..a.dtype.into() });
         }
         if !(a.dtype.is_integral() && b.dtype.is_integral()) {
             return Some(self.inexact(a, b, |dtype| match dtype.size() {
@@ -91,11 +105,13 @@ impl Promotion {
             |kind: Kind| (!kind.weak && !kind.dtype.is_integral()).then(|| kind.dtype.part());
         let widest_asked = asked(a).into_iter().chain(asked(b)).reduce(common_float);
         let float = |dtype: Dtype| if dtype.is_integral() { holding(dtype) } else { dtype.part() };
+        let fits_half = |kind: Kind| kind.dtype.is_half() || kind.origin == Origin::Literal;
         let dtype = match self {
-            Self::Weak => widest_asked.unwrap_or(F64),
+            Self::Weak if fits_half(a) && fits_half(b) => widest_asked.unwrap_or(F64),
+            Self::Weak => common_float(widest_asked.unwrap_or(F64), F32),
             Self::Numba => common_float(float(a.dtype), float(b.dtype)),
         };
-        let kind = Kind { dtype, weak: dtype == F64 && widest_asked != Some(F64) };
+        let kind = Kind { weak: dtype == F64 && widest_asked != Some(F64), ..dtype.into() };
         if a.dtype.is_complex() || b.dtype.is_complex() { kind.complex() } else { kind }
     }
 }

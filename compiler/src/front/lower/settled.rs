@@ -47,12 +47,17 @@ impl Lowerer {
         }
     }
 
-    /// The first guess for each variable that passes from one turn to the next.
-    fn carried(&self, whole: &Stmt) -> Vec<(usize, Binding)> {
+    /// The slots of the variables that pass from one turn to the next.
+    pub(super) fn carried_slots(&self, whole: &Stmt) -> Vec<usize> {
         let (frame, names) = (self.frame(), Node::Stmt(whole).bound_names());
         let live = names.iter().filter(|name| frame.locals.live.at_top_of(whole, name));
-        let slots = live.filter_map(|name| frame.locals.slot(name));
-        slots.map(|slot| (slot, frame.env.get(slot).map(loosen))).collect()
+        live.filter_map(|name| frame.locals.slot(name)).collect()
+    }
+
+    /// The first guess for each of those variables.
+    fn carried(&self, whole: &Stmt) -> Vec<(usize, Binding)> {
+        let slots = self.carried_slots(whole).into_iter();
+        slots.map(|slot| (slot, self.frame().env.get(slot).map(loosen))).collect()
     }
 
     /// The outline of each variable that the loop may read, unless a closure may read others.

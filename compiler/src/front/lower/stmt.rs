@@ -144,14 +144,15 @@ impl Lowerer {
 
     fn update(&mut self, target: &Expr, op: BinOp, value: &Expr) -> Result<()> {
         if let ExprKind::Name(name) = &target.kind {
-            let (old, operand) = (self.expr(target)?, self.expr(value)?);
+            let old = self.expr(target)?;
+            let operand = self.term(value, op, Some(&old))?;
             let new = self.binary(op, &old, &operand)?;
             self.assign_name(name, new);
             return Ok(());
         }
         let place = self.at(target.span, |this| this.place(target))?;
         let old = self.load(place.clone());
-        let operand = self.expr(value)?;
+        let operand = self.term(value, op, Some(&old))?;
         let new = self.binary(op, &old, &operand)?;
         self.at(target.span, |this| this.store(&place, &new))
     }

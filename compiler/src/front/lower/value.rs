@@ -125,7 +125,7 @@ impl Num {
             Type::F64 => Dtype::F64,
         };
         let natural = dtype == Dtype::I64 && value.as_int().is_some_and(|int| int >= 0);
-        Self::new(Kind { dtype, weak: natural }, value)
+        Self::new(Kind { weak: natural, ..dtype.into() }, value)
     }
 
     pub fn python_float(value: f64) -> Self {
@@ -226,6 +226,18 @@ impl Val {
                 Self::Compound(form.clone(), items.collect())
             }
             Self::Static(_) => self.clone(),
+        }
+    }
+
+    /// The same structure with each number replaced.
+    pub fn map_numbers(&self, replace: &impl Fn(Num) -> Num) -> Self {
+        match self {
+            Self::Num(num) => replace(*num).into(),
+            Self::Compound(form, items) => {
+                let items = items.iter().map(|item| item.map_numbers(replace));
+                Self::Compound(form.clone(), items.collect())
+            }
+            Self::Array(_) | Self::Static(_) => self.clone(),
         }
     }
 

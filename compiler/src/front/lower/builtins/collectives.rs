@@ -58,11 +58,7 @@ pub(super) const SUPPORT: &[Builtin] = &[
 
 /// Numba's rules can widen a float unasked, which the library's weak ones must not undo.
 fn firm(val: &Val) -> Val {
-    match val {
-        Val::Num(num) => Num { kind: num.dtype().into(), ..*num }.into(),
-        Val::Compound(form, items) => Val::Compound(form.clone(), items.iter().map(firm).collect()),
-        _ => val.clone(),
-    }
+    val.map_numbers(&|num| Num { kind: num.dtype().into(), ..num })
 }
 
 impl Lowerer {
@@ -83,6 +79,7 @@ impl Lowerer {
         if !dtype.is_none() {
             self.number_type(dtype)?;
         }
+        let value = if matches!(call.name, "min" | "max") { value } else { value.widened() };
         let args = [&[value], rest, &[whole_block.into()]].concat();
         self.call_library("collectives", function, args)
     }

@@ -98,7 +98,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
         "a b",
         |this, call| {
             let args = this.all_as(call, Dtype::F16)?;
-            this.operator(&call.name[1..], &args[0], &args[1])
+            this.with_wide_halves(false, |this| this.operator(&call.name[1..], &args[0], &args[1]))
         },
     ),
     Builtin(
@@ -217,15 +217,15 @@ impl Lowerer {
 
     fn half_function(&mut self, call: &Call) -> Result<Val> {
         let args = self.all_as(call, Dtype::F16)?;
-        match &call.name[1..] {
-            "neg" => Ok(args[0].map_leaves(&mut |x| self.build.unary(Op::Neg, x))),
-            "rcp" => self.operator(
+        self.with_wide_halves(false, |this| match &call.name[1..] {
+            "neg" => Ok(args[0].map_leaves(&mut |x| this.build.unary(Op::Neg, x))),
+            "rcp" => this.operator(
                 "div",
                 &Num::new(Dtype::F16, Value::float(Type::F32, 1.0)).into(),
                 &args[0],
             ),
-            name @ ("abs" | "min" | "max") => self.math(&format!("f{name}"), &args),
-            name => self.math(name, &args),
-        }
+            name @ ("abs" | "min" | "max") => this.math(&format!("f{name}"), &args),
+            name => this.math(name, &args),
+        })
     }
 }

@@ -58,7 +58,7 @@ impl Lowerer {
     fn floats(&mut self, args: &[Val]) -> Result<(Vec<Num>, Kind)> {
         let nums = args.iter().map(|arg| self.real(arg)).collect::<Result<Vec<_>>>()?;
         let kinds = nums.iter().map(|num| num.kind);
-        let first = kinds.clone().find(|kind| !kind.dtype.is_integral());
+        let first = kinds.clone().filter(|kind| !kind.dtype.is_integral()).min_by_key(|kind| kind.weak);
         let kind = kinds.fold(first.unwrap_or(Kind::PYTHON_FLOAT), |a, b| self.common_kind(a, b));
         Ok((nums.into_iter().map(|num| self.convert(num, kind)).collect(), kind))
     }
@@ -78,6 +78,11 @@ impl Lowerer {
             "sin" | "cos" => {
                 let both = self.library("math", "sincos", &args)?;
                 return Ok(self.floats_as(&both.as_list()[usize::from(name == "cos")], kind));
+            }
+            "fma" if kind.dtype.is_half() => return self.half_fma(&args, kind).map(Val::from),
+            "nextafter" if kind.dtype.is_half() => {
+                let near = self.library_number("math", name, &args, kind.widened())?;
+                return Ok(self.half_neighbour(args[0], near.value).into());
             }
             "sqrt" => Op::Sqrt,
             "fabs" => Op::Abs,
@@ -168,6 +173,7 @@ impl Lowerer {
     pub(super) fn ldexp(&mut self, x: &Val, exponent: &Val) -> Result<Val> {
         let (mut args, kind) = self.floats(std::slice::from_ref(x))?;
         args.push(Num::of(self.integer_as(exponent, Type::I64)?));
+        let kind = self.scaled_kind(kind, self.integer(exponent)?.kind);
         Ok(self.library_number("math", "ldexp", &args, kind)?.into())
     }
 

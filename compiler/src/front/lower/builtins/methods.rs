@@ -73,7 +73,7 @@ impl Lowerer {
         if name != "sum" {
             return self.call_library("arrays", &format!("array_{name}"), vec![array.clone()]);
         }
-        let total = self.promotion().arithmetic(dtype.into(), dtype.into());
+        let total = self.promotion().arithmetic(dtype.into(), dtype.into()).widened();
         let zero = self.convert(Num::of(Value::i64(0)), total);
         self.call_library("arrays", "array_sum", vec![array.clone(), zero.into()])
     }

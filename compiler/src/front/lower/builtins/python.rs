@@ -6,7 +6,7 @@ use crate::front::lower::value::{Form, Num, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::front::syntax::ast::{BinOp, CmpOp, UnaryOp};
 use crate::ir::{Op, Rounding, Type, Value};
-use crate::request::{Dtype, Promotion};
+use crate::request::{Dtype, Element, Promotion};
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("builtins.len", "items", |this, call| this.length(&call.args[0]).map(Val::from)),
@@ -232,8 +232,15 @@ impl Lowerer {
     }
 
     fn sum(&mut self, call: &Call) -> Result<Val> {
-        let start = if call.args[1].is_none() { Val::int(0) } else { call.args[1].clone() };
+        let mut start = if call.args[1].is_none() { Val::int(0) } else { call.args[1].widened().held() };
         if call.args[0].as_tuple().is_none() {
+            // The library has weak promotion, so the total gets its type here.
+            if let (Val::Array(view), Val::Num(num)) = (&call.args[0], &start)
+                && let Element::Number(dtype) = view.element
+            {
+                let total = self.common_kind(num.kind, dtype.into()).widened();
+                start = self.convert(*num, total.dtype).into();
+            }
             return self.call_library("arrays", "fold_sum", vec![call.args[0].clone(), start]);
         }
         call.args[0]
@@ -260,10 +267,9 @@ impl Lowerer {
         if !call.args[1].is_none() {
             let digits =
                 Num::of(self.argument(call, 1, |this, val| this.integer_as(val, Type::I64))?);
-            let num = self.convert(num, num.kind.inexact());
-            return Ok(self
-                .library_number("operators", "round_digits", &[num, digits], num.kind)?
-                .into());
+            let args = [self.convert(num, Dtype::F64), digits];
+            let kind = num.kind.inexact();
+            return self.library_number("operators", "round_digits", &args, kind).map(Val::from);
         }
         if num.dtype().is_integral() {
             return Ok(num.into());
