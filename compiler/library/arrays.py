@@ -17,20 +17,29 @@ def array_sum(array, total):
 
 
 def array_min(array):
-    return best_of(array, lambda item, best: item < best)
+    """As in NumPy, a NaN wins."""
+    return best_of(array, lambda item, best: item < best or item != item)
 
 
 def array_max(array):
-    return best_of(array, lambda item, best: item > best)
+    return best_of(array, lambda item, best: item > best or item != item)
+
+
+def array_fmin(array):
+    """As among the operands of the built-in `min`, a NaN loses."""
+    return best_of(array, lambda item, best: item < best or best != best)
+
+
+def array_fmax(array):
+    return best_of(array, lambda item, best: item > best or best != best)
 
 
 def best_of(array, beats):
-    """As in NumPy, a NaN wins."""
     if len(array) == 0:
         raise ValueError("an empty array has no minimum or maximum")
     for i, item in enumerate(array):
         if array.ndim > 1:
             item = best_of(item, beats)
-        if i == 0 or beats(item, best) or item != item:
+        if i == 0 or beats(item, best):
             best = item
     return best

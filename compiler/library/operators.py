@@ -16,8 +16,6 @@ from intrinsics import clz, copysign, float64, floor, int64, like, rint, select,
 # Beyond this exponent, repeated squaring would pile up too many roundings.
 SQUARING_LIMIT = 0x10000
 
-SMALLEST_INT64 = -0x7FFFFFFFFFFFFFFF - 1
-
 # The largest power of ten that a float64 holds exactly.
 EXACT_DIGITS = 22
 
@@ -69,9 +67,17 @@ def float_powi(x, n):
     return product
 
 
+def int_fmod(a, b):
+    """C's remainder, which has the sign of the dividend."""
+    rest = a % b
+    return select(rest != 0 and (a < 0) != (b < 0), rest - b, rest)
+
+
 def int_pow(a, n):
     if n < 0 and a != 1 and a != -1:
-        return like(a, select(a == 0, SMALLEST_INT64, 0))
+        if a == 0:
+            raise ZeroDivisionError("zero cannot be raised to a negative power")
+        return like(a, 0)
     return repeated_squaring(a, select(n < 0, n & 1, n))
 
 

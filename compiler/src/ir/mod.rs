@@ -410,6 +410,10 @@ impl Array {
         matches!(self.space, Space::Shared { .. } | Space::DynamicShared)
     }
 
+    pub fn is_table(&self) -> bool {
+        matches!(self.space, Space::Table(_))
+    }
+
     pub fn is_local(&self) -> bool {
         matches!(self.space, Space::Local { .. })
     }

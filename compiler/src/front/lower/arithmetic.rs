@@ -1,7 +1,7 @@
 //! Python's unary and binary operators.
 
 use super::promotion::Kind;
-use super::value::{Num, Val};
+use super::value::{Form, Num, Val};
 use super::{Lowerer, Result};
 use crate::front::syntax::ast::{BinOp, UnaryOp};
 use crate::ir::{Approximation, Op, Type, Value};
@@ -38,14 +38,20 @@ impl Lowerer {
         {
             return Ok(result.into());
         }
-        if let (BinOp::Add, Some(first), Some(second)) = (op, left.as_tuple(), right.as_tuple()) {
-            return Ok(Val::tuple(first.iter().chain(second).cloned()));
+        if op == BinOp::Add
+            && let Some(((form, first), (_, second))) = left.as_sequence().zip(right.as_sequence())
+        {
+            return Ok(Val::Compound(form, first.iter().chain(second).cloned().collect()));
         }
         self.refuse_unknown(&[left, right])?;
         let error = self.error(format!("`{}` can't be used on {left} and {right}", op.symbol()));
         Err(match (left, right) {
-            (Val::Array(_), _) | (_, Val::Array(_)) => {
+            (Val::Array(_) | Val::Compound(Form::Subarray, _), _)
+            | (_, Val::Array(_) | Val::Compound(Form::Subarray, _)) => {
                 error.help("kernels have no whole-array arithmetic: loop over the elements")
+            }
+            (Val::Compound(Form::Vector(_), _), _) | (_, Val::Compound(Form::Vector(_), _)) => {
+                error.help("a vector has no operators: work on its fields, such as `.x`")
             }
             _ if op == BinOp::Xor => error.help("a power is written `**`"),
             _ => error,

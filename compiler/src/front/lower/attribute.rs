@@ -26,8 +26,8 @@ impl Lowerer {
             // An enum's member is its number.
             (Val::Num(num), "value") if num.dtype().is_integral() => Some(owner.clone()),
             (Val::Array(view), _) => self.array_attribute(view, name)?,
-            (Val::Compound(Form::Named(fields), items), _) => {
-                fields.iter().position(|field| field == name).map(|at| items[at].clone())
+            (Val::Compound(form, items), _) => {
+                form.fields().iter().position(|field| field == name).map(|at| items[at].clone())
             }
             _ => None,
         };
@@ -37,8 +37,8 @@ impl Lowerer {
                 let known: Vec<&str> = match owner {
                     Val::Num(_) => vec!["real", "imag"],
                     Val::Array(_) => ARRAY_ATTRIBUTES.into(),
-                    Val::Compound(Form::Named(fields), _) => {
-                        fields.iter().map(|field| &**field).collect()
+                    Val::Compound(form, _) => {
+                        form.fields().iter().map(|field| &**field).collect()
                     }
                     _ => Vec::new(),
                 };
@@ -79,6 +79,11 @@ impl Lowerer {
             "ndim" => Val::int(view.axes.len()),
             "dtype" => Val::object(Object::Type(view.element.clone())),
             "itemsize" => Val::int(view.element.size() as usize),
+            // Which order a table is in depends on how NumPy made it.
+            "strides" if view.roots.iter().any(|&root| self.interface.array(root).is_table()) => {
+                let error = self.error("the strides of a constant array are not known");
+                return Err(error.help("index it, or work with its `.shape`").into());
+            }
             "strides" => {
                 let unit = view.element.alignment().into();
                 Val::tuple(view.axes.iter().map(|dim| self.build.with(Op::Mul, dim.stride, unit)))

@@ -39,7 +39,7 @@ impl Lowerer {
                 Ok(known(false))
             }
             (Val::Static(x), Val::Static(y)) => Ok(known(self.same_static(x, y)?)),
-            _ => match a.as_tuple().zip(b.as_tuple()) {
+            _ => match a.paired_with(b) {
                 Some((first, second)) if first.len() != second.len() => Ok(known(false)),
                 Some((first, second)) => {
                     first.iter().zip(second).try_fold(known(true), |all, (x, y)| {
@@ -61,9 +61,10 @@ impl Lowerer {
     fn same_static(&mut self, a: &Static, b: &Static) -> Result<bool> {
         let is_type = |side: &Static| matches!(side.0, Object::Type(_));
         let is_foreign = |side: &Static| matches!(side.0, Object::External(_));
+        let are_dicts = matches!((&a.0, &b.0), (Object::Dict(_), Object::Dict(_)));
         match (self.host.element(&a.0), self.host.element(&b.0)) {
             (Some(x), Some(y)) if is_type(a) || is_type(b) => Ok(x == y),
-            _ if a != b && (is_foreign(a) || is_foreign(b)) => {
+            _ if a != b && (is_foreign(a) || is_foreign(b) || are_dicts) => {
                 let [a, b] = [a, b].map(|side| Val::Static(side.clone()));
                 self.fail(format!("chalco can't tell whether {a} and {b} are equal"))
             }
@@ -74,7 +75,7 @@ impl Lowerer {
     /// `op` is `Lt` or `Le`.
     fn order(&mut self, op: Op, a: &Val, b: &Val) -> Result<Value> {
         let (a, b) = (&self.required(a.clone()), &self.required(b.clone()));
-        if let Some((first, second)) = a.as_tuple().zip(b.as_tuple()) {
+        if let Some((first, second)) = a.paired_with(b) {
             let lengths = self.order(op, &Val::int(first.len()), &Val::int(second.len()))?;
             return first.iter().zip(second).try_rfold(lengths, |later, (x, y)| {
                 let (equal, here) = (self.equality(Op::Eq, x, y)?, self.order(op, x, y)?);
@@ -121,7 +122,7 @@ impl Lowerer {
     }
 
     /// Compares the integers' true values, whatever their signedness.
-    fn compare_integers(&mut self, op: Op, a: Value, b: Value) -> Value {
+    pub(super) fn compare_integers(&mut self, op: Op, a: Value, b: Value) -> Value {
         let ty = if a.ty() == Type::U64 || b.ty() == Type::U64 { Type::U64 } else { Type::I64 };
         let (x, y) = (self.build.cast(a, ty), self.build.cast(b, ty));
         let plain = self.build.test(op, x, y);

@@ -142,7 +142,7 @@ impl Lowerer {
                 let imag = num.imag.map_or(Value::FALSE, |imag| self.is_nonzero(imag));
                 self.build.binary(Op::Or, real, imag)
             }
-            Val::Compound(Form::Tuple | Form::Named(_), items) => Value::bool(!items.is_empty()),
+            _ if let Some((_, items)) = val.as_sequence() => Value::bool(!items.is_empty()),
             Val::Compound(Form::Optional, parts) => {
                 let holds = self.truth(&parts[1])?;
                 self.build.binary(Op::And, val.presence().0, holds)
@@ -215,7 +215,7 @@ impl Lowerer {
                 self.coerce(&plain, dtype)?.into()
             }
             Object::Tuple(items) => self.import_items(Form::Tuple, &items)?,
-            Object::List(items) => self.import_items(Form::Tuple, &items.borrow())?,
+            Object::List(items) => self.import_items(Form::List, &items.borrow())?,
             Object::NamedTuple(names, items) => self.import_items(Form::Named(names), &items)?,
             Object::Table(table) => self.import_table(&table)?,
             Object::External(path) => self.external(path),
@@ -245,12 +245,18 @@ impl Val {
     /// The build-time object, if no part of the value is left to run time.
     pub(super) fn to_object(&self) -> Option<Object> {
         Some(match self {
-            Self::Num(num) => match (num.value.as_const()?, num.imag) {
-                (real, Some(imag)) => Object::Complex(real.float(), imag.as_const()?.float()),
-                (value, None) if value.ty == Type::Bool => Object::Bool(value.bits != 0),
-                (value, None) if value.ty.is_float() => Object::Float(value.float()),
-                (value, None) => Object::Int(value.int()),
-            },
+            Self::Num(num) => {
+                let plain = match (num.value.as_const()?, num.imag) {
+                    (real, Some(imag)) => Object::Complex(real.float(), imag.as_const()?.float()),
+                    (value, None) if value.ty == Type::Bool => Object::Bool(value.bits != 0),
+                    (value, None) if value.ty.is_float() => Object::Float(value.float()),
+                    (value, None) => Object::Int(value.int()),
+                };
+                match num.dtype() {
+                    Dtype::Bool | Dtype::I64 | Dtype::F64 | Dtype::C128 => plain,
+                    dtype => Object::Typed(dtype, Rc::new(plain)),
+                }
+            }
             Self::Static(Static(object)) => object.clone(),
             _ => {
                 let items = self.as_tuple()?.iter().map(Self::to_object);

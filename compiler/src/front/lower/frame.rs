@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::builtins::is_builtin;
 use super::flow::Target;
 use super::join::{Binding, conflict};
-use super::value::{Num, Val};
+use super::value::{Form, Num, Val};
 use super::{Lowerer, Result, Stop};
 use crate::diagnostic::Diagnostic;
 use crate::front::host::Scope;
@@ -146,6 +146,13 @@ impl Lowerer {
     pub(super) fn read(&mut self, name: &str) -> Result<Val> {
         let span = self.build.span;
         match self.variable(name) {
+            // Python's is used up by its first loop, and this would start again.
+            Some(Binding::Bound(Val::Compound(Form::Enumerate | Form::Zip | Form::Reversed, _), _))
+                if !self.host.sources.is_library(self.frame().def.span) =>
+            {
+                let error = self.error(format!("`{name}` is an iterator, which a variable can't keep"));
+                Err(error.help("write its `zip`, `enumerate` or `reversed` in the `for` itself").into())
+            }
             Some(Binding::Bound(val, _)) => Ok(val.clone()),
             Some(Binding::Unbound) => self.fail(format!("`{name}` is used before it is assigned")),
             Some(Binding::Poisoned) => Err(Stop::ALREADY_REPORTED),

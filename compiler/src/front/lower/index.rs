@@ -19,11 +19,11 @@ impl Lowerer {
                 let part = self.index(view, index, written)?;
                 Ok(self.load(part))
             }
-            Val::Compound(Form::Named(_), _) if let Some(name) = index.as_str() => {
+            Val::Compound(Form::Named(_) | Form::Record(_), _) if let Some(name) = index.as_str() => {
                 self.attribute(container, name)
             }
-            Val::Compound(Form::Tuple | Form::Named(_), items) => {
-                self.index_tuple(items, index, written)
+            Val::Compound(form, items) if container.as_tuple().is_some() => {
+                self.index_tuple(form, items, index, written)
             }
             Val::Static(Static(dict @ Object::Dict(_))) => {
                 let Some(key) = index.to_object() else {
@@ -69,7 +69,11 @@ impl Lowerer {
             return self.field(view, name);
         }
         let is_ellipsis = |val: &Val| matches!(val, Val::Static(Static(Object::External(path))) if &**path == "builtins.Ellipsis");
-        let indices = index.as_list();
+        // To NumPy a list or an array is one index, which picks several elements.
+        let indices = match index.as_sequence() {
+            Some((Form::Tuple, items)) => items,
+            _ => std::slice::from_ref(index),
+        };
         let used = indices.iter().filter(|val| !val.is_none() && !is_ellipsis(val)).count();
         let Some(mut spare) = view.axes.len().checked_sub(used) else {
             let (name, array) = (self.written_name(view, written), Val::from(view.clone()));
@@ -213,7 +217,7 @@ impl Lowerer {
         Ok(self.build.cast(value, Type::I64))
     }
 
-    fn index_tuple(&mut self, items: &[Val], index: &Val, written: Span) -> Result<Val> {
+    fn index_tuple(&mut self, form: &Form, items: &[Val], index: &Val, written: Span) -> Result<Val> {
         let length = Value::i64(items.len() as i64);
         if let Val::Compound(Form::Slice, bounds) = index {
             let (start, count, step) = self.slice(bounds, length)?;
@@ -222,9 +226,8 @@ impl Lowerer {
             else {
                 return self.fail("the bounds of a tuple's slice must be constants");
             };
-            return Ok(Val::tuple(
-                (0..count).map(|at| items[(start + at * step) as usize].clone()),
-            ));
+            let chosen = (0..count).map(|at| items[(start + at * step) as usize].clone());
+            return Ok(Val::Compound(form.sliced(), chosen.collect()));
         }
         let name = self.host.sources.text(written).to_owned();
         if let Some(at) =

@@ -119,9 +119,7 @@ impl Lowerer {
     pub(super) fn length(&mut self, iterable: &Val) -> Result<Value> {
         match iterable {
             Val::Array(view) if !view.axes.is_empty() => Ok(view.axes[0].extent),
-            Val::Compound(Form::Tuple | Form::Named(_), items) => {
-                Ok(Value::i64(items.len() as i64))
-            }
+            _ if let Some(items) = iterable.as_tuple() => Ok(Value::i64(items.len() as i64)),
             Val::Compound(Form::Range(_), _) => Ok(self.range_length(range_bounds(iterable))),
             Val::Compound(Form::Enumerate | Form::Reversed, parts) => self.length(&parts[0]),
             Val::Compound(Form::Zip, parts) => {

@@ -61,6 +61,9 @@ fn type_name(val: &Val, promotion: Promotion) -> Option<String> {
         Val::Compound(Form::Optional, parts) => {
             format!("{} | None", type_name(&parts[1], promotion)?)
         }
+        Val::Compound(Form::Vector(_), items) => {
+            format!("{}x{}", type_name(&items[0], promotion)?, items.len())
+        }
         _ if val.is_none() => "None".into(),
         _ => {
             let items = val.as_tuple()?.iter().map(|item| type_name(item, promotion));

@@ -99,9 +99,8 @@ impl Lowerer {
 
     fn by_value(&mut self, name: &str, element: &Element, shape: &[u64]) -> Val {
         if let Some((&extent, inner)) = shape.split_first() {
-            return Val::tuple(
-                (0..extent).map(|at| self.by_value(&format!("{name}_{at}"), element, inner)),
-            );
+            let items = (0..extent).map(|at| self.by_value(&format!("{name}_{at}"), element, inner));
+            return Val::Compound(Form::Subarray, items.collect());
         }
         match element {
             Element::Number(dtype) => {
@@ -122,7 +121,7 @@ impl Lowerer {
                 let items = fields.map(|field| {
                     self.by_value(&format!("{name}_{}", field.name), &field.element, &field.shape)
                 });
-                Val::Compound(Form::Named(names), items.collect())
+                Val::Compound(Form::Record(names), items.collect())
             }
         }
     }

@@ -137,7 +137,9 @@ impl Lowerer {
         };
         let mut items = items.into_iter();
         targets.iter().try_for_each(|target| match &target.kind {
-            ExprKind::Starred(inner) => self.assign(inner, Val::tuple(items.by_ref().take(rest))),
+            ExprKind::Starred(inner) => {
+                self.assign(inner, Val::Compound(Form::List, items.by_ref().take(rest).collect()))
+            }
             _ => self.assign(target, items.next().unwrap_or(Val::NONE)),
         })
     }
@@ -145,6 +147,10 @@ impl Lowerer {
     fn update(&mut self, target: &Expr, op: BinOp, value: &Expr) -> Result<()> {
         if let ExprKind::Name(name) = &target.kind {
             let old = self.expr(target)?;
+            if matches!(old, Val::Compound(Form::List, _)) {
+                let error = self.error("a list can't be changed in place");
+                return Err(error.help(format!("make a new one with `{name} = {name} {} ..`", op.symbol())).into());
+            }
             let operand = self.term(value, op, Some(&old))?;
             let new = self.binary(op, &old, &operand)?;
             self.assign_name(name, new);

@@ -53,8 +53,16 @@ pub(super) struct Dim {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Form {
     Tuple,
-    /// A named tuple, a vector such as `float32x4`, or a record passed by value.
+    /// It can't change.
+    List,
+    /// A named tuple.
     Named(Rc<[Name]>),
+    /// A record passed by value.
+    Record(Rc<[Name]>),
+    /// An array that is a field of such a record.
+    Subarray,
+    /// A `float32x4` or one of its kin, which has nothing but its fields.
+    Vector(Rc<[Name]>),
     /// Start, stop and step, and the type of the numbers that it yields.
     Range(Dtype),
     /// Start, stop and step, any of which may be `None`.
@@ -69,6 +77,20 @@ pub(super) enum Form {
     Method(Name),
     /// The values of the parameters' defaults.
     Closure(Closure),
+}
+
+impl Form {
+    pub fn fields(&self) -> &[Name] {
+        match self {
+            Self::Named(fields) | Self::Record(fields) | Self::Vector(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    /// What a slice of such a sequence is.
+    pub fn sliced(&self) -> Self {
+        if matches!(self, Self::List | Self::Subarray) { self.clone() } else { Self::Tuple }
+    }
 }
 
 /// A function defined inside a kernel or a helper.
@@ -186,11 +208,29 @@ impl Val {
         matches!(self, Self::Static(Static(Object::None)))
     }
 
+    /// The items of a tuple, or of another sequence whose items are known one by one.
     pub fn as_tuple(&self) -> Option<&[Val]> {
         match self {
-            Self::Compound(Form::Tuple | Form::Named(_), items) => Some(items),
+            Self::Compound(Form::Record(_) | Form::Subarray, items) => Some(items),
+            _ => self.as_sequence().map(|(_, items)| items),
+        }
+    }
+
+    /// One of Python's own sequences, which concatenate and compare as wholes: whether it is a
+    /// `Tuple` or a `List`, and its items.
+    pub fn as_sequence(&self) -> Option<(Form, &[Val])> {
+        match self {
+            Self::Compound(form @ (Form::Tuple | Form::Named(_) | Form::List), items) => {
+                Some((form.sliced(), items))
+            }
             _ => None,
         }
+    }
+
+    /// The items of both, if they are two tuples or two lists.
+    pub fn paired_with<'a>(&'a self, other: &'a Self) -> Option<(&'a [Val], &'a [Val])> {
+        let ((form, first), (other_form, second)) = self.as_sequence().zip(other.as_sequence())?;
+        (form == other_form).then_some((first, second))
     }
 
     /// The items of a tuple, or else the value alone.
@@ -302,6 +342,10 @@ impl Display for Val {
             }
             Self::Compound(form, items) => match form {
                 Form::Tuple | Form::Named(_) => write!(f, "a tuple of {}", items.len()),
+                Form::List => write!(f, "a list of {}", items.len()),
+                Form::Record(_) => f.write_str("a record"),
+                Form::Subarray => write!(f, "an array of {}", items.len()),
+                Form::Vector(_) => write!(f, "{}x{}", items[0], items.len()),
                 Form::Range(_) => f.write_str("a range"),
                 Form::Slice => f.write_str("a slice"),
                 Form::Optional => write!(f, "{} or `None`", items[1]),

@@ -74,7 +74,7 @@ impl Lowerer {
     }
 
     fn select(&mut self, call: &Call) -> Result<Val> {
-        let condition = self.truth(&call.args[0])?;
+        let condition = self.coerce(&call.args[0], Dtype::Bool)?.value;
         let (a, b) = (self.number(&call.args[1])?, self.number(&call.args[2])?);
         let kind = self.common_type(a, b)?;
         let (a, b) = (self.convert(a, kind), self.convert(b, kind));

@@ -190,12 +190,16 @@ impl Lowerer {
             .into_iter()
             .find(|dtype| dtype.name() == name)?;
         let fields = ["x", "y", "z", "w"].get(..count.parse().ok().filter(|&count| count > 0)?)?;
-        let parts: Vec<_> = args.positional.iter().flat_map(|(val, _)| val.as_list()).collect();
+        let parts = args.positional.iter().flat_map(|(val, _)| match val {
+            Val::Compound(Form::Vector(_), items) => items,
+            _ => val.as_list(),
+        });
+        let parts: Vec<_> = parts.collect();
         if parts.len() != fields.len() || !args.keywords.is_empty() {
             return Some(self.fail(format!("`{path}` takes {count} numbers")));
         }
         let parts = parts.into_iter().map(|part| self.coerce(part, dtype).map(Val::from));
-        let form = Form::Named(fields.iter().map(|&field| field.into()).collect());
+        let form = Form::Vector(fields.iter().map(|&field| field.into()).collect());
         Some(parts.collect::<Result<_>>().map(|parts| Val::Compound(form, parts)))
     }
 }

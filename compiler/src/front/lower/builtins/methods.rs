@@ -4,7 +4,7 @@ use super::{Builtin, Call};
 use crate::front::lower::arguments::Args;
 use crate::front::lower::value::{Dim, Num, Val, View};
 use crate::front::lower::{Lowerer, Result};
-use crate::ir::{Op, Space, Value};
+use crate::ir::{Op, Value};
 use crate::request::{Dtype, Element};
 
 const METHODS: &[Builtin] = &[
@@ -62,13 +62,13 @@ impl Lowerer {
     }
 
     pub(super) fn is_table(&self, view: &View) -> bool {
-        view.roots.iter().all(|&root| matches!(self.interface.array(root).space, Space::Table(_)))
+        view.roots.iter().all(|&root| self.interface.array(root).is_table())
     }
 
-    /// The `sum`, `min` or `max` of all of an array's elements.
+    /// The `sum`, `min`, `max`, `fmin` or `fmax` of all of an array's elements.
     pub(super) fn reduce_array(&mut self, name: &str, array: &Val) -> Result<Val> {
         let Element::Number(dtype) = self.array_operand(array)?.element else {
-            return self.fail(format!("{array} has no `{name}`"));
+            return self.fail(format!("{array} has no `{}`", name.trim_start_matches('f')));
         };
         if name != "sum" {
             return self.call_library("arrays", &format!("array_{name}"), vec![array.clone()]);

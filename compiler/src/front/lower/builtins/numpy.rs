@@ -2,23 +2,37 @@
 
 use super::{Builtin, Call};
 use crate::front::host::Object;
+use crate::front::lower::promotion::Kind;
 use crate::front::lower::value::{Num, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::front::syntax::ast::{BinOp, CmpOp, UnaryOp};
 use crate::ir::{Op, Type, Value};
-use crate::request::{Dtype, Element};
+use crate::request::{Dtype, Element, Promotion};
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin(
         "numpy.sin .cos .tan .sinh .cosh .tanh .arcsin .arccos .arctan .arcsinh .arccosh .arctanh .exp .exp2 .expm1 \
-         .log .log2 .log10 .log1p .sqrt .cbrt .fabs .floor .ceil .trunc .rint .degrees .radians .rad2deg .deg2rad \
+         .log .log2 .log10 .log1p .sqrt .cbrt .fabs .rint .degrees .radians .rad2deg .deg2rad \
          .isnan .isinf .isfinite",
         "x",
-        Lowerer::ufunc,
+        Lowerer::float_ufunc,
     ),
-    Builtin("numpy.arctan2 .hypot .copysign .fmod .nextafter", "x1 x2", Lowerer::ufunc),
+    Builtin("numpy.arctan2 .hypot .copysign .nextafter", "x1 x2", Lowerer::float_ufunc),
+    Builtin("numpy.floor .ceil .trunc", "x", |this, call| match this.real(&call.args[0])? {
+        num if num.dtype().is_integral() => Ok(Num::new(num.dtype(), num.value).into()),
+        _ => this.float_ufunc(call),
+    }),
+    Builtin("numpy.fmod", "x1 x2", |this, call| {
+        let (args, kind) = this.ufunc_operands(call, Dtype::I8)?;
+        if !kind.dtype.is_integral() {
+            return this.math("fmod", &args);
+        }
+        let rest = this.call_library("operators", "int_fmod", args)?;
+        this.wrapped(&rest, kind)
+    }),
     Builtin("numpy.fmin .fmax .minimum .maximum", "x1 x2", |this, call| {
-        this.numpy_extreme(call.name, &call.args[0], &call.args[1])
+        let (args, _) = this.ufunc_operands(call, Dtype::Bool)?;
+        this.numpy_extreme(call.name, &args[0], &args[1])
     }),
     Builtin("numpy.clip", "a a_min a_max", |this, call| {
         let raised = this.numpy_extreme("maximum", &call.args[0], &call.args[1])?;
@@ -27,34 +41,46 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin(
         "numpy.equal .not_equal .less .less_equal .greater .greater_equal",
         "x1 x2",
-        |this, call| this.operator(call.name, &call.args[0], &call.args[1]),
+        Lowerer::ufunc_comparison,
     ),
     Builtin("numpy.logical_and .logical_or .logical_xor", "x1 x2", |this, call| {
-        let (a, b) = (this.truth(&call.args[0])?, this.truth(&call.args[1])?);
+        let (a, b) = (this.coerce(&call.args[0], Dtype::Bool)?, this.coerce(&call.args[1], Dtype::Bool)?);
         this.operator(call.name, &a.into(), &b.into())
     }),
-    Builtin(
-        "numpy.bitwise_and .bitwise_or .bitwise_xor .left_shift .right_shift",
-        "x1 x2",
-        |this, call| {
-            let kind =
-                this.common_type(this.integer(&call.args[0])?, this.integer(&call.args[1])?)?;
-            let wide = this.operator(call.name, &call.args[0], &call.args[1])?;
-            Ok(this.coerce(&wide, kind.dtype)?.into())
-        },
-    ),
+    Builtin("numpy.logical_not", "x", |this, call| {
+        this.unary(UnaryOp::Not, &this.number(&call.args[0])?.into())
+    }),
+    Builtin("numpy.bitwise_and .bitwise_or .bitwise_xor", "x1 x2", |this, call| {
+        this.integer_ufunc(call, Dtype::Bool)
+    }),
+    Builtin("numpy.left_shift .right_shift", "x1 x2", |this, call| this.integer_ufunc(call, Dtype::I8)),
     Builtin("numpy.invert .bitwise_not", "x", |this, call| {
         let wide = this.unary(UnaryOp::Invert, &call.args[0])?;
         Ok(this.coerce(&wide, this.integer(&call.args[0])?.dtype())?.into())
     }),
     Builtin("numpy.power", "x1 x2", |this, call| {
-        this.binary(BinOp::Pow, &call.args[0], &call.args[1])
+        let (args, kind) = this.ufunc_operands(call, Dtype::I8)?;
+        // Squaring is more exact than the polar form.
+        let squares = kind.dtype.is_complex() && this.number(&call.args[1])?.dtype().is_integral();
+        let power = this.binary(BinOp::Pow, &args[0], if squares { &call.args[1] } else { &args[1] })?;
+        this.wrapped(&power, kind)
     }),
-    Builtin("numpy.sign", "x", Lowerer::sign),
+    Builtin("numpy.abs .absolute", "x", |this, call| {
+        let (args, kind) = this.ufunc_operands(call, Dtype::Bool)?;
+        let size = this.abs(&args[0])?;
+        this.wrapped(&size, kind.part())
+    }),
+    Builtin("numpy.sign", "x", |this, call| {
+        let (args, _) = this.ufunc_operands(call, Dtype::I8)?;
+        this.sign(&args[0])
+    }),
     Builtin("numpy.real .imag", "val", |this, call| {
         this.attribute(&call.args[0], &call.name.into())
     }),
-    Builtin("numpy.conj .conjugate", "x", |this, call| this.conjugate(&call.args[0])),
+    Builtin("numpy.conj .conjugate", "x", |this, call| {
+        let (args, _) = this.ufunc_operands(call, Dtype::I8)?;
+        this.conjugate(&args[0])
+    }),
     Builtin("numpy.sum .min .max", "a", |this, call| this.reduce_array(call.name, &call.args[0])),
     Builtin("numpy.finfo .iinfo .dtype", "dtype", |this, call| {
         let (callee, element) = (
@@ -73,13 +99,74 @@ pub(super) const BUILTINS: &[Builtin] = &[
 ];
 
 impl Lowerer {
-    fn ufunc(&mut self, call: &Call) -> Result<Val> {
+    /// A universal function's operands in the one type that it works in, which for bools is
+    /// `for_bools`. Unlike an operator it keeps a narrow integer, and no integer widens a float.
+    fn ufunc_operands(&mut self, call: &Call, for_bools: Dtype) -> Result<(Vec<Val>, Kind)> {
+        let (a, b) = (self.number(&call.args[0])?, self.number(&call.args[call.args.len() - 1])?);
+        let kind = match (a.dtype().is_integral(), b.dtype().is_integral()) {
+            (true, true) => match self.common_type(a, b)? {
+                Kind { dtype: Dtype::Bool, .. } => for_bools.into(),
+                kind if kind.dtype.is_integral() => kind.dtype.into(),
+                kind => kind,
+            },
+            _ if self.promotion() == Promotion::Weak => self.common_kind(a.kind, b.kind),
+            (true, false) => b.kind.widened(),
+            (false, true) => a.kind.widened(),
+            (false, false) => self.common_kind(a.kind, b.kind).widened(),
+        };
+        let operands = [a, b].into_iter().take(call.args.len());
+        Ok((operands.map(|num| self.convert(num, kind).into()).collect(), kind))
+    }
+
+    /// The result of an operator, which works in 64 bits, as the function's own type.
+    fn wrapped(&mut self, result: &Val, kind: Kind) -> Result<Val> {
+        Ok(self.convert(self.number(result)?, kind).into())
+    }
+
+    fn integer_ufunc(&mut self, call: &Call, for_bools: Dtype) -> Result<Val> {
+        call.args.iter().try_for_each(|arg| self.integer(arg).map(drop))?;
+        let (args, kind) = self.ufunc_operands(call, for_bools)?;
+        if !kind.dtype.is_integral() {
+            return Err(self.no_common_type(&call.args[0], &call.args[1]));
+        }
+        let wide = self.operator(call.name, &args[0], &args[1])?;
+        self.wrapped(&wide, kind)
+    }
+
+    /// Integers compare exactly, whatever the promotion.
+    fn ufunc_comparison(&mut self, call: &Call) -> Result<Val> {
+        let (a, b) = (self.number(&call.args[0])?, self.number(&call.args[1])?);
+        if !(a.dtype().is_integral() && b.dtype().is_integral()) {
+            let (args, _) = self.ufunc_operands(call, Dtype::Bool)?;
+            return self.operator(call.name, &args[0], &args[1]);
+        }
+        let (op, a, b) = match call.name {
+            "equal" => (Op::Eq, a, b),
+            "not_equal" => (Op::Ne, a, b),
+            "less" => (Op::Lt, a, b),
+            "less_equal" => (Op::Le, a, b),
+            "greater" => (Op::Lt, b, a),
+            _ => (Op::Le, b, a),
+        };
+        Ok(self.compare_integers(op, a.value, b.value).into())
+    }
+
+    /// A function that only floats have. Integers become the smallest that holds them.
+    fn float_ufunc(&mut self, call: &Call) -> Result<Val> {
+        let given = call.args.iter().map(|arg| self.number(arg)).collect::<Result<Vec<_>>>()?;
+        let args = if given.iter().all(|num| num.dtype().is_integral()) {
+            let are_short = given.iter().all(|num| num.dtype().size() <= 2);
+            let kind = if are_short { Dtype::F32.into() } else { Kind::PYTHON_FLOAT };
+            given.into_iter().map(|num| self.convert(num, kind).into()).collect()
+        } else {
+            self.ufunc_operands(call, Dtype::Bool)?.0
+        };
         let name = match call.name {
             "rad2deg" => "degrees".into(),
             "deg2rad" => "radians".into(),
             name => name.replace("arc", "a"),
         };
-        match &call.args[..] {
+        match &args[..] {
             [arg @ Val::Num(num)] if num.dtype().is_complex() => self.cmath(&name, arg),
             args => self.math(&name, args),
         }
@@ -98,10 +185,10 @@ impl Lowerer {
         Ok(best.into())
     }
 
-    fn sign(&mut self, call: &Call) -> Result<Val> {
-        let (mut result, zero) = (self.real(&call.args[0])?, Val::int(0));
+    fn sign(&mut self, val: &Val) -> Result<Val> {
+        let (mut result, zero) = (self.real(val)?, Val::int(0));
         for (op, sign) in [(CmpOp::Eq, 0), (CmpOp::Lt, -1), (CmpOp::Gt, 1)] {
-            let holds = self.compare(op, &call.args[0], &zero)?;
+            let holds = self.compare(op, val, &zero)?;
             let sign = self.convert(Num::of(Value::int(Type::I64, sign)), result.dtype());
             result.value = self.build.select(holds, sign.value, result.value);
         }

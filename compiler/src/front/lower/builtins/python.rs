@@ -3,7 +3,7 @@
 use super::{Builtin, Call};
 use crate::front::lower::promotion::Kind;
 use crate::front::lower::value::{Form, Num, Val};
-use crate::front::lower::{Lowerer, Result};
+use crate::front::lower::{Lowerer, Result, Stop};
 use crate::front::syntax::ast::{BinOp, CmpOp, UnaryOp};
 use crate::ir::{Op, Rounding, Type, Value};
 use crate::request::{Dtype, Element, Promotion};
@@ -33,7 +33,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("builtins.complex", "real imag?", |this, call| {
         this.make_complex(&call.args[0], &call.args[1])
     }),
-    Builtin("builtins.abs operator.abs numpy.abs .absolute", "x", |this, call| {
+    Builtin("builtins.abs operator.abs", "x", |this, call| {
         this.abs(&call.args[0])
     }),
     Builtin("builtins.min", "*", |this, call| this.extreme_of(Op::Min, call)),
@@ -56,7 +56,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("operator.neg", "a", |this, call| this.unary(UnaryOp::Minus, &call.args[0])),
     Builtin("operator.pos", "a", |this, call| this.unary(UnaryOp::Plus, &call.args[0])),
     Builtin("operator.invert", "a", |this, call| this.unary(UnaryOp::Invert, &call.args[0])),
-    Builtin("operator.not_ numpy.logical_not", "a", |this, call| {
+    Builtin("operator.not_", "a", |this, call| {
         this.unary(UnaryOp::Not, &call.args[0])
     }),
 ];
@@ -195,7 +195,7 @@ impl Lowerer {
 
     fn extreme_of(&mut self, op: Op, call: &Call) -> Result<Val> {
         let items = match &call.args[..] {
-            [array @ Val::Array(_)] => return self.reduce_array(call.name, array),
+            [array @ Val::Array(_)] => return self.reduce_array(&format!("f{}", call.name), array),
             [items] => self.constant_items(items)?,
             items => items.to_vec(),
         };
@@ -224,11 +224,13 @@ impl Lowerer {
     }
 
     pub(super) fn common_type(&self, a: Num, b: Num) -> Result<Kind> {
-        self.promotion().join(a.kind, b.kind).ok_or_else(|| {
-            let error =
-                self.error(format!("{} and {} have no common type", Val::from(a), Val::from(b)));
-            error.help("convert one with `int64()` or `uint64()`").into()
-        })
+        let kind = self.promotion().join(a.kind, b.kind);
+        kind.ok_or_else(|| self.no_common_type(&a.into(), &b.into()))
+    }
+
+    pub(super) fn no_common_type(&self, a: &Val, b: &Val) -> Stop {
+        let error = self.error(format!("{a} and {b} have no common type"));
+        error.help("convert one with `int64()` or `uint64()`").into()
     }
 
     fn sum(&mut self, call: &Call) -> Result<Val> {
