@@ -27,6 +27,7 @@ pub(super) mod notes;
 mod optional;
 mod params;
 mod promotion;
+mod rebinding;
 mod report;
 mod settled;
 mod stmt;
@@ -41,6 +42,7 @@ use self::builder::Builder;
 use self::flow::Arrivals;
 use self::frame::{Env, Frame, Locals, Mode};
 use self::memory::Identity;
+use self::rebinding::Rebinding;
 use self::report::{Result, Stop};
 use self::settled::Settled;
 use self::value::Val;
@@ -85,6 +87,7 @@ struct Lowerer {
     fatal: Option<Diagnostic>,
     /// Where Numba's promotion took f32 work to f64.
     widenings: Vec<Span>,
+    rebindings: Vec<Rebinding>,
     work: usize,
 }
 
@@ -95,6 +98,7 @@ pub(super) fn lower(request: &Request, host: Host, entry: &Entry) -> Lowered {
         lowerer.call_function(&entry.function, args, false)
     });
     lowerer.report(done);
+    lowerer.refuse_lost_stores();
     lowerer.require_whole_warps();
     let warnings = lowerer.warnings();
     let Lowerer { host, build, interface, mut errors, fatal, .. } = lowerer;
@@ -152,6 +156,7 @@ impl Lowerer {
             warnings: Vec::new(),
             fatal: None,
             widenings: Vec::new(),
+            rebindings: Vec::new(),
             work: 0,
         }
     }

@@ -100,7 +100,10 @@ impl Lowerer {
 
     fn assignment(&mut self, targets: &[Expr], value: &Expr) -> Result<()> {
         let val = self.expr_or_none(value)?;
-        targets.iter().try_for_each(|target| self.assign(target, val.clone()))
+        let holders = self.holders_of_outputs(targets);
+        targets.iter().try_for_each(|target| self.assign(target, val.clone()))?;
+        self.note_rebindings(holders, value);
+        Ok(())
     }
 
     pub(super) fn assign(&mut self, target: &Expr, val: Val) -> Result<()> {
