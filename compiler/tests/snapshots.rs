@@ -78,5 +78,5 @@ fn the_kernels_use_every_operation() {
     let ir: String = kernels().into_iter().map(|(_, compiled)| compiled.ir).collect();
     let is_used = |name: &&str| ir.split([' ', '.', '\n']).any(|word| word == *name);
     let unused: Vec<_> = operations.into_iter().filter(|name| !is_used(name)).collect();
-    assert!(unused.is_empty(), "no kernel uses {unused:?}");
+    assert_eq!(unused, ["assigned"], "only the sanitizer's own operation is in no version");
 }

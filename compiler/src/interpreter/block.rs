@@ -221,7 +221,7 @@ impl<'a> Machine<'a> {
                 }
             }
             Op::Clear(array) => thread.local.retain(|cell, _| cell.0 != array),
-            Op::Fence(_) | Op::Sleep | Op::CommitCopies | Op::WaitCopies(_) => {}
+            Op::Assigned | Op::Fence(_) | Op::Sleep | Op::CommitCopies | Op::WaitCopies(_) => {}
             op => {
                 let unknown = || Stop::Broke(format!("the interpreter can't run {op:?}"));
                 let result = *inst.results.first().ok_or_else(unknown)?;

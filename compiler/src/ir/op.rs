@@ -240,6 +240,9 @@ operations! {
     /// `(ok, index, size)`: unless `ok`, the thread faults at the site of this number, and goes on.
     /// From then on its stores and atomics on arguments act as if their guards were false.
     Check(u32) = "check", Write, Any, [Bool Offset Offset] -> [];
+    /// A read of the Python variable that the operand is named after, which is unassigned unless
+    /// the operand is true. Only the sanitizer's listing keeps it.
+    Assigned = "assigned", Read, Any, [Bool] -> [];
 
     /// Several results are neighbours, aligned to their total size: a power of two, up to 16 bytes.
     Load(Access) = "load", Read, Any, [Offset Bool] -> [T More];

@@ -130,8 +130,10 @@ planted! { unwritten, "conformance/sanitizer/unwritten.py", 1:
     halo_left_out "UnwrittenError: tile[0, 32] is read before anything has written it",
     counts_not_zeroed "UnwrittenError: counts[7] is read before anything has written it",
     half_a_word "UnwrittenError: words[0] is read before anything has written it",
-    local_sums_not_zeroed "UnwrittenError: sums[1, 2] is read before anything has written it",
-    local_of_an_earlier_turn "UnwrittenError: kept[0] is read before anything has written it",
+    assigned_in_one_branch "UnboundLocalError: 'gain' is read before anything is assigned to it",
+    loop_that_never_ran "UnboundLocalError: 'last' is read before anything is assigned to it",
+    sum_with_no_start "UnboundLocalError: 'total' is read before anything is assigned to it",
+    deleted_and_read_by_a_closure "UnboundLocalError: 'row' is read before anything is assigned to it",
 }
 
 planted! { divergent, "conformance/sanitizer/divergent.py", 1:

@@ -120,3 +120,38 @@ fn the_variable_switches_it_on_and_equal_stores_only_warn() -> Result<()> {
     assert!(errors("1", "cuda:0").contains(refusal));
     Ok(())
 }
+
+#[test]
+fn the_zeros_of_a_local_array_only_warn() -> Result<()> {
+    #[gpu_kernel]
+    fn fresh(out: &mut [i32]) {
+        py! {
+            sums = cuda.local.array((2, 3), int32)
+            sums[0, :] = 1
+            sums[1, 2] += 7
+            for k in range(2):
+                kept = cuda.local.array(1, int32)
+                if k == 0:
+                    kept[0] = 5
+                out[0] += kept[0] + sums[k, 2]
+        }
+    }
+    if env::var_os(IS_COPY).is_some() {
+        let device = Device::sanitizer();
+        let mut out = device.zeros(1)?;
+        fresh(device.grid(1, 1), &mut out)?;
+        assert_eq!(out.to_vec()?, [13]);
+        return Ok(());
+    }
+    let mut copy = Command::new(env::current_exe().unwrap());
+    let output =
+        copy.args(["local_array_only_warn", "--nocapture"]).env(IS_COPY, "1").output().unwrap();
+    let errors = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{errors}");
+    let warnings =
+        errors.lines().filter_map(|line| line.strip_prefix("chalco: UnwrittenWarning: "));
+    let expected =
+        ["sums[1, 2]", "kept[0]"].map(|it| format!("{it} is read before anything has written it"));
+    assert_eq!(Vec::from_iter(warnings), expected);
+    Ok(())
+}

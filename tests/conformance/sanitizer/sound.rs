@@ -125,3 +125,26 @@ fn an_ignored_result_may_depend_on_an_absent_lane() {
         Ok(())
     });
 }
+
+#[test]
+fn a_variable_may_be_unassigned_on_paths_that_do_not_read_it() {
+    #[gpu_kernel]
+    fn steps(out: &mut [i64]) {
+        py! {
+            t = cuda.threadIdx.x
+            if t > 0:
+                gain = 10 * t
+            for k in range(4):
+                if k > 0 and t > 0:
+                    out[t] += previous + gain
+                previous = k
+            out[t] += gain if t > 0 else -1
+        }
+    }
+    everywhere(|device| {
+        let mut out = device.zeros(3)?;
+        steps(device.grid(1, 3), &mut out)?;
+        assert_eq!(out.to_vec()?, [-1, 43, 83]);
+        Ok(())
+    });
+}

@@ -1,4 +1,7 @@
-"""Reads of unwritten memory, in a block of 64 threads. `mended` cures each, and its line says `bug`."""
+"""Reads of unwritten memory or unassigned variables, in a block of 64 threads.
+
+`mended` cures each, and its line says `bug`.
+"""
 
 from numba import cuda, int32, uint8
 
@@ -30,18 +33,35 @@ def half_a_word(mended, out, flags):
     out[t] = words[t]  # bug
 
 
-def local_sums_not_zeroed(mended, out, flags):
-    sums = cuda.local.array((2, 3), int32)
-    sums[0, :] = 0
+def assigned_in_one_branch(mended, out, flags):
+    t = cuda.threadIdx.x
+    if t < 63 or mended:
+        gain = 2
+    if t < 10:
+        out[t] = gain
+    out[t] += gain  # bug
+
+
+def loop_that_never_ran(mended, out, flags):
+    t = cuda.threadIdx.x
+    for last in range(t + mended):
+        pass
+    out[t] = last  # bug
+
+
+def sum_with_no_start(mended, out, flags):
     if mended:
-        sums[1, :] = 0
-    sums[1, 2] += 7  # bug
-    out[cuda.threadIdx.x] = sums[1, 2]
+        total = 0
+    for k in range(3):
+        total += k  # bug
+    out[cuda.threadIdx.x] = total
 
 
-def local_of_an_earlier_turn(mended, out, flags):
-    for turn in range(2):
-        kept = cuda.local.array(1, int32)
-        if turn == 0 or mended:
-            kept[0] = 5
-        out[cuda.threadIdx.x] += kept[0]  # bug
+def deleted_and_read_by_a_closure(mended, out, flags):
+    def first():
+        return row[0]  # bug
+
+    row = flags[1:]
+    if not mended:
+        del row
+    out[cuda.threadIdx.x] = first()

@@ -100,7 +100,7 @@ impl Printer<'_> {
             Op::Store(access) | Op::StoreAsync(access) => {
                 return self.store(access, inst, &args, out);
             }
-            Op::CommitCopies | Op::WaitCopies(_) => return,
+            Op::Assigned | Op::CommitCopies | Op::WaitCopies(_) => return,
             Op::Atomic((_, atomic)) => {
                 return self.atomic(atomic_function(atomic), inst, &args, out);
             }

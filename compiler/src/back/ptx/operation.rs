@@ -110,6 +110,7 @@ impl Printer<'_> {
             Op::Load(access) => return self.effect(|this| this.load(access, inst)),
             Op::Store(access) => return self.effect(|this| this.store(access, args)),
             Op::StoreAsync(access) => return self.effect(|this| this.store_async(access, inst)),
+            Op::Assigned => return None,
             Op::CommitCopies | Op::WaitCopies(_) if !self.fusions.copies => return None,
             Op::CommitCopies => return self.effect(|this| emit!(this, "cp.async.commit_group")),
             Op::WaitCopies(pending) => {

@@ -82,7 +82,7 @@ impl Printer<'_> {
 
             Op::Load(access) => return self.load(access, inst),
             Op::Store(access) | Op::StoreAsync(access) => return self.store(access, inst),
-            Op::CommitCopies | Op::WaitCopies(_) => return,
+            Op::Assigned | Op::CommitCopies | Op::WaitCopies(_) => return,
             Op::Atomic((access, atomic)) => {
                 let global = self.is_argument(access);
                 self.update(access, inst, &updated(atomic, to, c, global))

@@ -14,12 +14,13 @@ pub(super) struct Steps<'a> {
     pub out: String,
     /// The file, the number and the text of each source line.
     pub lines: Vec<(&'a str, u32, &'a str)>,
-    /// What `print` writes between its operands.
+    /// What `print` writes between its operands, and the names of variables.
     pub texts: Vec<&'a str>,
     /// The bits in the first registers, sorted.
     pub constants: Vec<u64>,
     pub most_registers: usize,
     interface: &'a Interface,
+    ids: &'a Ids,
     line_numbers: FxHashMap<(FileId, u32), usize>,
     line: usize,
     /// Each variable's register. Those of a region are free again after it.
@@ -59,6 +60,7 @@ impl<'a> Steps<'a> {
             next_register: constants.len(),
             constants,
             interface,
+            ids: &body.ids,
             line_numbers: FxHashMap::default(),
             line: 0,
             registers: vec![0; body.ids.var_count()],
@@ -242,6 +244,12 @@ impl<'a> Steps<'a> {
                 numbers.extend(self.fate(results[0]));
             }
             Op::CompareSwap(_) => numbers.extend(self.fate(results[0])),
+            Op::Assigned => {
+                numbers.push(self.texts.len());
+                self.texts.push(
+                    args[0].as_var().and_then(|flag| self.ids.name(flag)).unwrap_or_default(),
+                );
+            }
             Op::Print(format) => self.pieces(format, args),
             _ => {}
         }

@@ -97,7 +97,7 @@ impl Lowerer {
     fn bind_templates(&mut self, templates: &[(usize, Binding)], vars: &mut Vec<crate::ir::Var>) {
         let locals = Rc::clone(&self.frame().locals);
         for (slot, template) in templates {
-            let binding = self.instantiate(template, Some(&locals.names[*slot]), vars);
+            let binding = self.instantiate(template, Some(locals.name(*slot)), vars);
             self.frame_mut().env.set(*slot, binding);
         }
     }

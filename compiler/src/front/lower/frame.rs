@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins::is_builtin;
 use super::flow::Target;
@@ -11,9 +11,9 @@ use super::value::{Form, Num, Val};
 use super::{Lowerer, Result, Stop};
 use crate::diagnostic::Diagnostic;
 use crate::front::host::Scope;
-use crate::front::syntax::ast::{Def, Expr, ExprKind, Name};
-use crate::front::syntax::{Liveness, bound_names};
-use crate::ir::Value;
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::front::syntax::{Liveness, Node, bound_names};
+use crate::ir::{Op, Value};
 use crate::request::Promotion;
 use crate::source::{Origin, Span};
 
@@ -49,7 +49,8 @@ pub(super) struct Mode {
 
 impl Mode {
     /// The library's results must not depend on the kernel's options.
-    pub const LIBRARY: Self = Self { promotion: Promotion::Weak, fuse: false, fastmath: false, wide_halves: false };
+    pub const LIBRARY: Self =
+        Self { promotion: Promotion::Weak, fuse: false, fastmath: false, wide_halves: false };
 }
 
 /// A function's variables. Its parameters come first.
@@ -58,6 +59,9 @@ pub(super) struct Locals {
     pub names: Vec<Name>,
     pub live: Liveness,
     slots: FxHashMap<Name, usize>,
+    /// The slots, in order, of the variables that may be read while they are unassigned. Each has
+    /// a flag that says whether it is assigned, in a slot after those of the variables.
+    flagged: Vec<usize>,
 }
 
 impl Locals {
@@ -70,7 +74,32 @@ impl Locals {
                 locals.names.len() - 1
             });
         }
+        let mut deleted = FxHashSet::default();
+        def.body.iter().for_each(|stmt| {
+            Node::Stmt(stmt).walk(&mut |node| {
+                if matches!(node, Node::Stmt(Stmt { kind: StmtKind::Delete(_), .. })) {
+                    deleted.extend(node.bound_names());
+                }
+            });
+        });
+        let is_read_early =
+            |name: &str| def.body.first().is_some_and(|first| locals.live.at_top_of(first, name));
+        let needs_flag = |&slot: &usize| {
+            let name = &locals.names[slot];
+            deleted.contains(name) || slot >= def.params.len() && is_read_early(name)
+        };
+        locals.flagged = (0..locals.names.len()).filter(needs_flag).collect();
         locals
+    }
+
+    /// The slot of the flag that says whether the variable in `slot` is assigned, if it has one.
+    pub fn flag(&self, slot: usize) -> Option<usize> {
+        Some(self.names.len() + self.flagged.binary_search(&slot).ok()?)
+    }
+
+    /// The variable that `slot` holds, or is the flag of.
+    pub fn name(&self, slot: usize) -> &Name {
+        &self.names[slot.checked_sub(self.names.len()).map_or(slot, |flag| self.flagged[flag])]
     }
 
     pub fn slot(&self, name: &str) -> Option<usize> {
@@ -92,7 +121,10 @@ pub(super) struct Env {
 impl Env {
     pub fn new(locals: &Locals) -> Self {
         let empty = Rc::new([const { Binding::Unbound }; CHUNK]);
-        Self { chunks: vec![empty; locals.names.len().div_ceil(CHUNK)], raised: false }
+        let flags = locals.names.len()..locals.names.len() + locals.flagged.len();
+        let mut env = Self { chunks: vec![empty; flags.end.div_ceil(CHUNK)], raised: false };
+        flags.for_each(|slot| env.set(slot, Binding::Bound(Value::FALSE.into(), Span::default())));
+        env
     }
 
     pub fn get(&self, slot: usize) -> &Binding {
@@ -147,19 +179,40 @@ impl Lowerer {
         let span = self.build.span;
         match self.variable(name) {
             // Python's is used up by its first loop, and this would start again.
-            Some(Binding::Bound(Val::Compound(Form::Enumerate | Form::Zip | Form::Reversed, _), _))
-                if !self.host.sources.is_library(self.frame().def.span) =>
-            {
-                let error = self.error(format!("`{name}` is an iterator, which a variable can't keep"));
-                Err(error.help("write its `zip`, `enumerate` or `reversed` in the `for` itself").into())
+            Some(Binding::Bound(
+                Val::Compound(Form::Enumerate | Form::Zip | Form::Reversed, _),
+                _,
+            )) if !self.host.sources.is_library(self.frame().def.span) => {
+                let error =
+                    self.error(format!("`{name}` is an iterator, which a variable can't keep"));
+                Err(error
+                    .help("write its `zip`, `enumerate` or `reversed` in the `for` itself")
+                    .into())
             }
-            Some(Binding::Bound(val, _)) => Ok(val.clone()),
+            Some(Binding::Bound(val, _)) => {
+                let val = val.clone();
+                self.note_read(name);
+                Ok(val)
+            }
             Some(Binding::Unbound) => self.fail(format!("`{name}` is used before it is assigned")),
             Some(Binding::Poisoned) => Err(Stop::ALREADY_REPORTED),
             Some(Binding::Conflict(sides)) => {
                 Err(conflict(&format!("`{name}`"), sides, span).into())
             }
             None => self.read_global(name),
+        }
+    }
+
+    /// Tells the sanitizer of a read of a variable that is unassigned on some paths.
+    fn note_read(&mut self, name: &str) {
+        let found = self.visible_frames().find_map(|frame| Some((frame, frame.locals.slot(name)?)));
+        if let Some((frame, slot)) =
+            found.filter(|(frame, _)| !self.host.sources.is_library(frame.def.span))
+            && let Some(flag) = frame.locals.flag(slot)
+            && let Some(&Val::Num(Num { value: is_assigned @ Value::Var(_), .. })) =
+                frame.env.get(flag).value()
+        {
+            self.build.perform(Op::Assigned, &[is_assigned]);
         }
     }
 
@@ -225,6 +278,10 @@ impl Lowerer {
             self.build.ids.suggest_name(var, name);
         }
         if let Some(slot) = self.frame().locals.slot(name) {
+            if let Some(flag) = self.frame().locals.flag(slot) {
+                let is_assigned = Value::bool(binding != Binding::Unbound);
+                self.frame_mut().env.set(flag, Binding::Bound(is_assigned.into(), Span::default()));
+            }
             self.frame_mut().env.set(slot, binding);
         }
     }

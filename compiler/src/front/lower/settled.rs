@@ -51,7 +51,8 @@ impl Lowerer {
     pub(super) fn carried_slots(&self, whole: &Stmt) -> Vec<usize> {
         let (frame, names) = (self.frame(), Node::Stmt(whole).bound_names());
         let live = names.iter().filter(|name| frame.locals.live.at_top_of(whole, name));
-        live.filter_map(|name| frame.locals.slot(name)).collect()
+        let slots = live.filter_map(|name| frame.locals.slot(name));
+        slots.flat_map(|slot| std::iter::once(slot).chain(frame.locals.flag(slot))).collect()
     }
 
     /// The first guess for each of those variables.

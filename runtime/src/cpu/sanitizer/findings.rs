@@ -13,6 +13,8 @@ use crate::{Finding, Place, lock};
 const RACE: &str = "RaceError";
 const EQUAL_STORES: &str = "RaceWarning";
 const UNWRITTEN: &str = "UnwrittenError";
+const FRESH_ZEROS: &str = "UnwrittenWarning";
+const UNASSIGNED: &str = "UnboundLocalError";
 const BARRIER: &str = "BarrierError";
 const WARP: &str = "WarpError";
 
@@ -75,14 +77,25 @@ impl<'a> Findings<'a> {
 
     pub fn unwritten(&mut self, spot: Spot, access: &Access, offset: i64) {
         let setting = self.setting;
-        let help = match setting.listing.arrays[access.array].space {
-            Space::Local(_) => "store to it first; Numba leaves a fresh local array undefined",
-            _ => "store to it first; a block's shared memory starts with unspecified contents",
+        let (exception, help) = match setting.listing.arrays[access.array].space {
+            Space::Local(_) => {
+                (FRESH_ZEROS, "it is zero here, but Numba leaves a fresh local array undefined")
+            }
+            _ => (
+                UNWRITTEN,
+                "store to it first; a block's shared memory starts with unspecified contents",
+            ),
         };
-        self.add_symptom(UNWRITTEN, &[self.deed(spot, deed(access.kind))], help, || {
+        self.add_symptom(exception, &[self.deed(spot, deed(access.kind))], help, || {
             let element = setting.element(access.array, offset, access.bytes);
             format!("{element} is read before anything has written it")
         });
+    }
+
+    pub fn unassigned(&mut self, spot: Spot, name: &str) {
+        let message = || format!("'{name}' is read before anything is assigned to it");
+        let help = "give it a value on every path that leads here";
+        self.add(UNASSIGNED, &[self.deed(spot, "reads it")], help, message);
     }
 
     pub fn out_of_bounds(&mut self, spot: Spot, array: usize) {
@@ -202,7 +215,9 @@ impl<'a> Findings<'a> {
         let blamed = Vec::from_iter(causes.flat_map(|entry| entry.lines));
         self.entries.retain(|entry| entry.explained_at.is_none_or(|line| !blamed.contains(&line)));
         let mut findings = Vec::from_iter(self.entries.into_iter().map(|entry| entry.finding));
-        findings.extract_if(.., |finding| finding.exception == EQUAL_STORES).for_each(warn);
+        let is_warning =
+            |finding: &mut Finding| matches!(finding.exception, EQUAL_STORES | FRESH_ZEROS);
+        findings.extract_if(.., is_warning).for_each(warn);
         findings
     }
 }

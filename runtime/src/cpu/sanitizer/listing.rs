@@ -6,7 +6,7 @@ pub struct Listing {
     pub arrays: &'static [Declared],
     /// The file, the number and the text of each source line.
     pub lines: &'static [(&'static str, u32, &'static str)],
-    /// What `print` writes between its operands.
+    /// What `print` writes between its operands, and the names of variables.
     pub texts: &'static [&'static str],
     /// The bits in a thread's first registers.
     pub constants: &'static [u64],

@@ -51,6 +51,11 @@ pub(super) enum Action {
         size: usize,
         site: u64,
     },
+    /// A read of a variable, which is unassigned unless `flag` is true.
+    Assigned {
+        flag: usize,
+        name: &'static str,
+    },
     Access(Access),
     Clear {
         array: usize,
@@ -227,6 +232,9 @@ impl Reader<'_> {
             ("shared_bytes", &[to]) => given(to, Given::SharedBytes),
             ("check", &[ok, index, size, site]) => {
                 Action::Check { ok, index, size, site: site as u64 }
+            }
+            ("assigned", &[flag, name]) => {
+                Action::Assigned { flag, name: self.listing.texts[name] }
             }
             ("clear", &[array]) => Action::Clear { array },
             ("fence", _) => Action::Fence { whole_device: variant != "block" },

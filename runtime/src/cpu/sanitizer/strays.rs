@@ -96,7 +96,7 @@ fn mere_choice(steps: &[Step], branch: usize) -> Option<Range<usize>> {
     let (mut at, mut end) = (branch, branch + 1);
     while at < end {
         match steps[at].action {
-            Action::Compute { .. } | Action::Given { .. } => {}
+            Action::Compute { .. } | Action::Given { .. } | Action::Assigned { .. } => {}
             Action::Goto { step } | Action::Unless { step, .. } if step > at => end = end.max(step),
             _ => return None,
         }

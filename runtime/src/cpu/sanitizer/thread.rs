@@ -153,6 +153,11 @@ impl<'a> Thread<'a> {
                 launch.fault.get_or_insert(RawFault { site, index, size, block, thread });
                 self.has_faulted = true;
             }
+            Action::Assigned { flag, name } => {
+                if self.registers[flag] == 0 {
+                    launch.findings.unassigned(self.spot(), name);
+                }
+            }
             Action::Clear { array } => {
                 self.locals.resize_with(self.setting.listing.arrays.len(), Memory::none);
                 self.locals[array] = Memory::new(self.setting, array);
