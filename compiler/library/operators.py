@@ -9,9 +9,10 @@ from math.representation import isfinite
 from math.roots import hypot
 from math.trigonometric import sincos
 
+from intrinsics import clz, copysign, float64, floor, int64, like, rint, select, to_bits, uint64
+
 from double_word import exact_sum
 from floats import from_bits
-from intrinsics import clz, copysign, float64, floor, int64, like, rint, select, to_bits, uint64
 
 # Beyond this exponent, repeated squaring would pile up too many roundings.
 SQUARING_LIMIT = 0x10000

@@ -4,13 +4,14 @@
 //! mistake. All are compiled for `(x: &[f32], y: &mut [f32], table: &mut Array<i32, 2>, n: i64)`.
 
 mod habits;
+mod numpy_types;
 mod saved_files;
 
 use std::fs;
 use std::path::Path;
 
 use chalco_compiler::{
-    Body, Dtype, Element, Options, Outcome, Param, ParamType, Promotion, Request,
+    Body, Dtype, Element, Field, Options, Outcome, Param, ParamType, Promotion, Record, Request,
 };
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sources");
@@ -24,9 +25,22 @@ fn compile_body(folder: &Path, body: Body, options: Options) -> Outcome {
     let table = ParamType::Array { element: Element::Number(Dtype::I32), rank: 2, mutable: true };
     let count = ParamType::Value(Element::Number(Dtype::I64));
     let params = [("x", slice(false)), ("y", slice(true)), ("table", table), ("n", count)];
+    compile_for(&params, folder, body, options)
+}
+
+fn inline(text: &str) -> Body {
+    Body::Inline { text: text.into(), file: "kernel.rs".into(), folder: FOLDER.into(), line: 1 }
+}
+
+fn compile_for(
+    params: &[(&str, ParamType)],
+    folder: &Path,
+    body: Body,
+    options: Options,
+) -> Outcome {
     chalco_compiler::compile(&Request {
         name: "kernel".into(),
-        params: params.map(|(name, ty)| Param { name: name.into(), ty }).into(),
+        params: params.iter().cloned().map(|(name, ty)| Param { name: name.into(), ty }).collect(),
         body,
         root: folder.into(),
         consts: Vec::new(),
@@ -51,9 +65,40 @@ fn errors(file: &str) -> String {
 
 #[test]
 fn mistakes_are_explained() {
-    for topic in ["annotations", "calls", "intrinsics", "names", "operands", "syntax", "weak"] {
+    for topic in [
+        "annotations",
+        "calls",
+        "intrinsics",
+        "lookalikes",
+        "names",
+        "operands",
+        "rebinding",
+        "syntax",
+        "weak",
+    ] {
         insta::assert_snapshot!(topic, errors(&format!("{topic}.py")), "errors");
     }
+}
+
+#[test]
+fn a_record_and_its_arrays_are_not_tuples() {
+    let field = Field { name: "v".into(), element: Element::Number(Dtype::F32), shape: vec![3] };
+    let record = Element::Record(Record { name: "Body".into(), fields: vec![field] });
+    let body = inline(
+        "a = p.v + p.v\nb = p.v[1:] < p.v[:2]\nc = p + p\nd = not p.v\ne = p.v[0] + len(p.v)",
+    );
+    let outcome =
+        compile_for(&[("p", ParamType::Value(record))], FOLDER.as_ref(), body, Options::default());
+    let expected = [
+        "`+` can't be used on an array of 3 and an array of 3",
+        "an array of 2 can't be compared with an array of 2",
+        "`+` can't be used on a record and a record",
+        "an array of 3 is neither true nor false",
+    ];
+    assert_eq!(
+        Vec::from_iter(outcome.errors.iter().flat_map(|it| it.full.lines().next())),
+        expected
+    );
 }
 
 fn warnings(name: &str, promotion: Option<Promotion>) -> String {

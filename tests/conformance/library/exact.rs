@@ -65,7 +65,6 @@ fn integer_exponents_known_only_at_run_time() {
         (0, 0, 1, 1.0),
         (2, -3, 0, 0.125),
         (-1, -3, -1, -1.0),
-        (0, -1, i64::MIN, f32::INFINITY),
         (-1, 0x100_0001, -1, -1.0),
         (2, 200, 0, f32::INFINITY),
         (1, i64::MIN, 1, 1.0),
@@ -77,6 +76,8 @@ fn integer_exponents_known_only_at_run_time() {
             let found = (whole.to_vec()?[0], real.to_vec()?[0]);
             assert_eq!(found, (expected_whole, expected_real), "{base} ** {n}");
         }
+        powers(device.grid(1, 1), 0, -1, &mut whole, &mut real)?;
+        assert!(device.synchronize().unwrap_err().to_string().starts_with("ZeroDivisionError"));
         Ok(())
     });
 }

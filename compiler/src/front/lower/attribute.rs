@@ -37,9 +37,7 @@ impl Lowerer {
                 let known: Vec<&str> = match owner {
                     Val::Num(_) => vec!["real", "imag"],
                     Val::Array(_) => ARRAY_ATTRIBUTES.into(),
-                    Val::Compound(form, _) => {
-                        form.fields().iter().map(|field| &**field).collect()
-                    }
+                    Val::Compound(form, _) => form.fields().iter().map(|field| &**field).collect(),
                     _ => Vec::new(),
                 };
                 let error = self.error(format!("{owner} has no attribute `{name}`"));

@@ -45,8 +45,12 @@ impl Lowerer {
             ExprKind::Str(text) => Ok(Val::object(Object::Str(text.clone()))),
             ExprKind::Name(name) => self.read(name),
             ExprKind::Tuple(items) | ExprKind::List(items) => {
-                let form = if matches!(expr.kind, ExprKind::List(_)) { Form::List } else { Form::Tuple };
-                Ok(Val::Compound(form, self.items(items)?.into_iter().map(|(val, _)| val).collect()))
+                let form =
+                    if matches!(expr.kind, ExprKind::List(_)) { Form::List } else { Form::Tuple };
+                Ok(Val::Compound(
+                    form,
+                    self.items(items)?.into_iter().map(|(val, _)| val).collect(),
+                ))
             }
             ExprKind::Attribute { value, name } => {
                 let owner = self.expr(value)?;

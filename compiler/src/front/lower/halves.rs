@@ -15,7 +15,8 @@ use crate::request::{Dtype, Promotion};
 const HALF_RANGE: RangeInclusive<f64> = 1.0 / 16384.0..=65504.0;
 
 /// The functions that add their arguments to a total.
-const SUMS: [&str; 5] = [".sum", ".inclusive_scan", ".exclusive_scan", ".atomic.add", ".atomic.sub"];
+const SUMS: [&str; 5] =
+    [".sum", ".inclusive_scan", ".exclusive_scan", ".atomic.add", ".atomic.sub"];
 
 impl Num {
     /// Marks a constant as a literal, if a 16-bit float neither overflows nor underflows on it.
@@ -80,7 +81,11 @@ impl Lowerer {
     }
 
     /// Runs `body` with its arithmetic on 16-bit floats done in `F32`, or not.
-    pub(super) fn with_wide_halves<T>(&mut self, wide: bool, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn with_wide_halves<T>(
+        &mut self,
+        wide: bool,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let wide = wide && self.promotion() == Promotion::Weak;
         let outer = std::mem::replace(&mut self.frame_mut().mode.wide_halves, wide);
         let result = body(self);
@@ -96,7 +101,8 @@ impl Lowerer {
     /// The operand of `op` whose other operand is `other`. A term of a wide sum is computed in
     /// `F32`, so that the product in `total += a * b` can't overflow.
     pub(super) fn term(&mut self, term: &Expr, op: BinOp, other: Option<&Val>) -> Result<Val> {
-        let is_wide = matches!(op, BinOp::Add | BinOp::Sub) && other.is_some_and(Val::is_wide_total);
+        let is_wide =
+            matches!(op, BinOp::Add | BinOp::Sub) && other.is_some_and(Val::is_wide_total);
         self.with_wide_halves(is_wide || self.frame().mode.wide_halves, |this| this.expr(term))
     }
 
@@ -119,7 +125,8 @@ impl Lowerer {
         let bits = self.encode(near, x.dtype());
         let build = &mut self.build;
         let (size, near_size) = (build.unary(Op::Abs, x.value), build.unary(Op::Abs, near));
-        let (grows, shrinks) = (build.test(Op::Lt, size, near_size), build.test(Op::Lt, near_size, size));
+        let (grows, shrinks) =
+            (build.test(Op::Lt, size, near_size), build.test(Op::Lt, near_size, size));
         let [bits, grows, shrinks] = [bits, grows, shrinks].map(|it| build.cast(it, Type::U32));
         let step = build.binary(Op::Sub, grows, shrinks);
         let stepped = build.binary(Op::Add, bits, step);

@@ -19,7 +19,9 @@ impl Lowerer {
                 let part = self.index(view, index, written)?;
                 Ok(self.load(part))
             }
-            Val::Compound(Form::Named(_) | Form::Record(_), _) if let Some(name) = index.as_str() => {
+            Val::Compound(Form::Named(_) | Form::Record(_), _)
+                if let Some(name) = index.as_str() =>
+            {
                 self.attribute(container, name)
             }
             Val::Compound(form, items) if container.as_tuple().is_some() => {
@@ -217,7 +219,13 @@ impl Lowerer {
         Ok(self.build.cast(value, Type::I64))
     }
 
-    fn index_tuple(&mut self, form: &Form, items: &[Val], index: &Val, written: Span) -> Result<Val> {
+    fn index_tuple(
+        &mut self,
+        form: &Form,
+        items: &[Val],
+        index: &Val,
+        written: Span,
+    ) -> Result<Val> {
         let length = Value::i64(items.len() as i64);
         if let Val::Compound(Form::Slice, bounds) = index {
             let (start, count, step) = self.slice(bounds, length)?;

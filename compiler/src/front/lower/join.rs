@@ -143,10 +143,11 @@ impl Lowerer {
                 view.into()
             }
             (Val::Compound(form, first), Val::Compound(other, second))
-                if form == other && first.len() == second.len() =>
+                if let Some(form) = form.unified(other)
+                    && first.len() == second.len() =>
             {
                 let items = first.iter().zip(second.iter()).map(|(x, y)| self.unify(x, y));
-                Val::Compound(form.clone(), items.collect::<Option<_>>()?)
+                Val::Compound(form, items.collect::<Option<_>>()?)
             }
             _ => return None,
         })

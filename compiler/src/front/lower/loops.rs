@@ -58,7 +58,8 @@ impl Lowerer {
                     let carried = this.carried_slots(whole);
                     for at in 0..*count {
                         for &slot in &carried {
-                            let binding = this.frame().env.get(slot).map(|val| this.accumulator(val));
+                            let binding =
+                                this.frame().env.get(slot).map(|val| this.accumulator(val));
                             this.frame_mut().env.set(slot, binding);
                         }
                         this.block(|this, next| {

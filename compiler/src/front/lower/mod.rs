@@ -122,7 +122,12 @@ impl Lowerer {
             env: Env::new(&Locals::default()),
             enclosing: None,
             scope: kernel.scope.clone(),
-            mode: Mode { promotion, fuse: !options.no_fma, fastmath: options.fastmath, wide_halves: false },
+            mode: Mode {
+                promotion,
+                fuse: !options.no_fma,
+                fastmath: options.fastmath,
+                wide_halves: false,
+            },
             call: kernel.def.span,
             arguments: Vec::new(),
             exit: None,

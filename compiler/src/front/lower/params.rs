@@ -99,7 +99,8 @@ impl Lowerer {
 
     fn by_value(&mut self, name: &str, element: &Element, shape: &[u64]) -> Val {
         if let Some((&extent, inner)) = shape.split_first() {
-            let items = (0..extent).map(|at| self.by_value(&format!("{name}_{at}"), element, inner));
+            let items =
+                (0..extent).map(|at| self.by_value(&format!("{name}_{at}"), element, inner));
             return Val::Compound(Form::Subarray, items.collect());
         }
         match element {

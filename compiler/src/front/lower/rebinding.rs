@@ -61,7 +61,8 @@ impl Lowerer {
             let is_deliberate = match self.variable(&name).and_then(|it| it.value()) {
                 // After `y = y[1:]` or a swap, some variable still holds it.
                 Some(Val::Array(_)) => {
-                    let mut held = (0..frame.locals.names.len()).map(|slot| frame.env.get(slot).value());
+                    let mut held =
+                        (0..frame.locals.names.len()).map(|slot| frame.env.get(slot).value());
                     let holds = |val| matches!(val, Some(&Val::Array(ref view)) if view.roots.contains(&rebinding.array));
                     !is_param || held.any(holds)
                 }

@@ -5,10 +5,18 @@ use std::rc::Rc;
 use super::join::Binding;
 use super::value::{Closure, Form, Static, Val};
 use super::{Lowerer, Result};
+use crate::diagnostic::Diagnostic;
+use crate::front::annotations;
 use crate::front::host::Object;
-use crate::front::syntax::ast::{BinOp, Def, Expr, ExprKind, Import, Stmt, StmtKind};
+use crate::front::syntax::ast::{BinOp, Def, Expr, ExprKind, Import, Name, Stmt, StmtKind};
 use crate::front::syntax::bound_names;
 use crate::ir::Value;
+
+/// The decorators that only say that a function is compiled.
+const JITS: [&str; 4] = ["cuda.jit", "numba.jit", "numba.njit", "pyccel.decorators.device"];
+/// Their options that a function gives the right values without.
+const JIT_OPTIONS: [&str; 7] =
+    ["device", "inline", "forceinline", "fastmath", "cache", "debug", "lineinfo"];
 
 impl Lowerer {
     /// Translates what can be reached of `body`. After an error it goes on with the next statement.
@@ -55,6 +63,7 @@ impl Lowerer {
             }
             StmtKind::Raise(exception) => self.raise(exception.as_ref())?,
             StmtKind::Def(def) => {
+                self.check_decorators(def)?;
                 let closure = self.closure(def)?;
                 self.assign_name(&def.name, closure);
             }
@@ -152,7 +161,9 @@ impl Lowerer {
             let old = self.expr(target)?;
             if matches!(old, Val::Compound(Form::List, _)) {
                 let error = self.error("a list can't be changed in place");
-                return Err(error.help(format!("make a new one with `{name} = {name} {} ..`", op.symbol())).into());
+                return Err(error
+                    .help(format!("make a new one with `{name} = {name} {} ..`", op.symbol()))
+                    .into());
             }
             let operand = self.term(value, op, Some(&old))?;
             let new = self.binary(op, &old, &operand)?;
@@ -219,6 +230,27 @@ impl Lowerer {
             Some(Ok(Val::Static(Static(Object::Str(text))))) => text.to_string(),
             _ => self.host.sources.text(expr.span).to_owned(),
         }
+    }
+
+    /// A function that is defined in a kernel may only have decorators that leave it as it is.
+    fn check_decorators(&mut self, def: &Def) -> Result<()> {
+        annotations::refuse_decorators(&self.host.sources, def)?;
+        for decorator in &def.decorators {
+            let (callee, has_signature) = match &decorator.kind {
+                ExprKind::Call { callee, args, keywords } => {
+                    let is_option = |(name, _): &(Name, Expr)| JIT_OPTIONS.contains(&&**name);
+                    (&**callee, !(args.is_empty() && keywords.iter().all(is_option)))
+                }
+                _ => (decorator, false),
+            };
+            let is_jit = matches!(self.expr(callee)?, Val::Static(Static(Object::External(path))) if JITS.contains(&&*path));
+            if !is_jit || has_signature {
+                let message = "inside a kernel the only decorator is `cuda.jit`, with no signature";
+                let error = Diagnostic::at(decorator.span, message);
+                return Err(error.help("define the function at the top of a module").into());
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn closure(&mut self, def: &Rc<Def>) -> Result<Val> {

@@ -87,6 +87,16 @@ impl Form {
         }
     }
 
+    /// The form of a variable that holds either. Different sequences keep only what they share,
+    /// which is all that a `Subarray` has.
+    pub fn unified(&self, other: &Self) -> Option<Self> {
+        let is_unnamed = |form| matches!(form, &Self::Tuple | &Self::List | &Self::Subarray);
+        if self == other {
+            return Some(self.clone());
+        }
+        (is_unnamed(self) && is_unnamed(other)).then_some(Self::Subarray)
+    }
+
     /// What a slice of such a sequence is.
     pub fn sliced(&self) -> Self {
         if matches!(self, Self::List | Self::Subarray) { self.clone() } else { Self::Tuple }

@@ -58,7 +58,8 @@ impl Lowerer {
     fn floats(&mut self, args: &[Val]) -> Result<(Vec<Num>, Kind)> {
         let nums = args.iter().map(|arg| self.real(arg)).collect::<Result<Vec<_>>>()?;
         let kinds = nums.iter().map(|num| num.kind);
-        let first = kinds.clone().filter(|kind| !kind.dtype.is_integral()).min_by_key(|kind| kind.weak);
+        let first =
+            kinds.clone().filter(|kind| !kind.dtype.is_integral()).min_by_key(|kind| kind.weak);
         let kind = kinds.fold(first.unwrap_or(Kind::PYTHON_FLOAT), |a, b| self.common_kind(a, b));
         Ok((nums.into_iter().map(|num| self.convert(num, kind)).collect(), kind))
     }

@@ -71,6 +71,9 @@ impl Lowerer {
             return self.fail(format!("{array} has no `{}`", name.trim_start_matches('f')));
         };
         if name != "sum" {
+            if dtype.is_complex() {
+                return self.fail("complex numbers have no order");
+            }
             return self.call_library("arrays", &format!("array_{name}"), vec![array.clone()]);
         }
         let total = self.promotion().arithmetic(dtype.into(), dtype.into()).widened();

@@ -131,7 +131,9 @@ impl Lowerer {
         }
         let val = match &args.positional[..] {
             [] => Val::int(0),
-            [(val, _)] if val.as_str().is_some() && !dtype.is_integral() => self.parse_float(val)?,
+            [(val, _)] if val.as_str().is_some() && !dtype.is_integral() => {
+                self.parse_float(val)?
+            }
             [(val, _)] => val.clone(),
             [(real, _), (imag, _)] if dtype.is_complex() => self.make_complex(real, imag)?,
             _ => return self.fail(format!("`{}` takes one number", dtype.name())),

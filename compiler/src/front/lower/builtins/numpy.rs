@@ -44,7 +44,8 @@ pub(super) const BUILTINS: &[Builtin] = &[
         Lowerer::ufunc_comparison,
     ),
     Builtin("numpy.logical_and .logical_or .logical_xor", "x1 x2", |this, call| {
-        let (a, b) = (this.coerce(&call.args[0], Dtype::Bool)?, this.coerce(&call.args[1], Dtype::Bool)?);
+        let (a, b) =
+            (this.coerce(&call.args[0], Dtype::Bool)?, this.coerce(&call.args[1], Dtype::Bool)?);
         this.operator(call.name, &a.into(), &b.into())
     }),
     Builtin("numpy.logical_not", "x", |this, call| {
@@ -53,7 +54,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("numpy.bitwise_and .bitwise_or .bitwise_xor", "x1 x2", |this, call| {
         this.integer_ufunc(call, Dtype::Bool)
     }),
-    Builtin("numpy.left_shift .right_shift", "x1 x2", |this, call| this.integer_ufunc(call, Dtype::I8)),
+    Builtin("numpy.left_shift .right_shift", "x1 x2", |this, call| {
+        this.integer_ufunc(call, Dtype::I8)
+    }),
     Builtin("numpy.invert .bitwise_not", "x", |this, call| {
         let wide = this.unary(UnaryOp::Invert, &call.args[0])?;
         Ok(this.coerce(&wide, this.integer(&call.args[0])?.dtype())?.into())
@@ -62,7 +65,8 @@ pub(super) const BUILTINS: &[Builtin] = &[
         let (args, kind) = this.ufunc_operands(call, Dtype::I8)?;
         // Squaring is more exact than the polar form.
         let squares = kind.dtype.is_complex() && this.number(&call.args[1])?.dtype().is_integral();
-        let power = this.binary(BinOp::Pow, &args[0], if squares { &call.args[1] } else { &args[1] })?;
+        let power =
+            this.binary(BinOp::Pow, &args[0], if squares { &call.args[1] } else { &args[1] })?;
         this.wrapped(&power, kind)
     }),
     Builtin("numpy.abs .absolute", "x", |this, call| {

@@ -33,9 +33,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("builtins.complex", "real imag?", |this, call| {
         this.make_complex(&call.args[0], &call.args[1])
     }),
-    Builtin("builtins.abs operator.abs", "x", |this, call| {
-        this.abs(&call.args[0])
-    }),
+    Builtin("builtins.abs operator.abs", "x", |this, call| this.abs(&call.args[0])),
     Builtin("builtins.min", "*", |this, call| this.extreme_of(Op::Min, call)),
     Builtin("builtins.max", "*", |this, call| this.extreme_of(Op::Max, call)),
     Builtin("builtins.sum", "items start?", Lowerer::sum),
@@ -56,9 +54,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("operator.neg", "a", |this, call| this.unary(UnaryOp::Minus, &call.args[0])),
     Builtin("operator.pos", "a", |this, call| this.unary(UnaryOp::Plus, &call.args[0])),
     Builtin("operator.invert", "a", |this, call| this.unary(UnaryOp::Invert, &call.args[0])),
-    Builtin("operator.not_", "a", |this, call| {
-        this.unary(UnaryOp::Not, &call.args[0])
-    }),
+    Builtin("operator.not_", "a", |this, call| this.unary(UnaryOp::Not, &call.args[0])),
 ];
 
 impl Lowerer {
@@ -234,7 +230,8 @@ impl Lowerer {
     }
 
     fn sum(&mut self, call: &Call) -> Result<Val> {
-        let mut start = if call.args[1].is_none() { Val::int(0) } else { call.args[1].widened().held() };
+        let mut start =
+            if call.args[1].is_none() { Val::int(0) } else { call.args[1].widened().held() };
         if call.args[0].as_tuple().is_none() {
             // The library has weak promotion, so the total gets its type here.
             if let (Val::Array(view), Val::Num(num)) = (&call.args[0], &start)
