@@ -13,14 +13,14 @@
 //! The last [`Code::surplus_words`] say how many threads of the last block must not run, along x, y
 //! and z.
 //!
-//! The header holds the device address of the stream's *slot*, a nonzero launch number that the
-//! stream never repeats, and a token that identifies the kernel. A CPU kernel ignores it.
+//! The header holds the device address of the launch's *slot*, a nonzero launch number that isn't
+//! in the slot yet, and a token that identifies the kernel. A CPU kernel ignores it.
 //!
 //! A PTX module that starts with [`MERGED_BLOCKS`] and a number does the work of that many blocks
 //! along x in each real block. It can't fault, and gets the launch's own count for its token.
 //!
 //! The slot is [`SLOT_WORDS`] words of device memory: the number of the last launch that faulted,
-//! the device address of the stream's *report*, and the grid barrier's counter, which is zero when
+//! the device address of the launch's *report*, and the grid barrier's counter, which is zero when
 //! a cooperative launch starts. The report is [`REPORT_WORDS`] words of mapped host memory: a
 //! "full" flag, the token, then a [`RawFault`]. The first thread of a launch to fault fills the
 //! report unless it is full, and sets the flag last. The host clears the flag once it has read it.
@@ -33,9 +33,9 @@ pub const HEADER_WORDS: usize = 3;
 pub const MAX_INLINE_WORDS: usize = 512;
 /// The start of a PTX module whose grid is smaller than the launch's.
 pub const MERGED_BLOCKS: &str = "// Merged blocks: ";
-/// The size of a stream's slot.
+/// The size of a slot.
 pub const SLOT_WORDS: usize = 3;
-/// The size of a stream's report.
+/// The size of a report.
 pub const REPORT_WORDS: usize = 11;
 /// The site that the CPU reports when a launch can never end.
 pub(crate) const DEADLOCK_SITE: u64 = u64::MAX;

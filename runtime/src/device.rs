@@ -176,11 +176,12 @@ impl Device {
         stream::with_default(self, |queue| Event::record(self, queue))
     }
 
-    /// Waits for all streams, then returns the fault of the calling thread's default one, if any.
+    /// Waits for all streams, then returns the faults that a wait on the calling thread's default
+    /// one would.
     pub fn synchronize(&self) -> Result<()> {
         capture::refuse("a wait")?;
         self.backend().synchronize()?;
-        stream::with_default(self, |queue| queue.synchronize())
+        stream::synchronize_default(self)
     }
 
     /// A buffer holding a copy of `data`.

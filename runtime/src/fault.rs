@@ -18,6 +18,7 @@ struct Details {
     place: Place,
     calls: &'static [(&'static str, u32)],
     findings: Vec<Finding>,
+    others: u64,
 }
 
 /// Stands in when a report names no site, which only a stray write through a raw pointer causes.
@@ -57,24 +58,43 @@ impl Fault {
         let [block, thread] = [raw.block, raw.thread].map(|index| index.map(|at| at as usize));
         let place = Place { file: site.file, line: site.line, block, thread };
         let kernel = code.map_or("<unknown>", |code| code.name);
-        let (calls, findings) = (site.calls, Vec::new());
-        Fault(Box::new(Details { kernel, exception, message, place, calls, findings }))
+        let (calls, findings, others) = (site.calls, Vec::new(), 0);
+        Fault(Box::new(Details { kernel, exception, message, place, calls, findings, others }))
     }
 
     pub(crate) fn of_findings(findings: Vec<Finding>) -> Option<Fault> {
         let Finding { kernel, exception, message, places, .. } = findings.first()?.clone();
-        let (place, calls) = (places[0], &[]);
-        Some(Fault(Box::new(Details { kernel, exception, message, place, calls, findings })))
+        let (place, calls, others) = (places[0], &[], 0);
+        Some(Fault(Box::new(Details {
+            kernel,
+            exception,
+            message,
+            place,
+            calls,
+            findings,
+            others,
+        })))
     }
 
-    /// If both are the sanitizer's, takes over what is new in the later one.
-    pub(crate) fn add_findings(&mut self, later: Fault) {
+    /// Counts a later fault. If both are the sanitizer's, takes over its new findings instead.
+    pub(crate) fn absorb(&mut self, later: Fault) {
+        let is_listed = !self.findings().is_empty() && !later.findings().is_empty();
+        self.count_others(later.others() + u64::from(!is_listed));
         let known = &mut self.0.findings;
         for finding in later.0.findings {
-            if !known.is_empty() && !known.iter().any(|old| old.repeats(&finding)) {
+            if is_listed && !known.iter().any(|old| old.repeats(&finding)) {
                 known.push(finding);
             }
         }
+    }
+
+    pub(crate) fn count_others(&mut self, count: u64) {
+        self.0.others += count;
+    }
+
+    /// How many other launches' faults the same wait has taken. Only this one's is described.
+    pub fn others(&self) -> u64 {
+        self.0.others
     }
 
     /// The Python exception's class, such as `IndexError`.
@@ -127,7 +147,18 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { kernel, exception, message, place, calls, findings } = &*self.0;
+        self.describe(f)?;
+        match self.others() {
+            0 => Ok(()),
+            1 => f.write_str("\n  and 1 other launch faulted"),
+            count => write!(f, "\n  and {count} other launches faulted"),
+        }
+    }
+}
+
+impl Fault {
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { kernel, exception, message, place, calls, findings, .. } = &*self.0;
         if !findings.is_empty() {
             return f
                 .write_str(&Vec::from_iter(findings.iter().map(Finding::to_string)).join("\n"));

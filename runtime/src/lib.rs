@@ -24,6 +24,10 @@
 //! | `nccl`, `ndarray` | those libraries, in [`interop`] |
 //! | `nvtx` | the annotations of [`profile`]. It needs libclang and a C compiler to build |
 
+// The unit tests declare kernels.
+#[cfg(test)]
+extern crate self as chalco;
+
 mod abi;
 mod backend;
 mod cpu;
@@ -41,6 +45,7 @@ mod properties;
 pub mod random;
 mod resources;
 mod stream;
+mod taint;
 mod tell;
 #[cfg(test)]
 mod tests;

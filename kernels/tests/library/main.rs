@@ -1,5 +1,6 @@
 //! Each routine against a plain reference, on each device.
 
+mod faults;
 mod graphs;
 mod harness;
 mod histogram;

@@ -1,7 +1,7 @@
 //! The CPU device. Its memory is the heap, and its work is done before each call returns.
 
 use std::alloc::{self, Layout};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Instant;
 use std::{fmt, ptr, thread};
 
@@ -10,6 +10,7 @@ use super::{Backend, RawEvent, RawStream, own_event};
 use crate::abi::Geometry;
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
+use crate::taint::FaultLog;
 use crate::{Error, Fault, Properties, Result, cpu, lock};
 
 /// The limits that vary between GPUs are those of a large one, so that what it runs runs here.
@@ -104,8 +105,7 @@ impl RawEvent for HostEvent {
 #[derive(Default)]
 struct HostStream {
     host: Host,
-    /// The first unclaimed fault, and the number of its launch.
-    fault: Mutex<Option<(Fault, u64)>>,
+    log: Arc<FaultLog>,
 }
 
 impl RawStream for HostStream {
@@ -162,10 +162,7 @@ impl RawStream for HostStream {
             }
         };
         if let Some(fault) = fault {
-            match &mut *lock(&self.fault) {
-                Some((first, _)) => first.add_findings(fault),
-                none => *none = Some((fault, number)),
-            }
+            self.log.add(number, fault);
         }
         Ok(())
     }
@@ -191,12 +188,8 @@ impl RawStream for HostStream {
         true
     }
 
-    fn has_fault(&self) -> bool {
-        lock(&self.fault).is_some()
-    }
-
-    fn take_fault(&self, latest: u64) -> Option<Fault> {
-        lock(&self.fault).take_if(|(_, number)| *number <= latest).map(|(fault, _)| fault)
+    fn log(&self) -> &Arc<FaultLog> {
+        &self.log
     }
 }
 

@@ -10,6 +10,7 @@ use std::alloc::Layout;
 use std::any::Any;
 use std::fmt::Display;
 use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 
 pub(crate) use blas::{Gemm, Matrix, RawBlas};
 #[cfg(feature = "__driver")]
@@ -19,7 +20,8 @@ pub(crate) use host::Host;
 use crate::abi::Geometry;
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region};
-use crate::{Error, Fault, Properties, Result};
+use crate::taint::FaultLog;
+use crate::{Error, Properties, Result};
 
 /// A device. It displays as its name.
 pub(crate) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
@@ -133,10 +135,8 @@ pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
 
     fn is_idle(&self) -> bool;
 
-    fn has_fault(&self) -> bool;
-
-    /// Removes the stream's fault, if it has one from work numbered `latest` or lower.
-    fn take_fault(&self, latest: u64) -> Option<Fault>;
+    /// Where the faults of its launches go.
+    fn log(&self) -> &Arc<FaultLog>;
 }
 
 /// A point in a stream's work. It can be recorded again.

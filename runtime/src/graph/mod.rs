@@ -106,7 +106,7 @@ impl Graph {
             // SAFETY: the steps make only these accesses, each of which is lent or claimed.
             return unsafe { built.replay(queue, &accesses) };
         }
-        queue.submit(&accesses, |stream, number| {
+        queue.launch(&accesses, |stream, number| {
             // SAFETY: as above.
             let run = |step: &mut Step| unsafe { step.run(stream, number) };
             observe(queue, Work::Replay, || self.steps.iter_mut().try_for_each(run))

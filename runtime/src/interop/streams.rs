@@ -27,6 +27,7 @@ impl Stream {
     /// The `CUstream`, for another library's work. It is valid while this stream is.
     pub fn as_raw(&self) -> Result<*mut c_void> {
         Gpu::of(self.device())?;
-        self.queue().submit([], |stream, _| cuda::stream_handle(stream))
+        let own = self.queue().submit([], |stream, _| cuda::stream_handle(stream))?;
+        Ok(self.queue().partner().map_or(own, |partner| partner.handle()))
     }
 }

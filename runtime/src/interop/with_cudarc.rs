@@ -1,9 +1,14 @@
 //! cudarc's slices and streams as ours, and ours as cudarc's.
+//!
+//! Safe code can make any of cudarc's streams capture a graph, at any moment, and such a graph keeps
+//! no memory alive. So our work never goes to a stream that cudarc has, and cudarc never has ours.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 use cudarc::driver::{
@@ -16,6 +21,7 @@ use crate::backend::RawStream;
 use crate::backend::cuda::{self, Gpu};
 use crate::error::require;
 use crate::memory::{Access, Mode};
+use crate::stream::Partner;
 use crate::{Device, Element, Error, Result, Stream, View, ViewMut, lock, stream};
 
 fn failed(error: DriverError) -> Error {
@@ -26,41 +32,58 @@ fn require_own(device: &Device, stream: &CudaStream, what: &str) -> Result<()> {
     Gpu::of(device)?.require_context(stream.context().cu_ctx().cast(), what)
 }
 
-impl Stream {
-    /// Runs our work on cudarc's stream, in order with cudarc's own.
-    ///
-    /// Don't give it work while cudarc captures a graph on it: that graph would keep no buffer alive.
-    pub fn from_cudarc(device: &Device, stream: Arc<CudaStream>) -> Result<Stream> {
-        require_own(device, &stream, "cudarc's stream")?;
-        // SAFETY: the stream lasts as long as its `Arc`.
-        unsafe { Stream::from_raw(device, stream.cu_stream().cast(), stream) }
+/// It is a partner only to streams of its own context.
+impl Partner for CudaStream {
+    fn handle(&self) -> *mut c_void {
+        self.cu_stream().cast()
     }
 
-    /// This very stream, for cudarc's work.
-    ///
-    /// cudarc can't say when it is done with a stream. So this one is kept until a later call finds
-    /// it unused, or else until the process exits.
-    pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
-        static LENT: Mutex<Vec<(Weak<CudaStream>, Stream)>> = Mutex::new(Vec::new());
-        let handle = self.as_raw()?;
-        // SAFETY: the handle is of this context, and the list keeps it for as long as it is used.
-        let lent = unsafe { tracking_context(self.device())?.wrap_borrowed_stream(handle.cast()) };
-        let mut all = lock(&LENT);
-        all.retain(|(lent, _)| lent.strong_count() > 0);
-        all.push((Arc::downgrade(&lent), self.clone()));
-        Ok(lent)
+    fn lead(&self, stream: &dyn RawStream) -> Result<()> {
+        // SAFETY: the handle is alive, and of the stream's context.
+        unsafe { cuda::follow_foreign(stream, self.handle()) }
+    }
+
+    fn follow(&self, stream: &dyn RawStream) -> Result<()> {
+        // SAFETY: as above.
+        unsafe { cuda::lead_foreign(stream, self.handle()) }
     }
 }
 
-/// cudarc orders a slice's uses only while its context has a stream that cudarc itself made.
-fn tracking_context(device: &Device) -> Result<Arc<CudaContext>> {
-    static STREAMS: Mutex<BTreeMap<usize, Arc<CudaStream>>> = Mutex::new(BTreeMap::new());
-    let ordinal = device.properties().ordinal.expect("only a GPU's stream has a handle");
+impl Stream {
+    /// A stream whose work runs in order with that of cudarc's stream.
+    ///
+    /// While cudarc captures a graph there, giving it work or waiting for it is an error.
+    pub fn from_cudarc(device: &Device, stream: Arc<CudaStream>) -> Result<Stream> {
+        require_own(device, &stream, "cudarc's stream")?;
+        cuda::require_shared(stream.handle())?;
+        let ours = device.stream()?;
+        ours.queue().partner_or(stream)?;
+        Ok(ours)
+    }
+
+    /// A stream of cudarc's whose work runs in order with this one's, as after
+    /// [`from_cudarc`](Self::from_cudarc). Each call gives the same one.
+    pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
+        Gpu::of(self.device())?;
+        let partner: Arc<dyn Any + Send + Sync> = match self.queue().partner() {
+            Some(partner) => partner,
+            None => self.queue().partner_or(tracking_stream(self.device())?)?,
+        };
+        Ok(partner.downcast().expect("every partner is cudarc's"))
+    }
+}
+
+/// A new stream, on whose slices cudarc orders every use by events.
+fn tracking_stream(device: &Device) -> Result<Arc<CudaStream>> {
+    // cudarc waits for the device whenever a context goes from no streams to one.
+    static FIRST: Mutex<BTreeMap<usize, Arc<CudaStream>>> = Mutex::new(BTreeMap::new());
+    let ordinal = device.properties().ordinal.expect("the device is a GPU");
     let new = || CudaContext::new(ordinal)?.new_stream();
-    Ok(match lock(&STREAMS).entry(ordinal) {
+    let context = match lock(&FIRST).entry(ordinal) {
         Entry::Occupied(entry) => entry.get().context().clone(),
         Entry::Vacant(entry) => entry.insert(new().map_err(failed)?).context().clone(),
-    })
+    };
+    context.new_stream().map_err(failed)
 }
 
 /// Waits for a slice's stream, once `address` has made it follow the slice's conflicting uses.
@@ -96,8 +119,11 @@ lenders!(mut CudaSlice<T>, CudaViewMut<'_, T>);
 impl<T: Element + Pod, const N: usize> View<'_, T, N> {
     /// Calls `work` with cudarc's view of these elements, which must be contiguous.
     ///
-    /// Nothing is copied and the host doesn't wait: what `work` gives to `stream` comes after our
-    /// earlier uses of the elements, and before our later ones.
+    /// Nothing is copied: what `work` gives to `stream` comes after our earlier uses of the elements,
+    /// and before our later ones. The host waits only if they depend on a launch that may have
+    /// faulted, and then returns any fault instead of calling `work`.
+    ///
+    /// cudarc can't capture a use of the view: that call fails, and so does its capture.
     pub fn with_cudarc<R>(
         self,
         stream: &Arc<CudaStream>,
@@ -128,26 +154,33 @@ fn lend<T, R>(
     require_own(device, theirs, "cudarc's stream")?;
     require!(access.is_contiguous(), "{name} must be contiguous");
     access.require_writable(|| name.to_owned())?;
-    let ours = |stream: &dyn RawStream| {
-        let handle = cuda::stream_handle(stream)?;
-        // SAFETY: the handle is of this context, and the result is dropped before the queue.
-        Ok::<_, Error>(unsafe { theirs.context().wrap_borrowed_stream(handle.cast()) })
-    };
+    if !access.taint().is_empty() {
+        access.wait_on_host()?;
+    }
 
-    let queue = stream::default_queue(device)?;
-    queue.submit([&access], |stream, _| theirs.join(&*ours(stream)?).map_err(failed))?;
+    let (queue, tracking) = (stream::default_queue(device)?, tracking_stream(device)?);
+    let both = [&tracking, theirs];
+    queue.submit([&access], |ours, _| {
+        Partner::lead(&**theirs, ours)?;
+        both.iter().try_for_each(|stream| Partner::follow(&***stream, ours))
+    })?;
     // SAFETY: these are `T`s that we may lend, and the slice is leaked below.
     let mut slice =
-        unsafe { theirs.upgrade_device_ptr(access.region.address, access.region.len()) };
-    // A write's event makes cudarc's other streams follow this one, and a leak makes it follow them.
-    drop(slice.device_ptr_mut(theirs));
-    let result = panic::catch_unwind(AssertUnwindSafe(|| work(&mut slice)));
+        unsafe { tracking.upgrade_device_ptr(access.region.address, access.region.len()) };
+    // Each use first waits for this write's event, which the driver refuses to a stream that is
+    // capturing. The leak makes the slice's stream follow the uses in turn.
+    drop(slice.device_ptr_mut(&tracking));
+    let result = tracking.context().check_err().map_err(failed);
+    let result = result.map(|()| panic::catch_unwind(AssertUnwindSafe(|| work(&mut slice))));
     slice.leak();
-    let joined = queue.submit([&access], |stream, _| ours(stream)?.join(theirs).map_err(failed));
+    let joined = queue.submit([&access], |ours, _| {
+        both.iter().try_for_each(|stream| Partner::lead(&***stream, ours))?;
+        both.iter().try_for_each(|stream| stream.context().check_err().map_err(failed))
+    });
     if joined.is_err() {
-        // cudarc keeps an error for its next call, so this can fail with its work still running.
+        // cudarc skips a wait if it has kept an error, so its work may still be running.
         let _ = device.backend().synchronize();
     }
-    let result = result.unwrap_or_else(|panic| panic::resume_unwind(panic));
+    let result = result?.unwrap_or_else(|panic| panic::resume_unwind(panic));
     joined.map(|()| result)
 }

@@ -111,11 +111,8 @@ impl Request {
                 (grid, block.map(|log| 1 << log))
             }
         };
-        let geometry = Geometry {
-            grid: within(grid, MAX_GRID, "the grid", "blocks")?,
-            block: within(block, MAX_BLOCK, "a block", "threads")?,
-            shared_bytes: shared_bytes as u32,
-        };
+        within(grid, MAX_GRID, "the grid", "blocks")?;
+        within(block, MAX_BLOCK, "a block", "threads")?;
         let threads = block.iter().product::<usize>();
         if threads > max_threads {
             return Err(format!("a block has {threads} threads, and the limit is {max_threads}"));
@@ -126,14 +123,15 @@ impl Request {
                  memory, and the limit is {max_shared_bytes} in all"
             ));
         }
-        Ok(geometry)
+        let narrow = |[x, y, z]: [usize; 3]| [x as u32, y as u32, z as u32];
+        Ok(Geometry { grid: narrow(grid), block: narrow(block), shared_bytes: shared_bytes as u32 })
     }
 }
 
 #[inline]
-fn within(dims: [usize; 3], max: [usize; 3], whole: &str, parts: &str) -> Result<[u32; 3], String> {
+fn within(dims: [usize; 3], max: [usize; 3], whole: &str, parts: &str) -> Result<(), String> {
     match (0..3).find(|&axis| dims[axis] > max[axis]) {
-        None => Ok(dims.map(|count| count as u32)),
+        None => Ok(()),
         Some(axis) => Err(too_many(whole, dims[axis], parts, axis, max[axis])),
     }
 }

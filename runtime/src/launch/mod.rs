@@ -141,7 +141,7 @@ pub unsafe fn launch(
     }
 
     let mut submit = |queue: &Arc<Queue>| {
-        queue.issue(arrays.iter().map(Arg::access), |stream, number| {
+        queue.launch(arrays.iter().map(Arg::access), |stream, number| {
             if queue.track().is_some() {
                 stream.load(kernel, words, &geometry)?;
             }

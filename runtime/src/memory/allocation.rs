@@ -119,13 +119,13 @@ impl Allocation {
         Some(mem::replace(&mut *lock(owner), Box::new(())))
     }
 
-    pub(super) fn history(&self) -> MutexGuard<'_, History> {
+    pub(crate) fn history(&self) -> MutexGuard<'_, History> {
         lock(&self.history)
     }
 
     fn whole(&self, address: u64, size: alloc::Layout) -> Access<'_> {
         let region = Region { address, element_bytes: size.size(), shape: &[], strides: &[] };
-        Access::of_region(self, region, Mode::Write)
+        Access::of_region(self, region, Mode::Write).overwriting()
     }
 
     fn release(&self) -> Result<()> {

@@ -17,8 +17,8 @@ pub trait Parts<T, const N: usize> {
 
 /// A buffer or view with `N` axes. A kernel's `&[T]` or `&Array<T, N>` takes any of them.
 ///
-/// Methods that bring values to the host wait on the stream that last wrote them, and return that
-/// stream's [fault](crate::Fault) if it has one.
+/// Methods that bring values to the host wait on the stream that last wrote them. They return any
+/// [fault](crate::Fault) on which the values depend, or that this stream has had.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a {N}-dimensional buffer or view of `{T}`",
     note = "host data needs `device.upload(..)`, and `reshape` changes the number of axes"

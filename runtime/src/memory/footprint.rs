@@ -19,13 +19,22 @@ struct Term {
 type Terms = SmallVec<[Term; 16]>;
 
 /// The `run` bytes from each address that is `start` plus one offset of each gap.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Footprint {
+#[derive(Clone, Eq)]
+pub(crate) struct Footprint {
     start: u64,
     end: u64,
     run: u64,
     /// The axes that aren't part of the run.
     gaps: SmallVec<[Term; 4]>,
+}
+
+impl PartialEq for Footprint {
+    /// A run that fills the span leaves no gaps to compare.
+    #[inline]
+    fn eq(&self, other: &Footprint) -> bool {
+        (self.start, self.end, self.run) == (other.start, other.end, other.run)
+            && (self.run == self.end - self.start || self.gaps == other.gaps)
+    }
 }
 
 impl Footprint {
@@ -71,9 +80,17 @@ impl Footprint {
             || (self.gaps.is_empty() && self.start <= other.start && other.end <= self.end)
     }
 
+    /// Whether they overlap. An empty array meets itself, so that it passes on its writer's fault.
+    pub fn meets(&self, other: &Footprint) -> bool {
+        self == other || self.overlaps(other)
+    }
+
     pub fn overlaps(&self, other: &Footprint) -> bool {
         if self.start.max(other.start) >= self.end.min(other.end) {
             return false;
+        }
+        if self.gaps.is_empty() && other.gaps.is_empty() {
+            return true;
         }
         // A shared byte is some offset above our first byte, and some offset below their last.
         let mut terms: Terms = self.gaps.iter().chain(&other.gaps).copied().collect();

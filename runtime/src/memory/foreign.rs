@@ -73,9 +73,9 @@ impl<T: Element, const N: usize> ForeignBuffer<T, N> {
 
     /// Waits for the work that uses it, and gives back the owner that was moved in.
     ///
-    /// It fails if that isn't an `O`, if a graph still holds the buffer, or with the fault of the
-    /// stream that last wrote it. The buffer is consumed even then: to keep it past a fault, wait
-    /// for that stream first.
+    /// It fails if that isn't an `O`, if a graph still holds the buffer, or with a fault that a
+    /// read would return. The buffer is consumed even then: to keep it past a fault, call
+    /// [`as_ptr`](crate::Array::as_ptr) first, until it succeeds.
     pub fn into_owner<O: 'static>(mut self) -> Result<O> {
         Access::new(&self, Mode::Write).wait_on_host()?;
         let Some(allocation) = Arc::get_mut(&mut self.allocation) else {

@@ -14,13 +14,11 @@ use super::{Allocation, Region};
 use crate::error::require;
 use crate::graph::capture;
 use crate::stream::Queue;
+use crate::taint::{Inputs, Taint, TaintedParts};
 use crate::{Error, Result};
 
 /// Past this many marks, those of one stream and mode are merged into one.
 const MAX_MARKS_PER_STREAM: usize = 8;
-/// Writes that may have faulted stay apart up to this many, or their hull would give the fault to
-/// readers of the bytes in between.
-const MAX_SUSPECT_WRITES: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -42,6 +40,8 @@ pub(crate) struct Access<'a> {
     pub shared: Option<&'a Arc<Allocation>>,
     pub region: Region<'a>,
     pub mode: Mode,
+    /// Whether it writes every element and reads none, so that their old taint goes.
+    pub overwrites: bool,
     /// The size of a contiguous region. A launch is quicker for finding it where the rank is known.
     contiguous_bytes: Option<usize>,
 }
@@ -55,7 +55,11 @@ impl<'a> Access<'a> {
     #[inline]
     pub fn of_region(allocation: &'a Allocation, region: Region<'a>, mode: Mode) -> Self {
         let contiguous_bytes = region.is_contiguous().then(|| region.bytes());
-        Access { allocation, shared: None, region, mode, contiguous_bytes }
+        Access { allocation, shared: None, region, mode, overwrites: false, contiguous_bytes }
+    }
+
+    pub fn overwriting(self) -> Self {
+        Access { overwrites: true, ..self }
     }
 
     pub fn is_contiguous(&self) -> bool {
@@ -70,39 +74,40 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// Notes that this is work `number` of `queue`, after calling `follow` with each piece of
-    /// unfinished work on another queue that has to come first.
-    #[inline]
-    pub fn record(
-        &self,
-        queue: &Arc<Queue>,
-        number: u64,
-        follow: impl FnMut(&Arc<Queue>, u64) -> Result<()>,
-    ) -> Result<()> {
-        let mut history = self.allocation.history();
-        if !history.repeat(self, queue, number) {
-            history.record(self, queue, number, follow)?;
-        }
-        Ok(())
+    /// The launches that its elements depend on, and that may have faulted.
+    #[cfg(any(test, feature = "__driver"))]
+    pub fn taint(&self) -> Taint {
+        self.allocation.history().taint.taint_of(&self.footprint())
     }
 
-    /// Waits until the host may make this access, and claims the fault of whichever streams last
-    /// wrote the region. Returns the latest of those.
+    /// Makes its elements depend on these launches too.
+    #[cfg(any(test, feature = "nccl"))]
+    pub fn add_taint(&self, queue: &Queue, mut taint: Taint) {
+        self.allocation.history().pass_taint(self, &mut Inputs::new(queue.log(), &mut taint));
+    }
+
+    /// Waits until the host may make this access, and claims the faults on which its elements depend.
+    /// Returns the stream that last wrote any of them.
+    ///
+    /// The other faults of the last writers come with those, unless they are surely another thread's.
+    /// Any that came after the write are left for their own data, if there is one to return without.
     pub fn wait_on_host(&self) -> Result<Option<Arc<Queue>>> {
         capture::refuse("access by the host")?;
         let footprint = self.footprint();
-        let earlier: SmallVec<[Mark; 2]> = {
+        let (earlier, mut taint): (SmallVec<[Mark; 2]>, _) = {
             let history = self.allocation.history();
             let newest_first = history.marks.iter().rev();
-            newest_first.filter(|mark| mark.conflicts(&footprint, self.mode)).cloned().collect()
+            let earlier = newest_first.filter(|mark| mark.conflicts(&footprint, self.mode));
+            (earlier.cloned().collect(), history.taint.taint_of(&footprint))
         };
         let writes = || earlier.iter().filter(|mark| mark.mode == Mode::Write && !mark.disowned);
+        let mut later = Taint::default();
         for write in writes() {
-            if write.queue.is_another_threads() || (write.merged && !write.queue.is_default()) {
-                // A later fault can't have affected the data, and may be somebody else's.
-                write.queue.synchronize_up_to(write.number)?;
-            } else {
-                write.queue.synchronize()?;
+            let is_doubtful = write.merged && write.queue.default_of().is_none();
+            if !is_doubtful && !write.queue.is_another_threads() {
+                write.queue.drain()?;
+                taint.add(write.queue.log(), (0, write.number));
+                later.add(write.queue.log(), (write.number, u64::MAX));
             }
             if !write.merged && write.footprint.covers(&footprint) {
                 break;
@@ -111,6 +116,7 @@ impl<'a> Access<'a> {
         for mark in &earlier {
             mark.queue.wait_for(mark.number)?;
         }
+        taint.claim().and_then(|()| later.claim())?;
         Ok(writes().next().map(|write| write.queue.clone()))
     }
 
@@ -160,18 +166,17 @@ impl Mark {
         self.mode == mode && Arc::ptr_eq(&self.queue, queue)
     }
 
-    /// An empty array conflicts with itself, so that reading it reports its writer's fault.
     fn conflicts(&self, footprint: &Footprint, mode: Mode) -> bool {
-        self.mode.conflicts(mode)
-            && (self.footprint == *footprint || self.footprint.overlaps(footprint))
+        self.mode.conflicts(mode) && self.footprint.meets(footprint)
     }
 }
 
-pub(super) struct History {
+pub(crate) struct History {
     /// Writes are in order, oldest first.
     marks: Vec<Mark>,
     /// The last read and the last write, unless another stream has come since or the marks moved.
     shortcuts: [Option<Shortcut>; 2],
+    taint: TaintedParts,
 }
 
 /// A contiguous access, and the index of its mark.
@@ -184,7 +189,11 @@ struct Shortcut {
 
 impl History {
     pub fn new() -> History {
-        History { marks: Vec::with_capacity(4), shortcuts: [None; 2] }
+        History {
+            marks: Vec::with_capacity(4),
+            shortcuts: [None; 2],
+            taint: TaintedParts::default(),
+        }
     }
 
     pub fn latest_queue(&self) -> Option<Arc<Queue>> {
@@ -198,6 +207,7 @@ impl History {
 
     /// Readies the memory for another owner, who must follow these uses but not hear of their faults.
     pub fn disown(&mut self) {
+        self.taint.clear();
         self.shortcuts = [None; 2];
         self.marks.retain_mut(|mark| {
             mark.disowned = true;
@@ -209,6 +219,41 @@ impl History {
     pub fn is_free_for(&self, queue: &Arc<Queue>, is_done: fn(&Queue, u64) -> bool) -> bool {
         let mut others = self.marks.iter().filter(|mark| !Arc::ptr_eq(&mark.queue, queue));
         others.all(|mark| is_done(&mark.queue, mark.number))
+    }
+
+    /// Adds the taint of an access's elements to `inputs`, and says whether any of it is new.
+    #[inline]
+    pub fn read_taint(&self, access: &Access<'_>, inputs: &mut Inputs<'_>) -> bool {
+        !self.taint.is_empty() && self.taint.read(&access.footprint(), inputs)
+    }
+
+    pub fn write_taint(&mut self, access: &Access<'_>, inputs: &Inputs<'_>) {
+        self.taint.write(&access.footprint(), inputs);
+    }
+
+    /// Reads the taint, and if the access is a write, then writes that of all the inputs so far.
+    #[inline(always)]
+    pub fn pass_taint(&mut self, access: &Access<'_>, inputs: &mut Inputs<'_>) -> bool {
+        match access.mode {
+            Mode::Read => self.read_taint(access, inputs),
+            Mode::Write => self.taint.update(&access.footprint(), inputs),
+        }
+    }
+
+    /// Notes that an access is work `number` of `queue`, after calling `follow` with each piece of
+    /// unfinished work on another queue that has to come first.
+    #[inline]
+    pub fn record(
+        &mut self,
+        access: &Access<'_>,
+        queue: &Arc<Queue>,
+        number: u64,
+        follow: impl FnMut(&Arc<Queue>, u64) -> Result<()>,
+    ) -> Result<()> {
+        if self.repeat(access, queue, number) {
+            return Ok(());
+        }
+        self.record_anew(access, queue, number, follow)
     }
 
     /// Renumbers the mark of an access that a stream makes again, which needs no further ordering.
@@ -228,7 +273,7 @@ impl History {
     }
 
     #[inline(never)]
-    fn record(
+    fn record_anew(
         &mut self,
         access: &Access<'_>,
         queue: &Arc<Queue>,
@@ -280,11 +325,8 @@ impl History {
             let replaced = is_alike(mark) && footprint.covers(&mark.footprint);
             !replaced && !mark.queue.is_spent(mark.number)
         });
-        let alike = self.marks.iter().filter(|mark| is_alike(mark)).count();
-        if alike >= MAX_MARKS_PER_STREAM {
-            let spares_suspects = mode == Mode::Write && alike < MAX_SUSPECT_WRITES;
-            let latest = if spares_suspects { queue.faultless_up_to() } else { u64::MAX };
-            self.merge(|mark| is_alike(mark) && mark.number <= latest);
+        if self.marks.iter().filter(|mark| is_alike(mark)).count() >= MAX_MARKS_PER_STREAM {
+            self.merge(is_alike);
         }
         let queue = queue.clone();
         self.marks.push(Mark { queue, number, footprint, mode, merged: false, disowned: false });

@@ -25,6 +25,7 @@ pub use array::{Array, ArrayMut};
 #[cfg(feature = "__driver")]
 pub use borrowed::{Borrowed, BorrowedMut};
 pub use buffer::{Allocate, DeviceBuffer, ManagedBuffer, PinnedBuffer};
+pub(crate) use footprint::Footprint;
 pub use foreign::ForeignBuffer;
 pub(crate) use history::{Access, Mode};
 pub use layout::Shape;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::lanes::Lanes;
 use super::{Access, Mode, transfer};
+use crate::stream::DroppedElsewhere;
 use crate::{Array, ArrayMut, Device, Element, Result, Stream, lock};
 
 /// A smaller copy has too few pieces to gain much.
@@ -36,7 +37,7 @@ impl StagingBuffer {
     ) -> Option<StagingBuffer> {
         static SHARED: Mutex<Vec<Weak<Lanes>>> = Mutex::new(Vec::new());
         thread_local! {
-            static KEPT: RefCell<Vec<StagingBuffer>> = const { RefCell::new(Vec::new()) };
+            static KEPT: RefCell<Vec<DroppedElsewhere<StagingBuffer>>> = const { RefCell::new(Vec::new()) };
         }
         let device = array.device();
         if !device.is_gpu() || array.len() * size_of::<T>() < MIN_STAGED_BYTES {
@@ -55,8 +56,11 @@ impl StagingBuffer {
             })
         };
         let kept = KEPT.try_with(|kept| {
-            let found = kept.borrow().iter().find(|buffer| is_own(buffer)).cloned();
-            found.or_else(|| find_or_make().inspect(|new| kept.borrow_mut().push(new.clone())))
+            let found = kept.borrow().iter().map(|kept| &**kept).find(|it| is_own(it)).cloned();
+            let keep = |new: &StagingBuffer| {
+                kept.borrow_mut().push(DroppedElsewhere::new(device, new.clone()));
+            };
+            found.or_else(|| find_or_make().inspect(keep))
         });
         kept.ok().flatten()
     }
@@ -84,7 +88,7 @@ impl StagingBuffer {
 
     /// Copies an array to a slice of the same length on `stream`, and waits for that.
     ///
-    /// Like [`Array::copy_to`], it returns the fault of the stream that last wrote the array.
+    /// Like [`Array::copy_to`], it returns the faults on which the array depends.
     pub fn download<T: Element, const N: usize>(
         &self,
         stream: &Stream,

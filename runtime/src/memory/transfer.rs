@@ -56,7 +56,7 @@ impl_host_data!([T; LEN], LEN);
 impl_host_data!(Vec<T>);
 
 fn writing<T, const N: usize>(target: &(impl Parts<T, N> + ?Sized)) -> Result<Access<'_>> {
-    let access = Access::new(target, Mode::Write);
+    let access = Access::new(target, Mode::Write).overwriting();
     access.require_writable(|| "the target".to_owned())?;
     Ok(access)
 }
@@ -237,7 +237,7 @@ pub(crate) fn fetch<T: Element, const N: usize>(
     let mut from = Access::new(&source, Mode::Read);
     let stand_in = contiguous_stand_in(&source)?;
     if let Some(stand_in) = &stand_in {
-        copy_on(queue, Access::new(stand_in, Mode::Write), from)?;
+        copy_on(queue, writing(stand_in)?, from)?;
         from = Access::new(stand_in, Mode::Read);
     }
     let (first, len) = (target.as_mut_ptr(), source.len());

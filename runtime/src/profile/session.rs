@@ -1,6 +1,5 @@
 //! What `CHALCO_PROFILE` asks for, from its first use to the end of the process.
 
-use std::io::{self, Write};
 use std::sync::{Arc, Mutex, Once, OnceLock, Weak};
 use std::time::{Duration, Instant};
 use std::{env, fmt, process, thread};
@@ -8,11 +7,8 @@ use std::{env, fmt, process, thread};
 use super::Track;
 use super::table::Table;
 use super::trace::Trace;
-use crate::lock;
-use crate::stream::atexit;
-
-/// How long the exit waits for running work, which might never end.
-const PATIENCE: Duration = Duration::from_secs(5);
+use crate::stream::{EXIT_PATIENCE, atexit};
+use crate::{lock, tell};
 
 pub(super) struct Session {
     pub table: Mutex<Table>,
@@ -33,7 +29,7 @@ pub(super) fn now() -> i64 {
 }
 
 fn say(message: impl fmt::Display) {
-    let _ = io::stderr().write_all(format!("chalco: {message}\n").as_bytes());
+    tell::write(&message.to_string());
 }
 
 impl Session {
@@ -71,7 +67,7 @@ impl Session {
         let tracks: Vec<_> = lock(&self.tracks).iter().filter_map(Weak::upgrade).collect();
         let running = || tracks.iter().map(|track| track.collect()).sum::<usize>();
         let start = Instant::now();
-        while running() > 0 && start.elapsed() < PATIENCE {
+        while running() > 0 && start.elapsed() < EXIT_PATIENCE {
             thread::sleep(Duration::from_millis(1));
         }
         let running = running();

@@ -4,6 +4,7 @@ use std::mem;
 
 use crate::error::require;
 use crate::memory::{Access, Layout, Mode, fetch};
+use crate::taint::Taint;
 use crate::{
     Array, ArrayMut, Device, Element, GpuResources, Result, Shape, StagingBuffer, Stream,
     TempBuffer, TempMemory, View, ViewMut,
@@ -69,7 +70,7 @@ impl Pager {
     ///
     /// `input` is a row-major array of this `shape`. `work` should launch on the resources' default
     /// stream, and not wait. This returns when all the pages are done, or with the first error of
-    /// `work` or fault of that stream.
+    /// `work`, fault of that stream, or fault on which a page's results depend.
     pub fn for_each<T: Element, const N: usize>(
         &self,
         input: &[T],
@@ -120,7 +121,11 @@ impl Pager {
         &self,
         (page, results): (TempBuffer<T, N>, Results<'a, U, M>),
     ) -> Result<Results<'a, U, M>> {
-        self.stream.synchronize()?;
+        // The stream may have read other callers' data too, whose faults are not ours to take.
+        let (queue, mut own) = (self.stream.queue(), Taint::default());
+        queue.drain()?;
+        own.add(queue.log(), (0, u64::MAX));
+        own.claim()?;
         Access::new(&page, Mode::Write).wait_on_host()?;
         Access::new(&results.0, Mode::Write).wait_on_host()?;
         Ok(results)

@@ -10,6 +10,7 @@ use super::{Queue, watcher};
 use crate::backend::RawEvent;
 use crate::error::require;
 use crate::graph::capture;
+use crate::taint::Taint;
 use crate::{Device, Result};
 
 /// The point that a stream's work had come to, from [`Stream::event`](crate::Stream::event) or
@@ -34,14 +35,18 @@ pub struct Event {
     device: Device,
     queue: Arc<Queue>,
     number: u64,
+    /// The launches whose faults it returns.
+    taint: Taint,
     raw: Arc<dyn RawEvent>,
 }
 
 impl Event {
     pub(crate) fn record(device: &Device, queue: &Arc<Queue>) -> Result<Event> {
         let raw = Arc::<dyn RawEvent>::from(device.backend().new_event(true)?);
-        let number = queue.submit([], |stream, number| stream.record(&*raw).map(|()| number))?;
-        Ok(Event { device: device.clone(), queue: queue.clone(), number, raw })
+        let (number, taint) = queue.submit([], |stream, number| {
+            stream.record(&*raw).map(|()| (number, queue.taint_up_to(number)))
+        })?;
+        Ok(Event { device: device.clone(), queue: queue.clone(), number, taint, raw })
     }
 
     /// Whether the work before it has finished. This never waits, and leaves any fault in place.
@@ -49,12 +54,12 @@ impl Event {
         self.raw.has_passed()
     }
 
-    /// Waits for the work before it, then returns the fault of that work, if it has one.
+    /// Waits for the work before it, then returns any fault of that work or of the data that it read.
     pub fn synchronize(&self) -> Result<()> {
         capture::refuse("a wait")?;
         self.raw.synchronize()?;
         self.queue.note_finished(self.number);
-        self.queue.synchronize_up_to(self.number)
+        self.taint.claim()
     }
 
     /// Waits for both events, and gives the device's time between them: zero if `earlier` is later.

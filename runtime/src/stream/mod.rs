@@ -1,5 +1,6 @@
 //! Streams as users hold them, and each thread's default ones.
 
+pub(crate) mod cleanup;
 mod event;
 mod queue;
 mod unclaimed;
@@ -10,9 +11,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
+pub(crate) use cleanup::DroppedElsewhere;
 pub use event::Event;
+#[cfg(feature = "__driver")]
+pub(crate) use queue::Partner;
 pub(crate) use queue::Queue;
-pub(crate) use unclaimed::atexit;
+pub(crate) use unclaimed::{EXIT_PATIENCE, atexit};
 
 use crate::graph::capture;
 use crate::launch::Target;
@@ -43,7 +47,7 @@ impl Stream {
 
     pub(crate) fn of(device: &Device, queue: Queue) -> Stream {
         let queue = Arc::new(queue);
-        unclaimed::report_at_exit(&queue, device);
+        unclaimed::register(&queue, device);
         Stream(Arc::new(Handle { device: device.clone(), queue }))
     }
 
@@ -75,9 +79,12 @@ impl Stream {
         self.queue().submit([], |stream, _| stream.wait(event.raw()))
     }
 
-    /// Waits for this stream's work, then returns its fault, if it has one.
+    /// Waits for this stream's work, then returns any fault of that work or of the data that it read.
     pub fn synchronize(&self) -> Result<()> {
         capture::refuse("a wait")?;
+        if self.queue().partner().is_some() {
+            self.queue().submit([], |_, _| Ok(()))?;
+        }
         self.queue().synchronize()
     }
 
@@ -98,7 +105,7 @@ impl fmt::Debug for Stream {
 }
 
 /// A thread's default streams. The list only grows, so a launch can borrow from it.
-struct Defaults(OnceCell<Box<(Stream, Defaults)>>);
+struct Defaults(OnceCell<Box<(DroppedElsewhere<Stream>, Defaults)>>);
 
 thread_local! {
     static DEFAULTS: Defaults = const { Defaults(OnceCell::new()) };
@@ -114,7 +121,7 @@ impl Defaults {
             }
             list = &entry.1;
         }
-        let stream = new_default(device)?;
+        let stream = DroppedElsewhere::new(device, new_default(device)?);
         Ok(&list.0.get_or_init(|| Box::new((stream, Defaults(OnceCell::new())))).0)
     }
 }
@@ -130,11 +137,21 @@ pub(crate) fn with_default<R>(
     device: &Device,
     mut action: impl FnMut(&Arc<Queue>) -> Result<R>,
 ) -> Result<R> {
-    match DEFAULTS.try_with(|defaults| action(defaults.get(device)?.queue())) {
-        Ok(result) => result,
+    // A boxed error keeps the result in registers.
+    match DEFAULTS.try_with(|defaults| action(defaults.get(device)?.queue()).map_err(Box::new)) {
+        Ok(result) => result.map_err(|error| *error),
         // The thread is exiting, so each call has a stream of its own.
         Err(_) => action(new_default(device)?.queue()),
     }
+}
+
+/// Claims the faults of the calling thread's default stream, once the device has been waited for.
+pub(crate) fn synchronize_default(device: &Device) -> Result<()> {
+    if device.is_gpu() {
+        cleanup::finish();
+    }
+    let result = DEFAULTS.try_with(|defaults| defaults.get(device)?.queue().synchronize());
+    result.unwrap_or_else(|_| unclaimed::claim_for_exiting_thread(device))
 }
 
 pub(crate) fn default_queue(device: &Device) -> Result<Arc<Queue>> {

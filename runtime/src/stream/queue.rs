@@ -1,20 +1,23 @@
-//! Numbers a stream's work, and orders it after the conflicting work of other streams.
+//! Numbers a stream's work, orders it after the conflicting work of other streams, and passes the
+//! taint of what it reads to what it writes.
 
+use std::any::Any;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, ThreadId};
 
-use super::unclaimed;
 use crate::backend::{Backend, RawStream};
 use crate::graph::capture;
-use crate::memory::Access;
+use crate::memory::{Access, Mode};
 use crate::profile::Track;
-use crate::{Error, Fault, Result, lock};
+use crate::taint::{FaultLog, Inputs, Taint};
+use crate::{Result, lock};
 
 /// A stream's state. Its work is numbered from 1.
 pub(crate) struct Queue {
     raw: Box<dyn RawStream>,
+    log: Arc<FaultLog>,
     /// Times the work, if `CHALCO_PROFILE` is set.
     track: Option<Arc<Track>>,
     asynchronous: bool,
@@ -24,9 +27,46 @@ pub(crate) struct Queue {
     issued: AtomicU64,
     /// All work up to this number is known to have finished.
     finished: AtomicU64,
-    /// The work of other queues that this one already follows. Locked while work is added.
-    followed: Mutex<Vec<(Weak<Queue>, u64)>>,
+    /// Locked while work is added.
+    issuing: Mutex<Issuing>,
+    /// The launches of other streams on which its work has depended.
+    consumed: Mutex<Taint>,
 }
+
+#[derive(Default)]
+struct Issuing {
+    /// The work of other queues that this one already follows.
+    followed: Vec<(Weak<Queue>, u64)>,
+    /// Empty between calls. It is kept so that a launch needn't allocate.
+    inputs: Taint,
+    partner: Option<Arc<dyn Partner>>,
+}
+
+/// Another library's stream, whose work and a queue's run in the order given.
+pub(crate) trait Partner: Any + Send + Sync {
+    /// Its `CUstream`.
+    #[cfg(feature = "__driver")]
+    fn handle(&self) -> *mut std::ffi::c_void;
+
+    /// Makes `stream` wait for the partner's work so far.
+    fn lead(&self, stream: &dyn RawStream) -> Result<()>;
+
+    /// Makes the partner wait for the stream's work so far.
+    fn follow(&self, stream: &dyn RawStream) -> Result<()>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum WorkKind {
+    /// Allocating, freeing and staging, which no partner needs to know of.
+    Internal,
+    Plain,
+    MayFault,
+}
+
+/// The uses of memory that one piece of work makes.
+pub(crate) trait Accesses<'a>: IntoIterator<Item = &'a Access<'a>, IntoIter: Clone> {}
+
+impl<'a, A: IntoIterator<Item = &'a Access<'a>, IntoIter: Clone>> Accesses<'a> for A {}
 
 impl Queue {
     pub fn new(backend: &'static dyn Backend, default_of: Option<ThreadId>) -> Result<Queue> {
@@ -38,60 +78,145 @@ impl Queue {
         raw: Box<dyn RawStream>,
         default_of: Option<ThreadId>,
     ) -> Result<Queue> {
-        let asynchronous = backend.is_gpu();
+        let (asynchronous, log) = (backend.is_gpu(), raw.log().clone());
+        if !asynchronous {
+            log.close();
+        }
         Ok(Queue {
             track: Track::new(backend, &*raw, default_of.is_some())?,
             raw,
+            log,
             asynchronous,
             default_of,
             closed: AtomicBool::new(false),
             issued: AtomicU64::new(0),
             finished: AtomicU64::new(if asynchronous { 0 } else { u64::MAX }),
-            followed: Mutex::default(),
+            issuing: Mutex::default(),
+            consumed: Mutex::default(),
         })
     }
 
-    /// [`issue`](Self::issue), for work that a capture must neither hold nor let run.
+    /// Adds a launch or a replay that makes `accesses`. What it writes depends on its fault.
+    #[inline]
+    pub fn launch<'a>(
+        self: &Arc<Self>,
+        accesses: impl Accesses<'a>,
+        work: impl FnOnce(&dyn RawStream, u64) -> Result<()>,
+    ) -> Result<()> {
+        self.add(WorkKind::MayFault, accesses.into_iter(), work)
+    }
+
+    /// Adds work that can't fault, and that a capture must neither hold nor let run.
     pub fn submit<'a, R>(
         self: &Arc<Self>,
-        accesses: impl IntoIterator<Item = &'a Access<'a>>,
+        accesses: impl Accesses<'a>,
         work: impl FnOnce(&dyn RawStream, u64) -> Result<R>,
     ) -> Result<R> {
         capture::refuse("an event, or a call into another library,")?;
-        self.issue(accesses, work)
+        self.add(WorkKind::Plain, accesses.into_iter(), work)
+    }
+
+    /// Adds an allocation, a free, or a piece of a copy that has been submitted.
+    pub fn issue<'a, R>(
+        self: &Arc<Self>,
+        accesses: impl Accesses<'a>,
+        work: impl FnOnce(&dyn RawStream, u64) -> Result<R>,
+    ) -> Result<R> {
+        self.add(WorkKind::Internal, accesses.into_iter(), work)
     }
 
     /// Adds work that makes `accesses`, after whatever conflicts with them on other streams.
     ///
     /// Accesses are noted first, so that work which fails half-way is still waited for. No other
     /// thread can need it in between, as the caller's borrows rule out a conflicting access.
-    pub fn issue<'a, R>(
+    #[inline]
+    fn add<'a, R>(
         self: &Arc<Self>,
-        accesses: impl IntoIterator<Item = &'a Access<'a>>,
+        kind: WorkKind,
+        accesses: impl Iterator<Item = &'a Access<'a>> + Clone,
         work: impl FnOnce(&dyn RawStream, u64) -> Result<R>,
     ) -> Result<R> {
         if !self.asynchronous {
-            // No lock is held: while a CPU kernel runs, its thread may take on other pooled jobs.
-            let number = self.issued.fetch_add(1, AcqRel) + 1;
-            for access in accesses {
-                access.record(self, number, |_, _| Ok(()))?;
-            }
-            return work(&*self.raw, number);
+            return self.run_now(accesses, work);
         }
-        let mut followed = lock(&self.followed);
+        let mut issuing = lock(&self.issuing);
+        let Issuing { followed, inputs: others, partner } = &mut *issuing;
+        let partner = partner.as_deref().filter(|_| kind != WorkKind::Internal);
+        if let Some(partner) = partner {
+            partner.lead(&*self.raw)?;
+        }
         let number = self.issued.load(Acquire) + 1;
-        let mut borrows = false;
-        let ordered = accesses.into_iter().try_for_each(|access| {
-            borrows |= access.allocation.terms().borrowed;
-            access.record(self, number, |other, needed| self.follow(other, needed, &mut followed))
-        });
-        let result = ordered.and_then(|()| work(&*self.raw, number));
+        let mut inputs = Inputs::new(&self.log, others);
+        if kind == WorkKind::MayFault {
+            inputs.add_own((number, number));
+        }
+
+        // An output is tainted while its history is locked, and again below if that was too early.
+        let (mut borrows, mut has_written, mut is_stale) = (false, false, false);
+        // A boxed error keeps the result in registers.
+        let mut result = (|| {
+            for access in accesses.clone() {
+                borrows |= access.allocation.terms().borrowed;
+                let mut history = access.allocation.history();
+                let follow = |other: &Arc<Queue>, last| self.follow(other, last, followed);
+                history.record(access, self, number, follow)?;
+                if access.overwrites {
+                    is_stale = true;
+                } else {
+                    is_stale |= history.pass_taint(access, &mut inputs) && has_written;
+                    has_written |= access.mode == Mode::Write;
+                }
+            }
+            work(&*self.raw, number).map_err(Box::new)
+        })();
+        if is_stale {
+            taint_outputs(accesses, &mut inputs, result.is_ok());
+        }
+        self.consume(others);
         self.issued.store(number, Release);
+        if let Some(partner) = partner {
+            result = partner.follow(&*self.raw).map_err(Box::new).and(result);
+        }
         if borrows {
-            drop(followed);
+            drop(issuing);
             self.synchronize()?;
         }
+        result.map_err(|error| *error)
+    }
+
+    /// No lock is held: while a CPU kernel runs, its thread may take on other pooled jobs.
+    #[inline(never)]
+    fn run_now<'a, R>(
+        self: &Arc<Self>,
+        accesses: impl Iterator<Item = &'a Access<'a>> + Clone,
+        work: impl FnOnce(&dyn RawStream, u64) -> Result<R>,
+    ) -> Result<R> {
+        let (number, mut others) = (self.issued.fetch_add(1, AcqRel) + 1, Taint::default());
+        let mut inputs = Inputs::new(&self.log, &mut others);
+        for access in accesses.clone() {
+            let mut history = access.allocation.history();
+            history.record(access, self, number, |_, _| Ok(()))?;
+            if !access.overwrites {
+                history.read_taint(access, &mut inputs);
+            }
+        }
+        let result = work(&*self.raw, number);
+        if self.log.first_suspect(number, number).is_some() {
+            inputs.add_own((number, number));
+        }
+        taint_outputs(accesses, &mut inputs, result.is_ok());
+        self.consume(&mut others);
         result
+    }
+
+    #[inline]
+    fn consume(&self, others: &mut Taint) {
+        if !others.is_empty() {
+            let mut consumed = lock(&self.consumed);
+            consumed.prune();
+            consumed.merge(others);
+            others.clear();
+        }
     }
 
     #[inline(never)]
@@ -112,9 +237,27 @@ impl Queue {
         Ok(())
     }
 
+    pub fn partner(&self) -> Option<Arc<dyn Partner>> {
+        lock(&self.issuing).partner.clone()
+    }
+
+    /// Its partner, which is `new` if it had none. That one follows the work so far.
+    #[cfg(feature = "__driver")]
+    pub fn partner_or(&self, new: Arc<dyn Partner>) -> Result<Arc<dyn Partner>> {
+        let partner = &mut lock(&self.issuing).partner;
+        if partner.is_none() {
+            new.follow(&*self.raw)?;
+        }
+        Ok(partner.get_or_insert(new).clone())
+    }
+
     /// The stream, for what is no work and touches no memory.
     pub fn raw(&self) -> &dyn RawStream {
         &*self.raw
+    }
+
+    pub fn log(&self) -> &Arc<FaultLog> {
+        &self.log
     }
 
     #[inline]
@@ -130,7 +273,7 @@ impl Queue {
     pub fn poll(&self, number: u64) -> bool {
         let issued = self.issued.load(Acquire);
         if !self.has_finished(number) && self.raw.is_idle() {
-            self.finished.fetch_max(issued, AcqRel);
+            self.note_finished(issued);
         }
         self.has_finished(number)
     }
@@ -145,6 +288,7 @@ impl Queue {
 
     /// Notes that the work up to this number has been seen to finish.
     pub fn note_finished(&self, number: u64) {
+        self.log.settle(number);
         self.finished.fetch_max(number, AcqRel);
     }
 
@@ -153,35 +297,25 @@ impl Queue {
         if self.has_finished(number) { Ok(()) } else { self.drain() }
     }
 
-    /// Waits for all the work so far, and claims its fault.
+    /// Waits for all the work so far, and claims its faults and those of the data that it read.
     pub fn synchronize(&self) -> Result<()> {
         self.drain()?;
-        self.claim_fault(u64::MAX)
+        self.taint_up_to(u64::MAX).claim()
     }
 
-    /// Waits for the work of this number, and claims a fault from it or from before it.
-    pub fn synchronize_up_to(&self, number: u64) -> Result<()> {
-        self.wait_for(number)?;
-        self.claim_fault(number)
+    /// Its launches up to this number, and those of other streams on which its work has depended.
+    pub fn taint_up_to(&self, number: u64) -> Taint {
+        let mut taint = {
+            let mut consumed = lock(&self.consumed);
+            consumed.prune();
+            consumed.clone()
+        };
+        taint.add(&self.log, (0, number));
+        taint
     }
 
-    fn claim_fault(&self, latest: u64) -> Result<()> {
-        self.raw.take_fault(latest).map_or(Ok(()), |fault| Err(Error::Fault(fault)))
-    }
-
-    /// The fault of a stream that has no work left. It never waits.
-    pub fn take_fault_if_idle(&self) -> Option<Fault> {
-        self.raw.is_idle().then(|| self.raw.take_fault(u64::MAX)).flatten()
-    }
-
-    /// The number up to which work is known to have left no fault.
-    pub fn faultless_up_to(&self) -> u64 {
-        let finished = self.finished.load(Acquire);
-        if self.raw.has_fault() { 0 } else { finished }
-    }
-
-    pub fn is_default(&self) -> bool {
-        self.default_of.is_some()
+    pub fn default_of(&self) -> Option<ThreadId> {
+        self.default_of
     }
 
     pub fn is_another_threads(&self) -> bool {
@@ -197,19 +331,31 @@ impl Queue {
         self.closed.load(Acquire) && self.poll(self.issued.load(Acquire))
     }
 
-    /// Whether nobody will ever need to wait for the work of this number, or hear of its fault.
+    /// Whether its handles are gone, and nobody will need to wait for the work of this number.
     pub fn is_spent(&self, number: u64) -> bool {
-        self.closed.load(Acquire)
-            && self.issued.load(Acquire) >= number
-            && (self.has_finished(number) || self.raw.is_idle())
-            && !self.raw.has_fault()
+        self.closed.load(Acquire) && self.poll(number)
+    }
+}
+
+/// Taints what some work has written. Work that failed may have left old contents in place.
+#[inline(never)]
+fn taint_outputs<'a>(
+    accesses: impl Iterator<Item = &'a Access<'a>>,
+    inputs: &mut Inputs<'_>,
+    has_succeeded: bool,
+) {
+    for access in accesses.filter(|access| access.mode == Mode::Write) {
+        let mut history = access.allocation.history();
+        if !has_succeeded {
+            history.read_taint(access, inputs);
+        }
+        history.write_taint(access, inputs);
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if let Err(Error::Fault(fault)) = self.synchronize() {
-            unclaimed::report(&fault);
-        }
+        let _ = self.drain();
+        self.log.end();
     }
 }

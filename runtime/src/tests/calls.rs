@@ -22,8 +22,16 @@ pub fn record_host_free(kind: Kind) {
 
 /// The calls that `action` makes on this thread, but for those that bind the context.
 pub fn during(action: impl FnOnce()) -> Vec<&'static str> {
-    CALLS.set(Some(Vec::new()));
+    start();
     action();
+    stop()
+}
+
+pub fn start() {
+    CALLS.set(Some(Vec::new()));
+}
+
+pub fn stop() -> Vec<&'static str> {
     let mut calls = CALLS.take().unwrap();
     calls.retain(|call| !call.ends_with("Current"));
     calls

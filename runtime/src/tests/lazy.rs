@@ -15,7 +15,8 @@ use crate::backend::{Backend, Host, RawEvent, RawStream};
 use crate::graph::Step;
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
-use crate::{Device, Fault, Properties, Result, lock};
+use crate::taint::FaultLog;
+use crate::{Device, Properties, Result, lock};
 
 /// What is in memory that is unfilled or freed.
 const GARBAGE: u8 = 0xDD;
@@ -226,11 +227,7 @@ impl RawStream for LazyStream {
         lock(&self.line).waiting.is_empty()
     }
 
-    fn has_fault(&self) -> bool {
-        self.host.has_fault()
-    }
-
-    fn take_fault(&self, latest: u64) -> Option<Fault> {
-        self.host.take_fault(latest)
+    fn log(&self) -> &Arc<FaultLog> {
+        self.host.log()
     }
 }

@@ -5,6 +5,7 @@ mod devices;
 mod lazy;
 mod order;
 mod ownership;
+mod taint;
 
 use crate::Device;
 use crate::backend::Host;

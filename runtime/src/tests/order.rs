@@ -10,21 +10,21 @@ use super::lazy;
 use crate::prelude::*;
 use crate::{Graph, Pager, Result, StagingBuffer, TempMemory};
 
-const LEN: usize = 32;
+pub const LEN: usize = 32;
 const BUFFERS: usize = 4;
 
-fn devices() -> impl Iterator<Item = Device> {
+pub fn devices() -> impl Iterator<Item = Device> {
     super::devices().into_iter().chain([lazy::device()])
 }
 
-enum Buffer {
+pub enum Buffer {
     Plain(DeviceBuffer<u32>),
     Pinned(PinnedBuffer<u32>),
     Temporary(TempBuffer<u32>),
 }
 
 impl Buffer {
-    fn part(&mut self, Part(range, step): &Part) -> Result<ViewMut<'_, u32>> {
+    pub fn part(&mut self, Part(range, step): &Part) -> Result<ViewMut<'_, u32>> {
         let whole = match self {
             Buffer::Plain(buffer) => buffer.view_mut(),
             Buffer::Pinned(buffer) => buffer.view_mut(),
@@ -35,19 +35,19 @@ impl Buffer {
 }
 
 /// A range and a step.
-struct Part(Range<usize>, isize);
+pub struct Part(Range<usize>, isize);
 
-const WHOLE: Part = Part(0..LEN, 1);
+pub const WHOLE: Part = Part(0..LEN, 1);
 
 impl Part {
-    fn random(rng: &mut Rng, count: usize) -> Part {
+    pub fn random(rng: &mut Rng, count: usize) -> Part {
         let step = if count > LEN / 3 { 1isize } else { rng.choice([1, 1, 1, -1, 2, -3]).unwrap() };
         let span = (count - 1) * step.unsigned_abs() + 1;
         let start = rng.usize(..=LEN - span);
         Part(start..start + span, step)
     }
 
-    fn indices(&self) -> Vec<usize> {
+    pub fn indices(&self) -> Vec<usize> {
         let mut indices = Vec::from_iter(self.0.clone().step_by(self.1.unsigned_abs()));
         if self.1 < 0 {
             indices.reverse();

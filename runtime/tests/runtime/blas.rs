@@ -37,6 +37,18 @@ mod on_a_gpu {
     }
 
     #[test]
+    fn a_product_has_the_faults_of_its_factors() -> Result<()> {
+        let device = Device::cuda(0)?;
+        let (blas, stream) = (Blas::new(&device)?, device.stream()?);
+        let (mut a, mut c) = (device.zeros::<u32>(4)?, device.zeros([2, 2])?);
+        crate::faults::overrun(device.threads(5), &mut a)?;
+        let a = a.view().reinterpret::<f32>()?.reshape([2, 2])?;
+        blas.gemm(&stream, 1.0, &a, &a, 0.0, &mut c)?;
+        assert_fails(c.to_vec(), "IndexError");
+        Ok(())
+    }
+
+    #[test]
     fn gemm_takes_any_strides() -> Result<()> {
         let device = Device::cuda(0)?;
         let (blas, stream) = (Blas::new(&device)?, device.stream()?);

@@ -9,7 +9,7 @@ use crate::kernels::{add, slow_add};
 use crate::{assert_fails, devices, in_threads};
 
 /// Adds 1 to each element of `y`, and faults just past its end.
-fn overrun(on: Launch<'_>, y: &mut impl ArrayMut<u32, 1>) -> Result<()> {
+pub fn overrun(on: Launch<'_>, y: &mut impl ArrayMut<u32, 1>) -> Result<()> {
     add(on, &on.device().upload(&vec![1; y.len() + 1])?, y)
 }
 
@@ -58,12 +58,12 @@ fn every_kind_of_wait_reports_the_first_fault() -> Result<()> {
 }
 
 #[test]
-fn a_fault_belongs_to_its_stream() -> Result<()> {
+fn a_fault_stays_away_from_other_streams_and_data() -> Result<()> {
     for device in devices() {
         let (faulty, other) = (device.stream()?, device.stream()?);
         let (mut y, mut z) = (device.zeros(2)?, device.zeros(2)?);
         overrun(faulty.threads(3), &mut y)?;
-        add(other.threads(2), &y, &mut z)?;
+        add(other.threads(2), &device.upload(&[1, 1])?, &mut z)?;
         device.synchronize()?;
         other.synchronize()?;
         assert_eq!(z.to_vec()?, [1, 1]);
@@ -72,7 +72,7 @@ fn a_fault_belongs_to_its_stream() -> Result<()> {
 
         overrun(faulty.threads(3), &mut y)?;
         y.fill(9)?;
-        assert_eq!(y.to_vec()?, [9, 9], "the stream that last wrote it has no fault");
+        assert_eq!(y.to_vec()?, [9, 9], "nothing is left of what the faulted kernel wrote");
         assert_fails(faulty.synchronize(), "IndexError");
     }
     Ok(())
@@ -188,6 +188,7 @@ fn an_unclaimed_fault_is_logged() {
         in_threads([77], |len| {
             overrun(device.threads(100), &mut device.zeros(len).unwrap()).unwrap()
         });
+        device.synchronize().unwrap();
         let lines = std::mem::take(&mut *LOGGED.0.lock().unwrap());
         assert_eq!(lines.len(), 1, "{lines:?}");
         assert!(lines[0].contains("nothing waited on its stream: IndexError: index 77"));

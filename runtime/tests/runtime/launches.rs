@@ -166,6 +166,7 @@ fn the_ptx_can_be_replaced() -> Result<()> {
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static LIVE_BYTES: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -177,11 +178,13 @@ static COUNTING: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        LIVE_BYTES.set(LIVE_BYTES.get() + layout.size() as isize);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, first: *mut u8, layout: Layout) {
+        LIVE_BYTES.set(LIVE_BYTES.get() - layout.size() as isize);
         // SAFETY: the caller's promise.
         unsafe { System.dealloc(first, layout) }
     }
@@ -203,6 +206,58 @@ fn a_warm_launch_allocates_nothing() -> Result<()> {
         round()?;
         assert_eq!(round()?, 0);
         assert_eq!(y.to_vec()?, [2; 160]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_loop_that_never_waits_counts_its_faults_in_bounded_memory() -> Result<()> {
+    const LAUNCHES: usize = 2500;
+    for device in devices() {
+        let streams = [device.stream()?, device.stream()?];
+        let (mut long, mut short) = (device.zeros(2)?, device.zeros(1)?);
+        let mut round = || -> Result<isize> {
+            for _ in 0..LAUNCHES {
+                add(streams[0].grid(1, 2), &long, &mut short)?;
+                add(streams[1].grid(1, 1), &short, &mut long)?;
+            }
+            Ok(LIVE_BYTES.get())
+        };
+        assert_eq!(round()?, round()?);
+        let Err(Error::Fault(fault)) = long.to_vec() else { panic!("no fault on {device}") };
+        assert_eq!(fault.others() as usize, 2 * LAUNCHES - 1);
+        streams.iter().try_for_each(Stream::synchronize)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_chain_of_faulted_streams_is_counted_in_bounded_memory() -> Result<()> {
+    const STREAMS: usize = 400;
+    for device in devices() {
+        let (long, mut short) = (device.zeros(2)?, device.zeros(1)?);
+        add(device.stream()?.grid(1, 2), &long, &mut short)?;
+        let mut early = device.zeros(1)?;
+        device.stream()?.copy(&mut early, &short)?;
+        let mut round = || -> Result<isize> {
+            for index in 0..STREAMS {
+                if index == STREAMS - 1 {
+                    // So that no earlier stream is kept for its running work. It takes no fault.
+                    device.synchronize()?;
+                }
+                add(device.stream()?.grid(1, 2), &long, &mut short)?;
+            }
+            Ok(LIVE_BYTES.get())
+        };
+        let (before, after) = (round()?, round()?);
+        // Each fault that was kept apart would take over 300 bytes.
+        assert!(after - before < 50 * STREAMS as isize, "{before} to {after}");
+        let counted = [early.to_vec(), short.to_vec()].map(|outcome| match outcome {
+            Err(Error::Fault(fault)) => 1 + fault.others() as usize,
+            _ => 0,
+        });
+        assert!(counted[0] > 0);
+        assert_eq!(counted[0] + counted[1], 2 * STREAMS + 1);
     }
     Ok(())
 }

@@ -19,6 +19,7 @@ mod provoked;
 mod resources;
 mod staging;
 mod stress;
+mod taint;
 mod temporary;
 mod views;
 

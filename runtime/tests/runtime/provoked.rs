@@ -152,6 +152,42 @@ fn the_fault_of_a_thread_that_never_ends_is_logged_at_exit() -> Result<()> {
 }
 
 #[test]
+fn the_exit_waits_for_a_running_kernels_fault() -> Result<()> {
+    let Some(output) = rerun("the_exit_waits_for_a_running_kernels_fault") else {
+        let device = devices().pop().unwrap();
+        let (stream, x, mut y) = (device.stream()?, device.zeros(2)?, device.zeros(1)?);
+        (0..3).try_for_each(|_| slow_add(stream.threads(2), &x, &mut y))?;
+        process::exit(0);
+    };
+    assert_prints(&output, "nothing waited on its stream: IndexError", 1);
+    assert_prints(&output, "and 2 other launches faulted", 1);
+    Ok(())
+}
+
+#[test]
+fn a_logger_that_filters_us_out_hides_no_fault() {
+    /// It drops every record, whatever it says.
+    struct Deaf;
+    impl log::Log for Deaf {
+        fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+            true
+        }
+
+        fn log(&self, _: &log::Record<'_>) {}
+
+        fn flush(&self) {}
+    }
+
+    let Some(output) = rerun("a_logger_that_filters_us_out_hides_no_fault") else {
+        log::set_logger(&Deaf).unwrap();
+        log::set_max_level(log::LevelFilter::Trace);
+        in_threads(devices(), |device| leave_a_fault(&device).unwrap());
+        return;
+    };
+    assert_prints(&output, "nothing waited on its stream: IndexError", devices().len());
+}
+
+#[test]
 fn a_logger_that_is_gone_before_its_thread_loses_no_fault() {
     thread_local! {
         static LINE: RefCell<String> = const { RefCell::new(String::new()) };
@@ -179,7 +215,11 @@ fn a_logger_that_is_gone_before_its_thread_loses_no_fault() {
         });
         return;
     };
-    assert_prints(&output, "nothing waited on its stream: IndexError", devices().len());
+    assert_prints(
+        &output,
+        "chalco: a kernel faulted, and nothing waited on its stream: IndexError",
+        devices().len(),
+    );
 }
 
 #[test]

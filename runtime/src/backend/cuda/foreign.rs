@@ -43,15 +43,45 @@ impl Gpu {
         handle: *mut c_void,
         owner: Box<dyn Send>,
     ) -> Result<Box<dyn RawStream>> {
-        require!(
-            handle.addr() != PER_THREAD_STREAM,
-            "CUDA's per-thread stream can't become a `Stream`, which all threads share"
-        );
+        require_shared(handle)?;
         // SAFETY: the caller's promise.
         let stream = unsafe { self.context.adopt_stream(handle, owner) }?;
         let stream = stream.ok_or_else(|| self.wrong_context("the stream"))?;
         Ok(Box::new(GpuStream::on(self, stream)?))
     }
+}
+
+/// Fails unless this `CUstream` is the same stream on all threads.
+pub(crate) fn require_shared(handle: *mut c_void) -> Result<()> {
+    require!(
+        handle.addr() != PER_THREAD_STREAM,
+        "CUDA's per-thread stream can't become a `Stream`, which all threads share"
+    );
+    Ok(())
+}
+
+/// Makes a GPU's stream wait for the work so far of another library's, and never join its capture.
+///
+/// # Safety
+/// `other` must be a `CUstream` of the same context.
+pub(crate) unsafe fn follow_foreign(stream: &dyn RawStream, other: *mut c_void) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let has_followed = unsafe { GpuStream::of(stream).driver.follow_foreign(other) }?;
+    require!(
+        has_followed,
+        "the other library is capturing a graph on this stream, and that graph would keep no \
+         buffer alive: use `Device::capture`"
+    );
+    Ok(())
+}
+
+/// Makes another library's stream wait for the work so far of a GPU's.
+///
+/// # Safety
+/// As for [`follow_foreign`].
+pub(crate) unsafe fn lead_foreign(stream: &dyn RawStream, other: *mut c_void) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { GpuStream::of(stream).driver.lead_foreign(other) }
 }
 
 /// The `CUstream` of a GPU's stream, whose context becomes the thread's current one.

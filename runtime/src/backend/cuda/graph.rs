@@ -1,15 +1,15 @@
 //! A list of steps as a CUDA graph.
 //!
-//! A graph's parameters are fixed, but a fault must reach the stream of its replay, with that
-//! replay's number. So its kernels have a slot and a report of their own, and after each replay the
-//! kernel `relay` moves the report to the stream's and clears both.
+//! A graph's parameters are fixed, but a fault must reach the stream of its replay. So each step has
+//! a slot of its own, and all share one report. After each replay the kernel `relay` moves that to
+//! the stream's, counts the slots that have faulted, and clears them.
 
 use std::sync::Arc;
 
 use super::commands::{Commands, Sink};
 use super::driver::{Executable, GraphBuilder};
 use super::stream::GpuStream;
-use super::{Gpu, report, unsupported};
+use super::{Gpu, unsupported};
 use crate::abi::{MAX_INLINE_WORDS, REPORT_WORDS, SLOT_WORDS};
 use crate::graph::Step;
 use crate::memory::{Access, Mode};
@@ -19,11 +19,11 @@ use crate::{ArrayMut, Device, DeviceBuffer, Result};
 
 /// The first with `cuGraphInstantiateWithFlags`.
 const MIN_DRIVER_VERSION: (usize, usize) = (11, 4);
-const FIXED_WORDS: usize = SLOT_WORDS + REPORT_WORDS;
 
 pub(crate) struct GpuGraph {
     executable: Executable,
-    /// The slot, the report, and room for the words of a kernel that has too many to pass inline.
+    steps: usize,
+    /// The report, the slots, and room for the words of a kernel that has too many to pass inline.
     state: DeviceBuffer<u64>,
 }
 
@@ -37,32 +37,34 @@ impl GpuGraph {
             Step::Launch { words, .. } if words.len() > MAX_INLINE_WORDS => Some(words.len()),
             _ => None,
         });
-        let mut words = vec![0; FIXED_WORDS + spills.max().unwrap_or(0)];
+        let slot_word = |step: usize| REPORT_WORDS + step * SLOT_WORDS;
+        let mut words = vec![0; slot_word(steps.len()) + spills.max().unwrap_or(0)];
         let mut state = DeviceBuffer::unfilled(device, [words.len()])?;
-        let slot = Access::new(&state, Mode::Read).region.address;
-        words[1] = word_address(slot, SLOT_WORDS);
+        let report = Access::new(&state, Mode::Read).region.address;
+        (0..steps.len()).for_each(|step| words[slot_word(step) + 1] = report);
         state.copy_from(&words)?;
 
-        let builder = gpu.context.graph()?;
-        for (step, number) in steps.iter().zip(1..) {
+        let (builder, slot) = (gpu.context.graph()?, |step| word_address(report, slot_word(step)));
+        for (index, step) in steps.iter().enumerate() {
+            let commands = Commands { gpu, driver: &builder };
             // SAFETY: nothing runs until a replay, whose caller vouches for the memory.
-            unsafe { add(Commands { gpu, driver: &builder }, step, slot, number) }?;
+            unsafe { add(commands, step, slot(index), slot(steps.len())) }?;
         }
-        Ok(GpuGraph { executable: builder.instantiate()?, state })
+        Ok(GpuGraph { executable: builder.instantiate()?, steps: steps.len(), state })
     }
 
     /// # Safety
     /// `accesses` must be all that the steps make, and no conflicting one may be made meanwhile.
     pub unsafe fn replay(&mut self, queue: &Arc<Queue>, accesses: &[Access<'_>]) -> Result<()> {
         // Writing the state orders replays on different streams.
-        let state = Access::new(&self.state, Mode::Write);
-        queue.submit(accesses.iter().chain([&state]), |stream, number| {
+        let state = Access::new(&self.state, Mode::Write).overwriting();
+        queue.launch(accesses.iter().chain([&state]), |stream, number| {
             let stream = GpuStream::of(stream);
-            let (report, token) = (stream.report.address(), stream.report.token(0, number));
+            let (_, report) = stream.next_slot(number)?;
             // SAFETY: every access is on record, and the report is this stream's.
             observe(queue, Work::Replay, || unsafe {
                 stream.driver.launch_graph(&self.executable)?;
-                stream.commands().relay(state.region.address, report, token)
+                stream.commands().relay(state.region.address, self.steps, report)
             })
         })
     }
@@ -76,17 +78,14 @@ unsafe fn add(
     commands: Commands<'_, GraphBuilder>,
     step: &Step,
     slot: u64,
-    number: u64,
+    room: u64,
 ) -> Result<()> {
     // SAFETY: the caller's promise. The room for words is as long as the longest.
     unsafe {
         match step {
             Step::Launch { kernel, words, geometry } => {
-                let header = |id| [slot, number, report::token(id, 0)];
-                let spill = |words: &[u64]| {
-                    let room = word_address(slot, FIXED_WORDS);
-                    commands.store_words(room, words).map(|()| room)
-                };
+                let header = |id| [slot, 1, id];
+                let spill = |words: &[u64]| commands.store_words(room, words).map(|()| room);
                 commands.launch(kernel, &mut words.clone(), geometry, header, spill)
             }
             Step::Copy { target, source } => commands.copy_region(target.region(), source.region()),

@@ -20,7 +20,7 @@ use std::fmt;
 use std::sync::Mutex;
 
 use driver::{Card, DeviceAttribute, Driver};
-pub(crate) use foreign::stream_handle;
+pub(crate) use foreign::{follow_foreign, lead_foreign, require_shared, stream_handle};
 pub(crate) use graph::GpuGraph;
 pub(crate) use loaded::Loaded;
 pub(crate) use outside::{OutsideKernel, Parameters};

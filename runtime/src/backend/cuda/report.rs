@@ -1,4 +1,7 @@
-//! The mapped host memory in which a kernel leaves its fault, so that a wait needs no copy.
+//! The mapped host memory in which kernels leave their faults, so that a wait needs no copy.
+//!
+//! A stream has a ring of slots and reports, and each launch takes the next pair. So no fault finds
+//! its report full, and the host can tell which launches faulted.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -7,26 +10,24 @@ use std::sync::{Arc, Mutex, Weak};
 use super::driver::Context;
 use crate::abi::{Code, REPORT_WORDS, RawFault};
 use crate::memory::pointer;
+use crate::taint::Inbox;
 use crate::{Fault, Result, lock};
 
-/// A token is the kernel's id above this many low bits of the launch's number.
-const NUMBER_BITS: u32 = 40;
-const NUMBER_MASK: u64 = (1 << NUMBER_BITS) - 1;
+/// Half of this is as many launches as the driver queues before it makes the host wait.
+pub(super) const RING_LEN: usize = 2048;
+/// A token's low bits are the kernel's id. Above them, a replay counts its other faulted kernels.
+const ID_BITS: u32 = 32;
 
 static KERNELS: Mutex<Vec<&'static Code>> = Mutex::new(Vec::new());
 
-/// Gives a kernel its id.
+/// Gives a kernel its id, which is its launches' token.
 pub(super) fn register(code: &'static Code) -> u64 {
     let mut kernels = lock(&KERNELS);
     kernels.push(code);
     kernels.len() as u64 - 1
 }
 
-pub(super) fn token(kernel: u64, number: u64) -> u64 {
-    kernel << NUMBER_BITS | number & NUMBER_MASK
-}
-
-/// Freeing pinned memory stalls the whole GPU. So a stream's report is kept for the next stream,
+/// Freeing pinned memory stalls the whole GPU. So a stream's reports are kept for the next stream,
 /// and all are freed with the last.
 #[derive(Default)]
 pub(super) struct Recycler(Mutex<Weak<Spares>>);
@@ -37,7 +38,8 @@ struct Spares {
 }
 
 impl Recycler {
-    pub fn report(&self, context: &'static Context) -> Result<Report> {
+    pub fn reports(&self, context: &'static Context) -> Result<Reports> {
+        const WORDS: usize = RING_LEN * REPORT_WORDS;
         let spares = {
             let mut shared = lock(&self.0);
             let spares = shared.upgrade();
@@ -47,10 +49,11 @@ impl Recycler {
             spares
         };
         let spare = lock(&spares.addresses).pop();
-        let address = spare.map_or_else(|| context.allocate_pinned(REPORT_WORDS * 8), Ok)?;
+        let address = spare.map_or_else(|| context.allocate_pinned(WORDS * 8), Ok)?;
         // SAFETY: the memory has this size, and no stream has it.
-        unsafe { pointer::<u64>(address).write_bytes(0, REPORT_WORDS) };
-        Ok(Report { address, last_launch: AtomicU64::new(0), reading: Mutex::new(()), spares })
+        unsafe { pointer::<u64>(address).write_bytes(0, WORDS) };
+        let numbers = Box::new([const { AtomicU64::new(0) }; RING_LEN]);
+        Ok(Reports { address, numbers, taken: 0.into(), collected: 0.into(), spares })
     }
 }
 
@@ -63,57 +66,81 @@ impl Drop for Spares {
     }
 }
 
-/// One stream's report. The stream must be idle when this is dropped.
-pub(super) struct Report {
+/// One stream's reports. The stream must be idle when this is dropped.
+pub(super) struct Reports {
     address: u64,
-    last_launch: AtomicU64,
-    reading: Mutex<()>,
+    /// The number of the launch that last took each.
+    numbers: Box<[AtomicU64; RING_LEN]>,
+    /// How many launches have taken one.
+    taken: AtomicU64,
+    /// How many of those have finished, and have had any fault collected.
+    collected: AtomicU64,
     spares: Arc<Spares>,
 }
 
-impl Report {
-    pub fn address(&self) -> u64 {
-        self.address
+/// The place in the ring of the launch that comes after so many others.
+#[inline]
+fn place(count: u64) -> usize {
+    count as usize % RING_LEN
+}
+
+impl Reports {
+    pub fn address(&self, place: usize) -> u64 {
+        self.address + (place * REPORT_WORDS * 8) as u64
     }
 
-    /// The token for the stream's next launch.
-    pub fn token(&self, kernel: u64, number: u64) -> u64 {
-        self.last_launch.store(number, Release);
-        token(kernel, number)
+    #[inline]
+    pub fn taken(&self) -> u64 {
+        self.taken.load(Relaxed)
     }
 
-    fn words(&self) -> &[AtomicU64; REPORT_WORDS] {
+    /// The number of the launch that came after so many others, and is still in the ring.
+    pub fn number_after(&self, count: u64) -> u64 {
+        self.numbers[place(count)].load(Relaxed)
+    }
+
+    /// Gives a launch the next place, whose last holder must have been collected.
+    #[inline]
+    pub fn take(&self, number: u64) -> usize {
+        let count = self.taken();
+        self.numbers[place(count)].store(number, Relaxed);
+        self.taken.store(count + 1, Release);
+        place(count)
+    }
+
+    /// Empties a report.
+    fn read(&self, place: usize) -> Option<Fault> {
         // SAFETY: the memory is ours until we are dropped, and the host uses it only through this.
-        unsafe { &*pointer(self.address) }
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.words()[0].load(Acquire) != 0
-    }
-
-    /// Empties the report, if it holds the fault of a launch numbered `latest` or lower.
-    pub fn take(&self, latest: u64) -> Option<Fault> {
-        let _turn = lock(&self.reading);
-        if !self.is_full() {
+        let words: &[AtomicU64; REPORT_WORDS] = unsafe { &*pointer(self.address(place)) };
+        if words[0].load(Acquire) == 0 {
             return None;
         }
         let [_, token, site, index, size, bx, by, bz, x, y, z] =
-            self.words().each_ref().map(|word| word.load(Relaxed));
-        let last = self.last_launch.load(Acquire);
-        let age = last.wrapping_sub(token) & NUMBER_MASK;
-        if last.saturating_sub(age) > latest {
-            return None;
-        }
-        self.words()[0].store(0, Release);
-        let code = lock(&KERNELS).get((token >> NUMBER_BITS) as usize).copied();
-        Some(Fault::new(
-            code,
-            RawFault { site, index, size, block: [bx, by, bz], thread: [x, y, z] },
-        ))
+            words.each_ref().map(|word| word.load(Relaxed));
+        words[0].store(0, Release);
+        let code = lock(&KERNELS).get((token % (1 << ID_BITS)) as usize).copied();
+        let raw = RawFault { site, index, size, block: [bx, by, bz], thread: [x, y, z] };
+        let mut fault = Fault::new(code, raw);
+        fault.count_others(token >> ID_BITS);
+        Some(fault)
     }
 }
 
-impl Drop for Report {
+impl Inbox for Reports {
+    fn collect(&self, finished: u64, found: &mut dyn FnMut(u64, Fault)) {
+        for count in self.collected.load(Relaxed)..self.taken.load(Acquire) {
+            let number = self.number_after(count);
+            if let Some(fault) = self.read(place(count)) {
+                found(number, fault);
+            }
+            if number <= finished {
+                self.collected.store(count + 1, Relaxed);
+            }
+        }
+    }
+}
+
+impl Drop for Reports {
     fn drop(&mut self) {
         lock(&self.spares.addresses).push(self.address);
     }

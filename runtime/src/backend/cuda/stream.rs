@@ -2,24 +2,30 @@
 
 use std::alloc::Layout;
 use std::any::Any;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::commands::{Commands, Sink};
 use super::driver::{self, Status};
-use super::report::Report;
+use super::report::{RING_LEN, Reports};
 use super::{Gpu, loaded};
 use crate::abi::{Geometry, SLOT_WORDS};
 use crate::backend::{Backend, RawEvent, RawStream, own_event};
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
-use crate::{Fault, Result, lock};
+use crate::taint::FaultLog;
+use crate::{Result, lock};
+
+const HALF_RING: u64 = RING_LEN as u64 / 2;
 
 pub(super) struct GpuStream {
     pub gpu: &'static Gpu,
     pub driver: driver::Stream,
-    /// Zero until it is allocated.
-    slot: u64,
-    pub report: Report,
+    /// The address of the ring of slots, or zero until it is allocated.
+    slots: u64,
+    reports: Arc<Reports>,
+    /// Recorded each time that half the ring has been taken.
+    checkpoint: driver::Event,
+    log: Arc<FaultLog>,
     /// The address and bytes of the room for words that are too many to pass inline.
     spill: Mutex<Option<(u64, usize)>>,
 }
@@ -30,14 +36,19 @@ impl GpuStream {
     }
 
     pub fn on(gpu: &'static Gpu, driver: driver::Stream) -> Result<GpuStream> {
-        let report = gpu.reports.report(&gpu.context)?;
-        let slot: [u64; SLOT_WORDS] = [0, report.address(), 0];
-        let mut stream = GpuStream { gpu, driver, slot: 0, report, spill: Mutex::new(None) };
-        stream.slot = stream.allocate_bytes(Kind::Device, size_of_val(&slot))?;
-        let source = slot.as_ptr().expose_provenance() as u64;
+        let reports = Arc::new(gpu.reports.reports(&gpu.context)?);
+        let slots: Vec<[u64; SLOT_WORDS]> =
+            (0..RING_LEN).map(|place| [0, reports.address(place), 0]).collect();
+        let (log, checkpoint) = (FaultLog::with_inbox(reports.clone()), gpu.context.event(false)?);
+        let (log, spill) = (Arc::new(log), Mutex::new(None));
+        let mut stream = GpuStream { gpu, driver, slots: 0, reports, checkpoint, log, spill };
+        let (source, bytes) = (slots.as_ptr().expose_provenance() as u64, size_of_val(&*slots));
+        stream.slots = stream.allocate_bytes(Kind::Device, bytes)?;
         // SAFETY: both have this size, and the copy is waited for.
-        unsafe { stream.driver.copy(stream.slot, source, size_of_val(&slot)) }?;
-        stream.driver.synchronize()?;
+        unsafe { stream.driver.copy(stream.slots, source, bytes) }?;
+        // By the checkpoint, so that no launch is left to look up the driver's functions for it.
+        stream.driver.record(&stream.checkpoint)?;
+        stream.checkpoint.synchronize()?;
         Ok(stream)
     }
 
@@ -48,6 +59,27 @@ impl GpuStream {
     #[inline]
     pub fn commands(&self) -> Commands<'_, driver::Stream> {
         Commands { gpu: self.gpu, driver: &self.driver }
+    }
+
+    /// The addresses of a slot and an empty report, for the launch or replay of this number.
+    #[inline]
+    pub fn next_slot(&self, number: u64) -> Result<(u64, u64)> {
+        let count = self.reports.taken();
+        if count.is_multiple_of(HALF_RING) && count > 0 {
+            self.free_half_ring(count)?;
+        }
+        let place = self.reports.take(number);
+        Ok((self.slots + (place * SLOT_WORDS * 8) as u64, self.reports.address(place)))
+    }
+
+    /// Waits for the launches before the last half ring of them, and collects their faults.
+    #[cold]
+    fn free_half_ring(&self, count: u64) -> Result<()> {
+        if count > HALF_RING {
+            self.checkpoint.synchronize()?;
+            self.log.settle(self.reports.number_after(count - HALF_RING - 1));
+        }
+        self.driver.record(&self.checkpoint)
     }
 
     fn allocate_bytes(&self, kind: Kind, bytes: usize) -> Result<u64> {
@@ -149,7 +181,8 @@ impl RawStream for GpuStream {
         geometry: &Geometry,
         number: u64,
     ) -> Result<()> {
-        let header = |id| [self.slot, number, self.report.token(id, number)];
+        let (slot, _) = self.next_slot(number)?;
+        let header = |id| [slot, number, id];
         // SAFETY: the caller vouches for the arguments, and the header is this stream's.
         unsafe {
             self.commands().launch(kernel, words, geometry, header, |words| self.spill(words))
@@ -182,23 +215,20 @@ impl RawStream for GpuStream {
         self.driver.is_idle()
     }
 
-    fn has_fault(&self) -> bool {
-        self.report.is_full()
-    }
-
-    fn take_fault(&self, latest: u64) -> Option<Fault> {
-        self.report.take(latest)
+    fn log(&self) -> &Arc<FaultLog> {
+        &self.log
     }
 }
 
 impl Drop for GpuStream {
     fn drop(&mut self) {
-        let slot = (self.slot != 0).then_some((self.slot, size_of::<[u64; SLOT_WORDS]>()));
-        for (address, bytes) in slot.into_iter().chain(*lock(&self.spill)) {
+        let slots =
+            (self.slots != 0).then_some((self.slots, size_of::<[[u64; SLOT_WORDS]; RING_LEN]>()));
+        for (address, bytes) in slots.into_iter().chain(*lock(&self.spill)) {
             // SAFETY: only this stream has used it.
             let _ = unsafe { self.free_bytes(Kind::Device, address, bytes) };
         }
-        // No kernel may write the report once another stream has it.
+        // No kernel may write a report once another stream has it.
         let _ = self.driver.synchronize();
     }
 }

@@ -114,10 +114,10 @@ impl<S: Sink> Commands<'_, S> {
         Ok(())
     }
 
-    /// Moves any fault from the report behind a graph's slot to a stream's, and clears the slot.
-    pub unsafe fn relay(&self, slot: u64, report: u64, number: u64) -> Result<()> {
+    /// Moves any fault from a graph's report to a stream's, and clears the slots behind the first.
+    pub unsafe fn relay(&self, from: u64, slots: usize, to: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.run(&self.gpu.support_kernels()?.relay, 1, &[slot, report, number]) }
+        unsafe { self.run(&self.gpu.support_kernels()?.relay, 1, &[from, slots as u64, to]) }
     }
 
     unsafe fn run(&self, function: &Function, threads: usize, words: &[u64]) -> Result<()> {

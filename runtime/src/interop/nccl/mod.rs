@@ -119,6 +119,11 @@ impl Communicator {
             let written = "the target of an NCCL operation".to_owned();
             return Err(Error::Overlap { written, other: "its source".to_owned() });
         }
+        if self.ranks > 1 {
+            let sent = source.map(|source| source.taint()).unwrap_or_default();
+            let received = sent.exchange();
+            target.inspect(|target| target.add_taint(self.stream.queue(), received));
+        }
         self.stream.queue().submit(source.iter().chain(&target), |stream, _| {
             // SAFETY: the accesses are on record, the queue admits one thread at a time, and
             // `join`'s caller vouches for the other ranks.

@@ -109,10 +109,93 @@ fn an_error_that_cudarc_has_kept_leaves_no_work_unordered() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn faulted_data_is_not_lent() -> Result<()> {
+    let (device, theirs) = both();
+    let mut x = device.zeros(2)?;
+    slow_add(device.stream()?.threads(3), &device.upload(&[1; 3])?, &mut x)?;
+    let copy = x.try_clone()?;
+    let read = || copy.view().with_cudarc(&theirs, |copy| theirs.clone_dtoh(&copy).unwrap());
+    assert_fails(read(), "IndexError");
+    assert_eq!(read()?, [1, 1]);
+    Ok(())
+}
+
 mod provoked {
+    use sys::CUstreamCaptureMode::*;
+
     use super::*;
 
-    /// The stream is kept until the process exits.
+    const NO_FLAGS: sys::CUgraphInstantiate_flags = sys::CUgraphInstantiate_flags(0);
+
+    /// While any stream captures, no thread can wait for the device. So such tests run alone.
+    fn runs_alone(test: &str) -> bool {
+        let name = format!("neighbours::cudarc::provoked::{test}");
+        let Some(mut child) = crate::child(&[], &name) else { return true };
+        let output = child.output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+        false
+    }
+
+    #[test]
+    fn cudarc_captures_none_of_our_work() -> Result<()> {
+        if !runs_alone("cudarc_captures_none_of_our_work") {
+            return Ok(());
+        }
+        let (device, theirs) = both();
+        let (adopted, lent) = (Stream::from_cudarc(&device, theirs.clone())?, device.stream()?);
+        let x = device.upload(&[1, 2])?;
+        for (theirs, ours) in [(theirs, adopted), (lent.to_cudarc()?, lent)] {
+            let (mut y, mut doomed) = (device.zeros(2)?, device.zeros(2)?);
+            let mut graph = device.capture(|| y.fill(9))?;
+            add(ours.threads(2), &x, &mut doomed)?;
+            slow_add(ours.threads(2), &x, &mut y)?;
+
+            theirs.begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
+            assert_fails(add(ours.threads(2), &x, &mut y), "capturing a graph");
+            assert_fails(ours.fill(&mut y, 7), "capturing a graph");
+            assert_fails(ours.copy(&mut y, &[7, 7]), "capturing a graph");
+            assert_fails(graph.replay_on(&ours, &mut y), "capturing a graph");
+            assert_fails(ours.synchronize(), "capturing a graph");
+            assert_fails(x.view().with_cudarc(&theirs, |_| ()), "capturing a graph");
+            drop(doomed);
+            add(device.threads(2), &x, &mut y)?;
+            device.event()?.synchronize()?;
+            assert_eq!(y.to_vec()?, [2, 4]);
+            theirs.end_capture(NO_FLAGS).unwrap().unwrap().launch().unwrap();
+
+            add(ours.threads(2), &x, &mut y)?;
+            assert_eq!(y.to_vec()?, [3, 6]);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn cudarc_cannot_capture_a_lent_view() -> Result<()> {
+        if !runs_alone("cudarc_cannot_capture_a_lent_view") {
+            return Ok(());
+        }
+        let (device, tracked) = both();
+        // A context with no stream of its own records no events.
+        let untracked = CudaContext::new(0).unwrap().per_thread_stream();
+        let mut y = device.upload(&[1u32, 2])?;
+        for (named, capturing) in
+            [(&tracked, &tracked), (&untracked, &untracked), (&tracked, &untracked)]
+        {
+            for mode in [CU_STREAM_CAPTURE_MODE_GLOBAL, CU_STREAM_CAPTURE_MODE_RELAXED] {
+                let graph = y.view_mut().with_cudarc(named, |mut y| {
+                    device.synchronize().unwrap();
+                    capturing.begin_capture(mode).unwrap();
+                    let _ = (capturing.memset_zeros(&mut y), capturing.context().check_err());
+                    capturing.end_capture(NO_FLAGS)
+                })?;
+                assert!(graph.is_err());
+                assert_eq!(y.to_vec()?, [1, 2]);
+            }
+        }
+        Ok(())
+    }
+
     #[test]
     fn cudarc_works_on_our_stream_after_we_have_dropped_it() -> Result<()> {
         let device = Device::cuda(0)?;

@@ -26,6 +26,11 @@ mod provoked {
         assert_fails(join(1), "there is no rank 1 of 1");
         let world = join(0)?;
 
+        let (mut faulted, mut sum) = (device.zeros(3)?, device.zeros::<u32>(3)?);
+        crate::faults::overrun(device.threads(4), &mut faulted)?;
+        world.all_reduce(&faulted, &mut sum, Reduction::Sum)?;
+        assert_fails(sum.to_vec(), "IndexError");
+
         type Move<'a> = &'a dyn Fn(&DeviceBuffer<u32>, &mut DeviceBuffer<u32>) -> Result<()>;
         let copies: [Move<'_>; 4] = [
             &|x, y| world.all_reduce(x, y, Reduction::Max),

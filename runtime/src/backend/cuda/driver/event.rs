@@ -1,6 +1,9 @@
 //! Events, which mark a point in a stream's work.
 
-use super::{Context, Handle, Status, Stream, check, is, sys};
+use std::ffi::c_void;
+
+use super::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE as NOT_CAPTURING;
+use super::{Context, Handle, Status, Stream, check, is, relaxed, sys};
 use crate::Result;
 
 pub(in super::super) struct Event {
@@ -25,12 +28,12 @@ impl Event {
 
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: it only waits.
-        unsafe { call!(cuEventSynchronize(self.bind()?)) }
+        relaxed(|| unsafe { call!(cuEventSynchronize(self.bind()?)) })
     }
 
     pub fn has_passed(&self) -> Result<bool> {
         // SAFETY: it only asks.
-        match unsafe { call!(cuEventQuery(self.bind()?)) } {
+        match relaxed(|| unsafe { call!(cuEventQuery(self.bind()?)) }) {
             Err(error) if is(&error, Status::CUDA_ERROR_NOT_READY) => Ok(false),
             result => result.map(|()| true),
         }
@@ -52,6 +55,39 @@ impl Stream {
     pub fn wait(&self, event: &Event) -> Result<()> {
         // SAFETY: both are alive.
         unsafe { call!(cuStreamWaitEvent(self.bind()?, event.handle.0, 0)) }
+    }
+}
+
+impl Stream {
+    /// Makes later work wait for all that another library's stream has been given, unless that is
+    /// capturing a graph. Says whether it did.
+    ///
+    /// # Safety
+    /// `other` must be a stream of this context.
+    pub unsafe fn follow_foreign(&self, other: *mut c_void) -> Result<bool> {
+        let (event, mut status) = (self.event.bind()?, NOT_CAPTURING);
+        // SAFETY: the caller's promise.
+        unsafe {
+            call!(cuStreamIsCapturing(other.cast(), &mut status))?;
+            if status != NOT_CAPTURING {
+                return Ok(false);
+            }
+            call!(cuEventRecord(event, other.cast()))?;
+        }
+        // Another thread may have begun a capture since, which a wait would make us join. The driver
+        // refuses to say whether a captured event has passed.
+        self.event.has_passed()?;
+        self.wait(&self.event).map(|()| true)
+    }
+
+    /// Makes the later work of another library's stream wait for all that this one has been given.
+    ///
+    /// # Safety
+    /// `other` must be a stream of this context.
+    pub unsafe fn lead_foreign(&self, other: *mut c_void) -> Result<()> {
+        self.record(&self.event)?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuStreamWaitEvent(other.cast(), self.event.handle.0, 0)) }
     }
 }
 

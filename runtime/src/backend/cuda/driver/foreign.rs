@@ -6,6 +6,20 @@ use std::sync::Mutex;
 use super::{Context, Handle, Module, Stream, check, sys};
 use crate::Result;
 
+/// Makes a call that another library's capture of a graph would otherwise forbid, on any thread. A
+/// wait that failed for that would leave a copy running past the borrow of its host slice.
+pub(super) fn relaxed<R>(call: impl FnOnce() -> R) -> R {
+    let mut mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+    // SAFETY: it swaps the calling thread's mode with this one, and changes nothing else.
+    let mut exchange = || unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut mode) as u32 };
+    let has_changed = exchange() == 0;
+    let result = call();
+    if has_changed {
+        exchange();
+    }
+    result
+}
+
 impl Context {
     pub fn is(&self, context: *mut c_void) -> bool {
         self.0.0 == context.cast()

@@ -49,6 +49,7 @@ mod unbound;
 
 pub(super) use blas::Blas;
 pub(super) use event::Event;
+use foreign::relaxed;
 pub(super) use graph::{Executable, GraphBuilder};
 pub(super) use pool::Pool;
 
@@ -337,12 +338,12 @@ impl Stream {
 
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: it only waits.
-        unsafe { call!(cuStreamSynchronize(self.bind()?)) }
+        relaxed(|| unsafe { call!(cuStreamSynchronize(self.bind()?)) })
     }
 
     pub fn is_idle(&self) -> bool {
         // SAFETY: it only asks.
-        self.bind().and_then(|stream| unsafe { call!(cuStreamQuery(stream)) }).is_ok()
+        relaxed(|| unsafe { call!(cuStreamQuery(self.bind()?)) }).is_ok()
     }
 
     /// One event serves every call, since a wait is for the event as last recorded.

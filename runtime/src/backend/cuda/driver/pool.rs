@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{Card, Handle, Stream, check, sys};
+use super::{Card, Handle, Stream, check, relaxed, sys};
 use crate::Result;
 
 pub(in super::super) struct Pool(Handle<sys::CUmemPoolHandle_st>);
@@ -72,6 +72,6 @@ impl Stream {
 
     pub unsafe fn free(&self, address: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { call!(cuMemFreeAsync(address, self.bind()?)) }
+        relaxed(|| unsafe { call!(cuMemFreeAsync(address, self.bind()?)) })
     }
 }
