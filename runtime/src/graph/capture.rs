@@ -2,12 +2,19 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
+use std::fmt::Display;
+use std::{panic, thread};
+
+use rayon::{ThreadBuilder, ThreadPoolBuilder, Yield};
 
 use super::step::{SavedRegion, Step};
 use super::uses::Use;
 use crate::error::require;
 use crate::memory::{Access, Allocation, Mode};
 use crate::{Device, Error, Result};
+
+/// As much as a main thread has.
+const STACK_BYTES: usize = 8 << 20;
 
 struct Capture {
     device: Device,
@@ -76,11 +83,37 @@ pub(crate) unsafe fn add<'a>(
     })
 }
 
+/// Calls `work` on a new thread, and gives what it has asked for.
+///
+/// A thread of rayon's runs other tasks while it waits, and their work must not be captured. So the
+/// new thread is a pool of its own, which has no other tasks, and runs all that `work` hands to rayon.
 pub(super) fn during(
     device: &Device,
-    work: impl FnOnce() -> Result<()>,
+    work: impl FnOnce() -> Result<()> + Send,
 ) -> Result<(Vec<Step>, Vec<Use>)> {
-    /// Ends the capture after an error or a panic too.
+    refuse("another capture")?;
+    let current = Device::chosen();
+    let record = || {
+        current.inspect(Device::make_current);
+        record(device, work)
+    };
+    let in_pool = || {
+        let pool = ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES);
+        pool.build_scoped(ThreadBuilder::run, |pool| pool.install(record)).map_err(no_thread)?
+    };
+    // The caller doesn't wait for the pool itself, as it might run other tasks under its own locks.
+    thread::scope(|scope| {
+        let waiter = thread::Builder::new().spawn_scoped(scope, in_pool).map_err(no_thread)?;
+        waiter.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    })
+}
+
+fn no_thread(error: impl Display) -> Error {
+    Error::unsupported(format!("cannot start a thread to capture on: {error}"))
+}
+
+fn record(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<(Vec<Step>, Vec<Use>)> {
+    /// Ends the capture after an error or a panic too, so that no thread-local is left with a buffer.
     struct Ending;
     impl Drop for Ending {
         fn drop(&mut self) {
@@ -89,14 +122,14 @@ pub(super) fn during(
         }
     }
 
-    refuse("another capture")?;
     let capture =
         Capture { device: device.clone(), steps: vec![], uses: vec![], seen: HashSet::new() };
-    let has_begun = CAPTURE.try_with(|place| place.replace(Some(capture))).is_ok();
-    require!(has_begun, "a thread that is exiting cannot capture a graph");
+    CAPTURE.set(Some(capture));
     IS_ACTIVE.set(true);
     let _ending = Ending;
     work()?;
+    // Tasks from `rayon::spawn` would otherwise run after the capture.
+    while rayon::yield_now() == Some(Yield::Executed) {}
     let Capture { steps, uses, .. } = CAPTURE.take().expect("the thread is capturing");
     Ok((steps, uses))
 }

@@ -56,11 +56,11 @@ impl Device {
     /// Calls `work`, and keeps the launches, copies and fills that it asks for instead of running
     /// them.
     ///
-    /// It takes those of the calling thread, on any stream of this device, and a replay runs them
-    /// in the order of their calls. Other threads go on as usual. What a replay could not repeat
-    /// is an error from the call that asks for it: waits, events, new buffers, transfers to or
-    /// from host slices, and calls into other libraries.
-    pub fn capture(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
+    /// `work` runs on a new thread, as do any tasks that it gives to rayon. It may name any stream of
+    /// this device, and a replay keeps the order of its calls. Other threads go on as usual. What a
+    /// replay could not repeat is an error from the call that asks for it: waits, events, new
+    /// buffers, transfers to or from host slices, and calls into other libraries.
+    pub fn capture(&self, work: impl FnOnce() -> Result<()> + Send) -> Result<Graph> {
         let (steps, uses) = capture::during(self, work)?;
         steps.iter().try_for_each(|step| step.require_resident(self))?;
         Ok(Graph {

@@ -15,10 +15,12 @@ impl Device {
     ///
     /// Only the `_current_device` methods of [`GpuResources`](crate::GpuResources) depend on it.
     pub fn current() -> Result<Device> {
-        match CURRENT.try_with(|current| current.borrow().clone()) {
-            Ok(Some(device)) => Ok(device),
-            _ => Device::best().inspect(Device::make_current),
-        }
+        Device::chosen().map_or_else(|| Device::best().inspect(Device::make_current), Ok)
+    }
+
+    /// The current device, if the calling thread has one yet.
+    pub(crate) fn chosen() -> Option<Device> {
+        CURRENT.try_with(|current| current.borrow().clone()).ok().flatten()
     }
 
     /// Makes this the calling thread's [current](Device::current) device.

@@ -4,6 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use chalco::prelude::*;
 use chalco::{Result, TempMemory};
+use rayon::prelude::*;
 
 use crate::kernels::{add, echo_to, slow_add};
 use crate::{assert_fails, devices, in_threads};
@@ -252,6 +253,34 @@ fn what_a_graph_cannot_hold_is_refused_and_the_capture_goes_on() -> Result<()> {
         empty.replay(())?;
         graph.replay((&x, &mut y))?;
         assert_eq!(y.to_vec()?, [1, 2]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_capture_takes_its_own_pooled_tasks_and_no_others() -> Result<()> {
+    for device in devices() {
+        let x = device.upload(&[1])?;
+        let [mut own, mut others] =
+            [8; 2].map(|count| Vec::from_iter((0..count).flat_map(|_| device.zeros(1))));
+        let add_to_each = |all: &mut Vec<DeviceBuffer<u32>>| {
+            all.par_iter_mut().try_for_each(|y| add(device.threads(1), &x, y))
+        };
+        let capture = || {
+            device.capture(|| {
+                // A thread that shared a pool with the other task would run it here.
+                rayon::yield_now();
+                add_to_each(&mut own)
+            })
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+        let both = |pool: &rayon::ThreadPool| pool.join(capture, || add_to_each(&mut others));
+        let (graph, ran) = pool.build_scoped(rayon::ThreadBuilder::run, both).unwrap();
+        let (mut graph, ()) = (graph?, ran?);
+        (0..2).try_for_each(|_| graph.replay((&x, Vec::from_iter(&mut own))))?;
+        for (own, other) in own.iter().zip(&others) {
+            assert_eq!([own.get(0)?, other.get(0)?], [2, 1]);
+        }
     }
     Ok(())
 }
