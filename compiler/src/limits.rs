@@ -12,6 +12,10 @@ pub(crate) const CALL_DEPTH: usize = 64;
 pub(crate) const EXPRESSIONS: usize = 500_000;
 /// Steps of build-time evaluation for one module-level statement.
 pub(crate) const EVALUATION_STEPS: usize = 1_000_000;
+/// Steps of effect analysis for one kernel's modules.
+pub(crate) const ANALYSIS_STEPS: usize = 2_000_000;
+/// Entries of the folders that are searched for a module whose name or place is unknown.
+pub(crate) const SEARCHED_FILES: usize = 10_000;
 /// Bytes of statically sized shared arrays, which is CUDA's limit.
 pub(crate) const SHARED_BYTES: u64 = 48 << 10;
 /// Bytes of a thread's local arrays. CUDA allows 512 KiB, spills included.

@@ -29,7 +29,13 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
         Err(mut errors) => {
             habits::explain(&host.sources, &mut errors);
             annotations::explain(&host.sources, &mut errors);
-            return (None, outcome(&host.sources, errors, Vec::new()));
+            return (
+                None,
+                Outcome {
+                    folders: host.watched_folders(),
+                    ..outcome(&host.sources, errors, Vec::new())
+                },
+            );
         }
     };
     let lower::Lowered { mut host, mut kernel, mut errors, mut warnings } =
@@ -42,7 +48,10 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
     }
     let sources = std::rc::Rc::new(std::mem::take(&mut host.sources));
     kernel.0.sources = sources.clone();
-    (errors.is_empty().then_some(kernel), outcome(&sources, errors, warnings))
+    (
+        errors.is_empty().then_some(kernel),
+        Outcome { folders: host.watched_folders(), ..outcome(&sources, errors, warnings) },
+    )
 }
 
 fn outcome(sources: &Sources, errors: Vec<Diagnostic>, warnings: Vec<Diagnostic>) -> Outcome {
@@ -55,6 +64,7 @@ fn outcome(sources: &Sources, errors: Vec<Diagnostic>, warnings: Vec<Diagnostic>
         errors: render(sources, errors, false),
         warnings: render(sources, warnings, true),
         files: files.collect(),
+        folders: Vec::new(),
     }
 }
 

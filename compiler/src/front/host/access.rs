@@ -3,8 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::value::{self, Arguments, Opaque};
-use super::{Host, Object, Result, dtype, jit, methods, number, operators, refuse};
+use super::dtype::Spelling;
+use super::scope::Binding;
+use super::value::{self, Arguments, Mutable, Opaque};
+use super::{
+    Function, Host, Jit, Object, Result, dtype, external, jit, methods, number, operators, paths,
+    refuse,
+};
 use crate::diagnostic::Diagnostic;
 use crate::request::Element;
 
@@ -16,18 +21,13 @@ impl Object {
             (Self::List(list), _) => Ok(value::items(list)?.len()),
             (Self::Dict(dict), _) => Ok(value::pairs(dict)?.len()),
             (Self::Table(table), _) if !table.borrow().shape.is_empty() => {
-                Ok(table.borrow().shape[0])
+                self.check_intact().map(|()| table.borrow().shape[0])
             }
             (_, Some(Opaque::Range { len, .. })) => Ok(*len),
-            _ => self
-                .members()
-                .map_or_else(|| self.is_not("a sequence"), |members| Ok(members.len())),
+            (_, Some(Opaque::Lazy(lazy))) if let Some(dict) = lazy.viewed() => dict.length(),
+            (Self::Namespace(class), _) => Ok(class.members()?.len()),
+            _ => self.is_not("a sequence"),
         }
-    }
-
-    /// The members of an enum.
-    fn members(&self) -> Option<&Vec<Self>> {
-        if let Self::Namespace(scope) = self { scope.class()?.members.get() } else { None }
     }
 }
 
@@ -35,7 +35,25 @@ impl Host {
     /// The result may be unknown.
     pub(super) fn get_attribute(&mut self, owner: &Object, name: &str) -> Result<Object> {
         let found = match (owner, name) {
-            (Object::Namespace(_) | Object::External(_), _) => return self.member(owner, name),
+            (Object::Opaque(it), _) if let Opaque::Spelled(element, spelling) = &**it => {
+                match (spelling, name) {
+                    (Spelling::Dtype, "type") => Some(Spelling::Scalar.of(element.clone())),
+                    _ => return self.get_attribute(&owner.unspelled(), name),
+                }
+            }
+            (Object::Namespace(scope), _) => return self.member(scope, name),
+            (Object::External(path), _) => {
+                let value = self.external(&format!("{path}.{name}"))?;
+                if matches!(&value, Object::External(path) if !external::is_present(path)) {
+                    self.may_raise(false);
+                }
+                return Ok(value);
+            }
+            (Object::Member(member), "value") => Some(member.value.clone()),
+            (Object::Member(member), "name") => member.name.clone().map(Object::Str),
+            (Object::Opaque(it), _) if let Opaque::Path(path) = &**it => {
+                paths::attribute(path, name)?
+            }
             (Object::NamedTuple(fields, values), _)
                 if fields.iter().any(|field| &**field == name) =>
             {
@@ -44,10 +62,17 @@ impl Host {
             (Object::NamedTuple(fields, _) | Object::NamedTupleClass(fields), "_fields") => {
                 Some(Object::tuple(fields.iter().cloned().map(Object::Str)))
             }
-            (Object::Function(function), "__name__") => {
+            (Object::Function(function), "__name__") if !self.functions.is_renamed(function) => {
                 Some(Object::Str(function.def.name.clone()))
             }
-            (Object::Function(_), "py_func" | "__wrapped__") => Some(owner.clone()),
+            (Object::Function(function), "py_func") if function.jit.decorated => {
+                let scope = function.scope.chain().nth(1).unwrap_or(&function.scope).clone();
+                Some(Object::Function(Rc::new(Function {
+                    scope,
+                    jit: Jit::default(),
+                    ..Function::clone(function)
+                })))
+            }
             (Object::Type(_), "type" | "dtype") => Some(owner.clone()),
             (Object::Type(element), "itemsize") => Some(Object::Int(element.size().into())),
             (Object::Type(element), "bitwidth") => Some(Object::Int((8 * element.size()).into())),
@@ -57,13 +82,10 @@ impl Host {
             (Object::Type(Element::Number(it)), "kind") => {
                 Some(Object::Str(dtype::kind(*it).to_string().into()))
             }
-            (Object::Typed(dtype, _), "dtype") => Some(Object::Type(Element::Number(*dtype))),
+            (Object::Typed(dtype, _), "dtype") => Some(Spelling::Dtype.of(Element::Number(*dtype))),
             (Object::Table(_), "real" | "imag") => None,
             (Object::Table(table), _) => self.table_attribute(table, name)?,
             (_, "real" | "imag") if owner.is_number() => Some(complex_part(owner, name == "imag")?),
-            // An enum's members are their values.
-            (Object::Str(_) | Object::Tuple(_), "value") => Some(owner.clone()),
-            (_, "value") if owner.is_number() => Some(owner.clone()),
             _ => None,
         };
         let method = || {
@@ -83,7 +105,9 @@ impl Host {
 
     /// The result may be unknown.
     pub(super) fn get_item(&mut self, owner: &Object, key: &Object) -> Result<Object> {
+        owner.doubt().or(key.doubt()).cloned().map_or(Ok(()), Err)?;
         match (owner, owner.opaque(), key.opaque()) {
+            (_, Some(Opaque::Spelled(..)), _) => self.get_item(&owner.unspelled(), key),
             (Object::Table(table), ..) => self.table_item(table, key),
             (Object::Dict(dict), ..) => match self.entry(dict, key)? {
                 Some(at) => Ok(dict.borrow()[at].1.clone()),
@@ -93,8 +117,26 @@ impl Host {
                 element,
                 if let Object::Tuple(axes) = key { axes.len() } else { 1 },
             )),
-            (Object::Namespace(_), ..) if owner.members().is_some() => {
-                self.member(owner, key.string()?)
+            (Object::Namespace(class), ..) if class.enumeration().is_some() => {
+                match self.member(class, key.string()?)? {
+                    member @ Object::Member(_) => Ok(member),
+                    _ => refuse("the enum has no member of this name"),
+                }
+            }
+            (Object::External(path), ..) if &**path == "sys.modules" => {
+                self.loaded_module(key.string()?)
+            }
+            (Object::External(path), ..)
+                if matches!(&**path, "typing.Generic" | "typing.Protocol") =>
+            {
+                Ok(owner.clone())
+            }
+            (_, Some(Opaque::Variables(scope)), _) => match self.binding(scope, key.string()?)? {
+                Some(Binding::Value(value)) => Ok(value),
+                _ => refuse("this variable may not exist"),
+            },
+            (_, Some(Opaque::Lazy(_)), _) | (_, Some(Opaque::Range { .. }), Some(_)) => {
+                owner.is_not("a list or a tuple")
             }
             (_, _, Some(Opaque::Slice(slice))) => {
                 let items = self.iterate(owner)?;
@@ -124,8 +166,11 @@ impl Host {
     }
 
     pub(super) fn set_item(&mut self, owner: &Object, key: &Object, value: Object) -> Result<()> {
-        self.before_changing(owner);
+        self.before_changing(owner)?;
         match owner {
+            Object::Opaque(it) if let Opaque::Variables(scope) = &**it => {
+                self.put(scope, key.string()?, Some(Binding::Value(value)));
+            }
             Object::Table(table) => self.set_table_item(table, key, &value)?,
             Object::List(list) => {
                 let at = index(key, owner.length()?)?;
@@ -140,20 +185,46 @@ impl Host {
         Ok(())
     }
 
+    pub(super) fn delete_item(&mut self, owner: &Object, key: &Object) -> Result<()> {
+        self.before_changing(owner)?;
+        match owner {
+            Object::List(list) => {
+                let at = index(key, owner.length()?)?;
+                list.borrow_mut().remove(at);
+            }
+            Object::Dict(dict) => match self.entry(dict, key)? {
+                Some(at) => _ = dict.borrow_mut().remove(at),
+                None => return refuse("the dict has no such key"),
+            },
+            _ => return owner.is_not("a list or a dict"),
+        }
+        Ok(())
+    }
+
     /// Where a dict has `key`.
     pub(super) fn entry(
         &mut self,
         dict: &RefCell<Vec<(Object, Object)>>,
         key: &Object,
     ) -> Result<Option<usize>> {
-        if key.address().is_some() || key.doubt().is_some() {
-            return key.is_not("a key");
+        if let Some(part) = key
+            .reachable(|_| true)
+            .iter()
+            .find(|it| it.born().is_some() || it.check_comparable().is_err())
+        {
+            return part.is_not("a key");
         }
-        self.position(value::pairs(dict)?.iter().map(|(key, _)| key), key)
+        let at = self.position(value::pairs(dict)?.iter().map(|(key, _)| key), key)?;
+        // A dtype is equal to its scalar type, but has another hash.
+        let spellings = at.and_then(|at| dict.borrow()[at].0.spelling()).zip(key.spelling());
+        if spellings.is_some_and(|(found, wanted)| found != wanted) {
+            return refuse("a dtype and a scalar type can't be told apart as keys at build time");
+        }
+        Ok(at)
     }
 
     pub(super) fn dict(&mut self, pairs: Vec<(Object, Object)>) -> Result<Object> {
-        let dict = Object::Dict(Rc::default());
+        let dict = Object::Dict(Mutable::new(Vec::new()));
         pairs.into_iter().try_for_each(|(key, value)| self.set_item(&dict, &key, value))?;
         Ok(dict)
     }
@@ -174,23 +245,6 @@ impl Host {
         }
         pairs.extend(keywords.into_iter().map(|(name, value)| (Object::Str(name), value)));
         self.dict(pairs)
-    }
-
-    pub(super) fn iterate(&mut self, object: &Object) -> Result<Vec<Object>> {
-        let length = object.length()?;
-        self.spend(length)?;
-        Ok(match object {
-            Object::Str(text) => {
-                text.chars().map(|it| Object::Str(it.to_string().into())).collect()
-            }
-            Object::Tuple(items) | Object::NamedTuple(_, items) => items.to_vec(),
-            Object::List(list) => list.borrow().clone(),
-            Object::Dict(dict) => dict.borrow().iter().map(|(key, _)| key.clone()).collect(),
-            Object::Namespace(_) => object.members().cloned().unwrap_or_default(),
-            _ => (0..length)
-                .map(|at| self.get_item(object, &Object::size(at)))
-                .collect::<Result<_>>()?,
-        })
     }
 }
 

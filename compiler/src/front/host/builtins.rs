@@ -2,21 +2,36 @@
 
 use std::cmp::Ordering;
 
+use super::dtype::Spelling;
+use super::iteration::{Lazy, Sequence};
+use super::scope::Kind;
 use super::value::{Arguments, Opaque};
-use super::{Host, Object, Result, call, number, refuse};
+use super::{Host, Object, Result, call, number, paths, refuse};
 use crate::front::syntax::ast::BinOp;
 use crate::request::{Dtype, Element};
 use crate::source::Span;
 
 impl Host {
-    pub(super) fn call_builtin(
-        &mut self,
-        name: &str,
-        mut arguments: Arguments,
-        span: Span,
-    ) -> Result<Object> {
+    pub(super) fn call_builtin(&mut self, name: &str, mut arguments: Arguments) -> Result<Object> {
         match name {
-            "print" => Ok(Object::None),
+            "print"
+                if arguments.take("file").is_none_or(|it| matches!(it, Object::External(_))) =>
+            {
+                // It may call a method of an instance.
+                self.settle();
+                Ok(Object::None)
+            }
+            "print" => Err(call::cannot_call(name)),
+            "globals" | "locals" | "vars" => {
+                let args = arguments.all()?;
+                let scope = match (name, &args[..], &self.caller) {
+                    ("globals", [], Some(caller)) => caller.globals(),
+                    (_, [], Some(caller)) if matches!(caller.kind(), Kind::Module) => caller,
+                    ("vars", [Object::Namespace(module)], _) if module.is_module() => module,
+                    _ => return Err(call::cannot_call(name)),
+                };
+                Ok(Opaque::Variables(scope.clone()).into())
+            }
             "dict" => self.dict_of(arguments),
             "range" => range(&arguments.all()?),
             "min" => self.extreme(arguments, Ordering::Less),
@@ -33,26 +48,18 @@ impl Host {
             "enumerate" => {
                 let ([items], [start]) = arguments.bind(["iterable"], ["start"])?;
                 let start = start.map_or(Ok(0), |it| it.integer())?;
-                let pair = |(at, item)| {
-                    Ok(Object::tuple([number::checked(start.checked_add(at as i128))?, item]))
-                };
-                self.iterate(&items)?
-                    .into_iter()
-                    .enumerate()
-                    .map(pair)
-                    .collect::<Result<_>>()
-                    .map(Object::list)
+                Ok(Lazy::of(Sequence::Enumerate(start), vec![items]))
             }
             "sorted" => {
                 let reverse = arguments.take("reverse");
                 let [items] = arguments.exactly()?;
                 self.sorted(&items, reverse).map(Object::list)
             }
-            _ => self.call_positional(name, &arguments.all()?, span),
+            _ => self.call_positional(name, &arguments.all()?),
         }
     }
 
-    fn call_positional(&mut self, name: &str, args: &[Object], span: Span) -> Result<Object> {
+    fn call_positional(&mut self, name: &str, args: &[Object]) -> Result<Object> {
         Ok(match (name, args) {
             ("len", [items]) => Object::size(items.length()?),
             ("abs", [value]) => self.map(value, number::absolute)?,
@@ -69,6 +76,7 @@ impl Host {
             ("complex", [real, imag]) => Object::Complex(real.real()?, imag.real()?),
             ("str", [Object::Int(value)]) => Object::Str(value.to_string().into()),
             ("str", [text @ Object::Str(_)]) => text.clone(),
+            ("str", [Object::Opaque(it)]) if let Opaque::Path(path) = &**it => paths::text(path)?,
             ("ord", [Object::Str(text)]) if text.chars().count() == 1 => {
                 Object::Int(text.chars().map(|it| i128::from(u32::from(it))).sum())
             }
@@ -83,29 +91,40 @@ impl Host {
             ("list", []) => Object::list(Vec::new()),
             ("tuple", [items]) => Object::tuple(self.iterate(items)?),
             ("list", [items]) => Object::list(self.iterate(items)?),
-            ("reversed", [items]) => Object::list(self.iterate(items)?.into_iter().rev().collect()),
-            ("zip", _) => Object::list(self.zip(args)?.into_iter().map(Object::tuple).collect()),
+            ("reversed", [items @ (Object::List(_) | Object::Table(_))]) => {
+                Lazy::of(Sequence::Reversed(items.length()?), vec![items.clone()])
+            }
+            ("reversed", [Object::Dict(_)]) => return Err(call::cannot_call(name)),
+            ("reversed", [items]) if !matches!(items.opaque(), Some(Opaque::Lazy(_))) => Lazy::of(
+                Sequence::Reversed(items.length()?),
+                vec![Object::tuple(self.iterate(items)?)],
+            ),
+            ("zip", _) => Lazy::of(Sequence::Zip, args.to_vec()),
             ("map", [function, lists @ ..]) => {
-                let rows = self.zip(lists)?.into_iter();
-                Object::list(
-                    rows.map(|row| self.apply(function, Arguments::of(row), span))
-                        .collect::<Result<_>>()?,
-                )
+                Lazy::of(Sequence::Map(function.clone()), lists.to_vec())
             }
             ("any" | "all", [items]) => {
-                let truths =
-                    self.iterate(items)?.iter().map(Object::truth).collect::<Result<Vec<_>>>()?;
-                Object::Bool(if name == "any" {
-                    truths.contains(&true)
-                } else {
-                    !truths.contains(&false)
-                })
+                let mut cursor = self.cursor(items)?;
+                while let Some(item) = self.advance(&mut cursor)? {
+                    if item.truth()? == (name == "any") {
+                        return Ok(Object::Bool(name == "any"));
+                    }
+                }
+                Object::Bool(name == "all")
             }
             ("getattr", [owner, name]) => self.get_attribute(owner, name.string()?)?,
+            ("setattr", [owner, name, value]) => {
+                self.set_attribute(owner, name.string()?, Some(value.clone()))?;
+                Object::None
+            }
+            ("staticmethod", [function @ Object::Function(_)]) => function.clone(),
+            ("classmethod", [function @ Object::Function(_)]) => {
+                Opaque::ClassMethod(function.clone()).into()
+            }
             ("isinstance", [value, class]) => Object::Bool(is_instance(value, class)?),
             ("callable", [Object::Function(_)]) => Object::Bool(true),
             ("callable", [Object::None | Object::Str(_)]) => Object::Bool(false),
-            ("type", [Object::Typed(dtype, _)]) => Object::Type(Element::Number(*dtype)),
+            ("type", [Object::Typed(dtype, _)]) => Spelling::Scalar.of(Element::Number(*dtype)),
             _ => {
                 return Err(args
                     .iter()
@@ -114,12 +133,6 @@ impl Host {
                     .unwrap_or_else(|| call::cannot_call(name)));
             }
         })
-    }
-
-    fn zip(&mut self, lists: &[Object]) -> Result<Vec<Vec<Object>>> {
-        let lists = lists.iter().map(|list| self.iterate(list)).collect::<Result<Vec<_>>>()?;
-        let length = lists.iter().map(Vec::len).min().unwrap_or(0);
-        Ok((0..length).map(|at| lists.iter().map(|list| list[at].clone()).collect()).collect())
     }
 
     /// `itertools.product`
@@ -139,7 +152,8 @@ impl Host {
             };
             rows = rows.iter().flat_map(longer).collect();
         }
-        Ok(Object::list(rows.into_iter().map(Object::tuple).collect()))
+        let rows = Object::list(rows.into_iter().map(Object::tuple).collect());
+        Ok(Lazy::of(Sequence::Same, vec![rows]))
     }
 
     fn extreme(&mut self, arguments: Arguments, wanted: Ordering) -> Result<Object> {
@@ -183,12 +197,14 @@ impl Host {
 
     /// `functools.reduce`
     pub(super) fn reduce(&mut self, arguments: Arguments, span: Span) -> Result<Object> {
+        if matches!(arguments.positional.get(2), Some(Object::None)) {
+            return refuse("`reduce` can't start from `None` at build time");
+        }
         let ([function, items], [start]) = arguments.bind(["", ""], ["initial"])?;
         let mut items = start.into_iter().chain(self.iterate(&items)?);
         let Some(first) = items.next() else { return refuse("this sequence is empty") };
-        items.try_fold(first, |total, item| {
-            self.apply(&function, Arguments::of([total, item]), span)
-        })
+        Ok(items
+            .fold(first, |total, item| self.apply(&function, Arguments::of([total, item]), span)))
     }
 
     pub(super) fn sorted(
@@ -268,10 +284,20 @@ fn modular_power(base: i128, exponent: i128, modulus: i128) -> Result<Object> {
 }
 
 fn is_instance(value: &Object, class: &Object) -> Result<bool> {
-    if matches!(value, Object::External(_) | Object::Opaque(_)) {
+    if matches!(value, Object::External(_) | Object::Opaque(_) | Object::Type(_)) {
         return value.is_not("a plain value");
     }
+    let value = if let Object::Member(_) = value
+        && !matches!(class, Object::Namespace(_) | Object::Tuple(_))
+    {
+        value.plain()
+    } else {
+        value
+    };
     Ok(match class {
+        Object::Namespace(class) if class.enumeration().is_some() => {
+            matches!(value, Object::Member(it) if it.class.ancestry().any(|it| it.same(class)))
+        }
         Object::Tuple(classes) => {
             return classes.iter().try_fold(false, |is, it| Ok(is || is_instance(value, it)?));
         }

@@ -2,33 +2,41 @@
 
 use std::rc::Rc;
 
+use super::effects::Aliases;
 use super::exec::Flow;
 use super::scope::Kind;
 use super::value::{Arguments, Opaque};
-use super::{Function, Host, Object, Result, Scope, dtype, external, jit, math, refuse};
+use super::{Function, Host, Object, Result, Scope, dtype, external, jit, math, paths, refuse};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Name, ParamKind};
+use crate::front::syntax::ast::{Name, ParamKind, UNPACKED};
 use crate::limits;
 use crate::request::Element;
 use crate::source::Span;
 
 impl Host {
     /// The result may be unknown.
-    pub(super) fn apply(
-        &mut self,
-        callee: &Object,
-        arguments: Arguments,
-        span: Span,
-    ) -> Result<Object> {
-        if self.state.calls == limits::CALL_DEPTH {
-            let message =
-                format!("calls are nested more deeply than the limit of {}", limits::CALL_DEPTH);
-            return Err(Diagnostic::at(span, message));
-        }
+    pub(super) fn apply(&mut self, callee: &Object, arguments: Arguments, span: Span) -> Object {
+        let scope = self.caller.clone().unwrap_or_else(|| Scope::of_module(Default::default()));
+        let outer = (self.state.calls, std::mem::replace(&mut self.state.call, span));
         self.state.calls += 1;
-        let result = self.dispatch(callee, arguments, span);
-        self.state.calls -= 1;
-        result.map_err(|why| why.or_at(span))
+        let spread = arguments.keywords.iter().find(|(name, _)| &**name == UNPACKED);
+        let result = match spread
+            .filter(|_| !matches!(callee, Object::External(path) if jit::is_decorator(path)))
+        {
+            Some((_, value)) => value.is_not("a sequence"),
+            None if self.state.calls > limits::CALL_DEPTH => refuse(format!(
+                "calls are nested more deeply than the limit of {}",
+                limits::CALL_DEPTH
+            )),
+            None => self
+                .check_patched(callee)
+                .and_then(|()| self.dispatch(callee, arguments.clone(), span)),
+        };
+        (self.state.calls, self.state.call) = outer;
+        self.caller = Some(scope.clone());
+        self.or_give_up(result, &scope, span, |it| {
+            it.call(&Aliases::of([callee]), &arguments.for_analysis())
+        })
     }
 
     fn dispatch(
@@ -38,12 +46,21 @@ impl Host {
         span: Span,
     ) -> Result<Object> {
         match (callee, callee.opaque()) {
+            (_, Some(Opaque::Spelled(..))) => self.dispatch(&callee.unspelled(), arguments, span),
             (Object::Function(function), _) => self.call_through_cache(function, arguments),
             (Object::External(path), _) => self.call_external(path, arguments, span),
             (Object::NamedTupleClass(fields), _) => named_tuple(fields, arguments),
-            (Object::Namespace(class), _) => self.instantiate(class, arguments),
+            (Object::Namespace(class), _) if class.enumeration().is_some() => {
+                self.call_enum(class, arguments)
+            }
+            (Object::Namespace(_), _) => {
+                refuse("an instance of a class can't be made at build time")
+            }
             (Object::Type(Element::Number(dtype)), _) if !jit::are_types(&arguments) => {
                 let ([], [value]) = arguments.bind([], [""])?;
+                if matches!(&value, Some(Object::Table(it)) if it.borrow().dtype == *dtype) {
+                    return refuse("whether this copies the array depends on the version of NumPy");
+                }
                 self.convert_all(&value.unwrap_or(Object::Int(0)), *dtype)
             }
             (Object::Type(_), _) | (_, Some(Opaque::Declared(_))) => {
@@ -52,9 +69,21 @@ impl Host {
             (_, Some(Opaque::Method(receiver, name))) => {
                 self.call_method(receiver, name, arguments)
             }
-            (_, Some(Opaque::Decorator(options, _))) => {
+            (_, Some(Opaque::Decorator(options, doubt))) => {
                 let [function] = arguments.exactly()?;
-                self.compiled(&function, options.clone())
+                self.compiled(&function, options.clone(), doubt.clone(), span)
+            }
+            (_, Some(Opaque::Cache(limit))) => self.lru_cache(arguments, *limit),
+            (_, Some(Opaque::Wraps)) => match arguments.exactly()? {
+                [Object::Function(wrapper)] => {
+                    self.functions.mark_renamed(&wrapper);
+                    Ok(Object::Function(wrapper))
+                }
+                [other] => other.is_not("a function"),
+            },
+            (_, Some(Opaque::BoundMethod(function, class))) => {
+                arguments.positional.insert(0, Object::Namespace(class.clone()));
+                Ok(self.apply(function, arguments, span))
             }
             (_, Some(Opaque::Partial(callee, given))) => {
                 let mut all = given.clone();
@@ -62,37 +91,17 @@ impl Host {
                 all.keywords
                     .retain(|(name, _)| arguments.keywords.iter().all(|(it, _)| it != name));
                 all.keywords.append(&mut arguments.keywords);
-                self.apply(callee, all, span)
+                Ok(self.apply(callee, all, span))
             }
             _ => callee.is_not("a function"),
         }
     }
 
-    /// A cached function gives the same table each time, with whatever was stored in it since.
-    fn call_through_cache(
+    pub(super) fn call_function(
         &mut self,
         function: &Rc<Function>,
         arguments: Arguments,
     ) -> Result<Object> {
-        let Some(cache) = self.functions.cache(function) else {
-            return self.call_function(function, arguments);
-        };
-        let names = arguments.keywords.iter().map(|(name, _)| Object::Str(name.clone()));
-        let key = Object::tuple([Object::tuple(names), Object::tuple(arguments.values().cloned())]);
-        let (known, size) =
-            (cache.iter().find(|(it, _)| it.is_same(&key)).map(|(_, it)| it.clone()), cache.len());
-        self.spend(size / 4)?;
-        if let Some(result) = known {
-            return Ok(result);
-        }
-        let result = self.call_function(function, arguments)?;
-        if let Some(cache) = self.functions.cache(function) {
-            cache.push((key, result.clone()));
-        }
-        Ok(result)
-    }
-
-    fn call_function(&mut self, function: &Rc<Function>, arguments: Arguments) -> Result<Object> {
         let facts = self.facts(&function.def);
         let name = &facts.def.name;
         if facts.is_generator {
@@ -106,15 +115,20 @@ impl Host {
         }
         let scope = Scope::inside(&function.scope, Kind::Call(facts.clone()));
         self.bind_parameters(function, arguments, &scope)?;
-        let flow = self.run(&function.def.body, &scope)?;
+        let body = &function.def.body;
+        let mut flows = body.iter().map(|stmt| self.execute(stmt, &scope)).enumerate();
+        let end = flows.find(|(_, flow)| !matches!(flow, Flow::Next));
         self.functions.mark_run(function);
-        match flow {
-            Flow::Return(value) => Ok(value),
-            Flow::Raise(span) => {
-                Err(Diagnostic::at(span, format!("`{name}` raises an exception here")))
+        Ok(match end {
+            Some((_, Flow::Return(value))) => value,
+            Some((_, Flow::Raise(span))) => {
+                Object::unknown(Diagnostic::at(span, format!("`{name}` raises an exception here")))
             }
-            Flow::Next | Flow::Break | Flow::Continue => Ok(Object::None),
-        }
+            Some((at, Flow::Unknown(why, returned))) => self.give_up(&scope, why, |analysis| {
+                analysis.block(&body[at..]).with(&returned).with(&Aliases::foreign())
+            }),
+            _ => Object::None,
+        })
     }
 
     fn bind_parameters(
@@ -132,7 +146,8 @@ impl Host {
                 ParamKind::Rest => Some(Object::tuple(&mut positional)),
                 ParamKind::RestKeywords => Some(self.dict_of(std::mem::take(&mut arguments))?),
             };
-            match given.or_else(|| Some(default.clone()?.unwrap_or_else(Object::unknown))) {
+            let unknown = |why| Object::aliasing(why, Aliases::of(&function.unknown_defaults));
+            match given.or_else(|| Some(default.clone()?.unwrap_or_else(unknown))) {
                 Some(value) => scope.set(&param.name, value),
                 None => return refuse(format!("`{name}` needs the argument `{}`", param.name)),
             }
@@ -153,28 +168,45 @@ impl Host {
         span: Span,
     ) -> Result<Object> {
         match path.rsplit_once('.').unwrap_or_default() {
-            ("cuda" | "numba", "jit" | "njit" | "vectorize" | "register_jitable")
-            | ("pyccel.decorators", "kernel" | "device") => self.jit(path, arguments, span),
+            _ if jit::is_decorator(path) => self.jit(path, arguments, span),
             ("cuda", "is_available") => Ok(Object::Bool(true)),
-            ("numba", "from_dtype" | "as_dtype") => dtype::construct(arguments),
-            ("numba", "prange") => self.call_builtin("range", arguments, span),
+            ("numba", "from_dtype") => dtype::construct(arguments, dtype::Spelling::Numba),
+            ("numba", "as_dtype") => dtype::construct(arguments, dtype::Spelling::Dtype),
+            ("numba", "prange") => self.call_builtin("range", arguments),
             ("numba", "Array") => jit::array_type(arguments),
             ("functools", "partial") if !arguments.positional.is_empty() => {
                 Ok(Opaque::Partial(arguments.positional.remove(0), arguments).into())
             }
-            ("functools", "cache" | "lru_cache") | ("builtins", "staticmethod") => {
-                Ok(match &arguments.positional[..] {
-                    [object @ Object::Function(function)] => {
-                        if path.ends_with("cache") {
-                            self.functions.mark_cached(function);
-                        }
-                        object.clone()
-                    }
-                    _ => Object::External(path.into()),
-                })
+            ("functools", "cache") => self.lru_cache(arguments, None),
+            ("functools", "lru_cache") => self.lru_cache(arguments, Some(128)),
+            ("functools", "wraps") => Ok(Opaque::Wraps.into()),
+            // These add only methods, which need an instance.
+            ("dataclasses", "dataclass")
+            | ("functools", "total_ordering")
+            | ("enum", "unique")
+            | ("typing", "final") => {
+                match (
+                    &arguments.positional[..],
+                    arguments.keywords.iter().any(|(name, _)| &**name == "slots"),
+                ) {
+                    ([], false) => Ok(Object::External(path.into())),
+                    ([class], false) => Ok(class.clone()),
+                    _ => Err(cannot_call(path)),
+                }
             }
-            // Any decorator that changes nothing will do.
-            ("functools", "wraps") => Ok(Object::External("builtins.staticmethod".into())),
+            // A mark only labels a test.
+            ("pytest.mark", _) => Ok(match &arguments.positional[..] {
+                [test @ (Object::Function(_) | Object::Namespace(_))] => test.clone(),
+                _ => Object::External(path.into()),
+            }),
+            ("sys.path", method) => self.change_path(method, arguments, span),
+            ("os.path", name) => paths::call(name, &arguments.all()?),
+            ("pathlib", "Path") => paths::construct(&arguments.all()?),
+            ("importlib", "import_module") if let Some(scope) = self.caller.clone() => {
+                let ([name], [package]) = arguments.bind(["name"], ["package"])?;
+                let package = package.as_ref().map(Object::string).transpose()?;
+                self.import_by_name(name.string()?, package.map(|it| &**it), &scope, span)
+            }
             ("itertools", "product") => self.combinations(arguments),
             ("cuda", "declare_device") => {
                 refuse("functions written in CUDA C++ can't be linked; write this one in Python")
@@ -183,8 +215,8 @@ impl Host {
             ("collections", "namedtuple") | ("typing", "NamedTuple") => {
                 self.named_tuple_class(arguments)
             }
-            ("enum", "auto") => Ok(Opaque::Auto.into()),
-            ("builtins", name) => self.call_builtin(name, arguments, span),
+            ("enum", "auto") => Ok(Opaque::Auto(Default::default()).into()),
+            ("builtins", name) => self.call_builtin(name, arguments),
             ("math", "prod") => self.product(arguments),
             ("math", name) => math::call(name, &arguments.all()?),
             ("cmath", name) => math::call_complex(name, &arguments.all()?),

@@ -55,6 +55,12 @@ impl Host {
         found.map(|index| self.const_value(index)).transpose()
     }
 
+    /// The names that consts give within the module `path`.
+    pub(super) fn consts_in(&self, path: &str) -> Vec<Name> {
+        let given = self.consts.iter().filter_map(|given| given.name.rsplit_once('.'));
+        given.filter(|&(module, _)| module == path).map(|(_, name)| name.into()).collect()
+    }
+
     /// Whether a const is `path` or lies within it.
     pub(super) fn has_const_under(&self, path: &str) -> bool {
         let mut rests = self.consts.iter().filter_map(|given| given.name.strip_prefix(path));
@@ -71,7 +77,7 @@ impl Host {
 
     fn const_value(&mut self, index: usize) -> Result<Object> {
         let given = &mut self.consts[index];
-        given.used |= !self.state.peeking;
+        given.used |= !self.state.is_analysing;
         if let Some(value) = &given.value {
             return Ok(value.clone());
         }
@@ -97,7 +103,7 @@ impl Host {
                 let expr = self.attribute_expression(text, label)?;
                 let main =
                     self.main.clone().unwrap_or_else(|| Scope::of_module(Default::default()));
-                self.afresh(|host| host.eval(&expr, &main))?
+                self.afresh(|host| host.eval(&expr, &main)).known()?
             }
         })
     }
@@ -159,7 +165,7 @@ impl Mentions {
 
     fn statement(&mut self, stmt: &Stmt, is_global: bool) {
         match &stmt.kind {
-            StmtKind::Class { body, .. } => self.gather(body, is_global),
+            StmtKind::Class(class) => self.gather(&class.body, is_global),
             StmtKind::Import(imports) => self.members.extend(imports.iter().filter_map(|import| {
                 Some((import.module.rsplit('.').next()?.into(), import.member.clone()?))
             })),

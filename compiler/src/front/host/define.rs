@@ -1,150 +1,175 @@
-//! Makes functions and classes.
+//! Makes functions, and applies decorators.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::scope::{Binding, Class, Kind};
-use super::value::{Arguments, Opaque};
-use super::{Function, Host, Jit, Object, Result, Scope, refuse};
-use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Def, Expr, Name, Stmt};
-use crate::front::syntax::bound_names;
+use super::scope::Binding;
+use super::value::{Arguments, Opaque, Unknown};
+use super::{Function, Host, Object, Scope};
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::front::syntax::{Node, walk_deeply};
+use crate::source::Span;
 
 impl Host {
     /// The value of a `def` or `lambda`, decorated.
-    pub(super) fn define(&mut self, def: &Rc<Def>, scope: &Scope) -> Result<Object> {
-        let mut defaults = Vec::new();
-        for param in &def.params {
-            let default =
-                param.default.as_ref().map(|it| self.eval_leniently(it, scope)).transpose()?;
-            defaults.push(default.map(Object::known));
-        }
-        // A method doesn't see the names of its class.
-        let outer = scope.chain().find(|scope| scope.class().is_none()).unwrap_or(scope).clone();
-        self.scopes.adopt(&outer);
-        let mut function =
-            Rc::new(Function { def: def.clone(), scope: outer, defaults, jit: Jit::default() });
+    pub(super) fn define(&mut self, def: &Rc<Def>, scope: &Scope) -> Object {
+        let decorators = self.decorators(&def.decorators, scope);
+        let function = self.function(def, scope);
         self.functions.add(&function);
-        for decorator in def.decorators.iter().rev() {
-            function = self.decorate(function, decorator, scope)?;
-        }
-        Ok(Object::Function(function))
+        decorators.into_iter().fold(Object::Function(function), |inner, (decorator, span)| {
+            self.decorate(inner, &decorator, scope, span)
+        })
     }
 
-    /// A decorator leaves the function as it is, unless it is seen to return another.
-    fn decorate(
-        &mut self,
-        function: Rc<Function>,
-        decorator: &Expr,
-        scope: &Scope,
-    ) -> Result<Rc<Function>> {
-        let callee = self.eval_leniently(decorator, scope)?;
-        if matches!(&callee, Object::External(path) if &**path == "builtins.classmethod") {
-            self.functions.mark_class_method(&function, scope);
+    /// The values of decorators, in the order in which they are applied.
+    pub(super) fn decorators(&mut self, exprs: &[Expr], scope: &Scope) -> Vec<(Object, Span)> {
+        let mut values: Vec<_> = exprs.iter().map(|it| (self.eval(it, scope), it.span)).collect();
+        values.reverse();
+        values
+    }
+
+    pub(super) fn function(&mut self, def: &Rc<Def>, scope: &Scope) -> Rc<Function> {
+        let mut function = Function::new(def, scope.enclosing());
+        for (param, default) in def.params.iter().zip(&mut function.defaults) {
+            let value = param.default.as_ref().map(|it| self.eval(it, scope));
+            function.unknown_defaults.extend(value.clone().filter(|it| it.doubt().is_some()));
+            *default = value.map(Object::known);
         }
-        let arguments = Arguments::of([Object::Function(function.clone())]);
-        match self.apply(&callee, arguments, decorator.span) {
-            Ok(Object::Function(result)) => {
-                self.functions.mark_replaced(&function, &result);
-                Ok(result)
+        self.scopes.adopt(&function.scope);
+        Rc::new(function)
+    }
+
+    /// Around a kernel, a decorator adds only host code, so the Rust item may still name the kernel.
+    fn decorate(&mut self, inner: Object, decorator: &Object, scope: &Scope, span: Span) -> Object {
+        self.caller = Some(scope.clone());
+        let result = self.apply(decorator, Arguments::of([inner.clone()]), span);
+        let kernel = match (self.kernel_within(&inner), &inner) {
+            (Some(kernel), _) => Some(kernel),
+            (None, Object::Function(plain)) if !plain.jit.decorated => {
+                let compiled = self.functions.launchable(plain);
+                compiled.or_else(|| self.only_compiles(decorator).then(|| plain.clone()))
             }
-            Err(why) if self.state.fuel == 0 => Err(why),
-            _ => Ok(function),
+            _ => None,
+        };
+        match (&result, result.opaque(), kernel) {
+            (Object::Function(wrapper), _, Some(kernel)) if !wrapper.jit.decorated => {
+                self.functions.mark_wrapper(wrapper, kernel);
+            }
+            (_, Some(Opaque::Unknown(unknown)), kernel @ Some(_)) => {
+                return Opaque::Unknown(Unknown { kernel, ..unknown.clone() }).into();
+            }
+            _ => {}
+        }
+        result
+    }
+
+    /// The kernel that `object` is, or that it launches.
+    pub(super) fn kernel_within(&self, object: &Object) -> Option<Rc<Function>> {
+        match (object, object.opaque()) {
+            (Object::Function(function), _) if function.jit.launchable => Some(function.clone()),
+            (Object::Function(function), _) => self.functions.wrapped(function),
+            (_, Some(Opaque::Unknown(unknown))) => unknown.kernel.clone(),
+            _ => None,
         }
     }
 
-    pub(super) fn define_class(
-        &mut self,
-        name: &Name,
-        bases: &[Expr],
-        body: &[Stmt],
-        fields: &[Name],
-        scope: &Scope,
-    ) -> Result<Object> {
-        let (mut ancestors, mut is_enum, mut is_flag) = (Vec::new(), false, false);
-        for base in bases {
-            match self.eval_leniently(base, scope)? {
-                Object::External(path) if &*path == "typing.NamedTuple" => {
-                    return Ok(Object::NamedTupleClass(fields.into()));
-                }
-                Object::External(path) if path.starts_with("enum.") => {
-                    (is_enum, is_flag) = (true, path.ends_with("Flag"));
-                }
-                Object::Namespace(base) => {
-                    let Some(class) = base.class() else {
-                        return refuse("a module can't be a base class");
-                    };
-                    is_enum |= class.members.get().is_some();
-                    // Python's order: a shared ancestor comes after all that derive from it.
-                    for ancestor in std::iter::once(&base).chain(&class.bases) {
-                        ancestors.retain(|other| !ancestor.same(other));
-                        ancestors.push(ancestor.clone());
+    /// Whether all that a decorator does with its function is to pass it to `cuda.jit`, perhaps
+    /// after keeping it in an attribute of `self`.
+    fn only_compiles(&mut self, decorator: &Object) -> bool {
+        let method = |class: &Scope, name: &Name| match class.get(name) {
+            Some(Binding::Value(Object::Function(method))) => Some(method),
+            _ => None,
+        };
+        let (receiver, position, others) = match decorator {
+            Object::Function(function) => (Some(function.clone()), 0, Vec::new()),
+            Object::Namespace(class)
+                if class.ancestry().count() == 1 && class.opened().is_none() =>
+            {
+                let names = class.names().into_iter().filter(|name| &**name != "__init__");
+                (
+                    method(class, &"__init__".into()),
+                    1,
+                    names.filter_map(|it| method(class, &it)).collect(),
+                )
+            }
+            _ => return false,
+        };
+        let Some(param) = receiver.as_ref().and_then(|it| it.def.params.get(position)) else {
+            return false;
+        };
+        let mut uses = Uses::default();
+        for (function, param) in receiver
+            .iter()
+            .map(|it| (it, Some(&param.name)))
+            .chain(others.iter().map(|it| (it, None)))
+        {
+            walk_deeply(&function.def.body, &mut |node| {
+                if let Node::Expr(Expr { kind: ExprKind::Call { callee, args, .. }, .. }) = node
+                    && let Some(first) = args.first().filter(|it| uses.is_function(it, param))
+                {
+                    match self.path_of(callee, &function.scope).as_deref() {
+                        Some("cuda.jit") => uses.compiled.push(first.span),
+                        Some("functools.wraps") => uses.harmless.push(first.span),
+                        _ => {}
                     }
                 }
-                _ => {}
-            }
+                uses.visit(node, param);
+            });
         }
-        let class = Class { name: name.clone(), bases: ancestors, members: OnceCell::new() };
-        let scope = Scope::inside(scope, Kind::Class(class));
-        self.scopes.adopt(&scope);
-        self.run(body, &scope)?;
-        if let Some(class) = scope.class().filter(|_| is_enum) {
-            class.members.get_or_init(|| number_members(&scope, body, is_flag));
-        }
-        Ok(Object::Namespace(scope))
+        !uses.compiled.is_empty()
+            && uses.all.iter().all(|it| uses.compiled.contains(it) || uses.harmless.contains(it))
     }
 
-    pub(super) fn instantiate(&mut self, class: &Scope, arguments: Arguments) -> Result<Object> {
-        let Some(members) = class.class().and_then(|class| class.members.get()) else {
-            return refuse("an instance of a class can't be made at build time");
-        };
-        let [value] = arguments.exactly()?;
-        match self.position(members.iter(), &value)? {
-            Some(at) => Ok(members[at].clone()),
-            None => refuse("the enum has no member with this value"),
-        }
-    }
-
-    pub(super) fn named_tuple_class(&mut self, mut arguments: Arguments) -> Result<Object> {
-        // A call that relies on a default is refused.
-        arguments.take("defaults");
-        let ([_, fields], []) = arguments.bind(["typename", "field_names"], [])?;
-        let name = |field: &Object| match field {
-            Object::Tuple(pair) if pair.len() == 2 => pair[0].string().cloned(),
-            _ => field.string().cloned(),
-        };
-        Ok(Object::NamedTupleClass(match &fields {
-            Object::Str(text) => {
-                text.replace(',', " ").split_whitespace().map(Name::from).collect()
+    /// The part of a library that `a.b`, or a call of it, names.
+    fn path_of(&mut self, expr: &Expr, scope: &Scope) -> Option<Name> {
+        let object = match &expr.kind {
+            ExprKind::Call { callee, .. } => return self.path_of(callee, scope),
+            ExprKind::Name(name) => self.find(scope, name).ok()??.1,
+            ExprKind::Attribute { value, name } => {
+                let owner = self.path_of(value, scope)?;
+                self.external(&format!("{owner}.{name}")).ok()?
             }
-            _ => self.iterate(&fields)?.iter().map(name).collect::<Result<_>>()?,
-        }))
+            _ => return None,
+        };
+        if let Object::External(path) = object { Some(path) } else { None }
     }
 }
 
-/// Gives each `auto()` of an enum its number, and returns the distinct members.
-fn number_members(scope: &Scope, body: &[Stmt], is_flag: bool) -> Vec<Object> {
-    let mut members: Vec<Object> = Vec::new();
-    for name in bound_names(body).iter().filter(|name| !name.starts_with('_')) {
-        let Some(Binding::Value(mut value)) = scope.get(name) else { continue };
-        if let Some(Opaque::Auto) = value.opaque() {
-            value = next_member(&members, is_flag).unwrap_or_else(Object::unknown);
-            scope.set(name, value.clone());
-        }
-        if !matches!(value, Object::Function(_)) && !members.iter().any(|it| it.is_same(&value)) {
-            members.push(value);
-        }
-    }
-    members
+/// The places where a decorator mentions the function that it is given.
+#[derive(Default)]
+struct Uses {
+    /// The attributes in which it keeps the function.
+    attributes: Vec<Name>,
+    all: Vec<Span>,
+    compiled: Vec<Span>,
+    harmless: Vec<Span>,
 }
 
-fn next_member(members: &[Object], is_flag: bool) -> Result<Object> {
-    let values = members.iter().map(Object::integer).collect::<Result<Vec<_>>>()?;
-    let next = values.into_iter().max().unwrap_or(0).checked_add(1);
-    let next = if is_flag {
-        next.and_then(|next| (next as u128).checked_next_power_of_two()?.try_into().ok())
-    } else {
-        next
-    };
-    next.map(Object::Int).ok_or_else(|| Diagnostic::in_declaration("this member is too large"))
+impl Uses {
+    fn is_function(&self, expr: &Expr, param: Option<&Name>) -> bool {
+        match &expr.kind {
+            ExprKind::Name(name) => Some(name) == param,
+            ExprKind::Attribute { name, .. } => self.attributes.contains(name),
+            _ => false,
+        }
+    }
+
+    fn visit(&mut self, node: Node, param: Option<&Name>) {
+        match node {
+            Node::Stmt(Stmt { kind: StmtKind::Assign { targets, value }, .. }) => {
+                if let [target @ Expr { kind: ExprKind::Attribute { name, .. }, .. }] = &targets[..]
+                    && self.is_function(value, param)
+                {
+                    self.attributes.push(name.clone());
+                    self.harmless.extend([target.span, value.span]);
+                }
+            }
+            Node::Expr(expr) if self.is_function(expr, param) => self.all.push(expr.span),
+            Node::Expr(Expr { kind: ExprKind::Attribute { value, name }, .. })
+                if matches!(&**name, "__name__" | "__doc__") =>
+            {
+                self.harmless.push(value.span);
+            }
+            _ => {}
+        }
+    }
 }

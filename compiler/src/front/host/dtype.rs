@@ -2,10 +2,27 @@
 
 use std::rc::Rc;
 
-use super::value::{self, Arguments};
+use super::value::{self, Arguments, Opaque};
 use super::{Object, Result, refuse};
 use crate::request::Dtype::{self, *};
 use crate::request::{Element, Field, Record};
+
+/// Which of Python's objects for one type a module has. They are not all equal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Spelling {
+    /// `np.float32`
+    Scalar,
+    /// `np.dtype("float32")`
+    Dtype,
+    /// `numba.float32`
+    Numba,
+}
+
+impl Spelling {
+    pub(super) fn of(self, element: Element) -> Object {
+        Opaque::Spelled(element, self).into()
+    }
+}
 
 /// The names that NumPy and Numba share.
 pub(super) const NAMES: &[(&str, Dtype)] = &[
@@ -118,7 +135,7 @@ pub(super) fn promote(a: Dtype, b: Dtype) -> Dtype {
 }
 
 pub(super) fn element(object: &Object) -> Option<Element> {
-    let dtype = match object {
+    let dtype = match &object.unspelled() {
         Object::Type(element) => return Some(element.clone()),
         Object::Str(text) => match text.trim_start_matches(['<', '=', '|']) {
             "?" => Bool,
@@ -144,9 +161,9 @@ pub(super) fn number_type(object: &Object) -> Result<Dtype> {
 }
 
 /// `np.dtype(..)`
-pub(super) fn construct(arguments: Arguments) -> Result<Object> {
+pub(super) fn construct(arguments: Arguments, spelling: Spelling) -> Result<Object> {
     let ([spec], [align]) = arguments.bind(["dtype"], ["align"])?;
-    described(&spec, align.map_or(Ok(false), |align| align.truth())?, 0).map(Object::Type)
+    described(&spec, align.map_or(Ok(false), |align| align.truth())?, 0).map(|it| spelling.of(it))
 }
 
 fn described(spec: &Object, aligned: bool, depth: usize) -> Result<Element> {
@@ -225,7 +242,7 @@ pub(super) fn finfo(dtype: Dtype) -> Result<Object> {
         ("nmant", Object::Int(mantissa.into())),
         ("maxexp", Object::Int(max_exponent.into())),
         ("minexp", Object::Int((2 - max_exponent).into())),
-        ("dtype", Object::Type(Element::Number(dtype))),
+        ("dtype", Spelling::Dtype.of(Element::Number(dtype))),
     ]))
 }
 
@@ -239,7 +256,7 @@ pub(super) fn iinfo(dtype: Dtype) -> Result<Object> {
         ("min", Object::Int(min)),
         ("max", Object::Int(max)),
         ("bits", Object::Int((8 * dtype.size()).into())),
-        ("dtype", Object::Type(Element::Number(dtype))),
+        ("dtype", Spelling::Dtype.of(Element::Number(dtype))),
     ]))
 }
 

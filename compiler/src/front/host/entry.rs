@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::scope::{Binding, Kind, Module};
-use super::value::Opaque;
-use super::{Function, Host, Jit, Object, Result, Scope, dtype, names};
+use super::speculation::merge;
+use super::value::{Opaque, Unknown};
+use super::{Function, Host, Object, Result, Scope, dtype, names};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Param, ParamKind, Stmt, StmtKind};
+use crate::front::syntax::ast::{
+    ClassDef, Def, Expr, ExprKind, Name, Param, ParamKind, Stmt, StmtKind,
+};
 use crate::front::syntax::{Node, parse_body, walk};
 use crate::request::{Body, Dtype, Element};
 use crate::source::{Origin, Span};
@@ -35,7 +38,7 @@ impl Host {
             }
             Body::File { path, name } => {
                 let file = self.request.root.join(&path);
-                let mut module = self.load(&file);
+                let mut module = self.load_main(&file);
                 if let Err(errors) = &mut module
                     && let [error] = &mut errors[..]
                     && path.is_relative()
@@ -81,6 +84,7 @@ impl Host {
         let folder = Some(folder.canonicalize().unwrap_or(folder));
         let body = vec![Stmt { kind: StmtKind::Def(def.clone()), span }];
         let scope = Scope::of_module(Module { folder, body, ..Module::default() });
+        (self.main, self.search.home) = (Some(scope.clone()), scope.module().folder.clone());
         let scope = self.start(PathBuf::new(), Ok(scope))?;
         scope.put(&def.name, None);
         for (name, path) in
@@ -92,8 +96,7 @@ impl Host {
         for &(name, dtype) in dtype::NAMES.iter().chain(&others) {
             scope.set(&name.into(), Object::Type(Element::Number(dtype)));
         }
-        let defaults = vec![None; def.params.len()];
-        Ok(Rc::new(Function { def, scope, defaults, jit: Jit::default() }))
+        Ok(Rc::new(Function::new(&def, scope)))
     }
 
     pub(super) fn named_kernel(
@@ -108,15 +111,19 @@ impl Host {
         {
             return Err(no_such_function(module, path, name));
         }
-        match self.reach(&expr, module)? {
-            Object::Function(function) => Ok(self.functions.unwrapped(function)),
+        let value = self.reach(&expr, module)?;
+        let value = self.kernel_within(&value).map_or(value, Object::Function);
+        match self.unless_patched(value) {
+            Object::Function(function) => Ok(function),
             other => Err(match other.opaque() {
-                Some(Opaque::Unknown { why, .. } | Opaque::Decorator(_, Some(why))) => Diagnostic {
-                    span: None,
-                    message: format!("can't tell which function `{name}` is"),
-                    help: why.help.clone(),
-                    ..names::not_constant(name, expr.span, why)
-                },
+                Some(Opaque::Unknown(Unknown { why, .. }) | Opaque::Decorator(_, Some(why))) => {
+                    Diagnostic {
+                        span: None,
+                        message: format!("can't tell which function `{name}` is"),
+                        help: why.help.clone(),
+                        ..names::not_constant(name, expr.span, why)
+                    }
+                }
                 _ => Diagnostic::in_declaration(format!(
                     "`{name}` is {}, not a function",
                     other.kind()
@@ -128,18 +135,51 @@ impl Host {
     /// Evaluates the kernel's name, in which `outer.inner` may name a function inside another.
     fn reach(&mut self, expr: &Expr, module: &Scope) -> Result<Object> {
         match &expr.kind {
-            ExprKind::Attribute { value, name } => match self.reach(value, module)?.known()? {
+            ExprKind::Attribute { value, name } => match self
+                .reach(value, module)
+                .and_then(|it| self.undecorated(it, value, name, module))?
+            {
                 Object::Function(outer) if self.facts(&outer.def).locals.contains(name) => {
-                    Ok(self.enter(&self.functions.unwrapped(outer), name))
+                    Ok(self.enter(&outer, name))
                 }
                 owner => self.get_attribute(&owner, name).map_err(|why| why.or_at(expr.span)),
             },
             ExprKind::Name(name) => match self.find(module, name)? {
                 Some((_, value)) => Ok(value),
-                None => self.eval(expr, module),
+                None => self.eval(expr, module).known(),
             },
-            _ => self.eval(expr, module),
+            _ => match self.eval(expr, module) {
+                value if self.kernel_within(&value).is_some() => Ok(value),
+                value => value.known(),
+            },
         }
+    }
+
+    /// `outer.inner` names a place in the text, so the decorators of `outer` are no obstacle.
+    fn undecorated(
+        &mut self,
+        value: Object,
+        outer: &Expr,
+        inner: &Name,
+        module: &Scope,
+    ) -> Result<Object> {
+        let (scope, name) = match &outer.kind {
+            _ if matches!(&value, Object::Namespace(_)) => return Ok(value),
+            _ if matches!(&value, Object::Function(it) if self.facts(&it.def).locals.contains(inner)) =>
+            {
+                return Ok(value);
+            }
+            ExprKind::Name(name) => (module.clone(), name),
+            ExprKind::Attribute { value: owner, name } => match self.reach(owner, module)? {
+                Object::Namespace(scope) => (scope.enclosing(), name),
+                _ => return value.known(),
+            },
+            _ => return value.known(),
+        };
+        let is_it = |it: &Function| {
+            it.def.name == *name && it.scope.same(&scope) && only_def(&it.def.body, inner).is_some()
+        };
+        self.functions.only(is_it).map(Object::Function).map_or_else(|| value.known(), Ok)
     }
 
     /// Runs a function without arguments, for the sake of its variable `wanted`.
@@ -156,7 +196,7 @@ impl Host {
         {
             self.run_alone(stmt, &scope);
         }
-        let found = scope.get(wanted);
+        let found = scope.value(wanted);
         // The kernel may be compiled at any later point, so what changes there has no one value.
         for stmt in rest {
             let names = Node::Stmt(stmt).bound_names();
@@ -164,24 +204,26 @@ impl Host {
             self.run_alone(stmt, &scope);
             for (name, old) in names.iter().zip(before) {
                 let why = Diagnostic::at(stmt.span, format!("`{name}` is assigned again here"));
-                let merged = self.merge(old, scope.get(name), &why);
+                let merged = merge(old, scope.get(name), &Rc::new(why));
                 scope.put(name, merged);
             }
         }
         let skipped =
             || Diagnostic::at(outer.def.span, format!("this doesn't come to define `{wanted}`"));
         for name in &self.facts(&outer.def).locals {
-            if scope.get(name).is_none() {
+            if let Some(Binding::Maybe(value, _)) = scope.get(name) {
+                scope.set(name, value);
+            } else if scope.get(name).is_none() {
                 let why =
                     Diagnostic::at(outer.def.span, format!("this doesn't come to assign `{name}`"));
                 scope.set(name, Object::unknown(why));
             }
         }
-        let found = found.unwrap_or_else(|| Binding::Value(Object::unknown(skipped())));
-        match self.bound_value(&found).and_then(Object::known) {
+        let found = found.unwrap_or_else(|| Object::unknown(skipped()));
+        match self.kernel_within(&found).map_or(found, Object::Function).known() {
             Ok(value) => value,
             Err(why) => match only_def(&outer.def.body, wanted) {
-                Some(def) => self.define(def, &scope).unwrap_or_else(Object::unknown),
+                Some(def) => self.define(def, &scope),
                 None => Object::unknown(why),
             },
         }
@@ -214,7 +256,7 @@ fn imported(body: &[Stmt]) -> Option<Dialect> {
                 }
             }),
             StmtKind::Def(def) => imported(&def.body),
-            StmtKind::Class { body, .. } => imported(body),
+            StmtKind::Class(class) => imported(&class.body),
             _ => None,
         });
     });
@@ -234,7 +276,7 @@ pub(super) fn list_functions(body: &[Stmt], prefix: &str, found: &mut Vec<(Strin
             found.push((format!("{prefix}{}", def.name), def.span));
             list_functions(&def.body, &format!("{prefix}{}.", def.name), found);
         }
-        Node::Stmt(Stmt { kind: StmtKind::Class { name, body, .. }, .. }) => {
+        Node::Stmt(Stmt { kind: StmtKind::Class(ClassDef { name, body, .. }), .. }) => {
             list_functions(body, &format!("{prefix}{name}."), found);
         }
         _ => {}

@@ -2,14 +2,16 @@
 
 use std::f64::consts;
 
+use super::effects::Aliases;
 use super::value::Opaque;
+use super::words::among;
 use super::{Declared, Host, Object, Result, dtype};
 use crate::diagnostic::Diagnostic;
 use crate::request::{Dtype, Element};
 
 /// The modules that chalco knows, or that every Python has.
 const PROVIDED: &str = "numba numba_cuda_mlir pyccel numpy math cmath operator functools itertools \
-    collections enum typing dataclasses builtins sys os time warnings logging __future__";
+    collections enum typing dataclasses builtins sys os time warnings logging __future__ abc pathlib importlib";
 
 /// Other spellings of modules. Each is rewritten as soon as a path has grown to it.
 const ALIASES: &[(&str, &str)] = &[
@@ -45,7 +47,7 @@ pub(super) const BUILTINS: &str = "abs all any bin bool bytearray bytes callable
     staticmethod str sum super tuple type vars zip ArithmeticError AssertionError AttributeError \
     BaseException Exception FloatingPointError ImportError IndexError KeyError LookupError \
     MemoryError NameError NotImplementedError OSError OverflowError RuntimeError StopIteration \
-    SystemError TypeError ValueError ZeroDivisionError";
+    SystemError TypeError ValueError ZeroDivisionError ModuleNotFoundError __import__";
 
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh \
     degrees e erf erfc exp exp2 expm1 fabs factorial floor fma fmod frexp gamma gcd hypot inf \
@@ -69,45 +71,75 @@ const CUDA: &str = "jit grid gridsize threadIdx blockIdx blockDim gridDim laneid
     shfl_xor_sync all_sync any_sync eq_sync ballot_sync match_any_sync match_all_sync activemask \
     lanemask_lt popc brev clz ffs fma cbrt selp nanosleep cg libdevice is_available";
 
-pub(super) fn is_provided(dotted: &str) -> bool {
-    let top = dotted.split('.').next().unwrap_or_default();
-    PROVIDED.split(' ').any(|module| module == top)
+/// The modules that Python has before it looks at any file.
+const PRELOADED: &str = "atexit codecs encodings errno gc genericpath io marshal posix posixpath site \
+    stat zipimport";
+
+pub(super) fn is_preloaded(dotted: &str) -> bool {
+    among(PRELOADED, dotted.split('.').next().unwrap_or_default())
 }
 
-/// Whether `path` is in one of the modules whose members are never plain data.
+/// Whether `import *` from a provided module may bring `name`, though [`exports`] lacks it.
+pub(super) fn may_export(module: &str, name: &str) -> bool {
+    match module {
+        "math" | "cmath" | "cuda" | "numba" | "pyccel.decorators" => false,
+        "numpy" => !name.starts_with('_') && !name.contains(char::is_uppercase),
+        _ => !name.starts_with('_'),
+    }
+}
+
+pub(super) fn is_provided(dotted: &str) -> bool {
+    let top = dotted.split('.').next().unwrap_or_default();
+    among(PROVIDED, top)
+}
+
+/// Whether `path` is surely a module, a class or a function, and so is no plain data.
 pub(super) fn is_code(path: &str) -> bool {
-    let is_setting =
-        ["sys.", "os.", "numba.config.", "cuda.config."].iter().any(|it| path.starts_with(it));
-    (is_provided(path) || path.split('.').next() == Some("cuda"))
-        && !is_setting
-        && !path.contains("__")
+    match path.rsplit_once('.') {
+        None => is_provided(path) || path == "cuda",
+        Some(("builtins", name)) => among(BUILTINS, name),
+        Some(("operator", name)) => super::operators::named_operator(name).is_some(),
+        Some((module, name)) => name != "warpsize" && among(functions_of(module), name),
+    }
+}
+
+/// Whether every Python with Numba has `path`.
+pub(super) fn is_present(path: &str) -> bool {
+    const OTHERS: &str = "os.path sys.path sys.modules sys.path.insert sys.path.append os.path.join \
+        os.path.dirname os.path.abspath pathlib.Path importlib.import_module enum.Enum enum.IntEnum \
+        enum.Flag enum.IntFlag enum.auto collections.namedtuple typing.NamedTuple functools.partial \
+        functools.reduce functools.wraps functools.lru_cache dataclasses.dataclass";
+    let path = canonical(path);
+    is_code(&path) || path.starts_with("pyccel.") || among(OTHERS, &path)
 }
 
 pub(super) fn builtin(name: &str) -> Option<Object> {
     if name == "__debug__" {
         return Some(Object::Bool(true));
     }
-    BUILTINS
-        .split(' ')
-        .any(|it| it == name)
-        .then(|| Object::External(format!("builtins.{name}").into()))
+    if name == "__builtins__" {
+        return Some(Object::External("builtins".into()));
+    }
+    among(BUILTINS, name).then(|| Object::External(format!("builtins.{name}").into()))
 }
 
 /// What `from module import *` binds.
 pub(super) fn exports(module: &str) -> Vec<&'static str> {
-    let (names, has_types) = match module {
-        "math" => (MATH, false),
-        "cmath" => (CMATH, false),
-        "cuda" => (CUDA, false),
-        "numba" => (NUMBA, true),
-        "numpy" => (NUMPY, true),
-        "pyccel.decorators" => ("kernel device inline pure elemental types template", false),
-        _ => return Vec::new(),
-    };
-    names
-        .split(' ')
-        .chain(dtype::NAMES.iter().map(|&(name, _)| name).filter(|_| has_types))
-        .collect()
+    let types = dtype::NAMES.iter().map(|&(name, _)| name);
+    let has_types = matches!(module, "numba" | "numpy");
+    functions_of(module).split_ascii_whitespace().chain(types.filter(|_| has_types)).collect()
+}
+
+fn functions_of(module: &str) -> &'static str {
+    match module {
+        "math" => MATH,
+        "cmath" => CMATH,
+        "cuda" => CUDA,
+        "numba" => NUMBA,
+        "numpy" => NUMPY,
+        "pyccel.decorators" => "kernel device inline pure elemental types template",
+        _ => "",
+    }
 }
 
 /// The error for needing the value of something that chalco only knows by name.
@@ -125,6 +157,10 @@ impl Host {
             return Ok(value);
         }
         let path = canonical(dotted);
+        if let Some(why) = self.patch_of(&path).filter(|_| path.contains('.')) {
+            let original = Object::External(path.into());
+            return Ok(Object::aliasing(why, Aliases::foreign().with(&Aliases::of([&original]))));
+        }
         if path == "cuda.random"
             && let Some(module) = self.library_module("random")?
         {
@@ -135,7 +171,7 @@ impl Host {
     }
 }
 
-fn canonical(dotted: &str) -> String {
+pub(super) fn canonical(dotted: &str) -> String {
     dotted.split('.').fold(String::new(), |path, part| {
         let path = if path.is_empty() { part.to_owned() } else { format!("{path}.{part}") };
         ALIASES.iter().find(|&&(alias, _)| alias == path).map_or(path, |&(_, name)| name.to_owned())
@@ -143,7 +179,14 @@ fn canonical(dotted: &str) -> String {
 }
 
 fn constant(module: &str, name: &str) -> Option<Object> {
-    let number_type = |dtype: Option<Dtype>| dtype.map(|it| Object::Type(Element::Number(it)));
+    let number_type = |dtype: Option<Dtype>| {
+        let element = Element::Number(dtype?);
+        Some(match module {
+            "numba" | "cuda" => dtype::Spelling::Numba.of(element),
+            "numpy" => dtype::Spelling::Scalar.of(element),
+            _ => Object::Type(element),
+        })
+    };
     Some(match (module, name) {
         ("math" | "cmath" | "numpy", "pi") => Object::Float(consts::PI),
         ("math" | "cmath" | "numpy", "e") => Object::Float(consts::E),
@@ -155,6 +198,9 @@ fn constant(module: &str, name: &str) -> Option<Object> {
         }
         ("numpy", "NINF") => Object::Float(f64::NEG_INFINITY),
         ("numpy", "euler_gamma") => Object::Float(consts::EULER_GAMMA),
+        ("numpy", "True_" | "False_") => {
+            Object::Typed(Dtype::Bool, Object::Bool(name == "True_").into())
+        }
         ("numpy", "newaxis") => Object::None,
         ("cmath", "infj") => Object::Complex(0.0, f64::INFINITY),
         ("cmath", "nanj") => Object::Complex(0.0, f64::NAN),

@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Function, Object, Scope};
-use crate::front::syntax::ast::Def;
+use super::cache::Cache;
+use super::{Function, Jit, Scope};
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::front::syntax::{Node, walk_deeply};
 
 #[derive(Default)]
 pub(super) struct Functions {
@@ -13,20 +15,41 @@ pub(super) struct Functions {
     all: Vec<Rc<Function>>,
     /// Those without parameters that have run, such as one that fills a table: their work is done.
     finished: FxHashSet<*const Def>,
-    compiled: FxHashSet<*const Def>,
-    /// The class of each class method.
-    classes: FxHashMap<*const Def, Scope>,
-    /// For each wrapper that a project's decorator returned, it and what it wraps.
+    /// The latest result of compiling each.
+    compiled: FxHashMap<*const Def, Rc<Function>>,
+    /// Those whose `__name__` may not be the one in their text.
+    renamed: FxHashSet<*const Def>,
+    /// For each wrapper that a project's decorator put around a kernel, it and the kernel.
     wrappers: FxHashMap<*const Function, [Rc<Function>; 2]>,
-    /// The arguments and results of each function under `functools.cache`.
-    caches: FxHashMap<*const Function, Vec<(Object, Object)>>,
+    /// The names that those may assign outside themselves, and the functions that were searched.
+    assigned: FxHashSet<Name>,
+    searched: FxHashSet<*const Def>,
+    caches: FxHashMap<*const Function, Cache>,
+}
+
+impl Function {
+    /// A function without defaults.
+    pub(super) fn new(def: &Rc<Def>, scope: Scope) -> Self {
+        let (defaults, unknown_defaults) = (vec![None; def.params.len()], Vec::new());
+        Self { def: def.clone(), scope, defaults, unknown_defaults, jit: Jit::default() }
+    }
 }
 
 impl Functions {
     pub fn add(&mut self, function: &Rc<Function>) {
         if !function.scope.is_library() {
             self.all.push(function.clone());
+            if self.searched.insert(Rc::as_ptr(&function.def)) {
+                walk_deeply(&function.def.body, &mut |node| {
+                    outer_targets(node, &mut self.assigned)
+                });
+            }
         }
+    }
+
+    /// A quick test that rules out most names without an analysis of all the functions.
+    pub fn may_assign(&self, name: &str) -> bool {
+        self.assigned.contains(name)
     }
 
     pub fn count(&self) -> usize {
@@ -35,11 +58,14 @@ impl Functions {
 
     /// Those that the program may yet call.
     pub fn unfinished(&self) -> Vec<Rc<Function>> {
-        self.all
-            .iter()
-            .filter(|it| !self.finished.contains(&Rc::as_ptr(&it.def)))
-            .cloned()
-            .collect()
+        let is_unfinished = |it: &&Rc<Function>| !self.finished.contains(&Rc::as_ptr(&it.def));
+        self.all.iter().filter(is_unfinished).cloned().collect()
+    }
+
+    /// The one function that `is_it` accepts.
+    pub fn only(&self, is_it: impl Fn(&Function) -> bool) -> Option<Rc<Function>> {
+        let mut found = self.all.iter().filter(|it| is_it(it));
+        found.next().filter(|_| found.next().is_none()).cloned()
     }
 
     pub fn mark_run(&mut self, function: &Function) {
@@ -48,39 +74,75 @@ impl Functions {
         }
     }
 
-    pub fn mark_compiled(&mut self, function: &Function) {
-        self.compiled.insert(Rc::as_ptr(&function.def));
+    pub fn mark_compiled(&mut self, compiled: &Rc<Function>) {
+        self.compiled.insert(Rc::as_ptr(&compiled.def), compiled.clone());
     }
 
     pub fn is_compiled(&self, function: &Function) -> bool {
-        self.compiled.contains(&Rc::as_ptr(&function.def))
+        self.compiled.contains_key(&Rc::as_ptr(&function.def))
     }
 
-    pub fn mark_class_method(&mut self, function: &Function, class: &Scope) {
-        self.classes.insert(Rc::as_ptr(&function.def), class.clone());
+    /// The kernel that has been made of this very function.
+    pub fn launchable(&self, function: &Function) -> Option<Rc<Function>> {
+        let is_its =
+            |it: &&Rc<Function>| it.scope.chain().nth(1).is_some_and(|it| it.same(&function.scope));
+        self.compiled
+            .get(&Rc::as_ptr(&function.def))
+            .filter(|it| it.jit.launchable)
+            .filter(is_its)
+            .cloned()
     }
 
-    pub fn class_of(&self, function: &Function) -> Option<&Scope> {
-        self.classes.get(&Rc::as_ptr(&function.def))
+    pub fn mark_renamed(&mut self, function: &Function) {
+        self.renamed.insert(Rc::as_ptr(&function.def));
     }
 
-    pub fn mark_cached(&mut self, function: &Rc<Function>) {
-        self.caches.entry(Rc::as_ptr(function)).or_default();
+    pub fn is_renamed(&self, function: &Function) -> bool {
+        self.renamed.contains(&Rc::as_ptr(&function.def))
     }
 
-    pub fn cache(&mut self, function: &Rc<Function>) -> Option<&mut Vec<(Object, Object)>> {
+    /// `function` under `functools.lru_cache`.
+    pub fn cached(&mut self, function: &Function, limit: Option<usize>) -> Rc<Function> {
+        let cached = Rc::new(function.clone());
+        self.caches.insert(Rc::as_ptr(&cached), Cache::new(cached.clone(), limit));
+        cached
+    }
+
+    pub fn cache(&mut self, function: &Rc<Function>) -> Option<&mut Cache> {
         self.caches.get_mut(&Rc::as_ptr(function))
     }
 
-    pub fn mark_replaced(&mut self, original: &Rc<Function>, result: &Rc<Function>) {
-        if !result.jit.decorated && !Rc::ptr_eq(original, result) {
-            let original = self.unwrapped(original.clone());
-            self.wrappers.insert(Rc::as_ptr(result), [result.clone(), original]);
-        }
+    pub fn mark_wrapper(&mut self, wrapper: &Rc<Function>, kernel: Rc<Function>) {
+        self.wrappers.insert(Rc::as_ptr(wrapper), [wrapper.clone(), kernel]);
     }
 
-    /// A kernel without the host code that a decorator put around it.
-    pub fn unwrapped(&self, function: Rc<Function>) -> Rc<Function> {
-        self.wrappers.get(&Rc::as_ptr(&function)).map_or(function, |[_, original]| original.clone())
+    pub fn wrapped(&self, wrapper: &Rc<Function>) -> Option<Rc<Function>> {
+        self.wrappers.get(&Rc::as_ptr(wrapper)).map(|[_, kernel]| kernel.clone())
+    }
+}
+
+/// Adds the names by which a node may assign to a variable of another scope.
+fn outer_targets(node: Node, names: &mut FxHashSet<Name>) {
+    match node {
+        Node::Stmt(Stmt { kind: StmtKind::Global(outer) | StmtKind::Nonlocal(outer), .. }) => {
+            names.extend(outer.iter().cloned());
+        }
+        Node::Expr(Expr { kind: ExprKind::Call { args, .. }, .. }) => {
+            if let [_, Expr { kind: ExprKind::Str(name), .. }, _] = &args[..] {
+                names.insert(name.clone());
+            }
+        }
+        _ => {}
+    }
+    for target in node.targets() {
+        Node::Expr(target).walk(&mut |part| {
+            if let Node::Expr(Expr {
+                kind: ExprKind::Attribute { name, .. } | ExprKind::Str(name),
+                ..
+            }) = part
+            {
+                names.insert(name.clone());
+            }
+        });
     }
 }

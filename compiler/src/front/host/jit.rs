@@ -1,17 +1,27 @@
-//! Numba's decorators: their options and signatures, and the moment at which they fix the globals.
+//! Numba's decorators: their options and signatures.
 
 use std::rc::Rc;
 
-use super::scope::{Binding, Kind};
-use super::value::{Arguments, Opaque};
+use super::effects::Aliases;
+use super::scope::Kind;
+use super::value::{Arguments, Opaque, Unknown};
 use super::{Declared, Function, Host, Jit, Object, Result, Scope, Signature, dtype, refuse};
-use crate::front::syntax::ast::{Expr, ExprKind};
-use crate::front::syntax::{free_names, parse_expression};
+use crate::diagnostic::Diagnostic;
+use crate::front::syntax::ast::{Expr, ExprKind, UNPACKED};
+use crate::front::syntax::parse_expression;
 use crate::request::Element;
 use crate::source::{Origin, Sources, Span};
 
+pub(super) fn is_decorator(path: &str) -> bool {
+    matches!(
+        path.rsplit_once('.').unwrap_or_default(),
+        ("cuda" | "numba", "jit" | "njit" | "vectorize" | "register_jitable")
+            | ("pyccel.decorators", "kernel" | "device")
+    )
+}
+
 impl Host {
-    /// `cuda.jit(..)` and its kin. An option that is unknown is left out, which changes no result.
+    /// `cuda.jit(..)` and its kin. An option that is unknown and changes no result is left out.
     pub(super) fn jit(
         &mut self,
         path: &str,
@@ -33,66 +43,69 @@ impl Host {
             min_blocks: bounds.get(1).and_then(count),
             signatures: Vec::new(),
         };
-        let keyword =
-            arguments.take("func_or_sig").or_else(|| arguments.take("signature_or_function"));
-        let first = arguments.positional.into_iter().next().or(keyword).unwrap_or(Object::None);
-        match &first {
-            Object::Function(_) | Object::External(_) => return self.compiled(&first, jit),
-            Object::List(_) => {
-                let listed = self.iterate(&first)?;
-                let all =
-                    listed.iter().map(|it| written_signature(it, span)).collect::<Option<_>>();
-                jit.signatures = all.unwrap_or_default();
-            }
-            one => jit.signatures.extend(written_signature(one, span)),
+        let keywords = ["func_or_sig", "signature_or_function", "ftylist_or_function"];
+        let keyword = keywords.into_iter().find_map(|name| arguments.take(name));
+        let mut doubt = arguments.take(UNPACKED).and_then(|it| it.doubt().cloned());
+        if arguments.take("locals").is_some_and(|it| it.truth() != Ok(false)) {
+            doubt = Some(Diagnostic::at(span, "`locals` is not supported"));
         }
-        Ok(Opaque::Decorator(jit, first.doubt().cloned()).into())
+        let first = arguments.positional.into_iter().next().or(keyword).unwrap_or(Object::None);
+        let listed = match &first {
+            Object::Function(_) | Object::External(_) => {
+                return self.compiled(&first, jit, doubt, span);
+            }
+            Object::None => Vec::new(),
+            Object::List(_) => self.iterate(&first)?,
+            _ => vec![first.clone()],
+        };
+        match listed.iter().map(|it| written_signature(it, span)).collect() {
+            Some(signatures) => jit.signatures = signatures,
+            None if first.doubt().is_some() && Aliases::of([&first]).objects().next().is_some() => {
+                return first.known();
+            }
+            None => {
+                let unread =
+                    || Diagnostic::at(span, "this signature can't be worked out at build time");
+                doubt = Some(listed.iter().find_map(Object::doubt).cloned().unwrap_or_else(unread));
+            }
+        }
+        Ok(Opaque::Decorator(jit, doubt).into())
     }
 
-    pub(super) fn compiled(&mut self, function: &Object, jit: Jit) -> Result<Object> {
+    /// With `doubt` about its types, a function can only be the kernel, whose types Rust gives.
+    pub(super) fn compiled(
+        &mut self,
+        function: &Object,
+        jit: Jit,
+        doubt: Option<Diagnostic>,
+        span: Span,
+    ) -> Result<Object> {
         let function = match function {
-            Object::Function(function) => function,
-            Object::External(_) => return Ok(function.clone()),
-            other => return other.is_not("a function"),
+            Object::Function(function) if self.functions.cache(function).is_none() => function,
+            Object::External(_) if jit.signatures.is_empty() => return Ok(function.clone()),
+            other => return other.is_not("a plain function"),
         };
         let scope = Scope::inside(&function.scope, Kind::Frozen);
         self.scopes.adopt(&scope);
-        let compiled = Rc::new(Function {
-            def: function.def.clone(),
-            scope,
-            defaults: function.defaults.clone(),
-            jit,
-        });
-        self.functions.mark_compiled(function);
+        let compiled = Rc::new(Function { scope, jit, ..Function::clone(function) });
+        self.functions.mark_compiled(&compiled);
         if !compiled.jit.signatures.is_empty() {
-            freeze(&compiled);
+            self.freeze(&compiled, span);
         }
-        Ok(Object::Function(compiled))
+        let Some(why) = doubt else { return Ok(Object::Function(compiled)) };
+        self.freeze_perhaps(&compiled, span);
+        let aliases = Rc::new(Aliases::of([&Object::Function(compiled.clone())]));
+        Ok(Opaque::Unknown(Unknown {
+            why,
+            aliases,
+            kernel: Some(compiled).filter(|it| it.jit.launchable),
+        })
+        .into())
     }
-}
-
-/// Keeps the present values of a compiled function's globals, as Numba does when it compiles it:
-/// at once if it has a signature, else at its first launch.
-pub(super) fn freeze(function: &Function) {
-    let frozen = &function.scope;
-    if !matches!(frozen.kind(), Kind::Frozen) || !frozen.names().is_empty() {
-        return;
-    }
-    let mut helpers = Vec::new();
-    for name in free_names(&function.def) {
-        let mut binding = frozen.chain().find_map(|scope| scope.get(&name));
-        match &mut binding {
-            Some(Binding::Value(Object::Function(helper))) => helpers.push(helper.clone()),
-            Some(Binding::Value(Object::Table(table))) => *table = Rc::new((**table).clone()),
-            _ => {}
-        }
-        frozen.put(&name, binding);
-    }
-    helpers.iter().for_each(|helper| freeze(helper));
 }
 
 fn declared(object: &Object) -> Option<Declared> {
-    match (object, object.opaque()) {
+    match (&object.unspelled(), object.opaque()) {
         (Object::Type(Element::Number(dtype)), _) => Some(Declared::Number(*dtype)),
         (Object::Type(Element::Record(_)), _) => Some(Declared::Other),
         (_, Some(Opaque::Declared(declared))) => Some(declared.clone()),
@@ -108,7 +121,7 @@ pub(super) fn are_types(arguments: &Arguments) -> bool {
 /// `result(param, ..)`
 pub(super) fn signature(result: &Object, arguments: Arguments, span: Span) -> Result<Object> {
     let or_other = |object| declared(object).unwrap_or(Declared::Other);
-    let params = arguments.all()?;
+    let params = arguments.all()?.into_iter().map(Object::known).collect::<Result<Vec<_>>>()?;
     Ok(Opaque::Signature(Signature {
         params: params.iter().map(or_other).collect(),
         result: or_other(result),
@@ -138,7 +151,7 @@ pub(super) fn array_type(arguments: Arguments) -> Result<Object> {
 fn written_signature(object: &Object, span: Span) -> Option<Signature> {
     match (object, object.opaque()) {
         (_, Some(Opaque::Signature(signature))) => Some(signature.clone()),
-        (Object::Tuple(params), _) => {
+        (Object::Tuple(params), _) if params.iter().all(|it| it.doubt().is_none()) => {
             let params = params.iter().map(|it| declared(it).unwrap_or(Declared::Other)).collect();
             Some(Signature { params, result: Declared::Other, span })
         }

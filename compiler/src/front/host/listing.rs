@@ -7,7 +7,7 @@ use super::scope::Binding;
 use super::{Host, Object, Result, Scope, dtype};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
-use crate::front::syntax::{Node, walk};
+use crate::front::syntax::{Node, walk, walk_deeply};
 use crate::inspect::Listed;
 use crate::request::{Dtype, Element, Record};
 use crate::source::Span;
@@ -15,7 +15,7 @@ use crate::source::Span;
 impl Host {
     /// The module's kernels, in order. One inside a function or a class has a dotted name.
     pub fn kernels(&mut self, path: &Path) -> Result<Vec<Listed>, Vec<Diagnostic>> {
-        let module = self.load(&self.request.root.join(path))?;
+        let module = self.load_main(&self.request.root.join(path))?;
         let body = &module.module().body;
         let mut candidates = Vec::new();
         list_functions(body, "", &mut candidates);
@@ -84,10 +84,8 @@ impl Host {
     /// The record types among the globals of `scope`, each called by its variable's name.
     pub fn record_types(&self, scope: &Scope) -> Vec<Record> {
         let globals = scope.globals();
-        let record = |name: &str| match globals.get(name)? {
-            Binding::Value(Object::Type(Element::Record(record))) => {
-                Some(Record { name: name.into(), ..record })
-            }
+        let record = |name: &str| match globals.value(name)?.unspelled() {
+            Object::Type(Element::Record(record)) => Some(Record { name: name.into(), ..record }),
             _ => None,
         };
         globals.names().iter().filter_map(|name| record(name)).collect()
@@ -113,18 +111,6 @@ impl Host {
         let is_number = dtype.is_some() && !words().any(is_container);
         (dtype, axes.map(|axes| axes.split(',').count()).or(is_number.then_some(0)))
     }
-}
-
-/// Like [`walk`], but into functions and classes too.
-fn walk_deeply<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(Node<'a>)) {
-    walk(body, &mut |node| {
-        visit(node);
-        match node {
-            Node::Stmt(Stmt { kind: StmtKind::Def(def), .. }) => walk_deeply(&def.body, visit),
-            Node::Stmt(Stmt { kind: StmtKind::Class { body, .. }, .. }) => walk_deeply(body, visit),
-            _ => {}
-        }
-    });
 }
 
 fn returns_a_value(def: &Def) -> bool {

@@ -3,16 +3,41 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::scope::Module;
+use super::scope::{Binding, Module};
+use super::value::now;
 use super::{Host, Object, Result, Scope, dtype, library, locate};
 use crate::diagnostic::Diagnostic;
+use crate::front::syntax::ast::Name;
 use crate::front::syntax::{decode, parse_module};
 use crate::limits;
-use crate::source::Origin;
+use crate::source::{Origin, Span};
 
 impl Host {
+    /// In the order in which they were read.
     pub(super) fn user_modules(&self) -> impl Iterator<Item = &Scope> {
-        self.modules.values().flatten().filter(|scope| !scope.is_library())
+        let mut all: Vec<_> =
+            self.modules.values().flatten().filter(|it| !it.is_library()).collect();
+        all.sort_by_key(|scope| scope.born());
+        all.into_iter()
+    }
+
+    /// `sys.modules[name]`
+    pub(super) fn loaded_module(&self, name: &str) -> Result<Object> {
+        let mut named = self.user_modules().filter(|module| module.module().path == name);
+        match (named.next(), named.next(), &self.search.hook) {
+            (Some(module), None, None) if module.is_running() => {
+                Ok(Object::Namespace(module.clone()))
+            }
+            _ => super::refuse("`sys.modules` can't be worked out at build time"),
+        }
+    }
+
+    /// The kernel's module, after running it as `import` would.
+    pub(super) fn load_main(&mut self, file: &Path) -> Result<Scope, Vec<Diagnostic>> {
+        let file = file.canonicalize().map_err(|error| self.unreadable(file, error))?;
+        self.search.home = file.parent().map(Path::to_owned);
+        self.main_file = Some(file.clone());
+        self.afresh(|host| host.load(&file))
     }
 
     pub(super) fn open(&mut self, path: &Path) -> Result<Scope> {
@@ -25,14 +50,49 @@ impl Host {
         if path.ends_with("__init__.py") {
             path.pop();
         }
-        if let Some(known) = self.modules.get(&path) {
-            return known.clone();
+        // Its package runs first, and may import it.
+        let folder = path.parent().filter(|folder| locate::is_package(folder));
+        let package = folder.and_then(|folder| self.load(folder).ok());
+        if let Some(known) = self.modules.get(&path).cloned() {
+            if let (Ok(module), false) = (&known, self.search.is_closed) {
+                self.import_again(module);
+            }
+            return known;
         }
-        if self.state.peeking {
+        if self.search.is_closed {
             return Err(self.unreadable(&path, "it is not needed yet"));
         }
         let scope = self.read_module(&path).map(Scope::of_module);
-        self.start(path, scope)
+        let is_main = self
+            .main_file
+            .as_ref()
+            .is_some_and(|it| *it == path || *it == locate::initializer(&path));
+        match &scope {
+            Ok(scope) if is_main => self.main = Some(scope.clone()),
+            // Python can run what is only past our limits, and that may do anything.
+            Err(errors)
+                if !is_main
+                    && errors.iter().any(|it| {
+                        it.message.contains("limit of") && !it.message.contains("syntax errors")
+                    }) =>
+            {
+                self.lost.get_or_insert_with(|| combined(errors.clone()));
+            }
+            _ => {}
+        }
+        let name = Name::from(path.file_stem().unwrap_or_default().to_string_lossy());
+        let module = self.start(path, scope)?;
+        match package.map(|package| (package.get(&name), package)) {
+            Some((None, package)) => package.set(&name, Object::Namespace(module.clone())),
+            Some((_, package)) => {
+                // It is no effect of the importing module, which may find this one already run.
+                let (binding, nobody) =
+                    (Binding::Value(Object::Namespace(module.clone())), self.watches.watcher());
+                self.watching(nobody, |host| host.put(&package, &name, Some(binding)));
+            }
+            None => {}
+        }
+        Ok(module)
     }
 
     /// Records a module, so that a circle of imports ends at it, and runs it.
@@ -41,15 +101,38 @@ impl Host {
         key: PathBuf,
         scope: Result<Scope, Vec<Diagnostic>>,
     ) -> Result<Scope, Vec<Diagnostic>> {
-        self.modules.insert(key, scope.clone());
+        self.modules.insert(key.clone(), scope.clone());
         let scope = scope?;
-        self.scopes.adopt(&scope);
-        self.main.get_or_insert_with(|| scope.clone());
-        scope.set(&"__name__".into(), Object::Str(scope.module().path.as_str().into()));
-        for stmt in &scope.module().body {
-            self.run_alone(stmt, &scope);
+        let file = if scope.module().is_package { locate::initializer(&key) } else { key };
+        if let Some(file) = file.to_str().filter(|file| !file.is_empty() && !scope.is_library()) {
+            scope.set(&"__file__".into(), Object::Str(file.into()));
+            self.watches.changed_set("modules");
         }
+        self.run_module(&scope);
         Ok(scope)
+    }
+
+    pub(super) fn run_module(&mut self, scope: &Scope) {
+        self.scopes.adopt(scope);
+        let Module { path, body, .. } = scope.module();
+        scope.set(&"__name__".into(), Object::Str(path.as_str().into()));
+        let (start, outer) = (now(), self.state);
+        self.state.module_start = start;
+        self.state.is_imported = !self.main.as_ref().is_some_and(|main| main.same(scope));
+        let run = |host: &mut Self| {
+            scope.running(|| body.iter().for_each(|it| host.run_alone(it, scope)))
+        };
+        if self.speculation.is_active() {
+            let ((), watcher) = self.watched_since(scope.born(), run);
+            self.speculation.make_lasting(scope.born());
+            if self.speculation.is_uncertain() {
+                let span = body.first().map_or(Span::default(), |stmt| stmt.span);
+                self.tentative.push((scope.clone(), watcher, span));
+            }
+        } else {
+            run(self);
+        }
+        self.state = outer;
     }
 
     fn read_module(&mut self, path: &Path) -> Result<Module, Vec<Diagnostic>> {
@@ -93,7 +176,15 @@ impl Host {
             scope.set(&"xoroshiro128p_dtype".into(), dtype::random_state());
             scope.set(&"xoroshiro128p_type".into(), dtype::random_state());
         }
-        self.start(key, Ok(scope)).map(Some).map_err(combined)
+        // It is the same whatever the user's code is doing.
+        let outer = (
+            std::mem::take(&mut self.speculation),
+            std::mem::take(&mut self.patched),
+            self.lost.take(),
+        );
+        let module = self.start(key, Ok(scope));
+        (self.speculation, self.patched, self.lost) = outer;
+        module.map(Some).map_err(combined)
     }
 }
 

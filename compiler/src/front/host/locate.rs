@@ -13,22 +13,48 @@ pub(super) fn under(folder: &Path, dotted: &str) -> Option<PathBuf> {
     path.is_dir().then_some(path)
 }
 
-/// Where an absolute import in `folder` finds `dotted`: the folder that it starts from.
-pub(super) fn root_of(folder: &Path, last_resort: Option<&Path>, dotted: &str) -> Option<PathBuf> {
+/// The folders in which an absolute import in `folder` looks for `dotted`, in order. Python would
+/// start at the kernel's folder, `home`, whichever module imports.
+pub(super) fn roots(
+    folder: &Path,
+    home: Option<&Path>,
+    last_resort: Option<&Path>,
+    dotted: &str,
+) -> Vec<PathBuf> {
     let top = dotted.split('.').next().unwrap_or_default();
-    let above_packages = folder.ancestors().find(|folder| !is_package(folder));
     // A package need not have an `__init__.py` at each level.
     let above_namesake =
         folder.ancestors().find(|folder| folder.ends_with(top)).and_then(Path::parent);
     // Tests and examples import their own project, as if it were installed.
-    let project = folder.ancestors().find(|folder| is_project(folder));
+    let project = project(folder);
     let sources = project.map(|project| project.join("src"));
-    let roots =
-        [Some(folder), above_packages, last_resort, project, sources.as_deref(), above_namesake];
-    let found = roots.into_iter().flatten().filter_map(|root| Some((root, under(root, dotted)?)));
-    // As in Python, a bare folder counts only if there is nothing better.
-    let best = found.min_by_key(|(_, path)| path.is_dir() && !is_package(path));
-    best.map(|(root, _)| root.to_owned())
+    let home = home.unwrap_or(folder);
+    let first = Some(home).filter(|&home| home == folder || !is_package(home));
+    let (above_home, above) = (above_packages(home), above_packages(folder));
+    let roots = [
+        first,
+        above_home,
+        Some(folder),
+        above,
+        last_resort,
+        project,
+        sources.as_deref(),
+        above_namesake,
+    ];
+    let mut distinct = Vec::new();
+    for root in roots.into_iter().flatten().map(Path::to_owned) {
+        distinct.extend((!distinct.contains(&root)).then_some(root));
+    }
+    distinct
+}
+
+pub(super) fn above_packages(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| !is_package(folder))
+}
+
+/// The nearest folder with the files of a Python project.
+pub(super) fn project(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| is_project(folder))
 }
 
 /// The dotted name of the module at `path`, from its top package.
@@ -48,6 +74,6 @@ fn is_project(folder: &Path) -> bool {
     ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| folder.join(name).is_file())
 }
 
-fn is_package(folder: &Path) -> bool {
+pub(super) fn is_package(folder: &Path) -> bool {
     initializer(folder).is_file()
 }

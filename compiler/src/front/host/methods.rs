@@ -2,22 +2,28 @@
 
 use std::cell::RefCell;
 
-use super::value::{self, Arguments};
-use super::{Host, Object, Result, access, refuse};
+use super::iteration::{Lazy, Sequence};
+use super::value::{Arguments, Opaque};
+use super::words::among;
+use super::{Host, Object, Result, access, paths, refuse};
 
 pub(super) fn exists(owner: &Object, name: &str) -> bool {
     let names = match owner {
         Object::List(_) => "append extend insert pop reverse sort copy index",
         Object::Tuple(_) | Object::NamedTuple(..) => "index",
-        Object::Dict(_) => "get keys values items update setdefault copy",
+        Object::Dict(_) => "get keys values items update setdefault copy pop",
         Object::Str(_) => "lower upper startswith endswith join",
-        Object::Table(_) => "astype copy reshape ravel flatten fill tolist sum prod min max cumsum",
+        Object::Table(_) => {
+            "astype copy reshape ravel flatten fill tolist sum prod min max cumsum setflags"
+        }
         Object::Typed(..) => "item astype",
         Object::Int(_) => "bit_length bit_count",
         Object::Complex(..) => "conjugate",
+        Object::Opaque(it) if matches!(**it, Opaque::Path(_)) => "resolve absolute",
+        Object::Opaque(it) if matches!(**it, Opaque::Variables(_)) => "update",
         _ => return false,
     };
-    names.split(' ').any(|it| it == name)
+    among(names, name)
 }
 
 impl Host {
@@ -35,6 +41,10 @@ impl Host {
             }
             (Object::List(list), _) => self.list_method(owner, list, name, arguments),
             (Object::Dict(dict), _) => self.dict_method(owner, dict, name, arguments),
+            (Object::Opaque(it), _) if let Opaque::Path(path) = &**it => {
+                arguments.exactly().and_then(|[]| paths::method(path, name))
+            }
+            (Object::Opaque(_), _) => self.update_dict(owner, arguments),
             (Object::Str(text), _) => self.string_method(text, name, arguments),
             (Object::Typed(_, value), "item") => arguments.exactly().map(|[]| (**value).clone()),
             (Object::Int(value), "bit_length") => arguments
@@ -45,6 +55,11 @@ impl Host {
             }
             (Object::Complex(real, imag), _) => {
                 arguments.exactly().map(|[]| Object::Complex(*real, -imag))
+            }
+            (Object::Table(_), "setflags") => {
+                arguments.bind(["write"], [])?;
+                self.read_only.extend(self.memory_of(owner));
+                Ok(Object::None)
             }
             _ => self.array_method(owner, name, arguments),
         }
@@ -60,7 +75,7 @@ impl Host {
         if name == "copy" {
             return self.iterate(owner).map(Object::list);
         }
-        self.before_changing(owner);
+        self.before_changing(owner)?;
         let length = owner.length()?;
         match name {
             "append" => list.borrow_mut().extend(arguments.exactly::<1>()?),
@@ -114,25 +129,40 @@ impl Host {
                 }
                 Ok(default)
             }
-            "update" => {
-                let other = self.dict_of(arguments)?;
-                for key in self.iterate(&other)? {
-                    let value = self.get_item(&other, &key)?;
-                    self.set_item(owner, &key, value)?;
+            "pop" => {
+                let (key, default) = match &arguments.all()?[..] {
+                    [key, default @ ..] if default.len() < 2 => {
+                        (key.clone(), default.first().cloned())
+                    }
+                    _ => return refuse("`pop` takes a key and perhaps a default"),
+                };
+                match (self.entry(dict, &key)?.map(|at| dict.borrow()[at].1.clone()), default) {
+                    (None, Some(default)) => Ok(default),
+                    (value, _) => {
+                        self.delete_item(owner, &key).map(|()| value.unwrap_or(Object::None))
+                    }
                 }
-                Ok(Object::None)
             }
+            "update" => self.update_dict(owner, arguments),
             "copy" => self.dict_of(Arguments::of([owner.clone()])),
             _ => {
-                self.spend(owner.length()?)?;
-                let pick = |(key, value): (Object, Object)| match name {
-                    "keys" => key,
-                    "values" => value,
-                    _ => Object::tuple([key, value]),
+                let view = match name {
+                    "keys" => Sequence::Keys,
+                    "values" => Sequence::Values,
+                    _ => Sequence::Items,
                 };
-                Ok(Object::tuple(value::pairs(dict)?.iter().cloned().map(pick)))
+                Ok(Lazy::of(view, vec![owner.clone()]))
             }
         }
+    }
+
+    fn update_dict(&mut self, owner: &Object, arguments: Arguments) -> Result<Object> {
+        let other = self.dict_of(arguments)?;
+        for key in self.iterate(&other)? {
+            let value = self.get_item(&other, &key)?;
+            self.set_item(owner, &key, value)?;
+        }
+        Ok(Object::None)
     }
 
     fn string_method(&mut self, text: &str, name: &str, arguments: Arguments) -> Result<Object> {

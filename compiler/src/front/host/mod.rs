@@ -1,21 +1,29 @@
 //! Modules and their constants, worked out at build time without running Python.
 //!
-//! A module's statements are interpreted in order, with limited fuel. One that can't be is given
-//! up: the names that it binds become unknown, and the objects that it may change are spoiled.
-//! Either is an error only once a kernel uses it. Imports are followed at their first use.
+//! A module's statements are interpreted in Python's order, with limited fuel. What can't be run is
+//! given up: its result is unknown, and so is all that [`effects`] finds it may change. Code that
+//! Python only may run is run under [`speculation`]. An unknown value is an error only once a
+//! kernel uses it.
 
 mod access;
 mod builtins;
+mod cache;
 mod call;
+mod class;
 mod consts;
 mod define;
 mod dtype;
+mod effects;
 mod entry;
+mod enums;
 mod eval;
+mod exceptions;
 mod exec;
 mod external;
+mod freeze;
 mod functions;
 mod import;
+mod iteration;
 mod jit;
 mod library;
 #[cfg(feature = "inspect")]
@@ -29,13 +37,17 @@ mod number;
 mod numpy;
 mod object;
 mod operators;
+mod patches;
+mod paths;
 mod scope;
-mod survey;
+mod search;
+mod speculation;
 mod table;
 #[cfg(test)]
 mod tests;
-mod uncertain;
 mod value;
+mod watch;
+mod words;
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -43,7 +55,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::entry::{Dialect, Entry};
-pub(crate) use self::object::{Declared, Function, Jit, Object, Signature, Table};
+pub(crate) use self::object::{
+    Declared, EnumKind, Function, Jit, Member, Object, Signature, Table,
+};
 pub(crate) use self::scope::Scope;
 use self::value::Arguments;
 use crate::diagnostic::Diagnostic;
@@ -62,18 +76,34 @@ pub(crate) struct Host {
     /// The kernel's module, once it is being read.
     main: Option<Scope>,
     modules: FxHashMap<PathBuf, Result<Scope, Vec<Diagnostic>>>,
-    /// The imports that have not been followed, in the order in which they ran.
-    pending: Vec<Rc<import::Pending>>,
-    /// The mutable objects that one module has taken from another, by address.
-    shared: FxHashSet<usize>,
+    main_file: Option<PathBuf>,
+    /// The modules that Python only may have run, with what each touched and where it starts.
+    tentative: Vec<(Scope, watch::Watcher, Span)>,
+    search: search::Search,
+    /// The Python files under some folders.
+    listings: FxHashMap<PathBuf, Vec<PathBuf>>,
+    speculation: speculation::Speculation,
+    watches: watch::Watches,
+    escaped: effects::Escaped,
+    /// Why some functions, classes and parts of libraries may not be what they were.
+    patched: FxHashMap<u64, (Object, Diagnostic)>,
+    compilations: freeze::Compilations,
+    /// The tables that may have been made read-only.
+    read_only: FxHashSet<value::Time>,
+    /// Why nothing in the user's modules is known, once a limit is passed.
+    lost: Option<Diagnostic>,
+    /// The scope of the code that makes the present call.
+    caller: Option<Scope>,
     views: Vec<table::View>,
     facts: FxHashMap<*const Def, Rc<scope::Facts>>,
     functions: functions::Functions,
-    forecast: survey::Forecast,
+    forecast: effects::Forecast,
     scopes: scope::Owner,
     state: State,
-    /// How many statements have run out of fuel.
-    exhausted: usize,
+    /// How many statements have run out of fuel, in the kernel's module and in others.
+    exhausted: [usize; 2],
+    /// The steps of effect analysis so far.
+    analysed: usize,
 }
 
 /// The state of the module-level statement that is running.
@@ -81,13 +111,13 @@ pub(crate) struct Host {
 struct State {
     fuel: usize,
     calls: usize,
-    /// How often something happened that could have raised an exception, for all we know.
-    doubts: usize,
-    in_try: bool,
-    /// Whether Python might not run this code.
-    speculating: bool,
-    /// Whether files that have not been read must stay so.
-    peeking: bool,
+    /// The present call.
+    call: Span,
+    /// When the module started to run.
+    module_start: value::Time,
+    /// Whether that is another module than the kernel's.
+    is_imported: bool,
+    is_analysing: bool,
 }
 
 impl Host {
@@ -98,29 +128,43 @@ impl Host {
             consts: consts::of(request),
             main: None,
             modules: FxHashMap::default(),
-            pending: Vec::new(),
-            shared: FxHashSet::default(),
+            main_file: None,
+            tentative: Vec::new(),
+            search: search::Search::default(),
+            listings: FxHashMap::default(),
+            speculation: speculation::Speculation::default(),
+            watches: watch::Watches::default(),
+            escaped: effects::Escaped::default(),
+            patched: FxHashMap::default(),
+            compilations: freeze::Compilations::default(),
+            read_only: FxHashSet::default(),
+            lost: None,
+            caller: None,
             views: Vec::new(),
             facts: FxHashMap::default(),
             functions: functions::Functions::default(),
-            forecast: survey::Forecast::default(),
+            forecast: effects::Forecast::default(),
             scopes: scope::Owner::default(),
             state: State::default(),
-            exhausted: 0,
+            exhausted: [0; 2],
+            analysed: 0,
         }
     }
 
     /// The value of a name that a function in `scope` doesn't bind, or `None` if it is undefined.
     pub fn lookup(&mut self, scope: &Scope, name: &str, span: Span) -> Result<Option<Object>> {
         self.afresh(|host| {
-            let Some((owner, object)) = host.find(scope, name)? else {
-                return names::builtin(scope, name);
-            };
+            let Some((owner, object)) = host.find(scope, name)? else { return Ok(None) };
             host.check_binding(&owner, name, &object)
                 .and_then(|()| host.check_contents(&object))
                 .map_err(|why| names::not_constant(name, span, &why))?;
-            Ok(Some(object))
+            Ok(Some(object.unspelled()))
         })
+    }
+
+    /// The folders in which a new file would change what is imported.
+    pub fn watched_folders(&self) -> Vec<PathBuf> {
+        self.search.watched.iter().cloned().collect()
     }
 
     /// The names that [`lookup`](Self::lookup) would find.
@@ -135,9 +179,10 @@ impl Host {
             let value = host.get_attribute(object, name).map_err(|why| why.or_at(span))?;
             let Object::Namespace(scope) = object else { return host.release(value, span) };
             host.check_binding(scope, name, &value)
+                .and_then(|()| host.check_as_compiled(scope, name, &value))
                 .and_then(|()| host.check_contents(&value))
                 .map_err(|why| names::not_constant(&scope.qualify(name), span, &why))?;
-            Ok(value)
+            Ok(value.unspelled())
         })
     }
 
@@ -175,7 +220,8 @@ impl Host {
         span: Span,
     ) -> Result<Object> {
         self.afresh(|host| {
-            let value = host.apply(callee, Arguments { positional: args, keywords }, span)?;
+            let value =
+                host.apply(callee, Arguments { positional: args, keywords }, span).known()?;
             host.release(value, span)
         })
     }
@@ -188,7 +234,11 @@ impl Host {
     /// A name in a module of the compiler's library.
     pub fn library(&mut self, module: &str, name: &str) -> Result<Option<Object>> {
         self.afresh(|host| match host.library_module(module)? {
-            Some(scope) => host.own(&scope, name)?.map(Object::known).transpose(),
+            Some(scope) => host
+                .binding(&scope, name)?
+                .and_then(|it| it.value().map(Object::unspelled))
+                .map(Object::known)
+                .transpose(),
             None => Ok(None),
         })
     }
@@ -196,17 +246,17 @@ impl Host {
     /// Does `work` with a statement's fuel, apart from whatever is running.
     fn afresh<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let fuel = limits::EVALUATION_STEPS / if self.is_rationed() { 100 } else { 1 };
-        let fresh = State { fuel, calls: self.state.calls, ..State::default() };
+        let fresh = State { fuel, is_analysing: false, ..self.state };
         let outer = std::mem::replace(&mut self.state, fresh);
         let result = work(self);
-        self.exhausted += usize::from(self.state.fuel == 0);
+        self.exhausted[usize::from(self.state.is_imported)] += usize::from(self.state.fuel == 0);
         self.state = outer;
         result
     }
 
     /// A script full of long loops must not take long, and its constants are mostly short.
     fn is_rationed(&self) -> bool {
-        self.exhausted >= 4
+        self.exhausted[usize::from(self.state.is_imported)] >= 4
     }
 
     fn spend(&mut self, steps: usize) -> Result<()> {

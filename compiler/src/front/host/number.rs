@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use super::dtype::{self, kind};
-use super::{Object, Result, refuse};
+use super::{EnumKind, Object, Result, refuse};
 use crate::front::syntax::ast::{BinOp, UnaryOp};
 use crate::request::Dtype;
 
@@ -24,6 +24,7 @@ pub(super) fn dtype_of(number: &Object) -> Result<Dtype> {
         Object::Int(_) => Dtype::I64,
         Object::Float(_) => Dtype::F64,
         Object::Complex(..) => Dtype::C128,
+        Object::Member(member) if number.is_number() => return dtype_of(&member.value),
         other => return other.is_not("a number"),
     })
 }
@@ -258,8 +259,12 @@ fn unsupported<T>(op: BinOp, operands: &str) -> Result<T> {
 
 pub(super) fn unary(op: UnaryOp, number: &Object) -> Result<Object> {
     Ok(match (op, number) {
-        (UnaryOp::Not, _) | (UnaryOp::Invert, Object::Typed(Dtype::Bool, _)) => {
-            Object::Bool(!number.truth()?)
+        (UnaryOp::Not, _) => Object::Bool(!number.truth()?),
+        (UnaryOp::Invert, Object::Typed(Dtype::Bool, _)) => {
+            convert(&Object::Bool(!number.truth()?), Dtype::Bool)?
+        }
+        (UnaryOp::Invert, Object::Member(member)) if member.kind != EnumKind::Int => {
+            return refuse("`~` on a flag depends on the version of Python");
         }
         (_, Object::Typed(Dtype::Bool, _)) => return refuse("NumPy's bools have no sign"),
         (_, Object::Typed(dtype, value)) => retyped(unary(op, value)?, *dtype),

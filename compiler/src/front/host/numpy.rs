@@ -15,12 +15,13 @@ fn optional_type(object: Option<Object>) -> Result<Option<Dtype>> {
 
 impl Host {
     pub(super) fn call_numpy(&mut self, name: &str, mut arguments: Arguments) -> Result<Object> {
-        // C order is the only one, and the default.
-        arguments
-            .keywords
-            .retain(|(key, it)| !(&**key == "order" && it.string().is_ok_and(|it| &**it == "C")));
+        let is_c = |it: &Object| it.string().is_ok_and(|it| &**it == "C");
+        let wants_c =
+            arguments.keywords.extract_if(.., |(key, it)| &**key == "order" && is_c(it)).count()
+                > 0
+                || name == "ascontiguousarray";
         match name {
-            "dtype" => dtype::construct(arguments),
+            "dtype" => dtype::construct(arguments, dtype::Spelling::Dtype),
             "finfo" | "iinfo" => {
                 let ([of], []) = arguments.bind(["dtype"], [])?;
                 let of = number::dtype_of(&of).or_else(|_| number_type(&of))?;
@@ -33,9 +34,16 @@ impl Host {
                         if name.starts_with("as")
                             && dtype.is_none_or(|to| to == it.borrow().dtype) =>
                     {
-                        Ok(object)
+                        if wants_c {
+                            self.contiguous(it)
+                        } else {
+                            Ok(object)
+                        }
                     }
-                    (_, dtype) => self.array(&object, dtype).map(Object::from),
+                    (_, dtype) => {
+                        let table = self.array(&object, dtype)?;
+                        Ok(Table { c_order: table.c_order || wants_c, ..table }.into())
+                    }
                 }
             }
             "zeros" | "empty" | "ones" => {
@@ -48,7 +56,8 @@ impl Host {
                 let ([model], [dtype]) = arguments.bind(["a"], ["dtype"])?;
                 let model = self.array(&model, None)?;
                 let dtype = optional_type(dtype)?.unwrap_or(model.dtype);
-                self.full(model.shape, &Object::Bool(name == "ones_like"), dtype).map(Object::from)
+                let table = self.full(model.shape, &Object::Bool(name == "ones_like"), dtype)?;
+                Ok(Table { c_order: model.c_order || wants_c, ..table }.into())
             }
             "full" => {
                 let ([shape, value], [dtype]) =
@@ -81,8 +90,7 @@ impl Host {
     pub(super) fn convert_all(&mut self, object: &Object, dtype: Dtype) -> Result<Object> {
         match object {
             Object::Str(_) => {
-                let number =
-                    self.call_builtin("float", Arguments::of([object.clone()]), Default::default());
+                let number = self.call_builtin("float", Arguments::of([object.clone()]));
                 number.and_then(|it| {
                     if kind(dtype) == 'f' { convert(&it, dtype) } else { object.is_not("a number") }
                 })
@@ -93,7 +101,8 @@ impl Host {
     }
 
     fn full(&mut self, shape: Vec<usize>, value: &Object, dtype: Dtype) -> Result<Table> {
-        Ok(Table { dtype, items: vec![cast(value, dtype)?; self.allot(&shape)?], shape })
+        let items = vec![cast(value, dtype)?; self.allot(&shape)?];
+        Ok(Table::new(dtype, shape, items))
     }
 
     fn identity(&mut self, mut arguments: Arguments) -> Result<Object> {
@@ -133,8 +142,7 @@ impl Host {
             )?;
             cast(&number::binary(BinOp::Add, &first, &distance)?, dtype)
         };
-        Ok(Table { dtype, shape: vec![count], items: (0..count).map(item).collect::<Result<_>>()? }
-            .into())
+        Ok(Table::new(dtype, vec![count], (0..count).map(item).collect::<Result<_>>()?).into())
     }
 
     fn linspace(&mut self, mut arguments: Arguments) -> Result<Object> {
@@ -163,14 +171,16 @@ impl Host {
                 dtype,
             )
         };
-        Ok(Table { dtype, shape: vec![count], items: (0..count).map(item).collect::<Result<_>>()? }
-            .into())
+        Ok(Table::new(dtype, vec![count], (0..count).map(item).collect::<Result<_>>()?).into())
     }
 
     fn concatenate(&mut self, arguments: Arguments) -> Result<Object> {
         let ([parts], mut rows, mut types) = (arguments.exactly()?, Vec::new(), Vec::new());
         for part in self.iterate(&parts)? {
             let part = self.array(&part, None)?;
+            if !part.c_order {
+                return refuse("arrays that are not in C order can't be joined at build time");
+            }
             types.push(part.dtype);
             rows.extend(self.iterate(&part.into())?);
         }
@@ -190,8 +200,10 @@ impl Host {
         let Object::Table(shared) = array else { return array.is_not("an array") };
         let size = self.allot(&shared.borrow().shape)?;
         match (name, &arguments.all()?[..]) {
-            ("copy", []) => self.array(array, None).map(Object::from),
-            ("flatten", []) => Ok(Table { shape: vec![size], ..self.array(array, None)? }.into()),
+            ("copy", []) => Ok(Table { c_order: true, ..self.array(array, None)? }.into()),
+            ("flatten", []) => {
+                Ok(Table { shape: vec![size], c_order: true, ..self.array(array, None)? }.into())
+            }
             ("ravel", []) => self.reshaped(shared, vec![size]),
             ("reshape", [extents @ (Object::Tuple(_) | Object::List(_))]) => {
                 let shape = fitted(&self.iterate(extents)?, size)?;
@@ -237,6 +249,9 @@ fn reduction(name: &str, table: &Table) -> Result<Object> {
     let items = table.values()?.iter().map(|it| convert(it, dtype)).collect::<Result<Vec<_>>>()?;
     let mut total = convert(&Object::Bool(name == "prod"), dtype)?;
     match (name, items.first()) {
+        ("sum" | "prod", _) if kind(dtype) == 'f' && !table.c_order && table.shape.len() > 1 => {
+            refuse("the rounding of this depends on the order of the array")
+        }
         ("sum", _) if matches!(dtype, Dtype::F32 | Dtype::F64) => pairwise_sum(&items, &total),
         ("sum", _) if matches!(kind(dtype), 'i' | 'u') => sum(&total, &items),
         ("prod", _) if dtype != Dtype::F16 => {
@@ -253,11 +268,11 @@ fn reduction(name: &str, table: &Table) -> Result<Object> {
                 total = number::binary(BinOp::Add, &total, item)?;
                 Ok(total.plain().clone())
             };
-            Ok(Table {
+            Ok(Table::new(
                 dtype,
-                shape: vec![items.len()],
-                items: items.iter().map(running).collect::<Result<_>>()?,
-            }
+                vec![items.len()],
+                items.iter().map(running).collect::<Result<_>>()?,
+            )
             .into())
         }
         _ => refuse(format!("`{name}` of this array is not supported at build time")),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Scope;
-use super::value::Opaque;
+use super::value::{Mutable, Opaque, Time};
 use crate::front::syntax::ast::{Def, Name};
 use crate::request::{Dtype, Element};
 use crate::source::Span;
@@ -24,10 +24,12 @@ pub(crate) enum Object {
     NamedTuple(Rc<[Name]>, Rc<[Object]>),
     /// A class made by `namedtuple` or derived from `NamedTuple`: its fields.
     NamedTupleClass(Rc<[Name]>),
-    List(Rc<RefCell<Vec<Object>>>),
-    Dict(Rc<RefCell<Vec<(Object, Object)>>>),
+    List(Rc<Mutable<Vec<Object>>>),
+    Dict(Rc<Mutable<Vec<(Object, Object)>>>),
     /// A NumPy array.
     Table(Rc<RefCell<Table>>),
+    /// A member of an enum.
+    Member(Rc<Member>),
     /// A number or record type, however it was spelt.
     Type(Element),
     Function(Rc<Function>),
@@ -45,15 +47,40 @@ pub(crate) struct Table {
     pub shape: Vec<usize>,
     /// In C order, each as in [`Object::Typed`].
     pub items: Vec<Object>,
+    /// Whether NumPy surely has it in C order, without gaps.
+    pub(super) c_order: bool,
+    pub(super) born: Time,
 }
 
 #[derive(Debug)]
+pub(crate) struct Member {
+    pub class: Scope,
+    /// `None` for a combination of flags.
+    pub name: Option<Name>,
+    pub value: Object,
+    pub kind: EnumKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EnumKind {
+    Plain,
+    /// `IntEnum`, or an enum that derives from `int`.
+    Int,
+    Flag,
+    IntFlag,
+    /// `StrEnum`, or an enum that derives from `str`.
+    Str,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Function {
     pub def: Rc<Def>,
     /// Where its free names are looked up.
     pub scope: Scope,
     /// For each parameter, its default, or why that could not be evaluated.
     pub defaults: Vec<Option<Result<Object, crate::diagnostic::Diagnostic>>>,
+    /// The values of the defaults that could not be.
+    pub(super) unknown_defaults: Vec<Object>,
     pub jit: Jit,
 }
 
@@ -63,7 +90,6 @@ pub(crate) struct Jit {
     /// Whether one of Numba's or Pyccel's decorators was applied.
     pub decorated: bool,
     /// Whether that made it a kernel rather than a helper.
-    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
     pub launchable: bool,
     pub fastmath: bool,
     pub max_registers: Option<u32>,

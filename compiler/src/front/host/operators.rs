@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::value::{self, Arguments, Opaque};
-use super::{Host, Object, Result, call, dtype, external, number, refuse};
+use super::dtype::Spelling;
+use super::value::{Arguments, Opaque};
+use super::{Host, Object, Result, call, dtype, external, number, paths, refuse};
 use crate::front::syntax::ast::{BinOp, CmpOp, UnaryOp};
 use crate::request::Dtype;
 
@@ -15,6 +16,8 @@ impl Object {
         match self {
             Self::Bool(value) => Ok(*value),
             Self::None => Ok(false),
+            Self::Member(member) => member.truth(),
+            _ if self.spelling().is_some() => Ok(true),
             Self::Type(_) | Self::Function(_) | Self::Namespace(_) | Self::NamedTupleClass(_) => {
                 Ok(true)
             }
@@ -49,18 +52,26 @@ impl Object {
             (Self::Typed(s, a), Self::Typed(t, b)) => s == t && a.is_same(b),
             (Self::Str(a), Self::Str(b)) | (Self::External(a), Self::External(b)) => a == b,
             (Self::Tuple(a), Self::Tuple(b)) => all(a, b),
-            (Self::NamedTuple(s, a), Self::NamedTuple(t, b)) => s == t && all(a, b),
+            (Self::NamedTuple(s, a), Self::NamedTuple(t, b)) => Rc::ptr_eq(s, t) && all(a, b),
             (Self::NamedTupleClass(a), Self::NamedTupleClass(b)) => Rc::ptr_eq(a, b),
             (Self::Type(a), Self::Type(b)) => a == b,
             (Self::Function(a), Self::Function(b)) => Rc::ptr_eq(a, b),
             (Self::Namespace(a), Self::Namespace(b)) => a.same(b),
+            (Self::Member(a), Self::Member(b)) => {
+                a.class.same(&b.class) && a.value.is_same(&b.value)
+            }
+            _ if self.spelling().or(other.spelling()).is_some() => {
+                let spellings = self.spelling().zip(other.spelling());
+                spellings.is_none_or(|(a, b)| a == b)
+                    && self.unspelled().is_same(&other.unspelled())
+            }
             (Self::Opaque(a), Self::Opaque(b)) => Rc::ptr_eq(a, b),
-            _ => self.address().is_some() && self.address() == other.address(),
+            _ => self.born().is_some() && self.born() == other.born(),
         }
     }
 
     /// Fails for what might be any value.
-    fn check_comparable(&self) -> Result<()> {
+    pub(super) fn check_comparable(&self) -> Result<()> {
         match self {
             Self::External(path) if !external::is_code(path) => Err(external::no_value(path)),
             _ => self.doubt().cloned().map_or(Ok(()), Err),
@@ -78,7 +89,24 @@ impl Host {
 
     pub(super) fn binary(&mut self, op: BinOp, a: &Object, b: &Object) -> Result<Object> {
         use Object::{Bool, Int, List, NamedTuple, Str, Table, Tuple};
+        a.doubt().or(b.doubt()).cloned().map_or(Ok(()), Err)?;
+        if let Some(flags) = self.combine_flags(op, a, b)? {
+            return Ok(flags);
+        }
         match (op, a, b) {
+            (_, Object::Member(_), other) | (_, other, Object::Member(_)) => {
+                let is_plain = |it: &Object| !matches!(it.plain(), Object::Member(_));
+                if matches!(other, Object::Typed(..) | Table(_)) || !is_plain(a) || !is_plain(b) {
+                    return refuse(format!(
+                        "`{}` can't be applied to this member of an enum",
+                        op.symbol()
+                    ));
+                }
+                self.binary(op, a.plain(), b.plain())
+            }
+            (BinOp::Div, Object::Opaque(it), _) if matches!(**it, Opaque::Path(_)) => {
+                paths::construct(&[a.clone(), b.clone()])
+            }
             (_, Table(_), _) | (_, _, Table(_)) => {
                 self.broadcast(a, b, |a, b| number::binary(op, a, b))
             }
@@ -104,12 +132,15 @@ impl Host {
     /// `old op= operand`, which changes a list or an array.
     pub(super) fn in_place(&mut self, op: BinOp, old: Object, operand: &Object) -> Result<Object> {
         match (&old, op) {
+            (Object::List(_), _) if matches!(operand, Object::Table(_) | Object::Typed(..)) => {
+                return refuse("a list can't be updated with a NumPy value at build time");
+            }
             (Object::List(_), BinOp::Add) => {
                 drop(self.call_method(&old, "extend", Arguments::of([operand.clone()]))?)
             }
             (Object::List(list), _) => {
                 let new = self.binary(op, &old, operand)?;
-                self.before_changing(&old);
+                self.before_changing(&old)?;
                 list.replace(self.iterate(&new)?);
             }
             (Object::Table(table), _) => {
@@ -129,12 +160,22 @@ impl Host {
     pub(super) fn compare(&mut self, op: CmpOp, a: &Object, b: &Object) -> Result<Object> {
         a.check_comparable().and(b.check_comparable())?;
         Ok(Object::Bool(match (op, a, b) {
-            (CmpOp::Is | CmpOp::IsNot, ..) => a.is_same(b) == (op == CmpOp::Is),
+            (CmpOp::Is | CmpOp::IsNot, ..) => is_identical(a, b)? == (op == CmpOp::Is),
             (CmpOp::In | CmpOp::NotIn, ..) => self.contains(b, a)? == (op == CmpOp::In),
             (_, Object::Table(_), _) | (_, _, Object::Table(_)) => {
                 let compare =
                     |a: &Object, b: &Object| Ok(Object::Bool(holds(op, number::order(a, b)?)));
                 return self.broadcast(a, b, |a, b| number::convert(&compare(a, b)?, Dtype::Bool));
+            }
+            (_, Object::Typed(..), other) | (_, other, Object::Typed(..)) => {
+                if !other.is_number() && !matches!(other, Object::None | Object::Str(_)) {
+                    return other.is_not("a number");
+                }
+                let order = if other.is_number() { number::order(a, b)? } else { None };
+                return number::convert(&Object::Bool(holds(op, order)), Dtype::Bool);
+            }
+            (CmpOp::Eq | CmpOp::Ne, ..) if a.is_number() && b.is_number() => {
+                holds(op, number::order(a, b)?)
             }
             (CmpOp::Eq | CmpOp::Ne, ..) => self.equal(a, b)? == (op == CmpOp::Eq),
             _ => holds(op, self.order(a, b)?),
@@ -157,11 +198,40 @@ impl Host {
         }
     }
 
+    /// Equality as between the items of containers, where an object is equal to itself.
     fn equal(&mut self, a: &Object, b: &Object) -> Result<bool> {
         use Object::{Dict, External, List, NamedTuple, Str, Table, Tuple, Type};
         a.check_comparable().and(b.check_comparable())?;
         match (a, b) {
+            (Object::Member(_), _) | (_, Object::Member(_))
+                if matches!(a.plain(), Str(_)) || matches!(b.plain(), Str(_)) =>
+            {
+                Ok(a.plain().is_same(b.plain()))
+            }
+            _ if a.spelling().or(b.spelling()).is_some() => {
+                let is_numbas = [a, b].map(|it| it.spelling().map(|it| it == Spelling::Numba));
+                let is_dtype = [a, b].iter().any(|it| it.spelling() == Some(Spelling::Dtype));
+                match is_numbas {
+                    [Some(a), Some(b)] if a != b && !is_dtype => Ok(false),
+                    [Some(a), Some(b)] if a != b => {
+                        refuse("a dtype can't be compared with a type of Numba's at build time")
+                    }
+                    // A dtype makes a dtype of what it is compared with.
+                    _ if is_dtype => match dtype::element(a).zip(dtype::element(b)) {
+                        Some((a, b)) => Ok(a == b),
+                        None => refuse("a dtype can't be compared with this at build time"),
+                    },
+                    _ => self.equal(&a.unspelled(), &b.unspelled()),
+                }
+            }
             (Str(a), Str(b)) => Ok(a == b),
+            (External(_), External(_)) => is_identical(a, b),
+            (Object::Typed(..), Tuple(_) | NamedTuple(..) | List(_))
+            | (Tuple(_) | NamedTuple(..) | List(_), Object::Typed(..))
+            | (Object::Opaque(_), Dict(_) | List(_) | Tuple(_) | Type(_))
+            | (Dict(_) | List(_) | Tuple(_) | Type(_), Object::Opaque(_)) => {
+                refuse(format!("{} can't be compared with {} at build time", a.kind(), b.kind()))
+            }
             (Tuple(_) | NamedTuple(..), Tuple(_) | NamedTuple(..)) | (List(_), List(_)) => {
                 self.spend(8)?;
                 let (a, b) = (self.iterate(a)?, self.iterate(b)?);
@@ -183,6 +253,11 @@ impl Host {
                 refuse(format!("{} can't be compared with {} at build time", a.kind(), b.kind()))
             }
             _ if a.is_number() && b.is_number() => {
+                let is_nan =
+                    |it: &Object| it.complex().is_ok_and(|(x, y)| x.is_nan() || y.is_nan());
+                if is_nan(a) && is_nan(b) {
+                    return refuse("whether two NaNs are one object can't be told at build time");
+                }
                 Ok(number::order(a, b)? == Some(Ordering::Equal))
             }
             _ => Ok(a.is_same(b)),
@@ -211,10 +286,16 @@ impl Host {
     fn contains(&mut self, container: &Object, item: &Object) -> Result<bool> {
         match (container, container.opaque()) {
             (Object::Str(text), _) => Ok(text.contains(&**item.string()?)),
-            (Object::Dict(dict), _) => {
-                Ok(self.position(value::pairs(dict)?.iter().map(|(key, _)| key), item)?.is_some())
+            (Object::Dict(dict), _) => Ok(self.entry(dict, item)?.is_some()),
+            (Object::Member(flags), _) => flags.contains(item),
+            (Object::Namespace(_), _) if !matches!(item, Object::Member(_)) => {
+                item.is_not("a member of an enum")
             }
-            (_, Some(Opaque::Range { .. }) | None) => {
+            (Object::Namespace(class), _) => {
+                Ok(matches!(item, Object::Member(it) if it.class.same(class) && it.name.is_some())
+                    || refuse("this depends on the version of Python")?)
+            }
+            (_, Some(Opaque::Range { .. } | Opaque::Lazy(_)) | None) => {
                 let items = self.iterate(container)?;
                 Ok(self.position(items.iter(), item)?.is_some())
             }
@@ -232,7 +313,32 @@ impl Host {
     }
 }
 
-fn named_operator(name: &str) -> Option<BinOp> {
+/// `a is b`. Whether equal numbers, strings or tuples are one object is up to CPython.
+fn is_identical(a: &Object, b: &Object) -> Result<bool> {
+    let is_unique = match (a, b) {
+        // NumPy has several names for some of its functions.
+        (Object::External(a), Object::External(b)) => {
+            a == b || !(a.starts_with("numpy.") && b.starts_with("numpy."))
+        }
+        (Object::Opaque(_), Object::Opaque(_)) if a.spelling().is_none() => false,
+        _ if !a.is_same(b) => true,
+        (Object::Int(value), _) => (-5..=256).contains(value),
+        (Object::Float(_) | Object::Complex(..) | Object::Str(_), _) => false,
+        (Object::Typed(dtype, _), _) => *dtype == Dtype::Bool,
+        (
+            Object::Tuple(a) | Object::NamedTuple(_, a),
+            Object::Tuple(b) | Object::NamedTuple(_, b),
+        ) => Rc::ptr_eq(a, b),
+        _ => true,
+    };
+    if is_unique {
+        Ok(a.is_same(b))
+    } else {
+        refuse("whether these are one object can't be told at build time")
+    }
+}
+
+pub(super) fn named_operator(name: &str) -> Option<BinOp> {
     Some(match name {
         "add" => BinOp::Add,
         "sub" => BinOp::Sub,

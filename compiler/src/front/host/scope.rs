@@ -1,15 +1,17 @@
 //! The tables of names of modules, classes and calls.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::import::Pending;
+use super::enums::Enumeration;
+use super::value::{Time, now};
 use super::{Host, Object};
-use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind, YIELD};
+use crate::diagnostic::Diagnostic;
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Import, Name, Stmt, StmtKind, YIELD};
 use crate::front::syntax::{Node, local_names, walk};
 
 #[derive(Clone)]
@@ -17,6 +19,11 @@ pub(crate) struct Scope(Rc<Frame>);
 
 struct Frame {
     kind: Kind,
+    born: Time,
+    /// Whether the body of this module or class is running.
+    is_running: Cell<bool>,
+    /// Why it may have names besides those in its table.
+    opened: RefCell<Option<Rc<Diagnostic>>>,
     parent: Option<Scope>,
     module: Rc<Module>,
     names: RefCell<FxHashMap<Name, Binding>>,
@@ -26,7 +33,8 @@ pub(super) enum Kind {
     Module,
     Class(Class),
     Call(Rc<Facts>),
-    Comprehension,
+    /// With its targets.
+    Comprehension(Vec<Name>),
     /// A function's body that nobody called, whose variables `consts` may set.
     Entered,
     /// The globals of a compiled function, once Numba would have compiled it.
@@ -35,9 +43,35 @@ pub(super) enum Kind {
 
 pub(super) struct Class {
     pub name: Name,
+    /// Its ancestors, in the order in which they are searched.
     pub bases: Vec<Scope>,
-    /// Set for an enum.
-    pub members: OnceCell<Vec<Object>>,
+    pub enumeration: Option<Enumeration>,
+    pub outer_names: OuterNames,
+    /// The names that its body assigns.
+    pub locals: Vec<Name>,
+}
+
+/// The names that a body declares `global` and `nonlocal`.
+#[derive(Default)]
+pub(super) struct OuterNames {
+    globals: Vec<Name>,
+    nonlocals: Vec<Name>,
+}
+
+impl OuterNames {
+    pub fn of(body: &[Stmt]) -> Self {
+        let mut found = Self::default();
+        walk(body, &mut |node| match node {
+            Node::Stmt(Stmt { kind: StmtKind::Global(names), .. }) => {
+                found.globals.extend_from_slice(names)
+            }
+            Node::Stmt(Stmt { kind: StmtKind::Nonlocal(names), .. }) => {
+                found.nonlocals.extend_from_slice(names)
+            }
+            _ => {}
+        });
+        found
+    }
 }
 
 #[derive(Default)]
@@ -53,18 +87,111 @@ pub(super) struct Module {
 #[derive(Clone)]
 pub(super) enum Binding {
     Value(Object),
-    Import(Rc<Pending>),
+    /// The name is either bound to this or not at all, for this reason.
+    Maybe(Object, Rc<Diagnostic>),
+    /// An import in the library, which is followed when its name is used.
+    Import(Rc<Import>),
+}
+
+impl Binding {
+    pub fn value(&self) -> Option<&Object> {
+        match self {
+            Self::Value(value) | Self::Maybe(value, _) => Some(value),
+            Self::Import(_) => None,
+        }
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Value(a), Self::Value(b)) | (Self::Maybe(a, _), Self::Maybe(b, _)) => {
+                a.is_same(b)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether code that may assign to any name of `scope` is taken to leave this one.
+    pub fn is_fixed(&self, name: &str, scope: &Scope) -> bool {
+        match self.value() {
+            Some(Object::External(path)) => !path.contains('.'),
+            Some(Object::Member(member)) => member.class.same(scope),
+            _ => matches!(name, "__name__" | "__file__"),
+        }
+    }
 }
 
 impl Scope {
+    fn new(kind: Kind, parent: Option<Self>, module: Rc<Module>) -> Self {
+        let (is_running, opened, names) = Default::default();
+        Self(Rc::new(Frame { kind, born: now(), is_running, opened, parent, module, names }))
+    }
+
     pub(super) fn of_module(module: Module) -> Self {
-        let module = Rc::new(module);
-        Self(Rc::new(Frame { kind: Kind::Module, parent: None, module, names: RefCell::default() }))
+        Self::new(Kind::Module, None, Rc::new(module))
     }
 
     pub(super) fn inside(parent: &Self, kind: Kind) -> Self {
-        let (module, parent) = (parent.0.module.clone(), Some(parent.clone()));
-        Self(Rc::new(Frame { kind, parent, module, names: RefCell::default() }))
+        Self::new(kind, Some(parent.clone()), parent.0.module.clone())
+    }
+
+    /// An empty scope in which this module can run again.
+    pub(super) fn twin(&self) -> Self {
+        Self::new(Kind::Module, None, self.0.module.clone())
+    }
+
+    /// When it was made, which also tells it from all others.
+    pub(super) fn born(&self) -> Time {
+        self.0.born
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.0.is_running.get()
+    }
+
+    /// Runs the body of this module or class.
+    pub(super) fn running<T>(&self, body: impl FnOnce() -> T) -> T {
+        self.0.is_running.set(true);
+        let result = body();
+        self.0.is_running.set(false);
+        result
+    }
+
+    pub(super) fn open(&self, why: Diagnostic) {
+        self.0.opened.borrow_mut().get_or_insert_with(|| Rc::new(why));
+    }
+
+    pub(super) fn opened(&self) -> Option<Rc<Diagnostic>> {
+        self.0.opened.borrow().clone()
+    }
+
+    pub(super) fn is_call(&self) -> bool {
+        matches!(self.kind(), Kind::Call(_) | Kind::Comprehension(_))
+    }
+
+    /// Where an attribute is looked up: here, and in the ancestors of a class.
+    pub(super) fn ancestry(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.class().map_or(&[][..], |class| &class.bases))
+    }
+
+    /// Where code in this scope looks `name` up.
+    pub(super) fn visible(&self, name: &str) -> impl Iterator<Item = &Self> {
+        let is_global = |scope: &Self| match scope.kind() {
+            Kind::Call(facts) => facts.globals.iter().any(|it| &**it == name),
+            Kind::Class(class) => class.outer_names.globals.iter().any(|it| &**it == name),
+            _ => false,
+        };
+        let deciding = self.chain().find(|scope| is_global(scope) || scope.declares(name));
+        let start = if deciding.is_some_and(is_global) { self.globals() } else { self };
+        // Before a class has assigned one of its own names, it reads the global.
+        let has = |names: &[Name]| names.iter().any(|it| &**it == name);
+        let skips =
+            self.class().is_some_and(|it| has(&it.locals) && !has(&it.outer_names.nonlocals));
+        start.chain().filter(move |scope| !(skips && scope.is_call()))
+    }
+
+    /// The scope around a function or a class that is defined here. It doesn't see a class's names.
+    pub(super) fn enclosing(&self) -> Self {
+        self.chain().find(|scope| scope.class().is_none()).unwrap_or(self).clone()
     }
 
     pub fn same(&self, other: &Self) -> bool {
@@ -113,13 +240,25 @@ impl Scope {
 
     /// The scope in which an assignment to `name` takes effect.
     pub(super) fn owner(&self, name: &str) -> &Self {
+        let has = |names: &[Name]| names.iter().any(|it| &**it == name);
+        let is_variable = |scope: &&Self| {
+            scope.declares(name)
+                || matches!(scope.kind(), Kind::Entered) && scope.get(name).is_some()
+        };
         match self.kind() {
-            Kind::Call(facts) if facts.globals.iter().any(|global| &**global == name) => {
-                self.globals()
+            Kind::Call(facts) if has(&facts.globals) => self.globals(),
+            Kind::Class(class) if has(&class.outer_names.globals) => self.globals(),
+            Kind::Class(class) if !has(&class.outer_names.nonlocals) => self,
+            Kind::Call(_) | Kind::Class(_) => self.chain().find(is_variable).unwrap_or(self),
+            Kind::Comprehension(targets) if !has(targets) => {
+                self.0.parent.as_ref().map_or(self, |parent| parent.owner(name))
             }
-            Kind::Call(_) => self.chain().find(|scope| scope.declares(name)).unwrap_or(self),
             _ => self,
         }
+    }
+
+    pub(super) fn value(&self, name: &str) -> Option<Object> {
+        self.0.names.borrow().get(name)?.value().cloned()
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Binding> {
@@ -166,12 +305,16 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        self.0.iter().for_each(|scope| drop(scope.0.names.take()));
+        for scope in &self.0 {
+            drop(scope.0.names.take());
+            scope.enumeration().inspect(|it| drop((it.members.take(), it.assigned.take())));
+        }
     }
 }
 
 /// What a function's text says about all its calls.
 pub(super) struct Facts {
+    /// Keeps its address from being reused.
     pub def: Rc<Def>,
     pub locals: FxHashSet<Name>,
     pub globals: Vec<Name>,
@@ -181,15 +324,12 @@ pub(super) struct Facts {
 impl Host {
     pub(super) fn facts(&mut self, def: &Rc<Def>) -> Rc<Facts> {
         let gather = || {
-            let (mut globals, mut is_generator) = (Vec::new(), false);
-            walk(&def.body, &mut |node| match node {
-                Node::Stmt(Stmt { kind: StmtKind::Global(names), .. }) => {
-                    globals.extend_from_slice(names)
-                }
-                Node::Expr(Expr { kind: ExprKind::Unsupported { what: YIELD, .. }, .. }) => {
-                    is_generator = true;
-                }
-                _ => {}
+            let (globals, mut is_generator) = (OuterNames::of(&def.body).globals, false);
+            walk(&def.body, &mut |node| {
+                is_generator |= matches!(
+                    node,
+                    Node::Expr(Expr { kind: ExprKind::Unsupported { what: YIELD, .. }, .. })
+                );
             });
             Rc::new(Facts { def: def.clone(), locals: local_names(def), globals, is_generator })
         };

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use super::value::{self, Opaque};
+use super::value::{self, Opaque, Time, now};
 use super::{Host, Object, Result, Table, access, dtype, number, refuse};
 use crate::limits;
 use crate::request::{Dtype, Element};
@@ -21,6 +21,19 @@ pub(super) struct View {
 }
 
 impl Table {
+    pub(super) fn new(dtype: Dtype, shape: Vec<usize>, items: Vec<Object>) -> Self {
+        Self { dtype, shape, items, c_order: true, born: now() }
+    }
+
+    /// A result that NumPy lays out like its operands.
+    fn laid_out_like(self, operands: &[&Object]) -> Self {
+        let is_plain = |it: &&Object| match it {
+            Object::Table(table) => table.borrow().c_order || table.borrow().shape.len() < 2,
+            _ => true,
+        };
+        Self { c_order: operands.iter().all(is_plain), ..self }
+    }
+
     pub(super) fn values(&self) -> Result<&[Object]> {
         value::intact(self.items.first()).map(|()| &self.items[..])
     }
@@ -125,7 +138,7 @@ impl Host {
             }
         };
         let items = scalars.iter().map(|it| number::cast(it, dtype)).collect::<Result<_>>()?;
-        Ok(Table { dtype, shape, items })
+        Ok(Table::new(dtype, shape, items).laid_out_like(&[object]))
     }
 
     fn flatten(
@@ -145,7 +158,7 @@ impl Host {
                 Ok(Vec::new())
             }
             Object::Tuple(_) | Object::NamedTuple(..) | Object::List(_) | Object::Opaque(_)
-                if depth < MAX_RANK =>
+                if depth < MAX_RANK && !matches!(object.opaque(), Some(Opaque::Lazy(_))) =>
             {
                 let rows = self.iterate(object)?;
                 let mut shapes = rows
@@ -181,6 +194,7 @@ impl Host {
         if a.is_number() && b.is_number() {
             return function(a, b);
         }
+        let operands = [a, b];
         let ((a_shape, a, a_sample), (b_shape, b, b_sample)) = (self.operand(a)?, self.operand(b)?);
         let extent = |shape: &[usize], back: usize| {
             shape.iter().rev().nth(back).copied().filter(|&it| it != 1)
@@ -197,7 +211,7 @@ impl Host {
             .collect::<Result<Vec<_>>>()?;
         match &items[..] {
             [item] if shape.is_empty() => number::convert(item, dtype),
-            _ => Ok(Table { dtype, shape, items }.into()),
+            _ => Ok(Table::new(dtype, shape, items).laid_out_like(&operands).into()),
         }
     }
 
@@ -215,13 +229,15 @@ impl Host {
         shared: &Shared,
         name: &str,
     ) -> Result<Option<Object>> {
+        // Code that may change an array may also set its shape.
+        shared.borrow().values()?;
         let (dtype, shape) = (shared.borrow().dtype, shared.borrow().shape.clone());
         let size: usize = shape.iter().product();
         Ok(Some(match name {
             "shape" => Object::tuple(shape.into_iter().map(Object::size)),
             "ndim" => Object::size(shape.len()),
             "size" => Object::size(size),
-            "dtype" => Object::Type(Element::Number(dtype)),
+            "dtype" => dtype::Spelling::Dtype.of(Element::Number(dtype)),
             "itemsize" => Object::Int(dtype.size().into()),
             "nbytes" => Object::size(size * dtype.size() as usize),
             "T" => {
@@ -274,9 +290,11 @@ impl Host {
         if self.allot(&shape)? != size {
             return refuse(format!("an array of {size} elements can't have the shape {shape:?}"));
         }
-        if self.in_base(shared, (0..size).collect()).1.windows(2).any(|pair| pair[0] + 1 != pair[1])
-        {
-            return refuse("a view with gaps can't be reshaped at build time; copy it first");
+        // Whether NumPy would give a view or a copy depends on the strides.
+        if !shared.borrow().c_order {
+            return refuse(
+                "an array that is not in C order can't be reshaped at build time; copy it first",
+            );
         }
         self.view(shared, shape, (0..size).collect())
     }
@@ -287,8 +305,11 @@ impl Host {
         let source = shared.borrow();
         let values = source.values()?;
         let items = offsets.iter().map(|&at| values[at].clone()).collect();
-        let table = Rc::new(RefCell::new(Table { dtype: source.dtype, shape, items }));
         let (base, offsets) = self.in_base(shared, offsets);
+        let c_order =
+            base.borrow().c_order && offsets.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+        let table =
+            Rc::new(RefCell::new(Table { c_order, ..Table::new(source.dtype, shape, items) }));
         self.views.retain(|view| view.table.strong_count() > 0);
         self.views.push(View { table: Rc::downgrade(&table), base, offsets });
         Ok(Object::Table(table))
@@ -304,6 +325,19 @@ impl Host {
         }
     }
 
+    /// `np.ascontiguousarray(table)`, which is the table itself or a copy.
+    pub(super) fn contiguous(&mut self, shared: &Shared) -> Result<Object> {
+        let object = Object::Table(shared.clone());
+        if shared.borrow().c_order && !shared.borrow().shape.is_empty() {
+            return Ok(object);
+        }
+        if !self.in_base(shared, Vec::new()).0.borrow().c_order || shared.borrow().shape.is_empty()
+        {
+            return refuse("the order of this array is not known at build time; copy it first");
+        }
+        Ok(Table { c_order: true, ..self.array(&object, None)? }.into())
+    }
+
     /// The table that owns the elements of `shared`, and all its views.
     pub(super) fn sharing_memory(&self, shared: &Shared) -> Vec<Shared> {
         let (base, _) = self.in_base(shared, Vec::new());
@@ -312,10 +346,10 @@ impl Host {
     }
 
     /// The identity of a mutable object, which an array shares with its views.
-    pub(super) fn memory_of(&self, object: &Object) -> Option<usize> {
+    pub(super) fn memory_of(&self, object: &Object) -> Option<Time> {
         match object {
-            Object::Table(table) => Object::Table(self.in_base(table, Vec::new()).0).address(),
-            _ => object.address(),
+            Object::Table(table) => Object::Table(self.in_base(table, Vec::new()).0).born(),
+            _ => object.born(),
         }
     }
 }

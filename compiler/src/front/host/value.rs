@@ -1,21 +1,61 @@
 //! Making and inspecting objects, and the values that only build-time code can hold.
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Declared, Jit, Object, Result, Signature, Table, external, refuse};
+use super::dtype::Spelling;
+use super::effects::Aliases;
+use super::iteration::Lazy;
+use super::{Declared, Function, Jit, Object, Result, Scope, Signature, Table, external, refuse};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::Name;
+use crate::request::Element;
+
+/// A reading of a clock that advances whenever it is read. It starts at one.
+pub(super) type Time = u64;
+
+pub(super) fn now() -> Time {
+    thread_local!(static CLOCK: Cell<Time> = const { Cell::new(0) });
+    CLOCK.set(CLOCK.get() + 1);
+    CLOCK.get()
+}
+
+/// The contents of a list or a dict, and when it was made.
+#[derive(Debug)]
+pub(crate) struct Mutable<T> {
+    born: Time,
+    contents: RefCell<T>,
+}
+
+impl<T> Mutable<T> {
+    pub(super) fn new(contents: T) -> Rc<Self> {
+        Rc::new(Self { born: now(), contents: RefCell::new(contents) })
+    }
+}
+
+impl<T> std::ops::Deref for Mutable<T> {
+    type Target = RefCell<T>;
+
+    fn deref(&self) -> &RefCell<T> {
+        &self.contents
+    }
+}
+
+/// A value that could not be worked out.
+#[derive(Clone, Debug)]
+pub(crate) struct Unknown {
+    pub why: Diagnostic,
+    pub aliases: Rc<Aliases>,
+    /// The kernel that it launches, if it is what a decorator made of one.
+    pub kernel: Option<Rc<Function>>,
+}
 
 #[derive(Debug)]
 pub(crate) enum Opaque {
-    /// A value that could not be worked out, and the objects that it may be or be a part of.
-    Unknown {
-        why: Diagnostic,
-        aliases: Vec<Object>,
-    },
+    Unknown(Unknown),
     /// Takes the place of all the contents of a list, dict or table that may have been changed.
     Spoiled(Diagnostic),
     Range {
@@ -27,13 +67,27 @@ pub(crate) enum Opaque {
     /// A method of a built-in type, with its receiver.
     Method(Object, Name),
     Partial(Object, Arguments),
+    /// `classmethod(function)`
+    ClassMethod(Object),
+    /// A class method, with its class.
+    BoundMethod(Object, Scope),
+    Lazy(Rc<Lazy>),
+    Path(PathBuf),
+    /// What `globals()` and its kin give.
+    Variables(Scope),
+    /// `functools.wraps(..)`
+    Wraps,
+    /// `functools.lru_cache(maxsize)`
+    Cache(Option<usize>),
     /// The result of `cuda.jit(..)`, with why its first argument is unknown, if it is.
     Decorator(Jit, Option<Diagnostic>),
+    /// A type, as the module has it. A kernel sees only the type.
+    Spelled(Element, Spelling),
     /// A type that only signatures use.
     Declared(Declared),
     Signature(Signature),
-    /// `enum.auto()`
-    Auto,
+    /// `enum.auto()`, with its value once it has one.
+    Auto(OnceCell<Object>),
 }
 
 impl From<Opaque> for Object {
@@ -63,18 +117,23 @@ impl Object {
             Self::List(_) => "a list",
             Self::Dict(_) => "a dict",
             Self::Table(_) => "an array",
+            Self::Member(_) => "a member of an enum",
             Self::Type(_) => "a type",
             Self::Function(_) => "a function",
             Self::Namespace(scope) if scope.is_module() => "a module",
             Self::Namespace(_) | Self::NamedTupleClass(_) => "a class",
             Self::External(_) => "a part of a library",
             Self::Opaque(opaque) => match **opaque {
-                Opaque::Unknown { .. } | Opaque::Spoiled(_) | Opaque::Auto => "an unknown value",
+                Opaque::Unknown(_) | Opaque::Spoiled(_) | Opaque::Auto(_) => "an unknown value",
                 Opaque::Range { .. } => "a range",
                 Opaque::Slice(_) => "a slice",
-                Opaque::Method(..) => "a method",
+                Opaque::Method(..) | Opaque::ClassMethod(_) | Opaque::BoundMethod(..) => "a method",
+                Opaque::Lazy(_) => "an iterator",
+                Opaque::Path(_) => "a path",
+                Opaque::Variables(_) => "a dict of variables",
                 Opaque::Partial(..) => "a partial function",
-                Opaque::Decorator(..) => "a decorator",
+                Opaque::Decorator(..) | Opaque::Wraps | Opaque::Cache(_) => "a decorator",
+                Opaque::Spelled(..) => "a type",
                 Opaque::Declared(_) => "a type for signatures",
                 Opaque::Signature(_) => "a signature",
             },
@@ -82,7 +141,7 @@ impl Object {
     }
 
     pub(super) fn list(items: Vec<Self>) -> Self {
-        Self::List(Rc::new(RefCell::new(items)))
+        Self::List(Mutable::new(items))
     }
 
     pub(super) fn tuple(items: impl IntoIterator<Item = Self>) -> Self {
@@ -94,7 +153,27 @@ impl Object {
     }
 
     pub(super) fn unknown(why: Diagnostic) -> Self {
-        Opaque::Unknown { why, aliases: Vec::new() }.into()
+        Self::aliasing(why, Aliases::foreign())
+    }
+
+    pub(super) fn aliasing(why: Diagnostic, aliases: Aliases) -> Self {
+        Opaque::Unknown(Unknown { why, aliases: Rc::new(aliases), kernel: None }).into()
+    }
+
+    /// A type without its spelling, or else this.
+    pub(super) fn unspelled(&self) -> Self {
+        match self.opaque() {
+            Some(Opaque::Spelled(element, _)) => Self::Type(element.clone()),
+            _ => self.clone(),
+        }
+    }
+
+    pub(super) fn spelling(&self) -> Option<Spelling> {
+        if let Some(Opaque::Spelled(_, spelling)) = self.opaque() { Some(*spelling) } else { None }
+    }
+
+    pub(super) fn is_function(&self) -> bool {
+        matches!(self, Self::Function(_)) || matches!(self.opaque(), Some(Opaque::ClassMethod(_)))
     }
 
     pub(super) fn opaque(&self) -> Option<&Opaque> {
@@ -104,7 +183,7 @@ impl Object {
     /// Why this is unknown, if it is.
     pub(super) fn doubt(&self) -> Option<&Diagnostic> {
         match self.opaque()? {
-            Opaque::Unknown { why, .. } | Opaque::Spoiled(why) => Some(why),
+            Opaque::Unknown(Unknown { why, .. }) | Opaque::Spoiled(why) => Some(why),
             _ => None,
         }
     }
@@ -122,9 +201,13 @@ impl Object {
         }
     }
 
-    /// This without its NumPy type.
+    /// This without its NumPy type, or the number or string that a member of an enum is.
     pub(super) fn plain(&self) -> &Self {
-        if let Self::Typed(_, value) = self { value } else { self }
+        match self {
+            Self::Typed(_, value) => value,
+            Self::Member(member) if member.kind.is_mixed_in() => &member.value,
+            _ => self,
+        }
     }
 
     pub(super) fn is_number(&self) -> bool {
@@ -159,12 +242,12 @@ impl Object {
         if let Self::Str(text) = self { Ok(text) } else { self.is_not("a string") }
     }
 
-    /// The identity of a mutable object.
-    pub(super) fn address(&self) -> Option<usize> {
+    /// When a mutable object was made, which also tells it from all others.
+    pub(super) fn born(&self) -> Option<Time> {
         match self {
-            Self::List(list) => Some(Rc::as_ptr(list).addr()),
-            Self::Dict(dict) => Some(Rc::as_ptr(dict).addr()),
-            Self::Table(table) => Some(Rc::as_ptr(table).addr()),
+            Self::List(list) => Some(list.born),
+            Self::Dict(dict) => Some(dict.born),
+            Self::Table(table) => Some(table.borrow().born),
             _ => None,
         }
     }
@@ -172,16 +255,27 @@ impl Object {
     /// The objects directly inside this one, leaving out numbers and strings.
     pub(super) fn parts(&self) -> Vec<Self> {
         fn keep<'a>(items: impl IntoIterator<Item = &'a Object>) -> Vec<Object> {
-            let is_simple = |item: &Object| item.is_number() || matches!(item, Object::Str(_));
+            let is_simple = |item: &Object| {
+                !matches!(item, Object::Member(_))
+                    && (item.is_number() || matches!(item, Object::Str(_)))
+            };
             items.into_iter().filter(|item| !is_simple(item)).cloned().collect()
         }
         match self {
             Self::Tuple(items) | Self::NamedTuple(_, items) => keep(&**items),
             Self::List(items) => keep(&*items.borrow()),
-            Self::Dict(pairs) => keep(pairs.borrow().iter().map(|(_, value)| value)),
+            Self::Dict(pairs) => keep(pairs.borrow().iter().flat_map(|(key, value)| [key, value])),
             _ => match self.opaque() {
-                Some(Opaque::Unknown { aliases, .. }) => aliases.clone(),
-                Some(Opaque::Method(receiver, _)) => keep([receiver]),
+                Some(Opaque::Unknown(unknown)) => keep(unknown.aliases.objects()),
+                Some(Opaque::Lazy(lazy)) => {
+                    keep(lazy.sources.iter().chain(&*lazy.results.borrow()))
+                }
+                Some(Opaque::BoundMethod(function, class)) => {
+                    vec![function.clone(), Self::Namespace(class.clone())]
+                }
+                Some(Opaque::Method(receiver, _) | Opaque::ClassMethod(receiver)) => {
+                    keep([receiver])
+                }
                 Some(Opaque::Partial(callee, given)) => keep(given.values().chain([callee])),
                 _ => Vec::new(),
             },
@@ -194,12 +288,7 @@ impl Object {
         let mut found = vec![self.clone()];
         let mut next = 0;
         while let Some(object) = found.get(next) {
-            let identity = match object {
-                Self::Tuple(items) | Self::NamedTuple(_, items) => Some(items.as_ptr().addr()),
-                Self::Opaque(opaque) => Some(Rc::as_ptr(opaque).addr()),
-                _ => object.address(),
-            };
-            if identity.is_some_and(|identity| seen.insert(identity)) && opens(object) {
+            if object.identity().is_some_and(|identity| seen.insert(identity)) && opens(object) {
                 found.extend(object.parts());
             }
             next += 1;

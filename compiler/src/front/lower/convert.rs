@@ -219,6 +219,10 @@ impl Lowerer {
             Object::NamedTuple(names, items) => self.import_items(Form::Named(names), &items)?,
             Object::Table(table) => self.import_table(&table)?,
             Object::External(path) => self.external(path),
+            Object::Member(member) => self.import_object(member.value.clone())?,
+            Object::Opaque(_) if let Some(element) = self.host.element(&object) => {
+                Val::object(Object::Type(element))
+            }
             Object::Opaque(_) => {
                 return self.unsupported(&format!("{} from outside the kernel", object.kind()));
             }

@@ -104,9 +104,9 @@ impl Lowerer {
             ExprKind::Lambda(def) => self.closure(def),
             ExprKind::Dict(_) => self.unsupported("making a dict"),
             ExprKind::Starred(_) => self.fail("`*` can only unpack into a tuple or a call"),
-            ExprKind::Comprehension { .. } | ExprKind::DictComprehension(_) => {
-                self.unsupported("a comprehension")
-            }
+            ExprKind::Comprehension { .. }
+            | ExprKind::Generator { .. }
+            | ExprKind::DictComprehension(_) => self.unsupported("a comprehension"),
             ExprKind::Unsupported { what, .. } => self.unsupported(what),
         }
     }

@@ -12,6 +12,8 @@ pub(crate) type Name = Rc<str>;
 pub(crate) const UNPACKED: &str = "**";
 /// The `what` of a `with` statement.
 pub(crate) const WITH: &str = "a `with` statement";
+/// The `what` of an f-string.
+pub(crate) const F_STRING: &str = "an f-string";
 /// The `what` of a `yield` expression.
 pub(crate) const YIELD: &str = "`yield`";
 
@@ -60,32 +62,47 @@ pub(crate) enum StmtKind {
     },
     Raise(Option<Expr>),
     Def(Rc<Def>),
-    Class {
-        name: Name,
-        bases: Vec<Expr>,
-        decorators: Vec<Expr>,
-        body: Vec<Stmt>,
-        /// The names that the body annotates.
-        fields: Vec<Name>,
-    },
+    Class(ClassDef),
     Import(Vec<Import>),
     Try {
         body: Vec<Stmt>,
-        handlers: Vec<Vec<Stmt>>,
+        handlers: Vec<Handler>,
         otherwise: Vec<Stmt>,
         finally: Vec<Stmt>,
     },
     Global(Vec<Name>),
     Nonlocal(Vec<Name>),
     Delete(Vec<Expr>),
-    /// `what` reads like "a `with` statement". It may rebind `binds` and mutate `mentions`.
+    /// `what` reads like "a `with` statement".
     Unsupported {
         what: &'static str,
-        binds: Vec<Name>,
-        mentions: Vec<Name>,
+        /// The expressions in its header.
+        parts: Vec<Expr>,
+        /// What it may assign their values, or parts of those, to.
+        targets: Vec<Expr>,
         /// The statements inside it, which may run any number of times.
         body: Vec<Stmt>,
     },
+}
+
+#[derive(Debug)]
+pub(crate) struct ClassDef {
+    pub name: Name,
+    pub bases: Vec<Expr>,
+    /// Such as `metaclass`.
+    pub keywords: Vec<Expr>,
+    pub decorators: Vec<Expr>,
+    pub body: Vec<Stmt>,
+    /// The names that the body annotates.
+    pub fields: Vec<Name>,
+}
+
+/// `except types as target: body`
+#[derive(Debug)]
+pub(crate) struct Handler {
+    pub types: Option<Expr>,
+    pub target: Option<Name>,
+    pub body: Vec<Stmt>,
 }
 
 /// A `def`, or a `lambda` whose body is one `return`.
@@ -207,17 +224,24 @@ pub(crate) enum ExprKind {
         value: Box<Expr>,
     },
     Lambda(Rc<Def>),
-    /// A list comprehension or a generator expression.
+    /// A list comprehension.
     Comprehension {
         element: Box<Expr>,
         clauses: Vec<Clause>,
     },
     /// `{key: value for ..}`, as the [`Comprehension`](Self::Comprehension) of its pairs.
     DictComprehension(Box<Expr>),
-    /// `what` reads like "an f-string". It may mutate `mentions`.
+    /// A generator expression: the iterable that is evaluated at once, and a function of it that
+    /// returns the items in a list.
+    Generator {
+        first: Box<Expr>,
+        rest: Rc<Def>,
+    },
+    /// `what` reads like "an f-string".
     Unsupported {
         what: &'static str,
-        mentions: Vec<Name>,
+        /// The expressions inside it.
+        parts: Vec<Expr>,
     },
 }
 

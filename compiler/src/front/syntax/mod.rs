@@ -11,4 +11,6 @@ mod walk;
 pub(crate) use decode::decode;
 pub(crate) use live::Liveness;
 pub(crate) use ruff::{parse_body, parse_expression, parse_module};
-pub(crate) use walk::{Node, bound_names, free_names, local_names, target_names, walk};
+pub(crate) use walk::{
+    Node, bound_names, free_names, local_names, target_names, walk, walk_deeply,
+};

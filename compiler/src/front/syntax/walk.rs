@@ -18,6 +18,20 @@ pub(crate) fn walk<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(Node<'a>)) {
     }
 }
 
+/// Like [`walk`], but into functions and classes too.
+pub(crate) fn walk_deeply<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(Node<'a>)) {
+    walk(body, &mut |node| {
+        visit(node);
+        match (node, node.def()) {
+            (_, Some(def)) => walk_deeply(&def.body, visit),
+            (Node::Stmt(Stmt { kind: StmtKind::Class(class), .. }), _) => {
+                walk_deeply(&class.body, visit)
+            }
+            _ => {}
+        }
+    });
+}
+
 impl<'a> Node<'a> {
     /// Like [`walk`], from this node.
     pub fn walk(self, visit: &mut dyn FnMut(Node<'a>)) {
@@ -28,11 +42,14 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The function that a `def` or `lambda` makes.
+    /// The function that a `def`, a `lambda` or a generator expression makes.
     pub fn def(self) -> Option<&'a std::rc::Rc<Def>> {
         match self {
             Self::Stmt(Stmt { kind: StmtKind::Def(def), .. })
-            | Self::Expr(Expr { kind: ExprKind::Lambda(def), .. }) => Some(def),
+            | Self::Expr(Expr {
+                kind: ExprKind::Lambda(def) | ExprKind::Generator { rest: def, .. },
+                ..
+            }) => Some(def),
             _ => None,
         }
     }
@@ -48,7 +65,9 @@ impl<'a> Node<'a> {
     pub fn targets(self) -> &'a [Expr] {
         match self {
             Self::Stmt(stmt) => match &stmt.kind {
-                StmtKind::Assign { targets, .. } | StmtKind::Delete(targets) => targets,
+                StmtKind::Assign { targets, .. }
+                | StmtKind::Delete(targets)
+                | StmtKind::Unsupported { targets, .. } => targets,
                 StmtKind::AugAssign { target, .. } | StmtKind::For { target, .. } => {
                     std::slice::from_ref(target)
                 }
@@ -63,10 +82,12 @@ impl<'a> Node<'a> {
         match self {
             Self::Stmt(stmt) => match &stmt.kind {
                 StmtKind::Def(def) => names.push(def.name.clone()),
-                StmtKind::Class { name, .. } => names.push(name.clone()),
+                StmtKind::Class(class) => names.push(class.name.clone()),
                 StmtKind::Import(imports) => names
                     .extend(imports.iter().map(|import| import.binds()).filter(|n| &**n != "*")),
-                StmtKind::Unsupported { binds, .. } => names.extend_from_slice(binds),
+                StmtKind::Try { handlers, .. } => {
+                    names.extend(handlers.iter().filter_map(|it| it.target.clone()))
+                }
                 _ => {}
             },
             Self::Expr(Expr { kind: ExprKind::Named { name, .. }, .. }) => names.push(name.clone()),
@@ -110,14 +131,23 @@ fn inside_statement<'a>(stmt: &'a Stmt, visit: &mut dyn FnMut(Node<'a>)) {
         StmtKind::Return(value) | StmtKind::Raise(value) => each(value, visit),
         StmtKind::Assert { test, message } => each([test].into_iter().chain(message), visit),
         StmtKind::Def(def) => each(header(def), visit),
-        StmtKind::Class { bases, decorators, .. } => each(decorators.iter().chain(bases), visit),
+        StmtKind::Class(class) => {
+            each(class.decorators.iter().chain(&class.bases).chain(&class.keywords), visit);
+        }
         StmtKind::Try { body, handlers, otherwise, finally } => {
-            for block in [body].into_iter().chain(handlers).chain([otherwise, finally]) {
-                walk(block, visit);
+            walk(body, visit);
+            for handler in handlers {
+                each(&handler.types, visit);
+                walk(&handler.body, visit);
             }
+            walk(otherwise, visit);
+            walk(finally, visit);
         }
         StmtKind::Delete(targets) => each(targets, visit),
-        StmtKind::Unsupported { body, .. } => walk(body, visit),
+        StmtKind::Unsupported { parts, targets, body, .. } => {
+            each(parts.iter().chain(targets), visit);
+            walk(body, visit);
+        }
         StmtKind::Break
         | StmtKind::Continue
         | StmtKind::Pass
@@ -131,12 +161,14 @@ fn inside_expression<'a>(expr: &'a Expr, visit: &mut dyn FnMut(Node<'a>)) {
     match &expr.kind {
         ExprKind::Tuple(items)
         | ExprKind::List(items)
+        | ExprKind::Unsupported { parts: items, .. }
         | ExprKind::Logical { operands: items, .. } => {
             each(items, visit);
         }
         ExprKind::Dict(pairs) => each(pairs.iter().flat_map(|(key, value)| [key, value]), visit),
         ExprKind::Starred(value)
         | ExprKind::DictComprehension(value)
+        | ExprKind::Generator { first: value, .. }
         | ExprKind::Attribute { value, .. }
         | ExprKind::Unary { operand: value, .. }
         | ExprKind::Named { value, .. } => Node::Expr(value).walk(visit),
@@ -173,8 +205,7 @@ fn inside_expression<'a>(expr: &'a Expr, visit: &mut dyn FnMut(Node<'a>)) {
         | ExprKind::Float(_)
         | ExprKind::Imaginary(_)
         | ExprKind::Str(_)
-        | ExprKind::Name(_)
-        | ExprKind::Unsupported { .. } => {}
+        | ExprKind::Name(_) => {}
     }
 }
 

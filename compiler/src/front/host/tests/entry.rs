@@ -33,10 +33,11 @@ fn options_and_signatures_are_found_through_any_alias() {
 fn a_wrapper_replaces_a_helper_but_not_the_kernel() {
     let code = "def wrap(f):\n @functools.wraps(f)\n def wrapper(*args): return 2 * f(*args)\n return wrapper\n\
         class Own:\n def __init__(self, f): self.f = f\n\
-        @wrap\ndef helper(): pass\n@Own\ndef kept(): pass\n@wrap\n@wrap\n@cuda.jit\ndef k(): pass";
+        @wrap\ndef helper(): pass\n@Own\ndef replaced(): pass\n@wrap\n@wrap\n@cuda.jit\ndef k(): pass";
     let mut project = project(code, "k", &[]);
     assert_eq!(&*project.entry().function.def.name, "k");
-    assert_eq!([project.value("helper"), project.value("kept")], ["def wrapper", "def kept"]);
+    assert_eq!(project.value("helper"), "def wrapper");
+    assert!(project.error("replaced").contains("an instance of a class"));
 }
 
 #[test]

@@ -82,7 +82,7 @@ impl Project {
 
 fn show(object: &Object) -> String {
     let all = |items: &[Object]| items.iter().map(show).collect::<Vec<_>>().join(", ");
-    match object {
+    match &object.unspelled() {
         Object::None => "None".into(),
         Object::Bool(value) => if *value { "True" } else { "False" }.into(),
         Object::Int(value) => value.to_string(),
@@ -100,6 +100,7 @@ fn show(object: &Object) -> String {
         Object::Type(record) => format!("record of {} bytes", record.size()),
         Object::Function(function) => format!("def {}", function.def.name),
         Object::External(path) => path.to_string(),
+        Object::Member(member) => show(&member.value),
         other => other.kind().into(),
     }
 }

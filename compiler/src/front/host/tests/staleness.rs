@@ -41,7 +41,7 @@ fn values_that_may_differ_are_refused() {
         "N = 1\ndef f():\n global N\n N = 2\nif missing.a: f()\nX = N",
         "N = 1\nclass A:\n def __init__(self):\n  global N\n  N = 2\nA()\nX = N",
         "class A: n = 1\nif missing.a: A.n = 2\nX = A.n",
-        "class A: n = 1\nsetattr(A, 'n', 2)\nX = A.n",
+        "class A: n = 1\nsetattr(A, missing.a, 2)\nX = A.n",
         "X = 1\nglobals().update(missing.a)",
         "class A:\n n = 1\n @classmethod\n def f(cls): cls.n = missing.f()\nA.f()\nX = A.n",
         "class A: n = 1\ndef f(c):\n if missing.a: return\n c.n = 2\nf(A)\nX = A.n",
@@ -136,12 +136,9 @@ fn a_table_that_is_only_read_is_kept() {
 
 #[test]
 fn a_compiled_kernel_keeps_the_globals_that_numba_saw() {
-    for (decorator, launch, expected) in [
-        ("jit('void()')", "", "1"),
-        ("jit", "k[1, 1]()", "1"),
-        ("jit", "", "2"),
-        ("jit", "if unknown:\n N = 2\n k[1, 1]()", "2"),
-    ] {
+    for (decorator, launch, expected) in
+        [("jit('void()')", "", "1"), ("jit", "", "2"), ("jit", "N = 2\nif unknown: k[1, 1]()", "2")]
+    {
         let code =
             format!("from numba.cuda import jit\nN = 1\n@{decorator}\ndef k(): N\n{launch}\nN = 2");
         assert_eq!(Project::new(&[("main.py", &code)], "k", &[]).value("N"), expected, "{code}");

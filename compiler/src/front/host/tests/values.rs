@@ -33,7 +33,7 @@ fn limits_are_named() {
             ("X = [0] * 10**12", "1000000 steps"),
             ("X = 'a'\nfor i in range(99): X += X", "1000000 steps"),
             ("def f(): return f()\nX = f()", "limit of 64"),
-            ("def f():\n f()\n f()\nX = f()", "1000000 steps"),
+            ("def f(n): return n < 1 or f(n - 1) + f(n - 1)\nX = f(50)", "1000000 steps"),
             ("X = 3 ** 10**9", "128 bits"),
             ("X = np.zeros((10**9, 10**9, 10**9))", "1048576 elements"),
             ("a = []\na.append(a)\nX = a == a", "1000000 steps"),

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use ruff_python_ast as py;
-use ruff_python_ast::visitor::Visitor;
+use ruff_python_ast::visitor;
 use rustc_hash::FxHashSet;
 
-use super::{Converter, Names, name};
+use super::{Converter, Parts, name};
+use crate::front::syntax::Node;
 use crate::front::syntax::ast::{
-    BinOp, Clause, CmpOp, Def, Expr, ExprKind, LogicalOp, Stmt, StmtKind, UNPACKED, UnaryOp, YIELD,
+    BinOp, Clause, CmpOp, Def, Expr, ExprKind, F_STRING, LogicalOp, Param, ParamKind, Stmt,
+    StmtKind, UNPACKED, UnaryOp, YIELD,
 };
 
 impl Converter<'_> {
@@ -40,25 +42,28 @@ impl Converter<'_> {
             E::BooleanLiteral(it) => ExprKind::Bool(it.value),
             E::NumberLiteral(it) => match &it.value {
                 py::Number::Int(value) => integer(value).map_or_else(
-                    || unsupported("an integer of more than 127 bits", expr),
+                    || self.unsupported("an integer of more than 127 bits", expr),
                     ExprKind::Int,
                 ),
                 py::Number::Float(value) => ExprKind::Float(*value),
                 py::Number::Complex { imag, .. } => ExprKind::Imaginary(*imag),
             },
             E::StringLiteral(it) => ExprKind::Str(it.value.to_str().into()),
-            E::Name(it) => ExprKind::Name(it.id.as_str().into()),
+            E::Name(it) => ExprKind::Name(self.private(&it.id)),
             E::Tuple(it) => ExprKind::Tuple(self.expressions(&it.elts)),
             E::List(it) => ExprKind::List(self.expressions(&it.elts)),
-            E::Dict(it) => (it.items.iter())
-                .map(|item| {
+            E::Dict(it) if it.items.iter().any(|item| item.key.is_none()) => {
+                self.unsupported("`**` in a dict", expr)
+            }
+            E::Dict(it) => {
+                let pair = |item: &py::DictItem| {
                     Some((self.expression(item.key.as_ref()?), self.expression(&item.value)))
-                })
-                .collect::<Option<_>>()
-                .map_or_else(|| unsupported("`**` in a dict", expr), ExprKind::Dict),
+                };
+                ExprKind::Dict(it.items.iter().filter_map(pair).collect())
+            }
             E::Starred(it) => ExprKind::Starred(self.boxed(&it.value)),
             E::Attribute(it) => {
-                ExprKind::Attribute { value: self.boxed(&it.value), name: name(&it.attr) }
+                ExprKind::Attribute { value: self.boxed(&it.value), name: self.private(&it.attr) }
             }
             E::Subscript(it) => {
                 ExprKind::Subscript { value: self.boxed(&it.value), index: self.boxed(&it.slice) }
@@ -96,29 +101,29 @@ impl Converter<'_> {
                 otherwise: self.boxed(&it.orelse),
             },
             E::Named(it) => match &*it.target {
-                E::Name(target) => ExprKind::Named {
-                    name: target.id.as_str().into(),
-                    value: self.boxed(&it.value),
-                },
-                _ => unsupported("this use of `:=`", expr),
+                E::Name(target) => {
+                    ExprKind::Named { name: self.private(&target.id), value: self.boxed(&it.value) }
+                }
+                _ => self.unsupported("this use of `:=`", expr),
             },
             E::Lambda(it) => self.lambda(it),
-            E::ListComp(py::ExprListComp { elt, generators, .. })
-            | E::Generator(py::ExprGenerator { elt, generators, .. }) => ExprKind::Comprehension {
-                element: self.boxed(elt),
-                clauses: self.clauses(generators),
+            E::ListComp(it) => self.comprehension(&it.elt, &it.generators).kind,
+            E::Generator(it) => self.generator(it),
+            E::SetComp(it) => ExprKind::Unsupported {
+                what: "a set",
+                parts: vec![self.comprehension(&it.elt, &it.generators)],
             },
             E::DictComp(it) => match &it.key {
                 Some(key) => self.dict_comprehension(key, it),
-                None => unsupported("`**` in a dict", expr),
+                None => self.unsupported("`**` in a dict", expr),
             },
-            E::Set(_) | E::SetComp(_) => unsupported("a set", expr),
-            E::Await(_) => unsupported("`await`", expr),
-            E::Yield(_) | E::YieldFrom(_) => unsupported(YIELD, expr),
-            E::FString(_) => unsupported("an f-string", expr),
-            E::TString(_) => unsupported("a t-string", expr),
-            E::BytesLiteral(_) => unsupported("a bytes literal", expr),
-            E::IpyEscapeCommand(_) => unsupported("an IPython command", expr),
+            E::Set(_) => self.unsupported("a set", expr),
+            E::Await(_) => self.unsupported("`await`", expr),
+            E::Yield(_) | E::YieldFrom(_) => self.unsupported(YIELD, expr),
+            E::FString(_) => self.unsupported(F_STRING, expr),
+            E::TString(_) => self.unsupported("a t-string", expr),
+            E::BytesLiteral(_) => self.unsupported("a bytes literal", expr),
+            E::IpyEscapeCommand(_) => self.unsupported("an IPython command", expr),
         }
     }
 
@@ -161,6 +166,34 @@ impl Converter<'_> {
         }))
     }
 
+    fn comprehension(&mut self, element: &py::Expr, generators: &[py::Comprehension]) -> Expr {
+        let (element, clauses) = (self.boxed(element), self.clauses(generators));
+        Expr { span: element.span, kind: ExprKind::Comprehension { element, clauses } }
+    }
+
+    fn generator(&mut self, generator: &py::ExprGenerator) -> ExprKind {
+        let (mut list, span) =
+            (self.comprehension(&generator.elt, &generator.generators), self.span(generator));
+        let assigns = !Node::Expr(&list).bound_names().is_empty();
+        let first = match &mut list.kind {
+            ExprKind::Comprehension { clauses, .. } if !assigns && !clauses.is_empty() => {
+                std::mem::replace(&mut clauses[0].iter.kind, ExprKind::Name(".0".into()))
+            }
+            _ => return ExprKind::Unsupported { what: "`:=` in a generator", parts: vec![list] },
+        };
+        let (kind, default, annotation) = (ParamKind::Positional, None, None);
+        ExprKind::Generator {
+            first: Box::new(Expr { kind: first, span: self.span(&generator.generators[0].iter) }),
+            rest: Rc::new(Def {
+                name: "<generator>".into(),
+                params: vec![Param { name: ".0".into(), kind, default, annotation, span }],
+                body: vec![Stmt { kind: StmtKind::Return(Some(list)), span }],
+                decorators: Vec::new(),
+                span,
+            }),
+        }
+    }
+
     fn dict_comprehension(&mut self, key: &py::Expr, dict: &py::ExprDictComp) -> ExprKind {
         let span = self.span(dict);
         let pair = ExprKind::Tuple(self.expressions([key, &dict.value]));
@@ -177,13 +210,12 @@ impl Converter<'_> {
         };
         generators.iter().map(clause).collect()
     }
-}
 
-fn unsupported(what: &'static str, expr: &py::Expr) -> ExprKind {
-    let mut names = Names::default();
-    names.visit_expr(expr);
-    let only_reads = !names.has_call && !expr.is_dict_expr() && what != YIELD;
-    ExprKind::Unsupported { what, mentions: if only_reads { Vec::new() } else { names.read } }
+    fn unsupported(&mut self, what: &'static str, expr: &py::Expr) -> ExprKind {
+        let mut found = Parts::default();
+        visitor::walk_expr(&mut found, expr);
+        ExprKind::Unsupported { what, parts: self.expressions(found.exprs) }
+    }
 }
 
 fn integer(value: &py::Int) -> Option<i128> {

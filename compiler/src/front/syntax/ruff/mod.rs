@@ -60,12 +60,23 @@ struct Converter<'a> {
     /// What the parser sees before `text`.
     header: &'static str,
     depth: usize,
+    /// The innermost class around the code.
+    class: Option<Name>,
+    in_function: bool,
     errors: Vec<Diagnostic>,
 }
 
 impl<'a> Converter<'a> {
     fn new(sources: &'a Sources, file: FileId, header: &'static str) -> Self {
-        Self { file, text: &sources.file(file).text, header, depth: 0, errors: Vec::new() }
+        Self {
+            file,
+            text: &sources.file(file).text,
+            header,
+            depth: 0,
+            class: None,
+            in_function: false,
+            errors: Vec::new(),
+        }
     }
 
     fn parse(&mut self, mode: Mode) -> Parsed<py::Mod> {
@@ -115,6 +126,16 @@ impl<'a> Converter<'a> {
             let last = || format!("the rest is past the limit of {limit} syntax errors");
             let message = if self.errors.len() < limit { message.into() } else { last() };
             self.errors.push(Diagnostic::at(span, message));
+        }
+    }
+
+    /// Within a class `A`, Python reads `__name` as `_A__name`.
+    fn private(&self, name: &str) -> Name {
+        match self.class.as_ref().map(|class| class.trim_start_matches('_')) {
+            Some(class) if !class.is_empty() && name.starts_with("__") && !name.ends_with("__") => {
+                format!("_{class}{name}").into()
+            }
+            _ => name.into(),
         }
     }
 
@@ -184,38 +205,26 @@ fn would_exhaust_the_parser(text: &str) -> bool {
     true
 }
 
-/// The names in a construct that our tree has no form for.
+/// The outermost expressions in a construct that our tree has no form for, and the names that its
+/// patterns capture.
 #[derive(Default)]
-struct Names {
-    bound: Vec<Name>,
-    read: Vec<Name>,
-    has_call: bool,
-    depth: usize,
+struct Parts<'a> {
+    exprs: Vec<&'a py::Expr>,
+    captured: Vec<&'a py::Identifier>,
 }
 
-impl Visitor<'_> for Names {
-    fn visit_expr(&mut self, expr: &py::Expr) {
-        match expr {
-            py::Expr::Name(name) if name.ctx.is_load() => self.read.push(name.id.as_str().into()),
-            py::Expr::Name(name) => self.bound.push(name.id.as_str().into()),
-            _ if self.depth < limits::NESTING => {
-                self.has_call |= expr.is_call_expr();
-                self.depth += 1;
-                visitor::walk_expr(self, expr);
-                self.depth -= 1;
-            }
-            _ => {}
-        }
+impl<'a> Visitor<'a> for Parts<'a> {
+    fn visit_expr(&mut self, expr: &'a py::Expr) {
+        self.exprs.push(expr);
     }
 
-    fn visit_pattern(&mut self, pattern: &py::Pattern) {
-        let captured = match pattern {
+    fn visit_pattern(&mut self, pattern: &'a py::Pattern) {
+        self.captured.extend(match pattern {
             py::Pattern::MatchAs(pattern) => pattern.name.as_ref(),
             py::Pattern::MatchStar(pattern) => pattern.name.as_ref(),
             py::Pattern::MatchMapping(pattern) => pattern.rest.as_ref(),
             _ => None,
-        };
-        self.bound.extend(captured.map(name));
+        });
         visitor::walk_pattern(self, pattern);
     }
 }

@@ -3,20 +3,42 @@
 use std::rc::Rc;
 
 use ruff_python_ast as py;
-use ruff_python_ast::visitor::Visitor;
+use ruff_python_ast::visitor::{self, Visitor};
 use rustc_hash::FxHashSet;
 
 use super::expression::operator;
-use super::{Converter, Names, name};
-use crate::front::syntax::ast::{Def, Import, Param, ParamKind, Stmt, StmtKind, WITH};
+use super::{Converter, Parts, name};
+use crate::front::syntax::ast::{
+    ClassDef, Def, Expr, ExprKind, Handler, Import, Param, ParamKind, Stmt, StmtKind, WITH,
+};
 
 impl Converter<'_> {
     pub(super) fn block(&mut self, body: &[py::Stmt]) -> Vec<Stmt> {
-        let convert = |stmt| {
-            let kind = self.nested(stmt, |this| this.statement(stmt))?;
-            Some(Stmt { kind, span: self.span(stmt) })
+        let mut block = Vec::new();
+        for stmt in body {
+            let kinds = self.nested(stmt, |this| [this.asides(stmt), Some(this.statement(stmt))]);
+            let kinds = kinds.into_iter().flatten().flatten();
+            block.extend(kinds.map(|kind| Stmt { kind, span: self.span(stmt) }));
+        }
+        block
+    }
+
+    /// Our tree drops annotations and the cause of a `raise`. Those that call something are kept as
+    /// a statement of their own, for their effects.
+    fn asides(&mut self, stmt: &py::Stmt) -> Option<StmtKind> {
+        let mut dropped: Vec<&py::Expr> = match stmt {
+            py::Stmt::AnnAssign(it) if !self.in_function => vec![&it.annotation],
+            py::Stmt::Raise(it) => Vec::from_iter(it.cause.as_deref()),
+            py::Stmt::FunctionDef(it) => {
+                let params = it.parameters.iter().filter_map(|param| param.annotation());
+                params.chain(it.returns.as_deref()).collect()
+            }
+            _ => return None,
         };
-        body.iter().filter_map(convert).collect()
+        dropped.retain(|it| has_effects(it));
+        let parts = self.expressions(dropped);
+        let (what, targets, body) = ("a call in this place", Vec::new(), Vec::new());
+        (!parts.is_empty()).then_some(StmtKind::Unsupported { what, parts, targets, body })
     }
 
     fn statement(&mut self, stmt: &py::Stmt) -> StmtKind {
@@ -42,12 +64,12 @@ impl Converter<'_> {
                 body: self.block(&it.body),
                 otherwise: self.block(&it.orelse),
             },
-            S::For(it) if it.is_async => {
-                let mut names = Names::default();
-                names.visit_expr(&it.target);
-                names.visit_expr(&it.iter);
-                self.unsupported("`async for`", names, [&it.body[..], &it.orelse[..]])
-            }
+            S::For(it) if it.is_async => StmtKind::Unsupported {
+                what: "`async for`",
+                parts: vec![self.expression(&it.iter)],
+                targets: vec![self.expression(&it.target)],
+                body: [&it.body, &it.orelse].into_iter().flat_map(|it| self.block(it)).collect(),
+            },
             S::For(it) => StmtKind::For {
                 target: self.expression(&it.target),
                 iter: self.expression(&it.iter),
@@ -63,53 +85,61 @@ impl Converter<'_> {
                 test: self.expression(&it.test),
                 message: self.optional(&it.msg),
             },
-            S::FunctionDef(it) if it.is_async => {
-                let names = Names { bound: vec![name(&it.name)], ..Names::default() };
-                self.unsupported("`async def`", names, [])
-            }
-            S::FunctionDef(it) => StmtKind::Def(Rc::new(Def {
-                name: name(&it.name),
-                decorators: self.expressions(it.decorator_list.iter().map(|it| &it.expression)),
-                params: self.parameters(&it.parameters),
-                body: self.block(&it.body),
-                span: self.span(&it.name),
-            })),
+            S::FunctionDef(it) if it.is_async => StmtKind::Unsupported {
+                what: "`async def`",
+                parts: Vec::new(),
+                targets: Vec::new(),
+                body: vec![Stmt { kind: self.function(it), span: self.span(it) }],
+            },
+            S::FunctionDef(it) => self.function(it),
             S::ClassDef(it) => self.class(it),
             S::Import(it) => self.imports(&it.names, None),
             S::ImportFrom(it) => self.imports(&it.names, Some(it)),
             S::Try(it) => StmtKind::Try {
                 body: self.block(&it.body),
                 handlers: (it.handlers.iter())
-                    .map(|py::ExceptHandler::ExceptHandler(handler)| self.block(&handler.body))
+                    .map(|py::ExceptHandler::ExceptHandler(handler)| Handler {
+                        types: self.optional(&handler.type_),
+                        target: handler.name.as_ref().map(name),
+                        body: self.block(&handler.body),
+                    })
                     .collect(),
                 otherwise: self.block(&it.orelse),
                 finally: self.block(&it.finalbody),
             },
-            S::Global(it) => StmtKind::Global(it.names.iter().map(name).collect()),
-            S::Nonlocal(it) => StmtKind::Nonlocal(it.names.iter().map(name).collect()),
+            S::Global(it) => StmtKind::Global(it.names.iter().map(|it| self.private(it)).collect()),
+            S::Nonlocal(it) => {
+                StmtKind::Nonlocal(it.names.iter().map(|it| self.private(it)).collect())
+            }
             S::Delete(it) => StmtKind::Delete(self.expressions(&it.targets)),
-            S::With(it) => {
-                let mut names = Names::default();
-                it.items.iter().for_each(|item| names.visit_with_item(item));
-                self.unsupported(WITH, names, [&it.body[..]])
-            }
+            S::With(it) => StmtKind::Unsupported {
+                what: WITH,
+                parts: self.expressions(it.items.iter().map(|item| &item.context_expr)),
+                targets: self
+                    .expressions(it.items.iter().filter_map(|item| item.optional_vars.as_deref())),
+                body: self.block(&it.body),
+            },
             S::Match(it) => self.cases(it),
-            S::TypeAlias(it) => {
-                let mut names = Names::default();
-                names.visit_expr(&it.name);
-                self.unsupported("a `type` statement", names, [])
-            }
+            S::TypeAlias(it) => StmtKind::Unsupported {
+                what: "a `type` statement",
+                parts: Vec::new(),
+                targets: vec![self.expression(&it.name)],
+                body: Vec::new(),
+            },
         }
     }
 
-    fn unsupported<'b>(
-        &mut self,
-        what: &'static str,
-        names: Names,
-        blocks: impl IntoIterator<Item = &'b [py::Stmt]>,
-    ) -> StmtKind {
-        let body = blocks.into_iter().flat_map(|block| self.block(block)).collect();
-        StmtKind::Unsupported { what, binds: names.bound, mentions: names.read, body }
+    fn function(&mut self, def: &py::StmtFunctionDef) -> StmtKind {
+        let outer = std::mem::replace(&mut self.in_function, true);
+        let body = self.block(&def.body);
+        self.in_function = outer;
+        StmtKind::Def(Rc::new(Def {
+            name: self.private(&def.name),
+            decorators: self.expressions(def.decorator_list.iter().map(|it| &it.expression)),
+            params: self.parameters(&def.parameters),
+            body,
+            span: self.span(&def.name),
+        }))
     }
 
     fn branches(&mut self, stmt: &py::StmtIf) -> StmtKind {
@@ -125,26 +155,35 @@ impl Converter<'_> {
     }
 
     fn cases(&mut self, stmt: &py::StmtMatch) -> StmtKind {
-        let mut names = Names::default();
-        names.visit_expr(&stmt.subject);
+        let mut found = Parts { exprs: vec![&stmt.subject], captured: Vec::new() };
         for case in &stmt.cases {
-            names.visit_pattern(&case.pattern);
-            case.guard.iter().for_each(|guard| names.visit_expr(guard));
+            found.visit_pattern(&case.pattern);
+            found.exprs.extend(case.guard.as_deref());
         }
-        self.unsupported("a `match` statement", names, stmt.cases.iter().map(|case| &case.body[..]))
+        let target = |it| Expr { kind: ExprKind::Name(name(it)), span: self.span(it) };
+        StmtKind::Unsupported {
+            what: "a `match` statement",
+            targets: found.captured.into_iter().map(target).collect(),
+            parts: self.expressions(found.exprs),
+            body: stmt.cases.iter().flat_map(|case| self.block(&case.body)).collect(),
+        }
     }
 
     fn class(&mut self, class: &py::StmtClassDef) -> StmtKind {
         let annotated = |stmt: &py::Stmt| {
             Some(stmt.as_ann_assign_stmt()?.target.as_name_expr()?.id.as_str().into())
         };
-        StmtKind::Class {
+        let outer = self.class.replace(name(&class.name));
+        let body = self.block(&class.body);
+        self.class = outer;
+        StmtKind::Class(ClassDef {
             name: name(&class.name),
             decorators: self.expressions(class.decorator_list.iter().map(|it| &it.expression)),
             bases: self.expressions(class.bases()),
-            body: self.block(&class.body),
+            keywords: self.expressions(class.keywords().iter().map(|it| &it.value)),
+            body,
             fields: class.body.iter().filter_map(annotated).collect(),
-        }
+        })
     }
 
     fn imports(&self, aliases: &[py::Alias], from: Option<&py::StmtImportFrom>) -> StmtKind {
@@ -179,7 +218,7 @@ impl Converter<'_> {
                 self.error(param, format!("there are two parameters named `{}`", param.name));
             }
             params.push(Param {
-                name: name(&param.name),
+                name: self.private(&param.name),
                 kind,
                 default: default.map(|default| self.expression(default)),
                 annotation: param.annotation().map(|it| self.span(it)),
@@ -188,4 +227,15 @@ impl Converter<'_> {
         }
         params
     }
+}
+
+fn has_effects(expr: &py::Expr) -> bool {
+    let mut pending = Parts { exprs: vec![expr], captured: Vec::new() };
+    while let Some(expr) = pending.exprs.pop() {
+        if expr.is_call_expr() || expr.is_named_expr() {
+            return true;
+        }
+        visitor::walk_expr(&mut pending, expr);
+    }
+    false
 }

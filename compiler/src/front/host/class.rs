@@ -1,0 +1,223 @@
+//! Makes classes. One whose behaviour can't be followed is unknown.
+
+use std::rc::Rc;
+
+use super::effects::Aliases;
+use super::enums::{self, Enumeration};
+use super::exec::Flow;
+use super::scope::{Binding, Class, Kind, OuterNames};
+use super::value::Arguments;
+use super::{Host, Object, Result, Scope, refuse};
+use crate::diagnostic::Diagnostic;
+use crate::front::syntax::ast::{ClassDef, Name};
+use crate::front::syntax::bound_names;
+use crate::source::Span;
+
+/// The bases and metaclasses that leave a class's attributes as its body made them.
+const PLAIN_BASES: [&str; 5] =
+    ["builtins.object", "abc.ABC", "abc.ABCMeta", "typing.Generic", "typing.Protocol"];
+/// The special attributes that change nothing that a kernel or its constants can do.
+pub(super) const COSMETIC: [&str; 6] =
+    ["__doc__", "__repr__", "__str__", "__format__", "__slots__", "__annotations__"];
+
+fn is(object: &Object, paths: &[&str]) -> bool {
+    matches!(object, Object::External(path) if paths.contains(&&**path))
+}
+
+impl Host {
+    pub(super) fn define_class(&mut self, def: &ClassDef, outer: &Scope, span: Span) -> Object {
+        let decorators = self.decorators(&def.decorators, outer);
+        let header: Vec<_> =
+            def.bases.iter().chain(&def.keywords).map(|it| self.eval(it, outer)).collect();
+        let (bases, keywords) = header.split_at(def.bases.len());
+        let parents: Vec<_> = bases
+            .iter()
+            .filter_map(|base| match base {
+                Object::Namespace(base) if base.class().is_some() => Some(base.clone()),
+                _ => None,
+            })
+            .collect();
+        let ancestors = linearize(&parents);
+        let class = Class {
+            name: def.name.clone(),
+            bases: ancestors.clone().unwrap_or_else(|_| parents.clone()),
+            enumeration: enums::kind(bases).map(Enumeration::new),
+            locals: bound_names(&def.body),
+            outer_names: OuterNames::of(&def.body),
+        };
+        let scope = Scope::inside(&outer.enclosing(), Kind::Class(class));
+        self.scopes.adopt(&scope);
+        if let Flow::Unknown(why, _) = scope.running(|| self.run(&def.body, &scope)) {
+            self.give_up(&scope, why, |analysis| analysis.block(&def.body));
+        }
+        let class = Object::Namespace(scope.clone());
+        let finished =
+            ancestors.and_then(|_| self.finish_class(def, &scope, bases, keywords, span));
+        let value = self.or_give_up(finished, outer, span, |analysis| {
+            // What makes the class, such as a metaclass, gets it and its bases.
+            let makers = Aliases::of(&header);
+            analysis.call(&makers, &[]);
+            analysis.escape(&Aliases::of([&class]));
+            Aliases::foreign().with(&Aliases::of([&class]))
+        });
+        decorators.into_iter().fold(value, |class, (decorator, span)| {
+            self.caller = Some(outer.clone());
+            self.apply(&decorator, Arguments::of([class]), span)
+        })
+    }
+
+    fn finish_class(
+        &mut self,
+        def: &ClassDef,
+        scope: &Scope,
+        bases: &[Object],
+        keywords: &[Object],
+        span: Span,
+    ) -> Result<Object> {
+        let class = Object::Namespace(scope.clone());
+        let hook = scope.ancestry().skip(1).any(|base| base.get("__init_subclass__").is_some());
+        let has_unknown =
+            scope.names().iter().any(|it| scope.value(it).is_some_and(|it| it.doubt().is_some()));
+        if hook
+            || !keywords.iter().all(|it| is(it, &PLAIN_BASES))
+            || has_unknown && self.escaped.has_method_named("__set_name__")
+        {
+            return refuse(
+                "a class that other code helps to make can't be worked out at build time",
+            );
+        }
+        if let [base] = bases
+            && is(base, &["typing.NamedTuple"])
+        {
+            check_plain(scope, &[])?;
+            self.expose_methods(scope, span);
+            return Ok(Object::NamedTupleClass(def.fields.as_slice().into()));
+        }
+        if scope.class().is_some_and(|class| class.enumeration.is_some()) {
+            self.finish_enum(def, scope)?;
+            self.expose_methods(scope, span);
+            return Ok(class);
+        }
+        let is_known = |base: &&Object| match base {
+            Object::Namespace(base) => base.class().is_some() && base.opened().is_none(),
+            _ => is(base, &PLAIN_BASES),
+        };
+        if let Some(base) = bases.iter().find(|base| !is_known(base)) {
+            if base.doubt().is_some() && Aliases::of([base]).objects().next().is_some() {
+                return base.is_not("a class");
+            }
+            // Its metaclass may make something else of any attribute but a function.
+            let why = Diagnostic::at(span, "this class has a base that can't be read");
+            for name in scope.names() {
+                let value = scope.value(&name).filter(|it| !it.is_function());
+                let unknown = |it| {
+                    Object::aliasing(why.clone(), Aliases::foreign().with(&Aliases::of([&it])))
+                };
+                value.map(unknown).inspect(|value| scope.set(&name, value.clone()));
+            }
+            scope.open(why);
+        }
+        Ok(class)
+    }
+
+    /// The values of a class are tracked, but calls of their methods are not.
+    fn expose_methods(&mut self, class: &Scope, span: Span) {
+        let is_data = |it: Object| !it.is_function() && it.doubt().is_none();
+        if !class
+            .ancestry()
+            .all(|it| it.names().iter().filter_map(|name| it.value(name)).all(is_data))
+        {
+            self.give_up(class, Diagnostic::at(span, "its methods may be called"), |analysis| {
+                analysis.expose(class);
+                Aliases::default()
+            });
+        }
+    }
+
+    /// `owner.name = value`, or without a value `del owner.name`.
+    pub(super) fn set_attribute(
+        &mut self,
+        owner: &Object,
+        name: &Name,
+        value: Option<Object>,
+    ) -> Result<()> {
+        let Object::Namespace(scope) = owner else { return owner.is_not("a module or class") };
+        let is_special = name.starts_with("__") && !matches!(&**name, "__all__" | "__doc__");
+        let is_plain =
+            scope.class().is_none_or(|it| it.enumeration.is_none() && scope.opened().is_none());
+        if is_special
+            || !is_plain
+            || value.is_none() && !matches!(scope.get(name), Some(Binding::Value(_)))
+        {
+            return refuse(format!("`{}` can't be changed at build time", scope.qualify(name)));
+        }
+        self.put(scope, name, value.map(Binding::Value));
+        Ok(())
+    }
+
+    pub(super) fn named_tuple_class(&mut self, mut arguments: Arguments) -> Result<Object> {
+        // A call that relies on a default is refused.
+        if arguments
+            .take("defaults")
+            .is_some_and(|it| it.reachable(|_| true).iter().skip(1).any(|it| it.born().is_some()))
+        {
+            return refuse("a default that can change is not supported at build time");
+        }
+        let ([_, fields], []) = arguments.bind(["typename", "field_names"], [])?;
+        let name = |field: &Object| match field {
+            Object::Tuple(pair) if pair.len() == 2 => pair[0].string().cloned(),
+            _ => field.string().cloned(),
+        };
+        let fields: Rc<[Name]> = match &fields {
+            Object::Str(text) => {
+                text.replace(',', " ").split_whitespace().map(Name::from).collect()
+            }
+            _ => self.iterate(&fields)?.iter().map(name).collect::<Result<_>>()?,
+        };
+        Ok(Object::NamedTupleClass(fields))
+    }
+}
+
+/// Fails if a class changes how its instances behave as the tuples or numbers that they are.
+pub(super) fn check_plain(class: &Scope, allowed: &[&str]) -> Result<()> {
+    let is_special = |name: &&Name| {
+        let is_marked = name.starts_with('_') && name.ends_with('_');
+        let is_method =
+            class.value(name).is_some_and(|it| it.is_function() || it.doubt().is_some());
+        (is_marked
+            || is_method
+                && matches!(&***name, "value" | "name" | "index" | "count" | "real" | "imag"))
+            && !COSMETIC.contains(&&***name)
+            && !allowed.contains(&&***name)
+    };
+    match class.names().iter().find(is_special) {
+        Some(name) => {
+            refuse(format!("this class defines `{name}`, which is not supported at build time"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The ancestors of a class with these parents, in the order in which Python searches them.
+fn linearize(parents: &[Scope]) -> Result<Vec<Scope>> {
+    let mut lists: Vec<Vec<Scope>> =
+        parents.iter().map(|it| it.ancestry().cloned().collect()).collect();
+    if lists.len() == 1 {
+        return Ok(lists.remove(0));
+    }
+    lists.push(parents.to_vec());
+    let mut order = Vec::new();
+    loop {
+        lists.retain(|list| !list.is_empty());
+        let is_ready =
+            |head: &&Scope| !lists.iter().any(|list| list[1..].iter().any(|it| it.same(head)));
+        match lists.iter().map(|list| &list[0]).find(is_ready).cloned() {
+            Some(next) => {
+                lists.iter_mut().for_each(|list| list.retain(|it| !it.same(&next)));
+                order.push(next);
+            }
+            None if lists.is_empty() => return Ok(order),
+            None => return refuse("the bases of this class have no consistent order"),
+        }
+    }
+}

@@ -1,0 +1,338 @@
+//! The library functions whose effects are known. Any other lets its arguments escape.
+
+use super::calls::values;
+use super::objects::classes;
+use super::{Aliases, Analysis, Argument, Effect, Timing};
+use crate::front::host::value::Opaque;
+use crate::front::host::words::among;
+use crate::front::host::{Object, external, jit, numpy};
+use crate::front::syntax::ast::UNPACKED;
+
+/// A function that neither keeps nor changes its arguments, apart from its outputs.
+#[derive(Clone, Copy)]
+pub(super) struct Reader {
+    /// The position from which arguments are outputs.
+    inputs: usize,
+    gives: Gives,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Gives {
+    /// A number or a string.
+    Scalar,
+    /// Something that shares nothing with the arguments.
+    New,
+    /// A new container of their items, but not of an array's rows.
+    Copy,
+    /// A new container of their items.
+    Items,
+    /// Perhaps one of them, a view of one, or an item.
+    Part,
+}
+
+use Gives::*;
+const ANY: usize = usize::MAX;
+
+/// The owner, the number of inputs, the result, and the names. A method counts its receiver.
+const READERS: &[(&str, usize, Gives, &str)] = &[
+    (
+        "builtins",
+        ANY,
+        Scalar,
+        "len int float bool complex str repr ascii format range round print \
+        isinstance issubclass callable hasattr id hash ord chr bin hex oct any all dir",
+    ),
+    ("builtins", ANY, New, "abs pow divmod bytes bytearray open input"),
+    (
+        "builtins",
+        ANY,
+        Items,
+        "list tuple set frozenset dict sorted reversed enumerate zip iter sum",
+    ),
+    ("builtins", ANY, Part, "min max next slice property staticmethod"),
+    ("copy", ANY, Copy, "copy deepcopy"),
+    ("collections", ANY, Items, "OrderedDict Counter deque"),
+    ("itertools", ANY, Items, "product chain combinations permutations islice cycle zip_longest"),
+    ("operator", ANY, Items, "add sub mul truediv floordiv mod pow neg lt le eq ne gt ge"),
+    (
+        "numpy",
+        ANY,
+        New,
+        "array copy zeros ones empty full zeros_like ones_like empty_like full_like arange \
+        linspace eye identity tile repeat pad roll where nonzero sort argsort unique searchsorted \
+        interp convolve correlate polyval polyfit cross kron tensordot inner vdot append delete \
+        insert hstack vstack column_stack tril triu allclose isclose array_equal count_nonzero \
+        histogram bincount shape ndim size dtype finfo iinfo result_type isscalar issubdtype \
+        save savez savetxt",
+    ),
+    (
+        "numpy",
+        ANY,
+        Part,
+        "asarray asanyarray ascontiguousarray asfortranarray reshape ravel \
+        squeeze transpose swapaxes moveaxis expand_dims broadcast_to atleast_1d atleast_2d flip \
+        diag diagonal diff real imag split meshgrid",
+    ),
+    (
+        "numpy",
+        2,
+        New,
+        "min max amin amax argmin argmax any all ptp median outer concatenate stack \
+        round around",
+    ),
+    ("numpy", 3, New, "sum prod mean std var cumsum cumprod take"),
+    ("numba", ANY, Part, "jit njit vectorize register_jitable literal_unroll literally"),
+    ("numba", ANY, Scalar, "prange"),
+    ("numba", ANY, New, "typeof from_dtype"),
+    ("cuda", ANY, Part, "jit selp"),
+    ("cuda", ANY, Scalar, "grid gridsize"),
+    ("cuda", 3, New, "to_device"),
+    ("cuda", ANY, New, "device_array device_array_like pinned_array_like ldca ldcg ldcs ldlu ldcv"),
+    ("cuda.const", ANY, New, "array_like"),
+    ("cuda.shared", ANY, New, "array"),
+    ("cuda.local", ANY, New, "array"),
+    ("torch", ANY, New, "tensor allclose"),
+    ("inspect", ANY, New, "signature getfullargspec getdoc getsource isfunction isclass"),
+    ("json", ANY, Scalar, "dump dumps"),
+    ("", ANY, Scalar, "index count item format join startswith endswith tobytes"),
+    (
+        "",
+        ANY,
+        New,
+        "astype flatten tolist nonzero argsort repeat copy_to_device write debug info \
+        warning error plot imshow",
+    ),
+    ("", ANY, Copy, "copy"),
+    ("", ANY, Items, "keys values items"),
+    ("", ANY, Part, "get reshape ravel view transpose swapaxes squeeze diagonal"),
+    ("", 2, New, "min max argmin argmax any all round dot"),
+    ("", 3, New, "sum prod mean std var cumsum cumprod clip take"),
+];
+
+/// The packages whose functions are all readers.
+const READING_PACKAGES: &[(&str, usize, Gives)] = &[
+    ("math.", ANY, Scalar),
+    ("cmath.", ANY, Scalar),
+    ("os.path.", ANY, Scalar),
+    ("logging.", ANY, New),
+    ("warnings.", ANY, New),
+    ("matplotlib.", ANY, New),
+    ("numpy.testing.", ANY, New),
+    ("numpy.linalg.", ANY, New),
+    ("numpy.fft.", 4, New),
+    ("cuda.libdevice.", ANY, Scalar),
+    ("cupy.", 3, New),
+    ("scipy.signal.", ANY, Part),
+    ("scipy.ndimage.", 2, Part),
+];
+
+/// The methods of lists and dicts that change them, but not what they hold.
+pub(super) const MUTATORS: &str =
+    "append extend insert pop popitem remove clear sort reverse update setdefault add";
+
+/// What runs Python code that can't be read, or reaches objects without a reference to them.
+const UNBOUNDED: &str = "builtins.exec builtins.eval runpy imp importlib.reload \
+    importlib.machinery importlib.util.spec_from_file_location importlib.util.module_from_spec \
+    gc.get_objects gc.get_referrers gc.get_referents pkgutil.resolve_name pydoc.locate enum.global_enum \
+    doctest typing.get_type_hints";
+
+fn listed(owner: &str, name: &str) -> Option<Reader> {
+    let row = READERS.iter().find(|(of, _, _, names)| *of == owner && among(names, name))?;
+    Some(Reader { inputs: row.1, gives: row.2 })
+}
+
+pub(super) fn method(name: &str) -> Option<Reader> {
+    listed("", name)
+}
+
+fn function(path: &str) -> Option<Reader> {
+    let (owner, name) = path.rsplit_once('.')?;
+    let package = READING_PACKAGES.iter().find(|(prefix, ..)| path.starts_with(prefix));
+    let elementwise = || numpy::inputs(name).filter(|_| owner == "numpy");
+    (listed(owner, name).or(package.map(|&(_, inputs, gives)| Reader { inputs, gives })))
+        .or_else(|| Some(Reader { inputs: elementwise()?, gives: New }))
+}
+
+/// Whether a method is one that an operator or a comparison calls with its other operand.
+pub(super) fn is_operator(method: &str) -> bool {
+    const NAMES: &str = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor eq ne \
+        lt le gt ge contains";
+    let Some(name) = method.strip_prefix("__").and_then(|it| it.strip_suffix("__")) else {
+        return false;
+    };
+    among(NAMES, name) || name.strip_prefix(['r', 'i']).is_some_and(|name| among(NAMES, name))
+}
+
+impl Analysis<'_> {
+    pub(super) fn call_library(&mut self, path: &str, arguments: &[Argument]) -> Aliases {
+        self.may_import |= !external::is_provided(path) && !path.starts_with("cuda.");
+        if let Some(result) = self.call_reflection(path, arguments) {
+            return result;
+        }
+        if let Some(reader) = function(path) {
+            let result = self.call_reader(reader, arguments);
+            let given = values(arguments);
+            if !path.starts_with("builtins.")
+                && !path.starts_with("inspect.")
+                && !jit::is_decorator(path)
+                && !self.frame.is_compiled
+            {
+                // It may be a callback.
+                self.escape(&Aliases::of(given.direct.iter().filter(|it| it.is_function())));
+            }
+            return if path == "builtins.dict" { result.with(&given.contained()) } else { result };
+        }
+        let is_numbas = path.starts_with("numba.") || path.starts_with("cuda.");
+        if is_numbas && ["overload", "lower", "type_callable"].iter().any(|it| path.contains(it)) {
+            // Kernels will call the registered function in the place of this one.
+            let is_function =
+                |it: &&Object| matches!(it, Object::Function(_) | Object::External(_));
+            for target in
+                arguments.iter().take(1).flat_map(|it| &it.value.direct).filter(is_function)
+            {
+                self.record(Effect::Patched(target.clone()));
+            }
+        }
+        if let Some((owner, name)) = path.rsplit_once('.')
+            && (owner != "builtins" || among(MUTATORS, name))
+        {
+            self.change(&Aliases::of([&Object::External(owner.into())]));
+        }
+        if path == "site.addsitedir" {
+            self.record(Effect::SearchPath);
+        }
+        self.escape_arguments(arguments)
+    }
+
+    pub(super) fn call_reader(&mut self, reader: Reader, arguments: &[Argument]) -> Aliases {
+        let mut outputs = Aliases::default();
+        for (at, Argument { keyword, value, .. }) in arguments.iter().enumerate() {
+            match keyword.as_deref() {
+                // A function among the arguments is called with the others.
+                Some("key" | "default" | "mode" | "file") if !value.is_scalar() => {
+                    _ = self.call_unknown(arguments)
+                }
+                Some("out" | "output" | "to") => _ = outputs.add(value),
+                Some(UNPACKED) if reader.inputs != ANY => _ = outputs.add(value),
+                Some("copy") if reader.gives == New => _ = outputs.add(&arguments[0].value),
+                Some(name) if name.starts_with("overwrite") => _ = outputs.add(&values(arguments)),
+                None if at >= reader.inputs => _ = outputs.add(value),
+                _ => {}
+            }
+        }
+        self.escape(&outputs);
+        let given = values(arguments);
+        let items = self.inside(&given, if reader.gives == Copy { ANY } else { 1 });
+        match reader.gives {
+            Scalar => Aliases::default(),
+            New => Aliases::foreign(),
+            Copy => {
+                // A copy of a function or a class is that itself.
+                let same = given
+                    .direct
+                    .iter()
+                    .filter(|it| matches!(it, Object::Function(_) | Object::Namespace(_)));
+                items.contained().with(&Aliases::of(same))
+            }
+            Items => items.contained(),
+            Part => items.clone().contained().with(&items).with(&given),
+        }
+    }
+
+    /// The functions that reach variables by their names.
+    fn call_reflection(&mut self, path: &str, arguments: &[Argument]) -> Option<Aliases> {
+        let scope = self.frame.scope.clone();
+        let variables = |scope| Aliases::of([&Opaque::Variables(scope).into()]);
+        let is_plain = arguments.iter().all(|it| it.keyword.is_none());
+        Some(match (path, arguments) {
+            ("builtins.globals", _) => variables(scope.globals().clone()),
+            ("builtins.locals" | "builtins.vars", []) if self.frame.functions.is_empty() => {
+                variables(scope)
+            }
+            ("builtins.locals" | "builtins.vars", []) => self.all_locals().contained(),
+            ("builtins.vars", _) => self.variables_of(&values(arguments), false),
+            ("builtins.getattr", [owner, name, default @ ..]) if is_plain => {
+                self.attribute(&owner.value, name.text.as_ref()).with(&values(default))
+            }
+            ("builtins.setattr" | "builtins.delattr", [owner, name, value @ ..]) if is_plain => {
+                self.store_attribute(
+                    &owner.value,
+                    name.text.as_ref(),
+                    &Aliases::foreign().with(&values(value)),
+                );
+                Aliases::default()
+            }
+            ("builtins.type", [_]) if is_plain => self.any_class(),
+            ("builtins.super", _) => {
+                // The methods of the bases are not tracked from here.
+                classes(&self.all_locals()).iter().for_each(|class| self.expose(class));
+                Aliases::foreign()
+            }
+            ("importlib.import_module" | "builtins.__import__" | "importlib.__import__", _) => {
+                self.may_import = true;
+                if self.timing != Timing::Hypothetical {
+                    let name = arguments.first().and_then(|it| it.text.as_deref());
+                    for module in self.host.import_unknown(name, &scope, self.span) {
+                        self.record(Effect::Imported(module));
+                    }
+                }
+                self.any_module()
+            }
+            ("unittest.mock.patch" | "mock.patch", [target, ..]) => {
+                let name =
+                    target.text.as_ref().and_then(|it| it.rsplit('.').next()).map(Into::into);
+                let library = target
+                    .text
+                    .as_ref()
+                    .and_then(|it| it.rsplit_once('.'))
+                    .filter(|(owner, _)| external::is_provided(owner));
+                let owners = match library {
+                    Some((owner, _)) => Aliases::of([&Object::External(owner.into())]),
+                    None => self.any_namespace(),
+                };
+                self.store_attribute(&owners, name.as_ref(), &Aliases::foreign());
+                self.call_unknown(arguments)
+            }
+            ("unittest.mock.patch.object" | "mock.patch.object", [owner, name, rest @ ..])
+                if is_plain =>
+            {
+                self.store_attribute(&owner.value, name.text.as_ref(), &Aliases::foreign());
+                self.call_unknown(rest)
+            }
+            (_, [target, ..]) if path.contains("mock.patch") && target.value.is_scalar() => {
+                self.anything()
+            }
+            ("inspect.getmodule", _) => self.any_module(),
+            _ if path.starts_with("sys.modules.") && method(&path[12..]).is_some() => {
+                let modules = self.any_module();
+                modules.clone().contained().with(&modules)
+            }
+            (
+                "timeit.timeit" | "timeit.repeat" | "timeit.Timer" | "cProfile.run"
+                | "cProfile.runctx",
+                [code, ..],
+            ) if code.value.is_scalar() => self.anything(),
+            _ if is_unbounded(path) => {
+                self.call_unknown(arguments);
+                self.anything()
+            }
+            _ => return None,
+        })
+    }
+
+    /// Unknown code gets a part of a library.
+    pub(super) fn escape_external(&mut self, path: &str) {
+        if is_unbounded(path) || among("builtins.globals builtins.locals builtins.vars", path) {
+            self.anything();
+        } else if path == "sys.modules" {
+            let modules = self.any_module();
+            self.escape(&modules);
+        }
+        self.change(&Aliases::of([&Object::External(path.into())]));
+    }
+}
+
+fn is_unbounded(path: &str) -> bool {
+    let prefixes = path.match_indices('.').map(|(at, _)| &path[..at]);
+    prefixes.chain([path]).any(|prefix| among(UNBOUNDED, prefix))
+}
