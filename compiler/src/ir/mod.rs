@@ -50,6 +50,8 @@ pub(crate) struct Interface {
     pub words: Vec<Word>,
     pub arrays: Vec<Array>,
     pub sites: Vec<Site>,
+    /// The site that refuses a block of partial warps. Every thread then fails it, and ends at once.
+    pub partial_warp_site: Option<u32>,
     /// The pieces of each `print`, for [`Op::Print`].
     pub formats: Vec<Vec<Piece>>,
     pub shape: LaunchShape,

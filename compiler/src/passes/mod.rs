@@ -46,7 +46,7 @@ pub(crate) fn optimise(mut interface: Interface, mut body: Body, options: &Optio
 /// Adds to a body of the front end what every version has, and optimises nothing.
 pub(crate) fn make_runnable(interface: &Interface, body: &mut Body) {
     launch_shape::end_surplus_threads(interface, body);
-    polls::poll_long_loops(body);
+    polls::poll_long_loops(interface, body);
 }
 
 struct Pipeline<'a> {

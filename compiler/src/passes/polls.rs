@@ -8,8 +8,9 @@ use crate::ir::*;
 /// The most iterations that a loop may take without polling, those of its inner loops included.
 const SHORT_LOOP: u64 = 4096;
 
-pub(super) fn poll_long_loops(body: &mut Body) {
-    if any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(_))) {
+pub(super) fn poll_long_loops(interface: &Interface, body: &mut Body) {
+    let goes_on = |site| Some(site) != interface.partial_warp_site;
+    if any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(site) if goes_on(site))) {
         mark(&mut body.statements);
     }
 }

@@ -51,7 +51,7 @@ impl Pipeline<'_> {
         if versions.iter().all(|version| !version.conditions.is_empty()) {
             versions.push(self.widened(self.on_gpu(general, Trust::Nothing), false));
         }
-        versions.iter_mut().for_each(|version| poll_long_loops(&mut version.body));
+        versions.iter_mut().for_each(|version| poll_long_loops(self.interface, &mut version.body));
         versions
     }
 
@@ -65,7 +65,7 @@ impl Pipeline<'_> {
     fn on_cpu(&self, mut version: Version, trust: Trust) -> Version {
         version.owned = self.prove(&mut version, trust).owned;
         self.complete(&mut version.body);
-        poll_long_loops(&mut version.body);
+        poll_long_loops(self.interface, &mut version.body);
         version
     }
 

@@ -13,6 +13,7 @@ pub(super) struct Target<'a> {
 
 impl<'a> Printer<'a> {
     pub(super) fn region(&mut self, region: &'a [Stmt]) {
+        self.faults.warp_is_whole = false;
         for stmt in region {
             if !matches!(stmt, Stmt::Inst(_)) {
                 self.report_faults();
@@ -31,6 +32,7 @@ impl<'a> Printer<'a> {
                     emit!(self, "bra {label}");
                 }
             }
+            self.faults.warp_is_whole &= matches!(stmt, Stmt::Inst(_));
         }
         self.report_faults();
     }

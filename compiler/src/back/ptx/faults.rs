@@ -40,6 +40,8 @@ IDS  membar.sys;
 pub(super) struct Faults {
     can_fault: bool,
     polls: bool,
+    /// Whether this run of straight code has seen that no lane of the warp has ended.
+    pub warp_is_whole: bool,
     /// The site and operands of each check since the last branch to cold code.
     unreported: Vec<(u32, [Value; 3])>,
 }
@@ -51,7 +53,7 @@ impl Faults {
             polls |= matches!(stmt, Stmt::Loop(repeat) if repeat.polls())
         });
         let can_fault = any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(_)));
-        Self { can_fault, polls, unreported: Vec::new() }
+        Self { can_fault, polls, warp_is_whole: false, unreported: Vec::new() }
     }
 
     /// The predicate that says that the thread has not faulted, if it could have.
@@ -149,7 +151,8 @@ impl Printer<'_> {
     /// Ends the rest of a warp that has lost lanes to a poll, as `ldmatrix` would take addresses
     /// from those too.
     pub(super) fn end_broken_warp(&mut self) {
-        if self.faults.can_fault && self.faults.polls {
+        let is_known = std::mem::replace(&mut self.faults.warp_is_whole, true);
+        if self.faults.can_fault && self.faults.polls && !is_known {
             let present = self.copy(Type::Bool, "1");
             let lanes = self.compute(Type::U32, "vote.sync.ballot.b32", &format!("{present}, -1"));
             let broken = self.test("ne", Type::U32, &lanes, "0xFFFFFFFF");

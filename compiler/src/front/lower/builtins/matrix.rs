@@ -170,7 +170,9 @@ impl Lowerer {
         let spare = self.build.with(Op::Rem, threads, 32);
         let condition = self.build.test(Op::Ne, spare, Value::zero(Type::I32));
         let outer = self.build.open();
-        self.raise_unless(Value::FALSE, "ValueError", "`cuda.mma` needs a block of whole warps");
+        let site = self.raise_site("ValueError", "`cuda.mma` needs a block of whole warps");
+        self.interface.partial_warp_site = Some(site);
+        self.build.perform(Op::Check(site), &[Value::FALSE, Value::i64(0), Value::i64(0)]);
         self.build.push(leave.clone());
         let then = self.build.close(outer);
 
