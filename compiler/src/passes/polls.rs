@@ -23,8 +23,17 @@ fn mark(region: &mut Region) -> u64 {
         let constant = repeat.counter.and_then(|counter| counter.constant_turns());
         let nest =
             constant.map_or(repeat.most_iterations, |count| count as u64).saturating_mul(inner);
-        repeat.is_long = nest > SHORT_LOOP;
-        if repeat.is_long { 1 } else { nest }
+        repeat.is_long = nest > SHORT_LOOP && !always_polls(&repeat.body);
+        if nest > SHORT_LOOP { 1 } else { nest }
     };
     region.iter_mut().map(unpolled).fold(1, u64::max)
+}
+
+/// Whether `region` starts with a loop that polls before it can be left.
+fn always_polls(region: &[Stmt]) -> bool {
+    match region.iter().find(|stmt| !matches!(stmt, Stmt::Inst(_))) {
+        Some(Stmt::Block { body, .. }) => always_polls(body),
+        Some(Stmt::Loop(repeat)) => repeat.counter.is_none() && repeat.polls(),
+        _ => false,
+    }
 }

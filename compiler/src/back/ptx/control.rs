@@ -103,7 +103,12 @@ impl<'a> Printer<'a> {
         {
             emit!(self, ".pragma \"nounroll\"");
         }
-        if repeat.polls() {
+        // A poll that shares the test at the bottom costs no branch. But the lanes that make it
+        // leave the loop meanwhile, so the others must not need them.
+        let polls_below = repeat.polls()
+            && repeat.counter.is_some()
+            && !any_inst(&repeat.body, |inst| inst.op.effect() == Effect::Sync);
+        if repeat.polls() && !polls_below {
             self.poll();
         }
         self.turn_is_young =
@@ -115,6 +120,9 @@ impl<'a> Printer<'a> {
         let (index, step) = (self.registers.of(counter.index), self.operand(counter.step));
         emit!(self, "add.{} {index}, {index}, {step}", exact(counter.index.ty));
         let going = self.goes_on(counter);
+        if polls_below {
+            self.poll_or_branch(&going, &top);
+        }
         emit!(self, "@{going} bra {top}");
         self.place(&done);
     }

@@ -135,9 +135,22 @@ impl Printer<'_> {
     /// Every 1,024th turn of the thread's loops looks at the slot. The volatile load also stops
     /// the assembler from deleting a loop that never ends, on which a proof may rest.
     pub(super) fn poll(&mut self) {
-        emit!(self, "add.u32 %turns, %turns, {}", 1 << 22);
-        let due = self.test("eq", Type::U32, "%turns", "0");
+        let due = self.count_iteration("eq");
         self.rarely(&due, "poll", Self::end_if_faulted);
+    }
+
+    /// Goes to `top` where `going` holds, unless a poll is due. Otherwise it polls if one is.
+    pub(super) fn poll_or_branch(&mut self, going: &str, top: &str) {
+        let later = self.count_iteration("ne");
+        let direct = self.compute(Type::Bool, "and.pred", &format!("{going}, {later}"));
+        emit!(self, "@{direct} bra {top}");
+        self.rarely(&format!("!{later}"), "poll", Self::end_if_faulted);
+    }
+
+    /// Compares the new count, modulo 1,024, with zero.
+    fn count_iteration(&mut self, comparison: &str) -> String {
+        emit!(self, "add.u32 %turns, %turns, {}", 1 << 22);
+        self.test(comparison, Type::U32, "%turns", "0")
     }
 
     pub(super) fn end_if_faulted(&mut self) {
