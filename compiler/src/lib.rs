@@ -1,10 +1,11 @@
 //! Compiles a Python kernel to PTX, CUDA C++ and Rust.
 //!
-//! The modules are the pipeline: `front` turns text into the `ir`, `passes` makes its versions, and
-//! `back` prints them.
+//! The modules are the pipeline: `front` iterations text into the `ir`, `passes` makes its versions
+//! with the help of `analysis`, and `back` prints them for each `target`.
 //!
 //! This crate serves chalco's macro, and its interface may change in any release.
 
+mod analysis;
 mod back;
 mod compiled;
 mod diagnostic;
@@ -19,6 +20,7 @@ mod passes;
 mod render;
 mod request;
 mod source;
+mod target;
 
 pub use compiled::*;
 pub use request::*;
@@ -69,12 +71,12 @@ fn print(kernel: &Kernel) -> Compiled {
         ptx,
         turing_ptx,
         cuda: back::cuda::print(kernel),
-        rust: back::rust::print(kernel),
-        listing: back::rust::listing(kernel),
+        rust: back::cpu::print(kernel),
+        listing: back::cpu::listing(kernel),
         ir: versions.iter().map(|version| version.text(interface)).collect::<Vec<_>>().join("\n"),
         static_shared_bytes: interface.static_shared_bytes(),
         max_threads: interface.max_threads.map_or(MOST_THREADS, |most| most.min(MOST_THREADS)),
-        cooperative: versions.iter().chain(&kernel.portable).any(syncs_grid),
+        cooperative: versions.iter().chain(&kernel.cpu_versions).any(syncs_grid),
         has_dynamic_shared: interface.arrays.iter().any(|it| it.space == Space::DynamicShared),
         axes: interface.shape.least_axes..=interface.shape.most_axes,
         surplus_words: interface.shape.exact_axes().len(),

@@ -1,5 +1,5 @@
 //! The printers: each turns a finished kernel into text.
 
+pub(crate) mod cpu;
 pub(crate) mod cuda;
 pub(crate) mod ptx;
-pub(crate) mod rust;

@@ -158,7 +158,7 @@ impl Listing<'_> {
             let keeping = kept.iter().filter(|(_, spans)| spans.contains(&span));
             let versions: Vec<_> = keeping.map(|&(name, _)| name).collect();
             if !versions.is_empty() {
-                let subject = "the fault flag, every 1,024 turns".into();
+                let subject = "the fault flag, every 1,024 iterations".into();
                 let reason = "can't prove that the loop ends".into();
                 self.line(span).checks.push(Check { subject, versions, reason });
             }

@@ -11,8 +11,8 @@ use super::{Launch, Run, Stop};
 use crate::ir::*;
 
 const WARP: usize = 32;
-/// After this many turns, a thread may notice another's fault.
-const TURNS_BETWEEN_POLLS: u32 = 1024;
+/// After this many iterations, a thread may notice another's fault.
+const ITERATIONS_BETWEEN_POLLS: u32 = 1024;
 
 pub(super) struct Machine<'a> {
     pub interface: &'a Interface,
@@ -35,15 +35,15 @@ pub(super) struct Thread<'a> {
     code: &'a Code,
     registers: Vec<u64>,
     next: usize,
-    polled_turns: u32,
+    polled_iterations: u32,
 }
 
 impl<'a> Thread<'a> {
     fn new(code: &'a Code, block: [u32; 3], thread: usize) -> Self {
-        let (local, faulted, next, polled_turns) = Default::default();
+        let (local, faulted, next, polled_iterations) = Default::default();
         let (now, registers) =
             (Moment { block, thread, barriers: 0 }, vec![0; code.register_count]);
-        Self { now, local, faulted, code, registers, next, polled_turns }
+        Self { now, local, faulted, code, registers, next, polled_iterations }
     }
 
     fn constant(&self, value: Value) -> Const {
@@ -201,8 +201,8 @@ impl<'a> Machine<'a> {
                 Step::Assign(vars, values) => thread.assign(vars, values),
                 Step::Advance(counter) => thread.advance(counter)?,
                 Step::Poll => {
-                    thread.polled_turns += 1;
-                    self.run.entangled |= thread.polled_turns >= TURNS_BETWEEN_POLLS;
+                    thread.polled_iterations += 1;
+                    self.run.entangled |= thread.polled_iterations >= ITERATIONS_BETWEEN_POLLS;
                 }
             }
             thread.next = next;

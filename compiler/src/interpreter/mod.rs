@@ -19,10 +19,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::block::Machine;
 use self::code::Code;
 use crate::ir::{Kernel, Version};
-use crate::passes::trace::{PassRun, portable_versions, traced};
+use crate::passes::trace::{PassRun, cpu_versions, traced};
 use crate::{Compiled, Request, front, passes};
 
-const TIDYING: [&str; 2] = ["removing dead code", "simplifying"];
+const TIDYING: [&str; 2] = ["dead code elimination", "simplifying"];
 
 /// A kernel before and after the passes.
 pub struct Build {
@@ -92,11 +92,11 @@ impl Build {
         })?;
         let optimise = || passes::optimise(interface, body.clone(), &request.options);
         let (kernel, passes) = traced(optimise);
-        let portable = portable_versions(&kernel.interface, body.clone());
+        let for_cpu = cpu_versions(&kernel.interface, body.clone());
         passes::make_runnable(&kernel.interface, &mut body);
         let plain = Code::of(&body);
         let with_code = |version: Version| (Code::of(&version.body), version);
-        let versions = kernel.versions.iter().cloned().chain(portable).map(with_code).collect();
+        let versions = kernel.versions.iter().cloned().chain(for_cpu).map(with_code).collect();
         Ok(Self { kernel, plain, versions, passes })
     }
 
@@ -164,8 +164,8 @@ impl Build {
     /// # Errors
     /// If it takes longer, or breaks a rule.
     pub fn run(&self, version: usize, launch: &Launch, steps: u64) -> Result<Run, Stop> {
-        let (code, Version { merged_blocks, owned, .. }) = &self.versions[version];
-        let blocks = launch.blocks.iter().map(|&[x, y, z]| [x / merged_blocks, y, z]);
+        let (code, Version { coarsening, owned, .. }) = &self.versions[version];
+        let blocks = launch.blocks.iter().map(|&[x, y, z]| [x / coarsening, y, z]);
         Machine::new(&self.kernel.interface, code, launch, steps)
             .owning(owned)
             .run(blocks.collect())

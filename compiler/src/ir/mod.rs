@@ -37,9 +37,9 @@ pub(crate) struct Kernel {
     /// What the GPU runs, fastest first. The last has no conditions.
     pub versions: Vec<Version>,
     /// What the CPU runs, and what the CUDA C++ shows (its last entry), ordered likewise.
-    pub portable: Vec<Version>,
+    pub cpu_versions: Vec<Version>,
     /// What the sanitizer runs: each access is where the user wrote it.
-    pub written: Body,
+    pub unoptimised: Body,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,7 +81,7 @@ pub(crate) struct Version {
     pub conditions: Vec<Condition>,
     /// How many of the launch's blocks along x each real block does the work of. `GridDim` counts
     /// the launch's blocks and `BlockIdx` the real ones. Any real blocks too many do nothing.
-    pub merged_blocks: u32,
+    pub coarsening: u32,
     /// The writable arguments in which no two threads touch the same element.
     pub owned: Vec<ArrayId>,
     pub body: Body,
@@ -244,7 +244,7 @@ pub(crate) enum Stmt {
         body: Region,
     },
     Loop(Box<Loop>),
-    /// Leaves the enclosing block, or starts the enclosing loop's next turn. It ends its region.
+    /// Leaves the enclosing block, or starts the enclosing loop's next iteration. It ends its region.
     Jump {
         label: Label,
         args: Values,
@@ -295,7 +295,7 @@ pub(crate) enum Stepping {
     Up,
     /// `index > stop` goes on, and `index + step` is less and never wraps.
     Down,
-    /// Nothing is known, and a zero step gives no turn. Printers never see this.
+    /// Nothing is known, and a zero step gives no iteration. Printers never see this.
     Any,
 }
 
@@ -426,7 +426,7 @@ impl Counter {
         [self.start, self.stop, self.step]
     }
 
-    pub fn constant_turns(&self) -> Option<usize> {
+    pub fn constant_trip_count(&self) -> Option<usize> {
         let [start, stop, step] = [self.start.as_int()?, self.stop.as_int()?, self.step.as_int()?];
         let distance = ((stop - start) * step.signum()).max(0).unsigned_abs();
         usize::try_from(distance.div_ceil(step.unsigned_abs().max(1))).ok()

@@ -334,7 +334,7 @@ impl Op {
     }
 
     /// Whether threads wait for each other here, or order their accesses.
-    pub fn is_meeting(self) -> bool {
+    pub fn is_sync_point(self) -> bool {
         self.effect() == Effect::Sync && self.array().is_none()
     }
 

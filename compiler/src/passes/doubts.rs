@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::range::{Trust, analyse};
 use super::{Pipeline, Unroll};
+use crate::analysis::range::{Trust, analyse};
 use crate::ir::*;
 
 /// What could not be proved about a check.

@@ -1,25 +1,23 @@
 //! From the front end's one body to the versions that the printers write.
 
-mod batch;
+mod coarsen;
 mod copy;
-mod counters;
-mod dead;
-mod divide;
+mod dce;
 #[cfg(feature = "inspect")]
 pub(crate) mod doubts;
-mod effects;
-mod invariants;
 mod launch_shape;
-mod merge;
+mod licm;
 mod narrow;
 mod polls;
-mod range;
-mod registers;
+mod reciprocals;
+mod scalar_replacement;
 mod simplify;
 #[cfg(feature = "interpreter")]
 pub(crate) mod trace;
+mod trip_counts;
+mod unroll;
+mod vectorise;
 mod versions;
-mod wide;
 
 use self::simplify::Unroll;
 use crate::ir::*;
@@ -28,19 +26,19 @@ use crate::request::Options;
 pub(crate) fn optimise(mut interface: Interface, mut body: Body, options: &Options) -> Kernel {
     let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
     pipeline.check("the front end", &body, Stage::Optimising);
-    let mut written = body.clone();
+    let mut unoptimised = body.clone();
     pipeline.clean(&mut body, Unroll::No);
     launch_shape::describe(&mut interface, &body.statements);
 
     let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
-    counters::count_turns(&mut written.statements, &mut written.ids);
-    make_runnable(&interface, &mut written);
+    trip_counts::compute_trip_counts(&mut unoptimised.statements, &mut unoptimised.ids);
+    make_runnable(&interface, &mut unoptimised);
     let versions = pipeline.gpu_versions(body.clone());
-    let portable = if options.mirror { versions.clone() } else { pipeline.portable_versions(body) };
-    for version in versions.iter().chain(&portable) {
+    let cpu_versions = if options.mirror { versions.clone() } else { pipeline.cpu_versions(body) };
+    for version in versions.iter().chain(&cpu_versions) {
         pipeline.check("the last pass", &version.body, Stage::Printing);
     }
-    Kernel { interface, versions, portable, written }
+    Kernel { interface, versions, cpu_versions, unoptimised }
 }
 
 /// Adds to a body of the front end what every version has, and optimises nothing.
@@ -78,10 +76,10 @@ impl Pipeline<'_> {
     }
 
     fn clean(&self, body: &mut Body, unroll: Unroll) {
-        self.run("removing dead code", body, |_, body| dead::remove_dead_code(body));
+        self.run("dead code elimination", body, |_, body| dce::remove_dead_code(body));
         self.run("simplifying", body, |interface, body| {
             simplify::simplify(interface, body, unroll)
         });
-        self.run("removing dead code", body, |_, body| dead::remove_dead_code(body));
+        self.run("dead code elimination", body, |_, body| dce::remove_dead_code(body));
     }
 }

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::range::Findings;
+use crate::analysis::range::Findings;
 use crate::ir::*;
 use crate::source::Span;
 

@@ -20,7 +20,7 @@ fn mark(region: &mut Region) -> u64 {
     let unpolled = |stmt: &mut Stmt| {
         let inner = stmt.regions_mut().map(mark).max().unwrap_or(1);
         let Stmt::Loop(repeat) = stmt else { return inner };
-        let constant = repeat.counter.and_then(|counter| counter.constant_turns());
+        let constant = repeat.counter.and_then(|counter| counter.constant_trip_count());
         let nest =
             constant.map_or(repeat.most_iterations, |count| count as u64).saturating_mul(inner);
         repeat.is_long = nest > SHORT_LOOP && !always_polls(&repeat.body);

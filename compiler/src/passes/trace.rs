@@ -22,10 +22,10 @@ pub(crate) fn traced<T>(work: impl FnOnce() -> T) -> (T, Vec<PassRun>) {
 }
 
 /// The CPU's own versions, which a mirrored build leaves out.
-pub(crate) fn portable_versions(interface: &Interface, mut body: Body) -> Vec<Version> {
+pub(crate) fn cpu_versions(interface: &Interface, mut body: Body) -> Vec<Version> {
     let pipeline = Pipeline { interface, mirror: true };
     pipeline.clean(&mut body, Unroll::No);
-    pipeline.portable_versions(body)
+    pipeline.cpu_versions(body)
 }
 
 pub(super) fn recording<T>(

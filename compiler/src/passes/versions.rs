@@ -1,17 +1,17 @@
 //! Which versions a kernel has, and the passes that make each.
 
-use super::batch::batch_turns;
-use super::counters::count_turns;
-use super::divide::share_reciprocals;
-use super::invariants::hoist_invariants;
+use super::coarsen::{COARSENING, coarsen_threads, large_launch};
 use super::launch_shape::end_surplus_threads;
-use super::merge::{MERGED, large_launch, merge_blocks};
+use super::licm::hoist_invariants;
 use super::narrow::narrow;
 use super::polls::poll_long_loops;
-use super::range::{Findings, Trust, analyse};
-use super::registers::keep_in_registers;
-use super::wide::widen_accesses;
+use super::reciprocals::share_reciprocals;
+use super::scalar_replacement::replace_with_scalars;
+use super::trip_counts::compute_trip_counts;
+use super::unroll::unroll_loops;
+use super::vectorise::vectorise_accesses;
 use super::{Pipeline, Unroll};
+use crate::analysis::range::{Findings, Trust, analyse};
 use crate::ir::*;
 
 /// The threads that fill a large GPU after merging.
@@ -21,18 +21,19 @@ const LONG_ROW: i64 = 16;
 
 impl Pipeline<'_> {
     /// The CPU's compiler unrolls and narrows for itself, and the CUDA C++ should stay readable.
-    pub(super) fn portable_versions(&self, body: Body) -> Vec<Version> {
+    pub(super) fn cpu_versions(&self, body: Body) -> Vec<Version> {
         // Where threads meet, checks are a small part of the cost, and not worth a longer build.
-        let meets = any_inst(&body.statements, |inst| inst.op.is_meeting());
+        let synchronises = any_inst(&body.statements, |inst| inst.op.is_sync_point());
         let general = Version::general(body);
-        let proved = (!meets).then(|| self.on_cpu(self.compact(&general, "proved"), Trust::Owners));
+        let proved =
+            (!synchronises).then(|| self.on_cpu(self.compact(&general, "proved"), Trust::Owners));
         let general = self.on_cpu(general, Trust::Nothing);
         proved.into_iter().filter(|proved| !proved.conditions.is_empty()).chain([general]).collect()
     }
 
     pub(super) fn gpu_versions(&self, mut body: Body) -> Vec<Version> {
         self.clean(&mut body, Unroll::Yes);
-        if self.run("keeping arrays in registers", &mut body, keep_in_registers) {
+        if self.run("scalar replacement", &mut body, replace_with_scalars) {
             self.clean(&mut body, Unroll::Yes);
         }
         let general = Version::general(body);
@@ -40,16 +41,16 @@ impl Pipeline<'_> {
         let proved = self.on_gpu(Version { name: "proved", ..compact.clone() }, Trust::Launch);
 
         let mut versions = Vec::new();
-        versions.extend(self.merged(&proved).map(|merged| self.widened(merged, true)));
+        versions.extend(self.coarsened(&proved).map(|coarse| self.vectorised(coarse, true)));
         versions.extend([
-            self.widened(proved.clone(), true),
-            self.widened(proved, false),
-            self.widened(self.on_gpu(compact, Trust::Compact), false),
+            self.vectorised(proved.clone(), true),
+            self.vectorised(proved, false),
+            self.vectorised(self.on_gpu(compact, Trust::Compact), false),
         ]);
         versions.dedup_by(|slower, faster| slower.conditions == faster.conditions);
         versions.iter_mut().for_each(|version| self.tune_loops(&mut version.body));
         if versions.iter().all(|version| !version.conditions.is_empty()) {
-            versions.push(self.widened(self.on_gpu(general, Trust::Nothing), false));
+            versions.push(self.vectorised(self.on_gpu(general, Trust::Nothing), false));
         }
         versions.iter_mut().for_each(|version| poll_long_loops(self.interface, &mut version.body));
         versions
@@ -87,20 +88,20 @@ impl Pipeline<'_> {
 
     /// What the printers need, and range analysis is better without.
     fn complete(&self, body: &mut Body) {
-        self.run("counting turns", body, |_, body| {
-            count_turns(&mut body.statements, &mut body.ids)
+        self.run("computing trip counts", body, |_, body| {
+            compute_trip_counts(&mut body.statements, &mut body.ids)
         });
         self.run("ending surplus threads", body, end_surplus_threads);
         self.clean(body, Unroll::No);
     }
 
     fn hoist(&self, body: &mut Body) {
-        self.run("hoisting invariants", body, hoist_invariants);
+        self.run("loop-invariant code motion", body, hoist_invariants);
         self.clean(body, Unroll::No);
     }
 
     fn tune_loops(&self, body: &mut Body) {
-        self.run("batching turns", body, batch_turns);
+        self.run("unrolling", body, unroll_loops);
         self.clean(body, Unroll::No);
         self.run("sharing reciprocals", body, |_, body| {
             share_reciprocals(&mut body.statements, &mut body.ids)
@@ -108,9 +109,9 @@ impl Pipeline<'_> {
         self.hoist(body);
     }
 
-    fn merged(&self, plain: &Version) -> Option<Version> {
-        let mut version = Version { name: "merged", merged_blocks: MERGED, ..plain.clone() };
-        self.run("merging blocks", &mut version.body, merge_blocks).then_some(())?;
+    fn coarsened(&self, plain: &Version) -> Option<Version> {
+        let mut version = Version { name: "merged", coarsening: COARSENING, ..plain.clone() };
+        self.run("coarsening", &mut version.body, coarsen_threads).then_some(())?;
         self.clean(&mut version.body, Unroll::No);
         // Tests must reach this version with small launches.
         let (threads, blocks) = if self.mirror { (1, 2) } else { (LARGE_LAUNCH, LONG_ROW) };
@@ -118,11 +119,11 @@ impl Pipeline<'_> {
         Some(version)
     }
 
-    fn widened(&self, mut version: Version, may_ask: bool) -> Version {
-        let aligned = self.run("widening accesses", &mut version.body, |interface, body| {
-            widen_accesses(interface, body, may_ask)
+    fn vectorised(&self, mut version: Version, may_ask: bool) -> Version {
+        let aligned = self.run("vectorising", &mut version.body, |interface, body| {
+            vectorise_accesses(interface, body, may_ask)
         });
-        if !aligned.is_empty() && version.merged_blocks == 1 {
+        if !aligned.is_empty() && version.coarsening == 1 {
             version.name = "aligned";
         }
         version.conditions.extend(aligned);
@@ -132,7 +133,7 @@ impl Pipeline<'_> {
 
 impl Version {
     fn general(body: Body) -> Self {
-        Self { name: "general", conditions: Vec::new(), merged_blocks: 1, owned: Vec::new(), body }
+        Self { name: "general", conditions: Vec::new(), coarsening: 1, owned: Vec::new(), body }
     }
 }
 

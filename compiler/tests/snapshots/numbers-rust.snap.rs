@@ -51,7 +51,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 76 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v211: i32 = thread.block[0] as i32;
         let v212: i32 = shape.grid[0] as i32;
         let v213: i32 = thread.index[0] as i32;
@@ -149,7 +149,7 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 95 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v146: i32 = thread.block[0] as i32;
         let v147: i32 = shape.grid[0] as i32;
         let v148: i32 = thread.index[0] as i32;

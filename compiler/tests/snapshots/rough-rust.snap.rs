@@ -35,7 +35,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 23 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v44: i32 = thread.block[0] as i32;
         let v45: i32 = shape.grid[0] as i32;
         let v46: i32 = thread.index[0] as i32;
@@ -72,7 +72,7 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 28 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v33: i32 = thread.block[0] as i32;
         let v34: i32 = shape.grid[0] as i32;
         let v35: i32 = thread.index[0] as i32;

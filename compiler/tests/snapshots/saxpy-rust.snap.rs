@@ -50,7 +50,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     grid.run(#[inline(always)] move |thread| unsafe {
         let array1 = array1.exclusive();
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v68: i32 = thread.block[0] as i32;
         let v69: i32 = shape.grid[0] as i32;
         let v70: i32 = thread.index[0] as i32;
@@ -99,7 +99,7 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 33 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v49: i32 = thread.block[0] as i32;
         let v50: i32 = shape.grid[0] as i32;
         let v51: i32 = thread.index[0] as i32;

@@ -75,7 +75,7 @@ extern "C" __global__ void search_kernel(Arguments args) {
     int surplus_x = args.surplus_x;
     const Launch launch = args.launch;
     Checks checks{args.launch, true};
-    u32 turns = 0;
+    u32 iterations = 0;
     __align__(16) u8 seen[64];
     static const __align__(16) float table[3] = {
         0.25f, 0.5f, 0.25f,
@@ -87,10 +87,10 @@ extern "C" __global__ void search_kernel(Arguments args) {
     i64 a = 0ll;
     i64 b = 1ll;
     for (i64 i = 0ll; i < rows_shape0; ++i) {
-        if (++turns % 1024 == 0 && has_faulted(launch)) return;
+        if (++iterations % 1024 == 0 && has_faulted(launch)) return;
         {
             for (i64 j = add(rows_shape1, -1ll); j > -1ll; --j) {
-                if (++turns % 1024 == 0 && has_faulted(launch)) return;
+                if (++iterations % 1024 == 0 && has_faulted(launch)) return;
                 i64 t2 = i64(rows[add(mul(rows_stride0, i), mul(rows_stride1, j))]);
                 if (t2 == i64(wanted)) goto done;
                 i64 t3 = wrap_index(t2, 64ll);
@@ -106,7 +106,7 @@ extern "C" __global__ void search_kernel(Arguments args) {
         a_1 = a;
         b_1 = b;
         while (i > b_1) {
-            if (++turns % 1024 == 0 && has_faulted(launch)) return;
+            if (++iterations % 1024 == 0 && has_faulted(launch)) return;
             i64 next_a_1 = b_1;
             b_1 = add(a_1, b_1);
             a_1 = next_a_1;

@@ -39,7 +39,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let mut local2 = [0u128; 4];
         let array2 = rt::cpu::Exclusive::new(&raw mut local2 as *mut u8);
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v213: i32 = thread.block[0] as i32;
         let v214: i32 = shape.grid[0] as i32;
         let v215: i32 = thread.index[0] as i32;
@@ -98,8 +98,8 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         let mut v241 = v229;
                         let mut v242 = v230;
                         'l53: loop {
-                            turns = u32::wrapping_add(turns, 1);
-                            if turns % 1024 == 0 && thread.grid.has_faulted() { return; }
+                            iterations = u32::wrapping_add(iterations, 1);
+                            if iterations % 1024 == 0 && thread.grid.has_faulted() { return; }
                             let v243: bool = v228 <= v242;
                             if v243 {
                                 break 'l52 (v241, v242);
@@ -154,7 +154,7 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let mut local2 = [0u128; 4];
         let array2 = rt::cpu::Exclusive::new(&raw mut local2 as *mut u8);
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v170: i32 = thread.block[0] as i32;
         let v171: i32 = shape.grid[0] as i32;
         let v172: i32 = thread.index[0] as i32;
@@ -215,8 +215,8 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         let mut v200 = v187;
                         let mut v201 = v188;
                         'l47: loop {
-                            turns = u32::wrapping_add(turns, 1);
-                            if turns % 1024 == 0 && thread.grid.has_faulted() { return; }
+                            iterations = u32::wrapping_add(iterations, 1);
+                            if iterations % 1024 == 0 && thread.grid.has_faulted() { return; }
                             let v202: bool = v186 <= v201;
                             if v202 {
                                 break 'l46 (v200, v201);

@@ -34,7 +34,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     grid.run_tasks(&move |thread, seat| rt::cpu::task(#[inline(always)] async move { unsafe {
         let array2 = thread.shared.skip(0);
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v280: i32 = shape.block[0] as i32;
         let v281: i32 = shape.block[1] as i32;
         let v282: i32 = i32::wrapping_mul(v280, v281);

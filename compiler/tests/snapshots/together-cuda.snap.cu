@@ -117,7 +117,7 @@ extern "C" __global__ void together_kernel(Arguments args) {
     const Launch launch = args.launch;
     Checks checks{args.launch, true};
     GridMember grid{args.launch};
-    u32 turns = 0;
+    u32 iterations = 0;
     __shared__ __align__(16) float tile[32];
     int* spare = (int*)dynamic_shared;
 
@@ -147,7 +147,7 @@ extern "C" __global__ void together_kernel(Arguments args) {
     checks.require(t13, 5, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:67
     if (t13 && checks.passed) atomicAdd(&x[0], value);
     while (true) {
-        if (++turns % 1024 == 0 && has_faulted(launch)) return;
+        if (++iterations % 1024 == 0 && has_faulted(launch)) return;
         bool t14 = in_bounds(0ll, counts_len);
         checks.require(t14, 6, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:68
         u32 t15 = t14 && checks.passed ? atomicCAS(&counts[0], 0u, 1u) : 0u;

@@ -32,7 +32,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let array2 = thread.shared.skip(0);
         let array3 = thread.shared.skip(128);
         let mut sound = true;
-        let (mut turns, mut counted) = (0u32, 0u32);
+        let (mut iterations, mut counted) = (0u32, 0u32);
         let v149: i64 = word1;
         let v150: i64 = word3;
         let v151: i32 = shape.shared_bytes as i32;
@@ -84,9 +84,9 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         'l7: {
             let mut last8 = ::core::option::Option::None;
             'l8: loop {
-                turns = u32::wrapping_add(turns, 1);
-                if turns % 64 == 0 { seat.pause_at([], &mut last8).await; }
-                if turns % 1024 == 0 && thread.grid.has_faulted() { return; }
+                iterations = u32::wrapping_add(iterations, 1);
+                if iterations % 64 == 0 { seat.pause_at([], &mut last8).await; }
+                if iterations % 1024 == 0 && thread.grid.has_faulted() { return; }
                 let v189: bool = (0i64 as u64) < (v150 as u64);
                 if !v189 { sound = false; thread.fault(6, 0i64 as u64, v150 as u64); }
                 let v190: u32 = if v189 && sound { array1.update(0i64, move |old: u32| if old == 0u32 { 1u32 } else { old }) } else { 0u32 };

@@ -1,4 +1,4 @@
-//! Turns blocks and jumps into `if`, `for`, `while`, `break`, `continue`, `return` and, where none
+//! Iterations blocks and jumps into `if`, `for`, `while`, `break`, `continue`, `return` and, where none
 //! of those will do, `goto`.
 
 use super::Printer;
@@ -10,7 +10,7 @@ use crate::ir::*;
 pub(super) enum Goal {
     Return,
     AfterBlock(Label),
-    NextTurn(Label),
+    NextIteration(Label),
 }
 
 /// What the statements that need no label do at some place.
@@ -111,14 +111,14 @@ impl Printer<'_> {
             out.push(Node::Line(format!("{ty}{} = {};", self.name(param), self.value(init))));
         }
         let head = repeat.counter.map(|counter| self.for_head(counter));
-        let turn = Goal::NextTurn(repeat.label);
-        self.goals.insert(repeat.label, turn);
-        let exits = Exits { end: Some(turn), on_break: after, on_continue: Some(turn) };
+        let iteration = Goal::NextIteration(repeat.label);
+        self.goals.insert(repeat.label, iteration);
+        let exits = Exits { end: Some(iteration), on_break: after, on_continue: Some(iteration) };
         let mut body = self.region(&repeat.body, exits);
         let head = head.unwrap_or_else(|| format!("while ({}) ", take_condition(&mut body)));
-        let mut body = self.labelled(body, turn);
+        let mut body = self.labelled(body, iteration);
         if repeat.polls() {
-            let poll = "if (++turns % 1024 == 0 && has_faulted(launch)) return;";
+            let poll = "if (++iterations % 1024 == 0 && has_faulted(launch)) return;";
             body.insert(0, Node::Line(poll.into()));
         }
         out.push(Node::Scope(head, body));
@@ -154,7 +154,7 @@ impl Printer<'_> {
             _ if exits.on_break == Some(goal) => return Some(Node::Break),
             Goal::Return => return Some(Node::Line("return;".into())),
             Goal::AfterBlock(_) => "done",
-            Goal::NextTurn(_) => "next_turn",
+            Goal::NextIteration(_) => "next_iteration",
         };
         let label = self.gotos.entry(goal).or_insert_with(|| self.namer.like(stem));
         Some(Node::Line(format!("goto {label};")))

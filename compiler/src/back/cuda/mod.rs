@@ -43,7 +43,7 @@ struct Printer<'a> {
 /// The text of the version that is right for every launch.
 pub(crate) fn print(kernel: &Kernel) -> String {
     let interface = &kernel.interface;
-    let body = &kernel.portable.last().expect("a kernel has a version").body;
+    let body = &kernel.cpu_versions.last().expect("a kernel has a version").body;
     let mut printer = Printer::new(interface, body);
     let exits = Exits { end: Some(Goal::Return), ..Exits::default() };
     let mut statements = String::new();
@@ -131,7 +131,7 @@ impl<'a> Printer<'a> {
             ("launch", format!("const Launch launch = {args}launch;")),
             ("checks", format!("Checks checks{{{args}launch, true}};")),
             ("grid", format!("GridMember grid{{{args}launch}};")),
-            ("turns", "u32 turns = 0;".into()),
+            ("iterations", "u32 iterations = 0;".into()),
         ];
         let needed = words.chain(state).filter(|(name, _)| used.contains(name));
         let arrays = (self.arrays.iter())

@@ -1,4 +1,4 @@
-//! Turns Python names into C++ ones that are unique, and clear of keywords and macros.
+//! Iterations Python names into C++ ones that are unique, and clear of keywords and macros.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,7 +20,7 @@ const MACROS: &str = "errno i386 linux math_errhandling stderr stdin stdout unix
 const OURS: &str = "args Arguments atomicAdd atomicAnd atomicCAS atomicDec atomicExch atomicInc \
     atomicMax atomicMin atomicOr atomicXor blockDim blockIdx ceil ceilf checks copysign copysignf \
     fabs fabsf floor floorf fma fmaf fmax fmaxf fmin fminf grid gridDim launch max memset min \
-    printf rint rintf sqrt sqrtf threadIdx trunc truncf turns warpSize";
+    printf rint rintf sqrt sqrtf threadIdx trunc truncf iterations warpSize";
 
 pub(super) struct Namer {
     taken: FxHashSet<String>,

@@ -6,7 +6,7 @@ use crate::ir::*;
 
 /// An open block or loop.
 #[derive(Clone)]
-pub(super) struct Target<'a> {
+pub(super) struct JumpTarget<'a> {
     label: String,
     vars: &'a [Var],
 }
@@ -27,7 +27,7 @@ impl<'a> Printer<'a> {
                 Stmt::Block { label, results, body } => self.labelled(*label, "end", results, body),
                 Stmt::Loop(repeat) => self.repeat(repeat),
                 Stmt::Jump { label, args } => {
-                    let Target { label, vars } = self.targets[label].clone();
+                    let JumpTarget { label, vars } = self.targets[label].clone();
                     self.assign_all(vars, args);
                     emit!(self, "bra {label}");
                 }
@@ -59,7 +59,7 @@ impl<'a> Printer<'a> {
     /// Prints `body`, then the place where its jumps to `label` land.
     fn labelled(&mut self, label: Label, purpose: &str, vars: &'a [Var], body: &'a [Stmt]) {
         let landing = self.new_label(purpose);
-        self.targets.insert(label, Target { label: landing.clone(), vars });
+        self.targets.insert(label, JumpTarget { label: landing.clone(), vars });
         self.region(body);
         if let Some(before) = self.code.strip_suffix(&format!("  bra {landing};\n")) {
             self.code.truncate(before.len());
@@ -94,7 +94,7 @@ impl<'a> Printer<'a> {
             emit!(self, "@!{going} bra {done}");
         }
         self.place(&top);
-        // The passes have batched such a loop if that pays.
+        // The passes have unrolled such a loop if that pays.
         let is_argument = |access: Access| {
             matches!(self.interface.array(access.array).space, Space::Global { .. })
         };
@@ -111,10 +111,10 @@ impl<'a> Printer<'a> {
         if repeat.polls() && !polls_below {
             self.poll();
         }
-        self.turn_is_young =
+        self.before_first_effect =
             any_inst(&repeat.body, |inst| matches!(inst.op.effect(), Effect::Write | Effect::Sync));
         self.labelled(repeat.label, "next", &repeat.params, &repeat.body);
-        self.turn_is_young = false;
+        self.before_first_effect = false;
         self.locate(repeat.span);
         let Some(counter) = repeat.counter else { return emit!(self, "bra {top}") };
         let (index, step) = (self.registers.of(counter.index), self.operand(counter.step));

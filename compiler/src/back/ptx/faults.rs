@@ -80,8 +80,8 @@ impl Printer<'_> {
             emit!(self, "mov.pred %healthy, 1");
         }
         if self.faults.polls {
-            self.declarations += "  .reg .b32 %turns;\n";
-            emit!(self, "mov.b32 %turns, 0");
+            self.declarations += "  .reg .b32 %iterations;\n";
+            emit!(self, "mov.b32 %iterations, 0");
         }
     }
 
@@ -132,7 +132,7 @@ impl Printer<'_> {
         self.cold += &cold;
     }
 
-    /// Every 1,024th turn of the thread's loops looks at the slot. The volatile load also stops
+    /// Every 1,024th iteration of the thread's loops looks at the slot. The volatile load also stops
     /// the assembler from deleting a loop that never ends, on which a proof may rest.
     pub(super) fn poll(&mut self) {
         let due = self.count_iteration("eq");
@@ -149,8 +149,8 @@ impl Printer<'_> {
 
     /// Compares the new count, modulo 1,024, with zero.
     fn count_iteration(&mut self, comparison: &str) -> String {
-        emit!(self, "add.u32 %turns, %turns, {}", 1 << 22);
-        self.test(comparison, Type::U32, "%turns", "0")
+        emit!(self, "add.u32 %iterations, %iterations, {}", 1 << 22);
+        self.test(comparison, Type::U32, "%iterations", "0")
     }
 
     pub(super) fn end_if_faulted(&mut self) {

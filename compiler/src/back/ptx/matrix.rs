@@ -1,7 +1,8 @@
 //! A warp's matrix operations.
 
-use super::{Isa, Printer, emit};
+use super::{Printer, emit};
 use crate::ir::*;
+use crate::target::Feature;
 
 fn list(registers: &[String]) -> String {
     format!("{{{}}}", registers.join(", "))
@@ -15,11 +16,11 @@ impl Printer<'_> {
     /// One instruction for each half of the columns. Turing needs two, for halves of the depth.
     pub(super) fn matrix_product(&mut self, inst: &Inst) {
         self.report_faults();
-        self.isa = self.isa.max(if self.may_use_ampere { Isa::Ampere } else { Isa::Matrices });
+        let is_deep = self.target.has(Feature::DeepMatrices);
+        self.require(if is_deep { Feature::DeepMatrices } else { Feature::Matrices });
         let operands: Vec<_> = inst.args.iter().map(|&arg| self.register(arg)).collect();
         let (a, b, c) = (&operands[..4], &operands[4..8], &operands[8..]);
-        let (words, results) =
-            (if self.may_use_ampere { 2 } else { 1 }, self.result_registers(inst));
+        let (words, results) = (if is_deep { 2 } else { 1 }, self.result_registers(inst));
         for ((b, mut before), after) in b.chunks(2).zip(c.chunks(4)).zip(results.chunks(4)) {
             for (a, b) in a.chunks(2 * words).zip(b.chunks(words)) {
                 let (depth, operands) = (8 * words, [after, a, b, before].map(list).join(", "));
@@ -34,7 +35,7 @@ impl Printer<'_> {
         let Some(load) = self.fusions.load_for(inst) else {
             return self.distribute_by_shuffles(transposed, inst);
         };
-        self.isa = self.isa.max(Isa::Matrices);
+        self.require(Feature::Matrices);
         self.end_broken_warp();
         let (address, results) = (self.address_of(load), list(&self.result_registers(inst)));
         let order = if transposed { ".trans" } else { "" };

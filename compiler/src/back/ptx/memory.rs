@@ -7,8 +7,9 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::registers::{exact, held};
-use super::{Isa, Printer, emit};
+use super::{Printer, emit};
 use crate::ir::*;
+use crate::target::Feature;
 
 /// A larger local array is cleared by a loop.
 const LONGEST_STRAIGHT_CLEAR: u32 = 256;
@@ -179,8 +180,10 @@ impl Printer<'_> {
         let moved = if inst.results.len() > MOST_REGISTERS { Type::U32 } else { ty };
         let groups = inst.results.chunks((moved.bytes() / ty.bytes()) as usize);
         let loaded: Vec<_> = groups.clone().map(|_| self.destination(moved, &predicate)).collect();
-        let ((width, list), cache) =
-            (vector(&loaded), if array.is_writable() || self.turn_is_young { "" } else { ".nc" });
+        let ((width, list), cache) = (
+            vector(&loaded),
+            if array.is_writable() || self.before_first_effect { "" } else { ".nc" },
+        );
         emit!(
             self,
             "{predicate}ld.{}{cache}{width}.{} {list}, {address}",
@@ -232,7 +235,7 @@ impl Printer<'_> {
     /// A copy straight from global memory where that is possible, and else a plain store.
     pub(super) fn store_async(&mut self, access: Access, inst: &Inst) {
         let Some(load) = self.fusions.load_for(inst) else { return self.store(access, &inst.args) };
-        self.isa = Isa::Ampere;
+        self.require(Feature::AsyncCopies);
         let bytes = load.results.len() as u32 * load.accessed_type().bytes();
         let (to, from) = (self.address_of(inst), self.address_of(load));
         // What is not read is filled with zeros.

@@ -15,29 +15,20 @@ mod operation;
 mod print;
 mod registers;
 mod sync;
-mod together;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use self::control::Target;
+use self::control::JumpTarget;
 use self::faults::Faults;
 use self::fusion::Fusions;
 use self::lines::Lines;
 use self::registers::Registers;
+use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
-
-/// What a module's instructions need.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Isa {
-    /// The oldest architecture that CUDA 13 still assembles for.
-    Turing,
-    /// Turing's matrix instructions, which came in a later PTX.
-    Matrices,
-    Ampere,
-}
+use crate::target::{Feature, Target};
 
 /// Appends one instruction.
 macro_rules! emit {
@@ -65,29 +56,32 @@ struct Printer<'a> {
     /// The addresses to work out where their offset is defined, and the registers that hold them.
     shared_offsets: FxHashMap<Var, Vec<(ArrayId, u32)>>,
     starts: FxHashMap<(Var, ArrayId, u32), String>,
-    targets: FxHashMap<Label, Target<'a>>,
+    targets: FxHashMap<Label, JumpTarget<'a>>,
     labels: usize,
     faults: Faults,
     lines: Lines,
     /// Whether the real grid is smaller than the launch's.
     merged: bool,
-    /// Whether a loop's turn has yet to write or wait. A load there is left as an ordinary one,
-    /// since the assembler would move a read-only one down to its use, to save a register.
-    turn_is_young: bool,
-    /// Whether a block's threads come to each barrier together.
+    /// Whether this is a loop's body, before its first store or synchronisation. A load there is not
+    /// marked read-only, or the assembler would sink it to its use, to save a register.
+    before_first_effect: bool,
+    /// Whether a block's threads come to each barrier together. If so the barriers are `.aligned`,
+    /// as in CUDA C++. The other form lets threads arrive from different places, and costs more.
     aligned: bool,
     fusions: Fusions<'a>,
-    may_use_ampere: bool,
-    isa: Isa,
+    target: Target,
+    /// The newest that it has used.
+    feature: Feature,
 }
 
 /// The module and, if that needs sm_80, the same version for Turing.
 pub(crate) fn print(interface: &Interface, version: &Version) -> (String, Option<String>) {
-    let (text, isa) = module(interface, version, true);
-    (text, (isa == Isa::Ampere).then(|| module(interface, version, false).0))
+    let (text, needed) = module(interface, version, Target::NEWEST);
+    (text, (needed > Target::Turing).then(|| module(interface, version, Target::Turing).0))
 }
 
-fn module(interface: &Interface, version: &Version, may_use_ampere: bool) -> (String, Isa) {
+/// The text, and the oldest target that runs it.
+fn module(interface: &Interface, version: &Version, target: Target) -> (String, Target) {
     let (registers, module, declarations, prologue, code, cold, bases, targets, labels) =
         Default::default();
     let faults = Faults::new(&version.body);
@@ -104,14 +98,15 @@ fn module(interface: &Interface, version: &Version, may_use_ampere: bool) -> (St
         labels,
         faults,
         lines: Lines::default(),
-        merged: version.merged_blocks > 1,
-        turn_is_young: false,
+        merged: version.coarsening > 1,
+        before_first_effect: false,
         shared_offsets: memory::shared_offsets(&version.body),
         starts: FxHashMap::default(),
-        aligned: together::barriers_are_aligned(interface, &version.body.statements),
-        fusions: Fusions::find(interface, version, may_use_ampere),
-        may_use_ampere,
-        isa: Isa::Turing,
+        aligned: any_inst(&version.body.statements, |inst| inst.op.is_collective())
+            && Uniformity::of(interface, &version.body.statements).barriers_are_aligned,
+        fusions: Fusions::find(interface, version, target.has(Feature::AsyncCopies)),
+        target,
+        feature: Feature::Base,
     };
     printer.begin_faults();
     printer.region(&version.body.statements);
@@ -120,7 +115,7 @@ fn module(interface: &Interface, version: &Version, may_use_ampere: bool) -> (St
     }
     printer.finish_copies();
     emit!(printer, "ret");
-    (printer.finish(version), printer.isa)
+    (printer.finish(version), printer.feature.first_target())
 }
 
 impl Printer<'_> {
@@ -128,17 +123,13 @@ impl Printer<'_> {
         let Self { interface, declarations, prologue, code, cold, .. } = self;
         let mut text = format!("// The {} version.\n", version.name);
         if self.merged {
-            text.insert_str(0, &format!("// Merged blocks: {}\n", version.merged_blocks));
+            text.insert_str(0, &format!("// Merged blocks: {}\n", version.coarsening));
         }
         for condition in &version.conditions {
             let _ = writeln!(text, "// Requires {}.", condition.text(interface).escape_default());
         }
-        let (isa, target) = match self.isa {
-            Isa::Turing => ("6.3", 75),
-            Isa::Matrices => ("6.5", 75),
-            Isa::Ampere => ("7.0", 80),
-        };
-        let _ = writeln!(text, ".version {isa}\n.target sm_{target}\n.address_size 64");
+        let (isa, target) = (self.feature.first_ptx_version(), self.feature.first_target().name());
+        let _ = writeln!(text, ".version {isa}\n.target {target}\n.address_size 64");
         text += &self.lines.directives(&interface.sources);
         for declaration in &self.module {
             let _ = write!(text, "\n{declaration}\n");
@@ -165,6 +156,10 @@ impl Printer<'_> {
             "{text}{{\n{}{declarations}\n{prologue}{code}{cold}}}\n",
             self.registers.declarations()
         )
+    }
+
+    fn require(&mut self, feature: Feature) {
+        self.feature = self.feature.max(feature);
     }
 
     fn instruction(&mut self, text: &str) {

@@ -10,7 +10,7 @@ const BLOCKS_WORD: usize = 2;
 impl Printer<'_> {
     pub(super) fn operation(&mut self, inst: &Inst) {
         self.locate(inst.span);
-        self.turn_is_young &= matches!(inst.op.effect(), Effect::Pure | Effect::Read)
+        self.before_first_effect &= matches!(inst.op.effect(), Effect::Pure | Effect::Read)
             || matches!(inst.op, Op::Check(_));
         if let Some(register) = self.instructions(inst) {
             self.registers.bind(inst.results[0], register);

@@ -5,7 +5,7 @@ use crate::ir::*;
 
 /// The statements that unrolling may add to a kernel. Past it, loops stay loops.
 pub(super) const KERNEL_BUDGET: usize = 60_000;
-/// The most turns, and the most work, of an unrolled loop.
+/// The most iterations, and the most work, of an unrolled loop.
 const LIMITS: (usize, usize) = (32, 1536);
 /// The same where unrolling may put a local array in registers.
 const LIMITS_FOR_REGISTERS: (usize, usize) = (256, 4096);
@@ -19,19 +19,19 @@ impl Simplifier<'_> {
         self.counters.extend(counter.and_then(|counter| {
             Some((counter.index, (counter.start.as_int()?, counter.step.as_int()?)))
         }));
-        let turns = counter.and_then(|counter| counter.constant_turns());
+        let iterations = counter.and_then(|counter| counter.constant_trip_count());
         let (label, init) = (self.ids.label(), self.operands(&old.init));
         let next = arguments_to(&old.body, old.label);
         let mut params = Vec::new();
         for (at, &param) in old.params.iter().enumerate() {
             params.push(self.rename(param));
-            if turns == Some(0)
+            if iterations == Some(0)
                 || next.iter().all(|args| args[at] == param.into() || args[at] == old.init[at])
             {
                 self.values.insert(param, init[at]);
             }
         }
-        if turns == Some(0) {
+        if iterations == Some(0) {
             return;
         }
         self.targets.insert(old.label, label);
@@ -39,9 +39,12 @@ impl Simplifier<'_> {
         let body = self.nested(&old.body);
         self.hidden.extend(counter.map(|counter| counter.index));
         let new = Loop { label, counter, params, init, body, ..*old };
-        match counter.zip(turns).filter(|&(_, turns)| self.take_budget(&new.body, turns)) {
-            Some((counter, turns)) => {
-                self.unroll(&new, counter, turns);
+        match counter
+            .zip(iterations)
+            .filter(|&(_, iterations)| self.take_budget(&new.body, iterations))
+        {
+            Some((counter, iterations)) => {
+                self.unroll(&new, counter, iterations);
                 for &param in &old.params {
                     self.values.insert(param, self.value(self.value(param.into())));
                 }
@@ -51,7 +54,7 @@ impl Simplifier<'_> {
     }
 
     /// Whether to unroll. Integer operations aren't counted as work, since most of them fold.
-    fn take_budget(&mut self, body: &[Stmt], turns: usize) -> bool {
+    fn take_budget(&mut self, body: &[Stmt], iterations: usize) -> bool {
         if self.unroll_budget == 0 {
             return false;
         }
@@ -79,18 +82,20 @@ impl Simplifier<'_> {
                 Stmt::Block { .. } | Stmt::Jump { .. } => 0,
             };
         });
-        let (most_turns, most_work) = if indexes_local { LIMITS_FOR_REGISTERS } else { LIMITS };
-        let worthwhile = turns <= most_turns && turns * work.max(size / 8) <= most_work;
+        let (most_iterations, most_work) =
+            if indexes_local { LIMITS_FOR_REGISTERS } else { LIMITS };
+        let worthwhile =
+            iterations <= most_iterations && iterations * work.max(size / 8) <= most_work;
         let left =
-            self.unroll_budget.checked_sub(turns.saturating_mul(size)).filter(|_| worthwhile);
+            self.unroll_budget.checked_sub(iterations.saturating_mul(size)).filter(|_| worthwhile);
         left.inspect(|&left| self.unroll_budget = left).is_some()
     }
 
-    /// Each turn is a block whose results are the next turn's parameters.
-    fn unroll(&mut self, repeat: &Loop, counter: Counter, turns: usize) {
+    /// Each iteration is a block whose results are the next iteration's parameters.
+    fn unroll(&mut self, repeat: &Loop, counter: Counter, iterations: usize) {
         self.values.extend(repeat.params.iter().copied().zip(repeat.init.iter().copied()));
         let mut index = counter.start;
-        for _ in 0..turns {
+        for _ in 0..iterations {
             self.values.insert(counter.index, index);
             self.block(repeat.label, &repeat.params, &repeat.body);
             index = self.emit(Op::Add, &[index, counter.step], index.ty());

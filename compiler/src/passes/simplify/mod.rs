@@ -56,7 +56,7 @@ struct Simplifier<'a> {
     /// What each open label has become.
     targets: FxHashMap<Label, Label>,
     /// Counts of the events after which a load must be made again: writes to each array, and
-    /// anything that lets other threads or turns write.
+    /// anything that lets other threads or iterations write.
     writes: Vec<u32>,
     syncs: u32,
     unroll_budget: usize,

@@ -1,0 +1,59 @@
+//! Which values have a say in what a thread does next.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::*;
+
+/// The variables of a loop that bear on what its iterations do. A count of the iterations, or a delay that
+/// grows with them, doesn't.
+pub(super) fn steering(repeat: &Loop) -> Vec<Var> {
+    let (mut sources, mut roots) = (sources(&repeat.body), Vec::new());
+    for args in arguments_to(&repeat.body, repeat.label) {
+        for (&param, &arg) in repeat.params.iter().zip(args) {
+            sources.entry(param).or_default().push(arg);
+        }
+    }
+    each_stmt(&repeat.body, &mut |stmt| match stmt {
+        Stmt::Inst(Inst { op, .. }) if op.effect() == Effect::Pure || *op == Op::Sleep => {}
+        Stmt::Jump { .. } => {}
+        _ => stmt.each_operand(|value| roots.push(value)),
+    });
+    let found = behind(roots, &sources);
+    repeat.params.iter().copied().filter(|param| found.contains(param)).collect()
+}
+
+/// The variables that a thread compares, or puts where it or its block may compare them later.
+pub(super) fn compared(interface: &Interface, region: &[Stmt]) -> FxHashSet<Var> {
+    let mut roots = Vec::new();
+    each_inst(region, |Inst { op, args, .. }| match op {
+        Op::Eq | Op::Ne | Op::Lt | Op::Le => roots.extend(args),
+        Op::Store(access)
+            if !matches!(interface.array(access.array).space, Space::Global { .. }) =>
+        {
+            roots.extend(&args[2..]);
+        }
+        _ => {}
+    });
+    behind(roots, &sources(region))
+}
+
+/// The variables that something uses, other than pure operations whose own results go unused.
+pub(super) fn used(region: &[Stmt]) -> FxHashSet<Var> {
+    let mut roots = Vec::new();
+    each_stmt(region, &mut |stmt| match stmt {
+        Stmt::Inst(inst) if inst.op.effect() == Effect::Pure => {}
+        _ => stmt.each_operand(|value| roots.push(value)),
+    });
+    behind(roots, &sources(region))
+}
+
+/// The variables that `values` are, or are made from.
+fn behind(mut values: Vec<Value>, sources: &FxHashMap<Var, Values>) -> FxHashSet<Var> {
+    let mut found = FxHashSet::default();
+    while let Some(value) = values.pop() {
+        if let Some(var) = value.as_var().filter(|&var| found.insert(var)) {
+            values.extend(sources.get(&var).into_iter().flatten());
+        }
+    }
+    found
+}

@@ -1,0 +1,97 @@
+//! Prints the Rust that chooses a kernel's version, and that runs it on the CPU.
+//!
+//! The text is the items of a module in which `rt` is the runtime's `__private`.
+
+/// Appends a formatted line to a [`Text`].
+macro_rules! emit {
+    ($text:expr, $($format:tt)*) => { $text.line(&format!($($format)*)) };
+}
+
+mod body;
+mod conditions;
+mod influence;
+mod listing;
+mod operation;
+mod steps;
+mod version;
+
+pub(crate) use self::listing::listing;
+use crate::ir::{Cause, Const, Interface, Kernel, Site, Type, Value};
+
+const PARAMETERS: &str = "words: &[u64], geometry: &rt::Geometry";
+const OUTCOME: &str = "::core::option::Option<rt::RawFault>";
+
+/// The items `select`, `cpu` and `SITES`.
+pub(crate) fn print(kernel: &Kernel) -> String {
+    let interface = &kernel.interface;
+    let mut text = Text::default();
+
+    emit!(text, "pub fn select({PARAMETERS}) -> usize {{");
+    conditions::choose(&mut text, interface, &kernel.versions, |number| number.to_string());
+    text.line("}\n");
+
+    emit!(text, "pub unsafe fn cpu({PARAMETERS}) -> {OUTCOME} {{");
+    let call = |number| format!("unsafe {{ version{number}(words, geometry) }}");
+    conditions::choose(&mut text, interface, &kernel.cpu_versions, call);
+    text.line("}\n");
+
+    for (number, cpu_version) in kernel.cpu_versions.iter().enumerate() {
+        emit!(text, "unsafe fn version{number}({PARAMETERS}) -> {OUTCOME} {{");
+        version::print(&mut text, interface, cpu_version);
+        text.line("}\n");
+    }
+    version::tables(&mut text, interface, &kernel.unoptimised);
+    sites(&mut text, interface);
+    text.out
+}
+
+fn sites(text: &mut Text, interface: &Interface) {
+    text.line("pub const SITES: &[rt::Site] = &[");
+    for Site { file, line, calls, cause } in &interface.sites {
+        let cause = match cause {
+            Cause::Index { array, arguments, axis, unsigned } => {
+                let names = format!("array: {array:?}, arguments: &{arguments:?}");
+                format!("Index {{ {names}, axis: {axis}, unsigned: {unsigned} }}")
+            }
+            Cause::Raise { exception, message } => {
+                format!("Raise {{ exception: {exception:?}, message: {message:?} }}")
+            }
+        };
+        let place = format!("file: {file:?}, line: {line}, calls: &{calls:?}");
+        emit!(text, "rt::Site {{ {place}, cause: rt::Cause::{cause} }},");
+    }
+    text.line("];");
+}
+
+/// Lines that are indented by the brackets at their ends.
+#[derive(Default)]
+struct Text {
+    out: String,
+    depth: usize,
+}
+
+impl Text {
+    fn line(&mut self, line: &str) {
+        self.depth -= usize::from(line.starts_with(['}', ']']));
+        self.out.extend(std::iter::repeat_n("    ", self.depth).chain([line, "\n"]));
+        self.depth += usize::from(line.ends_with(['{', '[']));
+    }
+}
+
+fn operand(value: Value) -> String {
+    match value {
+        Value::Var(var) => format!("v{}", var.id),
+        Value::Const(constant) => literal(constant),
+    }
+}
+
+fn literal(constant: Const) -> String {
+    let ty = constant.ty.name();
+    if constant.ty == Type::Bool {
+        constant.to_string()
+    } else if constant.ty.is_float() && !constant.float().is_finite() {
+        format!("{ty}::from_bits({:#x})", constant.bits)
+    } else {
+        format!("{constant}{ty}")
+    }
+}

@@ -1,0 +1,149 @@
+//! Prints what surrounds a version's body: its arguments, its arrays and the call that runs it.
+
+use std::collections::BTreeSet;
+
+use super::body::Printer;
+use super::{Text, conditions};
+use crate::ir::*;
+
+/// A thread's local arrays are on the stack up to this many bytes, and on the heap after that.
+const STACK_BYTES: u32 = 16 << 10;
+/// A guess at the iterations of a loop whose bounds aren't constant.
+const UNKNOWN_ITERATIONS: u64 = 256;
+
+/// Prints the statements of a function that runs all blocks.
+pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
+    let statements = &version.body.statements;
+    let arrays = used_arrays(statements);
+    uniforms(text, interface, statements, &arrays);
+
+    let local_bytes: u32 = arrays.iter().map(|&id| local_bytes(interface.array(id))).sum();
+    let (shared_bytes, work) = (interface.static_shared_bytes(), work(statements));
+    let needs = format!("shared_bytes: {shared_bytes}, local_bytes: {local_bytes}, work: {work}");
+    emit!(text, "let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs {{ {needs} }});");
+
+    let waits = waits(interface, statements);
+    if waits {
+        let cooperative = any_inst(statements, |inst| inst.op == Op::GridBarrier);
+        let run = if cooperative { "run_cooperative" } else { "run_tasks" };
+        let task = "rt::cpu::task(#[inline(always)] async move { unsafe {";
+        emit!(text, "grid.{run}(&move |thread, seat| {task}");
+    } else {
+        text.line("grid.run(#[inline(always)] move |thread| unsafe {");
+    }
+    thread_arrays(text, interface, &arrays);
+    for id in version.owned.iter().filter(|id| arrays.contains(id)) {
+        emit!(text, "let array{0} = array{0}.exclusive();", id.0);
+    }
+    text.line("let mut sound = true;");
+    text.line("let (mut iterations, mut counted) = (0u32, 0u32);");
+    Printer { text, interface, waits, targets: Vec::new(), places: 0, idle: None }
+        .region(statements);
+    text.line(if waits { "}}))" } else { "})" });
+}
+
+/// Prints the constant tables that the kernel reads.
+pub(super) fn tables(text: &mut Text, interface: &Interface, unoptimised: &Body) {
+    for id in used_arrays(&unoptimised.statements) {
+        if let Space::Table(bytes) = &interface.array(id).space {
+            let (ty, data) = (format!("rt::cpu::Table<{}>", bytes.len()), bytes.escape_ascii());
+            emit!(text, "static TABLE{}: {ty} = rt::cpu::Table(*b\"{data}\");\n", id.0);
+        }
+    }
+}
+
+/// Reads, once for the launch, what is the same for all threads.
+fn uniforms(text: &mut Text, interface: &Interface, region: &[Stmt], arrays: &BTreeSet<ArrayId>) {
+    let mut words = BTreeSet::new();
+    each_inst(region, |inst| {
+        if let Op::Param(word) = inst.op {
+            words.insert(word);
+        }
+    });
+    for word in words {
+        emit!(text, "let word{word} = {};", conditions::word(interface, word));
+    }
+    text.line("let shape = *geometry;");
+    for &id in arrays {
+        let array = match interface.array(id).space {
+            Space::Global { word, writable, .. } => {
+                let kind = if writable { "Writable" } else { "ReadOnly" };
+                format!("{kind}::new({})", conditions::word(interface, word))
+            }
+            Space::Table(_) => format!("ReadOnly::table(&TABLE{}.0)", id.0),
+            Space::Shared { .. } | Space::DynamicShared | Space::Local { .. } => continue,
+        };
+        emit!(text, "let array{} = rt::cpu::{array};", id.0);
+    }
+}
+
+/// Finds the shared arrays, and makes the local ones.
+fn thread_arrays(text: &mut Text, interface: &Interface, used: &BTreeSet<ArrayId>) {
+    let (mut shared, mut stack) = (0, 0);
+    for &id in used {
+        let number = id.0;
+        let array = match interface.array(id).space {
+            Space::Shared { bytes } => {
+                let start = shared;
+                shared += bytes.next_multiple_of(16);
+                format!("thread.shared.skip({start})")
+            }
+            Space::DynamicShared => {
+                format!("thread.shared.skip({})", interface.static_shared_bytes())
+            }
+            Space::Local { bytes } if stack + bytes <= STACK_BYTES => {
+                stack += bytes;
+                emit!(text, "let mut local{number} = [0u128; {}];", bytes.div_ceil(16));
+                format!("rt::cpu::Exclusive::new(&raw mut local{number} as *mut u8)")
+            }
+            Space::Local { bytes } => {
+                emit!(text, "let local{number} = rt::cpu::Bytes::zeroed({bytes});");
+                format!("local{number}.array()")
+            }
+            Space::Global { .. } | Space::Table(_) => continue,
+        };
+        emit!(text, "let array{number} = {array};");
+    }
+}
+
+pub(super) fn used_arrays(region: &[Stmt]) -> BTreeSet<ArrayId> {
+    let mut arrays = BTreeSet::new();
+    each_inst(region, |inst| arrays.extend(inst.op.array()));
+    arrays
+}
+
+fn local_bytes(array: &Array) -> u32 {
+    if let Space::Local { bytes } = array.space { bytes } else { 0 }
+}
+
+/// Whether a thread may have to wait for another: at a barrier or warp operation, or in a loop that
+/// goes on until it reads what another has unoptimised.
+fn waits(interface: &Interface, region: &[Stmt]) -> bool {
+    let listens = |inst: &Inst| {
+        let space = inst.op.access().map(|access| &interface.array(access.array).space);
+        let common = matches!(
+            space,
+            Some(
+                Space::Global { writable: true, .. } | Space::Shared { .. } | Space::DynamicShared
+            )
+        );
+        common && !inst.results.is_empty()
+    };
+    let mut found = any_inst(region, |inst| inst.op.is_collective());
+    each_stmt(region, &mut |stmt| {
+        found = found
+            || matches!(stmt, Stmt::Loop(repeat) if !repeat.finite && any_inst(&repeat.body, listens));
+    });
+    found
+}
+
+/// A guess at how many operations a thread runs.
+fn work(region: &[Stmt]) -> u64 {
+    let one = |stmt: &Stmt| {
+        let inside = stmt.regions().map(|inner| work(inner)).fold(1, u64::saturating_add);
+        let Stmt::Loop(repeat) = stmt else { return inside };
+        let iterations = repeat.counter.and_then(|counter| counter.constant_trip_count());
+        inside.saturating_mul(iterations.map_or(UNKNOWN_ITERATIONS, |iterations| iterations as u64))
+    };
+    region.iter().map(one).fold(0, u64::saturating_add)
+}

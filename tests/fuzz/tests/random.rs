@@ -1,0 +1,37 @@
+//! A fixed sample of the random kernels.
+
+use chalco_fuzz::{campaign, generate};
+
+use crate::TARGET;
+
+const SEEDS: u64 = 200;
+
+#[test]
+fn random_kernels_agree_before_and_after_the_passes() {
+    let (tally, failures) = campaign(0..SEEDS, TARGET);
+    if let Some((seed, failure)) = failures.first() {
+        panic!("{} kernels failed. Seed {seed}: {failure}\n{}", failures.len(), generate(*seed));
+    }
+
+    let versions =
+        ["merged", "aligned", "proved", "compact", "general", "CPU's proved", "CPU's general"];
+    let passes = [
+        "scalar replacement",
+        "range analysis",
+        "narrowing",
+        "computing trip counts",
+        "loop-invariant code motion",
+        "coarsening",
+        "vectorising",
+        "unrolling",
+        "sharing reciprocals",
+    ];
+    let versions = versions.map(|name| format!("runs of the {name} version"));
+    let passes = passes.map(|name| format!("kernels changed by {name}"));
+    let launches = ["that write", "that fault", "so large that only some blocks ran"];
+    for what in
+        versions.iter().chain(&passes).chain(&launches.map(|kind| format!("launches {kind}")))
+    {
+        assert!(tally.count(what) >= 5, "the sample has too few {what}:\n{tally}");
+    }
+}
