@@ -1,0 +1,1 @@
+"""Random Python projects, whose constants chalco must evaluate as CPython does, or refuse."""
