@@ -5,6 +5,7 @@ import io
 import os
 import pickle
 import resource
+import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from .generate import LIBRARIES
 
 Result = TypeVar("Result")
 CPU_SECONDS = 2
+WALL_SECONDS = 10
 MEMORY_BYTES = 2 << 30
 
 
@@ -48,6 +50,8 @@ def in_fork(folder: Path, work: Callable[[], Result]) -> Result | None:
 def isolate(folder: Path) -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    # A thread that imports a module while its parent does may wait for ever.
+    signal.alarm(WALL_SECONDS)
     os.chdir(folder)
     os.environ["SET"] = "1"
     os.environ.pop("UNSET", None)

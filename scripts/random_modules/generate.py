@@ -41,6 +41,7 @@ THEMES = [
     ["$new_object", "$change"],
     ["$new_object", "$change", "$change"],
     ["$context"],
+    ["$new_object", "$unfollowed"],
     ["$define_function", "$define_wrapper", "$A = $function($n)", "$A = $function($k)"],
     ["$define_helper", "$define_helper", "$assignment"],
     ["$define_class", "$define_class", "$A = $new_instance", "$change", "$A = $of_instance"],

@@ -12,12 +12,14 @@ RULES["change_list"] = lines("""
     heapq.heappush($o, 0)  | heapq.heapify($o)  | bisect.insort($o, 0)  | random.Random(1).shuffle($o)
     list(map($o.append, $tuple))  | functools.reduce(operator.iadd, [[$k]], $o)  | toolbox.change($o)
     for $o[0] in range($k): pass  | $A = $o.insert; $A(0, $n)  | $o.__init__([$k])  | *$o[:], $A = $k, $k, $k
+    $o.extend($o[-1] + x for x in (1, 2))  | $o += (x for x in (1, 1) if x not in $o)  | list(iter($o.pop, $o[0]))
 """)
 RULES["change_dict"] = lines("""
     $o[$key] = $n  | $o["a"] = $k  | $o["a"] += $n  | $o[$key] = $object  | $o.update(a=$n)  | $o.update($dict)
     $o |= {"a": $n}  | $o.setdefault($key, $n)  | $o.pop($key)  | $o.popitem()  | del $o[$key]  | $o.clear()
     dict.update($o, a=$n)  | operator.setitem($o, "a", $n)  | $o["c"]  | collections.ChainMap($o)["a"] = $n
     exec("a = $k", $o)  | exec("a = $k", {}, $o)  | toolbox.change($o)  | $o.move_to_end("a")
+    $o.update((x, len($o)) for x in "cb")
 """)
 RULES["change_table"] = lines("""
     $o[$index] = $n  | $o[0] = $k  | $o[$slice] = $n  | $o[...] = $n  | $o[$index] += $n  | $o[$slice] *= 2
@@ -62,13 +64,22 @@ RULES["change_module"] = lines("""
 RULES["change_function"] = lines("""
     $o($n)  | $o($k)  | $o.a = $n  | $o.__defaults__ = ($n,)  | $o.__code__ = (lambda x: x + $k).__code__
     $o.__closure__[0].cell_contents = $n  | $o.__globals__["N"] = $n  | $o.cache_clear()  | toolbox.change($o)
-    $o.register(int, $function)
+    $o.register(int, $function)  | $o.__wrapped__($n)  | $o.keywords["y"] = $n
 """)
 RULES["change_iterator"] = lines("next($o)  | list($o)  | $n in $o  | for $A in $o: break  | $A, *$B = $o")
 RULES["change_tuple"] = lines("$o += ($n,)  | toolbox.change($o)  | $o[0] += [$n]")
 RULES["change_enum"] = lines("$o.a = $n")
 RULES["change_member"] = lines("$o.a = $n  | $o._value_ = $k  | $o |= $member")
 
+# Functions of one argument, which they hand to the instance or the function `$o`.
+RULES["operate"] = lines("""
+    (lambda p: $o + p)  | (lambda p: $o[p])  | (lambda p: $o == p)  | (lambda p: p in [$o])  | (lambda p: $o.get(p))
+    $o.write  | (lambda p: sum([p], $o))  | (lambda p: operator.add($o, p))
+""")
+RULES["hand_over"] = lines("""
+    functools.partial($o)  | toolbox.same($o)  | functools.wraps($o)(lambda p: p).__wrapped__  | $o.__call__
+    types.SimpleNamespace(copy=$o).copy  | (lambda p: max([p, p], key=$o))  | (lambda p: toolbox.Box(p).visit($o))
+""")
 RULES["alias"] = blocks("""
     $A = $o
     $use{$A}
@@ -169,6 +180,29 @@ RULES["alias"] = blocks("""
         def __post_init__(self):
             $use{self.held}
     $A($o)
+
+    class $A:
+        def __add__(self, $B):
+            $use{$B}
+        __getitem__ = __eq__ = __radd__ = get = write = __add__
+    $operate{$A()}($o)
+
+    class $A(typing.NamedTuple):
+        held: list
+        def method(self):
+            $use{self.held[0]}
+    $A([$o]).method()
+
+    def $A($B):
+        $use{$B}
+    $hand_over{$A}($o)
+
+    def $A($B):
+        $use{$B}
+    [$o].sort(key=$A)
+
+    class $A$bases:
+        a = $o
 
     def $A(): pass
     $A.held = $o

@@ -54,6 +54,9 @@ RULES["define_function"] = blocks("""
         z.append(x)
         return y + len(z) + z[0]
 
+    def $function_name(x=$k, /, **named):
+        return x + len(named)
+
     def $A(y):
         $decorators
         def $B(x):

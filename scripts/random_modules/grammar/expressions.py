@@ -103,6 +103,7 @@ RULES["new_iterator"] = lines("""
     iter([$k, $k, $k])  | iter($items)  | reversed($sequence)  | map($function, $items)  | filter($function, $items)
     ($x for x in $items)  | (a + b for a, b in zip($items, $items))  | (a * b for a, b in enumerate($items))
     itertools.chain($items, $items)  | itertools.accumulate($items)  | $dict.values()  | $dict.keys()
+    (f(0) for f in (lambda x: x + $A for $A in $items))
 """)
 RULES["new_function"] = lines("""
     (lambda x: x + $k)  | (lambda x: $x)  | (lambda x, y=$n: x + y)  | functools.partial(operator.add, $n)
@@ -138,11 +139,17 @@ RULES["route"] = lines("""
     sorted([$o])[0]  | sum([[$o]], [])[0]  | types.SimpleNamespace(a=$o).a  | typing.cast(object, $o)
     toolbox.same($o)  | toolbox.keep($o)  | operator.itemgetter(0)([$o])  | random.choice([$o])
     collections.deque([$o])[0]  | functools.partial(print, $o).args[0]  | [$k, $o][int(os.environ["SET"])]
+    collections.OrderedDict(a=$o)["a"]  | next(itertools.zip_longest([], [0], fillvalue=$o))[0]  | sum([], $o)
+    next(iter([]), $o)  | np.array([{"a": $o}])[0]["a"]  | collections.namedtuple("V", "shape")($o).shape
+    ([$o] * 2)[1]  | ({"a": $o} | {})["a"]  | {}.setdefault(0, $o)  | next(p for p in [$o])  | slice($o).stop
+    toolbox.Box($o).get()  | functools.reduce(lambda a, b: b, [0, $o])
 """)
 RULES["route_to_table"] = lines("""
     $o[:]  | $o[::-1]  | $o[...]  | $o.T  | $o.view()  | $o.reshape(-1)  | $o.ravel()  | $o.real  | np.asarray($o)
     np.atleast_1d($o)  | np.ascontiguousarray($o)  | np.squeeze($o)  | np.split($o, 1)[0]
-    $o.astype($o.dtype, copy=False)
+    $o.astype($o.dtype, copy=False)  | $o.reshape(2, -1)[0]  | $o[None][0]  | $o[..., None][0]  | $o.conj()
+    np.atleast_2d($o)[0]  | next(iter($o.reshape(1, -1)))  | np.array($o, **toolbox.same({"copy": False}))
+    np.histogram([1], bins=$o)[1]  | np.diff($o, 0)  | $o[1:].base  | np.lib.stride_tricks.as_strided($o)
 """)
 RULES["namespace"] = lines("""
     globals()  | globals()  | locals()  | vars()  | vars(sys.modules[__name__])  | (lambda: 0).__globals__

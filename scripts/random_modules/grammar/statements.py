@@ -20,7 +20,7 @@ RULES["reflection"] = lines("""
     $namespace.setdefault("$constant", $n)  | $namespace.pop("$constant")  | toolbox.change($namespace.get("T"))
     $namespace["NM"[int(os.environ["SET"])]] = $n  | exec("$constant = $k")  | eval("($constant := $k)")
     exec($quoted)  | exec($quoted, globals())  | del $constant  | [$constant := x for x in $items]
-    math.tau = $n  | np.e = $n  | setattr(math, "tau", $n)  | builtins.pow = max  | builtins.SIZE = $k
+    math.tau = $n  | np.e = $n  | setattr($route{math}, "tau", $n)  | builtins.pow = max  | builtins.SIZE = $k
     round = $function  | divmod = lambda a, b: (a, b)  | from math import tau as $constant  | from math import *
     from numpy import *  | from toolbox import *  | from toolbox import N  | __all__ = ["$constant", "T"]
     __all__ += ["$constant"]  | def __getattr__(name): return {"SIZE": $k, "a": $k}.get(name) or object().absent
@@ -80,6 +80,9 @@ RULES["context"] = blocks("""
         $raise
         $body
 
+    with contextlib.suppress(Exception), contextlib.nullcontext($n) as $constant:
+        $body
+
     with np.errstate(all="ignore"):
         $body
 
@@ -103,6 +106,9 @@ RULES["context"] = blocks("""
         $scope
         return x
     $call{$A}
+
+    for $A in range(int(os.environ["SET"])):
+        $body
 
     def $A(x):
         if $c:
@@ -145,6 +151,17 @@ RULES["context"] = blocks("""
         $raise
         $body
 """)
+# A change in code that chalco can't run, and has to analyse.
+RULES["unfollowed"] = blocks("""
+    for $A in range(int(os.environ["SET"])):
+        $change
+
+    def $A(x):
+        $change
+    toolbox.change($A)
+
+    $change
+""")
 RULES["jump"] = ["break", "continue"]
 RULES["exception"] = lines("Exception  | Exception  | ImportError  | (ValueError, LookupError)  | ArithmeticError")
 RULES["raise"] = lines("""
@@ -160,6 +177,7 @@ RULES["call"] = lines("""
     np.vectorize($o)(1)  | np.fromfunction($o, (1,))  | collections.defaultdict(lambda: $o(1))[0]
     toolbox.change($o)  | toolbox.keep($o); toolbox.change_kept()  | assert $o(1)  | $A: $o(1) = 1  | f"{$o(1)}"
     def $A(x=$o(1)): return x  | def $A(x: $o(1)): return x  | $list[$o(0)]  | next(iter(lambda: $o(1), 0))
+    1 in map($o, (1, 2))  | sum(map($o, (1, 2)))  | functools.reduce(lambda a, b: $o(a), ($o(x) for x in (1, 2, 3)))
     $A = threading.Thread(target=$o, args=(1,)); $A.start(); $A.join()  | weakref.finalize(lambda: 0, $o, 1)
 """) + blocks("""
     @$o

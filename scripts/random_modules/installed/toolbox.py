@@ -68,6 +68,17 @@ def patched(owner: Any, name: str, value: Any) -> Iterator[None]:
     setattr(owner, name, old)
 
 
+class Box:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def get(self) -> Any:
+        return self.value
+
+    def visit(self, function: Function) -> None:
+        function(self.value)
+
+
 class Rounded:
     def __init__(self, function: Function) -> None:
         self.function = function
