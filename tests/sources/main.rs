@@ -68,6 +68,7 @@ fn mistakes_are_explained() {
     for topic in [
         "annotations",
         "calls",
+        "enums",
         "intrinsics",
         "lookalikes",
         "names",

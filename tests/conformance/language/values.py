@@ -1,11 +1,43 @@
 """Values that are easily taken for others."""
 
+import enum
 import math
 
 import numpy as np
 from numba import cuda, float32, int8, int32, uint8, uint64
 
 SIZES = [4, 6]
+
+
+class Phase(enum.Enum):
+    SOLID = 0
+    LIQUID = 1
+
+
+class Axis(enum.IntEnum):
+    X = 0
+    Y = 1
+
+
+class Level(enum.IntEnum):
+    LOW = 0
+
+
+class Side(enum.Flag):
+    LEFT = 1
+    RIGHT = 2
+
+
+class Bit(enum.IntFlag):
+    FIRST = 1
+    SECOND = 2
+
+
+class Method(str, enum.Enum):
+    FAST = "fast"
+
+
+DENSITIES = {Phase.SOLID: 9, Phase.LIQUID: 10}
 
 
 def numpy_functions(n, out):
@@ -33,3 +65,13 @@ def rebound(a, b, n):
     a = a[1:]
     a, b = b, a
     b[0] = n
+
+
+def members(given, n, out):
+    """`given` stands for `Phase.LIQUID`, and `n` is 0."""
+    phase = Phase.SOLID if n == 0 else Phase.LIQUID
+    out[:5] = bool(phase), phase is Phase.SOLID, phase in (Phase.LIQUID,), given == Phase.LIQUID, phase.value
+    axis = Axis.X if n == 0 else Axis.Y
+    out[5:9] = axis is Level.LOW, axis == Level.LOW, axis is Axis.X, SIZES[axis + 1]
+    out[9:13] = bool(Side.LEFT & Side.RIGHT), (Side.LEFT | Side.RIGHT).value, ~Bit.FIRST.value, n | Bit.SECOND
+    out[13:] = DENSITIES[Phase.LIQUID], phase in DENSITIES, Method.FAST == "fast"

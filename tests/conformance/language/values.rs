@@ -1,4 +1,4 @@
-//! NumPy's functions, lists and vectors have their own meanings, not those of their look-alikes.
+//! NumPy's functions, lists, vectors and enums have their own meanings, not those of their look-alikes.
 
 use chalco::prelude::*;
 
@@ -8,6 +8,8 @@ use crate::harness::on_each_device;
 fn numpy_functions(n: i64, out: &mut [f64]);
 #[gpu_kernel(file = "conformance/language/values.py", promotion = "numba")]
 fn sequences(n: i64, out: &mut [f64]);
+#[gpu_kernel(file = "conformance/language/values.py")]
+fn members(given: i32, n: i64, out: &mut [i64]);
 #[gpu_kernel(file = "conformance/language/values.py")]
 fn rebound(a: &mut [i64], b: &mut [i64], n: i64);
 
@@ -31,6 +33,16 @@ fn lists_vectors_and_arrays_keep_their_meanings() {
         let mut out = device.zeros(10)?;
         sequences(device.grid(1, 1), 7, &mut out)?;
         assert_eq!(out.to_vec()?, [3.0, 2.0, 1.0, 1.0, 1.0, 7.0, 0.25, 1.0, 2.0, 1.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn members_of_enums_have_pythons_meaning() {
+    on_each_device(|device| {
+        let mut out = device.zeros(16)?;
+        members(device.grid(1, 1), 1, 0, &mut out)?;
+        assert_eq!(out.to_vec()?, [1, 1, 0, 1, 0, 0, 1, 1, 6, 0, 3, -2, 2, 10, 1, 1]);
         Ok(())
     });
 }

@@ -1,6 +1,7 @@
 //! Python's unary and binary operators.
 
-use super::promotion::Kind;
+use super::enums::{USE_VALUE, is_bitwise};
+use super::promotion::{Kind, Origin};
 use super::value::{Form, Num, Val};
 use super::{Lowerer, Result};
 use crate::front::syntax::ast::{BinOp, UnaryOp};
@@ -15,6 +16,12 @@ impl Lowerer {
         }
         let num =
             if op == UnaryOp::Invert { self.integer(operand)? } else { self.number(operand)? };
+        if op == UnaryOp::Invert && num.kind.origin == Origin::MaybeFlag {
+            let error = self.error("`~` on a flag depends on the version of Python");
+            return Err(error
+                .help("to invert all of its bits, write `~` before its `.value`")
+                .into());
+        }
         let keeps_type = op == UnaryOp::Invert && num.dtype() == Dtype::Bool;
         let kind =
             if keeps_type { num.kind } else { self.promotion().arithmetic(num.kind, num.kind) };
@@ -43,6 +50,9 @@ impl Lowerer {
         {
             return Ok(Val::Compound(form, first.iter().chain(second).cloned().collect()));
         }
+        if let Some(flags) = self.combine_flags(op, left, right) {
+            return flags;
+        }
         self.refuse_unknown(&[left, right])?;
         let error = self.error(format!("`{}` can't be used on {left} and {right}", op.symbol()));
         Err(match (left, right) {
@@ -53,6 +63,7 @@ impl Lowerer {
             (Val::Compound(Form::Vector(_), _), _) | (_, Val::Compound(Form::Vector(_), _)) => {
                 error.help("a vector has no operators: work on its fields, such as `.x`")
             }
+            _ if left.as_member().or(right.as_member()).is_some() => error.help(USE_VALUE),
             _ if op == BinOp::Xor => error.help("a power is written `**`"),
             _ => error,
         }
@@ -65,7 +76,11 @@ impl Lowerer {
             return self.power(a, b).map(Some);
         }
         if a.dtype().is_integral() && b.dtype().is_integral() && op != BinOp::Div {
-            return Ok(self.integer_arithmetic(op, a, b).map(Num::of));
+            let is_flag =
+                is_bitwise(op) && [a, b].iter().any(|it| it.kind.origin == Origin::MaybeFlag);
+            let origin = if is_flag { Origin::MaybeFlag } else { Origin::Computed };
+            let result = self.integer_arithmetic(op, a, b).map(Num::of);
+            return Ok(result.map(|num| Num { kind: Kind { origin, ..num.kind }, ..num }));
         }
         let kind = self.common_kind(a.kind, b.kind).inexact();
         let (a, b) = (self.convert(a, kind), self.convert(b, kind));

@@ -23,8 +23,9 @@ impl Lowerer {
             (Val::Num(num), "dtype") => {
                 Some(Val::object(Object::Type(Element::Number(num.dtype()))))
             }
-            // An enum's member is its number.
-            (Val::Num(num), "value") if num.dtype().is_integral() => Some(owner.clone()),
+            // An argument may stand for a member of an enum.
+            (Val::Num(num), "value") if num.dtype().is_integral() => Some(num.plain().into()),
+            (Val::Compound(Form::Member(_), value), "value") => Some(value[0].clone()),
             (Val::Array(view), _) => self.array_attribute(view, name)?,
             (Val::Compound(form, items), _) => {
                 form.fields().iter().position(|field| field == name).map(|at| items[at].clone())

@@ -1,7 +1,7 @@
 //! Comparisons, identity and membership.
 
 use super::value::{Num, Static, Val};
-use super::{Lowerer, Result};
+use super::{Lowerer, Result, Stop};
 use crate::front::host::Object;
 use crate::front::syntax::ast::CmpOp;
 use crate::ir::{Op, Type, Value};
@@ -34,6 +34,10 @@ impl Lowerer {
             _ if a.may_be_none() || b.may_be_none() => {
                 let equal = self.same_optional(a, b, |this, x, y| this.equality(Op::Eq, x, y))?;
                 Ok(if op == Op::Eq { equal } else { self.build.unary(Op::Not, equal) })
+            }
+            _ if a.as_member().or(b.as_member()).is_some() => {
+                let (x, y) = self.member_values(a, b)?;
+                self.equality(op, x, y)
             }
             (Val::Num(_), text) | (text, Val::Num(_)) if text.as_str().is_some() => {
                 Ok(known(false))
@@ -142,15 +146,21 @@ impl Lowerer {
             (Val::Static(_), Val::Static(_)) => self.equality(Op::Eq, a, b),
             _ if a.may_be_none() || b.may_be_none() => self.same_optional(a, b, Self::identical),
             _ if is_bool(a) != is_bool(b) => Ok(Value::FALSE),
-            // An enum's member is its number.
-            (Val::Num(x), Val::Num(y)) if x.dtype() == y.dtype() && x.dtype().is_integral() => {
+            (Val::Num(x), Val::Num(y)) if x.dtype().is_integral() && y.dtype().is_integral() => {
+                self.identical_integers(*x, *y)
+            }
+            _ if a.as_member().or(b.as_member()).is_some()
+                && a.as_str().or(b.as_str()).is_none() =>
+            {
                 self.equality(Op::Eq, a, b)
             }
-            _ => {
-                let error = self.error(format!("`is` can't be used on {a} and {b}"));
-                Err(error.help("compare values with `==`").into())
-            }
+            _ => Err(self.no_identity(a, b)),
         }
+    }
+
+    pub(super) fn no_identity(&self, a: &Val, b: &Val) -> Stop {
+        let error = self.error(format!("`is` can't be used on {a} and {b}"));
+        error.help("compare values with `==`").into()
     }
 
     fn contains(&mut self, container: &Val, wanted: &Val) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::enums::USE_VALUE;
 use super::promotion::Kind;
 use super::value::{Form, Num, Static, Val};
 use super::{Lowerer, Result};
@@ -143,6 +144,7 @@ impl Lowerer {
                 self.build.binary(Op::Or, real, imag)
             }
             _ if let Some((_, items)) = val.as_sequence() => Value::bool(!items.is_empty()),
+            Val::Compound(Form::Member(class), value) => self.member_truth(*class, &value[0])?,
             Val::Compound(Form::Optional, parts) => {
                 let holds = self.truth(&parts[1])?;
                 self.build.binary(Op::And, val.presence().0, holds)
@@ -166,6 +168,10 @@ impl Lowerer {
                 Err(error.help("index it to get one element").into())
             }
             Val::Static(Static(Object::External(path))) => Err(self.unknown_external(path).into()),
+            Val::Compound(Form::Member(_), _) => Err(self
+                .error(format!("expected a number, but this is {val}"))
+                .help(USE_VALUE)
+                .into()),
             _ if val.is_none() => {
                 let error = self.error("expected a number, but this is `None`");
                 Err(error.help("if it is a helper's result, the helper needs a `return`").into())
@@ -219,7 +225,7 @@ impl Lowerer {
             Object::NamedTuple(names, items) => self.import_items(Form::Named(names), &items)?,
             Object::Table(table) => self.import_table(&table)?,
             Object::External(path) => self.external(path),
-            Object::Member(member) => self.import_object(member.value.clone())?,
+            Object::Member(member) => self.import_member(&member)?,
             Object::Opaque(_) if let Some(element) = self.host.element(&object) => {
                 Val::object(Object::Type(element))
             }

@@ -28,7 +28,7 @@ impl Lowerer {
                 self.index_tuple(form, items, index, written)
             }
             Val::Static(Static(dict @ Object::Dict(_))) => {
-                let Some(key) = index.to_object() else {
+                let Some(key) = index.to_object().or_else(|| self.member_key(dict, index)) else {
                     let error = self.error("a dict's key must be a constant");
                     return Err(error
                         .help("to look up a run-time value, index a tuple or an `np.array`")

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::promotion::Kind;
 use super::value::{Dim, Num, Val, View};
 use super::{Lowerer, Result};
-use crate::front::host::{Object, Table};
+use crate::front::host::{Object, Scope, Table};
 use crate::ir::{Array, ArrayId, Op, Space, Type, Value};
 use crate::limits;
 use crate::request::{Dtype, Element};
@@ -86,8 +86,10 @@ impl Lowerer {
             return Ok(View::whole(array, element, vec![Dim { extent, stride }]));
         }
         let bytes = byte_size(shape, &element);
-        let (scope, types) =
-            (self.scope_number(), self.frame().arguments.iter().map(Val::to_string));
+        let (scope, types) = (
+            self.scope_number(&self.frame().scope.clone()),
+            self.frame().arguments.iter().map(Val::to_string),
+        );
         let identity =
             Identity::Shared(scope, types.collect(), self.build.span, element.clone(), bytes);
         if !self.allocations.contains_key(&identity) {
@@ -107,11 +109,10 @@ impl Lowerer {
         Ok(self.shaped(array, shape, element))
     }
 
-    fn scope_number(&mut self) -> usize {
-        let scope = self.frame().scope.clone();
-        self.sharing_scopes.iter().position(|known| known.same(&scope)).unwrap_or_else(|| {
-            self.sharing_scopes.push(scope);
-            self.sharing_scopes.len() - 1
+    pub(super) fn scope_number(&mut self, scope: &Scope) -> usize {
+        self.numbered_scopes.iter().position(|known| known.same(scope)).unwrap_or_else(|| {
+            self.numbered_scopes.push(scope.clone());
+            self.numbered_scopes.len() - 1
         })
     }
 

@@ -13,6 +13,7 @@ mod builtins;
 mod call;
 mod compare;
 mod convert;
+mod enums;
 mod expr;
 mod flow;
 mod frame;
@@ -49,7 +50,7 @@ use self::value::Val;
 use super::host::{Dialect, Entry, Host, Scope, Table};
 use super::syntax::ast::Def;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{ArrayId, Body, Interface, Site};
+use crate::ir::{ArrayId, Body, Interface, Site, Value};
 use crate::request::{Options, Promotion, Request};
 use crate::source::Span;
 
@@ -73,8 +74,10 @@ struct Lowerer {
     targets: Vec<Arrivals>,
     sites: FxHashMap<Site, u32>,
     allocations: FxHashMap<Identity, ArrayId>,
-    /// The scopes of the functions that have shared arrays.
-    sharing_scopes: Vec<Scope>,
+    /// The enums, and the scopes of the functions that have shared arrays.
+    numbered_scopes: Vec<Scope>,
+    /// The numbers that the kernel is passed.
+    scalar_arguments: Vec<Value>,
     /// Arrays that no variable has held yet.
     unnamed: Vec<ArrayId>,
     /// Caches by address. Each entry keeps its key alive.
@@ -152,7 +155,8 @@ impl Lowerer {
             targets: Vec::new(),
             sites: FxHashMap::default(),
             allocations: FxHashMap::default(),
-            sharing_scopes: Vec::new(),
+            numbered_scopes: Vec::new(),
+            scalar_arguments: Vec::new(),
             unnamed: Vec::new(),
             locals: FxHashMap::default(),
             tables: FxHashMap::default(),

@@ -64,6 +64,9 @@ fn type_name(val: &Val, promotion: Promotion) -> Option<String> {
         Val::Compound(Form::Vector(_), items) => {
             format!("{}x{}", type_name(&items[0], promotion)?, items.len())
         }
+        Val::Compound(Form::Member(_), value) => {
+            format!("Enum[{}]", type_name(&value[0], promotion)?)
+        }
         _ if val.is_none() => "None".into(),
         _ => {
             let items = val.as_tuple()?.iter().map(|item| type_name(item, promotion));

@@ -108,6 +108,7 @@ impl Lowerer {
                 let mut part = |suffix: &str| {
                     let stored =
                         self.word(format!("{name}{suffix}"), WordKind::Scalar(dtype.storage()));
+                    self.scalar_arguments.push(stored);
                     self.decode(stored, *dtype)
                 };
                 if dtype.is_complex() {

@@ -20,6 +20,21 @@ pub(super) enum Origin {
     Computed,
     /// A literal or a module's constant, used in place, that a 16-bit float has the range for.
     Literal,
+    /// A member of the `IntEnum` with this number.
+    Member(u32),
+    /// A member of an `IntFlag`, or of an enum that depends on the path taken.
+    MaybeFlag,
+}
+
+impl Origin {
+    /// The origin of an integer that is one of two.
+    fn join(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Computed | Self::Literal, Self::Computed | Self::Literal) => Self::Computed,
+            _ if self == other => self,
+            _ => Self::MaybeFlag,
+        }
+    }
 }
 
 impl From<Dtype> for Kind {
@@ -81,6 +96,15 @@ impl Promotion {
     /// The type of a variable that holds either. Weak promotion has none for a `uint64` and an
     /// integer that may be negative.
     pub(super) fn join(self, a: Kind, b: Kind) -> Option<Kind> {
+        let kind = self.join_types(a, b)?;
+        Some(if kind.dtype.is_integral() {
+            Kind { origin: a.origin.join(b.origin), ..kind }
+        } else {
+            kind
+        })
+    }
+
+    fn join_types(self, a: Kind, b: Kind) -> Option<Kind> {
         if a.dtype == b.dtype {
             return Some(Kind { weak: a.weak && b.weak, ..a.dtype.into() });
         }

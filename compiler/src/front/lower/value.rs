@@ -5,6 +5,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
+use super::enums::Enum;
 use super::promotion::Kind;
 use crate::front::host::Object;
 use crate::front::syntax::ast::{Def, Name};
@@ -63,6 +64,8 @@ pub(super) enum Form {
     Subarray,
     /// A `float32x4` or one of its kin, which has nothing but its fields.
     Vector(Rc<[Name]>),
+    /// The value of a member of an enum whose members are not integers.
+    Member(Enum),
     /// Start, stop and step, and the type of the numbers that it yields.
     Range(Dtype),
     /// Start, stop and step, any of which may be `None`.
@@ -356,6 +359,7 @@ impl Display for Val {
                 Form::Record(_) => f.write_str("a record"),
                 Form::Subarray => write!(f, "an array of {}", items.len()),
                 Form::Vector(_) => write!(f, "{}x{}", items[0], items.len()),
+                Form::Member(_) => f.write_str("a member of an enum"),
                 Form::Range(_) => f.write_str("a range"),
                 Form::Slice => f.write_str("a slice"),
                 Form::Optional => write!(f, "{} or `None`", items[1]),

@@ -138,7 +138,8 @@ impl Lowerer {
 
     fn int(&mut self, call: &Call) -> Result<Val> {
         let num = self.real(&call.args[0])?;
-        Ok(if num.value.ty().is_integer() { num } else { self.convert(num, Dtype::I64) }.into())
+        Ok(if num.value.ty().is_integer() { num.plain() } else { self.convert(num, Dtype::I64) }
+            .into())
     }
 
     fn float(&mut self, call: &Call) -> Result<Val> {
