@@ -28,6 +28,12 @@ pub(super) fn refuse_decorators(sources: &Sources, helper: &Def) -> Result<(), D
 /// Rewords the errors that an annotation caused, and adds one for each that is only a comment.
 pub(super) fn explain(sources: &Sources, errors: &mut Vec<Diagnostic>) {
     for error in errors.iter_mut() {
+        // A helper under an annotation is unknown, and a note points at the decorator.
+        let mut noted = error.notes.iter().map(|note| note.0);
+        if let Some(decorator) = noted.find(|&span| is_annotation(sources.text(span))) {
+            *error = refusal(decorator);
+            continue;
+        }
         let Some(span) = error.span else { continue };
         let text = &sources.file(span.file).text;
         let before = &text[..text.floor_char_boundary(span.start as usize)];
