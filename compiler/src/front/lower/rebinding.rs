@@ -63,7 +63,7 @@ impl Lowerer {
                 Some(Val::Array(_)) => {
                     let mut held =
                         (0..frame.locals.names.len()).map(|slot| frame.env.get(slot).value());
-                    let holds = |val| matches!(val, Some(&Val::Array(ref view)) if view.roots.contains(&rebinding.array));
+                    let holds = |val: Option<&Val>| matches!(val, Some(Val::Array(view)) if view.roots.contains(&rebinding.array));
                     !is_param || held.any(holds)
                 }
                 // A helper's `row = row[0]` only reads what it is given.
