@@ -15,7 +15,7 @@ const MAX_GRID: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 
 /// Counts along x, y and z: a `usize`, or an array of one to three. Missing ones are 1.
 #[diagnostic::on_unimplemented(note = "use a `usize`, or an array of one to three")]
-pub trait Dims: sealed::Dims {}
+pub trait Dims: sealed::Dims + Send + Sync {}
 
 mod sealed {
     pub trait Dims {

@@ -23,7 +23,7 @@ pub trait Parts<T, const N: usize> {
     message = "`{Self}` is not a {N}-dimensional buffer or view of `{T}`",
     note = "host data needs `device.upload(..)`, and `reshape` changes the number of axes"
 )]
-pub trait Array<T: Element, const N: usize>: Parts<T, N> + Source<T, N> {
+pub trait Array<T: Element, const N: usize>: Parts<T, N> + Source<T, N> + Send + Sync {
     /// The device that holds it.
     fn device(&self) -> &Device {
         self.parts().0.device()

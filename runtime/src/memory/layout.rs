@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 /// A shape or an index with `N` axes: a `[usize; N]`, or a `usize` for one axis.
 #[diagnostic::on_unimplemented(note = "use a `[usize; N]`, or a `usize` for one axis")]
-pub trait Shape<const N: usize>: sealed::Shape<N> {}
+pub trait Shape<const N: usize>: sealed::Shape<N> + Send + Sync {}
 
 impl Shape<1> for usize {}
 impl<const N: usize> Shape<N> for [usize; N] {}

@@ -286,6 +286,24 @@ fn a_capture_takes_its_own_pooled_tasks_and_no_others() -> Result<()> {
 }
 
 #[test]
+fn generic_code_can_capture() -> Result<()> {
+    fn add_twice(
+        threads: impl chalco::Dims,
+        x: &impl Array<u32, 1>,
+        y: &mut impl ArrayMut<u32, 1>,
+    ) -> Result<()> {
+        let mut graph = x.device().capture(|| add(x.device().threads(threads), x, y))?;
+        (0..2).try_for_each(|_| graph.replay((x, &mut *y)))
+    }
+    for device in devices() {
+        let mut y = device.zeros(2)?;
+        add_twice(2, &device.upload(&[1, 2])?, &mut y)?;
+        assert_eq!(y.to_vec()?, [2, 4]);
+    }
+    Ok(())
+}
+
+#[test]
 fn an_error_or_a_panic_ends_the_capture() -> Result<()> {
     for device in devices() {
         let (x, mut y) = (device.upload(&[1, 2])?, device.zeros(2)?);
