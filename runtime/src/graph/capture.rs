@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::{panic, thread};
+use std::panic::{self, AssertUnwindSafe};
+use std::thread;
 
 use rayon::{ThreadBuilder, ThreadPoolBuilder, Yield};
 
@@ -113,23 +114,14 @@ fn no_thread(error: impl Display) -> Error {
 }
 
 fn record(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<(Vec<Step>, Vec<Use>)> {
-    /// Ends the capture after an error or a panic too, so that no thread-local is left with a buffer.
-    struct Ending;
-    impl Drop for Ending {
-        fn drop(&mut self) {
-            IS_ACTIVE.set(false);
-            drop(CAPTURE.take());
-        }
-    }
-
     let capture =
         Capture { device: device.clone(), steps: vec![], uses: vec![], seen: HashSet::new() };
     CAPTURE.set(Some(capture));
     IS_ACTIVE.set(true);
-    let _ending = Ending;
-    work()?;
-    // Tasks from `rayon::spawn` would otherwise run after the capture.
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    // However `work` has ended, its tasks from `rayon::spawn` would otherwise run after the capture.
     while rayon::yield_now() == Some(Yield::Executed) {}
+    IS_ACTIVE.set(false);
     let Capture { steps, uses, .. } = CAPTURE.take().expect("the thread is capturing");
-    Ok((steps, uses))
+    outcome.unwrap_or_else(|panic| panic::resume_unwind(panic)).map(|()| (steps, uses))
 }

@@ -304,6 +304,25 @@ fn generic_code_can_capture() -> Result<()> {
 }
 
 #[test]
+fn the_tasks_of_a_failed_capture_run_nothing() -> Result<()> {
+    let endings: [fn() -> Result<()>; 2] =
+        [|| Err(chalco::Error::invalid("on purpose")), || panic::resume_unwind(Box::new(()))];
+    for device in devices() {
+        for end in endings {
+            let (mut x, (sender, receiver)) = (device.upload(&[1])?, std::sync::mpsc::channel());
+            let work = || {
+                rayon::spawn(move || sender.send(x.fill(2).map(|()| x)).unwrap());
+                end()
+            };
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| device.capture(work)));
+            assert!(!matches!(outcome, Ok(Ok(_))));
+            assert_eq!(receiver.recv().unwrap()?.to_vec()?, [1]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn an_error_or_a_panic_ends_the_capture() -> Result<()> {
     for device in devices() {
         let (x, mut y) = (device.upload(&[1, 2])?, device.zeros(2)?);
