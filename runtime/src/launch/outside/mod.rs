@@ -71,7 +71,7 @@ impl<S: Signature> PtxKernel<S> {
     /// # Safety
     /// The kernel must access only the elements of the arrays that it is given, and write only
     /// those given by `&mut`. Nothing checks its indices, and a trap or a stray access ends the
-    /// process's use of the GPU.
+    /// process's use of the GPU. `threads` gives it whole blocks, so it must test its index.
     pub unsafe fn launch<M>(
         &self,
         launch: Launch<'_>,
