@@ -20,9 +20,11 @@ pub fn run(
     let request = kernel::one(one)?;
     let Outcome { kernel, errors, warnings, .. } = compile(&request);
     warnings.iter().for_each(|warning| remark(&diagnostic(Level::Warning, &warning.full)));
-    let Compiled { ptx, cuda, rust, ir, .. } = &kernel.ok_or(errors)?;
+    let compiled @ Compiled { cuda, rust, ir, .. } = &kernel.ok_or(errors)?;
     let text = match to {
-        Form::Ptx => &ptx[version.as_ref().map_or(Ok(0), |name| position(&request, name))?],
+        Form::Ptx => {
+            compiled.ptx()[version.as_ref().map_or(Ok(0), |name| position(&request, name))?]
+        }
         Form::Cuda => cuda,
         Form::Rust => rust,
         Form::Ir => ir,

@@ -6,7 +6,7 @@ from numba import cuda
 
 def update(cell, change):
     """Retries only when another thread got in between. After a fault the swap gives 0, twice."""
-    old = cell[()]
+    old = cuda.atomic.load(cell, ())
     while True:
         seen = cuda.atomic.cas(cell, (), old, change(old))
         if to_bits(seen) == to_bits(old):

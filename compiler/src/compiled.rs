@@ -3,6 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
+pub use chalco_contract::Target;
+
 /// The result of [`compile`](crate::compile).
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -33,16 +35,14 @@ pub struct Message {
 pub struct Compiled {
     /// The entry point's name in the PTX and the CUDA C++.
     pub entry: String,
-    /// One module for each version, fastest first. The last is right for every launch.
-    pub ptx: Vec<String>,
-    /// For each of those that needs sm_80, the same version for Turing.
-    pub turing_ptx: Vec<Option<String>>,
+    /// What a GPU can run, fastest first. The last is right for every launch.
+    pub versions: Vec<PrintedVersion>,
     /// CUDA C++ that takes the same arguments.
     pub cuda: String,
     /// Rust items: `select`, `cpu` and `SITES`, for the runtime's description of a kernel.
     pub rust: String,
-    /// One more item for that module: `LISTING`, which the sanitizer runs.
-    pub listing: String,
+    /// One more item for that module: `BYTECODE`, which the sanitizer runs.
+    pub bytecode: String,
     /// The text form of each version.
     pub ir: String,
     /// The bytes of statically sized shared arrays.
@@ -57,4 +57,49 @@ pub struct Compiled {
     pub axes: RangeInclusive<usize>,
     /// How many words follow the arguments, each with the surplus threads along an axis.
     pub surplus_words: usize,
+    /// How many words a launch has in all.
+    pub words: usize,
+    /// The words of each argument in order, with tuples taken apart. The runtime fills the rest.
+    pub arguments: Vec<Argument>,
+}
+
+/// The contents of a [`chalco_contract::Version`].
+#[derive(Debug)]
+pub struct PrintedVersion {
+    /// How many of the launch's blocks along x each real block does the work of.
+    pub coarsening: u32,
+    /// Its PTX modules, newest target first.
+    pub modules: Vec<(Target, String)>,
+}
+
+/// Where an argument goes among a launch's words.
+#[derive(Clone, Debug)]
+pub enum Argument {
+    /// In a [`chalco_contract::ArrayWords`].
+    Array {
+        /// The first of them.
+        word: usize,
+    },
+    /// The word of each of its numbers, and the way from the argument to that number.
+    Value(Vec<(usize, Vec<Part>)>),
+}
+
+/// A step from a value to a part of it.
+#[derive(Clone, Debug)]
+pub enum Part {
+    /// A record's field.
+    Field(String),
+    /// An item of a field that is an array.
+    Item(usize),
+    /// A complex number's real part.
+    Real,
+    /// A complex number's imaginary part.
+    Imag,
+}
+
+impl Compiled {
+    /// Each version's PTX for the newest GPUs.
+    pub fn ptx(&self) -> Vec<&str> {
+        self.versions.iter().map(|version| &*version.modules[0].1).collect()
+    }
 }

@@ -6,6 +6,7 @@ use crate::source::Span;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Diagnostic {
     pub message: String,
+    pub category: Category,
     /// `None` blames the Rust declaration.
     pub span: Option<Span>,
     /// Other places that explain it.
@@ -14,13 +15,39 @@ pub(crate) struct Diagnostic {
     pub help: Option<String>,
 }
 
+/// What other parts of the compiler may ask of a problem. None of them reads its message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Category {
+    /// The text is not Python.
+    Syntax,
+    /// The text is too long or too deep to be parsed, though Python may run it.
+    TooLarge,
+    /// A name has no value.
+    Undefined,
+    /// A kernel can't do this, whatever the types of its arguments.
+    Unsupported,
+    /// The kernel writes to an argument that is not `&mut`.
+    Immutable,
+    Other,
+}
+
 impl Diagnostic {
     pub fn at(span: Span, message: impl Into<String>) -> Self {
         Self { span: Some(span), ..Self::in_declaration(message) }
     }
 
     pub fn in_declaration(message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: None, notes: Vec::new(), help: None }
+        Self {
+            message: message.into(),
+            category: Category::Other,
+            span: None,
+            notes: Vec::new(),
+            help: None,
+        }
+    }
+
+    pub fn because(self, category: Category) -> Self {
+        Self { category, ..self }
     }
 
     pub fn note(mut self, span: Span, text: impl Into<String>) -> Self {

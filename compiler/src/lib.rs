@@ -25,10 +25,9 @@ mod target;
 pub use compiled::*;
 pub use request::*;
 
-use self::ir::{Kernel, Op, Space};
+use chalco_contract::{HEADER_WORDS, MAX_BLOCK_THREADS};
 
-/// The largest block that any GPU accepts.
-const MOST_THREADS: u32 = 1024;
+use self::ir::{Kernel, Op, Space};
 
 /// Compiles one instance of a kernel. It never panics: a fault of the compiler is an error too.
 pub fn compile(request: &Request) -> Outcome {
@@ -65,20 +64,22 @@ fn print(kernel: &Kernel) -> Compiled {
     let syncs_grid = |version: &ir::Version| {
         ir::any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier)
     };
-    let (ptx, turing_ptx) = versions.iter().map(|it| back::ptx::print(interface, it)).unzip();
     Compiled {
         entry: interface.entry(),
-        ptx,
-        turing_ptx,
+        versions: versions.iter().map(|version| back::ptx::print(interface, version)).collect(),
         cuda: back::cuda::print(kernel),
         rust: back::cpu::print(kernel),
-        listing: back::cpu::listing(kernel),
+        bytecode: back::bytecode::print(kernel),
         ir: versions.iter().map(|version| version.text(interface)).collect::<Vec<_>>().join("\n"),
         static_shared_bytes: interface.static_shared_bytes(),
-        max_threads: interface.max_threads.map_or(MOST_THREADS, |most| most.min(MOST_THREADS)),
+        max_threads: interface
+            .max_threads
+            .map_or(MAX_BLOCK_THREADS, |most| most.min(MAX_BLOCK_THREADS)),
         cooperative: versions.iter().chain(&kernel.cpu_versions).any(syncs_grid),
         has_dynamic_shared: interface.arrays.iter().any(|it| it.space == Space::DynamicShared),
         axes: interface.shape.least_axes..=interface.shape.most_axes,
         surplus_words: interface.shape.exact_axes().len(),
+        words: HEADER_WORDS + interface.words.len(),
+        arguments: interface.arguments.clone(),
     }
 }

@@ -17,7 +17,7 @@ pub(crate) const ANALYSIS_STEPS: usize = 2_000_000;
 /// Entries of the folders that are searched for a module whose name or place is unknown.
 pub(crate) const SEARCHED_FILES: usize = 10_000;
 /// Bytes of statically sized shared arrays, which is CUDA's limit.
-pub(crate) const SHARED_BYTES: u64 = 48 << 10;
+pub(crate) const SHARED_BYTES: u64 = chalco_contract::MAX_STATIC_SHARED_BYTES as u64;
 /// Bytes of a thread's local arrays. CUDA allows 512 KiB, spills included.
 pub(crate) const LOCAL_BYTES: u64 = 256 << 10;
 /// Bytes of constant tables.

@@ -1,12 +1,6 @@
 //! What each generation of GPU has.
 
-/// A generation that PTX is printed for. Later cards run it too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Target {
-    /// The oldest that CUDA 13 still assembles for.
-    Turing,
-    Ampere,
-}
+use chalco_contract::Target;
 
 /// Instructions that not every target, or every version of PTX, has. Each needs at least what those
 /// before it need.
@@ -21,22 +15,17 @@ pub(crate) enum Feature {
     AsyncCopies,
 }
 
-impl Target {
-    pub const NEWEST: Self = Self::Ampere;
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Turing => "sm_75",
-            Self::Ampere => "sm_80",
-        }
-    }
-
-    pub fn has(self, feature: Feature) -> bool {
-        self >= feature.first_target()
-    }
+/// The name in PTX, such as `sm_75`.
+pub(crate) fn name(target: Target) -> String {
+    let (major, minor) = target.compute_capability();
+    format!("sm_{major}{minor}")
 }
 
 impl Feature {
+    pub fn is_on(self, target: Target) -> bool {
+        target >= self.first_target()
+    }
+
     pub fn first_target(self) -> Target {
         match self {
             Self::Base | Self::Matrices => Target::Turing,

@@ -7,7 +7,7 @@ fn check(body: &str, aligned: bool) {
     let body = format!("t = cuda.threadIdx.x\n{}", body.replace("SYNC", "cuda.syncthreads()"));
     let outcome = compile_files(&[("k.py", &module("", &body))]);
     assert_eq!(outcome.errors, []);
-    for ptx in outcome.kernel.unwrap().ptx {
+    for ptx in outcome.kernel.unwrap().ptx() {
         let forms = (ptx.contains("bar.sync"), ptx.contains("barrier.sync"));
         assert_eq!(forms, (aligned, !aligned), "{body}\n{ptx}");
     }

@@ -24,16 +24,16 @@ fn each_instruction_has_the_users_line_in_every_version() {
     let body = "i = cuda.grid(1)\na = math.log(x[i])\nb = root(a)\nx[i] = b";
     let tools = "import math\ndef root(a):\n    return math.sqrt(a)";
     let outcome = compile_files(&[("main.py", &module(top, body)), ("tools.py", tools)]);
-    for ptx in outcome.kernel.unwrap().ptx {
-        assert_eq!(places(&ptx, "ld.global.f32"), ["main.py:7"]);
-        assert_eq!(places(&ptx, "fma."), ["main.py:7"], "the math library counts for its caller");
-        assert_eq!(places(&ptx, "sqrt."), ["tools.py:3"]);
-        assert_eq!(places(&ptx, "st.global.f32"), ["main.py:9"]);
+    for ptx in outcome.kernel.unwrap().ptx() {
+        assert_eq!(places(ptx, "ld.global.f32"), ["main.py:7"]);
+        assert_eq!(places(ptx, "fma."), ["main.py:7"], "the math library counts for its caller");
+        assert_eq!(places(ptx, "sqrt."), ["tools.py:3"]);
+        assert_eq!(places(ptx, "st.global.f32"), ["main.py:9"]);
     }
 }
 
 #[test]
 fn a_files_name_is_one_that_the_assembler_takes() {
     let outcome = compile_files(&[("é 'a'.py", &module("", "x[0] = 1"))]);
-    assert_eq!(places(&outcome.kernel.unwrap().ptx[0], "st.global.f32"), ["? 'a'.py:5"]);
+    assert_eq!(places(outcome.kernel.unwrap().ptx()[0], "st.global.f32"), ["? 'a'.py:5"]);
 }

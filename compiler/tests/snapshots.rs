@@ -58,9 +58,11 @@ fn the_printed_texts_are_unchanged() {
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
     let _bound = settings.bind_to_scope();
-    for (name, Compiled { ptx, turing_ptx, cuda, rust, ir, .. }) in kernels() {
+    for (name, Compiled { versions, cuda, rust, ir, .. }) in kernels() {
+        let ptx = versions.iter().map(|version| version.modules[0].1.clone());
+        let older = versions.iter().filter_map(|version| version.modules.get(1));
         let versions = (0..).zip(ptx).map(|(number, text)| (format!("version{number}.ptx"), text));
-        let turing = turing_ptx.into_iter().flatten().map(|text| ("turing.ptx".into(), text));
+        let turing = older.map(|(_, text)| ("turing.ptx".into(), text.clone()));
         let versions = versions.chain(turing.take(1));
         let others = [("cuda.cu", cuda), ("rust.rs", rust), ("ir.ir", ir)];
         for (file, text) in versions.chain(others.map(|(file, text)| (file.into(), text))) {

@@ -1,6 +1,6 @@
 //! What a kernel's versions ask of the launch and of the GPU.
 
-use chalco_compiler::Compiled;
+use chalco_compiler::{Compiled, Target};
 
 use crate::project::{compile_files, module};
 
@@ -13,13 +13,13 @@ fn compiled(body: &str) -> Compiled {
 
 /// The PTX versions and targets of the modules, then of those for Turing.
 fn headers(body: &str) -> Vec<String> {
-    let header = |ptx: &String| {
+    let header = |ptx: &str| {
         let lines = ptx.lines().skip_while(|line| !line.starts_with(".version")).take(2);
         lines.filter_map(|line| line.split(' ').nth(1)).collect::<Vec<_>>().join(" ")
     };
-    let Compiled { ptx, turing_ptx, .. } = compiled(body);
-    let on_turing = ptx.iter().zip(&turing_ptx).map(|(ptx, older)| older.as_ref().unwrap_or(ptx));
-    let mut headers: Vec<_> = ptx.iter().chain(on_turing).map(header).collect();
+    let compiled = compiled(body);
+    let on_turing = compiled.versions.iter().map(|version| &*version.modules.last().unwrap().1);
+    let mut headers: Vec<_> = compiled.ptx().into_iter().chain(on_turing).map(header).collect();
     headers.dedup();
     headers
 }
@@ -38,15 +38,17 @@ fn a_version_needs_no_more_than_its_instructions_and_each_runs_on_turing() {
 
 #[test]
 fn turing_keeps_the_fastest_version_with_its_matrix_loads() {
-    let Compiled { ptx, turing_ptx, .. } = compiled(PRODUCT);
-    let (newer, older) = (&ptx[0], turing_ptx[0].as_ref().unwrap());
+    let modules = &compiled(PRODUCT).versions[0].modules;
+    let [(Target::Ampere, newer), (Target::Turing, older)] = &modules[..] else {
+        panic!("{modules:?}")
+    };
     assert_eq!(older.split(".version").next(), newer.split(".version").next());
     assert!(older.contains("ldmatrix") && older.contains("m16n8k8"), "{older}");
 }
 
 #[test]
 fn only_a_long_loop_that_may_follow_a_fault_polls() {
-    let polls = |body: &str| compiled(body).ptx.last().unwrap().contains("$poll");
+    let polls = |body: &str| compiled(body).ptx().last().unwrap().contains("$poll");
     let sum = "s = 0\nfor j in range(COUNT):\n s = s * 3 + j\nif len(x) > 0:\n x[0] = s";
     assert!(!polls(&sum.replace("COUNT", "n")));
     assert!(polls(&format!("assert n < 9\n{}", sum.replace("COUNT", "n"))));
@@ -55,14 +57,14 @@ fn only_a_long_loop_that_may_follow_a_fault_polls() {
 
 #[test]
 fn an_uncached_load_is_fenced_only_where_the_array_can_change() {
-    let is_fenced = |body| compiled(body).ptx[0].contains("membar.gl");
+    let is_fenced = |body| compiled(body).ptx()[0].contains("membar.gl");
     assert!(is_fenced("x[0] = cuda.ldcg(x, 1)"));
     assert!(!is_fenced("x[0] = cuda.ldcg(cuda.const.array_like((1, 2)), n)"));
 }
 
 #[test]
 fn no_version_asks_for_an_empty_array() {
-    for ptx in compiled("if n > 0:\n grid[0, grid.shape[1] - 1 + len(x)] = 1").ptx {
+    for ptx in compiled("if n > 0:\n grid[0, grid.shape[1] - 1 + len(x)] = 1").ptx() {
         assert!(!ptx.contains("x_len <= 0."), "{ptx}");
     }
 }

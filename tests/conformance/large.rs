@@ -107,7 +107,7 @@ fn a_grid_may_have_more_threads_than_32_bits_count() -> Result<()> {
 
 #[test]
 fn merged_blocks_do_each_element_once_with_a_ragged_end() -> Result<()> {
-    assert!(add_index::PTX.starts_with(chalco::__private::MERGED_BLOCKS));
+    assert!(add_index::PTX.starts_with("// Merged blocks: "));
     let device = gpu();
     for ragged in [0, 1, BLOCK + 7, 2 * BLOCK, 4 * BLOCK - 1] {
         let n = (1 << 23) + ragged;

@@ -21,7 +21,7 @@ fn instructions(file: &str, source: impl AsRef<[u8]>) -> Result<Vec<String>, Str
     fs::write(folder.join(&file), source).unwrap();
     let outcome = super::compile(folder, &file, "kernel", Options::default());
     let errors = || outcome.errors.iter().map(|error| &*error.full).collect::<String>();
-    let ptx = outcome.kernel.ok_or_else(errors)?.ptx.concat();
+    let ptx = outcome.kernel.ok_or_else(errors)?.ptx().concat();
     assert!(ptx.is_ascii());
     let code = ptx.lines().filter_map(|line| line.split("//").next()).map(str::trim);
     let is_instruction =

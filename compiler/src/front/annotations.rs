@@ -2,21 +2,23 @@
 //! blamed on a missing module or on their syntax.
 
 use super::syntax::ast::Def;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::source::{Origin, Sources, Span};
 
 /// How NVIDIA's module, PyTorch's, CuPy's and our own are reached, from Python or from Rust.
 const SPELLINGS: [&str; 4] = ["nvtx.", "profile::", "chalco.profile", "chalco.annotate"];
 
-fn is_annotation(text: &str) -> bool {
+pub(super) fn is_annotation(text: &str) -> bool {
     SPELLINGS.iter().any(|spelling| text.contains(spelling))
 }
 
-fn refusal(span: Span) -> Diagnostic {
-    Diagnostic::at(span, "a profiler's ranges and marks can't be used inside a kernel").help(
-        "annotate the Rust code that launches it. To see the cost of each line of a kernel, \
+pub(super) fn refusal(span: Span) -> Diagnostic {
+    Diagnostic::at(span, "a profiler's ranges and marks can't be used inside a kernel")
+        .because(Category::Unsupported)
+        .help(
+            "annotate the Rust code that launches it. To see the cost of each line of a kernel, \
          use Nsight Compute's source view",
-    )
+        )
 }
 
 pub(super) fn refuse_decorators(sources: &Sources, helper: &Def) -> Result<(), Diagnostic> {
@@ -39,7 +41,7 @@ pub(super) fn explain(sources: &Sources, errors: &mut Vec<Diagnostic>) {
         let before = &text[..text.floor_char_boundary(span.start as usize)];
         let start = before.rfind('\n').map_or(0, |at| at + 1);
         let code = text[start..].split(['\n', '#']).next().unwrap_or_default();
-        if is_annotation(code) || error.message.contains("nvtx.") {
+        if is_annotation(code) {
             *error = Diagnostic { notes: std::mem::take(&mut error.notes), ..refusal(span) };
         }
     }

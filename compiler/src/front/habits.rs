@@ -2,7 +2,7 @@
 
 use super::host::{Dialect, Entry};
 use super::syntax::ast::StmtKind;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::source::{Origin, Sources};
 
 const COMMENT: &str = "in Python `//` divides, and a comment starts with `#`";
@@ -19,9 +19,9 @@ pub(super) fn explain(sources: &Sources, errors: &mut [Diagnostic]) {
             file.text.split_at(file.text.floor_char_boundary(span.start as usize));
         let before = before.rsplit('\n').next().unwrap_or_default().trim();
         let after = after.split(['\n', '#']).next().unwrap_or_default().trim();
-        if error.message.starts_with("invalid syntax") {
+        if error.category == Category::Syntax {
             error.help = python_for(before, after).map(String::from);
-        } else if error.message.ends_with("is not defined") && before.ends_with("//") {
+        } else if error.category == Category::Undefined && before.ends_with("//") {
             // The name may as well be a misspelt divisor, so a suggestion stays.
             let suggestion = error.help.take().map(|help| format!("{help}\n")).unwrap_or_default();
             error.help = Some(suggestion + COMMENT);

@@ -3,18 +3,13 @@
 
 mod annotations;
 mod habits;
-mod host;
-#[cfg(feature = "inspect")]
-mod infer;
-mod lower;
-mod syntax;
+pub(crate) mod host;
+pub(crate) mod lower;
+pub(crate) mod syntax;
 
 use self::host::Host;
 #[cfg(feature = "inspect")]
-pub(crate) use self::{
-    infer::{infer, kernels},
-    lower::notes::noted,
-};
+pub(crate) use self::lower::notes::noted;
 use crate::compiled::{Message, Outcome};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Body, Interface};
@@ -69,7 +64,11 @@ fn outcome(sources: &Sources, errors: Vec<Diagnostic>, warnings: Vec<Diagnostic>
 }
 
 /// A mistake in a helper or an unrolled loop is met many times, but shown once.
-fn render(sources: &Sources, mut diagnostics: Vec<Diagnostic>, warning: bool) -> Vec<Message> {
+pub(crate) fn render(
+    sources: &Sources,
+    mut diagnostics: Vec<Diagnostic>,
+    warning: bool,
+) -> Vec<Message> {
     diagnostics.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
     diagnostics.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
     diagnostics.iter().map(|diagnostic| diagnostic.render(sources, warning)).collect()

@@ -1,6 +1,6 @@
 //! Launch conditions as a kernel's author would write them.
 
-use crate::ir::{Condition, Interface, Space, Term, Uniform, WordKind};
+use crate::ir::{Condition, HEADER_WORDS, Interface, Space, Term, Uniform};
 
 pub(super) fn describe(interface: &Interface, conditions: &[Condition]) -> Vec<String> {
     let spoken = with_python_names(interface);
@@ -39,15 +39,18 @@ fn multiple(condition: &Condition) -> Option<(u32, u32)> {
 fn with_python_names(interface: &Interface) -> Interface {
     let mut spoken = interface.clone();
     for array in &interface.arrays {
-        let Space::Global { word, rank, strided, .. } = array.space else { continue };
-        let (name, count) = (&array.name, if strided { 2 * rank } else { rank });
-        for (at, word) in (0..=count).zip(&mut spoken.words[word as usize..]) {
-            word.name = match word.kind {
-                WordKind::Extent if rank == 1 => format!("len({name})"),
-                WordKind::Extent => format!("{name}.shape[{}]", at - 1),
-                WordKind::Stride => format!("stride({name}, {})", at - 1 - rank),
-                _ => format!("address({name})"),
-            };
+        let Space::Global { rank, .. } = array.space else { continue };
+        let (name, words) = (&array.name, array.words());
+        let mut rename = |word: usize, name| spoken.words[word - HEADER_WORDS].name = name;
+        rename(words.address, format!("address({name})"));
+        for (axis, word) in words.extents().enumerate() {
+            rename(
+                word,
+                if rank == 1 { format!("len({name})") } else { format!("{name}.shape[{axis}]") },
+            );
+        }
+        for (axis, word) in words.strides().enumerate() {
+            rename(word, format!("stride({name}, {axis})"));
         }
     }
     spoken

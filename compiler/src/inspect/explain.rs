@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use chalco_contract::POLL_INTERVAL;
+
 use super::conditions;
 use crate::ir::{self, Body, Cause, Interface, Op, Stmt, each_inst, each_stmt};
 use crate::passes::doubts::{Doubt, Source, doubts};
@@ -158,7 +160,11 @@ impl Listing<'_> {
             let keeping = kept.iter().filter(|(_, spans)| spans.contains(&span));
             let versions: Vec<_> = keeping.map(|&(name, _)| name).collect();
             if !versions.is_empty() {
-                let subject = "the fault flag, every 1,024 iterations".into();
+                let subject = format!(
+                    "the fault flag, every {},{:03} iterations",
+                    POLL_INTERVAL / 1000,
+                    POLL_INTERVAL % 1000
+                );
                 let reason = "can't prove that the loop ends".into();
                 self.line(span).checks.push(Check { subject, versions, reason });
             }

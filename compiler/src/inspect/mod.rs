@@ -2,11 +2,12 @@
 
 mod conditions;
 mod explain;
+mod infer;
 
 use std::path::Path;
 
 pub use self::explain::{Check, Excerpt, Explanation, Line, Version};
-use crate::{Dtype, Message, Param, Request, front, guarded};
+use crate::{Dtype, Message, Param, Request, guarded};
 
 /// A kernel of a Python module.
 #[derive(Clone, Debug)]
@@ -42,12 +43,12 @@ pub struct Inferred {
 
 /// The kernels of the module at `path`. The request gives the root and the constants.
 pub fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec<Message>> {
-    guarded(|| front::kernels(request, path))?
+    guarded(|| infer::kernels(request, path))?
 }
 
 /// Finds types for a request that has no parameters. It fails if the kernel can't be found.
 pub fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
-    guarded(|| front::infer(request, defaults))?
+    guarded(|| infer::infer(request, defaults))?
 }
 
 /// Says what the compiler makes of each line of a kernel.

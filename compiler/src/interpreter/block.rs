@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use chalco_contract::{POLL_INTERVAL, WARP_SIZE};
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, Step};
@@ -10,9 +11,7 @@ use super::races::{Moment, Races};
 use super::{Launch, Run, Stop};
 use crate::ir::*;
 
-const WARP: usize = 32;
-/// After this many iterations, a thread may notice another's fault.
-const ITERATIONS_BETWEEN_POLLS: u32 = 1024;
+const WARP: usize = WARP_SIZE as usize;
 
 pub(super) struct Machine<'a> {
     pub interface: &'a Interface,
@@ -202,7 +201,7 @@ impl<'a> Machine<'a> {
                 Step::Advance(counter) => thread.advance(counter)?,
                 Step::Poll => {
                     thread.polled_iterations += 1;
-                    self.run.entangled |= thread.polled_iterations >= ITERATIONS_BETWEEN_POLLS;
+                    self.run.entangled |= thread.polled_iterations >= POLL_INTERVAL;
                 }
             }
             thread.next = next;

@@ -14,9 +14,10 @@ pub(super) type Cells = FxHashMap<Cell, u64>;
 
 /// An argument's extents and strides.
 pub(super) fn axes(array: &Array, launch: &Launch) -> Vec<(i128, i128)> {
-    let Space::Global { word, rank, strided, .. } = array.space else { return Vec::new() };
-    let read = |at: u32| i128::from(launch.words[(word + 1 + at) as usize] as i64);
-    (0..rank).map(|axis| (read(axis), if strided { read(rank + axis) } else { 1 })).collect()
+    let Space::Global { .. } = array.space else { return Vec::new() };
+    let (words, read) =
+        (array.words(), |at: usize| i128::from(launch.words[at - HEADER_WORDS] as i64));
+    words.extents().map(read).zip(words.strides().map(read).chain([1])).collect()
 }
 
 /// Whether an element is at `offset`. Each stride must exceed the reach of the shorter ones.

@@ -13,6 +13,8 @@ mod validate;
 mod value;
 mod walk;
 
+pub(crate) use chalco_contract::HEADER_WORDS;
+use chalco_contract::{ArrayWords, MAX_INLINE_WORDS};
 use smallvec::SmallVec;
 
 pub(crate) use self::fold::{evaluate, identity, trip_count};
@@ -20,12 +22,8 @@ pub(crate) use self::op::*;
 pub(crate) use self::validate::{Stage, validate};
 pub(crate) use self::value::*;
 pub(crate) use self::walk::*;
+use crate::compiled::Argument;
 use crate::source::{Sources, Span};
-
-/// The words that the runtime keeps before the first argument.
-pub(crate) const HEADER_WORDS: usize = 3;
-/// With more words than this, a kernel's parameter is their address.
-const MAX_INLINE_WORDS: usize = 512;
 
 /// The most bytes that one load or store moves.
 pub(crate) const WIDEST_ACCESS: u32 = 16;
@@ -48,6 +46,8 @@ pub(crate) struct Interface {
     pub name: String,
     /// The words after the header: `words[i]` is word `HEADER_WORDS + i` of a launch.
     pub words: Vec<Word>,
+    /// Which of those words the wrapper puts each argument in.
+    pub arguments: Vec<Argument>,
     pub arrays: Vec<Array>,
     pub sites: Vec<Site>,
     /// The site that refuses a block of partial warps. Every thread then fails it, and ends at once.
@@ -149,7 +149,7 @@ pub(crate) struct Word {
 pub(crate) enum WordKind {
     Scalar(Type),
     Address(ArrayId),
-    /// An `I64` from 0 to 2^48.
+    /// An `I64` from 0 to [`chalco_contract::MAX_EXTENT`].
     Extent,
     /// An `I64`.
     Stride,
@@ -342,8 +342,8 @@ impl LaunchShape {
 }
 
 impl Loop {
-    /// Whether it looks, at least every 1,024 iterations, for a fault in any thread of the launch,
-    /// and on finding one ends the thread.
+    /// Whether it looks, every [`chalco_contract::POLL_INTERVAL`] iterations, for a fault in any
+    /// thread of the launch, and on finding one ends the thread.
     pub fn polls(&self) -> bool {
         !self.finite || self.is_long
     }
@@ -404,6 +404,14 @@ impl Inst {
 }
 
 impl Array {
+    /// Where an argument is among the launch's words, the header included.
+    pub fn words(&self) -> ArrayWords {
+        let Space::Global { word, rank, strided, .. } = self.space else {
+            unreachable!("only an argument has words")
+        };
+        ArrayWords { address: HEADER_WORDS + word as usize, rank: rank as usize, strided }
+    }
+
     pub fn is_writable(&self) -> bool {
         !matches!(self.space, Space::Table(_) | Space::Global { writable: false, .. })
     }

@@ -3,22 +3,9 @@
 //! "Integer" means one of 32 or 64 bits. Floats round to nearest, ties to even, keep subnormals,
 //! and are never fused by a printer: the front end has made every `Fma`.
 
+pub(crate) use chalco_contract::{Approximation, AtomicOp, Axis, Rounding, Scope, ShuffleMode};
+
 use super::ArrayId;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Axis {
-    X,
-    Y,
-    Z,
-}
-
-impl Axis {
-    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
-
-    pub fn name(self) -> &'static str {
-        ["x", "y", "z"][self as usize]
-    }
-}
 
 /// Which memory an operation touches.
 ///
@@ -30,65 +17,24 @@ impl Axis {
 pub(crate) struct Access {
     pub array: ArrayId,
     pub displacement: i32,
+    pub kind: LoadKind,
 }
 
-/// What [`Op::Atomic`] stores, given the `old` value and its `operand`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum AtomicOp {
-    /// Integers and floats.
-    Add,
-    /// Integers, as are all below.
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-    Exchange,
-    /// Stores nothing. The operand is zero.
-    Load,
-    /// An `Exchange` whose result is never used.
-    Store,
-    /// `U32` only: `if old >= operand { 0 } else { old + 1 }`.
-    Increment,
-    /// `U32` only: `if old == 0 || old > operand { operand } else { old - 1 }`.
-    Decrement,
+impl Access {
+    pub fn plain(array: ArrayId) -> Self {
+        Self { array, displacement: 0, kind: LoadKind::Plain }
+    }
 }
 
-/// Which lane [`Op::Shuffle`] reads, given its `lane` operand's low five bits.
+/// What a load is for. It tells the sanitizer which accesses the load may overlap, and changes
+/// nothing that runs. Other operations are `Plain`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum ShuffleMode {
-    Index,
-    /// A lane that would read below lane 0 keeps its own value.
-    Up,
-    /// A lane that would read above lane 31 keeps its own value.
-    Down,
-    Xor,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Scope {
-    Block,
-    Device,
-    System,
-}
-
-/// A rough `F32` function that only `fastmath` uses. The CPU may be more exact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Approximation {
-    Reciprocal,
-    Sqrt,
-    Exp2,
-    Log2,
-    Sin,
-    Cos,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Rounding {
-    Down,
-    Up,
-    TowardZero,
-    NearestEven,
+pub(crate) enum LoadKind {
+    Plain,
+    /// It follows a fence, and means to see other threads' atomics.
+    Coherent,
+    /// It is the source of a [`Op::StoreAsync`], and may happen as late as that does.
+    Async,
 }
 
 /// What a pass may do with an operation.
@@ -241,7 +187,7 @@ operations! {
     /// From then on its stores and atomics on arguments act as if their guards were false.
     Check(u32) = "check", Write, Any, [Bool Offset Offset] -> [];
     /// A read of the Python variable that the operand is named after, which is unassigned unless
-    /// the operand is true. Only the sanitizer's listing keeps it.
+    /// the operand is true. Only the sanitizer's bytecode keeps it.
     Assigned = "assigned", Read, Any, [Bool] -> [];
 
     /// Several results are neighbours, aligned to their total size: a power of two, up to 16 bytes.

@@ -149,7 +149,7 @@ impl Printer<'_> {
             Op::WaitCopies(pending) => format!(" {pending}"),
             Op::Check(number) | Op::Print(number) => format!(" #{number}"),
             Op::Atomic((access, atomic)) => variant(&atomic) + &place(access),
-            Op::Clear(array) => place(Access { array, displacement: 0 }),
+            Op::Clear(array) => place(Access::plain(array)),
             _ => op.access().map(place).unwrap_or_default(),
         };
         format!("{}{detail}", op.row().name)

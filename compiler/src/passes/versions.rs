@@ -142,9 +142,15 @@ impl Version {
 fn assume_compact(interface: &Interface, body: &mut Body) -> Vec<Condition> {
     let (mut conditions, mut last_strides) = (Vec::new(), Vec::new());
     for (at, array) in interface.arrays.iter().enumerate() {
-        if let Space::Global { word, rank, strided, .. } = array.space {
+        if let Space::Global { .. } = array.space {
             conditions.push(Condition::Compact { array: ArrayId(at as u32), unit: array.unit });
-            last_strides.extend((strided && rank > 0).then_some(Op::Param(word + 2 * rank)));
+            last_strides.extend(
+                array
+                    .words()
+                    .strides()
+                    .next_back()
+                    .map(|word| Op::Param((word - HEADER_WORDS) as u32)),
+            );
         }
     }
     each_stmt_mut(&mut body.statements, &mut |stmt| match stmt {

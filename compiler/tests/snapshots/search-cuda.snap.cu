@@ -23,17 +23,24 @@ template <class T> __device__ T wrap_index(T i, T size) { return i < 0 ? i + siz
 template <class T> __device__ bool in_bounds(T i, T size) { return 0 <= i && i < size; }
 
 __device__ inline bool has_faulted(Launch launch) {
-    return *(volatile u64*)launch.slot == launch.number;
+    return ((volatile u64*)launch.slot)[0] == launch.number;
 }
 
 // The first thread of a launch to fault tells the host, unless an earlier report is still unread.
 static __device__ __noinline__ void report_fault(Launch launch, int site, i64 index, i64 size) {
-    if (atomicExch(launch.slot, launch.number) == launch.number) return;
+    if (atomicExch(launch.slot + 0, launch.number) == launch.number) return;
     volatile u64* report = (volatile u64*)launch.slot[1];
     if (report[0] != 0) return;
-    const u64 words[] = {launch.token, u64(site), u64(index), u64(size), blockIdx.x, blockIdx.y,
-                         blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z};
-    for (int i = 0; i < 10; ++i) report[1 + i] = words[i];
+    report[1] = launch.token;
+    report[2] = site;
+    report[3] = index;
+    report[4] = size;
+    const u32 block[] = {blockIdx.x, blockIdx.y, blockIdx.z};
+    const u32 thread[] = {threadIdx.x, threadIdx.y, threadIdx.z};
+    for (int axis = 0; axis < 3; ++axis) {
+        report[5 + axis] = block[axis];
+        report[8 + axis] = thread[axis];
+    }
     __threadfence_system();
     report[0] = 1;
 }

@@ -42,17 +42,24 @@ __device__ inline int dynamic_shared_bytes() {
 }
 
 __device__ inline bool has_faulted(Launch launch) {
-    return *(volatile u64*)launch.slot == launch.number;
+    return ((volatile u64*)launch.slot)[0] == launch.number;
 }
 
 // The first thread of a launch to fault tells the host, unless an earlier report is still unread.
 static __device__ __noinline__ void report_fault(Launch launch, int site, i64 index, i64 size) {
-    if (atomicExch(launch.slot, launch.number) == launch.number) return;
+    if (atomicExch(launch.slot + 0, launch.number) == launch.number) return;
     volatile u64* report = (volatile u64*)launch.slot[1];
     if (report[0] != 0) return;
-    const u64 words[] = {launch.token, u64(site), u64(index), u64(size), blockIdx.x, blockIdx.y,
-                         blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z};
-    for (int i = 0; i < 10; ++i) report[1 + i] = words[i];
+    report[1] = launch.token;
+    report[2] = site;
+    report[3] = index;
+    report[4] = size;
+    const u32 block[] = {blockIdx.x, blockIdx.y, blockIdx.z};
+    const u32 thread[] = {threadIdx.x, threadIdx.y, threadIdx.z};
+    for (int axis = 0; axis < 3; ++axis) {
+        report[5 + axis] = block[axis];
+        report[8 + axis] = thread[axis];
+    }
     __threadfence_system();
     report[0] = 1;
 }
@@ -71,7 +78,7 @@ struct Checks {
 
 // The grid barrier. Its counter holds the threads that wait, those that have ended, and the round.
 struct GridMember {
-    static constexpr u64 WAITING = 1, ENDED = 1 << 28, ROUND = 1ull << 56;
+    static constexpr u64 WAITING = 0x1, ENDED = 0x10000000, ROUND = 0x100000000000000;
     Launch launch;
 
     // Returns the round, and starts the next one if this thread was the last to come.

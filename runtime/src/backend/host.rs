@@ -7,14 +7,15 @@ use std::{fmt, ptr, thread};
 
 use super::walk::Walk;
 use super::{Backend, RawEvent, RawStream, own_event};
-use crate::abi::Geometry;
+use crate::abi::{self, Geometry, WARP_SIZE};
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
 use crate::taint::FaultLog;
-use crate::{Error, Fault, Properties, Result, cpu, lock};
+use crate::{Error, Properties, Result, cpu, lock};
 
 /// The limits that vary between GPUs are those of a large one, so that what it runs runs here.
 const MAX_SHARED_BYTES: usize = 227 * 1024;
+const _: () = assert!(MAX_SHARED_BYTES <= abi::MAX_SHARED_BYTES as usize);
 const MULTIPROCESSORS: usize = 192;
 const BLOCKS_PER_MULTIPROCESSOR: usize = 32;
 const THREADS_PER_MULTIPROCESSOR: usize = 2048;
@@ -57,7 +58,8 @@ impl Backend for Host {
         geometry: &Geometry,
     ) -> Result<usize> {
         let shared_bytes = (kernel.code.static_shared_bytes + geometry.shared_bytes) as usize;
-        let by_threads = THREADS_PER_MULTIPROCESSOR / geometry.threads().next_multiple_of(32);
+        let by_threads =
+            THREADS_PER_MULTIPROCESSOR / geometry.threads().next_multiple_of(WARP_SIZE as usize);
         Ok(BLOCKS_PER_MULTIPROCESSOR.min(by_threads).min(MAX_SHARED_BYTES / shared_bytes.max(1)))
     }
 
@@ -156,9 +158,9 @@ impl RawStream for HostStream {
         }
         // SAFETY: the caller vouches for the memory that the words describe.
         let fault = unsafe {
-            match kernel.listing.filter(|_| self.host == Host::Sanitizing) {
-                Some(listing) => cpu::sanitize(code, listing, words, geometry)?,
-                None => (code.cpu)(words, geometry).map(|raw| Fault::new(Some(code), raw)),
+            match kernel.bytecode.filter(|_| self.host == Host::Sanitizing) {
+                Some(bytecode) => cpu::sanitize(code, bytecode, words, geometry)?,
+                None => cpu::run(code, words, geometry)?,
             }
         };
         if let Some(fault) = fault {

@@ -6,9 +6,12 @@ use std::task::{Context, Waker};
 
 use super::memory::Bytes;
 use super::task::{Exchange, Seat, State, Task};
+use crate::abi::WARP_SIZE;
 
-const WARP: usize = 32;
-/// After so many rounds of pauses in which no thread ends, other blocks get a turn.
+const WARP: usize = WARP_SIZE as usize;
+/// About what the scheduler and the allocator add to each thread.
+pub(super) const SCHEDULER_BYTES: usize = 128;
+/// After so many rounds of pauses in which no thread ends, other blocks get to run.
 const PATIENCE: u32 = 64;
 
 /// Why [`Block::advance`] returned.
@@ -76,9 +79,9 @@ impl<'a> Block<'a> {
     /// Runs the threads for as long as they need no other block.
     ///
     /// It is idle if just its sleepers run, and all come to an idle pause at once. On their way they
-    /// may meet, as a warp does that votes on whether to wait on.
+    /// may synchronise, as a warp does that votes on whether to wait on.
     pub fn advance(&mut self) -> Progress {
-        let progress = self.take_turns();
+        let progress = self.run_rounds();
         for (sleepers, warp) in self.sleepers.iter_mut().zip(self.seats.chunks(WARP)) {
             let is_ready = |state| matches!(state, State::Ready(_));
             *sleepers = if progress == Progress::Stalled { lanes(warp, is_ready) } else { 0 };
@@ -86,7 +89,7 @@ impl<'a> Block<'a> {
         progress
     }
 
-    fn take_turns(&mut self) -> Progress {
+    fn run_rounds(&mut self) -> Progress {
         let (mut idle_rounds, mut ended) = (0, 0);
         let sleepers: u32 = self.sleepers.iter().map(|lanes| lanes.count_ones()).sum();
         self.was_idle = true;

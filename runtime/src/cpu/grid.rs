@@ -5,12 +5,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::block::{Block, Progress};
+use super::block::{Block, Progress, SCHEDULER_BYTES};
 use super::deadlock::Lookout;
+use super::headroom::{blocks_that_fit, has_room};
 use super::memory::{Bytes, Exclusive};
 use super::task::{Seat, Task};
 use super::workers::share;
-use crate::abi::{DEADLOCK_SITE, Geometry, RawFault};
+use crate::abi::{DEADLOCK_SITE, Geometry, OUT_OF_MEMORY_SITE, RawFault, WARP_SIZE};
 
 /// About as many operations as run in the time that it takes to wake another OS thread.
 const WORK_WORTH_SHARING: u64 = 1 << 17;
@@ -77,8 +78,12 @@ impl Grid {
     pub fn run_tasks<'a>(&'a self, spawn: Spawn<'_, 'a>) -> Option<RawFault> {
         let bytes = self.shared_bytes() + self.threads() * self.needs.local_bytes;
         let room = (RESIDENT_THREADS / self.threads()).min(RESIDENT_BYTES / bytes.max(1)).max(1);
-        let tally = Mutex::default();
-        share(self.workers(), &|| {
+        let (workers, bytes) = (self.workers(), self.block_bytes(spawn));
+        let wanted = workers * room.min(self.blocks().try_into().unwrap_or(room));
+        let Some(resident) = blocks_that_fit(wanted, bytes) else { return self.refuse(bytes) };
+        let workers = workers.min(resident);
+        let (room, tally) = (resident / workers, Mutex::default());
+        share(workers, &|| {
             let (mut numbers, mut live, mut spare) =
                 (self.claim(1).flatten(), Vec::<Block>::new(), Vec::new());
             let mut lookout = Lookout::join(&tally);
@@ -101,6 +106,10 @@ impl Grid {
 
     /// Runs a kernel that has a grid barrier, with all its blocks alive at once.
     pub fn run_cooperative<'a>(&'a self, spawn: Spawn<'_, 'a>) -> Option<RawFault> {
+        let bytes = self.block_bytes(spawn).saturating_mul(self.blocks() as usize);
+        if !has_room(bytes) {
+            return self.refuse(bytes);
+        }
         let start = |number| (self.start(number, None, spawn), Progress::Stalled);
         let mut live: Vec<_> = (0..self.blocks()).map(start).collect();
         while !live.is_empty() {
@@ -136,6 +145,19 @@ impl Grid {
         });
     }
 
+    /// Ends a launch that has no room for so many bytes, and has run no thread.
+    fn refuse(&self, bytes: usize) -> Option<RawFault> {
+        self.report([OUT_OF_MEMORY_SITE, 0, bytes as u64], [0; 3], [0; 3]);
+        self.fault.get().copied()
+    }
+
+    /// About what a live block takes. A task holds its thread's smaller local arrays itself.
+    fn block_bytes<'a>(&'a self, spawn: Spawn<'_, 'a>) -> usize {
+        let sample = spawn(self.first_thread(0, &Bytes::zeroed(0)), Seat::apart());
+        let thread = size_of_val(&*sample).max(self.needs.local_bytes) + SCHEDULER_BYTES;
+        self.shared_bytes() + self.threads() * thread
+    }
+
     /// A fault makes the waiting loops leave.
     fn report_deadlock(&self) {
         self.report([DEADLOCK_SITE, 0, 0], [0; 3], [0; 3]);
@@ -167,7 +189,7 @@ impl Grid {
         let first = self.first_thread(number, &block.shared);
         block.start(|number, seat| {
             let index = unravel(number.into(), self.geometry.block);
-            spawn(Thread { index, lane: number % 32, ..first }, seat)
+            spawn(Thread { index, lane: number % WARP_SIZE, ..first }, seat)
         });
         block
     }
@@ -207,7 +229,7 @@ impl Grid {
     }
 
     fn threads(&self) -> usize {
-        self.geometry.block.into_iter().product::<u32>() as usize
+        self.geometry.threads()
     }
 
     fn shared_bytes(&self) -> usize {
@@ -243,7 +265,12 @@ fn each_thread<'a>(first: Thread<'a>, blocks: u32, kernel: &impl Fn(Thread<'a>))
             // A `for` would be several calls for each thread in a debug build.
             let mut x = 0;
             while x < width {
-                kernel(Thread { index: [x, y, z], block, lane: (row * width + x) % 32, ..first });
+                kernel(Thread {
+                    index: [x, y, z],
+                    block,
+                    lane: (row * width + x) % WARP_SIZE,
+                    ..first
+                });
                 x += 1;
             }
         }

@@ -2,12 +2,13 @@
 //!
 //! Blocks are shared out among OS threads, and a block stays on one of them. A kernel whose threads
 //! never wait for each other is a closure in a loop ([`Grid::run`]). Otherwise each thread is a
-//! future, and a block's scheduler takes turns among them ([`Grid::run_tasks`]).
+//! future, and a block's scheduler runs each until it waits ([`Grid::run_tasks`]).
 
 mod block;
 mod conditions;
 mod deadlock;
 mod grid;
+mod headroom;
 mod matrix;
 mod memory;
 mod number;
@@ -22,9 +23,28 @@ pub use self::memory::{Bytes, Exclusive, ReadOnly, Table, Writable, fence};
 pub use self::number::*;
 pub use self::print::{Piece, print};
 pub(crate) use self::sanitizer::sanitize;
-pub use self::sanitizer::{Declared, Listing, Space};
 pub use self::task::{Seat, Task, task};
 pub(crate) use self::workers::share;
+use crate::abi::{Code, Geometry, OUT_OF_MEMORY_SITE, RawFault};
+use crate::{Fault, Result};
+
+/// Runs the kernel's own code, and returns its fault.
+///
+/// # Safety
+/// The words must describe live host memory, as for [`Code::cpu`].
+pub(crate) unsafe fn run(
+    code: &'static Code,
+    words: &[u64],
+    geometry: &Geometry,
+) -> Result<Option<Fault>> {
+    // SAFETY: the caller's promise.
+    match unsafe { (code.cpu)(words, geometry) } {
+        Some(RawFault { site: OUT_OF_MEMORY_SITE, size, .. }) => {
+            Err(headroom::out_of_memory(size as usize))
+        }
+        fault => Ok(fault.map(|raw| Fault::new(Some(code), raw))),
+    }
+}
 
 /// Whether the copy of a kernel that is compiled for AVX2 and FMA can run.
 #[cfg(target_arch = "x86_64")]

@@ -89,6 +89,11 @@ impl Future for Wait<'_> {
 }
 
 impl Seat {
+    /// One in no block, for a task that is only measured.
+    pub(super) fn apart() -> Self {
+        Seat(Rc::new(Cell::new(State::Ended)), Rc::default())
+    }
+
     #[inline(always)]
     fn wait(&self, state: State) -> Wait<'_> {
         self.0.set(state);
@@ -102,7 +107,7 @@ impl Seat {
         self.wait(State::Paused { idle })
     }
 
-    /// Pauses a loop whose further turns depend on `state` and on memory alone. `last` is the state
+    /// Pauses a loop whose further iterations depend on `state` and on memory alone. `last` is the state
     /// at its last pause, unless it has changed memory since.
     #[inline]
     pub fn pause_at<const N: usize>(

@@ -1,5 +1,6 @@
 //! A kernel's array arguments: their words, and what a launch checks of them.
 
+use crate::abi::ArrayWords;
 use crate::memory::{Access, Mode};
 use crate::{Array, ArrayMut, Device, Element, Error, Result};
 
@@ -52,15 +53,14 @@ impl<'a> Arg<'a> {
     #[inline]
     pub(super) fn write_words(&self, words: &mut [u64]) {
         let region = self.access.region;
-        words[self.word] = region.address;
-        let rest = &mut words[self.word + 1..];
-        if !self.strided {
-            rest[0] = region.shape[0] as u64;
-            return;
+        let layout =
+            ArrayWords { address: self.word, rank: region.shape.len(), strided: self.strided };
+        words[layout.address] = region.address;
+        for (word, &extent) in layout.extents().zip(region.shape) {
+            words[word] = extent as u64;
         }
-        for (axis, (&extent, &stride)) in region.shape.iter().zip(region.strides).enumerate() {
-            rest[axis] = extent as u64;
-            rest[region.shape.len() + axis] = stride as u64;
+        for (word, &stride) in layout.strides().zip(region.strides) {
+            words[word] = stride as u64;
         }
     }
 

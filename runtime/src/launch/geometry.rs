@@ -4,14 +4,12 @@ use std::array;
 use std::ops::RangeInclusive;
 
 use crate::Error;
-use crate::abi::{Code, Geometry};
+use crate::abi::{self, Code, Geometry, MAX_BLOCK, MAX_GRID};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
-const WARP: usize = 32;
+const WARP: usize = abi::WARP_SIZE as usize;
 const PREFERRED_THREADS: usize = 256;
-const MAX_THREADS: usize = 1024;
-const MAX_BLOCK: [usize; 3] = [1024, 1024, 64];
-const MAX_GRID: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
+const MAX_THREADS: usize = abi::MAX_BLOCK_THREADS as usize;
 
 /// Counts along x, y and z: a `usize`, or an array of one to three. Missing ones are 1.
 #[diagnostic::on_unimplemented(note = "use a `usize`, or an array of one to three")]

@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 
 use crate::abi::Code;
+use crate::abi::bytecode::Bytecode;
 #[cfg(feature = "__driver")]
 use crate::backend::cuda::Loaded;
-use crate::cpu::Listing;
 use crate::profile::RegisteredString;
 use crate::{Error, lock};
 
@@ -13,7 +13,7 @@ use crate::{Error, lock};
 pub struct Kernel {
     pub(crate) code: Code,
     pub(crate) name: RegisteredString,
-    pub(crate) listing: Option<&'static Listing>,
+    pub(crate) bytecode: Option<&'static Bytecode>,
     #[cfg(feature = "__driver")]
     pub(crate) loaded: Loaded,
 }
@@ -24,36 +24,39 @@ impl Kernel {
         Kernel {
             name: RegisteredString::new(code.name),
             code,
-            listing: None,
+            bytecode: None,
             #[cfg(feature = "__driver")]
             loaded: Loaded::new(),
         }
     }
 
-    /// Lets the sanitizer watch the kernel. The listing must do what the code does.
-    pub const fn with_listing(mut self, listing: &'static Listing) -> Kernel {
-        self.listing = Some(listing);
+    /// Lets the sanitizer watch the kernel. The bytecode must do what the code does.
+    pub const fn with_bytecode(mut self, bytecode: &'static Bytecode) -> Kernel {
+        self.bytecode = Some(bytecode);
         self
     }
 
+    /// A version's module for a GPU of this compute capability, and its coarsening.
     #[cfg(feature = "__driver")]
-    pub(crate) fn ptx(&self, version: usize, is_turing: bool) -> String {
-        let (code, source) = (&self.code, *lock(&PTX_SOURCE));
-        let older = code.for_turing.iter().find(|&&(of, _)| is_turing && of == version);
-        let own = older.map_or(code.versions[version], |(_, ptx)| ptx);
-        source.map_or_else(|| own.into(), |source| source(code, version))
+    pub(crate) fn ptx(&self, version: usize, compute_capability: (usize, usize)) -> (String, u32) {
+        let (own, source) = (&self.code.versions[version], *lock(&PTX_SOURCE));
+        match source.and_then(|source| source(&self.code, version)) {
+            Some(ptx) => (ptx, 1),
+            None => (own.ptx(compute_capability).into(), own.coarsening),
+        }
     }
 }
 
-type PtxSource = fn(&Code, usize) -> String;
+type PtxSource = fn(&Code, usize) -> Option<String>;
 
 static PTX_SOURCE: Mutex<Option<PtxSource>> = Mutex::new(None);
 
-/// Makes `source` give the PTX for each version of a kernel that is loaded from now on.
+/// Lets `source` replace the PTX for each version of a kernel that is loaded from now on.
 ///
 /// # Safety
-/// That PTX must take the same words, and keep to the same memory, as the kernel's own.
-pub unsafe fn set_ptx_source(source: fn(&Code, usize) -> String) {
+/// That PTX must take the same words, and keep to the same memory, as the kernel's own. It is
+/// launched with every block, as the CUDA C++ is.
+pub unsafe fn set_ptx_source(source: fn(&Code, usize) -> Option<String>) {
     *lock(&PTX_SOURCE) = Some(source);
 }
 

@@ -1,18 +1,18 @@
 //! Choosing a device, telling two apart, and what a launch asks of the driver.
 
 use super::devices;
-use crate::__private::{Arg, Code, HEADER_WORDS, Kernel, launch};
+use crate::__private::{Arg, Code, HEADER_WORDS, Kernel, Target, Version, launch};
 use crate::backend::Host;
 use crate::prelude::*;
 use crate::{Error, Result, Source};
 
 pub fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>) -> Result<()> {
+    const PTX: &str = ".version 6.3\n.target sm_75\n.address_size 64\n\
+                       .visible .entry idle(.param .align 8 .b8 words[56]) { ret; }";
     static IDLE: Kernel = Kernel::new(Code {
         name: "idle",
         entry: "idle",
-        versions: &[".version 6.3\n.target sm_75\n.address_size 64\n\
-                     .visible .entry idle(.param .align 8 .b8 words[56]) { ret; }"],
-        for_turing: &[],
+        versions: &[Version { coarsening: 1, modules: &[(Target::OLDEST, PTX)] }],
         cuda: "",
         select: |_, _| 0,
         cpu: |_, _| None,

@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::LazyLock;
 
 use chalco::__private::{
-    Arg, Cause, Code, Geometry, Kernel, MAX_INLINE_WORDS, RawFault, Site, launch,
+    Arg, Cause, Code, Geometry, Kernel, MAX_INLINE_WORDS, RawFault, Site, Target, Version, launch,
 };
 use chalco::Result;
 use chalco::prelude::*;
@@ -27,6 +27,10 @@ fn module(words: usize, body: &str) -> &'static str {
     .leak()
 }
 
+pub fn version(ptx: &'static str) -> Version {
+    Version { coarsening: 1, modules: vec![(Target::OLDEST, ptx)].leak() }
+}
+
 fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
     static SITES: [Site; 1] = [Site {
         file: "add.py",
@@ -37,8 +41,7 @@ fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
     Code {
         name,
         entry: "entry",
-        versions: versions.leak(),
-        for_turing: &[],
+        versions: Vec::from_iter(versions.into_iter().map(version)).leak(),
         cuda: "",
         select: |_, _| 0,
         cpu,

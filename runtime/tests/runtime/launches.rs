@@ -149,13 +149,8 @@ fn a_large_block_runs_with_fewer_registers() -> Result<()> {
 #[cfg(feature = "gpu")]
 #[test]
 fn the_ptx_can_be_replaced() -> Result<()> {
-    fn source(code: &Code, version: usize) -> String {
-        if code.name == "replaced" {
-            crate::kernels::probe_module(7)
-        } else {
-            code.versions[version]
-        }
-        .to_owned()
+    fn source(code: &Code, _version: usize) -> Option<String> {
+        (code.name == "replaced").then(|| crate::kernels::probe_module(7).to_owned())
     }
     // SAFETY: only the constant that one probe reports is changed.
     unsafe { chalco::__private::set_ptx_source(source) };

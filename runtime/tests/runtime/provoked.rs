@@ -41,7 +41,8 @@ fn running_out_of_memory_loses_nothing() -> Result<()> {
 fn refused_ptx_comes_with_the_drivers_log() -> Result<()> {
     let device = Device::cuda(0)?;
     let damaged = crate::kernels::probe_module(0).replace("or.b32", "mangle.b32").leak();
-    let kernel = leak(Code { versions: vec![&*damaged].leak(), ..probe_code() });
+    let kernel =
+        leak(Code { versions: vec![crate::kernels::version(damaged)].leak(), ..probe_code() });
     assert_fails(probe(device.threads(1), kernel), "the driver refused the PTX of kernel 'probe'");
     assert_fails(probe(device.threads(1), kernel), "mangle");
     assert_eq!(probe(device.grid(2, 1), leak(probe_code()))?.grid, [2, 1, 1]);

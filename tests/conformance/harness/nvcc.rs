@@ -20,13 +20,13 @@ pub fn substitute_if_asked() {
 }
 
 /// One text stands in for all the versions of a kernel.
-fn build_once(code: &Code, _version: usize) -> String {
+fn build_once(code: &Code, _version: usize) -> Option<String> {
     static BUILT: Mutex<BTreeMap<&str, String>> = Mutex::new(BTreeMap::new());
     let known = BUILT.lock().unwrap().get(code.cuda).cloned();
-    known.unwrap_or_else(|| {
+    known.or_else(|| {
         let ptx = build(code);
         BUILT.lock().unwrap().insert(code.cuda, ptx.clone());
-        ptx
+        Some(ptx)
     })
 }
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use chalco::__private as rt;
 use chalco::prelude::*;
+use chalco_compiler::PrintedVersion;
 use chalco_compiler::interpreter::{Build, Run};
 
 use crate::Program;
@@ -34,11 +35,7 @@ impl OnGpu {
         let kernel = rt::Kernel::new(rt::Code {
             name: "kernel",
             entry: compiled.entry.leak(),
-            versions: compiled.ptx.into_iter().map(|text| &*text.leak()).collect::<Vec<_>>().leak(),
-            for_turing: (compiled.turing_ptx.into_iter().enumerate())
-                .filter_map(|(version, text)| Some((version, &*text?.leak())))
-                .collect::<Vec<_>>()
-                .leak(),
+            versions: Vec::from_iter(compiled.versions.into_iter().map(leak)).leak(),
             cuda: "",
             select: |_, _| VERSION.get(),
             cpu: |_, _| unreachable!("the device is a GPU"),
@@ -80,6 +77,11 @@ impl OnGpu {
         };
         Ok((faulted, memory.to_vec()?))
     }
+}
+
+fn leak(PrintedVersion { coarsening, modules }: PrintedVersion) -> rt::Version {
+    let modules = modules.into_iter().map(|(target, ptx)| (target, &*ptx.leak()));
+    rt::Version { coarsening, modules: Vec::from_iter(modules).leak() }
 }
 
 impl Hardware for OnGpu {

@@ -30,7 +30,7 @@ fn run(args: &[String]) -> Result<(), String> {
         ("gpu", &[first, seconds]) => return check(first, seconds, Target::Gpu),
         ("python", &[seed]) => println!("{}", generate(seed)),
         ("ir", &[seed]) => println!("{}", generate(seed).build()?.print().ir),
-        ("ptx", &[seed]) => println!("{}", generate(seed).build()?.print().ptx.join("\n")),
+        ("ptx", &[seed]) => println!("{}", generate(seed).build()?.print().ptx().join("\n")),
         _ => return Err(USAGE.into()),
     }
     Ok(())

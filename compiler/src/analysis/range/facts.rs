@@ -3,17 +3,12 @@
 
 use std::rc::Rc;
 
+use chalco_contract::{MAX_BLOCK, MAX_EXTENT, MAX_GRID, MAX_SHARED_BYTES};
 use rustc_hash::FxHashMap;
 
 use super::interval::Interval;
 use super::poly::{Atom, Poly};
 use crate::ir::*;
-
-const MOST_THREADS: [i128; 3] = [1024, 1024, 64];
-const MOST_BLOCKS: [i128; 3] = [i32::MAX as i128, 65_535, 65_535];
-const MOST_SHARED_BYTES: i128 = 1 << 24;
-/// The runtime refuses a longer axis.
-const LONGEST_AXIS: i128 = 1 << 48;
 
 /// Of the many facts that a long chain of branches gives about one atom, proofs use this many of
 /// the first and of the last, so that each takes a bounded time.
@@ -58,7 +53,7 @@ impl<'a> Facts<'a> {
             return known;
         }
         let most_threads = |axis: Axis| {
-            MOST_THREADS[axis as usize]
+            (MAX_BLOCK[axis as usize] as i128)
                 .min(self.interface.max_threads.map_or(i128::MAX, i128::from))
         };
         match atom {
@@ -67,14 +62,17 @@ impl<'a> Facts<'a> {
             Atom::ThreadIdx(axis) => {
                 Interval::new(0, self.interval(Atom::Uniform(Uniform::BlockDim(axis))).high - 1)
             }
-            Atom::BlockIdx(axis) => Interval::new(0, MOST_BLOCKS[axis as usize] - 1),
+            Atom::BlockIdx(axis) => Interval::new(0, MAX_GRID[axis as usize] as i128 - 1),
             Atom::Uniform(Uniform::BlockDim(axis)) => Interval::new(1, most_threads(axis)),
-            Atom::Uniform(Uniform::GridDim(axis)) => Interval::new(1, MOST_BLOCKS[axis as usize]),
-            Atom::Uniform(Uniform::SharedBytes) => Interval::new(0, MOST_SHARED_BYTES),
+            Atom::Uniform(Uniform::GridDim(axis)) => {
+                Interval::new(1, MAX_GRID[axis as usize] as i128)
+            }
+            Atom::Uniform(Uniform::SharedBytes) => Interval::new(0, MAX_SHARED_BYTES.into()),
             Atom::Uniform(Uniform::Word(word)) => match self.interface.words[word as usize].kind {
-                WordKind::Extent => {
-                    Interval::new(0, if self.compact { COMPACT_SPAN.into() } else { LONGEST_AXIS })
-                }
+                WordKind::Extent => Interval::new(
+                    0,
+                    if self.compact { COMPACT_SPAN.into() } else { MAX_EXTENT.into() },
+                ),
                 _ => Interval::of(self.interface.word_type(word)),
             },
             Atom::Uniform(Uniform::Quotient { word, addend, divisor }) => {

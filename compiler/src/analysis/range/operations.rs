@@ -1,5 +1,6 @@
 //! What each operation says about its result.
 
+use chalco_contract::{MAX_BLOCK_THREADS, WARP_SIZE};
 use rustc_hash::FxHashSet;
 
 use super::facts::{at_most, less};
@@ -41,8 +42,12 @@ impl<'a> Analysis<'a> {
             (Op::SharedBytes, _) => equal_to(Atom::Uniform(Uniform::SharedBytes)),
             (Op::ThreadIdx(axis), _) => equal_to(Atom::ThreadIdx(axis)),
             (Op::BlockIdx(axis), _) => equal_to(Atom::BlockIdx(axis)),
-            (Op::LaneId, _) => drop(self.set_atom(result, Interval::new(0, 31))),
-            (Op::BarrierCount, _) => drop(self.set_atom(result, Interval::new(0, 1024))),
+            (Op::LaneId, _) => {
+                drop(self.set_atom(result, Interval::new(0, (WARP_SIZE - 1).into())))
+            }
+            (Op::BarrierCount, _) => {
+                drop(self.set_atom(result, Interval::new(0, MAX_BLOCK_THREADS.into())))
+            }
             (Op::CountOnes | Op::LeadingZeros, _) => {
                 drop(self.set_atom(result, Interval::new(0, args[0].ty().bits().into())))
             }

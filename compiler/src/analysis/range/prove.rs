@@ -4,7 +4,7 @@
 use super::facts::Facts;
 use super::interval::Interval;
 use super::poly::{Atom, Poly};
-use crate::ir::{Axis, Space, Uniform, WordKind};
+use crate::ir::{Array, Axis, HEADER_WORDS, Space, Uniform, WordKind};
 
 /// The polynomials that one proof may look at.
 const STEPS: u32 = 96;
@@ -77,9 +77,12 @@ impl Facts<'_> {
     /// A value from a large launch, but not a huge one.
     fn typical(&self, atom: Atom) -> i128 {
         let is_length = |word: u32| {
-            let space = |space: &Space| matches!(space, Space::Global { word: first, rank: 1, .. } if first + 1 == word);
+            let has_it = |array: &Array| {
+                matches!(array.space, Space::Global { rank: 1, .. })
+                    && array.words().extents().contains(&(HEADER_WORDS + word as usize))
+            };
             self.interface.words[word as usize].kind == WordKind::Extent
-                && self.interface.arrays.iter().any(|array| space(&array.space))
+                && self.interface.arrays.iter().any(has_it)
         };
         match atom {
             Atom::Uniform(Uniform::GridDim(Axis::X)) => 1 << 12,

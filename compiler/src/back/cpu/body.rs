@@ -1,12 +1,13 @@
 //! Prints control flow, which Rust's labelled blocks and loops match one for one.
 
-use super::{Text, influence, operand};
+use chalco_contract::POLL_INTERVAL;
+
+use super::{Text, operand};
+use crate::analysis::influence;
 use crate::ir::*;
 
 /// How many iterations a loop that may be waiting takes before other threads get theirs.
 const ITERATIONS_PER_PAUSE: u32 = 64;
-/// How many iterations a loop that may not end takes between looks for a fault.
-const ITERATIONS_PER_POLL: u32 = 1024;
 
 pub(super) struct Printer<'a> {
     pub text: &'a mut Text,
@@ -104,7 +105,7 @@ impl<'a> Printer<'a> {
                 format!("seat.pause_at([{}], &mut last{})", state.join(", "), repeat.label.0);
             emit!(self.text, "if iterations % {ITERATIONS_PER_PAUSE} == 0 {{ {pause}.await; }}");
         }
-        let gives_up = format!("{count} % {ITERATIONS_PER_POLL} == 0 && thread.grid.has_faulted()");
+        let gives_up = format!("{count} % {POLL_INTERVAL} == 0 && thread.grid.has_faulted()");
         emit!(self.text, "if {gives_up} {{ return; }}");
     }
 

@@ -39,7 +39,7 @@ pub(super) fn word(interface: &Interface, word: u32) -> String {
 
 fn test(interface: &Interface, condition: &Condition) -> String {
     match condition {
-        Condition::Compact { array, unit } => compact(&interface.array(*array).space, *unit),
+        Condition::Compact { array, unit } => compact(interface.array(*array), *unit),
         Condition::AnyOf(sums) => {
             let tests: Vec<_> = sums.iter().map(|sum| not_negative(interface, sum)).collect();
             match tests.as_slice() {
@@ -51,15 +51,10 @@ fn test(interface: &Interface, condition: &Condition) -> String {
     }
 }
 
-fn compact(space: &Space, unit: u32) -> String {
-    let &Space::Global { word, rank, strided, .. } = space else {
-        unreachable!("a launch condition is about an argument")
-    };
-    let extents = HEADER_WORDS + word as usize + 1;
-    let strides = extents + rank as usize;
-    let end = if strided { strides + rank as usize } else { strides };
-    let shape = format!("&words[{extents}..{strides}], &words[{strides}..{end}]");
-    format!("rt::cpu::is_compact({shape}, {unit}, {COMPACT_SPAN})")
+fn compact(array: &Array, unit: u32) -> String {
+    let [extents, strides] = [array.words().extents(), array.words().strides()]
+        .map(|words| format!("&words[{}..{}]", words.start, words.end));
+    format!("rt::cpu::is_compact({extents}, {strides}, {unit}, {COMPACT_SPAN})")
 }
 
 fn not_negative(interface: &Interface, sum: &[Term]) -> String {

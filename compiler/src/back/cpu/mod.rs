@@ -9,13 +9,10 @@ macro_rules! emit {
 
 mod body;
 mod conditions;
-mod influence;
-mod listing;
 mod operation;
-mod steps;
 mod version;
 
-pub(crate) use self::listing::listing;
+pub(crate) use self::version::{table_name, used_arrays};
 use crate::ir::{Cause, Const, Interface, Kernel, Site, Type, Value};
 
 const PARAMETERS: &str = "words: &[u64], geometry: &rt::Geometry";

@@ -47,9 +47,14 @@ pub(super) fn tables(text: &mut Text, interface: &Interface, unoptimised: &Body)
     for id in used_arrays(&unoptimised.statements) {
         if let Space::Table(bytes) = &interface.array(id).space {
             let (ty, data) = (format!("rt::cpu::Table<{}>", bytes.len()), bytes.escape_ascii());
-            emit!(text, "static TABLE{}: {ty} = rt::cpu::Table(*b\"{data}\");\n", id.0);
+            emit!(text, "static {}: {ty} = rt::cpu::Table(*b\"{data}\");\n", table_name(id));
         }
     }
+}
+
+/// The `static` that holds a table.
+pub(crate) fn table_name(id: ArrayId) -> String {
+    format!("TABLE{}", id.0)
 }
 
 /// Reads, once for the launch, what is the same for all threads.
@@ -70,7 +75,7 @@ fn uniforms(text: &mut Text, interface: &Interface, region: &[Stmt], arrays: &BT
                 let kind = if writable { "Writable" } else { "ReadOnly" };
                 format!("{kind}::new({})", conditions::word(interface, word))
             }
-            Space::Table(_) => format!("ReadOnly::table(&TABLE{}.0)", id.0),
+            Space::Table(_) => format!("ReadOnly::table(&{}.0)", table_name(id)),
             Space::Shared { .. } | Space::DynamicShared | Space::Local { .. } => continue,
         };
         emit!(text, "let array{} = rt::cpu::{array};", id.0);
@@ -106,7 +111,7 @@ fn thread_arrays(text: &mut Text, interface: &Interface, used: &BTreeSet<ArrayId
     }
 }
 
-pub(super) fn used_arrays(region: &[Stmt]) -> BTreeSet<ArrayId> {
+pub(crate) fn used_arrays(region: &[Stmt]) -> BTreeSet<ArrayId> {
     let mut arrays = BTreeSet::new();
     each_inst(region, |inst| arrays.extend(inst.op.array()));
     arrays

@@ -1,6 +1,8 @@
 //! Iterations blocks and jumps into `if`, `for`, `while`, `break`, `continue`, `return` and, where none
 //! of those will do, `goto`.
 
+use chalco_contract::POLL_INTERVAL;
+
 use super::Printer;
 use super::syntax::{Expr, Node, identifiers, type_name};
 use crate::ir::*;
@@ -118,8 +120,9 @@ impl Printer<'_> {
         let head = head.unwrap_or_else(|| format!("while ({}) ", take_condition(&mut body)));
         let mut body = self.labelled(body, iteration);
         if repeat.polls() {
-            let poll = "if (++iterations % 1024 == 0 && has_faulted(launch)) return;";
-            body.insert(0, Node::Line(poll.into()));
+            let poll =
+                format!("if (++iterations % {POLL_INTERVAL} == 0 && has_faulted(launch)) return;");
+            body.insert(0, Node::Line(poll));
         }
         out.push(Node::Scope(head, body));
     }

@@ -16,10 +16,7 @@ using u64 = unsigned long long;
 
 // What the runtime passes before the arguments.
 struct Launch {
-    u64* slot;  // the last launch that faulted, the report's address, the grid barrier's counter
-    u64 number;
-    u64 token;
-};
+$HEADER};
 //! add sub mul neg
 
 // Signed arithmetic that wraps. Float products use __fmul_rn or __dmul_rn, which are never fused.
@@ -143,20 +140,27 @@ __device__ inline int dynamic_shared_bytes() {
 //! has_faulted
 
 __device__ inline bool has_faulted(Launch launch) {
-    return *(volatile u64*)launch.slot == launch.number;
+    return ((volatile u64*)launch.slot)[$FAULTED] == launch.number;
 }
 //! report_fault
 
 // The first thread of a launch to fault tells the host, unless an earlier report is still unread.
 static __device__ __noinline__ void report_fault(Launch launch, int site, i64 index, i64 size) {
-    if (atomicExch(launch.slot, launch.number) == launch.number) return;
-    volatile u64* report = (volatile u64*)launch.slot[1];
-    if (report[0] != 0) return;
-    const u64 words[] = {launch.token, u64(site), u64(index), u64(size), blockIdx.x, blockIdx.y,
-                         blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z};
-    for (int i = 0; i < 10; ++i) report[1 + i] = words[i];
+    if (atomicExch(launch.slot + $FAULTED, launch.number) == launch.number) return;
+    volatile u64* report = (volatile u64*)launch.slot[$REPORT];
+    if (report[$FULL] != 0) return;
+    report[$TOKEN] = launch.token;
+    report[$SITE] = site;
+    report[$INDEX] = index;
+    report[$SIZE] = size;
+    const u32 block[] = {blockIdx.x, blockIdx.y, blockIdx.z};
+    const u32 thread[] = {threadIdx.x, threadIdx.y, threadIdx.z};
+    for (int axis = 0; axis < 3; ++axis) {
+        report[$BLOCK + axis] = block[axis];
+        report[$THREAD + axis] = thread[axis];
+    }
     __threadfence_system();
-    report[0] = 1;
+    report[$FULL] = 1;
 }
 //! Checks
 
@@ -175,7 +179,7 @@ struct Checks {
 
 // The grid barrier. Its counter holds the threads that wait, those that have ended, and the round.
 struct GridMember {
-    static constexpr u64 WAITING = 1, ENDED = 1 << 28, ROUND = 1ull << 56;
+    static constexpr u64 WAITING = $WAITING, ENDED = $ENDED, ROUND = $ROUND;
     Launch launch;
 
     // Returns the round, and starts the next one if this thread was the last to come.
@@ -183,11 +187,11 @@ struct GridMember {
         const u64 blocks = u64(gridDim.x) * gridDim.y * gridDim.z;
         const u64 threads = blocks * blockDim.x * blockDim.y * blockDim.z;
         __threadfence();
-        const u64 counter = atomicAdd(launch.slot + 2, as) + as;
+        const u64 counter = atomicAdd(launch.slot + $BARRIER, as) + as;
         const u64 waiting = counter % ENDED, ended = counter % ROUND / ENDED;
         if (waiting + ended == threads) {
             __threadfence();
-            atomicAdd(launch.slot + 2, ROUND - waiting);
+            atomicAdd(launch.slot + $BARRIER, ROUND - waiting);
         }
         return counter / ROUND;
     }
@@ -195,7 +199,7 @@ struct GridMember {
     // Returns false once the launch has faulted.
     __device__ bool sync() {
         const u64 round = arrive(WAITING);
-        while (((volatile u64*)launch.slot)[2] / ROUND == round && !has_faulted(launch)) {}
+        while (((volatile u64*)launch.slot)[$BARRIER] / ROUND == round && !has_faulted(launch)) {}
         __threadfence();
         return !has_faulted(launch);
     }

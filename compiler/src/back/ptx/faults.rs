@@ -1,8 +1,10 @@
 //! Checks, the report of a fault, and the poll that ends a faulted launch's loops.
 //!
 //! A check only clears the thread's `%healthy` predicate. One branch for each run of straight code
-//! goes to cold code, which finds the first check that failed. The runtime's `abi` module
-//! describes the slot and the report.
+//! goes to cold code, which finds the first check that failed. chalco-contract describes
+//! the slot and the report.
+
+use chalco_contract::{POLL_INTERVAL, WORD_BYTES, header, report, slot};
 
 use super::{Printer, emit};
 use crate::ir::*;
@@ -10,32 +12,47 @@ use crate::ir::*;
 /// A longer run of checks would keep too many indices in registers.
 const LONGEST_RUN: usize = 16;
 
-const SLOT_WORD: usize = 0;
-const LAUNCH_WORD: usize = 1;
-const TOKEN_WORD: usize = 2;
+/// The address of a word of the slot or of the report, which starts at `base`.
+pub(super) fn word_at(base: &str, word: usize) -> String {
+    if word == 0 { format!("[{base}]") } else { format!("[{base}+{}]", word * WORD_BYTES) }
+}
 
 /// Fills the stream's report, if this thread is its launch's first to fault and the report is free.
-const REPORT: &str = ".func report(.reg .b64 slot, .reg .b64 launch, .reg .b64 token, .reg .b64 site, .reg .b64 index, .reg .b64 size)
-{
+fn report_function() -> String {
+    let (faulted, address) = (word_at("slot", slot::FAULTED), word_at("slot", slot::REPORT));
+    let full = word_at("report", report::FULL);
+    let store = |word, value| format!("  st.global.u64 {}, {value};\n", word_at("report", word));
+    let mut stores = store(report::TOKEN, "token")
+        + &store(report::SITE, "site")
+        + &store(report::INDEX, "index")
+        + &store(report::SIZE, "size");
+    for (first, register) in [(report::BLOCK, "ctaid"), (report::THREAD, "tid")] {
+        for axis in Axis::ALL {
+            stores +=
+                &format!("  mov.u32 id, %{register}.{};\n  cvt.u64.u32 word, id;\n", axis.name());
+            stores += &store(first + axis as usize, "word");
+        }
+    }
+    format!(
+        ".func report(.reg .b64 slot, .reg .b64 launch, .reg .b64 token, .reg .b64 site, .reg .b64 index, .reg .b64 size)
+{{
   .reg .pred late;
   .reg .b32 id;
   .reg .b64 report, word;
 
-  atom.global.exch.b64 word, [slot], launch;
+  atom.global.exch.b64 word, {faulted}, launch;
   setp.eq.u64 late, word, launch;
   @late ret;
-  ld.global.u64 report, [slot+8];
-  ld.volatile.global.u64 word, [report];
+  ld.global.u64 report, {address};
+  ld.volatile.global.u64 word, {full};
   setp.ne.u64 late, word, 0;
   @late ret;
-  st.global.u64 [report+8], token;
-  st.global.u64 [report+16], site;
-  st.global.u64 [report+24], index;
-  st.global.u64 [report+32], size;
-IDS  membar.sys;
-  st.volatile.global.u64 [report], 1;
+{stores}  membar.sys;
+  st.volatile.global.u64 {full}, 1;
   ret;
-}";
+}}"
+    )
+}
 
 pub(super) struct Faults {
     can_fault: bool,
@@ -65,17 +82,7 @@ impl Faults {
 impl Printer<'_> {
     pub(super) fn begin_faults(&mut self) {
         if self.faults.can_fault {
-            let ids = ["ctaid", "tid"]
-                .into_iter()
-                .flat_map(|register| Axis::ALL.map(|axis| (register, axis.name())));
-            let store = |(at, (register, axis))| {
-                format!(
-                    "  mov.u32 id, %{register}.{axis};\n  cvt.u64.u32 word, id;\n  st.global.u64 [report+{}], word;\n",
-                    40 + 8 * at
-                )
-            };
-            self.module
-                .insert(REPORT.replace("IDS", &ids.enumerate().map(store).collect::<String>()));
+            self.module.insert(report_function());
             self.declarations += "  .reg .pred %healthy;\n";
             emit!(self, "mov.pred %healthy, 1");
         }
@@ -114,8 +121,8 @@ impl Printer<'_> {
                 *detail = self.select(Type::U64, &ok, detail, &own);
             }
         }
-        let header =
-            [SLOT_WORD, LAUNCH_WORD, TOKEN_WORD].map(|word| self.load_word(word, Type::U64));
+        let header = [header::SLOT, header::LAUNCH, header::TOKEN]
+            .map(|word| self.load_word(word, Type::U64));
         emit!(self, "call report, ({}, {})", header.join(", "), details.join(", "));
     }
 
@@ -132,7 +139,7 @@ impl Printer<'_> {
         self.cold += &cold;
     }
 
-    /// Every 1,024th iteration of the thread's loops looks at the slot. The volatile load also stops
+    /// Once in each interval, an iteration of a loop looks at the slot. The volatile load also stops
     /// the assembler from deleting a loop that never ends, on which a proof may rest.
     pub(super) fn poll(&mut self) {
         let due = self.count_iteration("eq");
@@ -147,15 +154,19 @@ impl Printer<'_> {
         self.rarely(&format!("!{later}"), "poll", Self::end_if_faulted);
     }
 
-    /// Compares the new count, modulo 1,024, with zero.
+    /// Compares the new count, modulo the interval, with zero.
     fn count_iteration(&mut self, comparison: &str) -> String {
-        emit!(self, "add.u32 %iterations, %iterations, {}", 1 << 22);
+        emit!(
+            self,
+            "add.u32 %iterations, %iterations, {}",
+            (1 << u32::BITS) / u64::from(POLL_INTERVAL)
+        );
         self.test(comparison, Type::U32, "%iterations", "0")
     }
 
     pub(super) fn end_if_faulted(&mut self) {
-        let (slot, launch) = (self.slot(), self.load_word(LAUNCH_WORD, Type::U64));
-        let last = self.load_one("ld.volatile.global", &format!("[{slot}]"), Type::U64);
+        let (slot, launch) = (self.slot(), self.load_word(header::LAUNCH, Type::U64));
+        let last = self.load_one("ld.volatile.global", &word_at(&slot, slot::FAULTED), Type::U64);
         let faulted = self.test("eq", Type::U64, &last, &launch);
         self.finish_copies();
         emit!(self, "@{faulted} exit");
@@ -174,6 +185,6 @@ impl Printer<'_> {
     }
 
     pub(super) fn slot(&mut self) -> String {
-        self.load_word(SLOT_WORD, Type::U64)
+        self.load_word(header::SLOT, Type::U64)
     }
 }

@@ -16,7 +16,7 @@ impl Printer<'_> {
     /// One instruction for each half of the columns. Turing needs two, for halves of the depth.
     pub(super) fn matrix_product(&mut self, inst: &Inst) {
         self.report_faults();
-        let is_deep = self.target.has(Feature::DeepMatrices);
+        let is_deep = Feature::DeepMatrices.is_on(self.target);
         self.require(if is_deep { Feature::DeepMatrices } else { Feature::Matrices });
         let operands: Vec<_> = inst.args.iter().map(|&arg| self.register(arg)).collect();
         let (a, b, c) = (&operands[..4], &operands[4..8], &operands[8..]);

@@ -19,6 +19,7 @@ mod sync;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use chalco_contract::{Target, WORD_BYTES};
 use rustc_hash::FxHashMap;
 
 use self::control::JumpTarget;
@@ -27,8 +28,9 @@ use self::fusion::Fusions;
 use self::lines::Lines;
 use self::registers::Registers;
 use crate::analysis::uniformity::Uniformity;
+use crate::compiled::PrintedVersion;
 use crate::ir::*;
-use crate::target::{Feature, Target};
+use crate::target::{self, Feature};
 
 /// Appends one instruction.
 macro_rules! emit {
@@ -74,14 +76,19 @@ struct Printer<'a> {
     feature: Feature,
 }
 
-/// The module and, if that needs sm_80, the same version for Turing.
-pub(crate) fn print(interface: &Interface, version: &Version) -> (String, Option<String>) {
-    let (text, needed) = module(interface, version, Target::NEWEST);
-    (text, (needed > Target::Turing).then(|| module(interface, version, Target::Turing).0))
+/// The version's modules, newest target first. Each older one does without what the last needed.
+pub(crate) fn print(interface: &Interface, version: &Version) -> PrintedVersion {
+    let mut modules: Vec<(Target, String)> = Vec::new();
+    for target in Target::ALL.into_iter().rev() {
+        if modules.last().is_none_or(|&(needed, _)| needed > target) {
+            modules.push(module(interface, version, target));
+        }
+    }
+    PrintedVersion { coarsening: version.coarsening, modules }
 }
 
-/// The text, and the oldest target that runs it.
-fn module(interface: &Interface, version: &Version, target: Target) -> (String, Target) {
+/// The oldest target that runs it, and the text.
+fn module(interface: &Interface, version: &Version, target: Target) -> (Target, String) {
     let (registers, module, declarations, prologue, code, cold, bases, targets, labels) =
         Default::default();
     let faults = Faults::new(&version.body);
@@ -104,7 +111,7 @@ fn module(interface: &Interface, version: &Version, target: Target) -> (String, 
         starts: FxHashMap::default(),
         aligned: any_inst(&version.body.statements, |inst| inst.op.is_collective())
             && Uniformity::of(interface, &version.body.statements).barriers_are_aligned,
-        fusions: Fusions::find(interface, version, target.has(Feature::AsyncCopies)),
+        fusions: Fusions::find(interface, version, Feature::AsyncCopies.is_on(target)),
         target,
         feature: Feature::Base,
     };
@@ -115,7 +122,7 @@ fn module(interface: &Interface, version: &Version, target: Target) -> (String, 
     }
     printer.finish_copies();
     emit!(printer, "ret");
-    (printer.finish(version), printer.feature.first_target())
+    (printer.feature.first_target(), printer.finish(version))
 }
 
 impl Printer<'_> {
@@ -128,16 +135,17 @@ impl Printer<'_> {
         for condition in &version.conditions {
             let _ = writeln!(text, "// Requires {}.", condition.text(interface).escape_default());
         }
-        let (isa, target) = (self.feature.first_ptx_version(), self.feature.first_target().name());
+        let (isa, target) =
+            (self.feature.first_ptx_version(), target::name(self.feature.first_target()));
         let _ = writeln!(text, ".version {isa}\n.target {target}\n.address_size 64");
         text += &self.lines.directives(&interface.sources);
         for declaration in &self.module {
             let _ = write!(text, "\n{declaration}\n");
         }
         let bytes = if self.interface.has_inline_words() {
-            8 * (HEADER_WORDS + interface.words.len())
+            WORD_BYTES * (HEADER_WORDS + interface.words.len())
         } else {
-            8
+            WORD_BYTES
         };
         let _ = writeln!(
             text,
@@ -187,10 +195,10 @@ impl Printer<'_> {
     /// Loads word `index` of the launch, header included.
     fn load_word(&mut self, index: usize, ty: Type) -> String {
         if self.interface.has_inline_words() {
-            return self.load_one("ld.param", &format!("[words+{}]", 8 * index), ty);
+            return self.load_one("ld.param", &format!("[words+{}]", WORD_BYTES * index), ty);
         }
         let words = self.load_one("ld.param", "[words]", Type::U64);
-        self.load_one("ld.global", &format!("[{words}+{}]", 8 * index), ty)
+        self.load_one("ld.global", &format!("[{words}+{}]", WORD_BYTES * index), ty)
     }
 
     /// Emits `mnemonic result, operands` with a new register for the result.

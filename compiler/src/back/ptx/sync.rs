@@ -1,12 +1,11 @@
 //! Barriers and warp operations.
 
+use chalco_contract::barrier::{ENDED, ROUND, WAITING};
+use chalco_contract::slot;
+
+use super::faults::word_at;
 use super::{Printer, emit};
 use crate::ir::{Axis, ShuffleMode, Type, Value};
-
-/// The units of the grid barrier's counter, which holds three numbers.
-const WAITING: u64 = 1;
-const ENDED: u64 = 1 << 28;
-const ROUND: u64 = 1 << 56;
 
 impl Printer<'_> {
     /// An instruction that waits and has no result.
@@ -117,6 +116,6 @@ impl Printer<'_> {
     }
 
     fn counter(&mut self) -> String {
-        format!("[{}+16]", self.slot())
+        word_at(&self.slot(), slot::BARRIER)
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::scope::{Binding, Module};
 use super::value::now;
 use super::{Host, Object, Result, Scope, dtype, library, locate};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::front::syntax::ast::Name;
 use crate::front::syntax::{decode, parse_module};
 use crate::limits;
@@ -71,10 +71,7 @@ impl Host {
             Ok(scope) if is_main => self.main = Some(scope.clone()),
             // Python can run what is only past our limits, and that may do anything.
             Err(errors)
-                if !is_main
-                    && errors.iter().any(|it| {
-                        it.message.contains("limit of") && !it.message.contains("syntax errors")
-                    }) =>
+                if !is_main && errors.iter().any(|it| it.category == Category::TooLarge) =>
             {
                 self.lost.get_or_insert_with(|| combined(errors.clone()));
             }
@@ -146,7 +143,10 @@ impl Host {
             // Even a file that can't be decoded is recorded, so that mending it rebuilds the crate.
             let shown = text.clone().unwrap_or_default();
             let id = self.sources.add(self.display(&file), shown, Origin::File(file.clone()), 1);
-            text.map_err(|cause| self.unreadable(&file, cause))?;
+            text.map_err(|(category, cause)| {
+                let errors = self.unreadable(&file, cause).into_iter();
+                Vec::from_iter(errors.map(|error| error.because(category)))
+            })?;
             module.body = parse_module(&self.sources, id)?;
         }
         Ok(module)
@@ -195,18 +195,19 @@ pub(super) fn library_file(dotted: &str) -> Option<(&'static str, &'static str)>
     library::FILES.iter().copied().find(|(path, _)| is_it(path))
 }
 
-fn read_text(path: &Path) -> Result<String, String> {
+fn read_text(path: &Path) -> Result<String, (Category, String)> {
     if !path.is_file() {
-        return Err("it is not a regular file".into());
+        return Err((Category::Other, "it is not a regular file".into()));
     }
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| error.to_string())?;
+        .map_err(|error| (Category::Other, error.to_string()))?;
     if bytes.len() > limits::SOURCE_BYTES {
-        return Err(format!("it is longer than the limit of {} MiB", limits::SOURCE_BYTES >> 20));
+        let cause = format!("it is longer than the limit of {} MiB", limits::SOURCE_BYTES >> 20);
+        return Err((Category::TooLarge, cause));
     }
-    decode(&bytes)
+    decode(&bytes).map_err(|cause| (Category::Other, cause))
 }
 
 /// The first error, with the others as its notes.

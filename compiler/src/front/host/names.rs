@@ -4,7 +4,7 @@ use super::scope::{Binding, Kind};
 use super::speculation::either;
 use super::value::{Opaque, Unknown};
 use super::{Host, Object, Result, Scope, external};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::front::syntax::ast::Name;
 use crate::source::{Origin, Span};
 
@@ -17,7 +17,8 @@ impl Host {
         let why = match self.find(scope, name) {
             Ok(Some((_, value))) => return named(self.unless_patched(value), name, span),
             Ok(None) => {
-                let error = Diagnostic::at(span, format!("`{name}` is not defined"));
+                let error = Diagnostic::at(span, format!("`{name}` is not defined"))
+                    .because(Category::Undefined);
                 // Host code may use thousands of names that we can't see, and suggestions are slow.
                 if self.sources.file(span.file).origin == Origin::Attribute {
                     error.suggest(name, self.visible_names(scope).iter().map(|name| &**name))
@@ -166,7 +167,8 @@ impl Host {
                     return Ok(Object::Namespace(inner));
                 }
                 let error =
-                    Diagnostic::in_declaration(format!("`{}` is not defined", scope.qualify(name)));
+                    Diagnostic::in_declaration(format!("`{}` is not defined", scope.qualify(name)))
+                        .because(Category::Undefined);
                 Err(error.suggest(name, scope.names().iter().map(|name| &**name)))
             }
         }

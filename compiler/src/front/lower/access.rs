@@ -2,19 +2,25 @@
 
 use super::value::{Dim, Num, Val, View};
 use super::{Lowerer, Result};
-use crate::ir::{Access, Op, Space, Type, Value};
+use crate::diagnostic::Category;
+use crate::ir::{Access, LoadKind, Op, Space, Type, Value};
 use crate::request::{Dtype, Element, Record};
 
 impl Lowerer {
     /// The number that `view` refers to. An array or a record stays a reference.
     pub(super) fn load(&mut self, view: View) -> Val {
+        self.load_as(view, LoadKind::Plain)
+    }
+
+    pub(super) fn load_as(&mut self, view: View, kind: LoadKind) -> Val {
+        let load = |access| Op::Load(Access { kind, ..access });
         let (Element::Number(dtype), []) = (&view.element, &view.axes[..]) else {
             return view.into();
         };
         let dtype = *dtype;
         let mut part = |at| {
             let part = self.number_part(&view, dtype, at);
-            let stored = self.access(&part, Op::Load, &[], dtype.storage());
+            let stored = self.access(&part, load, &[], dtype.storage());
             self.decode(stored, dtype)
         };
         Num { kind: dtype.into(), value: part(0), imag: dtype.is_complex().then(|| part(1)) }.into()
@@ -104,6 +110,7 @@ impl Lowerer {
             let error = match array.space {
                 Space::Global { writable: false, .. } => self
                     .error(format!("the kernel writes to `{name}`, which is not mutable"))
+                    .because(Category::Immutable)
                     .help(format!("declare `{name}` with `&mut` in the Rust signature")),
                 Space::Table(_) => self.error("a constant array can't be written"),
                 _ => continue,
@@ -144,7 +151,7 @@ impl Lowerer {
                 1 => Value::TRUE,
                 _ => self.build.test(Op::Eq, view.root, Value::int(Type::I32, array.0.into())),
             };
-            (Access { array, displacement: 0 }, self.build.binary(Op::And, view.valid, here))
+            (Access::plain(array), self.build.binary(Op::And, view.valid, here))
         });
         guarded.collect()
     }

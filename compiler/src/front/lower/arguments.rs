@@ -2,7 +2,7 @@
 
 use super::value::Val;
 use super::{Lowerer, Result};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::front::syntax::ast::{Def, Name, ParamKind};
 use crate::source::Span;
 
@@ -65,7 +65,9 @@ impl Lowerer {
         given.resize(names.len(), None);
         for (name, val, span) in args.keywords {
             let Some(at) = names.iter().position(|known| **known == *name) else {
-                let error = self.error(format!("{subject} has no parameter `{name}`"));
+                let error = self
+                    .error(format!("{subject} has no parameter `{name}`"))
+                    .because(Category::Unsupported);
                 return Err(error.suggest(&name, names.iter().copied()).into());
             };
             if given[at].replace((val, span)).is_some() {

@@ -9,7 +9,7 @@ use super::flow::Target;
 use super::join::{Binding, conflict};
 use super::value::{Form, Num, Val};
 use super::{Lowerer, Result, Stop};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::front::host::Scope;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::front::syntax::{Liveness, Node, bound_names};
@@ -223,7 +223,8 @@ impl Lowerer {
         }
         let globals = self.host.visible_names(&scope);
         let locals = self.visible_frames().flat_map(|frame| &frame.locals.names);
-        let error = self.error(format!("name `{name}` is not defined"));
+        let error =
+            self.error(format!("name `{name}` is not defined")).because(Category::Undefined);
         if let Some(import) = usual_import(name) {
             return Err(error.help(format!("the module needs `{import}`")).into());
         }
@@ -252,7 +253,9 @@ impl Lowerer {
                 if self.visible_frames().all(|frame| frame.locals.slot(name).is_none())
                     && self.host.visible_names(&self.frame().scope).contains(name) =>
             {
-                let error = self.error(format!("a kernel can't write to the global `{name}`"));
+                let error = self
+                    .error(format!("a kernel can't write to the global `{name}`"))
+                    .because(Category::Unsupported);
                 Err(error.help("pass the array as a `&mut` argument").into())
             }
             _ => Ok(()),

@@ -2,6 +2,7 @@
 
 use super::value::{Dim, Form, Static, Val, View};
 use super::{Lowerer, Result};
+use crate::diagnostic::Category;
 use crate::front::host::Object;
 use crate::front::syntax::ast::{Expr, ExprKind};
 use crate::ir::{ArrayId, Cause, Op, Space, Type, Value};
@@ -38,7 +39,8 @@ impl Lowerer {
                 self.import_object(item)
             }
             Val::Static(Static(Object::Function(_))) => {
-                let error = self.error("a kernel can't launch another");
+                let error =
+                    self.error("a kernel can't launch another").because(Category::Unsupported);
                 Err(error.help("call it as a helper, without the brackets").into())
             }
             _ => Err(self.unusable(container, "can't be indexed")),

@@ -3,6 +3,7 @@
 use super::promotion::Kind;
 use super::value::{Num, Val};
 use super::{Lowerer, Result};
+use crate::diagnostic::Category;
 use crate::front::host::Object;
 use crate::request::Dtype;
 
@@ -27,7 +28,10 @@ impl Lowerer {
 
     pub(super) fn call_library(&mut self, module: &str, name: &str, args: Vec<Val>) -> Result<Val> {
         let Some(Object::Function(function)) = self.host.library(module, name)? else {
-            return self.fail(format!("`{module}.{name}` is not available in a kernel"));
+            return Err(self
+                .error(format!("`{module}.{name}` is not available in a kernel"))
+                .because(Category::Unsupported)
+                .into());
         };
         self.call_function(&function, self.plain_args(args), true)
     }

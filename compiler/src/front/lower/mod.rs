@@ -55,7 +55,7 @@ use crate::request::{Options, Promotion, Request};
 use crate::source::Span;
 
 /// What became of a kernel.
-pub(super) struct Lowered {
+pub(crate) struct Lowered {
     pub host: Host,
     /// Meaningless if there are errors.
     pub kernel: (Interface, Body),
@@ -94,7 +94,7 @@ struct Lowerer {
     work: usize,
 }
 
-pub(super) fn lower(request: &Request, host: Host, entry: &Entry) -> Lowered {
+pub(crate) fn lower(request: &Request, host: Host, entry: &Entry) -> Lowered {
     let mut lowerer = Lowerer::new(request, host, entry);
     let done = lowerer.kernel_arguments(request, &entry.function).and_then(|values| {
         let args = lowerer.plain_args(values);

@@ -1,11 +1,14 @@
 //! Turns the Rust parameters into argument words, and matches them with the Python ones.
 
+use std::ops::Range;
+
 use super::value::{Dim, Form, Num, Val, View};
 use super::{Lowerer, Result};
+use crate::compiled::{Argument, Part};
 use crate::diagnostic::Diagnostic;
 use crate::front::host::{Declared, Function};
 use crate::front::syntax::ast::ParamKind;
-use crate::ir::{ArrayId, Op, Space, Value, Word, WordKind};
+use crate::ir::{ArrayId, HEADER_WORDS, Op, Space, Value, Word, WordKind};
 use crate::request::{Element, ParamType, Request};
 
 impl Lowerer {
@@ -83,7 +86,12 @@ impl Lowerer {
 
     fn parameter(&mut self, name: &str, ty: &ParamType) -> Val {
         match ty {
-            ParamType::Value(element) => self.by_value(name, element, &[]),
+            ParamType::Value(element) => {
+                let mut numbers = Vec::new();
+                let val = self.by_value(name, element, &[], &[], &mut numbers);
+                self.interface.arguments.push(Argument::Value(numbers));
+                val
+            }
             ParamType::Tuple(items) => Val::tuple(
                 items
                     .iter()
@@ -97,31 +105,51 @@ impl Lowerer {
         }
     }
 
-    fn by_value(&mut self, name: &str, element: &Element, shape: &[u64]) -> Val {
+    /// The part of an argument that `path` leads to. Adds the word and the path of each number.
+    fn by_value(
+        &mut self,
+        name: &str,
+        element: &Element,
+        shape: &[u64],
+        path: &[Part],
+        numbers: &mut Vec<(usize, Vec<Part>)>,
+    ) -> Val {
+        let inside = |part| [path, &[part]].concat();
         if let Some((&extent, inner)) = shape.split_first() {
-            let items =
-                (0..extent).map(|at| self.by_value(&format!("{name}_{at}"), element, inner));
+            let items = (0..extent).map(|at| {
+                self.by_value(
+                    &format!("{name}_{at}"),
+                    element,
+                    inner,
+                    &inside(Part::Item(at as usize)),
+                    numbers,
+                )
+            });
             return Val::Compound(Form::Subarray, items.collect());
         }
         match element {
             Element::Number(dtype) => {
-                let mut part = |suffix: &str| {
+                let mut part = |suffix: &str, path| {
+                    numbers.push((HEADER_WORDS + self.interface.words.len(), path));
                     let stored =
                         self.word(format!("{name}{suffix}"), WordKind::Scalar(dtype.storage()));
                     self.scalar_arguments.push(stored);
                     self.decode(stored, *dtype)
                 };
                 if dtype.is_complex() {
-                    Num::complex((*dtype).into(), part("_real"), part("_imag")).into()
+                    let real = part("_real", inside(Part::Real));
+                    Num::complex((*dtype).into(), real, part("_imag", inside(Part::Imag))).into()
                 } else {
-                    Num::new(*dtype, part("")).into()
+                    Num::new(*dtype, part("", path.to_vec())).into()
                 }
             }
             Element::Record(record) => {
                 let names = record.fields.iter().map(|field| field.name.as_str().into()).collect();
                 let fields = record.fields.iter();
                 let items = fields.map(|field| {
-                    self.by_value(&format!("{name}_{}", field.name), &field.element, &field.shape)
+                    let (name, path) =
+                        (format!("{name}_{}", field.name), inside(Part::Field(field.name.clone())));
+                    self.by_value(&name, &field.element, &field.shape, &path, numbers)
                 });
                 Val::Compound(Form::Record(names), items.collect())
             }
@@ -138,14 +166,17 @@ impl Lowerer {
             writable,
         };
         let array: ArrayId = self.add_array(name, space, element);
+        let layout = self.interface.array(array).words();
+        self.interface.arguments.push(Argument::Array { word: layout.address });
         self.interface.words.push(Word { name: name.to_owned(), kind: WordKind::Address(array) });
-        let mut words = |rank, what, kind| -> Vec<_> {
-            (0..rank).map(|axis| self.word(format!("{name}_{what}{axis}"), kind)).collect()
+        let mut words = |words: Range<usize>, what, kind| -> Vec<_> {
+            (0..words.len()).map(|axis| self.word(format!("{name}_{what}{axis}"), kind)).collect()
         };
         let (extents, strides) = match rank {
-            Some(rank) => {
-                (words(rank, "shape", WordKind::Extent), words(rank, "stride", WordKind::Stride))
-            }
+            Some(_) => (
+                words(layout.extents(), "shape", WordKind::Extent),
+                words(layout.strides(), "stride", WordKind::Stride),
+            ),
             None => (vec![self.word(format!("{name}_len"), WordKind::Extent)], vec![Value::i64(1)]),
         };
         let axes = extents.into_iter().zip(strides).map(|(extent, stride)| Dim {

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::frame::Frame;
 use super::value::{Static, Val};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::front::host::Object;
 use crate::ir::{Cause, Op, Site, Value};
 use crate::limits;
@@ -56,7 +56,9 @@ impl Lowerer {
     }
 
     pub(super) fn unsupported<T>(&self, what: &str) -> Result<T> {
-        let error = self.error(format!("{what} is not supported in a kernel"));
+        let error = self
+            .error(format!("{what} is not supported in a kernel"))
+            .because(Category::Unsupported);
         let instead = ALTERNATIVES.iter().find(|(construct, _)| what.contains(construct));
         Err(Diagnostic { help: instead.map(|(_, help)| (*help).to_owned()), ..error }.into())
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::join::Binding;
 use super::value::{Closure, Form, Static, Val};
 use super::{Lowerer, Result};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::front::annotations;
 use crate::front::host::Object;
 use crate::front::syntax::ast::{BinOp, Def, Expr, ExprKind, Import, Name, Stmt, StmtKind};
@@ -85,7 +85,9 @@ impl Lowerer {
         let StmtKind::Global(names) = &stmt.kind else { return Ok(()) };
         match names.iter().find(|name| self.frame().locals.slot(name).is_some()) {
             Some(name) => {
-                let error = self.error(format!("a kernel can't assign to the global `{name}`"));
+                let error = self
+                    .error(format!("a kernel can't assign to the global `{name}`"))
+                    .because(Category::Unsupported);
                 Err(error.help("store the value in an array argument").into())
             }
             None => Ok(()),
@@ -199,7 +201,9 @@ impl Lowerer {
             let Some(expr) = value else { return Ok(Val::NONE) };
             let val = this.expr_or_none(expr)?;
             if is_kernel && !val.is_none() {
-                let error = this.error(format!("a kernel can't return a value, but this is {val}"));
+                let error = this
+                    .error(format!("a kernel can't return a value, but this is {val}"))
+                    .because(Category::Unsupported);
                 return Err(error.help("store it in a `&mut` array argument").into());
             }
             Ok(if wanted { val } else { Val::NONE })

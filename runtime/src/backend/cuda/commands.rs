@@ -4,13 +4,10 @@ use std::ffi::c_void;
 
 use super::driver::{self, Function, Status};
 use super::{Gpu, loaded};
-use crate::abi::{Geometry, HEADER_WORDS, MAX_INLINE_WORDS};
+use crate::abi::{Geometry, HEADER_WORDS, MAX_INLINE_WORDS, WORD_BYTES, header, slot};
 use crate::backend::Backend;
 use crate::launch::Kernel;
 use crate::{Error, Result};
-
-const WORD: usize = size_of::<u64>();
-const BARRIER_OFFSET: u64 = 2 * WORD as u64;
 
 /// Takes commands in order. The memory that they name must be valid, and free of conflicting
 /// accesses, whenever they run.
@@ -50,12 +47,12 @@ impl<S: Sink> Commands<'_, S> {
     ) -> Result<()> {
         let code = &kernel.code;
         let (build, id) = loaded::select(self.gpu, kernel, words, geometry)?;
-        let (mut real, [slot, number, mut token]) = (*geometry, header(id));
-        if build.merged_blocks > 1 {
-            token = geometry.grid[0].into();
-            real.grid[0] = geometry.grid[0].div_ceil(build.merged_blocks);
+        let (mut real, [slot, number, token]) = (*geometry, header(id));
+        (words[header::SLOT], words[header::LAUNCH], words[header::TOKEN]) = (slot, number, token);
+        if build.coarsening > 1 {
+            words[header::BLOCKS] = geometry.grid[0].into();
+            real.grid[0] = geometry.grid[0].div_ceil(build.coarsening);
         }
-        words[..HEADER_WORDS].copy_from_slice(&[slot, number, token]);
         let parameter = match words.len() {
             0..=MAX_INLINE_WORDS => &*words,
             _ => &[spill(words)?],
@@ -66,7 +63,7 @@ impl<S: Sink> Commands<'_, S> {
                 return Err(Error::grid_not_resident(code, geometry));
             }
             // SAFETY: the counter is in the slot.
-            unsafe { self.driver.set(slot + BARRIER_OFFSET, 0, WORD) }?;
+            unsafe { self.driver.set(slot + (slot::BARRIER * WORD_BYTES) as u64, 0, WORD_BYTES) }?;
         }
         let parameters = [parameter.as_ptr().cast()];
         // SAFETY: the caller vouches for the arguments and the header.

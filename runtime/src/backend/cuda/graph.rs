@@ -10,7 +10,7 @@ use super::commands::{Commands, Sink};
 use super::driver::{Executable, GraphBuilder};
 use super::stream::GpuStream;
 use super::{Gpu, unsupported};
-use crate::abi::{MAX_INLINE_WORDS, REPORT_WORDS, SLOT_WORDS};
+use crate::abi::{MAX_INLINE_WORDS, REPORT_WORDS, SLOT_WORDS, slot};
 use crate::graph::Step;
 use crate::memory::{Access, Mode};
 use crate::profile::{Work, observe};
@@ -41,7 +41,7 @@ impl GpuGraph {
         let mut words = vec![0; slot_word(steps.len()) + spills.max().unwrap_or(0)];
         let mut state = DeviceBuffer::unfilled(device, [words.len()])?;
         let report = Access::new(&state, Mode::Read).region.address;
-        (0..steps.len()).for_each(|step| words[slot_word(step) + 1] = report);
+        (0..steps.len()).for_each(|step| words[slot_word(step) + slot::REPORT] = report);
         state.copy_from(&words)?;
 
         let (builder, slot) = (gpu.context.graph()?, |step| word_address(report, slot_word(step)));

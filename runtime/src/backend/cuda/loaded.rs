@@ -6,12 +6,10 @@ use std::sync::{Mutex, OnceLock};
 
 use super::driver::Function;
 use super::{Gpu, report};
-use crate::abi::{Geometry, MERGED_BLOCKS};
+use crate::abi::{Geometry, MAX_STATIC_SHARED_BYTES};
 use crate::launch::Kernel;
 use crate::{Error, Result, lock};
 
-/// More shared memory than this has to be asked for.
-const DEFAULT_SHARED_BYTES: usize = 48 * 1024;
 /// A block's warps are dealt to four schedulers, each with this many registers for each lane.
 const REGISTERS_PER_LANE: usize = 512;
 const THREADS_PER_ROUND: usize = 4 * 32;
@@ -35,7 +33,7 @@ struct Table {
 pub(super) struct Build {
     pub function: Function,
     /// How many of the launch's blocks each real block does the work of.
-    pub merged_blocks: u32,
+    pub coarsening: u32,
     max_threads: usize,
     static_shared_bytes: usize,
     has_large_shared: AtomicBool,
@@ -105,8 +103,8 @@ fn load(
     }
     // Registers come in eights.
     let max_registers = REGISTERS_PER_LANE.checked_div(rounds).map(|count| count / 8 * 8);
-    let ptx = kernel.ptx(version, gpu.properties.compute_capability < Some((8, 0)));
-    let merged = ptx.strip_prefix(MERGED_BLOCKS).and_then(|rest| rest.lines().next()?.parse().ok());
+    let (ptx, coarsening) =
+        kernel.ptx(version, gpu.properties.compute_capability.unwrap_or_default());
     let module = gpu.context.load(kernel.code.name, &ptx, max_registers)?;
     let function = module.function(kernel.code.entry)?;
     let build = Build {
@@ -114,7 +112,7 @@ fn load(
         static_shared_bytes: function.static_shared_bytes()?,
         has_large_shared: AtomicBool::new(false),
         function,
-        merged_blocks: merged.unwrap_or(1),
+        coarsening,
     };
     Ok(place.get_or_init(|| build))
 }
@@ -131,7 +129,7 @@ impl Build {
     /// Asks for all there is, so that launches with different sizes can't undo each other's limit.
     #[inline]
     fn allow_shared_bytes(&self, dynamic: usize, gpu: &Gpu) -> Result<()> {
-        let is_large = self.static_shared_bytes + dynamic > DEFAULT_SHARED_BYTES;
+        let is_large = self.static_shared_bytes + dynamic > MAX_STATIC_SHARED_BYTES as usize;
         if is_large && !self.has_large_shared.load(Acquire) {
             let most = gpu.properties.max_shared_bytes.saturating_sub(self.static_shared_bytes);
             self.function.allow_dynamic_shared_bytes(most)?;

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::driver::Context;
-use crate::abi::{Code, REPORT_WORDS, RawFault};
+use crate::abi::{Code, REPORT_WORDS, RawFault, report};
 use crate::memory::pointer;
 use crate::taint::Inbox;
 use crate::{Fault, Result, lock};
@@ -16,7 +16,7 @@ use crate::{Fault, Result, lock};
 /// Half of this is as many launches as the driver queues before it makes the host wait.
 pub(super) const RING_LEN: usize = 2048;
 /// A token's low bits are the kernel's id. Above them, a replay counts its other faulted kernels.
-const ID_BITS: u32 = 32;
+pub(super) const ID_BITS: u32 = 32;
 
 static KERNELS: Mutex<Vec<&'static Code>> = Mutex::new(Vec::new());
 
@@ -112,15 +112,14 @@ impl Reports {
     fn read(&self, place: usize) -> Option<Fault> {
         // SAFETY: the memory is ours until we are dropped, and the host uses it only through this.
         let words: &[AtomicU64; REPORT_WORDS] = unsafe { &*pointer(self.address(place)) };
-        if words[0].load(Acquire) == 0 {
+        if words[report::FULL].load(Acquire) == 0 {
             return None;
         }
-        let [_, token, site, index, size, bx, by, bz, x, y, z] =
-            words.each_ref().map(|word| word.load(Relaxed));
-        words[0].store(0, Release);
+        let contents = words.each_ref().map(|word| word.load(Relaxed));
+        words[report::FULL].store(0, Release);
+        let token = contents[report::TOKEN];
         let code = lock(&KERNELS).get((token % (1 << ID_BITS)) as usize).copied();
-        let raw = RawFault { site, index, size, block: [bx, by, bz], thread: [x, y, z] };
-        let mut fault = Fault::new(code, raw);
+        let mut fault = Fault::new(code, RawFault::read(&contents));
         fault.count_others(token >> ID_BITS);
         Some(fault)
     }

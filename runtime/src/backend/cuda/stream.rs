@@ -8,7 +8,7 @@ use super::commands::{Commands, Sink};
 use super::driver::{self, Status};
 use super::report::{RING_LEN, Reports};
 use super::{Gpu, loaded};
-use crate::abi::{Geometry, SLOT_WORDS};
+use crate::abi::{Geometry, SLOT_WORDS, slot};
 use crate::backend::{Backend, RawEvent, RawStream, own_event};
 use crate::launch::Kernel;
 use crate::memory::{Kind, Region, pointer};
@@ -37,8 +37,8 @@ impl GpuStream {
 
     pub fn on(gpu: &'static Gpu, driver: driver::Stream) -> Result<GpuStream> {
         let reports = Arc::new(gpu.reports.reports(&gpu.context)?);
-        let slots: Vec<[u64; SLOT_WORDS]> =
-            (0..RING_LEN).map(|place| [0, reports.address(place), 0]).collect();
+        let mut slots = vec![[0u64; SLOT_WORDS]; RING_LEN];
+        (0..RING_LEN).for_each(|place| slots[place][slot::REPORT] = reports.address(place));
         let (log, checkpoint) = (FaultLog::with_inbox(reports.clone()), gpu.context.event(false)?);
         let (log, spill) = (Arc::new(log), Mutex::new(None));
         let mut stream = GpuStream { gpu, driver, slots: 0, reports, checkpoint, log, spill };

@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 use super::Gpu;
 use super::commands::{Commands, Sink};
 use super::driver::Function;
+use super::report::ID_BITS;
 use crate::Result;
-use crate::abi::{Geometry, MAX_INLINE_WORDS};
+use crate::abi::{Geometry, MAX_INLINE_WORDS, REPORT_WORDS, SLOT_WORDS, WORD_BYTES, report, slot};
 use crate::backend::walk::{Axis, Walk};
 use crate::memory::Region;
 
@@ -15,6 +16,7 @@ const MAX_BLOCKS: usize = 8192;
 /// Each axis has an extent of at least 2, so no array in a 64-bit address space has more.
 const MAX_AXES: usize = 64;
 const WALK_HEADER: usize = 6;
+const WALK_WORDS: usize = WALK_HEADER + 3 * MAX_AXES;
 const STORE_HEADER: usize = 2;
 
 /// The kernels on one GPU, loaded on first use.
@@ -80,7 +82,7 @@ impl<S: Sink> Commands<'_, S> {
             Input::Address(source) => (source, 0),
             Input::Constant(constant) => (0, constant),
         };
-        let mut words = [0; WALK_HEADER + 3 * MAX_AXES];
+        let mut words = [0; WALK_WORDS];
         let (header, table) = words.split_at_mut(WALK_HEADER);
         header.copy_from_slice(&[
             target,
@@ -128,13 +130,31 @@ impl<S: Sink> Commands<'_, S> {
     }
 }
 
+/// The module, with the sizes and offsets that it names.
+fn ptx() -> String {
+    let words = [
+        ("$WALK_BYTES", WALK_WORDS),
+        ("$INLINE_BYTES", MAX_INLINE_WORDS),
+        ("$SLOT_BYTES", SLOT_WORDS),
+        ("$FAULTED", slot::FAULTED),
+        ("$REPORT_BYTES", REPORT_WORDS),
+        ("$FULL", report::FULL),
+        ("$TOKEN", report::TOKEN),
+        ("$SITE", report::SITE),
+    ];
+    let text = include_str!("support.ptx").replace("$ID_BITS", &ID_BITS.to_string());
+    words
+        .iter()
+        .fold(text, |text, (name, words)| text.replace(name, &(words * WORD_BYTES).to_string()))
+}
+
 impl Gpu {
     pub(super) fn support_kernels(&'static self) -> Result<&'static Kernels> {
         let Support(place) = &self.support;
         if let Some(kernels) = place.get() {
             return Ok(kernels);
         }
-        let module = self.context.load("chalco's copy", include_str!("support.ptx"), None)?;
+        let module = self.context.load("chalco's copy", &ptx(), None)?;
         let (walk, store_words) = (module.function("walk")?, module.function("store_words")?);
         let relay = module.function("relay")?;
         Ok(place.get_or_init(|| Kernels { walk, store_words, relay }))

@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
-use super::history::{self, IN_FLIGHT, Kind, Touch, Viewpoint};
+use super::history::{self, IN_FLIGHT, Touch, Viewpoint};
 use super::order::Who;
-use super::program::Access;
+use super::program::Step;
 use super::thread::Thread;
-use super::{Launch, Space, Team};
+use super::{Launch, Team};
+use crate::abi::bytecode::{Access, AccessKind, Space};
 
 /// The array and the cell of each asynchronous copy that a thread has yet to wait for.
 #[derive(Default)]
@@ -24,9 +25,10 @@ impl Copies {
     pub fn wait(&mut self, pending: usize, who: Who, team: &mut Team, launch: &mut Launch) {
         let done = self.groups.len().saturating_sub(pending);
         for (array, cell) in self.groups.drain(..done).flatten() {
-            let is_shared = launch.setting.listing.arrays[array].space.is_shared();
+            let is_shared = launch.setting.program.arrays[array].space.is_shared();
             let arrays = if is_shared { &mut team.arrays } else { &mut launch.arrays };
-            let own = arrays[array].history(cell).iter_mut().filter(|touch| touch.who == who);
+            let history = arrays[array].history(cell, &mut launch.pages);
+            let own = history.into_iter().flatten().filter(|touch| touch.who == who);
             own.for_each(|touch| touch.time = touch.time.min(launch.time));
         }
     }
@@ -35,8 +37,10 @@ impl Copies {
 impl Thread<'_> {
     /// Returns what the access gives.
     pub(super) fn access(&mut self, access: &Access, team: &mut Team, launch: &mut Launch) -> u64 {
-        let &Access { kind, array, bytes, operands, function, .. } = access;
-        let (spot, space) = (self.spot(), self.setting.listing.arrays[array].space);
+        let &Access { kind, array, ty, operands, .. } = access;
+        let (spot, space) = (self.spot(), self.setting.program.arrays[array].space);
+        let &Step { line, function, .. } = &self.setting.program.steps[spot.step];
+        let (line, bytes) = (line as u32, ty.bytes() as i64);
         // Only memory that several threads can change has a history.
         let (memory, settled) = match space {
             Space::Argument { .. } if kind.writes() && self.has_faulted => return 0,
@@ -46,11 +50,13 @@ impl Thread<'_> {
             Space::Shared(_) | Space::DynamicShared => {
                 (&mut team.arrays[array], Some(team.last_barrier))
             }
-            Space::Argument { .. } | Space::Table(_) => (&mut launch.arrays[array], None),
+            Space::Argument { .. } | Space::Table(_) | Space::Unused => {
+                (&mut launch.arrays[array], None)
+            }
             Space::Local(_) => (&mut self.locals[array], None),
         };
         let registers = &*self.registers;
-        let offset = (registers[access.offset] as i64).wrapping_add(access.neighbour);
+        let offset = (registers[access.offset] as i64).wrapping_add(access.neighbour as i64);
         let Some(cells) = memory.cells(offset, bytes) else {
             launch.findings.out_of_bounds(spot, array);
             return 0;
@@ -72,23 +78,24 @@ impl Thread<'_> {
         }
 
         let member = &mut team.members[spot.who.thread()];
-        let line = self.setting.program.steps[spot.step].line as u32;
         let mut new = Touch { kind, who: spot.who, line, time: launch.time, bits };
-        if matches!(kind, Kind::CopyFrom | Kind::CopyTo) && settled.is_some() {
+        if matches!(kind, AccessKind::CopyFrom | AccessKind::CopyTo) && settled.is_some() {
             new.time = IN_FLIGHT;
             self.copies.open.extend(cells.clone().map(|cell| (array, cell)));
         }
         for cell in cells {
             if let Some(written) = memory.written.get_mut(cell) {
-                if access.reads && !*written {
+                if !*written && access.reads() {
                     launch.findings.unwritten(spot, access, offset);
                 }
                 *written |= kind.writes();
             }
-            if let Some(settled) = settled {
+            if let Some(settled) = settled
+                && let Some(touches) = memory.history(cell, &mut launch.pages)
+            {
                 let (known, barrier) = (&member.knowledge.known, team.last_barrier);
                 let view = Viewpoint { known, barrier, settled, counts: access.counts };
-                history::record(memory.history(cell), new, &view, |old| {
+                history::record(touches, new, &view, |old| {
                     launch.findings.race([old, &new], access, offset);
                 });
                 member.last_access = Some(spot);

@@ -1,5 +1,7 @@
-//! Each pure operation of a listing, as a function on the bits of registers.
+//! Each pure operation of the bytecode, as a function on the bits of registers.
 
+use crate::abi::bytecode::{AccessOp, Arithmetic, Space};
+use crate::abi::{Approximation, AtomicOp, Rounding, ShuffleMode, Type};
 use crate::cpu::{Float, Integer, Piece, flushed_sum, from_half, to_half};
 
 /// It ignores the operands that it doesn't have.
@@ -42,162 +44,155 @@ bits! {
     f64: |bits| f64::from_bits(bits), |value| value.to_bits();
 }
 
-/// Returns the function of this name, if it is one of those listed. Its operands are of type `$ty`.
-macro_rules! table {
-    ($name:expr, $ty:ty, |$a:ident, $b:ident, $c:ident| $($key:expr => $value:expr,)*) => {
-        $(if $name == $key {
-            #[allow(unused_variables, clippy::unnecessary_cast, reason = "all rows have one form")]
-            return Some(|a, b, c| {
-                let ($a, $b, $c) = (<$ty>::of(a), <$ty>::of(b), <$ty>::of(c));
+/// The function that gives `$value`, if `$ty` is one of the types listed, which its operands have.
+macro_rules! typed {
+    ($ty:expr, integers, $($rest:tt)*) => { typed!($ty, [I32 i32, I64 i64, U32 u32, U64 u64], $($rest)*) };
+    ($ty:expr, floats, $($rest:tt)*) => { typed!($ty, [F32 f32, F64 f64], $($rest)*) };
+    ($ty:expr, numbers, $($rest:tt)*) => {
+        typed!($ty, integers, $($rest)*).or(typed!($ty, floats, $($rest)*))
+    };
+    ($ty:expr, all, $($rest:tt)*) => {
+        typed!($ty, [Bool u8, I8 i8, I16 i16, U8 u8, U16 u16], $($rest)*).or(typed!($ty, numbers, $($rest)*))
+    };
+    ($ty:expr, [$($name:ident $rust:ty),*], |$a:pat_param, $b:pat_param, $c:pat_param| $value:expr) => {
+        match $ty {
+            $(Type::$name => Some::<Function>(|a, b, c| {
+                let ($a, $b, $c) = (<$rust>::of(a), <$rust>::of(b), <$rust>::of(c));
                 Bits::bits($value)
-            });
-        })*
+            }),)*
+            _ => None,
+        }
     };
 }
 
-macro_rules! casts {
-    ($name:expr, $ty:ty) => {{
-        table! { $name, $ty, |a, b, c|
-            "cast.i8" => a as i8, "cast.i16" => a as i16, "cast.i32" => a as i32,
-            "cast.u8" => a as u8, "cast.u16" => a as u16, "cast.u32" => a as u32,
-            "cast.i64" => a as i64, "cast.u64" => a as u64,
-            "cast.f32" => a as f32, "cast.f64" => a as f64,
-        }
-    }};
+/// The operation whose first operand has the type `ty`, unless there is none.
+#[allow(
+    unused_comparisons,
+    clippy::absurd_extreme_comparisons,
+    clippy::unnecessary_cast,
+    reason = "one row serves all types"
+)]
+pub(super) fn function(op: Arithmetic, ty: Type) -> Option<Function> {
+    use Arithmetic::*;
+    let float = ty.is_float();
+    match op {
+        Copy => Some(|a, _, _| a),
+        Add if float => typed!(ty, floats, |a, b, _| a + b),
+        Sub if float => typed!(ty, floats, |a, b, _| a - b),
+        Mul if float => typed!(ty, floats, |a, b, _| a * b),
+        Div if float => typed!(ty, floats, |a, b, _| a / b),
+        Neg if float => typed!(ty, floats, |a, _, _| -a),
+        Min if float => typed!(ty, floats, |a, b, _| a.least(b)),
+        Max if float => typed!(ty, floats, |a, b, _| a.greatest(b)),
+        Add => typed!(ty, integers, |a, b, _| a.wrapping_add(b)),
+        Sub => typed!(ty, integers, |a, b, _| a.wrapping_sub(b)),
+        Mul => typed!(ty, integers, |a, b, _| a.wrapping_mul(b)),
+        Div => typed!(ty, integers, |a, b, _| a.floor_div(b)),
+        Neg => typed!(ty, integers, |a, _, _| a.wrapping_neg()),
+        Min => typed!(ty, integers, |a, b, _| a.min(b)),
+        Max => typed!(ty, integers, |a, b, _| a.max(b)),
+        Rem => typed!(ty, integers, |a, b, _| a.floor_rem(b)),
+        MulHigh => typed!(ty, integers, |a, b, _| a.mul_high(b)),
+
+        Abs => typed!(ty, floats, |a, _, _| a.abs()),
+        CopySign => typed!(ty, floats, |a, b, _| a.copysign(b)),
+        Fma => typed!(ty, floats, |a, b, c| a.mul_add(b, c)),
+        Sqrt => typed!(ty, floats, |a, _, _| a.sqrt()),
+        Round(Rounding::Down) => typed!(ty, floats, |a, _, _| a.floor()),
+        Round(Rounding::Up) => typed!(ty, floats, |a, _, _| a.ceil()),
+        Round(Rounding::TowardZero) => typed!(ty, floats, |a, _, _| a.trunc()),
+        Round(Rounding::NearestEven) => typed!(ty, floats, |a, _, _| a.round_ties_even()),
+        Approximate(Approximation::Reciprocal) => typed!(ty, [F32 f32], |a, _, _| a.recip()),
+        Approximate(Approximation::Sqrt) => typed!(ty, [F32 f32], |a, _, _| a.sqrt()),
+        Approximate(Approximation::Exp2) => typed!(ty, [F32 f32], |a, _, _| a.exp2()),
+        Approximate(Approximation::Log2) => typed!(ty, [F32 f32], |a, _, _| a.log2()),
+        Approximate(Approximation::Sin) => typed!(ty, [F32 f32], |a, _, _| a.sin()),
+        Approximate(Approximation::Cos) => typed!(ty, [F32 f32], |a, _, _| a.cos()),
+
+        And => Some(|a, b, _| a & b),
+        Or => Some(|a, b, _| a | b),
+        Xor => Some(|a, b, _| a ^ b),
+        Not => typed!(ty, [Bool bool, I32 i32, I64 i64, U32 u32, U64 u64], |a, _, _| !a),
+        Shl => typed!(ty, integers, |a, b, _| a.unbounded_shl(b as u32)),
+        Shr => typed!(ty, integers, |a, b, _| a.unbounded_shr(b as u32)),
+        CountOnes => typed!(ty, integers, |a, _, _| a.count_ones()),
+        LeadingZeros => typed!(ty, integers, |a, _, _| a.leading_zeros()),
+        ReverseBits => typed!(ty, integers, |a, _, _| a.reverse_bits()),
+
+        Eq => typed!(ty, numbers, |a, b, _| a == b),
+        Ne => typed!(ty, numbers, |a, b, _| a != b),
+        Lt => typed!(ty, numbers, |a, b, _| a < b),
+        Le => typed!(ty, numbers, |a, b, _| a <= b),
+        Select => Some(|a, b, c| if a != 0 { b } else { c }),
+
+        Cast(Type::Bool) => None,
+        Cast(Type::I8) => typed!(ty, all, |a, _, _| a as i8),
+        Cast(Type::I16) => typed!(ty, all, |a, _, _| a as i16),
+        Cast(Type::I32) => typed!(ty, all, |a, _, _| a as i32),
+        Cast(Type::I64) => typed!(ty, all, |a, _, _| a as i64),
+        Cast(Type::U8) => typed!(ty, all, |a, _, _| a as u8),
+        Cast(Type::U16) => typed!(ty, all, |a, _, _| a as u16),
+        Cast(Type::U32) => typed!(ty, all, |a, _, _| a as u32),
+        Cast(Type::U64) => typed!(ty, all, |a, _, _| a as u64),
+        Cast(Type::F32) => typed!(ty, all, |a, _, _| a as f32),
+        Cast(Type::F64) => typed!(ty, all, |a, _, _| a as f64),
+        FromHalf => typed!(ty, [U16 u16], |a, _, _| from_half(a)),
+        ToHalf => typed!(ty, floats, |a, _, _| to_half(a as f64)),
+
+        Wrap => typed!(ty, integers, |a, b, _| if a < 0 { a.wrapping_add(b) } else { a }),
+        // Registers have zeros above their bits, so this compares without sign at any width.
+        Within => Some(|a, b, _| (a < b) as u64),
+    }
 }
 
-macro_rules! numbers {
-    ($name:expr, $ty:ty) => {
-        table! { $name, $ty, |a, b, c| "lt" => a < b, "le" => a <= b, "eq" => a == b, "ne" => a != b, }
-        casts!($name, $ty);
+/// From the old bits and the operands: what a load gives, or what the others store.
+pub(super) fn access(op: AccessOp, ty: Type, space: Space) -> Option<Function> {
+    let atomic = match op {
+        AccessOp::Load if ty == Type::Bool => return Some(|old, _, _| (old != 0) as u64),
+        AccessOp::Load => AtomicOp::Load,
+        AccessOp::Store => AtomicOp::Store,
+        AccessOp::Atomic(atomic) => atomic,
+        AccessOp::CompareSwap => return Some(|old, was, new| if old == was { new } else { old }),
     };
-}
-
-macro_rules! integers {
-    ($name:expr, $ty:ty, $unsigned:ty) => {{
-        table! { $name, $ty, |a, b, c|
-            "add" => a.wrapping_add(b),
-            "sub" => a.wrapping_sub(b),
-            "mul" => a.wrapping_mul(b),
-            "within" => (a as $unsigned) < (b as $unsigned),
-            "wrap" => if a < <$ty>::of(0) { a.wrapping_add(b) } else { a },
-            "div" => a.floor_div(b),
-            "rem" => a.floor_rem(b),
-            "mul_high" => a.mul_high(b),
-            "neg" => a.wrapping_neg(),
-            "min" => a.min(b),
-            "max" => a.max(b),
-            "not" => !a,
-            "shl" => a.unbounded_shl(b as u32),
-            "shr" => a.unbounded_shr(b as u32),
-            "count_ones" => a.count_ones(),
-            "leading_zeros" => a.leading_zeros(),
-            "reverse_bits" => a.reverse_bits(),
-            "compare_swap" => if a == b { c } else { a },
+    match atomic {
+        AtomicOp::Add if ty == Type::F32 && matches!(space, Space::Argument { .. }) => {
+            typed!(ty, [F32 f32], |a, b, _| flushed_sum(a, b))
         }
-        numbers!($name, $ty);
-    }};
-}
-
-macro_rules! floats {
-    ($name:expr, $ty:ty) => {{
-        table! { $name, $ty, |a, b, c|
-            "fma" => a.mul_add(b, c),
-            "add" => a + b,
-            "sub" => a - b,
-            "mul" => a * b,
-            "div" => a / b,
-            "neg" => -a,
-            "min" => a.least(b),
-            "max" => a.greatest(b),
-            "abs" => a.abs(),
-            "copy_sign" => a.copysign(b),
-            "sqrt" => a.sqrt(),
-            "round.down" => a.floor(),
-            "round.up" => a.ceil(),
-            "round.towardzero" => a.trunc(),
-            "round.nearesteven" => a.round_ties_even(),
-            "to_half" => to_half(a as f64),
+        AtomicOp::Add => function(Arithmetic::Add, ty),
+        AtomicOp::Min => function(Arithmetic::Min, ty),
+        AtomicOp::Max => function(Arithmetic::Max, ty),
+        AtomicOp::And => function(Arithmetic::And, ty),
+        AtomicOp::Or => function(Arithmetic::Or, ty),
+        AtomicOp::Xor => function(Arithmetic::Xor, ty),
+        AtomicOp::Load => Some(|old, _, _| old),
+        AtomicOp::Exchange | AtomicOp::Store => Some(|_, new, _| new),
+        AtomicOp::Increment => typed!(ty, [U32 u32], |a, b, _| if a >= b { 0 } else { a + 1 }),
+        AtomicOp::Decrement => {
+            typed!(ty, [U32 u32], |a, b, _| if a == 0 || a > b { b } else { a - 1 })
         }
-        numbers!($name, $ty);
-    }};
+    }
 }
 
-/// The operation of this name, whose first operand has the type `ty`. Those of atomics take the
-/// old value first.
-pub(super) fn function(name: &str, ty: &str) -> Option<Function> {
-    if ty == "bool" {
-        table! { name, u8, |a, b, c| "load" => a != 0, "not" => a == 0, }
-    }
-    table! { name, u64, |a, b, c|
-        "copy" => a,
-        "and" => a & b,
-        "load" => a,
-        "select" => if a != 0 { b } else { c },
-        "or" => a | b,
-        "xor" => a ^ b,
-        "bitcast" => a,
-        "exchange" => b,
-        "store" => b,
-    }
+/// How `print` shows a register of this type.
+pub(super) fn piece(ty: Type, bits: u64) -> Piece {
+    let unused = u64::BITS - ty.bits();
     match ty {
-        "i64" => integers!(name, i64, u64),
-        "u64" => integers!(name, u64, u64),
-        "i32" => integers!(name, i32, u32),
-        "u32" => integers!(name, u32, u32),
-        "f32" => floats!(name, f32),
-        "f64" => floats!(name, f64),
-        _ => {}
+        Type::Bool => Piece::Bool(bool::of(bits)),
+        Type::I8 | Type::I16 | Type::I32 | Type::I64 => {
+            Piece::Integer((i64::of(bits << unused) >> unused).into())
+        }
+        Type::U8 | Type::U16 | Type::U32 | Type::U64 => Piece::Integer(bits.into()),
+        Type::F32 => Piece::Float(f32::of(bits).into()),
+        Type::F64 => Piece::Float(f64::of(bits)),
     }
-    rare_function(name, ty)
-}
-
-fn rare_function(name: &str, ty: &str) -> Option<Function> {
-    table! { name, f32, |a, b, c|
-        "flushed_sum" => flushed_sum(a, b),
-        "approximate.reciprocal" => a.recip(),
-        "approximate.sqrt" => a.sqrt(),
-        "approximate.exp2" => a.exp2(),
-        "approximate.log2" => a.log2(),
-        "approximate.sin" => a.sin(),
-        "approximate.cos" => a.cos(),
-    }
-    table! { name, u32, |a, b, c|
-        "from_half" => from_half(a as u16),
-        "increment" => if a >= b { 0 } else { a + 1 },
-        "decrement" => if a == 0 || a > b { b } else { a - 1 },
-    }
-    match ty {
-        "i8" => casts!(name, i8),
-        "i16" => casts!(name, i16),
-        "bool" | "u8" | "u16" => casts!(name, u16),
-        _ => {}
-    }
-    None
-}
-
-pub(super) fn bytes(ty: &str) -> Option<i64> {
-    if ty == "bool" { Some(1) } else { Some(ty[1..].parse::<i64>().ok()? / 8) }
-}
-
-/// How `print` shows an operand of this type.
-pub(super) fn piece(ty: &str) -> Option<fn(u64) -> Piece> {
-    Some(match ty {
-        "bool" => |bits| Piece::Bool(bool::of(bits)),
-        "i64" => |bits| Piece::Integer(i64::of(bits).into()),
-        "u64" => |bits| Piece::Integer(bits.into()),
-        "f64" => |bits| Piece::Float(f64::of(bits)),
-        _ => return None,
-    })
 }
 
 /// The lane that a shuffle reads, which is past 31 where a lane keeps its own value.
-pub(super) fn source_lane(mode: &str) -> Option<fn(u32, u32) -> u32> {
-    Some(match mode {
-        "index" => |_, lane| lane,
-        "up" => u32::wrapping_sub,
-        "down" => |own, distance| own + distance,
-        "xor" => |own, flips| own ^ flips,
-        _ => return None,
-    })
+pub(super) fn source_lane(mode: ShuffleMode, own: u32, operand: u32) -> u32 {
+    match mode {
+        ShuffleMode::Index => operand,
+        ShuffleMode::Up => own.wrapping_sub(operand),
+        ShuffleMode::Down => own + operand,
+        ShuffleMode::Xor => own ^ operand,
+    }
 }

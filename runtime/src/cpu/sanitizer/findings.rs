@@ -2,12 +2,12 @@
 
 use std::sync::Mutex;
 
-use super::history::{IN_FLIGHT, Kind, Touch};
-use super::meetings::Spot;
+use super::Setting;
+use super::history::{IN_FLIGHT, Touch};
 use super::order::{Group, Who};
-use super::program::Access;
 use super::strays::Stray;
-use super::{Setting, Space};
+use super::sync::Spot;
+use crate::abi::bytecode::{Access, AccessKind, Line, Space};
 use crate::{Finding, Place, lock};
 
 const RACE: &str = "RaceError";
@@ -18,14 +18,14 @@ const UNASSIGNED: &str = "UnboundLocalError";
 const BARRIER: &str = "BarrierError";
 const WARP: &str = "WarpError";
 
-/// What threads meet at.
+/// A kind of synchronisation point.
 #[derive(Clone, Copy)]
 pub(super) enum Level {
     Barrier,
     Warp,
 }
 
-/// A thread, the index of its line in the listing, and what it does there.
+/// A thread, the index of its line in the bytecode, and what it does there.
 type Deed = (Who, usize, &'static str);
 
 struct Entry {
@@ -50,8 +50,8 @@ impl<'a> Findings<'a> {
         let [old, new] = touches;
         let deeds = touches.map(|touch| (touch.who, touch.line as usize, deed(touch.kind)));
         let setting = self.setting;
-        let element = || setting.element(access.array, offset, access.bytes);
-        if [old.kind, new.kind] == [Kind::Write; 2] && old.bits == new.bits {
+        let element = || setting.element(access.array, offset, access.ty.bytes().into());
+        if [old.kind, new.kind] == [AccessKind::Write; 2] && old.bits == new.bits {
             let message = || format!("two threads store the same value in {}", element());
             return self.add_symptom(EQUAL_STORES, &deeds, "let one thread store it", message);
         }
@@ -77,7 +77,7 @@ impl<'a> Findings<'a> {
 
     pub fn unwritten(&mut self, spot: Spot, access: &Access, offset: i64) {
         let setting = self.setting;
-        let (exception, help) = match setting.listing.arrays[access.array].space {
+        let (exception, help) = match setting.program.arrays[access.array].space {
             Space::Local(_) => {
                 (FRESH_ZEROS, "it is zero here, but Numba leaves a fresh local array undefined")
             }
@@ -87,7 +87,7 @@ impl<'a> Findings<'a> {
             ),
         };
         self.add_symptom(exception, &[self.deed(spot, deed(access.kind))], help, || {
-            let element = setting.element(access.array, offset, access.bytes);
+            let element = setting.element(access.array, offset, access.ty.bytes().into());
             format!("{element} is read before anything has written it")
         });
     }
@@ -99,7 +99,7 @@ impl<'a> Findings<'a> {
     }
 
     pub fn out_of_bounds(&mut self, spot: Spot, array: usize) {
-        let name = self.setting.listing.arrays[array].name;
+        let name = self.setting.program.arrays[array].name;
         let help = "build the kernel without `unchecked` to see the index";
         let message = || format!("an access is outside the memory of '{name}'");
         self.add("IndexError", &[self.deed(spot, "makes it")], help, message);
@@ -199,7 +199,7 @@ impl<'a> Findings<'a> {
             return None;
         }
         let describe = |&(who, line, deed): &Deed| {
-            let (file, line, text) = self.setting.listing.lines[line];
+            let Line { file, number: line, text } = self.setting.program.lines[line];
             let [block, thread] = self.setting.indices(who).map(|at| at.map(|at| at as usize));
             (Place { file, line, block, thread }, (deed, text))
         };
@@ -222,13 +222,13 @@ impl<'a> Findings<'a> {
     }
 }
 
-fn deed(kind: Kind) -> &'static str {
+fn deed(kind: AccessKind) -> &'static str {
     match kind {
-        Kind::Read | Kind::Listen => "reads it",
-        Kind::Write => "writes it",
-        Kind::Atomic => "updates it atomically",
-        Kind::CopyFrom => "starts a copy from it",
-        Kind::CopyTo => "starts a copy into it",
+        AccessKind::Read | AccessKind::AtomicRead => "reads it",
+        AccessKind::Write => "writes it",
+        AccessKind::Atomic => "updates it atomically",
+        AccessKind::CopyFrom => "starts a copy from it",
+        AccessKind::CopyTo => "starts a copy into it",
     }
 }
 

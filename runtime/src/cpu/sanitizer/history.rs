@@ -1,39 +1,15 @@
 //! The accesses to one element that a later one may race with.
 
 use super::order::{Clock, Group, Who};
+use crate::abi::bytecode::AccessKind;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Read,
-    /// A read that is meant to see other threads' atomics.
-    Listen,
-    Write,
-    Atomic,
-    /// A read that may happen at any time until its thread waits for it.
-    CopyFrom,
-    /// Such a write.
-    CopyTo,
-}
-
-/// The time of a copy until that wait.
+/// The time of an asynchronous copy until its thread waits for it.
 pub(super) const IN_FLIGHT: u64 = u64::MAX;
-
-impl Kind {
-    #[inline(always)]
-    pub fn writes(self) -> bool {
-        matches!(self, Kind::Write | Kind::Atomic | Kind::CopyTo)
-    }
-
-    #[inline(always)]
-    pub fn is_atomic(self) -> bool {
-        matches!(self, Kind::Listen | Kind::Atomic)
-    }
-}
 
 /// One access.
 #[derive(Clone, Copy)]
 pub(super) struct Touch {
-    pub kind: Kind,
+    pub kind: AccessKind,
     pub who: Who,
     pub line: u32,
     pub time: u64,
@@ -67,7 +43,7 @@ pub(super) fn record(
     let mut has_one = [false; 4];
     history.retain(|old| {
         let both_atomic = old.kind.is_atomic() && new.kind.is_atomic();
-        if old.time < view.settled || old.kind == Kind::Atomic && view.counts {
+        if old.time < view.settled || old.kind == AccessKind::Atomic && view.counts {
             return false;
         }
         let conflicts = !both_atomic && (old.kind.writes() || new.kind.writes());

@@ -2,13 +2,42 @@
 
 use std::ops::Range;
 
+use super::Setting;
 use super::history::Touch;
-use super::{Setting, Space};
+use crate::abi::bytecode::Space;
+use crate::cpu::headroom::has_room;
 use crate::cpu::{Bytes, Exclusive};
 use crate::memory::pointer;
 
 /// Histories are made for this many neighbours at a time, when one of them is first touched.
 const PAGE: usize = 64;
+/// About what a page comes to, with a few accesses in each history.
+const PAGE_BYTES: usize = PAGE * (size_of::<Vec<Touch>>() + 4 * size_of::<Touch>());
+/// How many pages are made between looks at the host's memory.
+const PAGES_PER_LOOK: usize = 4096;
+
+/// Counts a launch's pages, and stops them before they take all of the host's memory. The launch
+/// then runs to its end, so that it leaves no array half written.
+#[derive(Default)]
+pub(super) struct PageBudget {
+    pages: usize,
+    is_spent: bool,
+}
+
+impl PageBudget {
+    fn take(&mut self) -> Option<()> {
+        self.pages += 1;
+        if !self.is_spent && self.pages.is_multiple_of(PAGES_PER_LOOK) {
+            self.is_spent = !has_room(2 * PAGES_PER_LOOK * PAGE_BYTES);
+        }
+        (!self.is_spent).then_some(())
+    }
+
+    /// The bytes that were refused, if some accesses have gone unchecked for want of them.
+    pub fn shortage(&self) -> Option<usize> {
+        self.is_spent.then_some(2 * PAGES_PER_LOOK * PAGE_BYTES)
+    }
+}
 
 pub(super) struct Memory {
     start: Exclusive,
@@ -28,21 +57,35 @@ impl Memory {
     }
 
     pub fn new(setting: &Setting<'_>, array: usize) -> Memory {
-        let (declared, grain) = (&setting.listing.arrays[array], setting.program.grains[array]);
+        let (declared, grain) = (&setting.program.arrays[array], setting.program.grains[array]);
         let lent = |start, reach| Memory {
             start: Exclusive::new(start),
             reach,
             ..Memory::owned(0, grain)
         };
         match declared.space {
-            Space::Argument { word, .. } => {
+            Space::Argument { words, .. } => {
                 let (items, bytes) = (reach(&setting.axes(array)), declared.item_bytes as i64);
-                lent(pointer(setting.words[word]), items.start * bytes..items.end * bytes)
+                lent(pointer(setting.words[words.address]), items.start * bytes..items.end * bytes)
             }
-            Space::Table(data) => lent(data.as_ptr().cast_mut(), 0..data.len() as i64),
+            Space::Table(table) => {
+                let data = setting.program.tables[table];
+                lent(data.as_ptr().cast_mut(), 0..data.len() as i64)
+            }
+            Space::Unused => Memory::none(),
             Space::Shared(bytes) | Space::Local(bytes) => Memory::owned(bytes, grain),
             Space::DynamicShared => Memory::owned(setting.geometry.shared_bytes as usize, grain),
         }
+    }
+
+    /// The bytes that [`Memory::new`] allocates.
+    pub fn footprint(setting: &Setting<'_>, array: usize) -> usize {
+        let bytes = match setting.program.arrays[array].space {
+            Space::Shared(bytes) | Space::Local(bytes) => bytes,
+            Space::DynamicShared => setting.geometry.shared_bytes as usize,
+            Space::Argument { .. } | Space::Table(_) | Space::Unused => 0,
+        };
+        bytes + bytes / setting.program.grains[array] as usize
     }
 
     fn owned(bytes: usize, grain: i64) -> Memory {
@@ -61,15 +104,17 @@ impl Memory {
         Some(first..first + (bytes / self.grain) as usize)
     }
 
-    pub fn history(&mut self, cell: usize) -> &mut Vec<Touch> {
+    /// `None` if there is no room for it.
+    pub fn history(&mut self, cell: usize, budget: &mut PageBudget) -> Option<&mut Vec<Touch>> {
         if self.pages.len() <= cell / PAGE {
             self.pages.resize_with(cell / PAGE + 1, Vec::new);
         }
         let page = &mut self.pages[cell / PAGE];
         if page.is_empty() {
+            budget.take()?;
             page.resize_with(PAGE, Vec::new);
         }
-        &mut page[cell % PAGE]
+        Some(&mut page[cell % PAGE])
     }
 
     /// # Safety
@@ -113,18 +158,18 @@ fn reach(axes: &[(i64, i64)]) -> Range<i64> {
 impl Setting<'_> {
     /// The extent and the stride of each axis. Dynamic shared memory has none.
     fn axes(&self, array: usize) -> Vec<(i64, i64)> {
-        let (declared, word) = (&self.listing.arrays[array], |at: usize| self.words[at] as i64);
-        if let Space::Argument { word: address, rank, strided, .. } = declared.space {
-            let axis = |at| (word(at), if strided { word(at + rank) } else { 1 });
-            return (address + 1..=address + rank).map(axis).collect();
+        let (declared, word) = (&self.program.arrays[array], |at: usize| self.words[at] as i64);
+        if let Space::Argument { words, .. } = declared.space {
+            let strides = words.strides().map(word).chain([1]);
+            return words.extents().map(word).zip(strides).collect();
         }
         let stride = |axis: usize| declared.shape[axis + 1..].iter().product::<u64>() as i64;
-        (0..).zip(declared.shape).map(|(axis, &extent)| (extent as i64, stride(axis))).collect()
+        (0..).zip(&declared.shape).map(|(axis, &extent)| (extent as i64, stride(axis))).collect()
     }
 
     /// The element that holds the number of so many bytes at this offset, as in `tile[3, 4]`.
     pub fn element(&self, array: usize, offset: i64, bytes: i64) -> String {
-        let (declared, axes) = (&self.listing.arrays[array], self.axes(array));
+        let (declared, axes) = (&self.program.arrays[array], self.axes(array));
         if let Space::DynamicShared = declared.space {
             return format!("{}[{offset}]", declared.name);
         }

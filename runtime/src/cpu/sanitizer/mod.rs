@@ -1,42 +1,41 @@
 //! Runs a launch on one OS thread, in one fixed order, and watches it for bugs.
 //!
-//! It interprets the kernel's [`Listing`], which no pass has touched, on the CPU's own block
+//! It interprets the kernel's [`Bytecode`], which no pass has touched, on the CPU's own block
 //! scheduler. `order` works out which accesses are sure to come before which, `history` holds each
-//! access against the earlier ones of its element, and `meetings` looks at who comes to a barrier
+//! access against the earlier ones of its element, and `sync` looks at who comes to a barrier
 //! or a warp operation. `docs/sanitizer.md` has the rules.
 
 mod access;
 mod arithmetic;
 mod findings;
 mod history;
-mod listing;
-mod meetings;
 mod memory;
 mod order;
 mod program;
 mod strays;
+mod sync;
 mod thread;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use self::findings::Findings;
-pub use self::listing::{Declared, Listing, Space};
-use self::meetings::{Member, Spot};
-use self::memory::Memory;
+use self::memory::{Memory, PageBudget};
 use self::order::{Releases, Who};
 use self::program::Program;
+use self::sync::{Member, Spot};
 use self::thread::Thread;
-use super::block::{Block, Progress};
+use super::block::{Block, Progress, SCHEDULER_BYTES};
 use super::grid::RESIDENT_THREADS;
+use super::headroom::{blocks_that_fit, has_room, out_of_memory};
 use super::memory::Bytes;
+use crate::abi::bytecode::{Array, Bytecode, Space};
 use crate::abi::{Code, Geometry, RawFault};
 use crate::{Error, Fault, Result};
 
 /// What stays the same throughout a launch.
 struct Setting<'a> {
     code: &'static Code,
-    listing: &'static Listing,
     program: Program,
     words: &'a [u64],
     geometry: Geometry,
@@ -47,6 +46,7 @@ struct Launch<'a> {
     setting: &'a Setting<'a>,
     /// The arguments and the tables.
     arrays: Vec<Memory>,
+    pages: PageBudget,
     releases: Releases,
     /// It goes up at each barrier and fence.
     time: u64,
@@ -76,17 +76,19 @@ struct Team {
 /// The words must describe live host memory, as for [`Code::cpu`].
 pub(crate) unsafe fn sanitize(
     code: &'static Code,
-    listing: &'static Listing,
+    bytecode: &Bytecode,
     words: &[u64],
     geometry: &Geometry,
 ) -> Result<Option<Fault>> {
-    let program = Program::read(listing).map_err(|step| Error::Unsupported {
-        reason: format!("the sanitizer can't run the step `{step}` of kernel '{}'", code.name),
+    let program = Program::load(bytecode).ok_or_else(|| Error::Unsupported {
+        reason: format!("the sanitizer can't read the bytecode of kernel '{}'", code.name),
     })?;
-    let setting = Setting { code, listing, program, words, geometry: *geometry };
+    let setting = Setting { code, program, words, geometry: *geometry };
+    let room = setting.resident_blocks()?;
     let launch = RefCell::new(Launch {
         setting: &setting,
         arrays: setting.arrays(|space| matches!(space, Space::Argument { .. } | Space::Table(_))),
+        pages: PageBudget::default(),
         releases: Releases::default(),
         time: 0,
         last_barrier: 0,
@@ -94,18 +96,19 @@ pub(crate) unsafe fn sanitize(
         fault: None,
         findings: Findings::new(&setting),
     });
-    run_blocks(&setting, &launch);
-    let Launch { fault, findings, .. } = launch.into_inner();
+    run_blocks(&setting, &launch, room);
+    let Launch { fault, findings, pages, .. } = launch.into_inner();
     Ok(match fault {
         Some(raw) => Some(Fault::new(Some(code), raw)),
+        None if let Some(bytes) = pages.shortage() => return Err(out_of_memory(bytes)),
         None => Fault::of_findings(findings.finish()),
     })
 }
 
-/// Starts the blocks in order, each when those before it have ended or are waiting.
-fn run_blocks(setting: &Setting<'_>, launch: &RefCell<Launch<'_>>) {
+/// Starts the blocks in order, each when those before it have ended or are waiting, and keeps at
+/// most `room` alive.
+fn run_blocks(setting: &Setting<'_>, launch: &RefCell<Launch<'_>>, room: usize) {
     let threads = setting.geometry.threads();
-    let room = if setting.code.cooperative { usize::MAX } else { RESIDENT_THREADS / threads };
     let mut numbers = 0..setting.geometry.blocks();
     let start = |number| {
         let members = (0..threads).map(|thread| Member::new(Who::new(number, thread))).collect();
@@ -136,12 +139,34 @@ fn run_blocks(setting: &Setting<'_>, launch: &RefCell<Launch<'_>>) {
 }
 
 impl Setting<'_> {
+    /// How many blocks may be alive at once.
+    fn resident_blocks(&self) -> Result<usize> {
+        let (threads, blocks) = (self.geometry.threads(), self.geometry.blocks());
+        let bytes = |is_wanted: fn(Space) -> bool| -> usize {
+            let arrays = self.program.arrays.iter().enumerate();
+            let wanted = arrays.filter(|(_, array)| is_wanted(array.space));
+            let table = self.program.arrays.len() * size_of::<Memory>();
+            wanted.map(|(array, _)| Memory::footprint(self, array)).sum::<usize>() + table
+        };
+        // Its future holds the thread twice: as an argument, and as a variable.
+        let fixed = 2 * size_of::<Thread<'_>>() + size_of::<Member>() + SCHEDULER_BYTES;
+        let locals = bytes(|space| matches!(space, Space::Local(_)));
+        let thread = fixed + size_of_val(&*self.program.registers) + locals;
+        let block = bytes(Space::is_shared) + threads * thread;
+        if self.code.cooperative {
+            let all = block.saturating_mul(blocks as usize);
+            return if has_room(all) { Ok(blocks as usize) } else { Err(out_of_memory(all)) };
+        }
+        let wanted = blocks.min((RESIDENT_THREADS / threads) as u64) as usize;
+        blocks_that_fit(wanted, block).ok_or(out_of_memory(block))
+    }
+
     /// Memory for each array of these spaces, and none for the others.
     fn arrays(&self, is_wanted: impl Fn(Space) -> bool) -> Vec<Memory> {
-        let memory = |(array, declared): (usize, &Declared)| {
+        let memory = |(array, declared): (usize, &Array<'_>)| {
             if is_wanted(declared.space) { Memory::new(self, array) } else { Memory::none() }
         };
-        self.listing.arrays.iter().enumerate().map(memory).collect()
+        self.program.arrays.iter().enumerate().map(memory).collect()
     }
 }
 

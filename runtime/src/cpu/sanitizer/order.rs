@@ -6,6 +6,13 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::abi::{MAX_BLOCK_THREADS, WARP_SIZE};
+
+const WARP: u64 = WARP_SIZE as u64;
+const BLOCK: u64 = MAX_BLOCK_THREADS as u64;
+const WARP_BITS: u32 = WARP.ilog2();
+const BLOCK_BITS: u32 = BLOCK.ilog2();
+
 /// A thread of the launch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Who(u64);
@@ -21,21 +28,21 @@ pub(super) enum Group {
 
 impl Who {
     pub fn new(block: u64, thread: usize) -> Who {
-        Who(block << 10 | thread as u64)
+        Who(block << BLOCK_BITS | thread as u64)
     }
 
     pub fn block(self) -> u64 {
-        self.0 >> 10
+        self.0 >> BLOCK_BITS
     }
 
     /// Its number in its block.
     #[inline(always)]
     pub fn thread(self) -> usize {
-        self.0 as usize & 1023
+        (self.0 & (BLOCK - 1)) as usize
     }
 
     pub fn lane(self) -> u32 {
-        self.0 as u32 & 31
+        (self.0 & (WARP - 1)) as u32
     }
 
     /// The smallest group that holds both.
@@ -43,15 +50,20 @@ impl Who {
     pub fn group_with(self, other: Who) -> Group {
         match self.0 ^ other.0 {
             0 => Group::Thread,
-            1..32 => Group::Warp,
-            32..1024 => Group::Block,
+            1..WARP => Group::Warp,
+            WARP..BLOCK => Group::Block,
             _ => Group::Grid,
         }
     }
 
     /// A number for its thread, its warp or its block, which no other of these has.
     fn key(self, group: Group) -> u64 {
-        (self.0 >> (5 * group as u64)) << 2 | group as u64
+        let bits = match group {
+            Group::Thread => 0,
+            Group::Warp => WARP_BITS,
+            Group::Block | Group::Grid => BLOCK_BITS,
+        };
+        (self.0 >> bits) << 2 | group as u64
     }
 }
 

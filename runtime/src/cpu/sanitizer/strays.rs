@@ -5,8 +5,9 @@
 use std::ops::Range;
 
 use super::findings::Findings;
-use super::meetings::Spot;
-use super::program::{Access, Action, Exchange, Meeting, Step};
+use super::program::Step;
+use super::sync::Spot;
+use crate::abi::bytecode::{Access, Arithmetic, Exchange, Instruction, SyncPoint};
 
 /// The shuffle that an unspecified value comes from, and the lane that it read.
 #[derive(Clone, Copy)]
@@ -42,38 +43,42 @@ impl Strays {
     pub fn follow(&mut self, steps: &[Step], values: &[u64], spot: Spot, findings: &mut Findings) {
         if let Some((arms, stray)) = self.choice.take_if(|(arms, _)| !arms.contains(&spot.step)) {
             for step in &steps[arms] {
-                if let Action::Compute { to, .. } | Action::Given { to, .. } = step.action {
+                if let Instruction::Compute { to, .. } | Instruction::Input { to, .. } =
+                    step.instruction
+                {
                     self.set(to, Some(stray));
                 }
             }
         }
         let step = &steps[spot.step];
-        let used: &[usize] = match step.action {
+        let used: &[usize] = match step.instruction {
             _ if self.choice.is_some() => return,
-            Action::Unless { condition, .. }
+            Instruction::Unless { condition, .. }
                 if let Some(stray) = self.get(condition)
                     && let Some(arms) = mere_choice(steps, spot.step) =>
             {
                 return self.choice = Some((arms, stray));
             }
-            Action::Compute { to, args, .. } => {
-                return self.set(to, self.result(step.name, args, values));
+            Instruction::Compute { op, to, args, .. } => {
+                return self.set(to, self.result(op, args, values));
             }
-            Action::Unless { condition: one, .. }
-            | Action::Check { ok: one, .. }
-            | Action::Show(_, one)
-            | Action::Meet(Meeting::Block { count: Some([_, one]) }) => &[one],
-            Action::Access(Access { guard, .. }) if values[guard] == 0 => &[guard],
-            Action::Access(Access { offset, guard, operands: [a, b], .. }) => {
+            Instruction::Unless { condition: one, .. }
+            | Instruction::Check { ok: one, .. }
+            | Instruction::Show { value: one, .. }
+            | Instruction::Sync(SyncPoint::Block { count: Some([_, one]) }) => &[one],
+            Instruction::Access(Access { guard, .. }) if values[guard] == 0 => &[guard],
+            Instruction::Access(Access { offset, guard, operands: [a, b], .. }) => {
                 &[offset, guard, a, b]
             }
-            Action::Meet(Meeting::Warp { mask, exchange }) => match exchange {
+            Instruction::Sync(SyncPoint::Warp { mask, exchange }) => match exchange {
                 Exchange::Shuffle { lane: one, .. }
                 | Exchange::Ballot { vote: one, .. }
                 | Exchange::Match { value: one, .. } => &[mask, one],
                 _ => &[mask],
             },
-            Action::Meet(Meeting::Matrix { args, .. }) => &args.map(|register| register as usize),
+            Instruction::Sync(SyncPoint::Matrix { args, .. }) => {
+                &args.map(|register| register as usize)
+            }
             _ => &[],
         };
         if let Some(stray) = used.iter().find_map(|&register| self.get(register)) {
@@ -81,11 +86,11 @@ impl Strays {
         }
     }
 
-    fn result(&self, name: &str, [a, b, c]: [usize; 3], values: &[u64]) -> Option<Stray> {
+    fn result(&self, op: Arithmetic, [a, b, c]: [usize; 3], values: &[u64]) -> Option<Stray> {
         let is_zero = |at: usize| self.get(at).is_none() && values[at] == 0;
-        match name {
-            "select" => self.get(a).or(self.get(if values[a] != 0 { b } else { c })),
-            "and" if is_zero(a) || is_zero(b) => None,
+        match op {
+            Arithmetic::Select => self.get(a).or(self.get(if values[a] != 0 { b } else { c })),
+            Arithmetic::And if is_zero(a) || is_zero(b) => None,
             _ => self.get(a).or(self.get(b)).or(self.get(c)),
         }
     }
@@ -95,9 +100,13 @@ impl Strays {
 fn mere_choice(steps: &[Step], branch: usize) -> Option<Range<usize>> {
     let (mut at, mut end) = (branch, branch + 1);
     while at < end {
-        match steps[at].action {
-            Action::Compute { .. } | Action::Given { .. } | Action::Assigned { .. } => {}
-            Action::Goto { step } | Action::Unless { step, .. } if step > at => end = end.max(step),
+        match steps[at].instruction {
+            Instruction::Compute { .. }
+            | Instruction::Input { .. }
+            | Instruction::Assigned { .. } => {}
+            Instruction::Goto { step } | Instruction::Unless { step, .. } if step > at => {
+                end = end.max(step)
+            }
             _ => return None,
         }
         at += 1;

@@ -5,20 +5,19 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::access::Copies;
-use super::meetings::{Spot, State};
+use super::arithmetic;
 use super::memory::Memory;
 use super::order::Who;
-use super::program::{Action, Exchange, Given, Matrix, Meeting};
 use super::strays::Strays;
+use super::sync::{Spot, State};
 use super::{Launch, Setting, Team};
-use crate::abi::RawFault;
+use crate::abi::bytecode::{Exchange, Input, Instruction, MatrixOp, SyncPoint};
+use crate::abi::{POLL_INTERVAL, RawFault, Scope, WARP_SIZE};
 use crate::cpu::grid::unravel;
 use crate::cpu::{Piece, Seat, print};
 
-/// How many turns a loop that may be waiting takes before other threads get theirs.
-const TURNS_PER_PAUSE: u32 = 64;
-/// How many turns a loop that may not end takes between looks for a fault.
-const TURNS_PER_POLL: u32 = 1024;
+/// How many iterations a loop that may be waiting makes before other threads get to run.
+const ITERATIONS_PER_PAUSE: u32 = 64;
 
 pub(super) struct Thread<'a> {
     pub setting: &'a Setting<'a>,
@@ -31,7 +30,7 @@ pub(super) struct Thread<'a> {
     who: Who,
     /// The step that it is at.
     step: usize,
-    turns: u32,
+    iterations: u32,
     /// The iterations of loops that end, which never pause.
     counted: u32,
     strays: Strays,
@@ -43,15 +42,13 @@ enum Stop {
     End,
     /// So many of the first registers decide what it does next.
     Pause(usize),
-    Meet(Meeting),
+    Sync(SyncPoint),
 }
 
 impl<'a> Thread<'a> {
     pub fn new(setting: &'a Setting<'a>, who: Who) -> Self {
-        let constants = setting.listing.constants;
-        let mut registers = vec![0; setting.listing.registers].into_boxed_slice();
-        registers[..constants.len()].copy_from_slice(constants);
-        let (locals, copies, has_faulted, last_pause, step, turns, strays, printed) =
+        let registers = setting.program.registers.clone();
+        let (locals, copies, has_faulted, last_pause, step, iterations, strays, printed) =
             Default::default();
         Thread {
             setting,
@@ -62,7 +59,7 @@ impl<'a> Thread<'a> {
             last_pause,
             who,
             step,
-            turns,
+            iterations,
             counted: 0,
             strays,
             printed,
@@ -85,9 +82,9 @@ impl<'a> Thread<'a> {
                     team.borrow_mut().spinning = Some(self.spot());
                     seat.pause(idle).await;
                 }
-                Stop::Meet(meeting) => {
-                    self.meet(meeting, &seat, &team, launch).await;
-                    if matches!(meeting, Meeting::Grid) && launch.borrow().fault.is_some() {
+                Stop::Sync(point) => {
+                    self.synchronise(point, &seat, &team, launch).await;
+                    if matches!(point, SyncPoint::Grid) && launch.borrow().fault.is_some() {
                         break;
                     }
                 }
@@ -106,16 +103,16 @@ impl<'a> Thread<'a> {
                 let spot = Spot { step: self.step, who: self.who };
                 self.strays.follow(steps, registers, spot, &mut launch.findings);
             }
-            self.step = match step.action {
-                Action::Compute { function, to, args: [a, b, c] } => {
-                    registers[to] = function(registers[a], registers[b], registers[c]);
+            self.step = match step.instruction {
+                Instruction::Compute { to, args: [a, b, c], .. } => {
+                    registers[to] = (step.function)(registers[a], registers[b], registers[c]);
                     self.step + 1
                 }
-                Action::Goto { step } => step,
-                Action::Unless { condition, step } if registers[condition] == 0 => step,
-                Action::Check { ok, .. } if registers[ok] != 0 => self.step + 1,
-                Action::Unless { .. } => self.step + 1,
-                ref action => match self.act(action, team, launch) {
+                Instruction::Goto { step } => step,
+                Instruction::Unless { condition, step } if registers[condition] == 0 => step,
+                Instruction::Check { ok, .. } if registers[ok] != 0 => self.step + 1,
+                Instruction::Unless { .. } => self.step + 1,
+                ref instruction => match self.act(instruction, team, launch) {
                     Some(stop) => return stop,
                     None => self.step + 1,
                 },
@@ -124,54 +121,79 @@ impl<'a> Thread<'a> {
         Stop::End
     }
 
-    fn act(&mut self, action: &Action, team: &mut Team, launch: &mut Launch) -> Option<Stop> {
-        match *action {
-            Action::Compute { .. } | Action::Goto { .. } | Action::Unless { .. } => {}
-            Action::Access(ref access) => {
+    fn act(
+        &mut self,
+        instruction: &Instruction,
+        team: &mut Team,
+        launch: &mut Launch,
+    ) -> Option<Stop> {
+        match *instruction {
+            Instruction::Compute { .. } | Instruction::Goto { .. } | Instruction::Unless { .. } => {
+            }
+            Instruction::Access(ref access) => {
                 let happens = self.registers[access.guard] != 0;
                 let bits = if happens { self.access(access, team, launch) } else { 0 };
                 if let Some(to) = access.to {
                     self.set(to, bits);
                 }
             }
-            Action::Given { to, what } => self.set(to, self.given(what)),
-            Action::Poll { deciding } => {
-                self.turns = self.turns.wrapping_add(1);
-                if self.turns.is_multiple_of(TURNS_PER_POLL) && launch.fault.is_some() {
+            Instruction::Input { to, input } => self.set(to, self.input(input)),
+            Instruction::Poll { deciding } => {
+                self.iterations = self.iterations.wrapping_add(1);
+                if self.iterations.is_multiple_of(POLL_INTERVAL) && launch.fault.is_some() {
                     return Some(Stop::End);
                 }
-                return self.turns.is_multiple_of(TURNS_PER_PAUSE).then_some(Stop::Pause(deciding));
+                return self
+                    .iterations
+                    .is_multiple_of(ITERATIONS_PER_PAUSE)
+                    .then_some(Stop::Pause(deciding));
             }
-            Action::PollCounted => {
+            Instruction::PollCounted => {
                 self.counted = self.counted.wrapping_add(1);
-                let is_due = self.counted.is_multiple_of(TURNS_PER_POLL);
+                let is_due = self.counted.is_multiple_of(POLL_INTERVAL);
                 return (is_due && launch.fault.is_some()).then_some(Stop::End);
             }
-            Action::Check { index, size, site, .. } => {
+            Instruction::Check { index, size, site, .. } => {
                 let [block, thread] = self.setting.indices(self.who).map(|at| at.map(u64::from));
                 let (index, size) = (self.registers[index], self.registers[size]);
-                launch.fault.get_or_insert(RawFault { site, index, size, block, thread });
+                launch.fault.get_or_insert(RawFault {
+                    site: site.into(),
+                    index,
+                    size,
+                    block,
+                    thread,
+                });
                 self.has_faulted = true;
             }
-            Action::Assigned { flag, name } => {
+            Instruction::Assigned { flag, text } => {
                 if self.registers[flag] == 0 {
-                    launch.findings.unassigned(self.spot(), name);
+                    launch.findings.unassigned(self.spot(), self.setting.program.texts[text]);
                 }
             }
-            Action::Clear { array } => {
-                self.locals.resize_with(self.setting.listing.arrays.len(), Memory::none);
+            Instruction::Clear { array } => {
+                self.locals.resize_with(self.setting.program.arrays.len(), Memory::none);
                 self.locals[array] = Memory::new(self.setting, array);
             }
-            Action::Fence { whole_device } => {
+            Instruction::Fence(scope) => {
+                let whole_device = match scope {
+                    Scope::Block => false,
+                    Scope::Device | Scope::System => true,
+                };
                 let knowledge = &mut team.members[self.who.thread()].knowledge;
                 knowledge.fence(self.who, whole_device, launch.tick());
             }
-            Action::CommitCopies => self.copies.commit(),
-            Action::WaitCopies { pending } => self.copies.wait(pending, self.who, team, launch),
-            Action::Text(text) => self.printed.push(Piece::Text(text)),
-            Action::Show(piece, value) => self.printed.push(piece(self.registers[value])),
-            Action::Print => print(&std::mem::take(&mut self.printed)),
-            Action::Meet(meeting) => return Some(Stop::Meet(meeting)),
+            Instruction::CommitCopies => self.copies.commit(),
+            Instruction::WaitCopies { pending } => {
+                self.copies.wait(pending, self.who, team, launch)
+            }
+            Instruction::Text { text } => {
+                self.printed.push(Piece::Text(self.setting.program.texts[text]))
+            }
+            Instruction::Show { ty, value } => {
+                self.printed.push(arithmetic::piece(ty, self.registers[value]))
+            }
+            Instruction::Print => print(&std::mem::take(&mut self.printed)),
+            Instruction::Sync(point) => return Some(Stop::Sync(point)),
         }
         None
     }
@@ -184,45 +206,47 @@ impl<'a> Thread<'a> {
         }
     }
 
-    fn given(&self, what: Given) -> u64 {
+    fn input(&self, input: Input) -> u64 {
         let Setting { words, geometry, .. } = self.setting;
-        u64::from(match what {
-            Given::Word(word) => return words[word],
-            Given::BlockIdx(axis) => unravel(self.who.block(), geometry.grid)[axis],
-            Given::ThreadIdx(axis) => unravel(self.who.thread() as u64, geometry.block)[axis],
-            Given::BlockDim(axis) => geometry.block[axis],
-            Given::GridDim(axis) => geometry.grid[axis],
-            Given::Lane => self.who.lane(),
-            Given::SharedBytes => geometry.shared_bytes,
+        u64::from(match input {
+            Input::Word(word) => return words[word],
+            Input::BlockIdx(axis) => unravel(self.who.block(), geometry.grid)[axis as usize],
+            Input::ThreadIdx(axis) => {
+                unravel(self.who.thread() as u64, geometry.block)[axis as usize]
+            }
+            Input::BlockDim(axis) => geometry.block[axis as usize],
+            Input::GridDim(axis) => geometry.grid[axis as usize],
+            Input::Lane => self.who.lane(),
+            Input::SharedBytes => geometry.shared_bytes,
         })
     }
 
-    /// The first thread to wake from a meeting checks it for all, while the others still wait.
-    async fn meet(
+    /// The first thread to wake from a synchronisation point checks it for all, while the others still wait.
+    async fn synchronise(
         &mut self,
-        meeting: Meeting,
+        point: SyncPoint,
         seat: &Seat,
         team: &RefCell<Team>,
         launch: &RefCell<Launch<'_>>,
     ) {
         let spot = self.spot();
         let arrive = || team.borrow_mut().members[spot.who.thread()].state = State::At(spot.step);
-        match meeting {
-            Meeting::ActiveMask { to } => {
+        match point {
+            SyncPoint::ActiveMask { to } => {
                 self.set(to, seat.active_mask(spot.step as u32).await.into());
             }
-            Meeting::Grid => {
+            SyncPoint::Grid => {
                 arrive();
                 seat.grid_barrier().await;
             }
-            Meeting::Block { count } => {
+            SyncPoint::Block { count } => {
                 arrive();
                 let votes = seat.barrier(count.is_some_and(|[_, vote]| self.registers[vote] != 0));
                 let votes = votes.await;
                 team.borrow_mut().pass_barrier(spot, &mut launch.borrow_mut());
                 count.inspect(|&[to, _]| self.set(to, votes.into()));
             }
-            Meeting::Warp { mask, exchange } => {
+            SyncPoint::Warp { mask, exchange } => {
                 arrive();
                 if let Exchange::Shuffle { value, .. } = exchange {
                     team.borrow_mut().members[spot.who.thread()].offer = self.strays.get(value);
@@ -232,12 +256,12 @@ impl<'a> Thread<'a> {
                 team.borrow_mut().pass_in_warp(spot, mask, present, &mut launch.borrow_mut());
                 self.exchange(exchange, present, seat, team).await;
             }
-            Meeting::Matrix { operation, to, args } => {
+            SyncPoint::Matrix { op, to, args } => {
                 arrive();
                 let present = seat.ballot(u32::MAX, true).await;
                 team.borrow_mut().pass_in_warp(spot, u32::MAX, present, &mut launch.borrow_mut());
                 let args = args.map(|register| self.registers[register as usize] as u32);
-                let results = matrix(operation, args, spot.who.lane(), seat).await;
+                let results = matrix(op, args, spot.who.lane(), seat).await;
                 (to..).zip(results).for_each(|(to, bits)| self.set(to, bits.into()));
             }
         }
@@ -253,8 +277,12 @@ impl<'a> Thread<'a> {
         let register = |number: usize| self.registers[number];
         match exchange {
             Exchange::Nothing => {}
-            Exchange::Shuffle { source, to, value, lane } => {
-                let source = source(self.who.lane(), register(lane) as u32 & 31);
+            Exchange::Shuffle { mode, to, value, lane } => {
+                let source = arithmetic::source_lane(
+                    mode,
+                    self.who.lane(),
+                    register(lane) as u32 % WARP_SIZE,
+                );
                 let stray = team.borrow().stray_from(source, lanes, self.spot());
                 self.registers[to] =
                     seat.shuffle(lanes, register(value) as u32, source).await.into();
@@ -270,12 +298,12 @@ impl<'a> Thread<'a> {
     }
 }
 
-async fn matrix(operation: Matrix, args: [u32; 16], lane: u32, seat: &Seat) -> Vec<u32> {
-    match operation {
-        Matrix::Distribute { transposed } => {
+async fn matrix(op: MatrixOp, args: [u32; 16], lane: u32, seat: &Seat) -> Vec<u32> {
+    match op {
+        MatrixOp::Distribute { transposed } => {
             seat.distribute(lane, transposed, from_fn(|at| args[at] as u16)).await.into()
         }
-        Matrix::Product => {
+        MatrixOp::Product => {
             let (a, b) = (from_fn(|at| args[at]), from_fn(|at| args[4 + at]));
             let c = from_fn(|at| f32::from_bits(args[8 + at]));
             seat.matrix_product(lane, a, b, c).await.map(f32::to_bits).into()

@@ -6,7 +6,7 @@ use crate::front::lower::arguments::Args;
 use crate::front::lower::value::{Form, Static, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::front::syntax::ast::Name;
-use crate::ir::{Axis, Op, Scope, Type, Value};
+use crate::ir::{Axis, LoadKind, Op, Scope, Type, Value};
 use crate::request::{Dtype, Element};
 
 pub(super) const BUILTINS: &[Builtin] = &[
@@ -56,6 +56,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
         if cell.roots.iter().any(|&root| this.interface.array(root).is_writable()) {
             let scope = if call.name == "ldcv" { Scope::System } else { Scope::Device };
             this.build.perform(Op::Fence(scope), &[]);
+            return Ok(this.load_as(cell, LoadKind::Coherent));
         }
         Ok(this.load(cell))
     }),

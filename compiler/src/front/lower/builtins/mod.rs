@@ -20,7 +20,8 @@ pub(super) use self::methods::methods;
 use super::arguments::Args;
 use super::value::Val;
 use super::{Lowerer, Result};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
+use crate::front::annotations;
 use crate::front::syntax::ast::Name;
 use crate::request::Dtype;
 use crate::source::Span;
@@ -142,12 +143,16 @@ impl Lowerer {
     }
 
     pub(super) fn unknown_external(&self, path: &str) -> Diagnostic {
+        if annotations::is_annotation(path) {
+            return annotations::refusal(self.build.span);
+        }
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
         let (top, shown) =
             (path.split('.').next().unwrap_or(path), path.trim_start_matches("builtins."));
         if !MODULES.contains(&top) {
             return self
                 .error(format!("`{shown}` is not known, as the module `{top}` was not found"))
+                .because(Category::Unsupported)
                 .help(format!(
                     "put the module beside this file, or give a value with `consts({shown} = ..)`"
                 ));
@@ -156,10 +161,14 @@ impl Lowerer {
             return self.error(format!("`{shown}` is a function")).help("call it with parentheses");
         }
         if let Some(index) = launch_index_in(path) {
-            let error = self.error(format!("`{shown}` is not one of the launch's indices"));
+            let error = self
+                .error(format!("`{shown}` is not one of the launch's indices"))
+                .because(Category::Unsupported);
             return error.help(format!("write `{index}.x`, `.y` or `.z`"));
         }
-        let error = self.error(format!("`{shown}` is not available in a kernel"));
+        let error = self
+            .error(format!("`{shown}` is not available in a kernel"))
+            .because(Category::Unsupported);
         match (module, name) {
             ("cuda", "synchronize") => {
                 error.help("that is for the host: a block's barrier is `cuda.syncthreads()`")

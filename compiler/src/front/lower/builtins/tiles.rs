@@ -6,7 +6,7 @@
 use super::{Builtin, Call};
 use crate::front::lower::value::{Dim, Val, View};
 use crate::front::lower::{Lowerer, Result};
-use crate::ir::{Op, Type, Value, WIDEST_ACCESS};
+use crate::ir::{Access, LoadKind, Op, Type, Value, WIDEST_ACCESS};
 use crate::request::{Dtype, Element};
 
 /// The most groups of copies that a wait may leave pending, which is what the hardware counts.
@@ -179,7 +179,8 @@ impl Lowerer {
                 let (cell, wanted) = this.cell(to, start, [down, at]);
                 let (mut from, _) = this.cell(source, start, [down, at]);
                 from.valid = this.build.binary(Op::And, from.valid, wanted);
-                let value = this.access(&from, Op::Load, &[], ty);
+                let load = |access| Op::Load(Access { kind: LoadKind::Async, ..access });
+                let value = this.access(&from, load, &[], ty);
                 this.write(&cell, Op::StoreAsync, value);
                 Ok(())
             });

@@ -10,7 +10,7 @@ use ruff_python_parser::{Mode, lexer, parse_unchecked};
 use ruff_text_size::Ranged;
 
 use super::ast::{Expr, Name, Stmt};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::limits;
 use crate::source::{FileId, Sources, Span};
 
@@ -84,11 +84,11 @@ impl<'a> Converter<'a> {
         if self.text.len() > limits::SOURCE_BYTES {
             let limit = limits::SOURCE_BYTES >> 20;
             let message = format!("this code is longer than the limit of {limit} MiB");
-            return Err(vec![Diagnostic::at(start, message)]);
+            return Err(vec![Diagnostic::at(start, message).because(Category::TooLarge)]);
         }
         let text = [self.header, self.text].concat();
         if would_exhaust_the_parser(&text) {
-            return Err(vec![Diagnostic::at(start, too_deep())]);
+            return Err(vec![Diagnostic::at(start, too_deep()).because(Category::TooLarge)]);
         }
         let parsed = parse_unchecked(&text, mode.into());
         for error in parsed.errors() {
@@ -96,7 +96,11 @@ impl<'a> Converter<'a> {
             let cause: String = cause.chars().map(visible).collect();
             let mut letters = cause.chars();
             let first = letters.next().unwrap_or_default().to_ascii_lowercase();
-            self.error(&error.location, format!("invalid syntax: {first}{}", letters.as_str()));
+            self.report(
+                &error.location,
+                Category::Syntax,
+                format!("invalid syntax: {first}{}", letters.as_str()),
+            );
         }
         self.finish(Some(parsed.into_syntax()))
     }
@@ -106,12 +110,16 @@ impl<'a> Converter<'a> {
         match result {
             _ if !self.errors.is_empty() => Err(std::mem::take(&mut self.errors)),
             Some(result) => Ok(result),
-            None => Err(vec![Diagnostic::at(start, "invalid syntax")]),
+            None => Err(vec![Diagnostic::at(start, "invalid syntax").because(Category::Syntax)]),
         }
     }
 
-    /// Keeps the first error of a line, as the others mostly follow from it.
     fn error(&mut self, node: &impl Ranged, message: impl Into<String>) {
+        self.report(node, Category::Other, message.into());
+    }
+
+    /// Keeps the first error of a line, as the others mostly follow from it.
+    fn report(&mut self, node: &impl Ranged, category: Category, message: String) {
         if self.errors.len() > limits::SYNTAX_ERRORS {
             return;
         }
@@ -124,8 +132,11 @@ impl<'a> Converter<'a> {
         let limit = limits::SYNTAX_ERRORS;
         if !follows {
             let last = || format!("the rest is past the limit of {limit} syntax errors");
-            let message = if self.errors.len() < limit { message.into() } else { last() };
-            self.errors.push(Diagnostic::at(span, message));
+            self.errors.push(if self.errors.len() < limit {
+                Diagnostic::at(span, message).because(category)
+            } else {
+                Diagnostic::at(span, last())
+            });
         }
     }
 
@@ -148,7 +159,7 @@ impl<'a> Converter<'a> {
     fn nested<T>(&mut self, node: &impl Ranged, convert: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth == limits::NESTING {
             if self.errors.is_empty() {
-                self.error(node, too_deep());
+                self.report(node, Category::TooLarge, too_deep());
             }
             return None;
         }

@@ -160,7 +160,7 @@ impl<'a> Reader<'a> {
         ends.into_iter().for_each(|end| self.join(end));
     }
 
-    /// Two turns show what one leaves to the next.
+    /// Two iterations show what one leaves to the next.
     fn repeat(&mut self, body: &[Stmt], otherwise: &[Stmt], head: impl Fn(&mut Self)) {
         for _ in 0..2 {
             let before = self.frame().variables.clone();
@@ -213,7 +213,7 @@ impl<'a> Reader<'a> {
 
 impl Def {
     /// From the function's name to the end of its body.
-    pub(in crate::front) fn extent(&self) -> Span {
+    pub(crate) fn extent(&self) -> Span {
         let end = self.body.last().map_or(0, |last| last.span.end);
         Span { end: end.max(self.span.end), ..self.span }
     }

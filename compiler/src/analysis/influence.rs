@@ -6,7 +6,7 @@ use crate::ir::*;
 
 /// The variables of a loop that bear on what its iterations do. A count of the iterations, or a delay that
 /// grows with them, doesn't.
-pub(super) fn steering(repeat: &Loop) -> Vec<Var> {
+pub(crate) fn steering(repeat: &Loop) -> Vec<Var> {
     let (mut sources, mut roots) = (sources(&repeat.body), Vec::new());
     for args in arguments_to(&repeat.body, repeat.label) {
         for (&param, &arg) in repeat.params.iter().zip(args) {
@@ -23,7 +23,7 @@ pub(super) fn steering(repeat: &Loop) -> Vec<Var> {
 }
 
 /// The variables that a thread compares, or puts where it or its block may compare them later.
-pub(super) fn compared(interface: &Interface, region: &[Stmt]) -> FxHashSet<Var> {
+pub(crate) fn compared(interface: &Interface, region: &[Stmt]) -> FxHashSet<Var> {
     let mut roots = Vec::new();
     each_inst(region, |Inst { op, args, .. }| match op {
         Op::Eq | Op::Ne | Op::Lt | Op::Le => roots.extend(args),
@@ -38,7 +38,7 @@ pub(super) fn compared(interface: &Interface, region: &[Stmt]) -> FxHashSet<Var>
 }
 
 /// The variables that something uses, other than pure operations whose own results go unused.
-pub(super) fn used(region: &[Stmt]) -> FxHashSet<Var> {
+pub(crate) fn used(region: &[Stmt]) -> FxHashSet<Var> {
     let mut roots = Vec::new();
     each_stmt(region, &mut |stmt| match stmt {
         Stmt::Inst(inst) if inst.op.effect() == Effect::Pure => {}

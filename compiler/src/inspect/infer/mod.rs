@@ -20,26 +20,16 @@ use self::reader::{Reach, Reader};
 use self::solve::{Solution, Tree, solve};
 use self::types::Typer;
 use self::value::{Form, Value};
-use super::host::{Declared, Entry, Function, Host, Object};
-use super::syntax::ast::ParamKind;
-use super::{lower, render};
 use crate::compiled::Message;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
+use crate::front::host::{Declared, Entry, Function, Host, Object};
+use crate::front::syntax::ast::ParamKind;
+use crate::front::{lower, render};
 use crate::inspect::{Defaults, Inferred, Listed};
 use crate::request::{Dtype, Element, Param, ParamType, Record, Request};
 
 /// How often a kernel is translated in search of better guesses.
 const MOST_TRIALS: usize = 100;
-
-/// Parts of the errors that are about a construct, whatever the types of its operands.
-const WHATEVER_THE_TYPES: [&str; 6] = [
-    "is not supported in a kernel",
-    "is not available in a kernel",
-    "is not one of the launch's indices",
-    "was not found",
-    "a kernel can't",
-    "has no parameter",
-];
 
 /// A parameter of the Python function.
 struct Parameter {
@@ -67,12 +57,12 @@ struct Trial {
     warnings: Vec<Diagnostic>,
 }
 
-pub(crate) fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec<Message>> {
+pub(super) fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec<Message>> {
     let mut host = Host::new(request);
     host.kernels(path).map_err(|errors| render(&host.sources, errors, false))
 }
 
-pub(crate) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
+pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
     let mut host = Host::new(request);
     let entry = host.kernel().map_err(|errors| render(&host.sources, errors, false))?;
     let mut reader = Reader::new(&mut host);
@@ -222,7 +212,7 @@ impl Search<'_> {
                 weaker.for_each(|(at, _)| add(&|it| it.leaves[at].hint = hint));
             }
         }
-        if errors.iter().any(|error| error.message.ends_with("is not mutable")) {
+        if errors.iter().any(|error| error.category == Category::Immutable) {
             let unwritten = (0..solution.written.len()).filter(|&at| !solution.written[at]);
             unwritten.for_each(|at| add(&|it| it.written[at] = true));
         }
@@ -232,7 +222,7 @@ impl Search<'_> {
     /// Whether other types than the guessed ones might not cause this.
     fn is_doubtful(&self, problem: &Diagnostic) -> bool {
         self.params.iter().any(|param| param.declared.is_none())
-            && !WHATEVER_THE_TYPES.iter().any(|words| problem.message.contains(words))
+            && problem.category != Category::Unsupported
             && problem.span.is_some_and(|span| self.reach.covers(span))
     }
 }

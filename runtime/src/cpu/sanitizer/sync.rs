@@ -1,14 +1,16 @@
 //! Checks who has come to a barrier or a warp operation, and shares out what they know.
 
 use std::cell::{Ref, RefMut};
+use std::mem::discriminant;
 
 use super::findings::Level;
 use super::order::{Group, Knowledge, Who};
-use super::program::{Action, Exchange, Meeting};
 use super::strays::Stray;
 use super::{Launch, Team};
+use crate::abi::WARP_SIZE;
+use crate::abi::bytecode::{Exchange, Instruction, SyncPoint};
 
-const WARP: usize = 32;
+const WARP: usize = WARP_SIZE as usize;
 
 /// A thread at a step. Later steps sort last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +22,7 @@ pub(super) struct Spot {
 #[derive(Clone, Copy)]
 pub(super) enum State {
     Running,
-    /// It waits at this step, in a meeting that has yet to be checked.
+    /// It waits at this step, a synchronisation point that has yet to be checked.
     At(usize),
     Ended,
 }
@@ -73,7 +75,7 @@ impl Team {
             if other.step != first.step {
                 launch.findings.apart(Level::Barrier, first, other);
             }
-            if !matches!(launch.action(other), Action::Meet(Meeting::Grid)) {
+            if !matches!(launch.instruction(other), Instruction::Sync(SyncPoint::Grid)) {
                 member.state = State::Running;
             }
         }
@@ -90,13 +92,14 @@ impl Team {
         if self.members[first.who.thread()].waiting().is_none() {
             return;
         }
-        let is_matrix = matches!(launch.action(first), Action::Meet(Meeting::Matrix { .. }));
+        let is_matrix =
+            matches!(launch.instruction(first), Instruction::Sync(SyncPoint::Matrix { .. }));
         if is_matrix && present != u32::MAX {
             launch.findings.partial_warp(first, present);
         }
         let start = first.who.thread() / WARP * WARP;
         let end = self.members.len().min(start + WARP);
-        let (warp, steps) = (&mut self.members[start..end], &launch.setting.program.steps);
+        let warp = &mut self.members[start..end];
         let is_in = |lanes: u32, member: &Member| lanes >> member.who.lane() & 1 == 1;
         for member in warp.iter_mut().filter(|member| is_in(mask | present, member)) {
             match member.waiting() {
@@ -105,8 +108,7 @@ impl Team {
                     launch.findings.apart(Level::Warp, first, other);
                 }
                 Some(other) => {
-                    let is_alike = !is_matrix && steps[other.step].name == steps[first.step].name;
-                    if other.step != first.step && !is_alike {
+                    if other.step != first.step && !launch.are_alike(first, other) {
                         launch.findings.apart(Level::Warp, first, other);
                     }
                     member.state = State::Running;
@@ -115,8 +117,8 @@ impl Team {
         }
 
         // Shuffles and votes order no memory.
-        if let Action::Meet(Meeting::Warp { exchange: Exchange::Nothing, .. }) =
-            launch.action(first)
+        if let Instruction::Sync(SyncPoint::Warp { exchange: Exchange::Nothing, .. }) =
+            launch.instruction(first)
         {
             let (now, lanes) = (launch.tick(), warp.len());
             let named = Vec::from_iter(warp.iter().filter(|it| is_in(mask, it)).map(|it| it.who));
@@ -141,11 +143,23 @@ impl Team {
 }
 
 impl Launch<'_> {
-    fn action(&self, spot: Spot) -> Action {
-        self.setting.program.steps[spot.step].action
+    fn instruction(&self, spot: Spot) -> Instruction {
+        self.setting.program.steps[spot.step].instruction
     }
 
-    /// A thread that has ended counts as arrived, unless it went around the meeting and worked on.
+    /// Whether lanes at these two places can exchange with each other.
+    fn are_alike(&self, one: Spot, other: Spot) -> bool {
+        let kind = |spot| match self.instruction(spot) {
+            Instruction::Sync(SyncPoint::Warp { exchange, .. }) => Some(match exchange {
+                Exchange::Shuffle { mode, .. } => (discriminant(&exchange), Some(mode)),
+                _ => (discriminant(&exchange), None),
+            }),
+            _ => None,
+        };
+        kind(one).is_some_and(|one| Some(one) == kind(other))
+    }
+
+    /// A thread that has ended counts as arrived, unless it went around the wait and worked on.
     fn check_past(&mut self, level: Level, waiting: Spot, last_access: Option<Spot>) {
         let program = &self.setting.program;
         if let Some(last) = last_access.filter(|last| program.is_past(last.step, waiting.step)) {

@@ -1,0 +1,63 @@
+//! How a launch passes its arguments.
+
+use std::ops::Range;
+
+/// The words before the first argument.
+///
+/// A kernel's one parameter is an array of 64-bit words: these for the runtime, which a CPU kernel
+/// ignores, then the arguments in order.
+///
+/// | argument | words |
+/// |---|---|
+/// | number | its bits, in the low end |
+/// | complex number, tuple, record | its parts in order |
+/// | array | its [`ArrayWords`] |
+///
+/// The last [`Code::surplus_words`](crate::Code::surplus_words) say how many threads of the last
+/// block must not run, along x, y and z.
+pub const HEADER_WORDS: usize = 3;
+/// With more words than this, the parameter is the device address of the words instead.
+pub const MAX_INLINE_WORDS: usize = 512;
+/// The size of a word.
+pub const WORD_BYTES: usize = size_of::<u64>();
+
+/// The place of each word of the header.
+pub mod header {
+    /// The device address of the launch's [`slot`](crate::slot).
+    pub const SLOT: usize = 0;
+    /// A number for the launch, which isn't zero and isn't in the slot yet.
+    pub const LAUNCH: usize = 1;
+    /// What identifies the kernel in a [`report`](crate::report).
+    pub const TOKEN: usize = 2;
+    /// In a coarsened [`Version`](crate::Version), which can't fault and so needs no token: the
+    /// launch's own count of blocks along x.
+    pub const BLOCKS: usize = TOKEN;
+}
+
+encoded! {
+    /// The words of an array: the address of element zero, its extents, then any strides.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct ArrayWords {
+        /// The first word.
+        pub address: usize,
+        /// The number of axes.
+        pub rank: usize,
+        /// False for a slice, whose elements are adjacent.
+        pub strided: bool,
+    }
+}
+
+impl ArrayWords {
+    /// The word of each axis's extent.
+    #[inline]
+    pub fn extents(self) -> Range<usize> {
+        self.address + 1..self.address + 1 + self.rank
+    }
+
+    /// The word of each axis's stride, which is signed and counts elements. A slice has none.
+    #[inline]
+    pub fn strides(self) -> Range<usize> {
+        let start = self.extents().end;
+        start..start + if self.strided { self.rank } else { 0 }
+    }
+}

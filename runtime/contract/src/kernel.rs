@@ -1,0 +1,119 @@
+//! What the runtime is told of a kernel.
+
+use std::ops::RangeInclusive;
+
+use crate::{RawFault, Site};
+
+/// One instance of a kernel, as the macro describes it.
+pub struct Code {
+    /// The Rust name, for messages.
+    pub name: &'static str,
+    /// The entry point's name in each PTX module and in the CUDA C++.
+    pub entry: &'static str,
+    /// What a GPU can run, fastest first.
+    pub versions: &'static [Version],
+    /// The kernel as CUDA C++, which takes the same words.
+    pub cuda: &'static str,
+    /// The index of the fastest version whose launch conditions hold.
+    pub select: fn(&[u64], &Geometry) -> usize,
+    /// Runs every block on the CPU. The words must describe live host memory.
+    pub cpu: unsafe fn(&[u64], &Geometry) -> Option<RawFault>,
+    /// The places that can fault.
+    pub sites: &'static [Site],
+    /// The bytes of statically sized shared arrays, padding included.
+    pub static_shared_bytes: u32,
+    /// The largest block that the kernel accepts.
+    pub max_threads: u32,
+    /// Whether the kernel synchronises the whole grid, and so needs a cooperative launch.
+    pub cooperative: bool,
+    /// Whether a launch must give the size of the dynamic shared memory.
+    pub has_dynamic_shared: bool,
+    /// How many axes a launch of `threads` may have.
+    pub axes: RangeInclusive<usize>,
+    /// How many words follow the arguments. With none, all threads of each block run.
+    pub surplus_words: usize,
+}
+
+/// One way for a GPU to run a kernel, which is right for the launches that select it.
+#[derive(Clone, Copy, Debug)]
+pub struct Version {
+    /// How many of the launch's blocks along x each real block does the work of. With more than
+    /// one, the launch's own count goes in [`header::BLOCKS`](crate::header::BLOCKS).
+    pub coarsening: u32,
+    /// Its PTX modules, newest target first. The last is for [`Target::OLDEST`].
+    pub modules: &'static [(Target, &'static str)],
+}
+
+impl Version {
+    /// The best module for a GPU of this compute capability. One older than every target gets the
+    /// last, for its driver to refuse.
+    pub fn ptx(&self, compute_capability: (usize, usize)) -> &'static str {
+        let mut modules = self.modules.iter();
+        let best = modules.find(|(target, _)| target.compute_capability() <= compute_capability);
+        best.unwrap_or(&self.modules[self.modules.len() - 1]).1
+    }
+}
+
+/// A generation of GPU that PTX is printed for. Later cards run it too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    /// The oldest that CUDA 13 still assembles for.
+    Turing,
+    /// The first with asynchronous copies.
+    Ampere,
+}
+
+impl Target {
+    /// Oldest first, each at its own number.
+    pub const ALL: [Self; 2] = [Self::Turing, Self::Ampere];
+    /// The first of [`Target::ALL`].
+    pub const OLDEST: Self = Self::ALL[0];
+    /// The last of [`Target::ALL`].
+    pub const NEWEST: Self = Self::ALL[Self::ALL.len() - 1];
+
+    /// That of the generation's first card.
+    pub fn compute_capability(self) -> (usize, usize) {
+        match self {
+            Self::Turing => (7, 5),
+            Self::Ampere => (8, 0),
+        }
+    }
+}
+
+/// A launch shape that a GPU accepts, with no zero in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    /// Blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// Threads of a block along x, y and z.
+    pub block: [u32; 3],
+    /// Dynamic shared memory of a block.
+    pub shared_bytes: u32,
+}
+
+impl Geometry {
+    /// The blocks of the grid.
+    #[inline]
+    pub fn blocks(&self) -> u64 {
+        self.grid.map(u64::from).iter().product()
+    }
+
+    /// The threads of a block.
+    #[inline]
+    pub fn threads(&self) -> usize {
+        self.block.iter().product::<u32>() as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_gets_the_newest_module_that_it_can_run() {
+        let modules = &[(Target::Ampere, "newer"), (Target::Turing, "older")];
+        let version = Version { coarsening: 1, modules };
+        let chosen = [(7, 0), (7, 5), (8, 0), (12, 0)].map(|card| version.ptx(card));
+        assert_eq!(chosen, ["older", "older", "newer", "newer"]);
+    }
+}

@@ -1,0 +1,28 @@
+//! What chalco's compiler and runtime agree on. Both take it from here, and neither has a copy.
+//!
+//! | module | states |
+//! |---|---|
+//! | `kernel` | what the runtime is told of a kernel: its versions, their targets and shapes |
+//! | `arguments` | how a launch passes its arguments |
+//! | `limits` | what the compiler assumes of a launch, and the runtime ensures |
+//! | `faults` | how a thread reports a fault |
+//! | `scalar` | the scalar types, and the variants of operations |
+//! | [`bytecode`] | the form of a kernel that the sanitizer interprets |
+//!
+//! This crate serves chalco's other crates, and its interface may change in any release.
+
+#[macro_use]
+mod codec;
+
+mod arguments;
+pub mod bytecode;
+mod faults;
+mod kernel;
+mod limits;
+mod scalar;
+
+pub use self::arguments::*;
+pub use self::faults::*;
+pub use self::kernel::*;
+pub use self::limits::*;
+pub use self::scalar::*;
