@@ -115,7 +115,7 @@ fn dynamic_shared_memory_ends_where_the_launch_says() {
         }
     }
     on_each_device(|device| {
-        for size in [0, 5, 25_000] {
+        for size in [0, 5, 25_000.min(device.properties().max_shared_bytes / 4 - 1)] {
             touch(device.grid(1, 1).shared_bytes(4 * size + 3), size)?;
             let message =
                 format!("index {size} is out of bounds for axis 0 of 'words' with size {size}");

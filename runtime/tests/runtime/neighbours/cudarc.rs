@@ -158,7 +158,8 @@ mod provoked {
             assert_fails(graph.replay_on(&ours, &mut y), "capturing a graph");
             assert_fails(ours.synchronize(), "capturing a graph");
             assert_fails(x.view().with_cudarc(&theirs, |_| ()), "capturing a graph");
-            drop(doomed);
+            // Without a pool, the driver lets no thread free memory during such a capture.
+            let _kept = (device.cache_limit() == 0).then_some(doomed);
             add(device.threads(2), &x, &mut y)?;
             device.event()?.synchronize()?;
             assert_eq!(y.to_vec()?, [2, 4]);
