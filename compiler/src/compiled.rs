@@ -14,8 +14,8 @@ pub struct Outcome {
     pub warnings: Vec<Message>,
     /// The absolute paths of the Python files that were read, even if there are errors.
     pub files: Vec<PathBuf>,
-    /// The folders in which a new file would change what is imported.
-    pub folders: Vec<PathBuf>,
+    /// The paths at which a new file would change what is imported, and the folders in which any would.
+    pub absent: Vec<PathBuf>,
 }
 
 /// A rendered error or warning.

@@ -11,6 +11,8 @@ pub struct Report {
     errors: Vec<syn::Error>,
     warnings: Vec<(Span, String)>,
     pub files: BTreeSet<String>,
+    /// Items that make the build depend on files that are not there.
+    pub absent: TokenStream,
 }
 
 impl Report {
@@ -44,9 +46,10 @@ impl Report {
     /// The errors, and mentions of all else that the expansion depends on.
     pub fn items(&self) -> TokenStream {
         let errors = self.errors.iter().map(syn::Error::to_compile_error);
-        let (files, mirror) = (&self.files, crate::request::MIRROR);
+        let (files, absent, mirror) = (&self.files, &self.absent, crate::request::MIRROR);
         quote! {
             #(#errors)*
+            #absent
             const _: () = {
                 #(let _ = ::core::include_bytes!(#files);)*
                 let _ = ::core::option_env!(#mirror);

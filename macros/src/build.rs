@@ -30,6 +30,15 @@ pub fn build(declaration: &Declaration, report: &mut Report) -> Option<Vec<Compi
             ),
         }
     }
+    let absent = outcomes.iter().flat_map(|outcome| outcome.absent.iter().cloned()).collect();
+    // A build that fails is run again anyway.
+    match if report.has_errors() { Ok(quote!()) } else { crate::absent::watch(absent) } {
+        Ok(items) => report.absent = items,
+        Err(cause) => report.error(
+            &declaration.item.signature.ident,
+            format!("cargo can't watch for this kernel's modules: {cause}"),
+        ),
+    }
     outcomes.into_iter().map(|outcome| outcome.kernel).collect()
 }
 

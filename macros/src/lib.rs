@@ -3,6 +3,7 @@
 //! chalco-declaration takes the Rust item apart, `build` compiles each instance, and `write` makes
 //! the wrapper.
 
+mod absent;
 mod annotate;
 mod build;
 mod write;
@@ -10,6 +11,7 @@ mod write;
 use chalco_declaration::{Declaration, Item, Location, Report};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+use syn::punctuated::Punctuated;
 
 #[allow(missing_docs, reason = "rustdoc would append them to those of the re-export")]
 #[proc_macro_attribute]
@@ -34,6 +36,13 @@ pub fn annotate(
     item: proc_macro::TokenStream,
 ) -> proc_macro::TokenStream {
     annotate::expand(attribute.into(), item.into()).into()
+}
+
+/// A part of what `#[gpu_kernel]` expands to.
+#[doc(hidden)]
+#[proc_macro]
+pub fn link_paths(paths: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    absent::link(&syn::parse_macro_input!(paths with Punctuated::parse_terminated)).into()
 }
 
 fn expand(attribute: TokenStream, tokens: TokenStream) -> TokenStream {

@@ -172,6 +172,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use bytemuck;
+    pub use chalco_macros::link_paths;
 
     pub use crate::abi::*;
 

@@ -32,7 +32,7 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
             return (
                 None,
                 Outcome {
-                    folders: host.watched_folders(),
+                    absent: host.absent_paths(),
                     ..outcome(&host.sources, errors, Vec::new())
                 },
             );
@@ -50,7 +50,7 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
     kernel.0.sources = sources.clone();
     (
         errors.is_empty().then_some(kernel),
-        Outcome { folders: host.watched_folders(), ..outcome(&sources, errors, warnings) },
+        Outcome { absent: host.absent_paths(), ..outcome(&sources, errors, warnings) },
     )
 }
 
@@ -64,7 +64,7 @@ fn outcome(sources: &Sources, errors: Vec<Diagnostic>, warnings: Vec<Diagnostic>
         errors: render(sources, errors, false),
         warnings: render(sources, warnings, true),
         files: files.collect(),
-        folders: Vec::new(),
+        absent: Vec::new(),
     }
 }
 

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::dtype::Spelling;
+use super::iteration::{Lazy, Sequence};
 use super::scope::Binding;
 use super::value::{self, Arguments, Mutable, Opaque};
 use super::{
@@ -44,7 +45,7 @@ impl Host {
             (Object::Namespace(scope), _) => return self.member(scope, name),
             (Object::External(path), _) => {
                 let value = self.external(&format!("{path}.{name}"))?;
-                if matches!(&value, Object::External(path) if !external::is_present(path)) {
+                if !external::is_present(&format!("{path}.{name}")) {
                     self.may_raise(false);
                 }
                 return Ok(value);
@@ -215,10 +216,8 @@ impl Host {
             return part.is_not("a key");
         }
         let at = self.position(value::pairs(dict)?.iter().map(|(key, _)| key), key)?;
-        // A dtype is equal to its scalar type, but has another hash.
-        let spellings = at.and_then(|at| dict.borrow()[at].0.spelling()).zip(key.spelling());
-        if spellings.is_some_and(|(found, wanted)| found != wanted) {
-            return refuse("a dtype and a scalar type can't be told apart as keys at build time");
+        if at.is_some_and(|at| !hash_alike(&dict.borrow()[at].0, key)) {
+            return refuse("these keys are equal, but may have different hashes");
         }
         Ok(at)
     }
@@ -230,21 +229,35 @@ impl Host {
     }
 
     /// `dict(..)`
-    pub(super) fn dict_of(&mut self, mut arguments: Arguments) -> Result<Object> {
+    pub(super) fn dict_of(&mut self, arguments: Arguments) -> Result<Object> {
+        let dict = self.dict(Vec::new())?;
+        self.fill_dict(&dict, arguments).map(|()| dict)
+    }
+
+    /// `dict.update(..)`
+    pub(super) fn fill_dict(&mut self, dict: &Object, mut arguments: Arguments) -> Result<()> {
         let keywords = std::mem::take(&mut arguments.keywords);
-        let mut pairs = Vec::new();
-        match arguments.bind([], [""])? {
-            ([], [Some(Object::Dict(dict))]) => pairs = value::pairs(&dict)?.clone(),
-            ([], [Some(items)]) => {
-                for pair in self.iterate(&items)? {
-                    let [key, value] = Arguments::of(self.iterate(&pair)?).exactly()?;
-                    pairs.push((key, value));
-                }
-            }
-            ([], [None]) => {}
+        let pairs = match arguments.bind([], [""])? {
+            ([], [Some(other @ Object::Dict(_))]) => Lazy::of(Sequence::Items, vec![other]),
+            ([], [pairs]) => pairs.unwrap_or_else(|| Object::tuple([])),
+        };
+        self.for_each(&pairs, |host, pair| {
+            let [key, value] = Arguments::of(host.iterate(&pair)?).exactly()?;
+            host.set_item(dict, &key, value)
+        })?;
+        keywords.into_iter().try_for_each(|(name, it)| self.set_item(dict, &Object::Str(name), it))
+    }
+}
+
+/// Whether two equal objects surely have one hash. NumPy converts before it compares.
+fn hash_alike(a: &Object, b: &Object) -> bool {
+    match (a, b) {
+        (Object::Tuple(a), Object::Tuple(b)) => a.iter().zip(&**b).all(|(a, b)| hash_alike(a, b)),
+        _ if a.is_number() => {
+            number::order(a.plain(), b.plain()) == Ok(Some(std::cmp::Ordering::Equal))
         }
-        pairs.extend(keywords.into_iter().map(|(name, value)| (Object::Str(name), value)));
-        self.dict(pairs)
+        _ if a.spelling().or(b.spelling()).is_some() => a.is_same(b),
+        _ => true,
     }
 }
 

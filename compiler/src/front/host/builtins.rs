@@ -38,7 +38,6 @@ impl Host {
             "max" => self.extreme(arguments, Ordering::Greater),
             "sum" => {
                 let ([items], [start]) = arguments.bind([""], ["start"])?;
-                let items = self.iterate(&items)?;
                 self.sum(start.unwrap_or(Object::Int(0)), &items)
             }
             "round" => {
@@ -170,17 +169,18 @@ impl Host {
     }
 
     /// Floats are added with compensation, as CPython has done since 3.12.
-    fn sum(&mut self, start: Object, items: &[Object]) -> Result<Object> {
+    fn sum(&mut self, start: Object, items: &Object) -> Result<Object> {
         let (mut total, mut lost) = (start, 0.0);
-        for item in items {
-            let next = self.binary(BinOp::Add, &total, item)?;
+        self.for_each(items, |host, item| {
+            let next = host.binary(BinOp::Add, &total, &item)?;
             if let (&Object::Float(a), &Object::Float(b), &Object::Float(sum)) =
-                (&total, item, &next)
+                (&total, &item, &next)
             {
                 lost += if a.abs() >= b.abs() { (a - sum) + b } else { (b - sum) + a };
             }
             total = next;
-        }
+            Ok(())
+        })?;
         Ok(match total {
             Object::Float(sum) if lost != 0.0 && lost.is_finite() => Object::Float(sum + lost),
             other => other,
@@ -201,10 +201,14 @@ impl Host {
             return refuse("`reduce` can't start from `None` at build time");
         }
         let ([function, items], [start]) = arguments.bind(["", ""], ["initial"])?;
-        let mut items = start.into_iter().chain(self.iterate(&items)?);
-        let Some(first) = items.next() else { return refuse("this sequence is empty") };
-        Ok(items
-            .fold(first, |total, item| self.apply(&function, Arguments::of([total, item]), span)))
+        let (mut cursor, mut total) = (self.cursor(&items)?, start);
+        while let Some(item) = self.advance(&mut cursor)? {
+            total = Some(match total {
+                Some(total) => self.apply(&function, Arguments::of([total, item]), span),
+                None => item,
+            });
+        }
+        total.map_or_else(|| refuse("this sequence is empty"), Ok)
     }
 
     pub(super) fn sorted(

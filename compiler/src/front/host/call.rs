@@ -8,7 +8,7 @@ use super::scope::Kind;
 use super::value::{Arguments, Opaque};
 use super::{Function, Host, Object, Result, Scope, dtype, external, jit, math, paths, refuse};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Name, ParamKind, UNPACKED};
+use crate::front::syntax::ast::{Import, Name, ParamKind, UNPACKED};
 use crate::limits;
 use crate::request::Element;
 use crate::source::Span;
@@ -57,6 +57,9 @@ impl Host {
                 refuse("an instance of a class can't be made at build time")
             }
             (Object::Type(Element::Number(dtype)), _) if !jit::are_types(&arguments) => {
+                if matches!(&arguments.positional[..], [Object::None]) {
+                    return Object::None.is_not("a number");
+                }
                 let ([], [value]) = arguments.bind([], [""])?;
                 if matches!(&value, Some(Object::Table(it)) if it.borrow().dtype == *dtype) {
                     return refuse("whether this copies the array depends on the version of NumPy");
@@ -74,9 +77,9 @@ impl Host {
                 self.compiled(&function, options.clone(), doubt.clone(), span)
             }
             (_, Some(Opaque::Cache(limit))) => self.lru_cache(arguments, *limit),
-            (_, Some(Opaque::Wraps)) => match arguments.exactly()? {
+            (_, Some(Opaque::Wraps(original))) => match arguments.exactly()? {
                 [Object::Function(wrapper)] => {
-                    self.functions.mark_renamed(&wrapper);
+                    self.functions.mark_wrapping(&wrapper, original.clone());
                     Ok(Object::Function(wrapper))
                 }
                 [other] => other.is_not("a function"),
@@ -115,18 +118,18 @@ impl Host {
         }
         let scope = Scope::inside(&function.scope, Kind::Call(facts.clone()));
         self.bind_parameters(function, arguments, &scope)?;
-        let body = &function.def.body;
-        let mut flows = body.iter().map(|stmt| self.execute(stmt, &scope)).enumerate();
-        let end = flows.find(|(_, flow)| !matches!(flow, Flow::Next));
+        self.frames.push(scope.clone());
+        let flow = self.run(&function.def.body, &scope);
+        self.frames.pop();
         self.functions.mark_run(function);
-        Ok(match end {
-            Some((_, Flow::Return(value))) => value,
-            Some((_, Flow::Raise(span))) => {
+        Ok(match flow {
+            Flow::Return(value) => value,
+            Flow::Raise(span) => {
                 Object::unknown(Diagnostic::at(span, format!("`{name}` raises an exception here")))
             }
-            Some((at, Flow::Unknown(why, returned))) => self.give_up(&scope, why, |analysis| {
-                analysis.block(&body[at..]).with(&returned).with(&Aliases::foreign())
-            }),
+            Flow::Unknown(why, returned) => {
+                Object::aliasing(why, returned.with(&Aliases::foreign()))
+            }
             _ => Object::None,
         })
     }
@@ -141,6 +144,7 @@ impl Host {
         let mut positional = std::mem::take(&mut arguments.positional).into_iter();
         for (param, default) in function.def.params.iter().zip(&function.defaults) {
             let given = match param.kind {
+                ParamKind::Positional if param.is_positional_only => positional.next(),
                 ParamKind::Positional => positional.next().or_else(|| arguments.take(&param.name)),
                 ParamKind::KeywordOnly => arguments.take(&param.name),
                 ParamKind::Rest => Some(Object::tuple(&mut positional)),
@@ -179,7 +183,9 @@ impl Host {
             }
             ("functools", "cache") => self.lru_cache(arguments, None),
             ("functools", "lru_cache") => self.lru_cache(arguments, Some(128)),
-            ("functools", "wraps") => Ok(Opaque::Wraps.into()),
+            ("functools", "wraps") => {
+                arguments.exactly().map(|[original]| Opaque::Wraps(original).into())
+            }
             // These add only methods, which need an instance.
             ("dataclasses", "dataclass")
             | ("functools", "total_ordering")
@@ -190,7 +196,10 @@ impl Host {
                     arguments.keywords.iter().any(|(name, _)| &**name == "slots"),
                 ) {
                     ([], false) => Ok(Object::External(path.into())),
-                    ([class], false) => Ok(class.clone()),
+                    ([class], false) => {
+                        self.may_raise(false);
+                        Ok(class.clone())
+                    }
                     _ => Err(cannot_call(path)),
                 }
             }
@@ -199,6 +208,13 @@ impl Host {
                 [test @ (Object::Function(_) | Object::Namespace(_))] => test.clone(),
                 _ => Object::External(path.into()),
             }),
+            ("builtins", "__import__") if let Some(scope) = self.caller.clone() => {
+                let module = arguments.exactly::<1>()?[0].string()?.clone();
+                self.import_module(
+                    &Import { level: 0, module, member: None, alias: None, span },
+                    &scope,
+                )
+            }
             ("sys.path", method) => self.change_path(method, arguments, span),
             ("os.path", name) => paths::call(name, &arguments.all()?),
             ("pathlib", "Path") => paths::construct(&arguments.all()?),

@@ -9,8 +9,8 @@ use super::scope::{Binding, Class, Kind, OuterNames};
 use super::value::Arguments;
 use super::{Host, Object, Result, Scope, refuse};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{ClassDef, Name};
-use crate::front::syntax::bound_names;
+use crate::front::syntax::ast::{ClassDef, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::front::syntax::{Node, bound_names, walk_deeply};
 use crate::source::Span;
 
 /// The bases and metaclasses that leave a class's attributes as its body made them.
@@ -22,6 +22,25 @@ pub(super) const COSMETIC: [&str; 6] =
 
 fn is(object: &Object, paths: &[&str]) -> bool {
     matches!(object, Object::External(path) if paths.contains(&&**path))
+}
+
+/// Whether code can neither change nor call this.
+fn is_inert(object: &Object) -> bool {
+    object.is_number()
+        || object.spelling().is_some()
+        || matches!(
+            object,
+            Object::None | Object::Str(_) | Object::Tuple(_) | Object::Member(_) | Object::Type(_)
+        )
+}
+
+/// Whether a method reaches its class through `__class__`.
+fn mentions_cell(class: &ClassDef) -> bool {
+    let mut found = false;
+    walk_deeply(&class.body, &mut |node| {
+        found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Name(name), .. }) if &**name == "__class__");
+    });
+    found
 }
 
 impl Host {
@@ -45,10 +64,10 @@ impl Host {
             locals: bound_names(&def.body),
             outer_names: OuterNames::of(&def.body),
         };
-        let scope = Scope::inside(&outer.enclosing(), Kind::Class(class));
+        let scope = Scope::inside(&outer.enclosing(), Kind::Class(Box::new(class)));
         self.scopes.adopt(&scope);
-        if let Flow::Unknown(why, _) = scope.running(|| self.run(&def.body, &scope)) {
-            self.give_up(&scope, why, |analysis| analysis.block(&def.body));
+        if let Flow::Raise(span) = scope.running(|| self.run(&def.body, &scope)) {
+            return Object::unknown(Diagnostic::at(span, "this raises an exception"));
         }
         let class = Object::Namespace(scope.clone());
         let finished =
@@ -57,7 +76,7 @@ impl Host {
             // What makes the class, such as a metaclass, gets it and its bases.
             let makers = Aliases::of(&header);
             analysis.call(&makers, &[]);
-            analysis.escape(&Aliases::of([&class]));
+            analysis.escape(&makers.with(&Aliases::of([&class])));
             Aliases::foreign().with(&Aliases::of([&class]))
         });
         decorators.into_iter().fold(value, |class, (decorator, span)| {
@@ -79,8 +98,11 @@ impl Host {
         let has_unknown =
             scope.names().iter().any(|it| scope.value(it).is_some_and(|it| it.doubt().is_some()));
         if hook
+            || scope.get("__class_getitem__").is_some()
+            || mentions_cell(def)
             || !keywords.iter().all(|it| is(it, &PLAIN_BASES))
-            || has_unknown && self.escaped.has_method_named("__set_name__")
+            || has_unknown
+                && ["__set_name__", "__get__"].iter().any(|it| self.escaped.has_method_named(it))
         {
             return refuse(
                 "a class that other code helps to make can't be worked out at build time",
@@ -90,6 +112,13 @@ impl Host {
             && is(base, &["typing.NamedTuple"])
         {
             check_plain(scope, &[])?;
+            let is_compound = |it: &Stmt| {
+                !Node::Stmt(it).bound_names().is_empty()
+                    && !matches!(it.kind, StmtKind::Assign { .. } | StmtKind::Def(_))
+            };
+            if def.body.iter().any(is_compound) {
+                return refuse("the fields of this class can't be worked out at build time");
+            }
             self.expose_methods(scope, span);
             return Ok(Object::NamedTupleClass(def.fields.as_slice().into()));
         }
@@ -102,27 +131,35 @@ impl Host {
             Object::Namespace(base) => base.class().is_some() && base.opened().is_none(),
             _ => is(base, &PLAIN_BASES),
         };
-        if let Some(base) = bases.iter().find(|base| !is_known(base)) {
-            if base.doubt().is_some() && Aliases::of([base]).objects().next().is_some() {
-                return base.is_not("a class");
-            }
+        for name in scope.value("__slots__").map_or(Ok(Vec::new()), |it| self.slots(it))? {
+            scope.set(&name, Object::unknown(Diagnostic::at(span, "it is a slot")));
+        }
+        if !bases.iter().all(|base| is_known(&base)) {
+            // It may be a class of the project's, with a metaclass.
+            bases.iter().try_for_each(|base| base.doubt().cloned().map_or(Ok(()), Err))?;
             // Its metaclass may make something else of any attribute but a function.
             let why = Diagnostic::at(span, "this class has a base that can't be read");
             for name in scope.names() {
-                let value = scope.value(&name).filter(|it| !it.is_function());
-                let unknown = |it| {
-                    Object::aliasing(why.clone(), Aliases::foreign().with(&Aliases::of([&it])))
-                };
-                value.map(unknown).inspect(|value| scope.set(&name, value.clone()));
+                if let Some(value) = scope.value(&name).filter(|it| !it.is_function()) {
+                    let mut values = value.reachable(|_| true);
+                    values.retain(|it| it.born().is_some());
+                    self.let_escape(&values, scope, why.clone());
+                    self.invalidate(scope, &name, &Aliases::foreign(), why.clone());
+                }
             }
             scope.open(why);
         }
         Ok(class)
     }
 
+    fn slots(&mut self, listed: Object) -> Result<Vec<Name>> {
+        let names = if let Object::Str(_) = listed { vec![listed] } else { self.iterate(&listed)? };
+        names.iter().map(|name| name.string().cloned()).collect()
+    }
+
     /// The values of a class are tracked, but calls of their methods are not.
     fn expose_methods(&mut self, class: &Scope, span: Span) {
-        let is_data = |it: Object| !it.is_function() && it.doubt().is_none();
+        let is_data = |it: Object| it.reachable(|_| true).iter().all(is_inert);
         if !class
             .ancestry()
             .all(|it| it.names().iter().filter_map(|name| it.value(name)).all(is_data))
@@ -157,10 +194,9 @@ impl Host {
 
     pub(super) fn named_tuple_class(&mut self, mut arguments: Arguments) -> Result<Object> {
         // A call that relies on a default is refused.
-        if arguments
-            .take("defaults")
-            .is_some_and(|it| it.reachable(|_| true).iter().skip(1).any(|it| it.born().is_some()))
-        {
+        if arguments.take("defaults").is_some_and(|it| {
+            !it.parts().iter().flat_map(|it| it.reachable(|_| true)).all(|it| is_inert(&it))
+        }) {
             return refuse("a default that can change is not supported at build time");
         }
         let ([_, fields], []) = arguments.bind(["typename", "field_names"], [])?;

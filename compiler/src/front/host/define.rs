@@ -41,12 +41,16 @@ impl Host {
     /// Around a kernel, a decorator adds only host code, so the Rust item may still name the kernel.
     fn decorate(&mut self, inner: Object, decorator: &Object, scope: &Scope, span: Span) -> Object {
         self.caller = Some(scope.clone());
+        let before = self.functions.kernels;
         let result = self.apply(decorator, Arguments::of([inner.clone()]), span);
+        // If it makes a kernel of its own, that is the one that runs.
+        let made = self.functions.kernels - before;
         let kernel = match (self.kernel_within(&inner), &inner) {
-            (Some(kernel), _) => Some(kernel),
-            (None, Object::Function(plain)) if !plain.jit.decorated => {
+            (Some(kernel), _) => Some(kernel).filter(|_| made == 0),
+            (None, Object::Function(plain)) if !plain.jit.decorated && made <= 1 => {
                 let compiled = self.functions.launchable(plain);
-                compiled.or_else(|| self.only_compiles(decorator).then(|| plain.clone()))
+                compiled
+                    .or_else(|| (made == 0 && self.only_compiles(decorator)).then(|| plain.clone()))
             }
             _ => None,
         };
@@ -96,7 +100,7 @@ impl Host {
         let Some(param) = receiver.as_ref().and_then(|it| it.def.params.get(position)) else {
             return false;
         };
-        let mut uses = Uses::default();
+        let (mut uses, mut inner) = (Uses::default(), Vec::new());
         for (function, param) in receiver
             .iter()
             .map(|it| (it, Some(&param.name)))
@@ -112,15 +116,33 @@ impl Host {
                         _ => {}
                     }
                 }
+                uses.compiles_another |= match node {
+                    Node::Stmt(Stmt { kind: StmtKind::Def(def), .. }) => {
+                        inner.push(def.name.clone());
+                        def.decorators.iter().any(|it| {
+                            self.path_of(it, &function.scope).as_deref() == Some("cuda.jit")
+                        })
+                    }
+                    Node::Expr(Expr { kind: ExprKind::Call { callee, args, .. }, .. }) => {
+                        let is_inner = args.first().is_some_and(|it| match &it.kind {
+                            ExprKind::Name(name) => inner.contains(name),
+                            kind => matches!(kind, ExprKind::Lambda(_)),
+                        });
+                        is_inner
+                            && self.path_of(callee, &function.scope).as_deref() == Some("cuda.jit")
+                    }
+                    _ => false,
+                };
                 uses.visit(node, param);
             });
         }
         !uses.compiled.is_empty()
+            && !uses.compiles_another
             && uses.all.iter().all(|it| uses.compiled.contains(it) || uses.harmless.contains(it))
     }
 
     /// The part of a library that `a.b`, or a call of it, names.
-    fn path_of(&mut self, expr: &Expr, scope: &Scope) -> Option<Name> {
+    pub(super) fn path_of(&mut self, expr: &Expr, scope: &Scope) -> Option<Name> {
         let object = match &expr.kind {
             ExprKind::Call { callee, .. } => return self.path_of(callee, scope),
             ExprKind::Name(name) => self.find(scope, name).ok()??.1,
@@ -142,6 +164,8 @@ struct Uses {
     all: Vec<Span>,
     compiled: Vec<Span>,
     harmless: Vec<Span>,
+    /// Whether it also compiles a function of its own.
+    compiles_another: bool,
 }
 
 impl Uses {

@@ -69,6 +69,7 @@ impl Host {
             names.chain(self.request.same.iter().map(|(name, _)| name)).map(|name| Param {
                 name: name.as_str().into(),
                 kind: ParamKind::Positional,
+                is_positional_only: false,
                 default: None,
                 annotation: None,
                 span,
@@ -78,6 +79,7 @@ impl Host {
             params: params.collect(),
             body: parse_body(&self.sources, file)?,
             decorators: Vec::new(),
+            annotated: Vec::new(),
             span,
         });
         let folder = self.request.root.join(folder);
@@ -194,14 +196,14 @@ impl Host {
         while scope.get(wanted).is_none()
             && let Some(stmt) = rest.next()
         {
-            self.run_alone(stmt, &scope);
+            _ = self.run_alone(stmt, &scope);
         }
         let found = scope.value(wanted);
         // The kernel may be compiled at any later point, so what changes there has no one value.
         for stmt in rest {
             let names = Node::Stmt(stmt).bound_names();
             let before: Vec<_> = names.iter().map(|name| scope.get(name)).collect();
-            self.run_alone(stmt, &scope);
+            _ = self.run_alone(stmt, &scope);
             for (name, old) in names.iter().zip(before) {
                 let why = Diagnostic::at(stmt.span, format!("`{name}` is assigned again here"));
                 let merged = merge(old, scope.get(name), &Rc::new(why));

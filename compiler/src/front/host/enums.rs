@@ -96,7 +96,8 @@ impl Scope {
 }
 
 fn may_be_member(name: &str) -> bool {
-    !(name.starts_with("__") || name.starts_with('_') && name.ends_with('_'))
+    // A private name has had its class's name put before it.
+    !(name.starts_with('_') && name.contains("__") || name.starts_with('_') && name.ends_with('_'))
 }
 
 impl Host {

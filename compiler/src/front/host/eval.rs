@@ -9,7 +9,9 @@ use super::speculation::{condition, either};
 use super::value::{self, Arguments, Opaque};
 use super::{Host, Object, Result, Scope, names, refuse};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Clause, CmpOp, Expr, ExprKind, LogicalOp, Name, UNPACKED};
+use crate::front::syntax::ast::{
+    ASSIGNING_GENERATOR, Clause, CmpOp, Expr, ExprKind, LogicalOp, Name, UNPACKED,
+};
 use crate::front::syntax::target_names;
 use crate::source::Span;
 
@@ -22,11 +24,11 @@ impl Host {
         span: Span,
         mut work: impl FnMut(&mut Analysis) -> Aliases,
     ) -> Object {
-        // After `np.seterr`, NumPy raises an exception where it would give such a number.
-        if self.speculation.is_in_try() && outcome.as_ref().is_ok_and(is_numpy_error) {
+        // NumPy's errors and warnings can be made to raise exceptions.
+        if matches!(outcome, Ok(Object::Typed(..) | Object::Table(_))) {
             self.may_raise(false);
         }
-        outcome.unwrap_or_else(|why| {
+        outcome.map(|it| self.unless_patched(it)).unwrap_or_else(|why| {
             self.give_up(scope, why.or_at(span), |analysis| analysis.at(span, &mut work))
         })
     }
@@ -157,6 +159,10 @@ impl Host {
             }
             ExprKind::Starred(_) => {
                 self.or_give_up(refuse("`*` can't be used here"), scope, span, |it| it.expr(expr))
+            }
+            ExprKind::Unsupported { what: what @ ASSIGNING_GENERATOR, .. } => {
+                let why = format!("{what} can't be worked out at build time");
+                self.or_give_up(refuse(why), scope, span, |it| it.expr(expr))
             }
             ExprKind::Unsupported { what, parts } => {
                 let parts = self.eval_items(parts, scope, Object::tuple);
@@ -402,8 +408,4 @@ impl Host {
             }));
         }
     }
-}
-
-fn is_numpy_error(result: &Object) -> bool {
-    matches!(result, Object::Typed(_, value) if value.real().is_ok_and(|it| !it.is_finite()))
 }

@@ -2,10 +2,14 @@
 
 use super::effects::Aliases;
 use super::exec::{Flow, may_jump};
+use super::words::among;
 use super::{Host, Object, Scope};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Expr, Handler, Stmt};
+use crate::front::syntax::ast::{Expr, ExprKind, Handler, Stmt};
 use crate::source::Span;
+
+/// The contexts that swallow no exception and run none of the project's code.
+const TRANSPARENT: &str = "builtins.open numpy.errstate warnings.catch_warnings torch.no_grad";
 
 /// Which exceptions a handler catches.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,10 +89,7 @@ impl Host {
         let mut flow = Some(flow);
         self.branch(why, possible.len() + usize::from(completes), |host, at| {
             let Some(handler) = possible.get(at) else {
-                return match flow.take() {
-                    Some(Flow::Next) | None => host.run(otherwise, scope),
-                    Some(flow) => flow,
-                };
+                return host.go_on(flow.take().unwrap_or(Flow::Next), otherwise, scope);
             };
             host.restore(&failed);
             if let Some(name) = &handler.target {
@@ -115,7 +116,7 @@ impl Host {
         }
     }
 
-    /// The context is unknown, so it may swallow an exception.
+    /// A context that is unknown may swallow an exception.
     pub(super) fn run_with(
         &mut self,
         span: Span,
@@ -137,7 +138,20 @@ impl Host {
         });
         let why = Diagnostic::at(span, "it depends on whether this swallows an exception");
         let before = self.speculation.risks;
-        let (flow, failed) = self.attempt(&why, |host| host.run(body, scope));
+        if contexts
+            .iter()
+            .all(|it| self.path_of(it, scope).is_some_and(|it| among(TRANSPARENT, &it)))
+        {
+            let flow = self.run(body, scope);
+            self.may_raise(false);
+            return flow;
+        }
+        let (flow, failed) = self.attempt(&why, |host| {
+            if first.is_none() || targets.iter().any(|it| !matches!(it.kind, ExprKind::Name(_))) {
+                host.may_raise(true);
+            }
+            host.run(body, scope)
+        });
         let mut flow = Some(flow);
         let count = 1 + usize::from(self.speculation.risks != before);
         let flow = self.branch(&why, count, |host, _| {

@@ -15,23 +15,45 @@ pub(super) enum Flow {
     Continue,
     Return(Object),
     Raise(Span),
-    /// It can't be told where the code goes on. It may have returned one of these.
+    /// It may have gone on or jumped, and may have returned one of these.
     Unknown(Diagnostic, Aliases),
 }
 
 impl Host {
     /// Runs a statement of a module's body, with fuel of its own.
-    pub(super) fn run_alone(&mut self, stmt: &Stmt, scope: &Scope) {
-        self.afresh(|host| {
-            if let Flow::Unknown(why, _) = host.execute(stmt, scope) {
-                host.skip(stmt, scope, why);
-            }
-        });
+    pub(super) fn run_alone(&mut self, stmt: &Stmt, scope: &Scope) -> Flow {
+        self.afresh(|host| host.execute(stmt, scope))
     }
 
     pub(super) fn run(&mut self, body: &[Stmt], scope: &Scope) -> Flow {
-        let mut flows = body.iter().map(|stmt| self.execute(stmt, scope));
-        flows.find(|flow| !matches!(flow, Flow::Next)).unwrap_or(Flow::Next)
+        let mut flows = body.iter().map(|stmt| self.execute(stmt, scope)).enumerate();
+        match flows.find(|(_, flow)| !matches!(flow, Flow::Next)) {
+            Some((at, flow)) => self.go_on(flow, &body[at + 1..], scope),
+            None => Flow::Next,
+        }
+    }
+
+    /// Runs `rest` as far as `flow` may lead to it.
+    pub(super) fn go_on(&mut self, flow: Flow, rest: &[Stmt], scope: &Scope) -> Flow {
+        match flow {
+            Flow::Next => self.run(rest, scope),
+            Flow::Unknown(why, mut returned) => {
+                let mut rest = rest.iter();
+                // Each further doubt starts a new branch, rather than one inside this.
+                while !rest.as_slice().is_empty() {
+                    let end = self.perhaps(&why, |host| {
+                        let mut flows = rest.by_ref().map(|stmt| host.execute(stmt, scope));
+                        flows.find(|flow| !matches!(flow, Flow::Next))
+                    });
+                    returned.add(&end.as_ref().map(Flow::returned).unwrap_or_default());
+                    if !matches!(end, Some(Flow::Unknown(..))) {
+                        break;
+                    }
+                }
+                Flow::Unknown(why, returned)
+            }
+            flow => flow,
+        }
     }
 
     /// Takes account of a statement that can't be run.
@@ -52,7 +74,7 @@ impl Host {
         if may_jump(stmt) { Flow::Unknown(why, Aliases::of([&returned])) } else { Flow::Next }
     }
 
-    pub(super) fn execute(&mut self, stmt: &Stmt, scope: &Scope) -> Flow {
+    fn execute(&mut self, stmt: &Stmt, scope: &Scope) -> Flow {
         if let Err(why) = self.spend(1) {
             return self.skip(stmt, scope, why);
         }
@@ -70,7 +92,8 @@ impl Host {
                 let flow = self.run_loop(body, otherwise, scope, |host| {
                     host.test(test, scope).map_err(|why| condition(test.span, why))
                 });
-                return flow.unwrap_or_else(|(why, returned)| {
+                return flow.unwrap_or_else(|failure| {
+                    let (why, returned) = *failure;
                     self.skip_rest(stmt, scope, why, |analysis| {
                         analysis.block(std::slice::from_ref(stmt)).with(&returned)
                     })
@@ -85,7 +108,8 @@ impl Host {
                     let item = item.map_err(|why| why.or_at(iter.span))?;
                     Ok(item.map(|item| host.assign(target, item, scope)).is_some())
                 });
-                return flow.unwrap_or_else(|(why, returned)| {
+                return flow.unwrap_or_else(|failure| {
+                    let (why, returned) = *failure;
                     self.skip_rest(stmt, scope, why, |analysis| {
                         let items = analysis.inside(&Aliases::of([&iterable]), 1);
                         analysis.assign(target, &items);
@@ -114,10 +138,6 @@ impl Host {
             }
             StmtKind::Def(def) => {
                 let function = self.define(def, scope);
-                if &*def.name == "__getattr__" && scope.is_module() {
-                    let why = Diagnostic::at(def.span, "any use of the module may call this");
-                    self.let_escape(std::slice::from_ref(&function), scope, why);
-                }
                 self.bind(scope, &def.name, Some(function));
             }
             StmtKind::Class(class) => {
@@ -170,12 +190,12 @@ impl Host {
         otherwise: &[Stmt],
         scope: &Scope,
         mut advance: impl FnMut(&mut Self) -> Result<bool>,
-    ) -> Result<Flow, (Diagnostic, Aliases)> {
+    ) -> Result<Flow, Box<(Diagnostic, Aliases)>> {
         while self.spend(1).and_then(|()| advance(self)).map_err(|why| (why, Aliases::default()))? {
             match self.run(body, scope) {
                 Flow::Next | Flow::Continue => {}
                 Flow::Break => return Ok(Flow::Next),
-                Flow::Unknown(why, returned) => return Err((why, returned)),
+                Flow::Unknown(why, returned) => return Err(Box::new((why, returned))),
                 flow @ (Flow::Return(_) | Flow::Raise(_)) => return Ok(flow),
             }
         }

@@ -38,6 +38,7 @@ const ALIASES: &[(&str, &str)] = &[
     ("pyccel.internal", "pyccel"),
     ("pyccel.stdlib", "pyccel"),
     ("numpy.math", "math"),
+    ("os.sys", "sys"),
 ];
 
 pub(super) const BUILTINS: &str = "abs all any bin bool bytearray bytes callable chr classmethod \
@@ -58,7 +59,7 @@ const CMATH: &str = "acos acosh asin asinh atan atanh cos cosh e exp inf infj is
 const NUMBA: &str = "cuda jit njit vectorize guvectorize prange literal_unroll from_dtype typeof \
     types void boolean bool_ byte char uchar short ushort intc uintc int_ uint intp uintp long_ \
     ulong longlong ulonglong float_ double b1 i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16";
-const NUMPY: &str = "abs absolute arange arccos arccosh arcsin arcsinh arctan arctan2 arctanh \
+const NUMPY: &str = "all any divmod pow abs absolute arange arccos arccosh arcsin arcsinh arctan arctan2 arctanh \
     array asarray bool_ cbrt ceil concatenate copysign cos cosh cumsum deg2rad degrees double \
     dtype e empty empty_like euler_gamma exp exp2 expm1 eye fabs finfo floor fmax fmin fmod full \
     hypot identity iinfo inf intc intp isfinite isinf isnan linspace log log10 log1p log2 \
@@ -109,8 +110,20 @@ pub(super) fn is_present(path: &str) -> bool {
         os.path.dirname os.path.abspath pathlib.Path importlib.import_module enum.Enum enum.IntEnum \
         enum.Flag enum.IntFlag enum.auto collections.namedtuple typing.NamedTuple functools.partial \
         functools.reduce functools.wraps functools.lru_cache dataclasses.dataclass";
+    /// What only some versions or installations have.
+    const OPTIONAL: &str = "pyccel numba_cuda_mlir math.fma numpy.Inf numpy.Infinity numpy.infty \
+        numpy.PINF numpy.NINF numpy.NaN numpy.NAN numpy.float_ numpy.complex_ numpy.cfloat \
+        numpy.float numpy.int numpy.complex numpy.bool8 numpy.bfloat16";
+    if among(OPTIONAL, path) {
+        return false;
+    }
     let path = canonical(path);
-    is_code(&path) || path.starts_with("pyccel.") || among(OTHERS, &path)
+    let is_constant =
+        path.rsplit_once('.').is_some_and(|(module, name)| constant(module, name).is_some());
+    is_code(&path)
+        || is_constant && !path.starts_with("cupy")
+        || path.starts_with("pyccel.")
+        || among(OTHERS, &path)
 }
 
 pub(super) fn builtin(name: &str) -> Option<Object> {

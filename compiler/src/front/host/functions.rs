@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cache::Cache;
-use super::{Function, Jit, Scope};
+use super::{Function, Jit, Object, Scope};
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::front::syntax::{Node, walk_deeply};
 
@@ -24,6 +24,10 @@ pub(super) struct Functions {
     /// The names that those may assign outside themselves, and the functions that were searched.
     assigned: FxHashSet<Name>,
     searched: FxHashSet<*const Def>,
+    /// What `functools.wraps` has put in `__wrapped__`.
+    originals: FxHashMap<*const Def, Vec<Object>>,
+    /// How many kernels have been made.
+    pub kernels: usize,
     caches: FxHashMap<*const Function, Cache>,
 }
 
@@ -75,6 +79,7 @@ impl Functions {
     }
 
     pub fn mark_compiled(&mut self, compiled: &Rc<Function>) {
+        self.kernels += usize::from(compiled.jit.launchable);
         self.compiled.insert(Rc::as_ptr(&compiled.def), compiled.clone());
     }
 
@@ -95,6 +100,15 @@ impl Functions {
 
     pub fn mark_renamed(&mut self, function: &Function) {
         self.renamed.insert(Rc::as_ptr(&function.def));
+    }
+
+    pub fn mark_wrapping(&mut self, wrapper: &Function, original: Object) {
+        self.mark_renamed(wrapper);
+        self.originals.entry(Rc::as_ptr(&wrapper.def)).or_default().push(original);
+    }
+
+    pub fn originals(&self, wrapper: &Function) -> &[Object] {
+        self.originals.get(&Rc::as_ptr(&wrapper.def)).map_or(&[], Vec::as_slice)
     }
 
     pub fn is_renamed(&self, function: &Function) -> bool {
@@ -134,15 +148,15 @@ fn outer_targets(node: Node, names: &mut FxHashSet<Name>) {
         }
         _ => {}
     }
-    for target in node.targets() {
-        Node::Expr(target).walk(&mut |part| {
-            if let Node::Expr(Expr {
-                kind: ExprKind::Attribute { name, .. } | ExprKind::Str(name),
-                ..
-            }) = part
-            {
-                names.insert(name.clone());
+    let mut targets: Vec<_> = node.targets().iter().collect();
+    while let Some(target) = targets.pop() {
+        match &target.kind {
+            ExprKind::Tuple(parts) | ExprKind::List(parts) => targets.extend(parts),
+            ExprKind::Starred(part) | ExprKind::Subscript { index: part, .. } => targets.push(part),
+            ExprKind::Attribute { name, .. } | ExprKind::Str(name) => {
+                _ = names.insert(name.clone())
             }
-        });
+            _ => {}
+        }
     }
 }

@@ -8,7 +8,7 @@ use super::load::library_file;
 use super::scope::{Binding, Module};
 use super::search::Place;
 use super::speculation::merge;
-use super::{Host, Object, Result, Scope, dtype, external, refuse};
+use super::{Host, Object, Result, Scope, dtype, external, locate, refuse};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Import, Name};
 use crate::source::Span;
@@ -78,8 +78,9 @@ impl Host {
         if let Object::External(path) = &module {
             let why = Diagnostic::at(import.span, "this may replace it");
             for name in scope.names().iter().filter(|name| external::may_export(path, name)) {
-                let is_data = |it: &Object| {
-                    !matches!(it, Object::External(_)) && dtype::element(it).is_none()
+                let is_data = |it: &Object| match it {
+                    Object::External(path) => path.contains("math."),
+                    _ => dtype::element(it).is_none(),
                 };
                 if scope.value(name).is_some_and(|it| is_data(&it)) {
                     self.invalidate(scope, name, &Aliases::foreign(), why.clone());
@@ -173,25 +174,29 @@ impl Host {
     /// Runs each package on the way from `root` to the import's module, and gives `bound`.
     fn import_from(&mut self, root: &Path, import: &Import, bound: &str) -> Result<Object> {
         let mut module = if import.level > 0 { Some(self.open(root)?) } else { None };
-        let (mut folder, mut wanted) = (root.to_owned(), module.clone());
+        let (mut folder, mut wanted) = (root.to_owned(), module.clone().map(Object::Namespace));
         for (at, part) in import.module.split_terminator('.').enumerate() {
             let Some(path) = self.search.look_in(&folder, part) else {
                 return refuse(format!("there is no module `{}`", import.module));
             };
-            let inner = self.open(&path)?;
-            if let Some(package) = module.replace(inner.clone()).filter(|it| it.get(part).is_none())
-            {
+            let is_top = module.is_none() && path.is_file() && locate::is_package(root);
+            let inner = if is_top { self.open_outside_package(&path) } else { self.open(&path) }?;
+            let package = module.replace(inner.clone());
+            if let Some(package) = package.as_ref().filter(|it| it.get(part).is_none()) {
                 package.set(&part.into(), Object::Namespace(inner.clone()));
             }
             if at < bound.split('.').count() {
-                wanted = Some(inner);
+                // `import a.b as c` takes the attribute, which the package may have replaced.
+                let attribute =
+                    package.filter(|_| import.member.is_none()).and_then(|it| it.value(part));
+                wanted = Some(attribute.unwrap_or(Object::Namespace(inner)));
             }
             folder.push(part);
         }
         if let Some((module, member)) = module.zip(import.member.as_ref()) {
             self.import_submodule(&module, member)?;
         }
-        wanted.map_or_else(|| refuse("this names no module"), |it| Ok(Object::Namespace(it)))
+        wanted.map_or_else(|| refuse("this names no module"), Ok)
     }
 
     /// Runs the file that `from package import name` means, unless the package has the name.
@@ -210,6 +215,13 @@ impl Host {
         match package.get(name) {
             Some(Binding::Value(Object::Namespace(it))) if is_other(&it) => {}
             Some(Binding::Maybe(_, why)) => _ = self.perhaps(&why, |host| host.open(&path)),
+            // It may answer in the place of the file.
+            None if let Some(answer) = package.value("__getattr__") => {
+                let why = Diagnostic::in_declaration("its package has a `__getattr__`");
+                let module = self.perhaps(&why, |host| host.open(&path))?;
+                let aliases = Aliases::of([&Object::Namespace(module), &answer]);
+                package.set(name, Object::aliasing(why, aliases.with(&Aliases::foreign())));
+            }
             _ => {
                 let module = self.open(&path)?;
                 if package.get(name).is_none() {
@@ -267,6 +279,7 @@ impl Host {
     pub(super) fn import_unknown(
         &mut self,
         name: Option<&str>,
+        is_relative: bool,
         scope: &Scope,
         span: Span,
     ) -> Vec<Scope> {
@@ -277,7 +290,12 @@ impl Host {
         let Some(folder) = &scope.module().folder else { return Vec::new() };
         let why = Diagnostic::at(span, "it depends on which module this imports");
         let before = self.tentative.len();
-        for path in self.files_under(folder, span) {
+        let mut files = self.files_under(folder, span);
+        if let Some(home) = self.search.home.clone().filter(|_| !is_relative) {
+            let others = self.files_under(&home, span).into_iter();
+            files.extend(others.filter(|file| file.parent() == Some(&home)));
+        }
+        for path in files {
             if !self.modules.contains_key(
                 path.parent().filter(|_| path.ends_with("__init__.py")).unwrap_or(&path),
             ) {
@@ -300,11 +318,8 @@ impl Host {
             (Some(rest), Some(package)) if !rest.starts_with('.') => format!("{package}.{rest}"),
             _ => return refuse("this relative import is not supported at build time"),
         };
-        let alias = Some(module.as_str().into());
-        self.import_module(
-            &Import { level: 0, module: module.into(), member: None, alias, span },
-            scope,
-        )
+        let (member, alias) = (Some("*".into()), None);
+        self.import_module(&Import { level: 0, module: module.into(), member, alias, span }, scope)
     }
 
     /// The value of an import in the library.

@@ -16,6 +16,7 @@ pub(crate) struct Lazy {
     /// The results of its function so far.
     pub results: RefCell<Vec<Object>>,
     progress: Cell<Progress>,
+    born: value::Time,
 }
 
 #[derive(Debug)]
@@ -44,7 +45,8 @@ enum Progress {
 impl Lazy {
     pub(super) fn of(sequence: Sequence, sources: Vec<Object>) -> Object {
         let (results, progress) = (RefCell::default(), Cell::new(Progress::Fresh));
-        Opaque::Lazy(Rc::new(Self { sequence, sources, results, progress })).into()
+        Opaque::Lazy(Rc::new(Self { sequence, sources, results, progress, born: value::now() }))
+            .into()
     }
 
     /// The dict that this is a view of.
@@ -70,6 +72,8 @@ impl Lazy {
 pub(super) struct Cursor {
     object: Object,
     at: usize,
+    /// The size of a dict, which must not change.
+    size: Option<usize>,
     sources: Vec<Cursor>,
     /// For a generator, whose items are worked out ahead, what they were worked out from.
     watcher: Option<Watcher>,
@@ -77,8 +81,13 @@ pub(super) struct Cursor {
 
 impl Host {
     pub(super) fn cursor(&mut self, object: &Object) -> Result<Cursor> {
-        let mut cursor =
-            Cursor { object: object.clone(), at: 0, sources: Vec::new(), watcher: None };
+        let mut cursor = Cursor {
+            object: object.clone(),
+            at: 0,
+            size: None,
+            sources: Vec::new(),
+            watcher: None,
+        };
         let Some(Opaque::Lazy(lazy)) = object.opaque() else {
             if !matches!(
                 object,
@@ -103,6 +112,7 @@ impl Host {
                     Default::default()
                 };
                 let why = Diagnostic::at(span, "it depends on how far this generator is run");
+                let start = value::now();
                 let (items, watcher) = self.watched(|host| {
                     lazy.sources.iter().for_each(|source| host.watch_contents(source));
                     host.perhaps(&why, |host| {
@@ -110,6 +120,15 @@ impl Host {
                     })
                 });
                 lazy.results.borrow_mut().extend(items.parts());
+                let sees_target = |it: &Object| match (it, it.opaque()) {
+                    (Object::Function(it), _) => it.scope.chain().any(|it| it.born() > start),
+                    (_, opaque) => {
+                        matches!(opaque, Some(Opaque::Lazy(it)) if it.function().is_some())
+                    }
+                };
+                if items.reachable(|_| true).iter().any(sees_target) {
+                    return refuse("a generator of functions can't be run at build time");
+                }
                 (cursor.object, cursor.watcher) = (items.known()?, Some(watcher));
             }
             Sequence::Reversed(_) => {}
@@ -125,6 +144,13 @@ impl Host {
         self.spend(1)?;
         if cursor.watcher.is_some_and(|watcher| self.watches.is_outdated(watcher)) {
             return refuse("what this generator reads is changed while it runs");
+        }
+        let viewed =
+            if let Some(Opaque::Lazy(it)) = cursor.object.opaque() { it.viewed() } else { None };
+        if let dict @ Object::Dict(_) = viewed.unwrap_or(&cursor.object)
+            && *cursor.size.get_or_insert(dict.length()?) != dict.length()?
+        {
+            return refuse("this dict changes its size during the loop");
         }
         let at = cursor.at;
         cursor.at += 1;
@@ -147,7 +173,7 @@ impl Host {
         let mut row = Vec::new();
         for source in &mut cursor.sources {
             let Some(item) = self.advance(source)? else {
-                lazy.progress.set(Progress::Finished);
+                self.finish(lazy);
                 return Ok(None);
             };
             row.push(item);
@@ -171,14 +197,38 @@ impl Host {
         })
     }
 
+    fn finish(&self, lazy: &Lazy) {
+        if self.speculation.check_certain(lazy.born).is_ok() {
+            lazy.progress.set(Progress::Finished);
+        }
+    }
+
+    /// Hands over each item of an iterator as it is made, and those of anything else afterwards.
+    pub(super) fn for_each(
+        &mut self,
+        object: &Object,
+        mut take: impl FnMut(&mut Self, Object) -> Result<()>,
+    ) -> Result<()> {
+        let Some(Opaque::Lazy(lazy)) = object.opaque() else {
+            return self.iterate(object)?.into_iter().try_for_each(|item| take(self, item));
+        };
+        let mut cursor = self.cursor(object)?;
+        while let Some(item) = self.advance(&mut cursor)? {
+            take(self, item)?;
+        }
+        self.finish(lazy);
+        Ok(())
+    }
+
     /// All the items.
     pub(super) fn iterate(&mut self, object: &Object) -> Result<Vec<Object>> {
-        if let Some(Opaque::Lazy(lazy)) = object.opaque() {
-            let mut cursor = self.cursor(object)?;
-            let items = std::iter::from_fn(|| self.advance(&mut cursor).transpose())
-                .collect::<Result<_>>()?;
-            lazy.progress.set(Progress::Finished);
-            return Ok(items);
+        if let Some(Opaque::Lazy(_)) = object.opaque() {
+            let mut items = Vec::new();
+            let take = |_: &mut Self, item| {
+                items.push(item);
+                Ok(())
+            };
+            return self.for_each(object, take).map(|()| items);
         }
         let length = object.length()?;
         self.spend(length)?;

@@ -169,6 +169,13 @@ fn parse_signature(text: &str, span: Span) -> Option<Signature> {
         ExprKind::Tuple(params) => (None, params),
         _ => return None,
     };
+    // Such as `UniTuple(float32, 2)`, which converts.
+    let is_compound = |it: &Expr| matches!(&it.kind, ExprKind::Call { callee, .. } if !matches!(&callee.kind, ExprKind::Name(name) if &**name == "Array"));
+    if params.iter().any(is_compound)
+        || matches!(&expr.kind, ExprKind::Call { callee, .. } if is_compound(callee))
+    {
+        return None;
+    }
     let params = params.iter().map(|param| spelt(param).unwrap_or(Declared::Other)).collect();
     Some(Signature { params, result: result.unwrap_or(Declared::Other), span })
 }

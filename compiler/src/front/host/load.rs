@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::exec::Flow;
 use super::scope::{Binding, Module};
 use super::value::now;
 use super::{Host, Object, Result, Scope, dtype, library, locate};
@@ -11,6 +12,9 @@ use crate::front::syntax::ast::Name;
 use crate::front::syntax::{decode, parse_module};
 use crate::limits;
 use crate::source::{Origin, Span};
+
+/// Ends the key of a module that is imported without its package.
+const OUTSIDE: &str = "<outside>";
 
 impl Host {
     /// In the order in which they were read.
@@ -36,12 +40,34 @@ impl Host {
     pub(super) fn load_main(&mut self, file: &Path) -> Result<Scope, Vec<Diagnostic>> {
         let file = file.canonicalize().map_err(|error| self.unreadable(file, error))?;
         self.search.home = file.parent().map(Path::to_owned);
+        // It may become a package.
+        self.search.miss(file.with_file_name("__init__.py"));
         self.main_file = Some(file.clone());
         self.afresh(|host| host.load(&file))
     }
 
     pub(super) fn open(&mut self, path: &Path) -> Result<Scope> {
         self.load(path).map_err(combined)
+    }
+
+    /// A file in a package that is imported by its bare name is a module of its own.
+    pub(super) fn open_outside_package(&mut self, file: &Path) -> Result<Scope> {
+        let key = file.join(OUTSIDE);
+        if let Some(known) = self.known_module(&key) {
+            return known.map_err(combined);
+        }
+        let path = file.file_stem().unwrap_or_default().to_string_lossy().into();
+        let scope = self.read_module(file).map(|it| Scope::of_module(Module { path, ..it }));
+        self.start(key, scope).map_err(combined)
+    }
+
+    /// The outcome of importing a module, unless it is to be read now.
+    fn known_module(&mut self, key: &Path) -> Option<Result<Scope, Vec<Diagnostic>>> {
+        let known = self.modules.get(key).cloned();
+        if self.search.is_closed {
+            return known.or_else(|| Some(Err(self.unreadable(key, "it is not needed yet"))));
+        }
+        known.inspect(|known| known.iter().for_each(|module| self.import_again(module)))
     }
 
     /// The module in a file or a package folder, after running it once.
@@ -53,14 +79,8 @@ impl Host {
         // Its package runs first, and may import it.
         let folder = path.parent().filter(|folder| locate::is_package(folder));
         let package = folder.and_then(|folder| self.load(folder).ok());
-        if let Some(known) = self.modules.get(&path).cloned() {
-            if let (Ok(module), false) = (&known, self.search.is_closed) {
-                self.import_again(module);
-            }
+        if let Some(known) = self.known_module(&path) {
             return known;
-        }
-        if self.search.is_closed {
-            return Err(self.unreadable(&path, "it is not needed yet"));
         }
         let scope = self.read_module(&path).map(Scope::of_module);
         let is_main = self
@@ -103,24 +123,44 @@ impl Host {
     ) -> Result<Scope, Vec<Diagnostic>> {
         self.modules.insert(key.clone(), scope.clone());
         let scope = scope?;
-        let file = if scope.module().is_package { locate::initializer(&key) } else { key };
+        let mut file =
+            if scope.module().is_package { locate::initializer(&key) } else { key.clone() };
+        if file.ends_with(OUTSIDE) {
+            file.pop();
+        }
         if let Some(file) = file.to_str().filter(|file| !file.is_empty() && !scope.is_library()) {
             scope.set(&"__file__".into(), Object::Str(file.into()));
             self.watches.changed_set("modules");
+            if scope.module().is_package {
+                scope.set(&"__path__".into(), Object::External("__path__".into()));
+            }
         }
-        self.run_module(&scope);
-        Ok(scope)
+        match self.run_module(&scope) {
+            // Python forgets the module, and runs it again at its next import.
+            Some(span) => {
+                self.modules.remove(&key);
+                Err(vec![Diagnostic::at(span, "this raises an exception")])
+            }
+            None => Ok(scope),
+        }
     }
 
-    pub(super) fn run_module(&mut self, scope: &Scope) {
+    /// Gives the place where it surely raises an exception, if the importer may catch that.
+    pub(super) fn run_module(&mut self, scope: &Scope) -> Option<Span> {
         self.scopes.adopt(scope);
         let Module { path, body, .. } = scope.module();
         scope.set(&"__name__".into(), Object::Str(path.as_str().into()));
         let (start, outer) = (now(), self.state);
         self.state.module_start = start;
         self.state.is_imported = !self.main.as_ref().is_some_and(|main| main.same(scope));
-        let run = |host: &mut Self| {
-            scope.running(|| body.iter().for_each(|it| host.run_alone(it, scope)))
+        let (mut raised, may_be_caught) =
+            (None, self.speculation.is_in_try() && self.state.is_imported);
+        let mut run = |host: &mut Self| {
+            let raises = |stmt| match host.run_alone(stmt, scope) {
+                Flow::Raise(span) if may_be_caught => Some(span),
+                _ => None,
+            };
+            raised = scope.running(|| body.iter().find_map(raises));
         };
         if self.speculation.is_active() {
             let ((), watcher) = self.watched_since(scope.born(), run);
@@ -133,6 +173,7 @@ impl Host {
             run(self);
         }
         self.state = outer;
+        raised
     }
 
     fn read_module(&mut self, path: &Path) -> Result<Module, Vec<Diagnostic>> {

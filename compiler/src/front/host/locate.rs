@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+pub(super) const PROJECT_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+
 /// The `.py` file or the package folder at `dotted` under `folder`.
 pub(super) fn under(folder: &Path, dotted: &str) -> Option<PathBuf> {
     let mut path = folder.to_owned();
@@ -10,7 +12,11 @@ pub(super) fn under(folder: &Path, dotted: &str) -> Option<PathBuf> {
     if !dotted.is_empty() && !is_package(&path) && file.is_file() {
         return Some(file);
     }
-    path.is_dir().then_some(path)
+    // A folder of data would lose to an installed package.
+    let is_code = |entry: std::fs::DirEntry| {
+        entry.path().is_dir() || entry.path().extension().is_some_and(|it| it == "py")
+    };
+    path.read_dir().is_ok_and(|entries| entries.flatten().any(is_code)).then_some(path)
 }
 
 /// The folders in which an absolute import in `folder` looks for `dotted`, in order. Python would
@@ -34,7 +40,7 @@ pub(super) fn roots(
     let roots = [
         first,
         above_home,
-        Some(folder),
+        Some(folder).filter(|folder| !is_package(folder)),
         above,
         last_resort,
         project,
@@ -71,7 +77,7 @@ pub(super) fn initializer(folder: &Path) -> PathBuf {
 }
 
 fn is_project(folder: &Path) -> bool {
-    ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| folder.join(name).is_file())
+    PROJECT_FILES.iter().any(|name| folder.join(name).is_file())
 }
 
 pub(super) fn is_package(folder: &Path) -> bool {

@@ -81,8 +81,11 @@ impl Host {
             "append" => list.borrow_mut().extend(arguments.exactly::<1>()?),
             "extend" => {
                 let [items] = arguments.exactly()?;
-                let items = self.iterate(&items)?;
-                list.borrow_mut().extend(items);
+                self.for_each(&items, |host, item| {
+                    host.before_changing(owner)?;
+                    list.borrow_mut().push(item);
+                    Ok(())
+                })?;
             }
             "insert" => {
                 let [at, item] = arguments.exactly()?;
@@ -157,11 +160,7 @@ impl Host {
     }
 
     fn update_dict(&mut self, owner: &Object, arguments: Arguments) -> Result<Object> {
-        let other = self.dict_of(arguments)?;
-        for key in self.iterate(&other)? {
-            let value = self.get_item(&other, &key)?;
-            self.set_item(owner, &key, value)?;
-        }
+        self.fill_dict(owner, arguments)?;
         Ok(Object::None)
     }
 

@@ -94,6 +94,8 @@ pub(crate) struct Host {
     lost: Option<Diagnostic>,
     /// The scope of the code that makes the present call.
     caller: Option<Scope>,
+    /// The scopes of the calls that are running.
+    frames: Vec<Scope>,
     views: Vec<table::View>,
     facts: FxHashMap<*const Def, Rc<scope::Facts>>,
     functions: functions::Functions,
@@ -140,6 +142,7 @@ impl Host {
             read_only: FxHashSet::default(),
             lost: None,
             caller: None,
+            frames: Vec::new(),
             views: Vec::new(),
             facts: FxHashMap::default(),
             functions: functions::Functions::default(),
@@ -162,8 +165,8 @@ impl Host {
         })
     }
 
-    /// The folders in which a new file would change what is imported.
-    pub fn watched_folders(&self) -> Vec<PathBuf> {
+    /// The paths at which a new file would change what is imported, and the folders in which any would.
+    pub fn absent_paths(&self) -> Vec<PathBuf> {
         self.search.watched.iter().cloned().collect()
     }
 

@@ -186,6 +186,10 @@ impl Host {
     pub(super) fn bind(&mut self, scope: &Scope, name: &Name, value: Option<Object>) {
         let owner = scope.owner(name);
         let value = value.map(|value| self.enum_value(owner, name, value));
+        if &**name == "__getattr__" && owner.is_module() {
+            let why = Diagnostic::in_declaration("any use of its module may call `__getattr__`");
+            self.let_escape(value.as_slice(), owner, why);
+        }
         let was_unknown = owner.value(name).is_some_and(|old| old.doubt().is_some());
         self.put(owner, name, value.map(Binding::Value));
         if was_unknown {

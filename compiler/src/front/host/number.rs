@@ -85,6 +85,11 @@ pub(super) fn truncated(number: &Object) -> Result<i128> {
 pub(super) fn common_type(a: &Object, b: &Object) -> Result<Option<Dtype>> {
     let (strong, weak) = match (a, b) {
         (Object::Typed(a, _), Object::Typed(b, _)) => return Ok(Some(dtype::promote(*a, *b))),
+        // NumPy versions differ on whether it yields.
+        (Object::Typed(..), member @ Object::Member(_))
+        | (member @ Object::Member(_), Object::Typed(..)) => {
+            return member.is_not("a plain number");
+        }
         (Object::Typed(strong, _), weak) | (weak, Object::Typed(strong, _)) => {
             (*strong, dtype_of(weak)?)
         }
@@ -298,6 +303,7 @@ pub(super) fn absolute(number: &Object) -> Result<Object> {
 
 /// `None` if a NaN or unequal complex numbers leave them unordered.
 pub(super) fn order(a: &Object, b: &Object) -> Result<Option<Ordering>> {
+    let [a, b] = [a, b].map(|it| if let Object::Member(_) = it { it.plain() } else { it });
     if let Some(dtype) = common_type(a, b)?.filter(|&it| matches!(kind(it), 'f' | 'c'))
         && (a.integer().is_err() || b.integer().is_err())
     {

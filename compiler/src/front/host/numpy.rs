@@ -337,6 +337,7 @@ fn of_one(name: &str, x: &Object) -> Result<Object> {
         "abs" | "absolute" => number::absolute(x),
         "negative" => number::unary(UnaryOp::Minus, x),
         "square" => number::binary(BinOp::Mul, x, x),
+        "round" | "around" if dtype == Dtype::Bool => x.is_not("an integer or a float"),
         "round" | "around" | "floor" | "ceil" | "trunc" if x.integer().is_ok() => Ok(x.clone()),
         "round" | "around" => of_one("rint", x),
         _ if kind(dtype) == 'c' => {

@@ -159,6 +159,15 @@ impl Host {
 
     pub(super) fn compare(&mut self, op: CmpOp, a: &Object, b: &Object) -> Result<Object> {
         a.check_comparable().and(b.check_comparable())?;
+        let is_complex = |it: &Object| match it {
+            Object::Table(table) => dtype::kind(table.borrow().dtype) == 'c',
+            _ => matches!(it.plain(), Object::Complex(..)),
+        };
+        if matches!(op, CmpOp::Lt | CmpOp::Le | CmpOp::Gt | CmpOp::Ge)
+            && (is_complex(a) || is_complex(b))
+        {
+            return refuse("complex numbers have no order");
+        }
         Ok(Object::Bool(match (op, a, b) {
             (CmpOp::Is | CmpOp::IsNot, ..) => is_identical(a, b)? == (op == CmpOp::Is),
             (CmpOp::In | CmpOp::NotIn, ..) => self.contains(b, a)? == (op == CmpOp::In),
@@ -295,7 +304,16 @@ impl Host {
                 Ok(matches!(item, Object::Member(it) if it.class.same(class) && it.name.is_some())
                     || refuse("this depends on the version of Python")?)
             }
-            (_, Some(Opaque::Range { .. } | Opaque::Lazy(_)) | None) => {
+            (_, Some(Opaque::Lazy(_))) => {
+                let mut cursor = self.cursor(container)?;
+                while let Some(next) = self.advance(&mut cursor)? {
+                    if self.equal(&next, item)? {
+                        return Ok(true);
+                    }
+                }
+                Ok(false)
+            }
+            (_, Some(Opaque::Range { .. }) | None) => {
                 let items = self.iterate(container)?;
                 Ok(self.position(items.iter(), item)?.is_some())
             }

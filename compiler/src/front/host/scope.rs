@@ -31,7 +31,7 @@ struct Frame {
 
 pub(super) enum Kind {
     Module,
-    Class(Class),
+    Class(Box<Class>),
     Call(Rc<Facts>),
     /// With its targets.
     Comprehension(Vec<Name>),

@@ -27,10 +27,12 @@ pub(super) struct Search {
     entries: Vec<Entry>,
     /// Why an import may give something other than a file's module.
     pub hook: Option<Diagnostic>,
-    /// The folders in which a new file would have been found.
+    /// The paths that were looked for and missed, and the folders that were listed.
     pub watched: BTreeSet<PathBuf>,
     /// Whether only the modules that have been read may be found.
     pub is_closed: bool,
+    /// Whether the working directory may have been changed.
+    has_moved: bool,
     /// The folder of the kernel's file.
     pub home: Option<PathBuf>,
 }
@@ -51,24 +53,39 @@ impl Search {
         }
     }
 
+    pub fn change_directory(&mut self, span: Span) {
+        self.has_moved = true;
+        if self.entries.iter().any(|entry| !entry.is_certain) {
+            self.add_unknown(span);
+        }
+    }
+
     /// The file or the folder of the module `name` in `folder`.
     pub fn look_in(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
         let found = locate::under(folder, name);
-        if !self.is_closed {
-            // A package takes the place of a file, and a file that of a bare folder.
-            let is_final = found.as_deref().is_some_and(locate::is_package);
-            let nearest = folder.ancestors().find(|it| it.is_dir()).filter(|_| !is_final);
-            self.watched.extend(nearest.map(Path::to_owned));
-            self.watched.extend(Some(folder.join(name)).filter(|it| it.is_dir() && !is_final));
+        // A package takes the place of a file, and a file that of a bare folder.
+        let path = folder.join(name);
+        if !locate::is_package(&path) {
+            self.miss(path.with_extension("py"));
+            self.miss(locate::initializer(&path));
+        }
+        if found.is_none() {
+            self.miss(path);
         }
         found
+    }
+
+    pub fn miss(&mut self, path: PathBuf) {
+        if !self.is_closed && !path.exists() {
+            self.watched.extend(std::path::absolute(path));
+        }
     }
 
     /// Whether the module `dotted` is under `root`.
     pub fn has(&mut self, root: &Path, dotted: &str) -> bool {
         let mut folder = root.to_owned();
         dotted.split_terminator('.').all(|part| {
-            let is_there = folder.is_dir() && self.look_in(&folder, part).is_some();
+            let is_there = self.look_in(&folder, part).is_some();
             folder.push(part);
             is_there
         })
@@ -92,6 +109,7 @@ impl Host {
             }
             _ => return refuse("this change to `sys.path` can't be followed"),
         };
+        self.watches.changed_set("path");
         let is_certain = position.is_none_or(|at| at == 0) && !self.speculation.is_uncertain();
         let entry = Entry { folder: None, is_first: position.is_some(), is_certain, span };
         match folder.string().map(|it| Path::new(&**it)) {
@@ -99,7 +117,7 @@ impl Host {
                 self.search.entries.push(Entry { folder: Some(path.into()), ..entry });
             }
             // It starts at the working directory, which is taken to be one of these.
-            Ok(path) => {
+            Ok(path) if !self.search.has_moved => {
                 let home = self.search.home.clone();
                 let project = home.as_deref().and_then(locate::project).map(Path::to_owned);
                 for start in [home, project, Some(self.request.root.clone())].into_iter().flatten()
@@ -108,7 +126,7 @@ impl Host {
                     self.search.entries.push(Entry { folder, is_certain: false, ..entry });
                 }
             }
-            Err(_) => self.search.entries.push(entry),
+            _ => self.search.entries.push(entry),
         }
         Ok(Object::None)
     }
@@ -121,6 +139,9 @@ impl Host {
         is_inline: bool,
         span: Span,
     ) -> Place {
+        if self.state.is_analysing {
+            self.watches.read_set("path");
+        }
         let root = self.request.root.clone();
         let (search, mut bare) = (&mut self.search, None);
         let roots =
@@ -132,6 +153,12 @@ impl Host {
             bare = bare.take().or_else(|| is_bare.then(|| root.clone()));
             path.is_some() && !is_bare
         });
+        if usual.is_none() {
+            let root = root.canonicalize().unwrap_or(root);
+            for outer in folder.ancestors().take_while(|it| it.starts_with(&root)) {
+                locate::PROJECT_FILES.iter().for_each(|name| search.miss(outer.join(name)));
+            }
+        }
         // A file in a package may be imported with it or run as a script, which finds its siblings.
         let home = search.home.as_deref().filter(|&home| usual.as_deref() == Some(home));
         let above = home.and_then(locate::above_packages).filter(|&above| Some(above) != home);
@@ -144,6 +171,14 @@ impl Host {
             let message = format!("there is a `{dotted}` both in this package and beside it");
             return Place::Ambiguous(vec![home, above], Diagnostic::at(span, message));
         }
+        // Python finds these only if their folder happens to be on its path, and nothing better is.
+        let is_doubtful = usual.as_deref().map_or(bare.is_some(), |root| {
+            root == folder && search.home.as_deref() != Some(folder)
+        });
+        if is_doubtful {
+            self.may_raise(true);
+        }
+        let search = &mut self.search;
         if search.entries.is_empty() {
             return usual.or(bare).map_or(Place::Missing, Place::Disk);
         }

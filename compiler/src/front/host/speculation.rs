@@ -43,6 +43,8 @@ struct Region {
     /// The objects made before this exist whether or not Python comes to the present point.
     horizon: Option<Time>,
     risks_at_start: usize,
+    /// Whether it has assigned to an older variable, from which what it has made may be reached.
+    has_leaked: bool,
     saved: Vec<Saved>,
     index: FxHashMap<(Time, Name), usize>,
 }
@@ -107,7 +109,8 @@ impl Speculation {
         for region in &mut self.regions {
             // A module or a class whose body raises is dropped.
             let is_older = scope.born() < region.start || is_lasting;
-            if !(is_older || region.is_try && !scope.is_running()) {
+            region.has_leaked |= is_older && !scope.is_running();
+            if !(is_older || region.is_try && (region.has_leaked || !scope.is_running())) {
                 continue;
             }
             let at = *region.index.entry((scope.born(), name.clone())).or_insert_with(|| {
@@ -167,7 +170,7 @@ impl Host {
         risks.import += usize::from(is_import);
         let module = self.state.module_start;
         for region in regions.iter_mut().filter(|region| region.is_try) {
-            let horizon = if module > region.start { module } else { now() };
+            let horizon = if module > region.start && !region.has_leaked { module } else { now() };
             region.horizon = region.horizon.max(Some(horizon));
         }
     }
@@ -185,6 +188,7 @@ impl Host {
             start,
             horizon: (!is_try).then_some(start),
             risks_at_start: self.speculation.risks.any,
+            has_leaked: false,
             saved: Vec::new(),
             index: FxHashMap::default(),
         });

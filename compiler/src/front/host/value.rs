@@ -75,8 +75,8 @@ pub(crate) enum Opaque {
     Path(PathBuf),
     /// What `globals()` and its kin give.
     Variables(Scope),
-    /// `functools.wraps(..)`
-    Wraps,
+    /// `functools.wraps(original)`
+    Wraps(Object),
     /// `functools.lru_cache(maxsize)`
     Cache(Option<usize>),
     /// The result of `cuda.jit(..)`, with why its first argument is unknown, if it is.
@@ -132,7 +132,7 @@ impl Object {
                 Opaque::Path(_) => "a path",
                 Opaque::Variables(_) => "a dict of variables",
                 Opaque::Partial(..) => "a partial function",
-                Opaque::Decorator(..) | Opaque::Wraps | Opaque::Cache(_) => "a decorator",
+                Opaque::Decorator(..) | Opaque::Wraps(_) | Opaque::Cache(_) => "a decorator",
                 Opaque::Spelled(..) => "a type",
                 Opaque::Declared(_) => "a type for signatures",
                 Opaque::Signature(_) => "a signature",
@@ -273,9 +273,11 @@ impl Object {
                 Some(Opaque::BoundMethod(function, class)) => {
                     vec![function.clone(), Self::Namespace(class.clone())]
                 }
-                Some(Opaque::Method(receiver, _) | Opaque::ClassMethod(receiver)) => {
-                    keep([receiver])
-                }
+                Some(
+                    Opaque::Method(receiver, _)
+                    | Opaque::ClassMethod(receiver)
+                    | Opaque::Wraps(receiver),
+                ) => keep([receiver]),
                 Some(Opaque::Partial(callee, given)) => keep(given.values().chain([callee])),
                 _ => Vec::new(),
             },

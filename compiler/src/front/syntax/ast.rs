@@ -14,6 +14,8 @@ pub(crate) const UNPACKED: &str = "**";
 pub(crate) const WITH: &str = "a `with` statement";
 /// The `what` of an f-string.
 pub(crate) const F_STRING: &str = "an f-string";
+/// The `what` of a generator expression that assigns.
+pub(crate) const ASSIGNING_GENERATOR: &str = "`:=` in a generator";
 /// The `what` of a `yield` expression.
 pub(crate) const YIELD: &str = "`yield`";
 
@@ -112,6 +114,8 @@ pub(crate) struct Def {
     pub params: Vec<Param>,
     pub body: Vec<Stmt>,
     pub decorators: Vec<Expr>,
+    /// The names that the body annotates, which makes them its variables.
+    pub annotated: Vec<Name>,
     /// The name, or the whole lambda.
     pub span: Span,
 }
@@ -120,6 +124,8 @@ pub(crate) struct Def {
 pub(crate) struct Param {
     pub name: Name,
     pub kind: ParamKind,
+    /// Whether it comes before a `/`.
+    pub is_positional_only: bool,
     pub default: Option<Expr>,
     #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
     pub annotation: Option<Span>,

@@ -231,7 +231,8 @@ pub(crate) fn bound_names(body: &[Stmt]) -> Vec<Name> {
 /// The parameters and variables of a function.
 pub(crate) fn local_names(def: &Def) -> FxHashSet<Name> {
     let params = def.params.iter().map(|param| param.name.clone());
-    let mut names: FxHashSet<Name> = params.chain(bound_names(&def.body)).collect();
+    let mut names: FxHashSet<Name> =
+        params.chain(def.annotated.iter().cloned()).chain(bound_names(&def.body)).collect();
     walk(&def.body, &mut |node| {
         if let Node::Stmt(stmt) = node
             && let StmtKind::Global(outer) | StmtKind::Nonlocal(outer) = &stmt.kind

@@ -80,6 +80,13 @@ impl Analysis<'_> {
     pub(super) fn escape_arguments(&mut self, arguments: &[Argument]) -> Aliases {
         let given = values(arguments);
         self.escape(&given);
+        // It may become an attribute of what the call makes.
+        let is_callable = |it: &Object| {
+            it.is_function() || it.opaque().is_some() || matches!(it, Object::External(_))
+        };
+        for argument in arguments.iter().filter(|it| it.value.direct.iter().any(is_callable)) {
+            argument.keyword.iter().for_each(|name| self.add_method(name));
+        }
         let is_library = |it: &&Object| matches!(it, Object::External(path) if !path.contains('.'));
         Aliases::foreign().with(&Aliases::of(given.direct.iter().filter(is_library)))
     }
@@ -99,11 +106,17 @@ impl Analysis<'_> {
                 self.call_unknown(arguments)
             }
             // `np.float32(table)` may be the table itself.
-            (Object::Type(_), _)
-            | (_, Some(Opaque::Spelled(..) | Opaque::Decorator(..) | Opaque::Wraps)) => {
+            (Object::Type(_), _) | (_, Some(Opaque::Spelled(..) | Opaque::Decorator(..))) => {
                 values(arguments)
             }
-            (Object::NamedTupleClass(_), _) => values(arguments).contained(),
+            (Object::NamedTupleClass(fields), _) => {
+                if values(arguments).direct.iter().any(Object::is_function) {
+                    fields.iter().for_each(|name| self.add_method(name));
+                }
+                // Its fields are not told apart from the methods of other containers.
+                self.store(&values(arguments));
+                values(arguments).contained()
+            }
             (_, Some(Opaque::Method(owner, name))) => {
                 self.call_method(&Aliases::of([owner]), name, arguments)
             }
@@ -147,6 +160,7 @@ impl Analysis<'_> {
         for argument in arguments {
             self.start_iterators(&argument.value);
         }
+        self.host.watches.read_set("methods");
         let is_own = data.foreign && self.host.escaped.has_method_named(name);
         let items = self.inside(&data, 0);
         let has_fields = |it: &Object| matches!(it, Object::NamedTuple(..) | Object::Member(_));
@@ -157,11 +171,11 @@ impl Analysis<'_> {
             }
             None => {
                 self.change(&data);
-                if data.direct.iter().any(has_fields) || !among(libraries::MUTATORS, name) {
+                let is_plain =
+                    among(libraries::MUTATORS, name) && (&**name != "sort" || arguments.is_empty());
+                if data.direct.iter().any(has_fields) || !is_plain {
                     // It may be a field that holds a function, or a method that calls an item.
-                    let fields = items.direct.iter().filter(|it| it.born().is_none());
-                    self.escape(&Aliases::of(fields));
-                    self.change(&items);
+                    self.escape(&items);
                 }
                 self.call_unknown(arguments);
                 result.with(&items.clone().contained()).with(&items).with(&data)
@@ -249,13 +263,15 @@ fn parameters(function: &Function, arguments: &[Argument]) -> Vec<Aliases> {
     let mut all = Vec::new();
     for (param, default) in function.def.params.iter().zip(&function.defaults) {
         let is_named = |it: &&Argument| it.keyword.as_ref() == Some(&param.name);
-        let mut given = arguments.iter().rfind(is_named);
+        let mut given = arguments.iter().rfind(is_named).filter(|_| !param.is_positional_only);
         if param.kind == ParamKind::Positional {
             given = positional.get(position).copied().or(given);
             position += 1;
         }
         all.push(match (param.kind, given, default) {
             (ParamKind::Rest | ParamKind::RestKeywords, ..) => values(arguments).contained(),
+            // `**` may replace a keyword of a partial function.
+            (_, Some(given), _) if given.keyword.is_some() => values(loose).with(&given.value),
             (_, Some(given), _) => given.value.clone(),
             (_, None, Some(Ok(default))) => {
                 values(loose).with(&Aliases::of([default])).with(&Aliases::foreign())

@@ -8,9 +8,13 @@ use super::{Aliases, Analysis, Effect, Timing};
 use crate::diagnostic::Diagnostic;
 use crate::front::host::value::Opaque;
 use crate::front::host::watch::Watcher;
+use crate::front::host::words::among;
 use crate::front::host::{Function, Host, Object, Scope};
 use crate::front::syntax::ast::{Def, Name};
 use crate::source::Span;
+
+/// Stands for the name of a method that is not known.
+pub(super) const ANY_NAME: &str = "*";
 
 /// A way for unknown code to have effects at any later time.
 #[derive(Clone)]
@@ -32,15 +36,25 @@ pub(in crate::front::host) struct Escaped {
     classes: Vec<Object>,
     /// The names of the methods that such instances may have.
     methods: FxHashSet<Name>,
+    /// What has escaped and has attributes that decide what it does.
+    patchable: Vec<Object>,
+    /// Whether unknown code has the means to get the class of an instance.
+    pub(super) opens_classes: bool,
+    /// Whether it has Numba's means to replace a function.
+    pub(super) overloads: bool,
+    /// Whether a function that has escaped may raise `ImportError`.
+    pub(super) may_import: bool,
 }
 
 impl Escaped {
     pub(super) fn has_method(&self, is_it: impl Fn(&str) -> bool) -> bool {
-        self.methods.iter().any(|name| is_it(name))
+        self.methods.iter().any(|name| &**name == ANY_NAME || is_it(name))
     }
 
     pub fn has_method_named(&self, name: &str) -> bool {
-        self.methods.contains(name)
+        [name, ANY_NAME, "__getattr__", "__getattribute__"]
+            .iter()
+            .any(|it| self.methods.contains(*it))
     }
 }
 
@@ -53,6 +67,20 @@ impl Analysis<'_> {
             if self.escaped.insert(identity, object.clone()).is_some() || !self.step(1) {
                 continue;
             }
+            let is_patchable = matches!(
+                object,
+                Object::Function(_)
+                    | Object::NamedTupleClass(_)
+                    | Object::Member(_)
+                    | Object::External(_)
+            ) || matches!(object.opaque(), Some(Opaque::Partial(..)));
+            if is_patchable
+                && self.timing != Timing::Hypothetical
+                && self.host.escaped.seen.insert((identity, u64::MAX))
+            {
+                self.host.escaped.patchable.push(object.clone());
+                self.host.watches.changed_set("patchable");
+            }
             match (&object, object.opaque()) {
                 (Object::Function(function), _) if self.timing == Timing::Hypothetical => {
                     self.call_function(function, &[]);
@@ -63,7 +91,7 @@ impl Analysis<'_> {
                 (Object::Namespace(scope), _) | (_, Some(Opaque::Variables(scope))) => {
                     self.add_root(Root::Namespace(scope.clone()), (scope.born(), 1));
                 }
-                (Object::External(path), _) if &**path != "builtins" => self.escape_external(path),
+                (Object::External(path), _) => self.escape_external(path),
                 _ => {
                     let one = Aliases::of([&object]);
                     self.start_iterators(&one);
@@ -91,13 +119,52 @@ impl Analysis<'_> {
         }
     }
 
+    /// An object that is not tracked may have a function of the project's as this attribute.
+    pub(super) fn add_method(&mut self, name: &str) {
+        if self.timing != Timing::Hypothetical && self.host.escaped.methods.insert(name.into()) {
+            self.host.watches.changed_set("methods");
+        }
+    }
+
+    /// The attribute `name` of an object that is not tracked changes. It may be one that has escaped.
+    pub(super) fn patch_escaped(&mut self, name: &str) {
+        if self.timing == Timing::Hypothetical {
+            return;
+        }
+        let of_function = among("__defaults__ __kwdefaults__ __code__ __closure__ py_func", name);
+        if of_function {
+            self.host.watches.read_set("patchable");
+        }
+        self.step(self.host.escaped.patchable.len() / 64);
+        let is_affected = |object: &&Object| match object {
+            Object::Function(_) => of_function,
+            Object::NamedTupleClass(fields) => {
+                name.starts_with("__") || fields.iter().any(|it| &**it == name)
+            }
+            Object::Member(_) => matches!(name, "_value_" | "_name_"),
+            Object::External(path) => matches!(&**path, "math" | "cmath"),
+            _ => name == "keywords",
+        };
+        let affected: Vec<_> =
+            self.host.escaped.patchable.iter().filter(is_affected).cloned().collect();
+        for object in affected {
+            match &object {
+                Object::External(path) => {
+                    self.record(Effect::Patched(Object::External(format!("{path}.{name}").into())))
+                }
+                Object::Function(function) => self.open_function(function),
+                _ => self.record(Effect::Patched(object)),
+            }
+        }
+    }
+
     /// The class may have an instance.
     pub(in crate::front::host) fn expose(&mut self, class: &Scope) {
         if self.add_root(Root::Instance(class.clone()), (class.born(), 2)) {
             let escaped = &mut self.host.escaped;
             escaped.classes.extend(class.ancestry().map(|it| Object::Namespace(it.clone())));
-            escaped.methods.extend(class.ancestry().flat_map(Scope::names));
             self.host.watches.changed_set("classes");
+            class.ancestry().flat_map(Scope::names).for_each(|name| self.add_method(&name));
         }
     }
 
@@ -105,8 +172,8 @@ impl Analysis<'_> {
     pub(super) fn escape_definition(&mut self, def: &Rc<Def>) {
         let key = (Rc::as_ptr(def).addr() as u64, self.frame.scope.born() + 3);
         let function = Function::new(def, self.frame.scope.enclosing());
-        if self.add_root(Root::Function(Rc::new(function)), key) {
-            self.host.escaped.methods.extend(self.frame.in_class.then(|| def.name.clone()));
+        if self.add_root(Root::Function(Rc::new(function)), key) && self.frame.in_class {
+            self.add_method(&def.name);
         }
     }
 
@@ -148,7 +215,8 @@ impl Analysis<'_> {
         self.host.watches.read_set("modules");
         let modules: Vec<_> =
             self.host.user_modules().map(|it| Object::Namespace(it.clone())).collect();
-        Aliases::foreign().with(&Aliases::of(&modules))
+        let math = Object::External("math".into());
+        Aliases::foreign().with(&Aliases::of(modules.iter().chain([&math])))
     }
 
     /// Any module, or any class at the top of one.
@@ -166,6 +234,8 @@ impl Analysis<'_> {
             self.escape(&everything);
             self.assign_any(&self.frame.scope.clone());
             self.record(Effect::SearchPath);
+            // It may import a module, and patch it before anything else does.
+            self.record(Effect::ImportHook);
         }
         Aliases::foreign()
     }
@@ -175,10 +245,16 @@ impl Analysis<'_> {
             if let Root::Function(function) = root {
                 let returned = self.call_function(function, &[]);
                 self.escape(&returned);
+                self.host.watches.read_set("means");
+                if self.host.escaped.overloads {
+                    self.record(Effect::Patched(Object::Function(function.clone())));
+                }
             }
             return;
         };
+        self.host.watches.read_set("means");
         for owner in scope.ancestry() {
+            owner.names().iter().for_each(|name| self.add_method(name));
             let values = self.all_variables(owner);
             let values = self.bound_to(scope, values);
             // A class method is called with its class, which doesn't escape by that.
@@ -188,7 +264,8 @@ impl Analysis<'_> {
             let returned = self.call(&Aliases { direct: methods, ..Aliases::default() }, &[]);
             self.escape(&returned);
         }
-        if let Root::Namespace(_) = root {
+        let gets_class = scope.ancestry().any(|it| it.get("__new__").is_some());
+        if matches!(root, Root::Namespace(_)) || gets_class || self.host.escaped.opens_classes {
             self.assign_any(scope);
             scope.class().inspect(|_| self.expose(scope));
         }
@@ -220,6 +297,7 @@ impl Host {
                     analysis.root(&root);
                     Aliases::default()
                 });
+                analysis.host.escaped.may_import |= analysis.may_import;
                 analysis.commit(&Diagnostic::at(span, message));
             });
         }

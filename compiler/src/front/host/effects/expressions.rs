@@ -146,6 +146,13 @@ impl Analysis<'_> {
         }
     }
 
+    /// The value of an expression that is stored into, and so is no element of an array.
+    pub(super) fn container(&mut self, expr: &Expr) -> Aliases {
+        let ExprKind::Subscript { value, index } = &expr.kind else { return self.expr(expr) };
+        let (owners, key) = (self.container(value), self.argument(None, index));
+        self.item(&owners, &key, 0)
+    }
+
     /// `later` counts the indices that follow, as one element of an array is no view of it.
     fn subscript(&mut self, expr: &Expr, later: usize) -> Aliases {
         let ExprKind::Subscript { value, index } = &expr.kind else { return self.expr(expr) };

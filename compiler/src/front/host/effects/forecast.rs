@@ -70,6 +70,7 @@ impl Host {
     /// Fails if a part of `object` that a kernel can read directly is unknown or may change.
     pub(in crate::front::host) fn check_contents(&mut self, object: &Object) -> Result<()> {
         let is_open = |it: &Object| !matches!(it, Object::Dict(_) | Object::Opaque(_));
+        check_finite(object, &mut FxHashMap::default())?;
         let mut parts = object.reachable(is_open);
         let mut next = 0;
         while let Some(part) = parts.get(next).cloned() {
@@ -78,7 +79,21 @@ impl Host {
             self.check_patched(&part)?;
             match (&part, part.opaque()) {
                 (_, Some(Opaque::Decorator(_, Some(why)))) => return Err(why.clone()),
+                (Object::Function(function), _)
+                    if self
+                        .functions
+                        .cache(function)
+                        .is_some_and(|it| it.results().next().is_some()) =>
+                {
+                    return Err(Diagnostic::at(
+                        function.def.span,
+                        "this function has cached results",
+                    ));
+                }
                 (Object::Function(function), _) if next < 1 << 16 => {
+                    for default in function.defaults.iter().flatten().flatten() {
+                        check_finite(default, &mut FxHashMap::default())?;
+                    }
                     parts.extend(
                         function
                             .defaults
@@ -111,4 +126,18 @@ impl Host {
             error
         })
     }
+}
+
+/// Fails if a list contains itself. `is_done` has the lists and tuples that have been entered.
+fn check_finite(object: &Object, is_done: &mut FxHashMap<u64, bool>) -> Result<()> {
+    let is_sequence = matches!(object, Object::List(_) | Object::Tuple(_) | Object::NamedTuple(..));
+    let Some(identity) = object.identity().filter(|_| is_sequence) else { return Ok(()) };
+    match is_done.get(&identity) {
+        Some(true) => return Ok(()),
+        Some(false) => return Err(Diagnostic::in_declaration("it contains itself")),
+        None => is_done.insert(identity, false),
+    };
+    object.parts().iter().try_for_each(|part| check_finite(part, is_done))?;
+    is_done.insert(identity, true);
+    Ok(())
 }

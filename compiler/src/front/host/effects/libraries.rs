@@ -2,8 +2,7 @@
 
 use super::calls::values;
 use super::objects::classes;
-use super::{Aliases, Analysis, Argument, Effect, Timing};
-use crate::front::host::value::Opaque;
+use super::{Aliases, Analysis, Argument, Effect};
 use crate::front::host::words::among;
 use crate::front::host::{Object, external, jit, numpy};
 use crate::front::syntax::ast::UNPACKED;
@@ -43,14 +42,9 @@ const READERS: &[(&str, usize, Gives, &str)] = &[
         isinstance issubclass callable hasattr id hash ord chr bin hex oct any all dir",
     ),
     ("builtins", ANY, New, "abs pow divmod bytes bytearray open input"),
-    (
-        "builtins",
-        ANY,
-        Items,
-        "list tuple set frozenset dict sorted reversed enumerate zip iter sum",
-    ),
-    ("builtins", ANY, Part, "min max next slice property staticmethod"),
-    ("copy", ANY, Copy, "copy deepcopy"),
+    ("builtins", ANY, Items, "list tuple set frozenset dict sorted reversed enumerate zip iter"),
+    ("builtins", ANY, Part, "sum min max next slice property staticmethod"),
+    ("copy", 1, Copy, "copy deepcopy"),
     ("collections", ANY, Items, "OrderedDict Counter deque"),
     ("itertools", ANY, Items, "product chain combinations permutations islice cycle zip_longest"),
     ("operator", ANY, Items, "add sub mul truediv floordiv mod pow neg lt le eq ne gt ge"),
@@ -62,7 +56,7 @@ const READERS: &[(&str, usize, Gives, &str)] = &[
         linspace eye identity tile repeat pad roll where nonzero sort argsort unique searchsorted \
         interp convolve correlate polyval polyfit cross kron tensordot inner vdot append delete \
         insert hstack vstack column_stack tril triu allclose isclose array_equal count_nonzero \
-        histogram bincount shape ndim size dtype finfo iinfo result_type isscalar issubdtype \
+        bincount shape ndim size dtype finfo iinfo result_type isscalar issubdtype \
         save savez savetxt",
     ),
     (
@@ -71,7 +65,7 @@ const READERS: &[(&str, usize, Gives, &str)] = &[
         Part,
         "asarray asanyarray ascontiguousarray asfortranarray reshape ravel \
         squeeze transpose swapaxes moveaxis expand_dims broadcast_to atleast_1d atleast_2d flip \
-        diag diagonal diff real imag split meshgrid",
+        histogram diag diagonal diff real imag split meshgrid",
     ),
     (
         "numpy",
@@ -92,20 +86,25 @@ const READERS: &[(&str, usize, Gives, &str)] = &[
     ("cuda.shared", ANY, New, "array"),
     ("cuda.local", ANY, New, "array"),
     ("torch", ANY, New, "tensor allclose"),
-    ("inspect", ANY, New, "signature getfullargspec getdoc getsource isfunction isclass"),
+    ("logging", ANY, Scalar, "debug info warning error"),
+    (
+        "numpy.testing",
+        ANY,
+        Scalar,
+        "assert_allclose assert_equal assert_almost_equal assert_array_equal assert_array_almost_equal",
+    ),
     ("json", ANY, Scalar, "dump dumps"),
-    ("", ANY, Scalar, "index count item format join startswith endswith tobytes"),
     (
         "",
         ANY,
-        New,
-        "astype flatten tolist nonzero argsort repeat copy_to_device write debug info \
-        warning error plot imshow",
+        Scalar,
+        "index count item format join startswith endswith tobytes debug info warning error write",
     ),
+    ("", ANY, New, "flatten tolist nonzero argsort repeat copy_to_device plot imshow"),
     ("", ANY, Copy, "copy"),
     ("", ANY, Items, "keys values items"),
     ("", ANY, Part, "get reshape ravel view transpose swapaxes squeeze diagonal"),
-    ("", 2, New, "min max argmin argmax any all round dot"),
+    ("", 2, New, "astype min max argmin argmax any all round dot"),
     ("", 3, New, "sum prod mean std var cumsum cumprod clip take"),
 ];
 
@@ -114,11 +113,9 @@ const READING_PACKAGES: &[(&str, usize, Gives)] = &[
     ("math.", ANY, Scalar),
     ("cmath.", ANY, Scalar),
     ("os.path.", ANY, Scalar),
-    ("logging.", ANY, New),
     ("warnings.", ANY, New),
     ("matplotlib.", ANY, New),
-    ("numpy.testing.", ANY, New),
-    ("numpy.linalg.", ANY, New),
+    ("numpy.linalg.", ANY, Part),
     ("numpy.fft.", 4, New),
     ("cuda.libdevice.", ANY, Scalar),
     ("cupy.", 3, New),
@@ -129,12 +126,6 @@ const READING_PACKAGES: &[(&str, usize, Gives)] = &[
 /// The methods of lists and dicts that change them, but not what they hold.
 pub(super) const MUTATORS: &str =
     "append extend insert pop popitem remove clear sort reverse update setdefault add";
-
-/// What runs Python code that can't be read, or reaches objects without a reference to them.
-const UNBOUNDED: &str = "builtins.exec builtins.eval runpy imp importlib.reload \
-    importlib.machinery importlib.util.spec_from_file_location importlib.util.module_from_spec \
-    gc.get_objects gc.get_referrers gc.get_referents pkgutil.resolve_name pydoc.locate enum.global_enum \
-    doctest typing.get_type_hints";
 
 fn listed(owner: &str, name: &str) -> Option<Reader> {
     let row = READERS.iter().find(|(of, _, _, names)| *of == owner && among(names, name))?;
@@ -156,7 +147,7 @@ fn function(path: &str) -> Option<Reader> {
 /// Whether a method is one that an operator or a comparison calls with its other operand.
 pub(super) fn is_operator(method: &str) -> bool {
     const NAMES: &str = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor eq ne \
-        lt le gt ge contains";
+        lt le gt ge contains array_ufunc array_function instancecheck";
     let Some(name) = method.strip_prefix("__").and_then(|it| it.strip_suffix("__")) else {
         return false;
     };
@@ -170,20 +161,15 @@ impl Analysis<'_> {
             return result;
         }
         if let Some(reader) = function(path) {
-            let result = self.call_reader(reader, arguments);
-            let given = values(arguments);
-            if !path.starts_with("builtins.")
-                && !path.starts_with("inspect.")
-                && !jit::is_decorator(path)
-                && !self.frame.is_compiled
-            {
+            if !path.starts_with("builtins.") && !jit::is_decorator(path) {
                 // It may be a callback.
-                self.escape(&Aliases::of(given.direct.iter().filter(|it| it.is_function())));
+                let given = values(arguments);
+                classes(&given).iter().for_each(|class| self.expose(class));
+                self.keep(&Aliases::of(given.direct.iter().filter(|it| it.is_function())));
             }
-            return if path == "builtins.dict" { result.with(&given.contained()) } else { result };
+            return self.call_reader(reader, arguments);
         }
-        let is_numbas = path.starts_with("numba.") || path.starts_with("cuda.");
-        if is_numbas && ["overload", "lower", "type_callable"].iter().any(|it| path.contains(it)) {
+        if is_overload(path) {
             // Kernels will call the registered function in the place of this one.
             let is_function =
                 |it: &&Object| matches!(it, Object::Function(_) | Object::External(_));
@@ -191,6 +177,9 @@ impl Analysis<'_> {
                 arguments.iter().take(1).flat_map(|it| &it.value.direct).filter(is_function)
             {
                 self.record(Effect::Patched(target.clone()));
+            }
+            if arguments.first().is_some_and(|it| it.value.foreign) {
+                self.patch_escaped("__code__");
             }
         }
         if let Some((owner, name)) = path.rsplit_once('.')
@@ -214,8 +203,14 @@ impl Analysis<'_> {
                 }
                 Some("out" | "output" | "to") => _ = outputs.add(value),
                 Some(UNPACKED) if reader.inputs != ANY => _ = outputs.add(value),
-                Some("copy") if reader.gives == New => _ = outputs.add(&arguments[0].value),
+                Some("copy" | UNPACKED) if reader.gives == New => {
+                    _ = outputs.add(&arguments[0].value)
+                }
                 Some(name) if name.starts_with("overwrite") => _ = outputs.add(&values(arguments)),
+                // A flag may allow it to change its input, or to give that back.
+                None if at >= reader.inputs && value.is_scalar() && at > 2 => {
+                    _ = outputs.add(&values(arguments))
+                }
                 None if at >= reader.inputs => _ = outputs.add(value),
                 _ => {}
             }
@@ -223,6 +218,35 @@ impl Analysis<'_> {
         self.escape(&outputs);
         let given = values(arguments);
         let items = self.inside(&given, if reader.gives == Copy { ANY } else { 1 });
+        if items.foreign
+            && self.may_run_method(is_operator)
+            && reader.gives != Copy
+            && arguments.len() > 1
+        {
+            self.escape(&given);
+        }
+        if reader.gives == New && self.is_certain_code() {
+            // An array of objects keeps what is no number.
+            let is_numeric = |it: &Object| {
+                matches!(
+                    it,
+                    Object::Table(_) | Object::List(_) | Object::Tuple(_) | Object::NamedTuple(..)
+                ) || it.opaque().is_some()
+            };
+            let parts: Vec<_> = given.objects().flat_map(|it| it.reachable(|_| true)).collect();
+            self.step(parts.len() / 4);
+            if parts
+                .iter()
+                .any(|it| matches!(it, Object::External(path) if &**path == "builtins.object"))
+            {
+                self.escape(&given);
+            }
+            self.escape(&Aliases::of(parts.iter().filter(|it| {
+                !is_numeric(it) && !matches!(it, Object::External(_) | Object::Namespace(_))
+            })));
+        }
+        let named = arguments.iter().filter(|it| it.keyword.is_some());
+        let items = named.fold(items, |items, it| items.with(&it.value));
         match reader.gives {
             Scalar => Aliases::default(),
             New => Aliases::foreign(),
@@ -238,101 +262,10 @@ impl Analysis<'_> {
             Part => items.clone().contained().with(&items).with(&given),
         }
     }
-
-    /// The functions that reach variables by their names.
-    fn call_reflection(&mut self, path: &str, arguments: &[Argument]) -> Option<Aliases> {
-        let scope = self.frame.scope.clone();
-        let variables = |scope| Aliases::of([&Opaque::Variables(scope).into()]);
-        let is_plain = arguments.iter().all(|it| it.keyword.is_none());
-        Some(match (path, arguments) {
-            ("builtins.globals", _) => variables(scope.globals().clone()),
-            ("builtins.locals" | "builtins.vars", []) if self.frame.functions.is_empty() => {
-                variables(scope)
-            }
-            ("builtins.locals" | "builtins.vars", []) => self.all_locals().contained(),
-            ("builtins.vars", _) => self.variables_of(&values(arguments), false),
-            ("builtins.getattr", [owner, name, default @ ..]) if is_plain => {
-                self.attribute(&owner.value, name.text.as_ref()).with(&values(default))
-            }
-            ("builtins.setattr" | "builtins.delattr", [owner, name, value @ ..]) if is_plain => {
-                self.store_attribute(
-                    &owner.value,
-                    name.text.as_ref(),
-                    &Aliases::foreign().with(&values(value)),
-                );
-                Aliases::default()
-            }
-            ("builtins.type", [_]) if is_plain => self.any_class(),
-            ("builtins.super", _) => {
-                // The methods of the bases are not tracked from here.
-                classes(&self.all_locals()).iter().for_each(|class| self.expose(class));
-                Aliases::foreign()
-            }
-            ("importlib.import_module" | "builtins.__import__" | "importlib.__import__", _) => {
-                self.may_import = true;
-                if self.timing != Timing::Hypothetical {
-                    let name = arguments.first().and_then(|it| it.text.as_deref());
-                    for module in self.host.import_unknown(name, &scope, self.span) {
-                        self.record(Effect::Imported(module));
-                    }
-                }
-                self.any_module()
-            }
-            ("unittest.mock.patch" | "mock.patch", [target, ..]) => {
-                let name =
-                    target.text.as_ref().and_then(|it| it.rsplit('.').next()).map(Into::into);
-                let library = target
-                    .text
-                    .as_ref()
-                    .and_then(|it| it.rsplit_once('.'))
-                    .filter(|(owner, _)| external::is_provided(owner));
-                let owners = match library {
-                    Some((owner, _)) => Aliases::of([&Object::External(owner.into())]),
-                    None => self.any_namespace(),
-                };
-                self.store_attribute(&owners, name.as_ref(), &Aliases::foreign());
-                self.call_unknown(arguments)
-            }
-            ("unittest.mock.patch.object" | "mock.patch.object", [owner, name, rest @ ..])
-                if is_plain =>
-            {
-                self.store_attribute(&owner.value, name.text.as_ref(), &Aliases::foreign());
-                self.call_unknown(rest)
-            }
-            (_, [target, ..]) if path.contains("mock.patch") && target.value.is_scalar() => {
-                self.anything()
-            }
-            ("inspect.getmodule", _) => self.any_module(),
-            _ if path.starts_with("sys.modules.") && method(&path[12..]).is_some() => {
-                let modules = self.any_module();
-                modules.clone().contained().with(&modules)
-            }
-            (
-                "timeit.timeit" | "timeit.repeat" | "timeit.Timer" | "cProfile.run"
-                | "cProfile.runctx",
-                [code, ..],
-            ) if code.value.is_scalar() => self.anything(),
-            _ if is_unbounded(path) => {
-                self.call_unknown(arguments);
-                self.anything()
-            }
-            _ => return None,
-        })
-    }
-
-    /// Unknown code gets a part of a library.
-    pub(super) fn escape_external(&mut self, path: &str) {
-        if is_unbounded(path) || among("builtins.globals builtins.locals builtins.vars", path) {
-            self.anything();
-        } else if path == "sys.modules" {
-            let modules = self.any_module();
-            self.escape(&modules);
-        }
-        self.change(&Aliases::of([&Object::External(path.into())]));
-    }
 }
 
-fn is_unbounded(path: &str) -> bool {
-    let prefixes = path.match_indices('.').map(|(at, _)| &path[..at]);
-    prefixes.chain([path]).any(|prefix| among(UNBOUNDED, prefix))
+/// Whether this registers what kernels call in the place of a function.
+pub(super) fn is_overload(path: &str) -> bool {
+    let is_numbas = path.starts_with("numba.") || path.starts_with("cuda.");
+    is_numbas && ["overload", "lower", "type_callable"].iter().any(|it| path.contains(it))
 }

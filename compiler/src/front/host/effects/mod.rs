@@ -13,7 +13,9 @@ mod expressions;
 mod forecast;
 mod libraries;
 mod objects;
+mod reflection;
 mod statements;
+mod stores;
 mod variables;
 
 use std::rc::Rc;
@@ -47,6 +49,8 @@ enum Effect {
     Imported(Scope),
     /// A folder is put on `sys.path`.
     SearchPath,
+    /// The working directory changes.
+    Directory,
     /// Imports are answered by other means than files.
     ImportHook,
 }
@@ -164,6 +168,7 @@ impl<'a> Analysis<'a> {
                 Effect::Compiled(function) => host.freeze_perhaps(&function, span),
                 Effect::Imported(module) => imported.push(module),
                 Effect::SearchPath => host.search.add_unknown(span),
+                Effect::Directory => host.search.change_directory(span),
                 Effect::ImportHook => host.search.hook = Some(why),
             }
         }
@@ -187,7 +192,7 @@ impl Host {
         let may_import = analysis.may_import;
         analysis.commit(&why);
         self.settle();
-        self.may_raise(may_import);
+        self.may_raise(may_import || self.escaped.may_import);
         Object::aliasing(why, aliases)
     }
 

@@ -1,15 +1,17 @@
-//! Reading and changing the items and attributes of objects, without knowing which.
+//! Reading the items and attributes of objects, without knowing which.
+
+use std::rc::Rc;
 
 use super::libraries;
 use super::{Aliases, Analysis, Argument, Effect, Timing};
 use crate::front::host::iteration::Sequence;
 use crate::front::host::value::Opaque;
 use crate::front::host::words::among;
-use crate::front::host::{Object, Scope, external};
+use crate::front::host::{Function, Object, Scope};
 use crate::front::syntax::ast::Name;
 
 /// The attributes of an array that share no memory with it.
-const MEASURES: &str = "shape size ndim dtype itemsize nbytes strides";
+const MEASURES: &str = "shape size ndim dtype itemsize nbytes strides __version__";
 /// The other attributes of arrays, lists, dicts and tuples, apart from the special ones.
 const DATA: &str = "T mT real imag flat flags base data ctypes all any argmax argmin argpartition \
     argsort astype byteswap choose clip compress conj conjugate copy cumprod cumsum diagonal dot dump \
@@ -20,7 +22,7 @@ const DATA: &str = "T mT real imag flat flags base data ctypes all any argmax ar
 /// The attributes of compiled and cached functions that lead to the function or its cache.
 const DISPATCHING: &str = "py_func forall specialize configure call compile cache_clear";
 /// The attributes of a function that neither change what it does nor lead to its variables.
-const LABELS: &str = "__name__ __qualname__ __doc__ __module__ __annotations__";
+pub(super) const LABELS: &str = "__name__ __qualname__ __doc__ __module__ __version__";
 /// The attributes of functions, frames and classes that lead to any variable of any module.
 const REFLECTION: &str = "__globals__ f_globals f_locals __subclasses__";
 
@@ -29,9 +31,12 @@ impl Analysis<'_> {
     pub(in crate::front::host) fn inside(&mut self, value: &Aliases, axes: usize) -> Aliases {
         let (mut items, mut found) = (value.held.clone(), Aliases::default());
         found.foreign = value.foreign;
+        // A view that is not tracked may have more axes than the table.
+        let has_rank = !value.foreign || !self.is_certain_code();
         for object in &value.direct {
             match (object, object.opaque()) {
-                (Object::Table(table), _) if table.borrow().shape.len() <= axes => {}
+                (Object::Table(table), _)
+                    if axes == usize::MAX || has_rank && table.borrow().shape.len() <= axes => {}
                 // A kernel stays itself when it is configured, and so does a generic class.
                 (Object::Table(_) | Object::Function(_) | Object::Namespace(_), _) => {
                     items.push(object.clone());
@@ -70,7 +75,12 @@ impl Analysis<'_> {
     /// Whether an index takes an axis from an array. One that might be a slice doesn't, except in
     /// code where that is too rare to refuse every `table[i]` for it.
     pub(super) fn is_element(&self, index: &Aliases) -> bool {
-        index.is_scalar() || self.frame.is_compiled || self.timing == Timing::Hypothetical
+        index.is_scalar() || !self.is_certain_code()
+    }
+
+    /// Whether the code is interpreted Python that may run during the import.
+    pub(super) fn is_certain_code(&self) -> bool {
+        !self.frame.is_compiled && self.timing != Timing::Hypothetical
     }
 
     /// `owners[key]`, where `axes` is zero if the key may be a slice.
@@ -80,7 +90,11 @@ impl Analysis<'_> {
         key: &Argument,
         axes: usize,
     ) -> Aliases {
-        if owners.foreign && self.may_run_method(|name| name == "__getitem__") {
+        let is_library =
+            |it: &Object| matches!(it, Object::External(path) if path.starts_with("numpy."));
+        if owners.foreign && self.may_run_method(|name| name == "__getitem__")
+            || owners.direct.iter().any(is_library) && self.is_certain_code()
+        {
             self.escape(&key.value);
         }
         let (mut rest, mut found) = (owners.clone(), Aliases::default());
@@ -89,15 +103,9 @@ impl Analysis<'_> {
                 found.add(&self.variable(&scope, name).0);
             }
         }
-        for class in classes(owners)
-            .iter()
-            .filter(|it| it.ancestry().any(|it| it.get("__class_getitem__").is_some()))
-        {
-            self.expose(class);
-            self.escape(&Aliases::of([&Object::Namespace(class.clone())]));
-        }
         found.add(&self.inside(&rest, axes));
         if axes == 0 && !found.is_scalar() {
+            found.foreign = true;
             // A slice of a list or a tuple is a new one.
             if rest.foreign || rest.direct.iter().any(|it| !matches!(it, Object::Table(_))) {
                 found.add(&found.clone().contained());
@@ -118,14 +126,20 @@ impl Analysis<'_> {
             let modules = self.any_module();
             return self.variables_of(&modules, true);
         }
+        if text == "__builtins__" {
+            return Aliases::of([&Object::External("builtins".into())]);
+        }
+        if owners.foreign && among("__defaults__ __kwdefaults__ __closure__ keywords", text) {
+            self.patch_escaped(text);
+        }
         if text == "__dict__" {
             return self.variables_of(owners, false);
         }
         if text == "__class__" {
-            return self.any_class();
+            return self.class_of(owners);
         }
         if !among(MEASURES, text) {
-            // It may be a field of a named tuple, or a method that gives what a container holds.
+            // It may be a method that gives what a container holds.
             found = Aliases { direct: owners.held.clone(), ..owners.clone() };
         }
         let is_data = text.is_empty() || text.starts_with('_') || among(DATA, text);
@@ -138,6 +152,13 @@ impl Analysis<'_> {
                 Object::External(path) if &**path == "builtins" => self.anything(),
                 Object::External(_) | Object::Type(_) => Aliases::foreign(),
                 Object::Function(_) => self.function_attribute(owner, text),
+                // It may be a method or a property.
+                Object::NamedTuple(fields, _)
+                    if !fields.iter().any(|it| &**it == text) && self.is_certain_code() =>
+                {
+                    self.escape(&Aliases::of([owner]));
+                    Aliases::foreign()
+                }
                 Object::NamedTuple(..) | Object::Member(_) => {
                     Aliases::foreign().with(&Aliases::of(&owner.parts()))
                 }
@@ -153,7 +174,7 @@ impl Analysis<'_> {
                     self.record(Effect::Patched(owner.clone()));
                     Aliases::foreign()
                 }
-                _ => Aliases::of([owner]),
+                _ => Aliases { foreign: text != "T", ..Aliases::of([owner]) },
             });
         }
         found
@@ -162,12 +183,20 @@ impl Analysis<'_> {
     fn function_attribute(&mut self, object: &Object, name: &str) -> Aliases {
         let Object::Function(function) = object else { return Aliases::foreign() };
         if among("__defaults__ __kwdefaults__ __closure__", name) || name.is_empty() {
-            let defaults = Aliases::of(function.defaults.iter().flatten().flatten());
-            self.escape(&defaults.with(&Aliases::of(&function.unknown_defaults)));
-            self.record(Effect::Patched(object.clone()));
-            let frames = function.scope.chain().filter(|it| it.is_call());
-            let frames: Vec<_> = frames.map(|it| Object::Namespace(it.clone())).collect();
-            self.escape(&Aliases::of(&frames));
+            self.open_function(function);
+        }
+        if name.is_empty() {
+            return self
+                .attribute(&Aliases::foreign(), Some(&"__globals__".into()))
+                .with(&Aliases::of([object]));
+        }
+        if name == "__wrapped__" {
+            return Aliases::of(self.host.functions.originals(function).iter().chain([object]));
+        }
+        if name == "__annotations__" && self.is_certain_code() {
+            // They are not kept, and may be any value that was in sight.
+            let values = self.all_variables(function.scope.globals());
+            self.escape(&Aliases::of(values.direct.iter().filter(|it| it.born().is_some())));
         }
         if among(LABELS, name) {
             return Aliases::default();
@@ -181,6 +210,31 @@ impl Analysis<'_> {
         // What has been stored in its attributes has escaped.
         let leads_to_it = name.is_empty() || name.starts_with('_') || among(DISPATCHING, name);
         Aliases::foreign().with(&Aliases::of(leads_to_it.then_some(object)))
+    }
+
+    /// Code has the defaults and the closure of a function, and may change them.
+    pub(super) fn open_function(&mut self, function: &Rc<Function>) {
+        self.escape_defaults(function);
+        self.record(Effect::Patched(Object::Function(function.clone())));
+        let frames = function.scope.chain().filter(|it| it.is_call());
+        let frames: Vec<_> = frames.map(|it| Object::Namespace(it.clone())).collect();
+        self.escape(&Aliases::of(&frames));
+    }
+
+    pub(super) fn escape_defaults(&mut self, function: &Function) {
+        let known = function.defaults.iter().flatten().flatten();
+        self.escape(&Aliases::of(known.chain(&function.unknown_defaults)));
+    }
+
+    /// `type(value)`
+    pub(super) fn class_of(&mut self, value: &Aliases) -> Aliases {
+        let class = |it: &Object| match it {
+            Object::NamedTuple(fields, _) => Some(Object::NamedTupleClass(fields.clone())),
+            Object::Member(member) => Some(Object::Namespace(member.class.clone())),
+            _ => None,
+        };
+        self.any_class()
+            .with(&Aliases::of(&value.direct.iter().filter_map(class).collect::<Vec<_>>()))
     }
 
     /// An attribute of a module or a class.
@@ -231,6 +285,9 @@ impl Analysis<'_> {
         }
         if is_deep && self.timing != Timing::Hypothetical {
             found.add(&self.all_locals().contained());
+            for frame in self.host.frames.clone() {
+                found.add(&self.all_variables(&frame).contained());
+            }
         }
         found
     }
@@ -246,112 +303,15 @@ impl Analysis<'_> {
         self.inside(operands, usize::MAX).contained()
     }
 
-    /// `old op= operand`
-    pub(in crate::front::host) fn update(&mut self, old: &Aliases, operand: &Aliases) -> Aliases {
-        self.change(old);
-        let is_array = |it: &Object| matches!(it, Object::Table(_));
-        if !self.frame.is_compiled && (old.foreign || !old.direct.iter().all(is_array)) {
-            // A list takes the operand's items.
-            let items = self.inside(operand, 1);
-            self.store(&items);
-        }
-        self.operate(&old.clone().with(operand)).with(old)
-    }
-
-    /// `owners[key] = value`
-    pub(in crate::front::host) fn store_item(
-        &mut self,
-        owners: &Aliases,
-        key: &Argument,
-        value: &Aliases,
-    ) {
-        let mut rest = owners.clone();
-        if let Some(name) = &key.text {
-            take_variables(&mut rest).iter().for_each(|scope| self.assign_in(scope, name, value));
-        }
-        self.change(&rest);
-        if rest.foreign || rest.direct.iter().any(|it| !matches!(it, Object::Table(_))) {
-            // A key that can be changed can't be hashed, so it only indexes an array.
-            let mut key = key.value.clone();
-            key.direct.retain(|it| it.born().is_none());
-            key.held.retain(|it| it.born().is_none());
-            self.store(&key.with(value));
-        }
-    }
-
-    /// `owners.name = value`. Without a name, it is any attribute.
-    pub(in crate::front::host) fn store_attribute(
-        &mut self,
-        owners: &Aliases,
-        name: Option<&Name>,
-        value: &Aliases,
-    ) {
-        let mut is_tracked = !owners.foreign;
-        for owner in &owners.direct {
-            is_tracked &= matches!(owner, Object::Namespace(_)) && name.is_some();
-            match (owner, name) {
-                (Object::Namespace(scope), Some(name))
-                    if !name.starts_with("__") || among(LABELS, name) =>
-                {
-                    self.assign_in(scope, name, value);
-                }
-                (Object::Namespace(scope), _) => {
-                    self.assign_any(scope);
-                    self.keep(value);
-                }
-                (Object::Function(function), Some(name))
-                    if !name.starts_with("__") || among(LABELS, name) =>
-                {
-                    if &**name == "__name__" {
-                        self.host.functions.mark_renamed(function);
-                    }
-                }
-                (Object::External(path), Some(name)) => {
-                    let target =
-                        Object::External(external::canonical(&format!("{path}.{name}")).into());
-                    self.change(&Aliases::of([&target]));
-                    self.record(Effect::Patched(target));
-                }
-                (Object::Member(member), _) => {
-                    self.record(Effect::Patched(Object::Namespace(member.class.clone())))
-                }
-                _ if owner.born().is_some() => self.record(Effect::Contents(owner.clone())),
-                _ => self.record(Effect::Patched(owner.clone())),
-            }
-        }
-        if !is_tracked {
-            self.keep(value);
-        }
-    }
-
-    /// The contents of these objects change, but they don't escape.
-    pub(super) fn change(&mut self, value: &Aliases) {
-        for object in &value.direct {
-            match (object, object.opaque()) {
-                (_, Some(Opaque::Variables(scope))) => self.assign_any(scope),
-                (Object::External(path), _) => match &**path {
-                    "builtins" => self.record(Effect::Patched(object.clone())),
-                    "sys.path" => self.record(Effect::SearchPath),
-                    "sys.modules" | "sys.meta_path" | "sys.path_hooks" | "builtins.__import__" => {
-                        self.record(Effect::ImportHook);
-                    }
-                    _ => {}
-                },
-                _ if object.born().is_some() => self.record(Effect::Contents(object.clone())),
-                _ => {}
-            }
-        }
-    }
-
     /// Whether an operation on an object that is not tracked may call a method of the project's.
-    pub(super) fn may_run_method(&self, is_it: impl Fn(&str) -> bool) -> bool {
-        let may_run = !self.frame.is_compiled && self.timing != Timing::Hypothetical;
-        may_run && self.host.escaped.has_method(is_it)
+    pub(super) fn may_run_method(&mut self, is_it: impl Fn(&str) -> bool) -> bool {
+        self.host.watches.read_set("methods");
+        self.is_certain_code() && self.host.escaped.has_method(is_it)
     }
 }
 
 /// Removes the results of `globals()` and its kin, and gives their scopes.
-fn take_variables(value: &mut Aliases) -> Vec<Scope> {
+pub(super) fn take_variables(value: &mut Aliases) -> Vec<Scope> {
     let scope = |object: &Object| match object.opaque()? {
         Opaque::Variables(scope) => Some(scope.clone()),
         _ => None,

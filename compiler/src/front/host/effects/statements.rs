@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::{Aliases, Analysis, Effect, Timing};
-use crate::front::host::Object;
 use crate::front::syntax::ast::{ClassDef, Def, Expr, ExprKind, Import, Stmt, StmtKind, WITH};
 use crate::front::syntax::{Node, free_names, walk};
 
@@ -72,7 +71,7 @@ impl Analysis<'_> {
                 if *what != WITH {
                     // A pattern may capture any part of the subject, or any attribute of it.
                     let parts = self.inside(&values, 0);
-                    self.escape(&parts);
+                    self.escape(&parts.with(&values));
                 }
                 values.foreign = true;
                 targets.iter().for_each(|target| self.assign(target, &values));
@@ -99,9 +98,12 @@ impl Analysis<'_> {
                 targets.iter().for_each(|target| this.assign(target, &items));
             }
             ExprKind::Subscript { value: owner, index } => {
-                let (owners, key) = (this.expr(owner), this.argument(None, index));
+                let (owners, key) = (this.container(owner), this.argument(None, index));
                 let is_slice = |it: &Expr| matches!(it.kind, ExprKind::Slice { .. });
                 let stored = match &index.kind {
+                    _ if owners.foreign && this.may_run_method(|it| it == "__setitem__") => {
+                        value.clone()
+                    }
                     // No list or dict can have this index, and an array copies what it is given.
                     ExprKind::Tuple(indices) if indices.iter().any(is_slice) => Aliases::default(),
                     ExprKind::Slice { .. } => this.inside(value, 1),
@@ -124,21 +126,21 @@ impl Analysis<'_> {
     pub(super) fn inner_function(&mut self, def: &Rc<Def>) -> Aliases {
         for decorator in &def.decorators {
             let decorator = self.expr(decorator);
-            self.call_with(&decorator, Aliases::foreign());
+            let result = self.call_with(&decorator, Aliases::foreign());
+            self.keep(&result);
         }
         let defaults: Vec<_> = def.params.iter().map(|it| self.all(&it.default)).collect();
         let values = defaults.iter().map(|it| Aliases::foreign().with(it));
         let returned = self.inline(def, values.collect());
         self.keep(&returned);
         if self.timing != Timing::Hypothetical {
-            // Later analyses of it won't have this frame. A table that it changes is unknown by then.
+            // Later analyses of it won't have this frame.
             let mut captured = defaults.iter().fold(Aliases::default(), Aliases::with);
             for name in free_names(def) {
                 captured
                     .add(self.frame.locals.get(&name).map_or(&Aliases::default(), |it| &it.may_be));
             }
-            captured.direct.retain(|it| !matches!(it, Object::Table(_)));
-            self.escape(&captured);
+            self.keep(&captured);
             self.escape_definition(def);
         }
         Aliases::foreign()
@@ -161,7 +163,8 @@ impl Analysis<'_> {
 
     fn class(&mut self, class: &ClassDef) {
         let others = self.all(class.decorators.iter().chain(&class.bases).chain(&class.keywords));
-        self.call_with(&others, Aliases::foreign());
+        let result = self.call_with(&others, Aliases::foreign());
+        self.keep(&result);
         let outer = std::mem::replace(&mut self.frame.in_class, true);
         self.block(&class.body);
         self.frame.in_class = outer;

@@ -85,7 +85,9 @@ impl Analysis<'_> {
         }
         match external::builtin(name) {
             Some(builtin) => found.with(&Aliases::of([&builtin])),
-            None => found,
+            None if self.frame.locals.get(name).is_some_and(|it| it.is_assigned) => found,
+            // It may be a built-in name that isn't listed.
+            None => found.with(&Aliases::foreign()),
         }
     }
 

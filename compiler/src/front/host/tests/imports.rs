@@ -145,3 +145,53 @@ fn a_const_that_nothing_could_use_is_an_error() {
     assert_eq!(names, ["TYLE", "LOCAL", "IDLE", "confg.N"]);
     assert_eq!(errors[0].help.as_deref(), Some("did you mean `TILE`?"));
 }
+
+#[test]
+fn imports_take_effect_in_pythons_order() {
+    let others = [
+        ("cfg.py", "N = 1"),
+        ("patch.py", "import cfg\ncfg.N += 1"),
+        ("reader.py", "import cfg\nM = cfg.N"),
+        ("pkg/__init__.py", "from . import cfg\ncfg.N = 2"),
+        ("pkg/cfg.py", "N = 1"),
+        ("lib/cfg.py", "N = 2"),
+        ("lib/extra.py", "X = 2"),
+    ];
+    let run = |code: &str| {
+        let main = format!("import os, sys, importlib, pathlib, missing\n{code}");
+        Project::of(&[&[("main.py", &*main)], &others[..]].concat(), &[]).value("X")
+    };
+    for code in [
+        "import cfg, patch\nX = cfg.N",
+        "import cfg\ndef f(): import patch\nf()\nf()\nX = cfg.N",
+        "import cfg\nimportlib.import_module('patch')\nX = cfg.N",
+        "from pkg.cfg import N as X",
+        "sys.path.insert(0, os.path.join(os.path.dirname(__file__), 'lib'))\nfrom cfg import N as X",
+        "X = 1\nsys.path.append(str(pathlib.Path(__file__).parent / 'lib'))\nfrom extra import *",
+        "import cfg\ncfg.N = 2\nif missing.a: import reader\nimport reader\nX = reader.M",
+    ] {
+        assert_eq!(run(code), "2", "{code}");
+    }
+    for code in [
+        "import cfg\nif missing.a: import patch\nX = cfg.N",
+        "import cfg\nimportlib.import_module(missing.a)\nX = cfg.N",
+        "import cfg\nif missing.a: import reader\ncfg.N = 2\nimport reader\nX = reader.M",
+        "sys.path.insert(0, 'lib')\nfrom cfg import N as X",
+        "sys.path.insert(0, missing.a)\nfrom cfg import N as X",
+        "sys.modules['cfg'] = missing.a\nfrom cfg import N as X",
+    ] {
+        assert!(run(code).starts_with("`X` is not a constant"), "{code}\n{}", run(code));
+    }
+}
+
+#[test]
+fn a_helper_in_a_package_does_not_import_its_siblings_by_their_bare_names() {
+    let files = [
+        ("main.py", "from pkg.helper import N"),
+        ("cfg.py", "N = 2"),
+        ("pkg/__init__.py", ""),
+        ("pkg/helper.py", "from cfg import N"),
+        ("pkg/cfg.py", "N = 1"),
+    ];
+    assert_eq!(Project::of(&files, &[]).value("N"), "2");
+}

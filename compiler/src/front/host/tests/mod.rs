@@ -2,6 +2,7 @@
 
 mod entry;
 mod imports;
+mod soundness;
 mod staleness;
 mod values;
 

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use super::{Converter, Parts, name};
 use crate::front::syntax::Node;
 use crate::front::syntax::ast::{
-    BinOp, Clause, CmpOp, Def, Expr, ExprKind, F_STRING, LogicalOp, Param, ParamKind, Stmt,
-    StmtKind, UNPACKED, UnaryOp, YIELD,
+    ASSIGNING_GENERATOR, BinOp, Clause, CmpOp, Def, Expr, ExprKind, F_STRING, LogicalOp, Param,
+    ParamKind, Stmt, StmtKind, UNPACKED, UnaryOp, YIELD,
 };
 
 impl Converter<'_> {
@@ -48,6 +48,13 @@ impl Converter<'_> {
                 py::Number::Float(value) => ExprKind::Float(*value),
                 py::Number::Complex { imag, .. } => ExprKind::Imaginary(*imag),
             },
+            // The parser reads them all as U+FFFD.
+            E::StringLiteral(it)
+                if it.value.to_str().contains('\u{fffd}')
+                    && self.text.to_lowercase().contains("\\ud") =>
+            {
+                self.unsupported("a string with a surrogate", expr)
+            }
             E::StringLiteral(it) => ExprKind::Str(it.value.to_str().into()),
             E::Name(it) => ExprKind::Name(self.private(&it.id)),
             E::Tuple(it) => ExprKind::Tuple(self.expressions(&it.elts)),
@@ -162,6 +169,7 @@ impl Converter<'_> {
             params,
             body: vec![Stmt { span: value.span, kind: StmtKind::Return(Some(value)) }],
             decorators: Vec::new(),
+            annotated: Vec::new(),
             span: self.span(lambda),
         }))
     }
@@ -179,16 +187,24 @@ impl Converter<'_> {
             ExprKind::Comprehension { clauses, .. } if !assigns && !clauses.is_empty() => {
                 std::mem::replace(&mut clauses[0].iter.kind, ExprKind::Name(".0".into()))
             }
-            _ => return ExprKind::Unsupported { what: "`:=` in a generator", parts: vec![list] },
+            _ => return ExprKind::Unsupported { what: ASSIGNING_GENERATOR, parts: vec![list] },
         };
         let (kind, default, annotation) = (ParamKind::Positional, None, None);
         ExprKind::Generator {
             first: Box::new(Expr { kind: first, span: self.span(&generator.generators[0].iter) }),
             rest: Rc::new(Def {
                 name: "<generator>".into(),
-                params: vec![Param { name: ".0".into(), kind, default, annotation, span }],
+                params: vec![Param {
+                    name: ".0".into(),
+                    kind,
+                    is_positional_only: true,
+                    default,
+                    annotation,
+                    span,
+                }],
                 body: vec![Stmt { kind: StmtKind::Return(Some(list)), span }],
                 decorators: Vec::new(),
+                annotated: Vec::new(),
                 span,
             }),
         }

@@ -62,7 +62,8 @@ struct Converter<'a> {
     depth: usize,
     /// The innermost class around the code.
     class: Option<Name>,
-    in_function: bool,
+    /// What the innermost function has annotated, unless a class is nearer.
+    annotated: Option<Vec<Name>>,
     errors: Vec<Diagnostic>,
 }
 
@@ -74,7 +75,7 @@ impl<'a> Converter<'a> {
             header,
             depth: 0,
             class: None,
-            in_function: false,
+            annotated: None,
             errors: Vec::new(),
         }
     }

@@ -27,7 +27,15 @@ impl Converter<'_> {
     /// a statement of their own, for their effects.
     fn asides(&mut self, stmt: &py::Stmt) -> Option<StmtKind> {
         let mut dropped: Vec<&py::Expr> = match stmt {
-            py::Stmt::AnnAssign(it) if !self.in_function => vec![&it.annotation],
+            py::Stmt::AnnAssign(it) => {
+                let name = it.target.as_name_expr().map(|name| self.private(&name.id));
+                self.annotated.iter_mut().for_each(|names| names.extend(name.clone()));
+                let target = it.value.is_none().then_some(&*it.target);
+                target
+                    .into_iter()
+                    .chain(self.annotated.is_none().then_some(&*it.annotation))
+                    .collect()
+            }
             py::Stmt::Raise(it) => Vec::from_iter(it.cause.as_deref()),
             py::Stmt::FunctionDef(it) => {
                 let params = it.parameters.iter().filter_map(|param| param.annotation());
@@ -95,6 +103,19 @@ impl Converter<'_> {
             S::ClassDef(it) => self.class(it),
             S::Import(it) => self.imports(&it.names, None),
             S::ImportFrom(it) => self.imports(&it.names, Some(it)),
+            S::Try(it) if it.is_star => {
+                let handlers =
+                    it.handlers.iter().map(|py::ExceptHandler::ExceptHandler(it)| &it.body);
+                let blocks =
+                    [&it.body].into_iter().chain(handlers).chain([&it.orelse, &it.finalbody]);
+                let body = blocks.flat_map(|block| self.block(block)).collect();
+                StmtKind::Unsupported {
+                    what: "`except*`",
+                    parts: Vec::new(),
+                    targets: Vec::new(),
+                    body,
+                }
+            }
             S::Try(it) => StmtKind::Try {
                 body: self.block(&it.body),
                 handlers: (it.handlers.iter())
@@ -130,14 +151,15 @@ impl Converter<'_> {
     }
 
     fn function(&mut self, def: &py::StmtFunctionDef) -> StmtKind {
-        let outer = std::mem::replace(&mut self.in_function, true);
+        let outer = self.annotated.replace(Vec::new());
         let body = self.block(&def.body);
-        self.in_function = outer;
+        let annotated = std::mem::replace(&mut self.annotated, outer).unwrap_or_default();
         StmtKind::Def(Rc::new(Def {
             name: self.private(&def.name),
             decorators: self.expressions(def.decorator_list.iter().map(|it| &it.expression)),
             params: self.parameters(&def.parameters),
             body,
+            annotated,
             span: self.span(&def.name),
         }))
     }
@@ -160,7 +182,10 @@ impl Converter<'_> {
             found.visit_pattern(&case.pattern);
             found.exprs.extend(case.guard.as_deref());
         }
-        let target = |it| Expr { kind: ExprKind::Name(name(it)), span: self.span(it) };
+        let target = |it: &py::Identifier| Expr {
+            kind: ExprKind::Name(self.private(it)),
+            span: self.span(it),
+        };
         StmtKind::Unsupported {
             what: "a `match` statement",
             targets: found.captured.into_iter().map(target).collect(),
@@ -173,11 +198,11 @@ impl Converter<'_> {
         let annotated = |stmt: &py::Stmt| {
             Some(stmt.as_ann_assign_stmt()?.target.as_name_expr()?.id.as_str().into())
         };
-        let outer = self.class.replace(name(&class.name));
+        let outer = (self.class.replace(name(&class.name)), self.annotated.take());
         let body = self.block(&class.body);
-        self.class = outer;
+        (self.class, self.annotated) = outer;
         StmtKind::Class(ClassDef {
-            name: name(&class.name),
+            name: self.private(&class.name),
             decorators: self.expressions(class.decorator_list.iter().map(|it| &it.expression)),
             bases: self.expressions(class.bases()),
             keywords: self.expressions(class.keywords().iter().map(|it| &it.value)),
@@ -220,6 +245,7 @@ impl Converter<'_> {
             params.push(Param {
                 name: self.private(&param.name),
                 kind,
+                is_positional_only: params.len() < all.posonlyargs.len(),
                 default: default.map(|default| self.expression(default)),
                 annotation: param.annotation().map(|it| self.span(it)),
                 span: self.span(&param.name),
