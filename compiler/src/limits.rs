@@ -14,6 +14,8 @@ pub(crate) const EXPRESSIONS: usize = 500_000;
 pub(crate) const EVALUATION_STEPS: usize = 1_000_000;
 /// Steps of effect analysis for one kernel's modules.
 pub(crate) const ANALYSIS_STEPS: usize = 2_000_000;
+/// Times that a module is evaluated again, because it is unknown which import of it is the first.
+pub(crate) const REIMPORTS: usize = 4;
 /// Entries of the folders that are searched for a module whose name or place is unknown.
 pub(crate) const SEARCHED_FILES: usize = 10_000;
 /// Bytes of statically sized shared arrays, which is CUDA's limit.

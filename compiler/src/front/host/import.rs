@@ -11,6 +11,7 @@ use super::speculation::merge;
 use super::{Host, Object, Result, Scope, dtype, external, locate, refuse};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Import, Name};
+use crate::limits;
 use crate::source::Span;
 
 impl Host {
@@ -240,6 +241,17 @@ impl Host {
         if self.watches.is_outdated(watcher) {
             self.tentative.remove(at);
             let why = Diagnostic::at(span, "it depends on when this module is first imported");
+            let count = self.reruns.entry(module.born()).or_default();
+            *count += 1;
+            if *count > limits::REIMPORTS || self.lost.is_some() {
+                let message = format!(
+                    "{}, which passes the limit of {} choices",
+                    why.message,
+                    limits::REIMPORTS
+                );
+                self.lost.get_or_insert(Diagnostic::at(span, message));
+                return;
+            }
             let again = module.twin();
             again.set(&"__file__".into(), module.value("__file__").unwrap_or(Object::None));
             self.perhaps(&why, |host| host.run_module(&again));
@@ -250,9 +262,12 @@ impl Host {
                 }
             }
             again.opened().inspect(|why| module.open(Diagnostic::clone(why)));
-            self.tentative.retain(|(it, ..)| !it.same(&again));
-            if self.speculation.is_uncertain() {
-                self.tentative.push((module.clone(), watcher, span));
+            // If this import may not run either, the next depends on what has been touched now.
+            if let Some(at) = self.tentative.iter().position(|(it, ..)| it.same(&again)) {
+                let (_, watcher, _) = self.tentative.remove(at);
+                if self.speculation.is_uncertain() {
+                    self.tentative.push((module.clone(), watcher, span));
+                }
             }
         } else if !self.speculation.is_uncertain() {
             self.tentative.remove(at);

@@ -79,6 +79,8 @@ pub(crate) struct Host {
     main_file: Option<PathBuf>,
     /// The modules that Python only may have run, with what each touched and where it starts.
     tentative: Vec<(Scope, watch::Watcher, Span)>,
+    /// How often each of those has been run again.
+    reruns: FxHashMap<value::Time, usize>,
     search: search::Search,
     /// The Python files under some folders.
     listings: FxHashMap<PathBuf, Vec<PathBuf>>,
@@ -132,6 +134,7 @@ impl Host {
             modules: FxHashMap::default(),
             main_file: None,
             tentative: Vec::new(),
+            reruns: FxHashMap::default(),
             search: search::Search::default(),
             listings: FxHashMap::default(),
             speculation: speculation::Speculation::default(),

@@ -232,8 +232,10 @@ impl Host {
     }
 
     fn has_run(&self, root: &Path, dotted: &str) -> bool {
-        let top = locate::under(root, dotted.split('.').next().unwrap_or_default());
-        let module = top.and_then(|path| self.modules.get(&path)?.as_ref().ok());
+        let top = dotted.split('.').next().unwrap_or_default();
+        let module =
+            locate::under(root, top).and_then(|path| self.modules.get(&path)?.as_ref().ok());
+        let module = module.filter(|module| module.module().path == top);
         module.is_some_and(|module| !self.tentative.iter().any(|(it, ..)| it.same(module)))
     }
 

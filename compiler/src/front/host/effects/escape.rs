@@ -275,7 +275,7 @@ impl Analysis<'_> {
 impl Host {
     /// Takes account of unknown code using what has escaped, as far as that has new effects.
     pub(in crate::front::host) fn settle(&mut self) {
-        while let Some(watcher) = self.watches.next_outdated() {
+        while let Some(watcher) = self.watches.next_outdated().filter(|_| self.lost.is_none()) {
             let Some((root, span)) = self.escaped.roots.get(&watcher).cloned() else { continue };
             let (scope, message) = match &root {
                 Root::Function(it) => {
@@ -293,6 +293,7 @@ impl Host {
             }
             self.watching(watcher, |host| {
                 let mut analysis = Analysis::new(host, scope, Timing::Escaped, span);
+                analysis.host.analysed += 100;
                 analysis.solve(|analysis| {
                     analysis.root(&root);
                     Aliases::default()

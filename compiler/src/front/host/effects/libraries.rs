@@ -43,7 +43,7 @@ const READERS: &[(&str, usize, Gives, &str)] = &[
     ),
     ("builtins", ANY, New, "abs pow divmod bytes bytearray open input"),
     ("builtins", ANY, Items, "list tuple set frozenset dict sorted reversed enumerate zip iter"),
-    ("builtins", ANY, Part, "sum min max next slice property staticmethod"),
+    ("builtins", ANY, Part, "sum min max next property staticmethod"),
     ("copy", 1, Copy, "copy deepcopy"),
     ("collections", ANY, Items, "OrderedDict Counter deque"),
     ("itertools", ANY, Items, "product chain combinations permutations islice cycle zip_longest"),

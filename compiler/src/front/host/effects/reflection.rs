@@ -119,6 +119,7 @@ impl Analysis<'_> {
                 }
                 Aliases::foreign()
             }
+            ("builtins.slice", _) if !self.is_certain_code() => values(arguments).contained(),
             ("builtins.iter", [_, _]) => self.call_unknown(arguments),
             ("builtins.type", [_, _, _]) => {
                 self.add_method(ANY_NAME);

@@ -153,6 +153,7 @@ fn imports_take_effect_in_pythons_order() {
         ("patch.py", "import cfg\ncfg.N += 1"),
         ("reader.py", "import cfg\nM = cfg.N"),
         ("pkg/__init__.py", "from . import cfg\ncfg.N = 2"),
+        ("table.py", "import cfg\nT = [cfg.N]"),
         ("pkg/cfg.py", "N = 1"),
         ("lib/cfg.py", "N = 2"),
         ("lib/extra.py", "X = 2"),
@@ -178,6 +179,7 @@ fn imports_take_effect_in_pythons_order() {
         "import cfg\nif missing.a: import reader\ncfg.N = 2\nimport reader\nX = reader.M",
         "sys.path.insert(0, 'lib')\nfrom cfg import N as X",
         "sys.path.insert(0, missing.a)\nfrom cfg import N as X",
+        "def f():\n import table\n missing.keep(table)\nimport cfg\nmissing.keep(f)\nX = cfg.N",
         "sys.modules['cfg'] = missing.a\nfrom cfg import N as X",
     ] {
         assert!(run(code).starts_with("`X` is not a constant"), "{code}\n{}", run(code));
