@@ -79,6 +79,8 @@ pub(crate) struct Host {
     main_file: Option<PathBuf>,
     /// The modules that Python only may have run, with what each touched and where it starts.
     tentative: Vec<(Scope, watch::Watcher, Span)>,
+    /// How often each of those has been run again.
+    reruns: FxHashMap<value::Time, usize>,
     search: search::Search,
     /// The Python files under some folders.
     listings: FxHashMap<PathBuf, Vec<PathBuf>>,
@@ -94,6 +96,8 @@ pub(crate) struct Host {
     lost: Option<Diagnostic>,
     /// The scope of the code that makes the present call.
     caller: Option<Scope>,
+    /// The scopes of the calls that are running.
+    frames: Vec<Scope>,
     views: Vec<table::View>,
     facts: FxHashMap<*const Def, Rc<scope::Facts>>,
     functions: functions::Functions,
@@ -130,6 +134,7 @@ impl Host {
             modules: FxHashMap::default(),
             main_file: None,
             tentative: Vec::new(),
+            reruns: FxHashMap::default(),
             search: search::Search::default(),
             listings: FxHashMap::default(),
             speculation: speculation::Speculation::default(),
@@ -140,6 +145,7 @@ impl Host {
             read_only: FxHashSet::default(),
             lost: None,
             caller: None,
+            frames: Vec::new(),
             views: Vec::new(),
             facts: FxHashMap::default(),
             functions: functions::Functions::default(),
@@ -162,8 +168,8 @@ impl Host {
         })
     }
 
-    /// The folders in which a new file would change what is imported.
-    pub fn watched_folders(&self) -> Vec<PathBuf> {
+    /// The paths at which a new file would change what is imported, and the folders in which any would.
+    pub fn absent_paths(&self) -> Vec<PathBuf> {
         self.search.watched.iter().cloned().collect()
     }
 
