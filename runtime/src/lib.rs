@@ -28,25 +28,34 @@
 #[cfg(test)]
 extern crate self as chalco;
 
+// The layers, from the bottom up. Each imports only from those before it, as tests/layers.rs checks.
+
+// What compiled kernels and the runtime agree on.
 mod abi;
-mod backend;
-mod cpu;
+// Errors, faults and messages.
+mod base;
+// Where annotations and timings go.
+mod profiler;
+// The CPU and CUDA, behind one set of traits.
+mod drivers;
+// The handle to a device.
 mod device;
-mod element;
-mod error;
-mod fault;
-mod finding;
-mod graph;
-pub mod interop;
-mod launch;
+// Streams, the order of their work, and the faults that each wait returns.
+mod scheduling;
+// Buffers, views and copies.
 mod memory;
-pub mod profile;
-mod properties;
-pub mod random;
+// Launches, from a kernel's call to its stream.
+mod launch;
+// Capture and replay.
+mod graph;
+// What libraries of kernels share.
 mod resources;
-mod stream;
-mod taint;
-mod tell;
+
+// The public modules, on which nothing else depends.
+pub mod interop;
+pub mod profile;
+pub mod random;
+
 #[cfg(test)]
 mod tests;
 
@@ -141,21 +150,19 @@ pub use chalco_macros::gpu_kernel;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
 
-pub use device::Device;
-pub use element::Element;
-pub use error::{Error, Result};
-pub use fault::Fault;
-pub use finding::{Finding, Place};
+use base::lock;
+pub use base::{Error, Fault, Finding, Place, Result};
+pub use device::{Device, Memory, MemoryKind};
+pub use drivers::{Occupancy, Properties};
 pub use graph::{Arrays, Graph};
 pub use launch::{Dims, Instance, Launch};
 pub use memory::{
-    Allocate, Array, ArrayMut, Destination, DeviceBuffer, ForeignBuffer, ManagedBuffer, Memory,
-    MemoryKind, Overflow, PinnedBuffer, Shape, Source, StagingBuffer, TempBuffer, TempMemory,
-    TempUsage, View, ViewMut,
+    Allocate, Array, ArrayMut, Destination, DeviceBuffer, Element, ForeignBuffer, ManagedBuffer,
+    Overflow, PinnedBuffer, Shape, Source, StagingBuffer, TempBuffer, TempMemory, TempUsage, View,
+    ViewMut,
 };
-pub use properties::{Occupancy, Properties};
 pub use resources::{Blas, GpuResources, Pager, ResourceOptions, StandardGpuResources};
-pub use stream::{Event, Stream};
+pub use scheduling::{Event, Stream};
 
 /// What most programs need.
 pub mod prelude {
@@ -178,18 +185,11 @@ pub mod __private {
 
     /// What a kernel runs on when its device is the CPU.
     pub mod cpu {
-        pub use crate::cpu::*;
+        pub use crate::drivers::cpu::*;
     }
 
-    pub use crate::launch::{
-        Arg, Is, Kernel, Word, any_value, field_is, is, launch, not_compiled, set_ptx_source,
-        values,
-    };
-}
-
-/// Locks a mutex, even after a panic: none of ours guards a change that is made in steps.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    pub use crate::drivers::{Kernel, not_compiled, set_ptx_source};
+    pub use crate::launch::{Arg, Is, Word, any_value, field_is, is, launch, values};
 }
 
 // This page needs the crate's optional dependencies. A link brings it into the package.

@@ -1,6 +1,7 @@
 //! The borrows that a replay takes, as a launch takes those of its arguments.
 
-use crate::memory::{Access, Mode};
+use crate::memory::Access;
+use crate::scheduling::Mode;
 use crate::{Array, ArrayMut, Element};
 
 /// What is lent to a [`Graph`](crate::Graph)'s replay: `&` or `&mut` of a buffer or view, or a

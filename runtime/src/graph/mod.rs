@@ -4,22 +4,23 @@
 //! stream capture would fail whenever another thread waited for the device.
 
 mod arrays;
-pub(crate) mod capture;
-mod step;
-mod uses;
+#[cfg(feature = "__driver")]
+mod native;
+mod worker;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use arrays::Arrays;
-pub(crate) use step::Step;
-use uses::Use;
-
+use arrays::Lent;
 #[cfg(feature = "__driver")]
-use crate::backend::cuda::{Gpu, GpuGraph};
-use crate::error::require;
-use crate::profile::{Work, observe};
-use crate::stream::{self, Queue};
+use native::NativeGraph;
+
+use crate::base::require;
+use crate::drivers::Step;
+use crate::memory::{CapturedUse, Recording, captured};
+use crate::profiler::Work;
+use crate::scheduling::{self, Queue, capture};
 use crate::{Device, Result, Stream};
 
 /// Launches, copies and fills that run again at the cost of one launch, from [`Device::capture`].
@@ -47,9 +48,9 @@ use crate::{Device, Result, Stream};
 pub struct Graph {
     device: Device,
     #[cfg(feature = "__driver")]
-    built: Option<GpuGraph>,
+    native: Option<NativeGraph>,
     steps: Vec<Step>,
-    uses: Vec<Use>,
+    uses: Vec<CapturedUse>,
 }
 
 impl Device {
@@ -61,12 +62,12 @@ impl Device {
     /// replay could not repeat is an error from the call that asks for it: waits, events, new
     /// buffers, transfers to or from host slices, and calls into other libraries.
     pub fn capture(&self, work: impl FnOnce() -> Result<()> + Send) -> Result<Graph> {
-        let (steps, uses) = capture::during(self, work)?;
-        steps.iter().try_for_each(|step| step.require_resident(self))?;
+        let Recording { steps, uses, .. } = worker::capture(self, work)?;
+        steps.iter().try_for_each(|step| step.require_resident(self.backend()))?;
         Ok(Graph {
             device: self.clone(),
             #[cfg(feature = "__driver")]
-            built: Gpu::of(self).is_ok().then(|| GpuGraph::new(self, &steps)).transpose()?,
+            native: NativeGraph::new(self, &steps)?,
             steps,
             uses,
         })
@@ -79,7 +80,7 @@ impl Graph {
     /// `arrays` lends it each buffer that it uses and that hasn't been dropped: by `&mut` if it is
     /// written, and in a tuple if there are several. One that is missing is an error.
     pub fn replay<M>(&mut self, arrays: impl Arrays<M>) -> Result<()> {
-        self.submit(&stream::default_queue(&self.device)?, arrays)
+        self.submit(&scheduling::default_queue(&self.device)?, arrays)
     }
 
     /// Like [`replay`](Self::replay), on any stream of the graph's device.
@@ -98,18 +99,19 @@ impl Graph {
         capture::refuse("a replay")?;
         let mut lent = Vec::new();
         arrays.lend(&mut lent);
-        let _claims = uses::claim(&self.uses, &lent)?;
-        let accesses: Vec<_> = self.uses.iter().map(Use::access).collect();
+        let _claims =
+            captured::claim(&self.uses, |used| lent.iter().any(|Lent(lent)| lent.permits(used)))?;
+        let uses: Vec<_> = self.uses.iter().map(CapturedUse::replayed).collect();
 
         #[cfg(feature = "__driver")]
-        if let Some(built) = &mut self.built {
-            // SAFETY: the steps make only these accesses, each of which is lent or claimed.
-            return unsafe { built.replay(queue, &accesses) };
+        if let Some(native) = &mut self.native {
+            // SAFETY: the steps make only these uses, each of which is lent or claimed.
+            return unsafe { native.replay(queue, &uses) };
         }
-        queue.launch(&accesses, |stream, number| {
+        queue.launch(&uses, |stream, number| {
             // SAFETY: as above.
             let run = |step: &mut Step| unsafe { step.run(stream, number) };
-            observe(queue, Work::Replay, || self.steps.iter_mut().try_for_each(run))
+            queue.observe(Work::Replay, || self.steps.iter_mut().try_for_each(run))
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use bytemuck::Pod;
 
-use crate::memory::{Borrowed, BorrowedMut, pointer};
+use crate::base::pointer;
+use crate::memory::{Borrowed, BorrowedMut};
 use crate::{Device, Element, ForeignBuffer, Result};
 
 /// Another library's elements: cudarc's `CudaSlice`, `CudaView` and `CudaViewMut`, and with feature

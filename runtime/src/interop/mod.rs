@@ -33,6 +33,6 @@ pub use ndarray;
 pub use with_ndarray::ToNdarray;
 
 #[cfg(feature = "__driver")]
-pub use crate::launch::outside::{Arguments, PtxKernel, Signature};
+pub use crate::launch::external::{Arguments, PtxKernel, Signature};
 #[cfg(feature = "__driver")]
 pub use crate::memory::{Borrowed, BorrowedMut};

@@ -2,8 +2,8 @@
 
 use std::ffi::c_void;
 
-use crate::backend::cuda::{self, Gpu};
-use crate::stream::Queue;
+use crate::drivers::cuda::{self, Gpu};
+use crate::scheduling::Queue;
 use crate::{Device, Result, Stream};
 
 impl Stream {
@@ -20,13 +20,13 @@ impl Stream {
         owner: impl Send + 'static,
     ) -> Result<Stream> {
         // SAFETY: the caller's promise.
-        let raw = unsafe { Gpu::of(device)?.adopt_stream(handle, Box::new(owner)) }?;
+        let raw = unsafe { Gpu::of(device.backend())?.adopt_stream(handle, Box::new(owner)) }?;
         Ok(Stream::of(device, Queue::on(device.backend(), raw, None)?))
     }
 
     /// The `CUstream`, for another library's work. It is valid while this stream is.
     pub fn as_raw(&self) -> Result<*mut c_void> {
-        Gpu::of(self.device())?;
+        Gpu::of(self.device().backend())?;
         let own = self.queue().submit([], |stream, _| cuda::stream_handle(stream))?;
         Ok(self.queue().partner().map_or(own, |partner| partner.handle()))
     }

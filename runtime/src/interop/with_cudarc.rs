@@ -17,19 +17,19 @@ use cudarc::driver::{
 };
 
 use super::lender::{Lender, LenderMut, Reach, ReachMut};
-use crate::backend::RawStream;
-use crate::backend::cuda::{self, Gpu};
-use crate::error::require;
-use crate::memory::{Access, Mode};
-use crate::stream::Partner;
-use crate::{Device, Element, Error, Result, Stream, View, ViewMut, lock, stream};
+use crate::base::require;
+use crate::drivers::RawStream;
+use crate::drivers::cuda::{self, Gpu};
+use crate::memory::Access;
+use crate::scheduling::{self, Mode, Partner};
+use crate::{Device, Element, Error, Result, Stream, View, ViewMut, lock};
 
 fn failed(error: DriverError) -> Error {
     Error::Driver { call: "cudarc", code: error.0 as u32, message: error.to_string() }
 }
 
 fn require_own(device: &Device, stream: &CudaStream, what: &str) -> Result<()> {
-    Gpu::of(device)?.require_context(stream.context().cu_ctx().cast(), what)
+    Gpu::of(device.backend())?.require_context(stream.context().cu_ctx().cast(), what)
 }
 
 /// It is a partner only to streams of its own context.
@@ -64,7 +64,7 @@ impl Stream {
     /// A stream of cudarc's whose work runs in order with this one's, as after
     /// [`from_cudarc`](Self::from_cudarc). Each call gives the same one.
     pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
-        Gpu::of(self.device())?;
+        Gpu::of(self.device().backend())?;
         let partner: Arc<dyn Any + Send + Sync> = match self.queue().partner() {
             Some(partner) => partner,
             None => self.queue().partner_or(tracking_stream(self.device())?)?,
@@ -158,9 +158,9 @@ fn lend<T, R>(
         access.wait_on_host()?;
     }
 
-    let (queue, tracking) = (stream::default_queue(device)?, tracking_stream(device)?);
+    let (queue, tracking) = (scheduling::default_queue(device)?, tracking_stream(device)?);
     let both = [&tracking, theirs];
-    queue.submit([&access], |ours, _| {
+    queue.submit([&*access], |ours, _| {
         Partner::lead(&**theirs, ours)?;
         both.iter().try_for_each(|stream| Partner::follow(&***stream, ours))
     })?;
@@ -173,7 +173,7 @@ fn lend<T, R>(
     let result = tracking.context().check_err().map_err(failed);
     let result = result.map(|()| panic::catch_unwind(AssertUnwindSafe(|| work(&mut slice))));
     slice.leak();
-    let joined = queue.submit([&access], |ours, _| {
+    let joined = queue.submit([&*access], |ours, _| {
         both.iter().try_for_each(|stream| Partner::lead(&***stream, ours))?;
         both.iter().try_for_each(|stream| stream.context().check_err().map_err(failed))
     });

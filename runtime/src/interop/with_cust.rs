@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cust::memory::{DeviceBuffer, DeviceCopy, UnifiedBuffer};
 
 use super::lender::{Lender, LenderMut, Reach, ReachMut};
-use crate::backend::cuda::Gpu;
+use crate::drivers::cuda::Gpu;
 use crate::{Device, Result, Stream};
 
 impl Stream {
@@ -22,7 +22,7 @@ impl Stream {
 
 /// cust doesn't know which streams have used a buffer, so this waits for all.
 fn reach(device: &Device, address: u64, len: usize) -> Result<(u64, usize)> {
-    let gpu = Gpu::of(device)?;
+    let gpu = Gpu::of(device.backend())?;
     if len > 0 {
         gpu.require_memory(address, "cust's buffer")?;
     }

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dim, Dimension};
 
-use crate::error::require;
+use crate::base::require;
 use crate::memory::{Receives, Sends};
 use crate::{
     Array, ArrayMut, Destination, Device, DeviceBuffer, Element, Result, Source, Stream, View,

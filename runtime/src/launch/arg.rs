@@ -1,7 +1,8 @@
 //! A kernel's array arguments: their words, and what a launch checks of them.
 
 use crate::abi::ArrayWords;
-use crate::memory::{Access, Mode};
+use crate::memory::Access;
+use crate::scheduling::{Mode, Use};
 use crate::{Array, ArrayMut, Device, Element, Error, Result};
 
 /// An array argument. Each constructor takes its name and the index of its first word.
@@ -46,7 +47,8 @@ impl<'a> Arg<'a> {
         Arg { name, word, access: Access::new(&*array, Mode::Write), strided: true }
     }
 
-    pub(super) fn access(&self) -> &Access<'a> {
+    #[inline]
+    pub(super) fn used(&self) -> &Use<'a> {
         &self.access
     }
 

@@ -3,8 +3,7 @@
 use std::array;
 use std::ops::RangeInclusive;
 
-use crate::Error;
-use crate::abi::{self, Code, Geometry, MAX_BLOCK, MAX_GRID};
+use crate::abi::{self, Geometry, MAX_BLOCK, MAX_GRID};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 const WARP: usize = abi::WARP_SIZE as usize;
@@ -181,15 +180,4 @@ fn pick_block(threads: [usize; 3], max_threads: usize) -> [u32; 3] {
     grow(0, threads[0], PREFERRED_THREADS);
     grow(0, WARP, WARP);
     block
-}
-
-impl Error {
-    pub(crate) fn grid_not_resident(code: &Code, geometry: &Geometry) -> Error {
-        let Geometry { grid, block, .. } = geometry;
-        let reason = format!(
-            "it synchronises the whole grid, but {grid:?} blocks of {block:?} threads don't fit \
-             on the device at once"
-        );
-        Error::LaunchShape { kernel: code.name.into(), reason }
-    }
 }

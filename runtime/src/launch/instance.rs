@@ -4,8 +4,9 @@ use std::any::Any;
 
 use half::{bf16, f16};
 
-use super::{Arg, Kernel, Launch};
+use super::{Arg, Launch};
 use crate::Result;
+use crate::drivers::Kernel;
 
 /// A kernel with generic arguments that its attribute lists.
 ///

@@ -1,11 +1,10 @@
 //! From a kernel's call to its device: the shape, the arguments and their checks.
 
 mod arg;
+#[cfg(feature = "__driver")]
+pub(crate) mod external;
 mod geometry;
 mod instance;
-mod kernel;
-#[cfg(feature = "__driver")]
-pub(crate) mod outside;
 
 use std::sync::Arc;
 
@@ -13,13 +12,13 @@ pub use arg::Arg;
 pub use geometry::Dims;
 use geometry::Request;
 pub use instance::{Instance, Is, Word, any_value, field_is, is, values};
-pub use kernel::{Kernel, not_compiled, set_ptx_source};
 
 use crate::abi::{Code, Geometry};
-use crate::error::require;
-use crate::graph::{Step, capture};
-use crate::profile::{self, Work};
-use crate::stream::{self, Queue};
+use crate::base::require;
+use crate::drivers::{Kernel, Step};
+use crate::memory::Recording;
+use crate::profiler::Work;
+use crate::scheduling::{self, Queue, capture};
 use crate::{Device, Error, Occupancy, Result, Stream};
 
 /// Where a kernel runs and with how many threads: the first argument of every kernel.
@@ -34,19 +33,48 @@ pub struct Launch<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Target<'a> {
+enum Target<'a> {
     /// The default stream of whichever thread calls the kernel.
     Default(&'a Device),
     Stream(&'a Stream),
 }
 
+impl Device {
+    /// A launch of this many threads, on the calling thread's default stream.
+    ///
+    /// The block size is chosen for you. A kernel that synchronises, or reads the size of its grid
+    /// or block, gets whole blocks, and so must test its index. Any other runs just these threads.
+    #[inline]
+    pub fn threads(&self, threads: impl Dims) -> Launch<'_> {
+        Launch::threads(Target::Default(self), threads)
+    }
+
+    /// A launch of exactly these blocks, on the calling thread's default stream.
+    #[inline]
+    pub fn grid(&self, blocks: impl Dims, block: impl Dims) -> Launch<'_> {
+        Launch::grid(Target::Default(self), blocks, block)
+    }
+}
+
+impl Stream {
+    /// Like [`Device::threads`], on this stream.
+    pub fn threads(&self, threads: impl Dims) -> Launch<'_> {
+        Launch::threads(Target::Stream(self), threads)
+    }
+
+    /// Like [`Device::grid`], on this stream.
+    pub fn grid(&self, blocks: impl Dims, block: impl Dims) -> Launch<'_> {
+        Launch::grid(Target::Stream(self), blocks, block)
+    }
+}
+
 impl<'a> Launch<'a> {
-    pub(crate) fn threads(target: Target<'a>, threads: impl Dims) -> Self {
+    fn threads(target: Target<'a>, threads: impl Dims) -> Self {
         let request = Request::Threads { axes: threads.axes(), threads: threads.xyz() };
         Launch { target, request, shared_bytes: None }
     }
 
-    pub(crate) fn grid(target: Target<'a>, blocks: impl Dims, block: impl Dims) -> Self {
+    fn grid(target: Target<'a>, blocks: impl Dims, block: impl Dims) -> Self {
         let request = Request::Grid { blocks: blocks.xyz(), block: block.xyz() };
         Launch { target, request, shared_bytes: None }
     }
@@ -137,22 +165,22 @@ pub unsafe fn launch(
     if capture::is_active() {
         let step = Step::Launch { kernel, words: words.into(), geometry };
         // SAFETY: the kernel touches only `arrays`, which are this device's.
-        return unsafe { capture::add(device, step, arg::named(arrays, code.name)) };
+        return unsafe { Recording::add(device, step, arg::named(arrays, code.name)) };
     }
 
     let mut submit = |queue: &Arc<Queue>| {
-        queue.launch(arrays.iter().map(Arg::access), |stream, number| {
-            if queue.track().is_some() {
+        queue.launch(arrays.iter().map(Arg::used), |stream, number| {
+            if queue.timer().is_some() {
                 stream.load(kernel, words, &geometry)?;
             }
             // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
             // now on record, so later conflicting work and the frees will wait for it.
             let issue = || unsafe { stream.launch(kernel, words, &geometry, number) };
-            profile::observe(queue, Work::Launch(&kernel.name, geometry), issue)
+            queue.observe(Work::Launch(&kernel.name, geometry), issue)
         })
     };
     match launch.target {
         Target::Stream(stream) => submit(stream.queue()),
-        Target::Default(device) => stream::with_default(device, submit),
+        Target::Default(device) => scheduling::with_default(device, submit),
     }
 }

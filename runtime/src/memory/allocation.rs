@@ -4,32 +4,14 @@ use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::{alloc, mem};
 
-use super::history::History;
-use super::{Access, MemoryKind, Mode, Region, pool};
-use crate::stream::Queue;
-use crate::{Device, Error, Result, lock, stream, tell};
+use super::pool;
+use crate::base::tell;
+use crate::drivers::{Region, Storage};
+use crate::scheduling::{self, History, Mode, Queue, Use};
+use crate::{Device, Error, MemoryKind, Result, lock};
 
 /// The least that the driver aligns an allocation to. It is also the address of an empty one.
 pub(super) const MAX_ALIGNMENT: usize = 256;
-
-/// The memory that chalco allocates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Device,
-    Pinned,
-    Managed,
-}
-
-impl Kind {
-    pub fn out_of_memory(self, bytes: usize) -> Error {
-        let memory = match self {
-            Kind::Device => "device",
-            Kind::Pinned => "pinned",
-            Kind::Managed => "managed",
-        };
-        Error::OutOfMemory { bytes, memory }
-    }
-}
 
 enum Origin {
     Empty,
@@ -85,7 +67,8 @@ impl Allocation {
     }
 
     fn of(device: &Device, origin: Origin) -> Allocation {
-        let history = Mutex::new(History::new());
+        let is_borrowed = matches!(origin, Origin::Foreign { terms, .. } if terms.borrowed);
+        let history = Mutex::new(History::new(is_borrowed));
         Allocation { device: device.clone(), origin, history, debt: OnceLock::new() }
     }
 
@@ -105,8 +88,8 @@ impl Allocation {
         }
     }
 
-    /// The kind of memory that we allocated.
-    pub(crate) fn kind(&self) -> Option<Kind> {
+    /// Where it is, if we allocated it.
+    pub(crate) fn storage(&self) -> Option<Storage> {
         match self.origin {
             Origin::Owned { kind, .. } => Some(kind.storage(&self.device)),
             _ => None,
@@ -123,9 +106,14 @@ impl Allocation {
         lock(&self.history)
     }
 
-    fn whole(&self, address: u64, size: alloc::Layout) -> Access<'_> {
+    #[inline]
+    pub(super) fn use_of<'a>(&'a self, region: Region<'a>, mode: Mode) -> Use<'a> {
+        Use::new(&self.history, region, mode)
+    }
+
+    fn whole(&self, address: u64, size: alloc::Layout) -> Use<'_> {
         let region = Region { address, element_bytes: size.size(), shape: &[], strides: &[] };
-        Access::of_region(self, region, Mode::Write).overwriting()
+        self.use_of(region, Mode::Write).overwriting()
     }
 
     fn release(&self) -> Result<()> {
@@ -136,12 +124,12 @@ impl Allocation {
         };
         self.device.ledger().remove(kind, size.size());
         let kind = kind.storage(&self.device);
-        if kind != Kind::Device {
+        if kind != Storage::Device {
             self.history().wait()?;
         }
         // A recent user's stream needs the fewest events, and is there even while a thread exits.
         let latest = self.history().latest_queue();
-        let queue = latest.map_or_else(|| stream::default_queue(&self.device), Ok)?;
+        let queue = latest.map_or_else(|| scheduling::default_queue(&self.device), Ok)?;
         // SAFETY: the stream follows every use, the host has waited where the kind needs it, and no
         // view is left to make another.
         queue.issue([&self.whole(address, size)], |raw, _| unsafe { raw.free(kind, size, address) })

@@ -4,7 +4,9 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use super::layout::{OneMoreThan, Rank};
-use super::{Access, Allocation, Layout, Mode, pointer, transfer};
+use super::{Access, Allocation, Layout, transfer};
+use crate::base::pointer;
+use crate::scheduling::Mode;
 use crate::{
     Destination, Device, DeviceBuffer, Element, Result, Shape, Source, Stream, View, ViewMut,
 };

@@ -29,7 +29,7 @@ macro_rules! borrowed {
                 len: usize,
             ) -> Result<Self> {
                 const { assert!(size_of::<T>() > 0, "an array's elements cannot be zero-sized") };
-                let layout = super::foreign::layout::<T, 1>(super::pointer(address), [len], [1])?;
+                let layout = super::foreign::layout::<T, 1>(crate::base::pointer(address), [len], [1])?;
                 let terms = Terms { borrowed: true, ..Terms::default() };
                 let allocation = Arc::new(Allocation::foreign(device, Box::new(()), terms));
                 Ok($name { allocation, layout, borrow: PhantomData })

@@ -6,9 +6,10 @@ use std::{alloc, slice};
 
 use super::allocation::MAX_ALIGNMENT;
 use super::array::{Parts, impl_array};
-use super::{Access, Allocation, Layout, MemoryKind, Mode, pointer};
-use crate::graph::capture;
-use crate::{Device, Element, Error, Result, Shape, element, stream};
+use super::{Access, Allocation, Layout, element, pool};
+use crate::base::pointer;
+use crate::scheduling::{self, Mode, capture};
+use crate::{ArrayMut, Device, Element, Error, MemoryKind, Result, Shape};
 
 /// Wide enough for any access that a CPU kernel makes.
 const MIN_ALIGNMENT: usize = 16;
@@ -87,6 +88,24 @@ mod sealed {
     impl Allocate for crate::Device {}
 }
 
+impl Device {
+    /// A buffer holding a copy of `data`.
+    pub fn upload<T: Element>(&self, data: &[T]) -> Result<DeviceBuffer<T>> {
+        let mut buffer = DeviceBuffer::unfilled(self, [data.len()])?;
+        buffer.copy_from(data)?;
+        Ok(buffer)
+    }
+
+    /// Gives back all that is kept for reuse, the idle blocks of temporary memory included.
+    ///
+    /// This waits for all streams, and takes no fault.
+    pub fn empty_cache(&self) -> Result<()> {
+        capture::refuse("a wait")?;
+        pool::free_all_idle(self);
+        self.backend().trim()
+    }
+}
+
 impl<const N: usize> Allocate<N> for Device {
     fn zeros<T: Element>(&self, shape: impl Shape<N>) -> Result<DeviceBuffer<T, N>> {
         allocate::<T, N>(self, MemoryKind::Device, shape.axes(), true).map(DeviceBuffer::new)
@@ -116,7 +135,7 @@ fn allocate<T, const N: usize>(
 ) -> Result<(Arc<Allocation>, Layout<N>)> {
     capture::refuse("a new buffer")?;
     let (layout, size) = packed::<T, N>(shape)?;
-    let queue = stream::default_queue(device)?;
+    let queue = scheduling::default_queue(device)?;
     let (allocation, address) = Allocation::new(device, &queue, kind, size, zeroed)?;
     Ok((Arc::new(allocation), Layout { address, ..layout }))
 }
@@ -141,7 +160,7 @@ fn lend<T: Element, const N: usize>(
     access.wait_on_host()?;
     let (first, len) = (pointer(access.region.address), access.region.len());
     // One lender at a time, so that none writes under a slice that another has handed out.
-    let _turn = access.allocation.history();
+    let _guard = access.allocation.history();
     // SAFETY: the buffer is contiguous, the host can reach it, and its writers have finished.
     unsafe { element::normalise(first, len) }?;
     Ok((first, len))

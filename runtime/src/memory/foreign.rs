@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::allocation::{MAX_ALIGNMENT, Terms};
 use super::array::impl_array;
 use super::buffer::buffer;
-use super::{Access, Allocation, Layout, Mode, footprint};
-use crate::error::require;
+use super::{Access, Allocation, Layout};
+use crate::base::require;
+use crate::scheduling::{Mode, footprint};
 use crate::{Device, Element, Error, Result, Shape};
 
 buffer! {

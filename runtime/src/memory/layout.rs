@@ -3,11 +3,12 @@
 //! Every operation picks distinct elements of the layout that it starts from. So a view stays in
 //! bounds, and the parts of a mutable one never overlap.
 
+use std::array;
 use std::ops::{Bound, RangeBounds};
-use std::{array, mem};
 
 use crate::abi::MAX_EXTENT;
-use crate::error::require;
+use crate::base::require;
+use crate::drivers::Region;
 use crate::{Error, Result};
 
 /// A shape or an index with `N` axes: a `[usize; N]`, or a `usize` for one axis.
@@ -47,51 +48,13 @@ macro_rules! ranks {
 }
 ranks!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 
-/// The address of element zero, the extents, and the strides in elements.
+/// A [`Region`] whose rank is known.
 #[derive(Clone, Copy)]
 pub struct Layout<const N: usize> {
     pub(crate) address: u64,
     pub(crate) element_bytes: usize,
     pub(crate) shape: [usize; N],
     pub(crate) strides: [isize; N],
-}
-
-/// A [`Layout`] of any rank.
-#[derive(Clone, Copy)]
-pub(crate) struct Region<'a> {
-    pub address: u64,
-    pub element_bytes: usize,
-    pub shape: &'a [usize],
-    pub strides: &'a [isize],
-}
-
-impl Region<'_> {
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.shape.iter().product()
-    }
-
-    /// The size of its elements together.
-    #[inline]
-    pub fn bytes(&self) -> usize {
-        self.len() * self.element_bytes
-    }
-
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.shape.contains(&0)
-    }
-
-    /// Whether the elements are adjacent and in row-major order.
-    #[inline]
-    pub fn is_contiguous(&self) -> bool {
-        let mut expected = 1;
-        self.is_empty()
-            || self.shape.iter().zip(self.strides).rev().all(|(&extent, &stride)| {
-                let next = expected * extent as isize;
-                mem::replace(&mut expected, next) == stride || extent == 1
-            })
-    }
 }
 
 impl<const N: usize> Layout<N> {

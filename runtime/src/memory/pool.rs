@@ -1,16 +1,17 @@
 //! Keeps the blocks that temporary buffers have finished with, and lends them again.
 //!
-//! Each block is an allocation of its own, so blocks come back in any order, and the stamps that
-//! order any buffer's uses also order one owner's after another's.
+//! Each block is an allocation of its own, so blocks come back in any order, and the history that
+//! orders any buffer's uses also orders one owner's after another's.
 
 use std::alloc;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::allocation::MAX_ALIGNMENT;
-use super::{Allocation, Kind, MemoryKind, Overflow, TempUsage};
-use crate::stream::Queue;
-use crate::{Device, Error, Result, lock};
+use super::{Allocation, Overflow, TempUsage};
+use crate::drivers::Storage;
+use crate::scheduling::Queue;
+use crate::{Device, Error, MemoryKind, Result, lock};
 
 /// Every pool, so that an allocation which finds no room can have their idle blocks.
 static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
@@ -91,7 +92,7 @@ impl Pool {
 
     fn allocate(&self, queue: &Arc<Queue>, bytes: usize) -> Result<Block> {
         let size = alloc::Layout::from_size_align(bytes, MAX_ALIGNMENT)
-            .map_err(|_| Kind::Device.out_of_memory(bytes))?;
+            .map_err(|_| Storage::Device.out_of_memory(bytes))?;
         let (allocation, address) =
             Allocation::new(&self.device, queue, MemoryKind::Temporary, size, false)?;
         Ok(Block { allocation: Arc::new(allocation), address, bytes })
@@ -117,7 +118,7 @@ impl Pool {
 }
 
 /// Frees the idle blocks of all the device's pools, and says whether there were any.
-pub(crate) fn free_all_idle(device: &Device) -> bool {
+pub(super) fn free_all_idle(device: &Device) -> bool {
     let pools: Vec<_> = lock(&POOLS).iter().filter_map(Weak::upgrade).collect();
     pools.iter().filter(|pool| pool.device == *device && pool.free_idle()).count() > 0
 }

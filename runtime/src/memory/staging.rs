@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::lanes::Lanes;
-use super::{Access, Mode, transfer};
-use crate::stream::DroppedElsewhere;
+use super::chunks::StagingChunks;
+use super::{Access, transfer};
+use crate::scheduling::{DroppedElsewhere, Mode};
 use crate::{Array, ArrayMut, Device, Element, Result, Stream, lock};
 
 /// A smaller copy has too few pieces to gain much.
@@ -14,19 +14,19 @@ const MIN_STAGED_BYTES: usize = 8 << 20;
 
 /// Pinned memory that speeds up copies between slices and arrays. Clones are the same memory.
 ///
-/// Several of rayon's threads each fill one piece of it while the device takes another. Copies may
+/// Several of rayon's threads each fill one chunk of it while the device takes another. Copies may
 /// share it, and one that finds it all in use goes the ordinary way instead of waiting.
 ///
 /// Every large copy between a slice and a GPU does this already, through memory of its own.
 #[derive(Clone)]
-pub struct StagingBuffer(Arc<Lanes>);
+pub struct StagingBuffer(Arc<StagingChunks>);
 
 impl StagingBuffer {
     pub(crate) const DEFAULT_BYTES: usize = 16 << 20;
 
     /// Allocates this much pinned memory for copies to and from `device`.
     pub fn new(device: &Device, bytes: usize) -> Result<StagingBuffer> {
-        Ok(StagingBuffer(Arc::new(Lanes::new(device, bytes)?)))
+        Ok(StagingBuffer(Arc::new(StagingChunks::new(device, bytes)?)))
     }
 
     /// The one that plain copies use, if a copy of `array` gains from it.
@@ -35,7 +35,7 @@ impl StagingBuffer {
     pub(super) fn for_plain_copy<T: Element, const N: usize>(
         array: &impl Array<T, N>,
     ) -> Option<StagingBuffer> {
-        static SHARED: Mutex<Vec<Weak<Lanes>>> = Mutex::new(Vec::new());
+        static SHARED: Mutex<Vec<Weak<StagingChunks>>> = Mutex::new(Vec::new());
         thread_local! {
             static KEPT: RefCell<Vec<DroppedElsewhere<StagingBuffer>>> = const { RefCell::new(Vec::new()) };
         }
@@ -46,7 +46,7 @@ impl StagingBuffer {
         let is_own = |buffer: &StagingBuffer| buffer.device() == device;
         let find_or_make = || {
             let mut shared = lock(&SHARED);
-            shared.retain(|lanes| lanes.strong_count() > 0);
+            shared.retain(|chunks| chunks.strong_count() > 0);
             let found = shared.iter().filter_map(Weak::upgrade).map(StagingBuffer).find(is_own);
             found.or_else(|| {
                 // With no room to pin, the copy is only slower.
@@ -106,7 +106,7 @@ impl StagingBuffer {
         self.device().require_own(array, || "the array".to_owned())
     }
 
-    pub(super) fn lanes(&self) -> &Lanes {
+    pub(super) fn chunks(&self) -> &StagingChunks {
         &self.0
     }
 }

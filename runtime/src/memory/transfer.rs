@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::array::Parts;
-use super::lanes::{Direction, Span};
-use super::{Access, Layout, Mode};
-use crate::error::require;
-use crate::graph::{Step, capture};
-use crate::profile::{Work, observe};
-use crate::stream::{self, Queue};
+use super::chunks::{Direction, Span};
+use super::{Access, Layout, Recording, element};
+use crate::base::require;
+use crate::drivers::Step;
+use crate::profiler::Work;
+use crate::scheduling::{self, Mode, Queue, capture};
 use crate::{
     Array, ArrayMut, Device, DeviceBuffer, Element, Error, Result, StagingBuffer, Stream, View,
-    ViewMut, element,
+    ViewMut,
 };
 
 /// What [`ArrayMut::copy_from`] reads: a slice, array or `Vec` on the host, or any [`Array`].
@@ -78,13 +78,13 @@ impl Stream {
             let step = Step::Fill { target: to.region.into(), element };
             // SAFETY: it writes only the target.
             return unsafe {
-                capture::add(self.device(), step, [(&to, "the target of a fill".into())])
+                Recording::add(self.device(), step, [(&to, "the target of a fill".into())])
             };
         }
         let (queue, work) = (self.queue(), Work::Fill(to.region.bytes()));
-        queue.submit([&to], |raw, _| {
+        queue.submit([&*to], |raw, _| {
             // SAFETY: the access is on record.
-            observe(queue, work, || unsafe { raw.fill(to.region, bytemuck::bytes_of(&value)) })
+            queue.observe(work, || unsafe { raw.fill(to.region, bytemuck::bytes_of(&value)) })
         })
     }
 
@@ -128,12 +128,12 @@ fn copy_on(queue: &Arc<Queue>, to: Access<'_>, from: Access<'_>) -> Result<()> {
         let step = Step::Copy { target: to.region.into(), source: from.region.into() };
         let named = [(&to, "the target of a copy".into()), (&from, "the source of a copy".into())];
         // SAFETY: it makes only these accesses, which share no byte.
-        return unsafe { capture::add(to.allocation.device(), step, named) };
+        return unsafe { Recording::add(to.allocation.device(), step, named) };
     }
     let work = Work::Copy(to.region.bytes());
-    queue.submit([&to, &from], |stream, _| {
+    queue.submit([&*to, &*from], |stream, _| {
         // SAFETY: both accesses are on record, and they share no byte.
-        observe(queue, work, || unsafe { stream.copy(to.region, from.region) })
+        queue.observe(work, || unsafe { stream.copy(to.region, from.region) })
     })
 }
 
@@ -166,16 +166,16 @@ unsafe fn exchange<const N: usize>(
         && array.is_contiguous()
         && staging.device().backend().is_pageable(host.address)?
     {
-        // Earlier work is waited for first, so that no lane stands idle behind it.
-        queue.submit([&array], |_, _| Ok(())).and(queue.drain())?;
+        // Earlier work is waited for first, so that no chunk stands idle behind it.
+        queue.submit([&*array], |_, _| Ok(())).and(queue.drain())?;
         let span = Span { host: host.address, device: array.region.address, bytes };
         // SAFETY: the array's earlier uses are over, and its borrow keeps later ones out.
-        return observe(queue, work, || unsafe { staging.lanes().copy(queue, direction, span) });
+        return queue.observe(work, || unsafe { staging.chunks().copy(queue, direction, span) });
     }
     let (to, from) = direction.target_and_source(host.region(), array.region);
     // SAFETY: the array's access is on record, and the copy is waited for.
     queue
-        .submit([&array], |stream, _| observe(queue, work, || unsafe { stream.copy(to, from) }))
+        .submit([&*array], |stream, _| queue.observe(work, || unsafe { stream.copy(to, from) }))
         .and(queue.drain())
 }
 
@@ -219,7 +219,7 @@ fn download<T: Element, const N: usize>(target: &mut [T], source: View<'_, T, N>
     let writer = Access::new(&source, Mode::Read).wait_on_host()?;
     // The writer's stream is idle now, while the default one may be busy with something else.
     let writer = writer.filter(|queue| !queue.is_another_threads());
-    let queue = writer.map_or_else(|| stream::default_queue(source.device()), Ok)?;
+    let queue = writer.map_or_else(|| scheduling::default_queue(source.device()), Ok)?;
     fetch(&queue, StagingBuffer::for_plain_copy(&source).as_ref(), target, source)
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::array::impl_array;
 use super::layout::{OneMoreThan, Rank};
 use super::{Allocation, Layout};
-use crate::error::require;
+use crate::base::require;
 use crate::{Element, Result, Shape};
 
 /// Some elements of a buffer, with any strides, for reading. It frees nothing.

@@ -4,11 +4,11 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use crate::backend::{Gemm, Matrix, RawBlas};
-use crate::error::require;
-use crate::memory::{Access, Mode};
-use crate::profile::{Work, observe};
-use crate::stream::Queue;
+use crate::base::require;
+use crate::drivers::{Gemm, Matrix, RawBlas};
+use crate::memory::Access;
+use crate::profiler::Work;
+use crate::scheduling::{Mode, Queue};
 use crate::{Array, ArrayMut, Device, DeviceBuffer, Error, Result, Stream, View, ViewMut, lock};
 
 /// cuBLAS on one GPU. Clones share their handles, and any number of threads may use them.
@@ -112,10 +112,10 @@ impl Blas {
         if read.iter().any(|factor| written.clashes(factor)) {
             return Err(Error::Overlap { written: name(), other: "one of its factors".to_owned() });
         }
-        stream.queue().submit(read.iter().chain([&written]), |_, _| {
+        stream.queue().submit([&*read[0], &*read[1], &*written], |_, _| {
             // SAFETY: the accesses are on record and don't clash. The handle is set to this stream,
             // to which one thread at a time adds work.
-            observe(stream.queue(), Work::Gemm, || unsafe { handle.gemm(&gemm) })
+            stream.queue().observe(Work::Gemm, || unsafe { handle.gemm(&gemm) })
         })
     }
 

@@ -1,7 +1,6 @@
 //! What a library of kernels needs of each device, shared by all its calls.
 
 mod blas;
-mod current;
 mod pager;
 mod standard;
 

@@ -2,9 +2,9 @@
 
 use std::mem;
 
-use crate::error::require;
-use crate::memory::{Access, Layout, Mode, fetch};
-use crate::taint::Taint;
+use crate::base::require;
+use crate::memory::{Access, Layout, fetch};
+use crate::scheduling::{Mode, Taint};
 use crate::{
     Array, ArrayMut, Device, Element, GpuResources, Result, Shape, StagingBuffer, Stream,
     TempBuffer, TempMemory, View, ViewMut,

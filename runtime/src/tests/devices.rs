@@ -2,7 +2,7 @@
 
 use super::devices;
 use crate::__private::{Arg, Code, HEADER_WORDS, Kernel, Target, Version, launch};
-use crate::backend::Host;
+use crate::drivers::Host;
 use crate::prelude::*;
 use crate::{Error, Result, Source};
 

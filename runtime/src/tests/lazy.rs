@@ -9,13 +9,11 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use super::calls;
 use crate::abi::Geometry;
-use crate::backend::{Backend, Host, RawEvent, RawStream};
-use crate::graph::Step;
-use crate::launch::Kernel;
-use crate::memory::{Kind, Region, pointer};
-use crate::taint::FaultLog;
+use crate::base::pointer;
+use crate::drivers::{
+    Backend, FaultLog, Host, Kernel, RawEvent, RawStream, Region, Step, Storage, calls,
+};
 use crate::{Device, Properties, Result, lock};
 
 /// What is in memory that is unfilled or freed.
@@ -156,26 +154,26 @@ impl LazyStream {
     ///
     /// # Safety
     /// The memory must be from `allocate`.
-    unsafe fn overwrite(&self, kind: Kind, size: Layout, address: u64, byte: u8) -> Result<()> {
+    unsafe fn overwrite(&self, kind: Storage, size: Layout, address: u64, byte: u8) -> Result<()> {
         // SAFETY: the caller's promise, and the heap never gets the memory back.
         let job = move || unsafe { pointer::<u8>(address).write_bytes(byte, size.size()) };
         match kind {
-            Kind::Device => self.put_off(job)?,
-            Kind::Pinned | Kind::Managed => job(),
+            Storage::Device => self.put_off(job)?,
+            Storage::Pinned | Storage::Managed => job(),
         }
         Ok(())
     }
 }
 
 impl RawStream for LazyStream {
-    fn allocate(&self, kind: Kind, size: Layout, zeroed: bool) -> Result<u64> {
+    fn allocate(&self, kind: Storage, size: Layout, zeroed: bool) -> Result<u64> {
         let address = self.host.allocate(kind, size, zeroed)?;
         // SAFETY: it has just been allocated.
         unsafe { self.overwrite(kind, size, address, if zeroed { 0 } else { GARBAGE }) }?;
         Ok(address)
     }
 
-    unsafe fn free(&self, kind: Kind, size: Layout, address: u64) -> Result<()> {
+    unsafe fn free(&self, kind: Storage, size: Layout, address: u64) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.overwrite(kind, size, address, GARBAGE) }
     }

@@ -1,6 +1,5 @@
 //! Tests that need to see inside: the calls that reach a device, and counts that no other test moves.
 
-pub(crate) mod calls;
 mod devices;
 mod lazy;
 mod order;
@@ -8,7 +7,7 @@ mod ownership;
 mod taint;
 
 use crate::Device;
-use crate::backend::Host;
+use crate::drivers::{Host, calls};
 
 /// The CPU and, with feature `gpu`, the GPU. Each has its default stream already.
 fn devices() -> Vec<Device> {
@@ -22,6 +21,6 @@ fn devices() -> Vec<Device> {
 }
 
 #[cfg(feature = "gpu")]
-fn gpu() -> crate::backend::cuda::Gpu {
-    crate::backend::cuda::Gpu::open(0).expect("feature `gpu` is on, so these tests need a GPU")
+fn gpu() -> crate::drivers::cuda::Gpu {
+    crate::drivers::cuda::Gpu::open(0).expect("feature `gpu` is on, so these tests need a GPU")
 }

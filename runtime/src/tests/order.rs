@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::calls::during;
 use super::devices::idle;
 use super::lazy;
+use crate::drivers::calls::during;
 use crate::prelude::*;
 use crate::{Graph, Pager, Result, StagingBuffer, TempMemory};
 
@@ -172,13 +172,13 @@ impl Program {
     }
 
     fn step(&mut self) -> Result<()> {
-        let (pair, lane) = (self.random_pair(), self.rng.usize(..self.streams.len()));
-        let stream = self.streams[lane].clone();
+        let (pair, chosen) = (self.random_pair(), self.rng.usize(..self.streams.len()));
+        let stream = self.streams[chosen].clone();
         match self.rng.u32(..100) {
             0..4 => self.replace(&stream, pair.buffers[0]),
             4 => self.capture(&stream, pair),
             5..10 => self.replay(&stream),
-            10 if lane < 2 => stream.device().stream().map(|new| self.streams[lane] = new),
+            10 if chosen < 2 => stream.device().stream().map(|new| self.streams[chosen] = new),
             11 => stream.event()?.synchronize(),
             12..20 => self.check(&stream, pair.buffers[0], &pair.target),
             _ => self.change(&stream, &pair).map(|values| self.expect(&pair, values)),
@@ -205,12 +205,12 @@ fn a_repeated_write_follows_the_read_in_between() -> Result<()> {
     for device in devices() {
         let (writer, reader) = (device.stream()?, device.stream()?);
         let (mut x, mut y) = (device.zeros(1)?, device.zeros(1)?);
-        // From the second turn on, each use finds its own earlier stamp.
-        for turn in 1..4 {
-            writer.fill(&mut x, turn)?;
+        // From the second iteration on, each use finds its own earlier record.
+        for iteration in 1..4 {
+            writer.fill(&mut x, iteration)?;
             reader.copy(&mut y, &x)?;
             writer.fill(&mut x, 0)?;
-            assert_eq!([x.get(0)?, y.get(0)?], [0, turn]);
+            assert_eq!([x.get(0)?, y.get(0)?], [0, iteration]);
         }
     }
     Ok(())
@@ -244,7 +244,7 @@ fn a_block_passes_between_streams_without_the_host_waiting() -> Result<()> {
     for device in devices() {
         let (temp, streams) = (TempMemory::new(&device), [device.stream()?, device.stream()?]);
         temp.set_limit(8);
-        let take = |turn: usize| temp.zeros::<u8, 1>(&streams[turn % 2], 8).map(drop);
+        let take = |iteration: usize| temp.zeros::<u8, 1>(&streams[iteration % 2], 8).map(drop);
         assert_never_waits(|| (0..4).try_for_each(take));
         assert_eq!(device.memory().peak_bytes(), 8);
     }

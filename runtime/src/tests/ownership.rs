@@ -3,8 +3,8 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use super::calls::{during, frees_during};
 use super::devices;
+use crate::drivers::calls::{during, frees_during};
 use crate::prelude::*;
 use crate::{MemoryKind, Result, StagingBuffer, TempMemory};
 
@@ -98,7 +98,7 @@ fn other_frees_wait_first() {
 fn dropped_memory_goes_back_but_for_the_cache() -> Result<()> {
     const MIB: usize = 1 << 20;
     let device = Device::isolated(super::gpu());
-    let gpu = crate::backend::cuda::Gpu::of(&device)?;
+    let gpu = crate::drivers::cuda::Gpu::of(device.backend())?;
     // Without a pool, nothing is kept and each of these is 0.
     let if_pooled = |mib: usize| if device.cache_limit() > 0 { mib * MIB } else { 0 };
     // The pool grows in steps, and a stream has a few bytes in it.

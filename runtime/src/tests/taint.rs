@@ -7,10 +7,9 @@ use std::{mem, thread};
 use fastrand::Rng;
 
 use super::order::{Buffer, LEN, Part, WHOLE, devices};
-use crate::memory::{Access, Mode};
+use crate::memory::Access;
 use crate::prelude::*;
-use crate::stream::cleanup;
-use crate::taint::Taint;
+use crate::scheduling::{Mode, Taint, cleanup};
 use crate::{Error, Result, StagingBuffer, TempMemory, lock};
 
 const THREADS: usize = 3;
@@ -209,9 +208,9 @@ impl Program {
     /// Does one random thing on the thread `me`.
     fn step(&mut self, me: usize) -> Result<()> {
         let (rng, device) = (&mut self.rng, self.temp.device().clone());
-        let lane = rng.usize(..2 * SHARED_STREAMS);
+        let chosen = rng.usize(..2 * SHARED_STREAMS);
         let own = (me, Stream::default_on(&device)?);
-        let (id, stream) = self.shared.get(lane).cloned().unwrap_or(own);
+        let (id, stream) = self.shared.get(chosen).cloned().unwrap_or(own);
         let (mut order, count) = (Vec::from_iter(0..BUFFERS), rng.choice([1, 3, 10, LEN]).unwrap());
         rng.shuffle(&mut order);
         let uses = [0, 1, 2].map(|index| (order[index], Part::random(rng, count)));
@@ -228,9 +227,9 @@ impl Program {
                 }
             }
             70..82 => self.replace(me, (id, stream), *buffer),
-            82..84 if lane < SHARED_STREAMS => {
+            82..84 if chosen < SHARED_STREAMS => {
                 self.dropped.add(stream.queue().log(), (0, u64::MAX));
-                self.shared[lane] = (self.consumed.len(), device.stream()?);
+                self.shared[chosen] = (self.consumed.len(), device.stream()?);
                 self.consumed.push(Past::default());
                 Ok(())
             }

@@ -117,12 +117,12 @@ fn writing_all_around_an_element_gives_its_reader_no_fault() -> Result<()> {
             for faulty in 0..20 {
                 let (x, mut y) = (device.upload(&[1, 1])?, device.zeros::<u32>(41)?);
                 in_threads([y.slice_mut(1..2)?], |mut part| part.fill(7).unwrap());
-                for turn in 0..20 {
-                    let x = x.slice(..if turn == faulty { 2 } else { 1 })?;
-                    add(on(), &x, &mut y.slice_mut(2 * turn..=2 * turn)?)?;
+                for iteration in 0..20 {
+                    let x = x.slice(..if iteration == faulty { 2 } else { 1 })?;
+                    add(on(), &x, &mut y.slice_mut(2 * iteration..=2 * iteration)?)?;
                 }
                 let heard = in_threads([1, 2 * faulty], |index| y.get(index).ok());
-                assert_eq!(heard, [Some(7), None], "after a fault in turn {faulty}");
+                assert_eq!(heard, [Some(7), None], "after a fault in iteration {faulty}");
             }
         }
     }

@@ -101,8 +101,8 @@ fn dropped_and_temporary_buffers_stay_with_the_graph() -> Result<()> {
         drop(x);
         let (mut bystander, _filler) = (temp.unfilled(&stream, 2)?, device.upload(&[9, 9])?);
         bystander.fill(7u32)?;
-        for turn in 0..4 {
-            graphs[turn % 2].replay(&mut y)?;
+        for iteration in 0..4 {
+            graphs[iteration % 2].replay(&mut y)?;
         }
         drop(graphs);
         assert_eq!((y.to_vec()?, bystander.to_vec()?), (vec![4, 8], vec![7, 7]));
@@ -178,15 +178,15 @@ fn every_replay_reports_its_fault_to_its_own_stream() -> Result<()> {
         let streams = [device.stream()?, device.stream()?];
         let (x, mut short) = (device.upload(&[1, 1, 1])?, device.zeros(2)?);
         let mut graph = device.capture(|| add(device.threads(3), &x, &mut short))?;
-        for turn in [0, 0, 1, 0] {
-            let before = streams[turn].event()?;
-            graph.replay_on(&streams[turn], (&x, &mut short))?;
-            streams[1 - turn].synchronize()?;
+        for iteration in [0, 0, 1, 0] {
+            let before = streams[iteration].event()?;
+            graph.replay_on(&streams[iteration], (&x, &mut short))?;
+            streams[1 - iteration].synchronize()?;
             device.synchronize()?;
             before.synchronize()?;
             let fault = "index 2 is out of bounds for axis 0 of 'y' with size 2\n  in kernel 'add'";
-            assert_fails(streams[turn].synchronize(), fault);
-            streams[turn].synchronize()?;
+            assert_fails(streams[iteration].synchronize(), fault);
+            streams[iteration].synchronize()?;
         }
 
         add(device.threads(3), &x, &mut device.zeros(1)?)?;

@@ -32,8 +32,8 @@ fn a_write_follows_every_reader() -> Result<()> {
         for _ in 0..3 {
             readers.push((device.stream()?, device.zeros(2)?));
         }
-        for (turns, (stream, y)) in [3, 2, 1].into_iter().zip(&mut readers) {
-            (0..turns).try_for_each(|_| slow_add(stream.threads(2), &x, y))?;
+        for (iterations, (stream, y)) in [3, 2, 1].into_iter().zip(&mut readers) {
+            (0..iterations).try_for_each(|_| slow_add(stream.threads(2), &x, y))?;
         }
         x.fill(100)?;
         let sums: Result<Vec<_>> = readers.iter().map(|(_, y)| y.to_vec()).collect();
@@ -111,9 +111,9 @@ fn threads_share_a_stream_and_an_input() -> Result<()> {
         let (shared, x) = (device.stream()?, device.upload(&[1, 2])?);
         let sums = in_threads(0..8, |_| {
             let mut y = device.zeros(2)?;
-            for turn in 0..200 {
+            for iteration in 0..200 {
                 add(
-                    if turn % 3 == 0 { device.threads(2) } else { shared.threads(2) },
+                    if iteration % 3 == 0 { device.threads(2) } else { shared.threads(2) },
                     &x.try_clone()?,
                     &mut y,
                 )?;

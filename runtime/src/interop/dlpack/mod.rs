@@ -21,8 +21,10 @@ use std::sync::Mutex;
 use std::{array, fmt};
 
 use super::number::Class;
-use crate::error::require;
-use crate::memory::{Access, Kind, Mode, pointer};
+use crate::base::{pointer, require};
+use crate::drivers::Storage;
+use crate::memory::Access;
+use crate::scheduling::Mode;
 use crate::{ArrayMut, Device, Element, Error, ForeignBuffer, Result};
 
 /// An array on its way between libraries. Dropping it releases the memory to whoever owns it.
@@ -61,10 +63,10 @@ impl Tensor {
         };
         let access = Access::new(&buffer, Mode::Write);
         access.wait_on_host()?;
-        let (kind, id) = match (buffer.device().properties().ordinal, access.allocation.kind()) {
+        let (kind, id) = match (buffer.device().properties().ordinal, access.allocation.storage()) {
             (None, _) => (c::CPU, 0),
-            (_, Some(Kind::Pinned)) => (c::CUDA_HOST, 0),
-            (_, Some(Kind::Managed)) => (c::CUDA_MANAGED, 0),
+            (_, Some(Storage::Pinned)) => (c::CUDA_HOST, 0),
+            (_, Some(Storage::Managed)) => (c::CUDA_MANAGED, 0),
             (Some(ordinal), _) => (c::CUDA, ordinal as i32),
         };
         Ok(Tensor {

@@ -6,8 +6,7 @@ use std::slice;
 use std::sync::Mutex;
 
 use super::{Tensor, c};
-use crate::error::require;
-use crate::memory::pointer;
+use crate::base::{pointer, require};
 use crate::{Error, Result};
 
 impl Tensor {

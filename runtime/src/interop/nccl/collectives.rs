@@ -4,9 +4,10 @@ use std::any::type_name;
 
 use super::Communicator;
 use super::library::{Call, DataType, Operation, Operator};
-use crate::error::require;
+use crate::base::require;
 use crate::interop::number::Class;
-use crate::memory::{Access, Mode};
+use crate::memory::Access;
+use crate::scheduling::Mode;
 use crate::{Array, ArrayMut, Element, Error, Result};
 
 /// How the ranks' elements are combined. They are floats, or integers of 8, 32 or 64 bits.

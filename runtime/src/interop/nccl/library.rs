@@ -4,8 +4,8 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-use crate::backend::cuda::dynamic::functions;
-use crate::memory::pointer;
+use crate::base::pointer;
+use crate::drivers::cuda::dynamic::functions;
 use crate::{Error, Result};
 
 type Raw = *mut c_void;

@@ -22,13 +22,13 @@ use std::fmt;
 pub use collectives::Reduction;
 use library::{Call, Comm};
 
-use crate::backend::cuda;
-use crate::error::require;
+use crate::base::require;
+use crate::drivers::cuda;
 use crate::memory::Access;
-use crate::profile::{Work, observe};
+use crate::profiler::Work;
 use crate::{Error, Result, Stream};
 
-/// Names one meeting of ranks. One rank makes it, and sends its bytes to the others.
+/// Names one group of ranks. One rank makes it, and sends its bytes to the others.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct UniqueId([u8; 128]);
 
@@ -76,7 +76,7 @@ impl Communicator {
         let comm = Comm::new(id.0, rank as i32, ranks as i32)?;
         // Before 2.23, a rank writes straight into the buffer of another in its process. All have
         // opened their GPUs by now.
-        cuda::Gpu::of(stream.device())?.grant_peer_access()?;
+        cuda::Gpu::of(stream.device().backend())?.grant_peer_access()?;
         Ok(Communicator { comm, stream: stream.clone(), rank, ranks })
     }
 
@@ -124,12 +124,15 @@ impl Communicator {
             let received = sent.exchange();
             target.inspect(|target| target.add_taint(self.stream.queue(), received));
         }
-        self.stream.queue().submit(source.iter().chain(&target), |stream, _| {
-            // SAFETY: the accesses are on record, the queue admits one thread at a time, and
-            // `join`'s caller vouches for the other ranks.
-            let issue = || unsafe { self.comm.run(calls, cuda::stream_handle(stream)?) };
-            observe(self.stream.queue(), Work::Collective, issue)
-        })
+        self.stream.queue().submit(
+            source.as_deref().into_iter().chain(target.as_deref()),
+            |stream, _| {
+                // SAFETY: the accesses are on record, the queue admits one thread at a time, and
+                // `join`'s caller vouches for the other ranks.
+                let issue = || unsafe { self.comm.run(calls, cuda::stream_handle(stream)?) };
+                self.stream.queue().observe(Work::Collective, issue)
+            },
+        )
     }
 }
 

@@ -1,0 +1,78 @@
+//! A kernel instance, as it lives in a `static`.
+
+use std::sync::Mutex;
+
+#[cfg(feature = "__driver")]
+use super::cuda::Loaded;
+use crate::abi::bytecode::Bytecode;
+use crate::abi::{Code, Geometry};
+use crate::profiler::RegisteredString;
+use crate::{Error, lock};
+
+/// A kernel's code, and what has been loaded of it on each GPU.
+pub struct Kernel {
+    pub(crate) code: Code,
+    pub(crate) name: RegisteredString,
+    pub(crate) bytecode: Option<&'static Bytecode>,
+    #[cfg(feature = "__driver")]
+    pub(crate) loaded: Loaded,
+}
+
+impl Kernel {
+    /// Loads nothing yet.
+    pub const fn new(code: Code) -> Kernel {
+        Kernel {
+            name: RegisteredString::new(code.name),
+            code,
+            bytecode: None,
+            #[cfg(feature = "__driver")]
+            loaded: Loaded::new(),
+        }
+    }
+
+    /// Lets the sanitizer watch the kernel. The bytecode must do what the code does.
+    pub const fn with_bytecode(mut self, bytecode: &'static Bytecode) -> Kernel {
+        self.bytecode = Some(bytecode);
+        self
+    }
+
+    /// A version's module for a GPU of this compute capability, and its coarsening.
+    #[cfg(feature = "__driver")]
+    pub(crate) fn ptx(&self, version: usize, compute_capability: (usize, usize)) -> (String, u32) {
+        let (own, source) = (&self.code.versions[version], *lock(&PTX_SOURCE));
+        match source.and_then(|source| source(&self.code, version)) {
+            Some(ptx) => (ptx, 1),
+            None => (own.ptx(compute_capability).into(), own.coarsening),
+        }
+    }
+}
+
+type PtxSource = fn(&Code, usize) -> Option<String>;
+
+static PTX_SOURCE: Mutex<Option<PtxSource>> = Mutex::new(None);
+
+/// Lets `source` replace the PTX for each version of a kernel that is loaded from now on.
+///
+/// # Safety
+/// That PTX must take the same words, and keep to the same memory, as the kernel's own. It is
+/// launched with every block, as the CUDA C++ is.
+pub unsafe fn set_ptx_source(source: fn(&Code, usize) -> Option<String>) {
+    *lock(&PTX_SOURCE) = Some(source);
+}
+
+/// The error of a kernel whose macro saw no source text, as happens in an editor.
+pub fn not_compiled(name: &'static str) -> Error {
+    let reason = format!("kernel '{name}' was not compiled: its macro was given no source text");
+    Error::Unsupported { reason }
+}
+
+impl Error {
+    pub(crate) fn grid_not_resident(code: &Code, geometry: &Geometry) -> Error {
+        let Geometry { grid, block, .. } = geometry;
+        let reason = format!(
+            "it synchronises the whole grid, but {grid:?} blocks of {block:?} threads don't fit \
+             on the device at once"
+        );
+        Error::LaunchShape { kernel: code.name.into(), reason }
+    }
+}
