@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 STORE = re.compile(r"(\s*)out\[(\d+)\] = ")
-CONSTANT_STORE = re.compile(r"^  store out (\d+), \S+, ([^%\s]+)$", re.MULTILINE)
+COMPILED_STORE = re.compile(r"^ +store out (\d+), \S+, (\S+)$", re.MULTILINE)
 # Bounds checks would only cost time.
 EMIT = ["--kernel", "k", "--signature", "(out: &mut [f64])", "--options", "unchecked", "--to", "ir"]
 SECONDS = 120
@@ -28,8 +28,7 @@ def values(command: Path, main: Path, folder: Path) -> dict[int, float | None]:
             code, errors = emit(command, main, folder)
             stores = {at: store for at, line in enumerate(lines) if (store := STORE.match(line))}
             if code:
-                found = {int(index): float(value) for index, value in CONSTANT_STORE.findall(code)}
-                return {int(store[2]): found.get(int(store[2])) for store in stores.values()}
+                return {int(store[2]): constant(code, store[2]) for store in stores.values()}
             named = {int(line) - 1 for line in re.findall(rf"(?:-->|:::) {re.escape(str(main))}:(\d+)", errors)}
             refused = named.intersection(stores)
             if len(refused) in (0, len(stores)):
@@ -39,6 +38,12 @@ def values(command: Path, main: Path, folder: Path) -> dict[int, float | None]:
             file.write_text("\n".join(lines) + "\n")
     finally:
         file.write_text(original)
+
+
+def constant(code: str, index: str) -> float | None:
+    """The constant that every store to `out[index]` has, if there is one."""
+    operands = {operand for at, operand in COMPILED_STORE.findall(code) if at == index}
+    return float(operand) if len(operands) == 1 and not (operand := operands.pop()).startswith("%") else None
 
 
 def emit(command: Path, main: Path, folder: Path) -> tuple[str, str]:

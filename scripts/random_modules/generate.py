@@ -151,7 +151,8 @@ class Project(MetaPathFinder, Loader):
         ranked = [f"{place.path}(1.0)" for place in found if place.kind == "helper"][-3:]
         ranked += [path for path in self.chance.sample(changed, min(len(changed), 4)) if path in numbers]
         ranked += sorted(numbers, key=lambda path: self.chance.random() - path[1:].isdigit())
-        stores = []
+        # With a barrier, the compiler makes fewer versions of the kernel, and so takes less time.
+        stores = ["cuda.syncthreads()"]
         for at, probe in enumerate(list(dict.fromkeys(ranked))[:PROBES]):
             if "helper_" in probe:
                 stores.append(f"out[{at}] = {probe}")

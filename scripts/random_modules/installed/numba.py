@@ -64,8 +64,8 @@ def module(name: str, **members: object) -> ModuleType:
 
 
 def modules() -> dict[str, ModuleType]:
-    atomic = SimpleNamespace(add=atomic_add)
-    cuda = module("numba.cuda", jit=jit, grid=lambda _: 0, is_available=lambda: True, atomic=atomic)
+    intrinsics = {"grid": lambda _: 0, "syncthreads": lambda: None, "atomic": SimpleNamespace(add=atomic_add)}
+    cuda = module("numba.cuda", jit=jit, is_available=lambda: True, **intrinsics)
     extending = module("numba.extending", overload=overload)
     numba = module("numba", cuda=cuda, extending=extending, float64=np.float64)
     return {made.__name__: made for made in (numba, cuda, extending)}
