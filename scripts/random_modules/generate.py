@@ -162,7 +162,7 @@ class Project(MetaPathFinder, Loader):
         draft.add(self.writer.write("$kernel{$o}", "\n".join(stores)))
 
     def save(self) -> None:
-        texts = dict.fromkeys(self.shadowed, "N = M = -1\nT = [-1, -1]\n")
+        texts = {file: "N = M = -1\nT = [-1, -1]\n" for file in self.shadowed if file.name != "m.py"}
         for file, text in (texts | {file: draft.text() for file, draft in self.drafts.items()}).items():
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text)
