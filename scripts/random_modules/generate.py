@@ -151,7 +151,8 @@ class Project(MetaPathFinder, Loader):
         ranked = [f"{place.path}(1.0)" for place in found if place.kind == "helper"][-3:]
         ranked += [path for path in self.chance.sample(changed, min(len(changed), 4)) if path in numbers]
         ranked += sorted(numbers, key=lambda path: self.chance.random() - path[1:].isdigit())
-        stores = []
+        # With a barrier, the compiler makes fewer versions of the kernel, and so takes less time.
+        stores = ["cuda.syncthreads()"]
         for at, probe in enumerate(list(dict.fromkeys(ranked))[:PROBES]):
             if "helper_" in probe:
                 stores.append(f"out[{at}] = {probe}")
@@ -161,7 +162,7 @@ class Project(MetaPathFinder, Loader):
         draft.add(self.writer.write("$kernel{$o}", "\n".join(stores)))
 
     def save(self) -> None:
-        texts = dict.fromkeys(self.shadowed, "N = M = -1\nT = [-1, -1]\n")
+        texts = {file: "N = M = -1\nT = [-1, -1]\n" for file in self.shadowed if file.name != "m.py"}
         for file, text in (texts | {file: draft.text() for file, draft in self.drafts.items()}).items():
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text)
