@@ -1,4 +1,4 @@
-//! NumPy's functions have the types that `scripts/record_numpy_types.py` recorded from Numba.
+//! NumPy's functions have the types that `xtask/scripts/record_numpy_types.py` recorded from Numba.
 
 use chalco_compiler::{Options, Promotion};
 

@@ -1,4 +1,4 @@
-//! Reads the text that `scripts/record_cases.py` writes, and compares results with it.
+//! Reads the text that `xtask/scripts/record_cases.py` writes, and compares results with it.
 
 use std::fmt::Debug;
 use std::str::FromStr;

@@ -1,6 +1,6 @@
 //! The kernels of `cases/`, against the values that Numba or CPython gave for them.
 //!
-//! To add one, write it there under `@case`, run `scripts/record_cases.py` and list it here.
+//! To add one, write it there under `@case`, run `xtask/scripts/record_cases.py` and list it here.
 
 // Many cases widen float32 on purpose, which chalco warns of.
 #![expect(deprecated)]

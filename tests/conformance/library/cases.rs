@@ -1,4 +1,4 @@
-//! Reads the tables that `scripts/math_cases` writes, and measures results against them.
+//! Reads the tables that `xtask/scripts/math_cases` writes, and measures results against them.
 
 use std::collections::HashMap;
 use std::fmt::Debug;

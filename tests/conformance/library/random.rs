@@ -1,4 +1,4 @@
-//! Random numbers against Numba's, which `scripts/random_streams.py` recorded.
+//! Random numbers against Numba's, which `xtask/scripts/random_streams.py` recorded.
 
 use chalco::prelude::*;
 use chalco::random::{Xoroshiro128p, create_xoroshiro128p_states};

@@ -1,4 +1,4 @@
-"""Written by scripts/fit_math; do not edit."""
+"""Written by xtask/scripts/fit_math; do not edit."""
 
 LN2 = (0.6931472, 0.6931471805599453)
 LN2_LOW = (-1.9046542e-09, 2.3190468138462996e-17)

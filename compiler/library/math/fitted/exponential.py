@@ -1,4 +1,4 @@
-"""Written by scripts/fit_math; do not edit."""
+"""Written by xtask/scripts/fit_math; do not edit."""
 
 # exp(r) = 1 + r + r**2 P(r), |r| <= ln(2) / 2
 EXP = (

@@ -1,4 +1,4 @@
-"""Written by scripts/fit_math; do not edit."""
+"""Written by xtask/scripts/fit_math; do not edit."""
 
 STIRLING_OFFSET = (0.41893855, 0.4189385332046727)
 STIRLING_OFFSET_LOW = (-1.4168145e-08, 1.6728209650585413e-17)

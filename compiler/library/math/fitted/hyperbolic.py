@@ -1,4 +1,4 @@
-"""Written by scripts/fit_math; do not edit."""
+"""Written by xtask/scripts/fit_math; do not edit."""
 
 # tanh(x) = x + x**3 P(x**2), |x| <= 0.625
 TANH = (  # float32, error 2**-27.7

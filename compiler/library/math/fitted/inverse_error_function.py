@@ -1,4 +1,4 @@
-"""Written by scripts/fit_math; do not edit."""
+"""Written by xtask/scripts/fit_math; do not edit."""
 
 # erfinv(x) = x + x P(w - 1), w = -log(1 - x**2) <= 4
 CENTRAL = (

@@ -1,4 +1,4 @@
-"""Written by scripts/fit_math; do not edit."""
+"""Written by xtask/scripts/fit_math; do not edit."""
 
 # asin(x) = x + x**3 P(x**2), |x| <= 1/2
 ASIN = (

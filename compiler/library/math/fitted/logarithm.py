@@ -1,4 +1,4 @@
-"""Written by scripts/fit_math; do not edit."""
+"""Written by xtask/scripts/fit_math; do not edit."""
 
 # log(1 + f) = f + f**2 P(f), sqrt(1/2) <= 1 + f <= sqrt(2)
 LOG1P = (  # float32, error 2**-27.8

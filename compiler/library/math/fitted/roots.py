@@ -1,4 +1,4 @@
-"""Written by scripts/fit_math; do not edit."""
+"""Written by xtask/scripts/fit_math; do not edit."""
 
 # m**(-1/3) = P(m), 1/2 <= m <= 4
 RECIPROCAL_CBRT = (

@@ -1,6 +1,6 @@
 """Records what the kernels in tests/cases compute, as the conformance suite's expected values.
 
-    python scripts/record_cases.py [MODULE ...]
+    python xtask/scripts/record_cases.py [MODULE ...]
 
 Writes MODULE.txt beside each MODULE.py, or beside all of them. It needs numba-cuda, and a GPU for all
 but the modules in IN_CPYTHON, which run in the interpreter through Numba's simulator.
@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-FOLDER = Path(__file__).resolve().parent.parent / "tests" / "cases"
+FOLDER = Path(__file__).resolve().parents[2] / "tests" / "cases"
 IN_CPYTHON = {"weak", "beyond_numba"}
 
 # numba-cuda 0.30 still uses this name, which NumPy 2.5 removed.
@@ -76,7 +76,7 @@ def record(name: str) -> None:
         gpu = importlib.import_module("numba.cuda").get_current_device().name
         version = importlib.import_module("numba_cuda").__version__
         run, source = on_gpu, f"numba-cuda {version} on an {gpu.decode() if isinstance(gpu, bytes) else gpu}"
-    text = [f"Recorded from {source} by scripts/record_cases.py."]
+    text = [f"Recorded from {source} by xtask/scripts/record_cases.py."]
     for title, kernel in list(vars(module).items()):
         if case := cases.get(id(kernel)):
             results = run(kernel[case.grid, case.block, 0, case.shared_bytes], case.arguments)

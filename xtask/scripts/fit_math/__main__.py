@@ -1,4 +1,4 @@
-"""Rewrites compiler/library/math/fitted. Run `python -m scripts.fit_math [FAMILY ...]`; it needs mpmath."""
+"""Rewrites compiler/library/math/fitted. Run `python -m xtask.scripts.fit_math [FAMILY ...]`; it needs mpmath."""
 
 import argparse
 from pathlib import Path
@@ -7,7 +7,7 @@ import mpmath as mp
 
 from .families import FAMILIES
 
-FOLDER = Path(__file__).resolve().parents[2] / "compiler/library/math/fitted"
+FOLDER = Path(__file__).resolve().parents[3] / "compiler/library/math/fitted"
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
         parser.error(f"unknown family: {', '.join(sorted(unknown))}")
     mp.mp.prec = 400
     for name in names:
-        header = '"""Written by scripts/fit_math; do not edit."""'
+        header = '"""Written by xtask/scripts/fit_math; do not edit."""'
         (FOLDER / f"{name}.py").write_text("\n\n".join([header, *FAMILIES[name]()]) + "\n")
 
 

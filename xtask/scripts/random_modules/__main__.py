@@ -17,7 +17,7 @@ from .shrink import shrink
 
 
 def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m scripts.random_modules", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m xtask.scripts.random_modules", description=__doc__)
     parser.add_argument("command", type=Path, help="the chalco command to test")
     parser.add_argument("projects", type=Path, nargs="*", help="folders to check in place of random ones")
     parser.add_argument("--first", type=int, default=0, help="the first seed")

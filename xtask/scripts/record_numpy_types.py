@@ -1,6 +1,6 @@
 """Records the types that Numba gives NumPy's functions, as the table tests/sources/numpy_types.txt.
 
-    python scripts/record_numpy_types.py
+    python xtask/scripts/record_numpy_types.py
 
 It needs numba and numba-cuda with its CUDA libraries, but no GPU. A call that numba-cuda can't type
 gets the type of Numba's CPU target, and `-` if that has none either.
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-TABLE = Path(__file__).resolve().parent.parent / "tests" / "sources" / "numpy_types.txt"
+TABLE = Path(__file__).resolve().parents[2] / "tests" / "sources" / "numpy_types.txt"
 
 TYPES = "bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"
 
@@ -71,7 +71,7 @@ def main() -> None:
         tables.setdefault("\n".join(rows), []).append(call)
     versions = (f"{name} {importlib.import_module(name).__version__}" for name in ["numba_cuda", "numba", "numpy"])
     head = [
-        f"Recorded from {', '.join(versions)} by scripts/record_numpy_types.py.",
+        f"Recorded from {', '.join(versions)} by xtask/scripts/record_numpy_types.py.",
         "Under each line of calls is a column for each type of `a`, and a row for each type of `b`, in this order:",
         TYPES,
     ]

@@ -1,4 +1,7 @@
-"""Writes the math tests' cases. Run `python -m scripts.math_cases`; it needs mpmath, NumPy and the GNU C library."""
+"""Writes the math tests' cases.
+
+Run `python -m xtask.scripts.math_cases`. It needs mpmath, NumPy and the GNU C library.
+"""
 
 import argparse
 from pathlib import Path
@@ -9,7 +12,7 @@ import numpy as np
 from . import complex_plane, real
 from .table import F32, F64, encode
 
-COMMITTED = Path(__file__).resolve().parents[2] / "tests/conformance/library/cases.bin"
+COMMITTED = Path(__file__).resolve().parents[3] / "tests/conformance/library/cases.bin"
 
 
 def main() -> None:
