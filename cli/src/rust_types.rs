@@ -133,9 +133,7 @@ impl Structs {
 
     fn element(&mut self, element: &Element, plain_data: bool) -> String {
         match element {
-            Element::Number(Dtype::C64) => "Complex<f32>".into(),
-            Element::Number(Dtype::C128) => "Complex<f64>".into(),
-            Element::Number(dtype) => format!("{dtype:?}").to_lowercase(),
+            Element::Number(dtype) => number(*dtype).into(),
             Element::Record(record) if record.name == RANDOM_STATE => {
                 "chalco::random::Xoroshiro128p".into()
             }
@@ -217,5 +215,25 @@ impl Structs {
             text += &format!("#[repr(C)]\npub struct {name} {{\n{fields}}}");
             (text, needed.iter().any(|it| it.name == *name))
         })
+    }
+}
+
+fn number(dtype: Dtype) -> &'static str {
+    match dtype {
+        Dtype::Bool => "bool",
+        Dtype::I8 => "i8",
+        Dtype::I16 => "i16",
+        Dtype::I32 => "i32",
+        Dtype::I64 => "i64",
+        Dtype::U8 => "u8",
+        Dtype::U16 => "u16",
+        Dtype::U32 => "u32",
+        Dtype::U64 => "u64",
+        Dtype::F16 => "f16",
+        Dtype::BF16 => "bf16",
+        Dtype::F32 => "f32",
+        Dtype::F64 => "f64",
+        Dtype::C64 => "Complex<f32>",
+        Dtype::C128 => "Complex<f64>",
     }
 }
