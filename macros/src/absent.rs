@@ -12,6 +12,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 use std::{fs, io};
 
+use chalco_declaration::rustc;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
@@ -94,15 +95,8 @@ const BACKUP_SEMANTICS: u32 = 0x0200_0000;
 /// Where the links go, and what tells this compilation from the others that share that folder.
 /// `None` if nothing will read the list of dependencies, as in an editor.
 fn build_folder() -> Option<(PathBuf, String)> {
-    let expand = |argument: String| match argument.strip_prefix('@').map(fs::read_to_string) {
-        Some(Ok(listed)) => listed.lines().map(String::from).collect(),
-        _ => vec![argument],
-    };
-    let arguments = std::env::args_os().filter_map(|it| it.into_string().ok());
-    let arguments: Vec<_> = arguments.flat_map(expand).collect();
-    let starting = |prefix: &str| arguments.iter().find(|it| it.starts_with(prefix));
-    let emitted = starting("--emit=").filter(|it| it.contains("dep-info"))?;
-    let folder = arguments.iter().skip_while(|it| *it != "--out-dir").nth(1)?;
-    let unit = format!("{emitted}{:?}{:?}", starting("metadata="), starting("extra-filename="));
-    Some((Path::new(folder).canonicalize().ok()?.join("chalco-links"), unit))
+    let emitted = rustc::values("--emit").find(|it| it.contains("dep-info"))?;
+    let is_name = |it: &&str| it.starts_with("metadata=") || it.starts_with("extra-filename=");
+    let unit = rustc::values("-C").filter(is_name).chain([emitted]).collect();
+    Some((rustc::output_folder()?.join("chalco-links"), unit))
 }

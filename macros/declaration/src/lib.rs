@@ -11,9 +11,9 @@ mod instance;
 mod param;
 mod report;
 mod request;
+pub mod rustc;
 mod tokens;
 
-use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream};
@@ -97,9 +97,6 @@ fn check_signature(signature: &Signature, attribute: &Attribute, report: &mut Re
 
 /// The path of the `chalco` crate, which the user may have renamed.
 pub fn runtime() -> TokenStream {
-    let name = match crate_name("chalco") {
-        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
-        Ok(FoundCrate::Itself) | Err(_) => format_ident!("chalco"),
-    };
+    let name = format_ident!("{}", rustc::runtime_name());
     quote!(::#name)
 }

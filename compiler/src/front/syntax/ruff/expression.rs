@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use ruff_python_ast as py;
 use ruff_python_ast::visitor;
-use rustc_hash::FxHashSet;
 
 use super::{Converter, Parts, name};
 use crate::front::syntax::Node;
@@ -137,12 +136,8 @@ impl Converter<'_> {
     fn call(&mut self, call: &py::ExprCall) -> ExprKind {
         let callee = self.boxed(&call.func);
         let args = self.expressions(&call.arguments.args);
-        let mut seen = FxHashSet::default();
         let mut keywords = Vec::new();
         for keyword in &call.arguments.keywords {
-            if let Some(name) = keyword.arg.as_ref().filter(|name| !seen.insert(name.as_str())) {
-                self.error(keyword, format!("the argument `{name}` is given twice"));
-            }
             let name = keyword.arg.as_ref().map_or_else(|| UNPACKED.into(), name);
             keywords.push((name, self.expression(&keyword.value)));
         }

@@ -3,10 +3,9 @@
 mod expression;
 mod statement;
 
-use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as py};
-use ruff_python_parser::{Mode, lexer, parse_unchecked};
+use ruff_python_parser::{Mode, ParseError, ParseErrorType, ParseOptions, parse_unchecked};
 use ruff_text_size::Ranged;
 
 use super::ast::{Expr, Name, Stmt};
@@ -88,11 +87,18 @@ impl<'a> Converter<'a> {
             return Err(vec![Diagnostic::at(start, message).because(Category::TooLarge)]);
         }
         let text = [self.header, self.text].concat();
-        if would_exhaust_the_parser(&text) {
-            return Err(vec![Diagnostic::at(start, too_deep()).because(Category::TooLarge)]);
+        // The parser counts some levels twice, so the exact limit is left to the conversion.
+        let options = ParseOptions::from(mode).with_max_recursion_depth(4 * limits::NESTING as u16);
+        let parsed = parse_unchecked(&text, options);
+        let is_too_deep = |it: &&ParseError| it.error == ParseErrorType::RecursionLimitExceeded;
+        if let Some(error) = parsed.errors().iter().find(is_too_deep) {
+            return Err(vec![Diagnostic::at(self.span(&error.location), too_deep()).because(Category::TooLarge)]);
         }
-        let parsed = parse_unchecked(&text, mode.into());
         for error in parsed.errors() {
+            if let ParseErrorType::DuplicateKeywordArgumentError(name) = &error.error {
+                self.error(&error.location, format!("the argument `{name}` is given twice"));
+                continue;
+            }
             let cause = error.error.to_string();
             let cause: String = cause.chars().map(visible).collect();
             let mut letters = cause.chars();
@@ -184,37 +190,6 @@ fn visible(letter: char) -> String {
 
 fn too_deep() -> String {
     format!("this code is nested more deeply than the limit of {} levels", limits::NESTING)
-}
-
-/// The parser grows its stack without bound, so absurd nesting must be caught from the tokens.
-fn would_exhaust_the_parser(text: &str) -> bool {
-    use TokenKind::*;
-    const LEVELS: usize = 16 * limits::NESTING;
-    if text.len() <= LEVELS {
-        return false;
-    }
-    let mut lexer = lexer::lex(text, Mode::Module);
-    let (mut depth, mut lambdas, mut brackets, mut previous) = (0, 0, Vec::new(), Newline);
-    while depth + lambdas <= LEVELS {
-        let token = lexer.next_token();
-        match token {
-            EndOfFile => return false,
-            Comment | NonLogicalNewline => continue,
-            Lpar | Lsqb | Lbrace => {
-                brackets.push(depth);
-                depth += 1;
-            }
-            Rpar | Rsqb | Rbrace => depth = brackets.pop().unwrap_or(0),
-            Comma => depth = brackets.last().map_or(0, |outer| outer + 1),
-            Newline => (depth, lambdas) = (0, 0),
-            Lambda => lambdas += 1,
-            Not | Tilde | DoubleStar | Else | Await | Yield | Async => depth += 1,
-            Plus | Minus | Star if matches!(previous, Plus | Minus | Star) => depth += 1,
-            _ => {}
-        }
-        previous = token;
-    }
-    true
 }
 
 /// The outermost expressions in a construct that our tree has no form for, and the names that its
