@@ -17,7 +17,8 @@ pub fn run(
             "--kernel-version goes with `--to ptx`, as only PTX has a text for each",
         ));
     }
-    let request = kernel::one(one)?;
+    let mut request = kernel::one(one)?;
+    request.options.print_ir = *to == Form::Ir;
     let Outcome { kernel, errors, warnings, .. } = compile(&request);
     warnings.iter().for_each(|warning| remark(&diagnostic(Level::Warning, &warning.full)));
     let compiled @ Compiled { cuda, rust, ir, .. } = &kernel.ok_or(errors)?;

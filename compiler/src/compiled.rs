@@ -43,7 +43,7 @@ pub struct Compiled {
     pub rust: String,
     /// One more item for that module: `BYTECODE`, which the sanitizer runs.
     pub bytecode: String,
-    /// The text form of each version.
+    /// The text form of each version, if [`Options::print_ir`](crate::Options) asks for it.
     pub ir: String,
     /// The bytes of statically sized shared arrays.
     pub static_shared_bytes: u32,

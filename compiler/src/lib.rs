@@ -1,14 +1,16 @@
 //! Compiles a Python kernel to PTX, CUDA C++ and Rust.
 //!
-//! The modules are the pipeline: `front` iterations text into the `ir`, `passes` makes its versions
-//! with the help of `analysis`, and `back` prints them for each `target`.
+//! The modules are the pipeline: `front` turns text into the `ir`, `passes` makes its versions
+//! with the help of `analysis`, and `back` prints them for each `target`. `cache` keeps the results.
 //!
 //! This crate serves chalco's macro, and its interface may change in any release.
 
 mod analysis;
 mod back;
+mod cache;
 mod compiled;
 mod diagnostic;
+mod disk;
 mod front;
 #[cfg(feature = "inspect")]
 pub mod inspect;
@@ -22,6 +24,7 @@ mod request;
 mod source;
 mod target;
 
+pub use cache::Cache;
 pub use compiled::*;
 pub use request::*;
 
@@ -56,21 +59,22 @@ fn run(request: &Request) -> Outcome {
     let (translated, outcome) = front::translate(request);
     let kernel =
         translated.map(|(interface, body)| passes::optimise(interface, body, &request.options));
-    Outcome { kernel: kernel.as_ref().map(print), ..outcome }
+    Outcome { kernel: kernel.map(|it| print(&it, request.options.print_ir)), ..outcome }
 }
 
-fn print(kernel: &Kernel) -> Compiled {
+fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
     let Kernel { interface, versions, .. } = kernel;
     let syncs_grid = |version: &ir::Version| {
         ir::any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier)
     };
+    let ir = versions.iter().filter(|_| with_ir).map(|version| version.text(interface));
     Compiled {
         entry: interface.entry(),
         versions: versions.iter().map(|version| back::ptx::print(interface, version)).collect(),
         cuda: back::cuda::print(kernel),
         rust: back::cpu::print(kernel),
         bytecode: back::bytecode::print(kernel),
-        ir: versions.iter().map(|version| version.text(interface)).collect::<Vec<_>>().join("\n"),
+        ir: ir.collect::<Vec<_>>().join("\n"),
         static_shared_bytes: interface.static_shared_bytes(),
         max_threads: interface
             .max_threads

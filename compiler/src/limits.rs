@@ -26,5 +26,7 @@ pub(crate) const LOCAL_BYTES: u64 = 256 << 10;
 pub(crate) const TABLE_BYTES: u64 = 4 << 20;
 /// Elements of an array that is worked out at build time.
 pub(crate) const TABLE_ELEMENTS: usize = 1 << 20;
+/// Bytes of compiled kernels in one cache.
+pub(crate) const CACHE_BYTES: u64 = 256 << 20;
 /// The stack of the thread that compiles, which holds [`NESTING`] levels at [`CALL_DEPTH`].
 pub(crate) const STACK_BYTES: usize = 1 << 30;

@@ -24,7 +24,7 @@ fn kernel(name: &str, params: &[(&str, ParamType)]) -> (String, Compiled) {
         consts: Vec::new(),
         generics: Vec::new(),
         same: Vec::new(),
-        options: Options::default(),
+        options: Options { print_ir: true, ..Options::default() },
     });
     let errors: Vec<_> = outcome.errors.into_iter().map(|error| error.full).collect();
     (name.into(), outcome.kernel.unwrap_or_else(|| panic!("{}", errors.join("\n"))))

@@ -1,9 +1,10 @@
 //! Compiles each instance of a kernel, and points its messages at the Rust source.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use chalco_compiler::{Compiled, Message, Outcome};
-use chalco_declaration::{Body, Declaration, Report, distinct};
+use chalco_compiler::{Cache, Compiled, Message, Outcome, Request};
+use chalco_declaration::{Body, Declaration, Report, distinct, rustc};
 use proc_macro2::{Ident, Span};
 use quote::quote;
 
@@ -11,8 +12,8 @@ use quote::quote;
 pub fn build(declaration: &Declaration, report: &mut Report) -> Option<Vec<Compiled>> {
     let body = declaration.body.as_ref().filter(|_| !report.has_errors())?;
     let root = std::env::var_os("CARGO_MANIFEST_DIR").map_or_else(|| ".".into(), PathBuf::from);
-    let compile = |instance| chalco_compiler::compile(&declaration.request(body, instance, &root));
-    let outcomes: Vec<_> = declaration.instances.iter().map(compile).collect();
+    let requests = declaration.instances.iter().map(|it| declaration.request(body, it, &root));
+    let outcomes: Vec<_> = requests.map(|request| compile(&request)).collect();
 
     for ([first, last], text) in messages(declaration, body, &outcomes, |o| &o.errors) {
         let [first, last] = [first, last].map(|span| Ident::new("here", span));
@@ -40,6 +41,14 @@ pub fn build(declaration: &Declaration, report: &mut Report) -> Option<Vec<Compi
         ),
     }
     outcomes.into_iter().map(|outcome| outcome.kernel).collect()
+}
+
+/// Compiles through the cache in rustc's output folder. An editor or a doctest has no such folder.
+fn compile(request: &Request) -> Outcome {
+    static CACHE: LazyLock<Option<Cache>> = LazyLock::new(|| {
+        Some(Cache::new(rustc::output_folder()?.join("chalco-cache"), env!("CHALCO_COMPILER")))
+    });
+    CACHE.as_ref().map_or_else(|| chalco_compiler::compile(request), |it| it.compile(request))
 }
 
 /// Each different message once. One that only some instances have names the first of them.

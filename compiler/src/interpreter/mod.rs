@@ -102,7 +102,7 @@ impl Build {
 
     /// The printed texts.
     pub fn print(&self) -> Compiled {
-        crate::print(&self.kernel)
+        crate::print(&self.kernel, true)
     }
 
     /// The name of a version.

@@ -8,6 +8,7 @@ use super::speculation::merge;
 use super::value::{Opaque, Unknown};
 use super::{Function, Host, Object, Result, Scope, dtype, names};
 use crate::diagnostic::Diagnostic;
+use crate::disk;
 use crate::front::syntax::ast::{
     ClassDef, Def, Expr, ExprKind, Name, Param, ParamKind, Stmt, StmtKind,
 };
@@ -42,7 +43,7 @@ impl Host {
                 if let Err(errors) = &mut module
                     && let [error] = &mut errors[..]
                     && path.is_relative()
-                    && !file.exists()
+                    && !disk::exists(&file)
                 {
                     error.help = Some("the path starts at the folder of Cargo.toml".into());
                 }
@@ -83,7 +84,7 @@ impl Host {
             span,
         });
         let folder = self.request.root.join(folder);
-        let folder = Some(folder.canonicalize().unwrap_or(folder));
+        let folder = Some(disk::canonical(&folder).unwrap_or(folder));
         let body = vec![Stmt { kind: StmtKind::Def(def.clone()), span }];
         let scope = Scope::of_module(Module { folder, body, ..Module::default() });
         (self.main, self.search.home) = (Some(scope.clone()), scope.module().folder.clone());

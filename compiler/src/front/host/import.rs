@@ -10,6 +10,7 @@ use super::search::Place;
 use super::speculation::merge;
 use super::{Host, Object, Result, Scope, dtype, external, locate, refuse};
 use crate::diagnostic::Diagnostic;
+use crate::disk;
 use crate::front::syntax::ast::{Import, Name};
 use crate::limits;
 use crate::source::Span;
@@ -180,7 +181,7 @@ impl Host {
             let Some(path) = self.search.look_in(&folder, part) else {
                 return refuse(format!("there is no module `{}`", import.module));
             };
-            let is_top = module.is_none() && path.is_file() && locate::is_package(root);
+            let is_top = module.is_none() && disk::is_file(&path) && locate::is_package(root);
             let inner = if is_top { self.open_outside_package(&path) } else { self.open(&path) }?;
             let package = module.replace(inner.clone());
             if let Some(package) = package.as_ref().filter(|it| it.get(part).is_none()) {

@@ -1,6 +1,6 @@
 //! Reads a module, from a file or from the library, and runs it once.
 
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::exec::Flow;
@@ -8,9 +8,9 @@ use super::scope::{Binding, Module};
 use super::value::now;
 use super::{Host, Object, Result, Scope, dtype, library, locate};
 use crate::diagnostic::{Category, Diagnostic};
+use crate::disk;
 use crate::front::syntax::ast::Name;
 use crate::front::syntax::{decode, parse_module};
-use crate::limits;
 use crate::source::{Origin, Span};
 
 /// Ends the key of a module that is imported without its package.
@@ -38,7 +38,7 @@ impl Host {
 
     /// The kernel's module, after running it as `import` would.
     pub(super) fn load_main(&mut self, file: &Path) -> Result<Scope, Vec<Diagnostic>> {
-        let file = file.canonicalize().map_err(|error| self.unreadable(file, error))?;
+        let file = disk::canonical(file).map_err(|error| self.unreadable(file, error))?;
         self.search.home = file.parent().map(Path::to_owned);
         // It may become a package.
         self.search.miss(file.with_file_name("__init__.py"));
@@ -72,7 +72,7 @@ impl Host {
 
     /// The module in a file or a package folder, after running it once.
     pub(super) fn load(&mut self, path: &Path) -> Result<Scope, Vec<Diagnostic>> {
-        let mut path = path.canonicalize().map_err(|error| self.unreadable(path, error))?;
+        let mut path = disk::canonical(path).map_err(|error| self.unreadable(path, error))?;
         if path.ends_with("__init__.py") {
             path.pop();
         }
@@ -174,12 +174,12 @@ impl Host {
     }
 
     fn read_module(&mut self, path: &Path) -> Result<Module, Vec<Diagnostic>> {
-        let is_package = path.is_dir();
+        let is_package = disk::is_folder(path);
         let file = if is_package { locate::initializer(path) } else { path.to_owned() };
         let folder = file.parent().map(Path::to_owned);
         let mut module =
             Module { path: locate::dotted_name(path), folder, is_package, body: Vec::new() };
-        if !is_package || file.is_file() {
+        if !is_package || disk::is_file(&file) {
             let text = read_text(&file);
             // Even a file that can't be decoded is recorded, so that mending it rebuilds the crate.
             let shown = text.clone().unwrap_or_default();
@@ -195,7 +195,7 @@ impl Host {
 
     fn display(&self, path: &Path) -> String {
         let root = &self.request.root;
-        let relative = root.canonicalize().ok().and_then(|root| path.strip_prefix(root).ok());
+        let relative = disk::canonical(root).ok().and_then(|root| path.strip_prefix(root).ok());
         relative.unwrap_or(path).display().to_string()
     }
 
@@ -237,17 +237,10 @@ pub(super) fn library_file(dotted: &str) -> Option<(&'static str, &'static str)>
 }
 
 fn read_text(path: &Path) -> Result<String, (Category, String)> {
-    if !path.is_file() {
-        return Err((Category::Other, "it is not a regular file".into()));
-    }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| (Category::Other, error.to_string()))?;
-    if bytes.len() > limits::SOURCE_BYTES {
-        let cause = format!("it is longer than the limit of {} MiB", limits::SOURCE_BYTES >> 20);
-        return Err((Category::TooLarge, cause));
-    }
+    let bytes = disk::contents(path).map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => (Category::TooLarge, error.to_string()),
+        _ => (Category::Other, error.to_string()),
+    })?;
     decode(&bytes).map_err(|cause| (Category::Other, cause))
 }
 

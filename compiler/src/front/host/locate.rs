@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::disk;
+
 pub(super) const PROJECT_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 /// The `.py` file or the package folder at `dotted` under `folder`.
@@ -9,14 +11,15 @@ pub(super) fn under(folder: &Path, dotted: &str) -> Option<PathBuf> {
     let mut path = folder.to_owned();
     path.extend(dotted.split('.').filter(|part| !part.is_empty()));
     let file = path.with_extension("py");
-    if !dotted.is_empty() && !is_package(&path) && file.is_file() {
+    if !dotted.is_empty() && !is_package(&path) && disk::is_file(&file) {
         return Some(file);
     }
     // A folder of data would lose to an installed package.
-    let is_code = |entry: std::fs::DirEntry| {
-        entry.path().is_dir() || entry.path().extension().is_some_and(|it| it == "py")
+    let is_code = |entry: &disk::Entry| {
+        let path = path.join(&entry.name);
+        path.extension().is_some_and(|it| it == "py") || disk::is_folder(&path)
     };
-    path.read_dir().is_ok_and(|entries| entries.flatten().any(is_code)).then_some(path)
+    disk::entries(&path).iter().any(is_code).then_some(path)
 }
 
 /// The folders in which an absolute import in `folder` looks for `dotted`, in order. Python would
@@ -77,9 +80,9 @@ pub(super) fn initializer(folder: &Path) -> PathBuf {
 }
 
 fn is_project(folder: &Path) -> bool {
-    PROJECT_FILES.iter().any(|name| folder.join(name).is_file())
+    PROJECT_FILES.iter().any(|name| disk::is_file(&folder.join(name)))
 }
 
 pub(super) fn is_package(folder: &Path) -> bool {
-    initializer(folder).is_file()
+    disk::is_file(&initializer(folder))
 }

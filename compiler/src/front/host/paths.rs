@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::value::Opaque;
 use super::{Object, Result, call, refuse};
+use crate::disk;
 
 fn path_of(object: &Object) -> Result<PathBuf> {
     match object.opaque() {
@@ -33,7 +34,7 @@ fn absolute(path: &Path, follows_links: bool) -> Result<PathBuf> {
     for part in path.components() {
         if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
     }
-    Ok(path.canonicalize().ok().filter(|_| follows_links).unwrap_or(plain))
+    Ok(disk::canonical(path).ok().filter(|_| follows_links).unwrap_or(plain))
 }
 
 fn joined(parts: &[Object]) -> Result<PathBuf> {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::value::Arguments;
 use super::{Host, Object, Result, locate, refuse};
 use crate::diagnostic::Diagnostic;
-use crate::limits;
 use crate::source::Span;
+use crate::{disk, limits};
 
 /// Where a module is.
 pub(super) enum Place {
@@ -76,7 +76,7 @@ impl Search {
     }
 
     pub fn miss(&mut self, path: PathBuf) {
-        if !self.is_closed && !path.exists() {
+        if !self.is_closed && !disk::exists(&path) {
             self.watched.extend(std::path::absolute(path));
         }
     }
@@ -149,12 +149,13 @@ impl Host {
         // As in Python, a bare folder counts only if there is nothing better.
         let usual = roots.into_iter().find(|root| {
             let path = search.has(root, dotted).then(|| locate::under(root, dotted)).flatten();
-            let is_bare = path.as_ref().is_some_and(|it| it.is_dir() && !locate::is_package(it));
+            let is_bare =
+                path.as_ref().is_some_and(|it| disk::is_folder(it) && !locate::is_package(it));
             bare = bare.take().or_else(|| is_bare.then(|| root.clone()));
             path.is_some() && !is_bare
         });
         if usual.is_none() {
-            let root = root.canonicalize().unwrap_or(root);
+            let root = disk::canonical(&root).unwrap_or(root);
             for outer in folder.ancestors().take_while(|it| it.starts_with(&root)) {
                 locate::PROJECT_FILES.iter().for_each(|name| search.miss(outer.join(name)));
             }
@@ -204,7 +205,9 @@ impl Host {
                     self.folders_with(dotted, entry.span)
                 }
             };
-            found.iter_mut().for_each(|it| *it = it.canonicalize().unwrap_or_else(|_| it.clone()));
+            found
+                .iter_mut()
+                .for_each(|it| *it = disk::canonical(it).unwrap_or_else(|_| it.clone()));
             // A module that has been imported isn't looked for again.
             if let Some(root) = found.iter().find(|root| self.has_run(root, dotted)) {
                 return Place::Disk(root.clone());
@@ -242,7 +245,7 @@ impl Host {
     /// The folders of the project that have the module `dotted`.
     fn folders_with(&mut self, dotted: &str, span: Span) -> Vec<PathBuf> {
         let Some(home) = self.search.home.clone() else { return Vec::new() };
-        let root = self.request.root.canonicalize().ok().filter(|root| home.starts_with(root));
+        let root = disk::canonical(&self.request.root).ok().filter(|root| home.starts_with(root));
         let top = locate::project(&home).or(root.as_deref()).unwrap_or(&home).to_owned();
         let files = self.files_under(&top, span);
         let ends = [dotted.replace('.', "/") + ".py", dotted.replace('.', "/") + "/__init__.py"]
@@ -261,13 +264,13 @@ impl Host {
         }
         let (mut files, mut folders, mut count) = (Vec::new(), vec![top.to_owned()], 0);
         while let Some(folder) = folders.pop().filter(|_| self.lost.is_none()) {
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
-                let (path, name) = (entry.path(), entry.file_name());
+            for disk::Entry { name, is_folder } in disk::entries(&folder) {
+                let path = folder.join(&name);
                 let is_skipped = name.as_encoded_bytes().starts_with(b".") || name == "__pycache__";
-                if !entry.file_type().is_ok_and(|it| it.is_dir()) {
+                if !is_folder {
                     files.extend(path.extension().is_some_and(|it| it == "py").then_some(path));
                 } else if !is_skipped
-                    && !["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|it| path.join(it).exists())
+                    && !["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|it| disk::exists(&path.join(it)))
                 {
                     folders.push(path);
                 }

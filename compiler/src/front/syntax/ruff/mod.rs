@@ -92,7 +92,9 @@ impl<'a> Converter<'a> {
         let parsed = parse_unchecked(&text, options);
         let is_too_deep = |it: &&ParseError| it.error == ParseErrorType::RecursionLimitExceeded;
         if let Some(error) = parsed.errors().iter().find(is_too_deep) {
-            return Err(vec![Diagnostic::at(self.span(&error.location), too_deep()).because(Category::TooLarge)]);
+            return Err(vec![
+                Diagnostic::at(self.span(&error.location), too_deep()).because(Category::TooLarge),
+            ]);
         }
         for error in parsed.errors() {
             if let ParseErrorType::DuplicateKeywordArgumentError(name) = &error.error {
