@@ -14,6 +14,7 @@ mod consts;
 mod define;
 mod dtype;
 mod effects;
+mod elements;
 mod entry;
 mod enums;
 mod eval;

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::dtype::{self, kind, number_type};
+use super::elements::Elements;
 use super::number::{self, cast, convert};
 use super::value::Arguments;
 use super::{Host, Object, Result, Table, call, math, refuse, table};
@@ -78,9 +79,13 @@ impl Host {
                 };
                 self.array_method(&array, name, arguments)
             }
-            _ => match (inputs(name), &arguments.all()?[..]) {
-                (Some(1), [x]) => self.map(x, |x| of_one(name, &convert(x, number::dtype_of(x)?)?)),
-                (Some(2), [a, b]) => self.broadcast(a, b, |a, b| of_two(name, a, b)),
+            _ => match (inputs(name), &arguments.all()?[..], name.to_owned()) {
+                (Some(1), [x], name) => {
+                    self.map(x, move |x| of_one(&name, &convert(x, number::dtype_of(x)?)?))
+                }
+                (Some(2), [a, b], name) => {
+                    self.broadcast(a, b, Box::new(move |a, b| of_two(&name, a, b)))
+                }
                 _ => Err(call::cannot_call(&format!("numpy.{name}"))),
             },
         }
@@ -101,19 +106,17 @@ impl Host {
     }
 
     fn full(&mut self, shape: Vec<usize>, value: &Object, dtype: Dtype) -> Result<Table> {
-        let items = vec![cast(value, dtype)?; self.allot(&shape)?];
-        Ok(Table::new(dtype, shape, items))
+        let (item, count) = (cast(value, dtype)?, self.allot(&shape)?);
+        Ok(Table::new(dtype, shape, Elements::computed(count, move || Ok(vec![item; count]))?))
     }
 
     fn identity(&mut self, mut arguments: Arguments) -> Result<Object> {
         let dtype = optional_type(arguments.take("dtype"))?.unwrap_or(Dtype::F64);
         let [n] = arguments.exactly()?;
-        let mut table =
-            self.full(table::shape(&Object::tuple([n.clone(), n]))?, &Object::Int(0), dtype)?;
-        for item in table.items.iter_mut().step_by(table.shape[0] + 1) {
-            *item = cast(&Object::Int(1), dtype)?;
-        }
-        Ok(table.into())
+        let shape = table::shape(&Object::tuple([n.clone(), n]))?;
+        let (count, step) = (self.allot(&shape)?, shape[0] + 1);
+        let item = move |at: usize| cast(&Object::Bool(at.is_multiple_of(step)), dtype);
+        Ok(Table::new(dtype, shape, Elements::from_fn(count, item)?).into())
     }
 
     fn arange(&mut self, arguments: Arguments) -> Result<Object> {
@@ -134,7 +137,7 @@ impl Host {
             &convert(&number::binary(BinOp::Add, &start, &step)?, dtype)?,
             &first,
         )?;
-        let item = |at| {
+        let item = move |at| {
             let distance = number::binary(
                 BinOp::Mul,
                 &convert(&convert(&Object::size(at), Dtype::I64)?, dtype)?,
@@ -142,7 +145,7 @@ impl Host {
             )?;
             cast(&number::binary(BinOp::Add, &first, &distance)?, dtype)
         };
-        Ok(Table::new(dtype, vec![count], (0..count).map(item).collect::<Result<_>>()?).into())
+        Ok(Table::new(dtype, vec![count], Elements::from_fn(count, item)?).into())
     }
 
     fn linspace(&mut self, mut arguments: Arguments) -> Result<Object> {
@@ -156,7 +159,7 @@ impl Host {
         let (start, stop) = (start.real()?, stop.real()?);
         let count = self.allot(&table::shape(&count.unwrap_or(Object::Int(50)))?)?;
         let steps = count.saturating_sub(endpoint.map_or(Ok(true), |it| it.truth())?.into()).max(1);
-        let item = |at: usize| {
+        let item = move |at: usize| {
             let value = if at == steps {
                 stop
             } else {
@@ -171,7 +174,7 @@ impl Host {
                 dtype,
             )
         };
-        Ok(Table::new(dtype, vec![count], (0..count).map(item).collect::<Result<_>>()?).into())
+        Ok(Table::new(dtype, vec![count], Elements::from_fn(count, item)?).into())
     }
 
     fn concatenate(&mut self, arguments: Arguments) -> Result<Object> {
@@ -271,7 +274,7 @@ fn reduction(name: &str, table: &Table) -> Result<Object> {
             Ok(Table::new(
                 dtype,
                 vec![items.len()],
-                items.iter().map(running).collect::<Result<_>>()?,
+                items.iter().map(running).collect::<Result<Vec<_>>>()?.into(),
             )
             .into())
         }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Scope;
+use super::elements::Elements;
 use super::value::{Mutable, Opaque, Time};
 use crate::front::syntax::ast::{Def, Name};
 use crate::request::{Dtype, Element};
@@ -45,8 +46,7 @@ pub(crate) enum Object {
 pub(crate) struct Table {
     pub dtype: Dtype,
     pub shape: Vec<usize>,
-    /// In C order, each as in [`Object::Typed`].
-    pub items: Vec<Object>,
+    pub(super) items: Elements,
     /// Whether NumPy surely has it in C order, without gaps.
     pub(super) c_order: bool,
     pub(super) born: Time,

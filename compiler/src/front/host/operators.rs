@@ -82,7 +82,9 @@ impl Object {
 impl Host {
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &Object) -> Result<Object> {
         match operand {
-            Object::Table(_) if op != UnaryOp::Not => self.map(operand, |it| number::unary(op, it)),
+            Object::Table(_) if op != UnaryOp::Not => {
+                self.map(operand, move |it| number::unary(op, it))
+            }
             _ => number::unary(op, operand),
         }
     }
@@ -108,7 +110,7 @@ impl Host {
                 paths::construct(&[a.clone(), b.clone()])
             }
             (_, Table(_), _) | (_, _, Table(_)) => {
-                self.broadcast(a, b, |a, b| number::binary(op, a, b))
+                self.broadcast(a, b, Box::new(move |a, b| number::binary(op, a, b)))
             }
             (BinOp::Add, Str(a), Str(b)) => {
                 self.spend(a.len() + b.len())?;
@@ -173,8 +175,12 @@ impl Host {
             (CmpOp::In | CmpOp::NotIn, ..) => self.contains(b, a)? == (op == CmpOp::In),
             (_, Object::Table(_), _) | (_, _, Object::Table(_)) => {
                 let compare =
-                    |a: &Object, b: &Object| Ok(Object::Bool(holds(op, number::order(a, b)?)));
-                return self.broadcast(a, b, |a, b| number::convert(&compare(a, b)?, Dtype::Bool));
+                    move |a: &Object, b: &Object| Ok(Object::Bool(holds(op, number::order(a, b)?)));
+                return self.broadcast(
+                    a,
+                    b,
+                    Box::new(move |a, b| number::convert(&compare(a, b)?, Dtype::Bool)),
+                );
             }
             (_, Object::Typed(..), other) | (_, other, Object::Typed(..)) => {
                 if !other.is_number() && !matches!(other, Object::None | Object::Str(_)) {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
+use super::elements::Elements;
 use super::value::{self, Opaque, Time, now};
 use super::{Host, Object, Result, Table, access, dtype, number, refuse};
 use crate::limits;
@@ -20,8 +21,25 @@ pub(super) struct View {
     offsets: Vec<usize>,
 }
 
+type Binary = dyn Fn(&Object, &Object) -> Result<Object>;
+
+/// A number or an array in an elementwise operation.
+struct Operand {
+    shape: Vec<usize>,
+    array: Option<(Dtype, Elements)>,
+    /// The number, or one of the array's type.
+    sample: Object,
+}
+
+impl Operand {
+    fn at(&self, offset: usize) -> Result<Object> {
+        let Some((dtype, items)) = &self.array else { return Ok(self.sample.clone()) };
+        Ok(Object::Typed(*dtype, Rc::new(items.get()?[offset].clone())))
+    }
+}
+
 impl Table {
-    pub(super) fn new(dtype: Dtype, shape: Vec<usize>, items: Vec<Object>) -> Self {
+    pub(super) fn new(dtype: Dtype, shape: Vec<usize>, items: Elements) -> Self {
         Self { dtype, shape, items, c_order: true, born: now() }
     }
 
@@ -34,8 +52,8 @@ impl Table {
         Self { c_order: operands.iter().all(is_plain), ..self }
     }
 
-    pub(super) fn values(&self) -> Result<&[Object]> {
-        value::intact(self.items.first()).map(|()| &self.items[..])
+    pub(crate) fn values(&self) -> Result<&[Object]> {
+        self.items.get()
     }
 
     /// The elements as NumPy scalars.
@@ -69,12 +87,18 @@ fn strides(shape: &[usize]) -> Vec<usize> {
     (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
 }
 
-/// The offsets that stretch an array of shape `from` to the shape `to`.
-fn stretched(from: &[usize], to: &[usize]) -> Result<Vec<usize>> {
+/// The shape `from` with as many axes as `to`, if it can be stretched to that.
+fn aligned(from: &[usize], to: &[usize]) -> Result<Vec<usize>> {
     let from = [&vec![1; to.len().saturating_sub(from.len())], from].concat();
     if from.len() != to.len() || from.iter().zip(to).any(|(from, to)| from != to && *from != 1) {
         return refuse(format!("the shapes {from:?} and {to:?} don't match"));
     }
+    Ok(from)
+}
+
+/// The offsets that stretch an array of shape `from` to the shape `to`.
+fn stretched(from: &[usize], to: &[usize]) -> Result<Vec<usize>> {
+    let from = aligned(from, to)?;
     let axes = to.iter().zip(&from).zip(strides(&from));
     Ok(offsets(
         axes.map(|((&to, &from), stride)| ((0..to).collect(), if from == 1 { 0 } else { stride })),
@@ -125,20 +149,31 @@ impl Host {
 
     /// `np.array(object, dtype)`
     pub(super) fn array(&mut self, object: &Object, dtype: Option<Dtype>) -> Result<Table> {
+        if let Object::Table(source) = object {
+            let Table { dtype: from, shape, items, .. } = source.borrow().clone();
+            let (count, to) = (self.allot(&shape)?, dtype.unwrap_or(from));
+            let items = items.check_intact()?.clone();
+            let items = match from == to {
+                true => items,
+                false => Elements::from_fn(count, move |at| {
+                    number::cast(&Object::Typed(from, Rc::new(items.get()?[at].clone())), to)
+                })?,
+            };
+            return Ok(Table::new(to, shape, items).laid_out_like(&[object]));
+        }
         let mut scalars = Vec::new();
         let shape = self.flatten(object, &mut scalars, 0)?;
         self.allot(&shape)?;
-        let dtype = match (dtype, object) {
-            (Some(dtype), _) => dtype,
-            (None, Object::Table(table)) => table.borrow().dtype,
-            (None, _) => {
+        let dtype = match dtype {
+            Some(dtype) => dtype,
+            None => {
                 let mut types = scalars.iter().map(number::dtype_of).collect::<Result<Vec<_>>>()?;
                 types.dedup();
                 types.into_iter().reduce(dtype::promote).unwrap_or(Dtype::F64)
             }
         };
-        let items = scalars.iter().map(|it| number::cast(it, dtype)).collect::<Result<_>>()?;
-        Ok(Table::new(dtype, shape, items).laid_out_like(&[object]))
+        let items = scalars.iter().map(|it| number::cast(it, dtype)).collect::<Result<Vec<_>>>()?;
+        Ok(Table::new(dtype, shape, items.into()).laid_out_like(&[object]))
     }
 
     fn flatten(
@@ -179,9 +214,9 @@ impl Host {
     pub(super) fn map(
         &mut self,
         operand: &Object,
-        function: impl Fn(&Object) -> Result<Object>,
+        function: impl Fn(&Object) -> Result<Object> + 'static,
     ) -> Result<Object> {
-        self.broadcast(operand, &Object::Int(0), |it, _| function(it))
+        self.broadcast(operand, &Object::Int(0), Box::new(move |it, _| function(it)))
     }
 
     /// Applies `function` to numbers, or to the elements of arrays in pairs.
@@ -189,39 +224,41 @@ impl Host {
         &mut self,
         a: &Object,
         b: &Object,
-        function: impl Fn(&Object, &Object) -> Result<Object>,
+        function: Box<Binary>,
     ) -> Result<Object> {
         if a.is_number() && b.is_number() {
             return function(a, b);
         }
         let operands = [a, b];
-        let ((a_shape, a, a_sample), (b_shape, b, b_sample)) = (self.operand(a)?, self.operand(b)?);
+        let (a, b) = (self.operand(a)?, self.operand(b)?);
         let extent = |shape: &[usize], back: usize| {
             shape.iter().rev().nth(back).copied().filter(|&it| it != 1)
         };
-        let axes = (0..a_shape.len().max(b_shape.len())).rev();
+        let axes = (0..a.shape.len().max(b.shape.len())).rev();
         let shape: Vec<_> = axes
-            .map(|back| extent(&a_shape, back).or(extent(&b_shape, back)).unwrap_or(1))
+            .map(|back| extent(&a.shape, back).or(extent(&b.shape, back)).unwrap_or(1))
             .collect();
-        self.allot(&shape)?;
-        let dtype = number::dtype_of(&function(&a_sample, &b_sample)?)?;
-        let pairs = stretched(&a_shape, &shape)?.into_iter().zip(stretched(&b_shape, &shape)?);
-        let items = pairs
-            .map(|(i, j)| number::cast(&function(&a[i], &b[j])?, dtype))
-            .collect::<Result<Vec<_>>>()?;
-        match &items[..] {
-            [item] if shape.is_empty() => number::convert(item, dtype),
-            _ => Ok(Table::new(dtype, shape, items).laid_out_like(&operands).into()),
+        let count = self.allot(&shape)?;
+        let dtype = number::dtype_of(&function(&a.sample, &b.sample)?)?;
+        aligned(&a.shape, &shape).and(aligned(&b.shape, &shape))?;
+        let to = shape.clone();
+        let items = Elements::computed(count, move || {
+            let pairs = stretched(&a.shape, &to)?.into_iter().zip(stretched(&b.shape, &to)?);
+            pairs.map(|(i, j)| number::cast(&function(&a.at(i)?, &b.at(j)?)?, dtype)).collect()
+        })?;
+        if shape.is_empty() {
+            return number::convert(&items.get()?[0], dtype);
         }
+        Ok(Table::new(dtype, shape, items).laid_out_like(&operands).into())
     }
 
-    /// An operand's shape, its elements, and a number of its type.
-    fn operand(&mut self, object: &Object) -> Result<(Vec<usize>, Vec<Object>, Object)> {
+    fn operand(&mut self, object: &Object) -> Result<Operand> {
         if object.is_number() {
-            return Ok((Vec::new(), vec![object.clone()], object.clone()));
+            return Ok(Operand { shape: Vec::new(), array: None, sample: object.clone() });
         }
-        let table = self.array(object, None)?;
-        Ok((table.shape.clone(), table.scalars()?, number::convert(&Object::Int(1), table.dtype)?))
+        let Table { dtype, shape, items, .. } = self.array(object, None)?;
+        let sample = number::convert(&Object::Int(1), dtype)?;
+        Ok(Operand { shape, array: Some((dtype, items)), sample })
     }
 
     pub(super) fn table_attribute(
@@ -230,7 +267,7 @@ impl Host {
         name: &str,
     ) -> Result<Option<Object>> {
         // Code that may change an array may also set its shape.
-        shared.borrow().values()?;
+        shared.borrow().items.check_intact()?;
         let (dtype, shape) = (shared.borrow().dtype, shared.borrow().shape.clone());
         let size: usize = shape.iter().product();
         Ok(Some(match name {
@@ -268,16 +305,17 @@ impl Host {
         self.allot(&shape)?;
         let source = self.array(value, Some(dtype))?;
         let (base, offsets) = self.in_base(shared, offsets);
-        base.borrow().values()?;
+        let mut stored = base.borrow_mut();
+        let (target, values) = (stored.items.get_mut()?, source.values()?);
         for (to, from) in offsets.into_iter().zip(stretched(&source.shape, &shape)?) {
-            base.borrow_mut().items[to] = source.items[from].clone();
+            target[to] = values[from].clone();
         }
         let mut copied = 0;
         self.views.retain(|view| view.table.strong_count() > 0);
         for view in self.views.iter().filter(|view| Rc::ptr_eq(&view.base, &base)) {
             if let Some(table) = view.table.upgrade() {
-                table.borrow_mut().items =
-                    view.offsets.iter().map(|&at| base.borrow().items[at].clone()).collect();
+                let items: Vec<_> = view.offsets.iter().map(|&at| target[at].clone()).collect();
+                table.borrow_mut().items = items.into();
                 copied += view.offsets.len();
             }
         }
@@ -303,8 +341,9 @@ impl Host {
         self.allot(&shape)?;
         self.spend(self.views.len() / 8)?;
         let source = shared.borrow();
-        let values = source.values()?;
-        let items = offsets.iter().map(|&at| values[at].clone()).collect();
+        let (values, places) = (source.items.check_intact()?.clone(), offsets.clone());
+        let items =
+            Elements::from_fn(places.len(), move |at| Ok(values.get()?[places[at]].clone()))?;
         let (base, offsets) = self.in_base(shared, offsets);
         let c_order =
             base.borrow().c_order && offsets.windows(2).all(|pair| pair[0] + 1 == pair[1]);

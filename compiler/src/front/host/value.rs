@@ -56,7 +56,7 @@ pub(crate) struct Unknown {
 #[derive(Debug)]
 pub(crate) enum Opaque {
     Unknown(Unknown),
-    /// Takes the place of all the contents of a list, dict or table that may have been changed.
+    /// Takes the place of all the contents of a list or dict that may have been changed.
     Spoiled(Diagnostic),
     Range {
         start: i128,
@@ -303,13 +303,13 @@ impl Object {
         match self {
             Self::List(list) => items(list).map(drop),
             Self::Dict(dict) => pairs(dict).map(drop),
-            Self::Table(table) => intact(table.borrow().items.first()),
+            Self::Table(table) => table.borrow().items.check_intact().map(drop),
             _ => self.doubt().cloned().map_or(Ok(()), Err),
         }
     }
 }
 
-pub(super) fn intact(first: Option<&Object>) -> Result<()> {
+fn intact(first: Option<&Object>) -> Result<()> {
     match first.and_then(Object::opaque) {
         Some(Opaque::Spoiled(why)) => Err(why.clone()),
         _ => Ok(()),

@@ -136,8 +136,8 @@ impl Lowerer {
         if let Some((_, known)) = self.tables.get(&Rc::as_ptr(table)) {
             return Ok(known.clone());
         }
-        let Table { dtype, shape, items, .. } = &*table.borrow();
-        let numbers = items.iter().map(|item| {
+        let contents @ Table { dtype, shape, .. } = &*table.borrow();
+        let numbers = contents.values()?.iter().map(|item| {
             let val = self.import_object(Object::clone(item))?;
             self.number(&val)
         });

@@ -103,6 +103,7 @@ impl Host {
                             .flat_map(|it| it.reachable(is_open)),
                     );
                 }
+                (Object::Table(table), _) => _ = table.borrow().values()?,
                 (Object::Dict(pairs), _) => {
                     pairs.borrow().iter().try_for_each(|(key, _)| self.check_patched(key))?;
                 }

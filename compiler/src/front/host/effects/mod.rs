@@ -27,6 +27,7 @@ pub(super) use self::calls::Argument;
 pub(super) use self::escape::Escaped;
 pub(super) use self::forecast::Forecast;
 use self::variables::{Frame, Variable};
+use super::elements::Elements;
 use super::scope::Binding;
 use super::value::Opaque;
 use super::{Function, Host, Object, Scope};
@@ -236,14 +237,14 @@ impl Host {
             return;
         }
         self.note_change(object);
-        let mark = Object::from(Opaque::Spoiled(why));
+        let mark = Object::from(Opaque::Spoiled(why.clone()));
         // What it held stays, behind the mark, as it can still be changed through it.
         match object {
             Object::List(items) => items.borrow_mut().insert(0, mark),
             Object::Dict(pairs) => pairs.borrow_mut().insert(0, (mark, Object::None)),
             Object::Table(table) => {
                 for table in self.sharing_memory(table) {
-                    table.borrow_mut().items = vec![mark.clone()];
+                    table.borrow_mut().items = Elements::Invalidated(Rc::new(why.clone()));
                 }
             }
             _ => {}

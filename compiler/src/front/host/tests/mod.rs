@@ -95,7 +95,12 @@ fn show(object: &Object) -> String {
         Object::List(items) => format!("[{}]", all(&items.borrow())),
         Object::Table(table) => {
             let table = table.borrow();
-            format!("{}{:?} {}", dtype::name(table.dtype), table.shape, all(&table.items))
+            format!(
+                "{}{:?} {}",
+                dtype::name(table.dtype),
+                table.shape,
+                all(table.values().unwrap())
+            )
         }
         Object::Type(Element::Number(dtype)) => dtype::name(*dtype).into(),
         Object::Type(record) => format!("record of {} bytes", record.size()),
