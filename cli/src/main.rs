@@ -14,6 +14,7 @@ mod rust_types;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
+use chalco_compiler::inspect;
 use clap::Parser;
 
 use crate::arguments::{Arguments, Command};
@@ -37,7 +38,8 @@ fn run(command: &Command, out: &mut dyn Write) -> Result<Status> {
 fn main() -> ExitCode {
     let Arguments { command, color } = Arguments::parse();
     output::choose_colour(color);
-    let (status, messages) = match run(&command, &mut anstream::stdout()) {
+    let outcome = inspect::sharing_modules(|| run(&command, &mut anstream::stdout()));
+    let (status, messages) = match outcome.unwrap_or_else(|errors| Err(errors.into())) {
         Ok(status) => (status, Vec::new()),
         Err(Failure::Stopped(status, messages)) => (status, messages),
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {

@@ -80,3 +80,30 @@ fn a_closed_pipe_ends_the_command_quietly() {
     let run = finish(command("tests/kernels").args(["check", "mistakes.py"]).stdout(writer));
     assert_eq!((run.code, &*run.err), (141, ""));
 }
+
+#[test]
+fn what_one_kernel_does_to_its_module_is_not_seen_by_the_next() {
+    let folder = tempfile::tempdir().unwrap();
+    let kernel =
+        |name, body| format!("@cuda.jit('void(float32[:])')\ndef {name}(x):\n    {body}\n");
+    let plain = "x[0] = cuda.shared.array(sizes.N, float32)[0]";
+    let module = "import sizes\nfrom numba import cuda, float32\n".to_owned()
+        + &kernel("before", plain)
+        + &kernel("imports", &format!("import meddler; {plain}"))
+        + &kernel("after", plain);
+    let files =
+        [("k.py", &*module), ("sizes.py", "N = 4"), ("meddler.py", "import sizes\nsizes.N = -1")];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    let run = finish(command(&folder).args(["check", "k.py"]));
+    let verdicts = ["ok        before", "error     imports", "ok        after"];
+    assert!(verdicts.iter().all(|verdict| run.out.contains(verdict)), "{run:?}");
+}
+
+#[test]
+fn inference_ends_on_tuples_that_share_their_parts() {
+    let module = "from numba import cuda\nT = (1, 2)\n".to_owned()
+        + &"T = (T, T)\n".repeat(60)
+        + "@cuda.jit\ndef k(x):\n    x[0] = len(T)\n";
+    let run = with_file("k.py", &module, &["check"]);
+    assert!(run.out.contains("limit of 500000 expressions"), "{run:?}");
+}

@@ -24,6 +24,9 @@ mod request;
 mod source;
 mod target;
 
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+
 pub use cache::Cache;
 pub use compiled::*;
 pub use request::*;
@@ -39,8 +42,17 @@ pub fn compile(request: &Request) -> Outcome {
 
 /// Does `work` on a stack that holds the deepest kernel, and makes an error of a panic.
 fn guarded<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Vec<Message>> {
-    let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-    let finished = std::thread::scope(|scope| Ok(thread.spawn_scoped(scope, work)?.join()));
+    thread_local!(static HAS_STACK: Cell<bool> = const { Cell::new(false) });
+    let finished = if HAS_STACK.get() {
+        Ok(panic::catch_unwind(AssertUnwindSafe(work)))
+    } else {
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+        let work = || {
+            HAS_STACK.set(true);
+            work()
+        };
+        std::thread::scope(|scope| Ok(thread.spawn_scoped(scope, work)?.join()))
+    };
     let problem = match finished {
         Ok(Ok(result)) => return Ok(result),
         Ok(Err(panic)) => {

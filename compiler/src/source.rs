@@ -1,5 +1,7 @@
 //! The Python texts of one compilation, and places in them.
 
+use std::rc::Rc;
+
 /// A text in [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FileId(u32);
@@ -36,17 +38,22 @@ pub(crate) struct File {
     line_starts: Vec<u32>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Sources {
-    files: Vec<File>,
+    files: Vec<Rc<File>>,
 }
 
 impl Sources {
     pub fn add(&mut self, name: String, text: String, origin: Origin, first_line: u32) -> FileId {
         let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        self.files.push(File { name, text, origin, first_line, line_starts });
+        self.files.push(Rc::new(File { name, text, origin, first_line, line_starts }));
         FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Forgets the attribute's texts that no other follows. No span may lie in them.
+    pub fn drop_last_attributes(&mut self) {
+        while self.files.pop_if(|file| file.origin == Origin::Attribute).is_some() {}
     }
 
     pub fn file(&self, id: FileId) -> &File {
@@ -54,11 +61,11 @@ impl Sources {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &File> {
-        self.files.iter()
+        self.files.iter().map(Rc::as_ref)
     }
 
     pub fn with_ids(&self) -> impl Iterator<Item = (FileId, &File)> {
-        (0..).map(FileId).zip(&self.files)
+        (0..).map(FileId).zip(self.files())
     }
 
     pub fn text(&self, span: Span) -> &str {

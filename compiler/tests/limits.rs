@@ -132,3 +132,21 @@ fn import_cycles() {
         assert!(matches!(&errors[..], [only] if only.contains("not defined")), "{errors:#?}");
     }
 }
+
+#[test]
+fn a_large_array_has_the_elements_of_when_it_was_made() {
+    let code = |top: &str| {
+        let outcome = compile_files(&[("k.py", &module(top, "x[0] = N"))]);
+        outcome.kernel.unwrap_or_else(|| panic!("{:?}", outcome.errors)).cuda
+    };
+    let top = "A = np.arange(4096)\nB = (A * 2).reshape(64, 64).T\nV = A[1:]\nF = A.astype(np.float32)\n\
+               A[1] = 1000\nN = int(B[1, 0] + 10 * V[0] + 100 * F[1] + np.eye(40).sum())";
+    assert_eq!(code(top), code("\n\n\n\n\nN = 10142"));
+
+    let invalid = "A = np.arange(4096) ** (1 - 2 * (np.arange(4096) // 4095))";
+    accepted(invalid, "x[0] = 1");
+    refused(invalid, "x[0] = A[n]", "`A` is not a constant");
+    let changed = "import foo\nA = np.zeros(4096)\nB = A + 1\nfoo.fill(A)";
+    accepted(changed, "x[0] = B[n]");
+    refused(changed, "x[0] = A[n]", "`A` is not a constant");
+}

@@ -18,7 +18,7 @@ use crate::source::{Origin, Sources};
 
 /// The kernel, unless it has errors, and an outcome with all but the kernel.
 pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcome) {
-    let mut host = Host::new(request);
+    let mut host = Host::for_kernel(request);
     let entry = match host.kernel() {
         Ok(entry) => entry,
         Err(mut errors) => {
@@ -33,7 +33,7 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
             );
         }
     };
-    let lower::Lowered { mut host, mut kernel, mut errors, mut warnings } =
+    let lower::Lowered { host, mut kernel, mut errors, mut warnings } =
         lower::lower(request, host, &entry);
     warnings.extend(habits::only_a_definition(&entry));
     habits::explain(&host.sources, &mut errors);
@@ -41,12 +41,12 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
     if errors.is_empty() {
         errors = host.unused_consts();
     }
-    let sources = std::rc::Rc::new(std::mem::take(&mut host.sources));
-    kernel.0.sources = sources.clone();
-    (
-        errors.is_empty().then_some(kernel),
-        Outcome { absent: host.absent_paths(), ..outcome(&sources, errors, warnings) },
-    )
+    kernel.0.sources = std::rc::Rc::new(host.sources.clone());
+    let kernel = errors.is_empty().then_some(kernel);
+    let outcome =
+        Outcome { absent: host.absent_paths(), ..outcome(&host.sources, errors, warnings) };
+    host.recycle();
+    (kernel, outcome)
 }
 
 fn outcome(sources: &Sources, errors: Vec<Diagnostic>, warnings: Vec<Diagnostic>) -> Outcome {

@@ -41,6 +41,11 @@ pub struct Inferred {
     pub warnings: Vec<Message>,
 }
 
+/// Does `work`, in which consecutive requests about one module mostly evaluate it only once.
+pub fn sharing_modules<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Vec<Message>> {
+    guarded(|| crate::front::host::sharing_modules(work))
+}
+
 /// The kernels of the module at `path`. The request gives the root and the constants.
 pub fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec<Message>> {
     guarded(|| infer::kernels(request, path))?

@@ -116,6 +116,7 @@ impl Host {
                 "`{name}` is a compiled function, which can't run at build time"
             ));
         }
+        self.note_running(&function.scope);
         let scope = Scope::inside(&function.scope, Kind::Call(facts.clone()));
         self.bind_parameters(function, arguments, &scope)?;
         self.frames.push(scope.clone());

@@ -8,6 +8,7 @@ use crate::front::syntax::{Node, free_names, parse_expression, walk};
 use crate::request::{Element, Literal, Request};
 use crate::source::Origin;
 
+#[derive(Clone)]
 pub(super) struct Const {
     name: String,
     literal: Literal,

@@ -114,6 +114,9 @@ impl Host {
         {
             return Err(no_such_function(module, path, name));
         }
+        if !matches!(expr.kind, ExprKind::Name(_)) {
+            self.note_running(module);
+        }
         let value = self.reach(&expr, module)?;
         let value = self.kernel_within(&value).map_or(value, Object::Function);
         match self.unless_patched(value) {
@@ -247,8 +250,12 @@ impl Host {
 
 /// The dialect that the imports anywhere in `body` choose.
 fn imported(body: &[Stmt]) -> Option<Dialect> {
+    body.iter().find_map(imported_in)
+}
+
+fn imported_in(stmt: &Stmt) -> Option<Dialect> {
     let mut found = None;
-    walk(body, &mut |node| {
+    walk(std::slice::from_ref(stmt), &mut |node| {
         let Node::Stmt(stmt) = node else { return };
         found = found.or_else(|| match &stmt.kind {
             StmtKind::Import(imports) => imports.iter().filter(|it| it.level == 0).find_map(|it| {

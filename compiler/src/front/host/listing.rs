@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::entry::list_functions;
 use super::scope::Binding;
 use super::{Host, Object, Result, Scope, dtype};
@@ -19,38 +21,40 @@ impl Host {
         let body = &module.module().body;
         let mut candidates = Vec::new();
         list_functions(body, "", &mut candidates);
-        let (mut defs, mut called, mut launched) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut defs, mut called, mut launched) =
+            (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
         walk_deeply(body, &mut |node| match node {
             Node::Expr(Expr { kind: ExprKind::Call { callee, .. }, .. }) => match &callee.kind {
                 ExprKind::Subscript { value, .. } => launched.extend(name_in(value)),
                 _ => called.extend(name_in(callee)),
             },
-            _ => defs.extend(node.def()),
+            _ => defs.extend(node.def().map(|def| (def.span, def))),
         });
         // A project may launch its kernels through a wrapper of its own.
         let acts_as_kernel = |host: &Self, def: &Def| {
             !called.contains(&&def.name) && !returns_a_value(def) && host.asks_for_its_thread(def)
         };
-        let def_at = |span| defs.iter().find(|def| def.span == span);
+        let def_at = |span: Span| defs.get(&span);
         candidates.retain(|&(_, span)| {
             def_at(span).is_some_and(|def| !def.decorators.is_empty() || acts_as_kernel(self, def))
         });
         // Such as `blur = make_blur(3)` and `add = cuda.jit(add_one)`. A factory's kernel is
         // better known by what it was made into.
+        let mut products = FxHashSet::default();
         walk(body, &mut |node| {
             for target in node.targets() {
                 if let ExprKind::Name(name) = &target.kind
                     && let Some(Binding::Value(Object::Function(made))) = module.get(name)
                 {
-                    candidates
-                        .retain(|(other, span)| *span != made.def.span || !other.contains('.'));
+                    products.insert(made.def.span);
                     candidates.push((name.to_string(), target.span));
                 }
             }
         });
+        candidates.retain(|(name, span)| !products.contains(span) || !name.contains('.'));
         candidates.sort_by_key(|(_, span)| *span);
 
-        let mut found: Vec<Listed> = Vec::new();
+        let (mut found, mut names) = (Vec::new(), FxHashSet::default());
         for (name, span) in candidates {
             let is_kernel = match self.afresh(|host| host.named_kernel(&module, path, &name)) {
                 // Numba lets a helper leave out `device=True`.
@@ -63,7 +67,7 @@ impl Host {
                 }
                 _ => def_at(span).is_some_and(|def| acts_as_kernel(self, def)),
             };
-            if is_kernel && found.iter().all(|kernel| kernel.name != name) {
+            if is_kernel && names.insert(name.clone()) {
                 found.push(Listed { name, line: self.sources.line(span) });
             }
         }
@@ -82,13 +86,17 @@ impl Host {
     }
 
     /// The record types among the globals of `scope`, each called by its variable's name.
-    pub fn record_types(&self, scope: &Scope) -> Vec<Record> {
+    pub fn record_types(&mut self, scope: &Scope) -> Vec<Record> {
         let globals = scope.globals();
         let record = |name: &str| match globals.value(name)?.unspelled() {
             Object::Type(Element::Record(record)) => Some(Record { name: name.into(), ..record }),
             _ => None,
         };
-        globals.names().iter().filter_map(|name| record(name)).collect()
+        let all = || globals.names().iter().filter_map(|name| record(name)).collect();
+        match self.checkpoint.as_mut().filter(|it| it.module.same(globals)) {
+            Some(checkpoint) => checkpoint.records.get_or_insert_with(all).clone(),
+            None => all(),
+        }
     }
 
     /// The state of one of Numba's random number generators.

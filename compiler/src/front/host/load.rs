@@ -38,12 +38,15 @@ impl Host {
 
     /// The kernel's module, after running it as `import` would.
     pub(super) fn load_main(&mut self, file: &Path) -> Result<Scope, Vec<Diagnostic>> {
+        if let Some(checkpoint) = &self.checkpoint {
+            return Ok(checkpoint.module.clone());
+        }
         let file = disk::canonical(file).map_err(|error| self.unreadable(file, error))?;
         self.search.home = file.parent().map(Path::to_owned);
         // It may become a package.
         self.search.miss(file.with_file_name("__init__.py"));
         self.main_file = Some(file.clone());
-        self.afresh(|host| host.load(&file))
+        self.afresh(|host| host.load(&file)).inspect(|module| self.set_checkpoint(module))
     }
 
     pub(super) fn open(&mut self, path: &Path) -> Result<Scope> {
@@ -174,6 +177,7 @@ impl Host {
     }
 
     fn read_module(&mut self, path: &Path) -> Result<Module, Vec<Diagnostic>> {
+        self.checkpoint = None;
         let is_package = disk::is_folder(path);
         let file = if is_package { locate::initializer(path) } else { path.to_owned() };
         let folder = file.parent().map(Path::to_owned);

@@ -42,6 +42,7 @@ mod patches;
 mod paths;
 mod scope;
 mod search;
+mod sharing;
 mod speculation;
 mod table;
 #[cfg(test)]
@@ -60,6 +61,8 @@ pub(crate) use self::object::{
     Declared, EnumKind, Function, Jit, Member, Object, Signature, Table,
 };
 pub(crate) use self::scope::Scope;
+#[cfg(feature = "inspect")]
+pub(crate) use self::sharing::sharing_modules;
 use self::value::Arguments;
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Def, Import, Name};
@@ -109,6 +112,8 @@ pub(crate) struct Host {
     exhausted: [usize; 2],
     /// The steps of effect analysis so far.
     analysed: usize,
+    /// Present while another kernel of the module could start from here.
+    checkpoint: Option<sharing::Checkpoint>,
 }
 
 /// The state of the module-level statement that is running.
@@ -155,6 +160,7 @@ impl Host {
             state: State::default(),
             exhausted: [0; 2],
             analysed: 0,
+            checkpoint: None,
         }
     }
 

@@ -135,6 +135,9 @@ impl Host {
             self.watches.read(scope, name);
             return;
         }
+        if !scope.is_library() {
+            self.note_mutation(scope.born());
+        }
         self.speculation.log(scope, name, &old);
         self.watches.changed(scope, name);
         scope.put(name, binding);
@@ -160,6 +163,7 @@ impl Host {
         if let Some(memory) = self.memory_of(object) {
             self.watches.changed_contents(memory);
             self.compilations.note_change(memory);
+            self.note_mutation(memory);
         }
     }
 

@@ -124,9 +124,16 @@ impl Reader<'_> {
     }
 
     pub fn object(&mut self, object: Object) -> Value {
+        self.object_within(object, &mut (2 * LARGEST_TUPLE))
+    }
+
+    /// Tuples that share their parts can hold more items than memory, so only `room` are opened.
+    fn object_within(&mut self, object: Object, room: &mut usize) -> Value {
         let mut tuple = |items: &[Object]| {
-            let first = items.iter().take(LARGEST_TUPLE / 4);
-            Value::tuple(first.map(|item| self.object(item.clone())).collect())
+            let first = &items[..items.len().min(LARGEST_TUPLE / 4)];
+            let Some(rest) = room.checked_sub(first.len()) else { return Value::default() };
+            *room = rest;
+            Value::tuple(first.iter().map(|item| self.object_within(item.clone(), room)).collect())
         };
         match object {
             Object::None => Form::None.into(),

@@ -63,7 +63,7 @@ pub(super) fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec
 }
 
 pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
-    let mut host = Host::new(request);
+    let mut host = Host::for_kernel(request);
     let entry = host.kernel().map_err(|errors| render(&host.sources, errors, false))?;
     let mut reader = Reader::new(&mut host);
     let params = reader.kernel(&entry.function, &request.same);
@@ -79,13 +79,15 @@ pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, V
     let (doubts, errors) = errors.into_iter().partition(|error| search.is_doubtful(error));
     warnings.retain(|warning| !search.is_doubtful(warning));
     let (params, guesses) = search.typed(&solution).into_iter().unzip();
-    Ok(Inferred {
+    let inferred = Inferred {
         params,
         guesses,
         errors: render(&host.sources, errors, false),
         doubts: render(&host.sources, doubts, false),
         warnings: render(&host.sources, warnings, true),
-    })
+    };
+    host.recycle();
+    Ok(inferred)
 }
 
 impl Reader<'_> {

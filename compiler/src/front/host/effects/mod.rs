@@ -186,6 +186,7 @@ impl Host {
         why: Diagnostic,
         work: impl FnMut(&mut Analysis) -> Aliases,
     ) -> Object {
+        self.note_running(scope);
         self.settle();
         let mut analysis = Analysis::new(self, scope, Timing::Now, why.span.unwrap_or_default());
         analysis.step(4);
