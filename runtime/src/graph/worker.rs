@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
-use rayon::{ThreadBuilder, ThreadPoolBuilder, Yield};
+use rayon_core::{ThreadBuilder, ThreadPoolBuilder, Yield};
 
 use crate::memory::Recording;
 use crate::scheduling::capture::refuse;
@@ -46,7 +46,7 @@ fn record(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<Recordin
     Recording::start(device);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     // However `work` has ended, its tasks from `rayon::spawn` would otherwise run after the capture.
-    while rayon::yield_now() == Some(Yield::Executed) {}
+    while rayon_core::yield_now() == Some(Yield::Executed) {}
     let recording = Recording::finish();
     outcome.unwrap_or_else(|panic| panic::resume_unwind(panic)).map(|()| recording)
 }

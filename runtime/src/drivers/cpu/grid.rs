@@ -216,7 +216,7 @@ impl Grid {
         let shares = self.blocks().saturating_mul(self.block_work()) / WORK_WORTH_SHARING;
         match shares.min(self.blocks()) {
             0 | 1 => 1,
-            useful => useful.min(rayon::current_num_threads() as u64) as usize,
+            useful => useful.min(rayon_core::current_num_threads() as u64) as usize,
         }
     }
 

@@ -64,20 +64,20 @@ pub(crate) fn share(workers: usize, job: Job<'_>) {
     offer.0.post(Some(unsafe { mem::transmute::<Job<'_>, Job<'static>>(job) }));
     for _ in offer.0.called.fetch_max(workers - 1, SeqCst)..workers - 1 {
         let board = Arc::clone(&offer.0);
-        rayon::spawn(move || board.help());
+        rayon_core::spawn(move || board.help());
     }
     job();
 }
 
 #[cfg(test)]
 mod tests {
-    use rayon::{ThreadPoolBuilder, Yield};
+    use rayon_core::{ThreadPoolBuilder, Yield};
 
     #[test]
     fn calls_for_help_do_not_pile_up_in_a_busy_pool() {
         let queued = ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
             (0..100).for_each(|_| super::share(3, &|| ()));
-            (0..).take_while(|_| rayon::yield_now() == Some(Yield::Executed)).count()
+            (0..).take_while(|_| rayon_core::yield_now() == Some(Yield::Executed)).count()
         });
         assert_eq!(queued, 2);
     }
