@@ -1,6 +1,6 @@
 //! Helps with what people write in an inline body out of habit, from Rust or from a Numba module.
 
-use super::host::{Dialect, Entry};
+use super::consteval::{Dialect, Entry};
 use super::syntax::ast::StmtKind;
 use crate::diagnostic::{Category, Diagnostic};
 use crate::source::{Origin, Sources};

@@ -1,13 +1,13 @@
-//! From Python text to the IR: `syntax` parses, `host` works out modules and their constants, and
+//! From Python text to the IR: `syntax` parses, `consteval` works out modules and their constants, and
 //! `lower` types and translates the kernel.
 
 mod annotations;
+pub(crate) mod consteval;
 mod habits;
-pub(crate) mod host;
 pub(crate) mod lower;
 pub(crate) mod syntax;
 
-use self::host::Host;
+use self::consteval::Evaluator;
 #[cfg(feature = "inspect")]
 pub(crate) use self::lower::notes::noted;
 use crate::compiled::{Message, Outcome};
@@ -18,34 +18,36 @@ use crate::source::{Origin, Sources};
 
 /// The kernel, unless it has errors, and an outcome with all but the kernel.
 pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcome) {
-    let mut host = Host::for_kernel(request);
-    let entry = match host.kernel() {
+    let mut evaluator = Evaluator::for_kernel(request);
+    let entry = match evaluator.kernel() {
         Ok(entry) => entry,
         Err(mut errors) => {
-            habits::explain(&host.sources, &mut errors);
-            annotations::explain(&host.sources, &mut errors);
+            habits::explain(&evaluator.sources, &mut errors);
+            annotations::explain(&evaluator.sources, &mut errors);
             return (
                 None,
                 Outcome {
-                    absent: host.absent_paths(),
-                    ..outcome(&host.sources, errors, Vec::new())
+                    absent: evaluator.absent_paths(),
+                    ..outcome(&evaluator.sources, errors, Vec::new())
                 },
             );
         }
     };
-    let lower::Lowered { host, mut kernel, mut errors, mut warnings } =
-        lower::lower(request, host, &entry);
+    let lower::Lowered { evaluator, mut kernel, mut errors, mut warnings } =
+        lower::lower(request, evaluator, &entry);
     warnings.extend(habits::only_a_definition(&entry));
-    habits::explain(&host.sources, &mut errors);
-    annotations::explain(&host.sources, &mut errors);
+    habits::explain(&evaluator.sources, &mut errors);
+    annotations::explain(&evaluator.sources, &mut errors);
     if errors.is_empty() {
-        errors = host.unused_consts();
+        errors = evaluator.unused_consts();
     }
-    kernel.0.sources = std::rc::Rc::new(host.sources.clone());
+    kernel.0.sources = std::rc::Rc::new(evaluator.sources.clone());
     let kernel = errors.is_empty().then_some(kernel);
-    let outcome =
-        Outcome { absent: host.absent_paths(), ..outcome(&host.sources, errors, warnings) };
-    host.recycle();
+    let outcome = Outcome {
+        absent: evaluator.absent_paths(),
+        ..outcome(&evaluator.sources, errors, warnings)
+    };
+    evaluator.recycle();
     (kernel, outcome)
 }
 

@@ -43,7 +43,7 @@ pub struct Inferred {
 
 /// Does `work`, in which consecutive requests about one module mostly evaluate it only once.
 pub fn sharing_modules<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Vec<Message>> {
-    guarded(|| crate::front::host::sharing_modules(work))
+    guarded(|| crate::front::consteval::sharing_modules(work))
 }
 
 /// The kernels of the module at `path`. The request gives the root and the constants.

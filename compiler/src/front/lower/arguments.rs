@@ -88,7 +88,7 @@ impl Lowerer {
     }
 
     fn defined_at(&self, error: Diagnostic, def: &Def) -> Diagnostic {
-        if self.host.sources.is_library(def.span) {
+        if self.evaluator.sources.is_library(def.span) {
             error
         } else {
             error.note(def.span, "it is defined here")

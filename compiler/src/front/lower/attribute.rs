@@ -3,7 +3,7 @@
 use super::builtins::{is_builtin, methods};
 use super::value::{Form, Static, Val, View};
 use super::{Lowerer, Result};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::Name;
 use crate::ir::{Op, Value};
 use crate::request::Element;
@@ -15,7 +15,7 @@ impl Lowerer {
     pub(super) fn attribute(&mut self, owner: &Val, name: &Name) -> Result<Val> {
         let found = match (owner, &**name) {
             (Val::Static(Static(object)), _) => {
-                let member = self.host.attribute(object, name, self.build.span)?;
+                let member = self.evaluator.attribute(object, name, self.build.span)?;
                 Some(self.import_object(member)?)
             }
             (Val::Num(num), "real") => Some(num.real_part().into()),

@@ -8,7 +8,7 @@ use super::join::Binding;
 use super::value::{Closure, Form, Static, Val};
 use super::{Lowerer, Result};
 use crate::front::annotations;
-use crate::front::host::{Declared, Function, Object, Scope, Signature};
+use crate::front::consteval::{Declared, Function, Object, Scope, Signature};
 use crate::front::syntax::ast::{Def, Expr, Name};
 use crate::limits;
 use crate::request::Element;
@@ -102,7 +102,7 @@ impl Lowerer {
             *val = self.as_declared(val, declared)?;
         }
         // A user's function keeps the kernel's options when it is the library that calls it.
-        let is_users = |def: &Def| !self.host.sources.is_library(def.span);
+        let is_users = |def: &Def| !self.evaluator.sources.is_library(def.span);
         let mode = match self.frames.iter().rfind(|frame| is_users(&frame.def)) {
             Some(&Frame { mode: caller, .. }) if is_users(&function.def) => {
                 Mode { fastmath: caller.fastmath || function.jit.fastmath, ..caller }
@@ -153,7 +153,7 @@ impl Lowerer {
         let Callee { def, scope, enclosing, mode } = callee;
         // On the kernel itself, it is host code around the launch.
         if self.frames.len() > 1 {
-            annotations::refuse_decorators(&self.host.sources, def)?;
+            annotations::refuse_decorators(&self.evaluator.sources, def)?;
         }
         self.check_depth(def)?;
         let locals = self

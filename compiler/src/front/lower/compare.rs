@@ -2,7 +2,7 @@
 
 use super::value::{Num, Static, Val};
 use super::{Lowerer, Result, Stop};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::CmpOp;
 use crate::ir::{Op, Type, Value};
 use crate::request::{Dtype, Promotion};
@@ -66,7 +66,7 @@ impl Lowerer {
         let is_type = |side: &Static| matches!(side.0, Object::Type(_));
         let is_foreign = |side: &Static| matches!(side.0, Object::External(_));
         let are_dicts = matches!((&a.0, &b.0), (Object::Dict(_), Object::Dict(_)));
-        match (self.host.element(&a.0), self.host.element(&b.0)) {
+        match (self.evaluator.element(&a.0), self.evaluator.element(&b.0)) {
             (Some(x), Some(y)) if is_type(a) || is_type(b) => Ok(x == y),
             _ if a != b && (is_foreign(a) || is_foreign(b) || are_dicts) => {
                 let [a, b] = [a, b].map(|side| Val::Static(side.clone()));

@@ -6,7 +6,7 @@ use super::enums::USE_VALUE;
 use super::promotion::Kind;
 use super::value::{Form, Num, Static, Val};
 use super::{Lowerer, Result};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::ir::{Op, Type, Value};
 use crate::request::Dtype;
 
@@ -226,7 +226,7 @@ impl Lowerer {
             Object::Table(table) => self.import_table(&table)?,
             Object::External(path) => self.external(path),
             Object::Member(member) => self.import_member(&member)?,
-            Object::Opaque(_) if let Some(element) = self.host.element(&object) => {
+            Object::Opaque(_) if let Some(element) = self.evaluator.element(&object) => {
                 Val::object(Object::Type(element))
             }
             Object::Opaque(_) => {

@@ -6,7 +6,7 @@
 use super::promotion::Origin;
 use super::value::{Form, Num, Val};
 use super::{Lowerer, Result};
-use crate::front::host::{EnumKind, Member, Object};
+use crate::front::consteval::{EnumKind, Member, Object};
 use crate::front::syntax::ast::BinOp;
 use crate::ir::{Op, Value};
 

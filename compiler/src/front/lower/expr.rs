@@ -3,7 +3,7 @@
 use super::join::Binding;
 use super::value::{Form, Val};
 use super::{Lowerer, Result};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::{BinOp, CmpOp, Expr, ExprKind, LogicalOp, UnaryOp};
 use crate::ir::{Op, Type, Value};
 

@@ -10,7 +10,7 @@ use super::join::{Binding, conflict};
 use super::value::{Form, Num, Val};
 use super::{Lowerer, Result, Stop};
 use crate::diagnostic::{Category, Diagnostic};
-use crate::front::host::Scope;
+use crate::front::consteval::Scope;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::front::syntax::{Liveness, Node, bound_names};
 use crate::ir::{Op, Value};
@@ -182,7 +182,7 @@ impl Lowerer {
             Some(Binding::Bound(
                 Val::Compound(Form::Enumerate | Form::Zip | Form::Reversed, _),
                 _,
-            )) if !self.host.sources.is_library(self.frame().def.span) => {
+            )) if !self.evaluator.sources.is_library(self.frame().def.span) => {
                 let error =
                     self.error(format!("`{name}` is an iterator, which a variable can't keep"));
                 Err(error
@@ -207,7 +207,7 @@ impl Lowerer {
     fn note_read(&mut self, name: &str) {
         let found = self.visible_frames().find_map(|frame| Some((frame, frame.locals.slot(name)?)));
         if let Some((frame, slot)) =
-            found.filter(|(frame, _)| !self.host.sources.is_library(frame.def.span))
+            found.filter(|(frame, _)| !self.evaluator.sources.is_library(frame.def.span))
             && let Some(flag) = frame.locals.flag(slot)
             && let Some(&Val::Num(Num { value: is_assigned @ Value::Var(_), .. })) =
                 frame.env.get(flag).value()
@@ -218,10 +218,10 @@ impl Lowerer {
 
     fn read_global(&mut self, name: &str) -> Result<Val> {
         let scope = self.frame().scope.clone();
-        if let Some(object) = self.host.lookup(&scope, name, self.build.span)? {
+        if let Some(object) = self.evaluator.lookup(&scope, name, self.build.span)? {
             return self.import_object(object);
         }
-        let globals = self.host.visible_names(&scope);
+        let globals = self.evaluator.visible_names(&scope);
         let locals = self.visible_frames().flat_map(|frame| &frame.locals.names);
         let error =
             self.error(format!("name `{name}` is not defined")).because(Category::Undefined);
@@ -232,7 +232,7 @@ impl Lowerer {
             return Err(error.help(format!("write `{spelling}`")).into());
         }
         let error = error.suggest(name, locals.chain(&globals).map(|name| &**name));
-        let is_inline = self.host.sources.file(self.build.span.file).origin == Origin::Inline;
+        let is_inline = self.evaluator.sources.file(self.build.span.file).origin == Origin::Inline;
         let is_constant = name.len() > 1 && !name.contains(char::is_lowercase);
         if error.help.is_none() && is_inline && is_constant {
             let help = "a kernel can't see Rust's constants: pass an argument, or give";
@@ -251,7 +251,7 @@ impl Lowerer {
             }
             ExprKind::Name(name)
                 if self.visible_frames().all(|frame| frame.locals.slot(name).is_none())
-                    && self.host.visible_names(&self.frame().scope).contains(name) =>
+                    && self.evaluator.visible_names(&self.frame().scope).contains(name) =>
             {
                 let error = self
                     .error(format!("a kernel can't write to the global `{name}`"))

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::promotion::{Kind, Origin};
 use super::value::{Num, Static, Val};
 use super::{Lowerer, Result};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::{BinOp, Expr, ExprKind};
 use crate::ir::{Op, Type, Value};
 use crate::request::{Dtype, Promotion};
@@ -108,7 +108,7 @@ impl Lowerer {
 
     /// `val` as a variable that passes from one iteration of a loop to the next.
     pub(super) fn accumulator(&self, val: &Val) -> Val {
-        let is_users = !self.host.sources.is_library(self.frame().def.span);
+        let is_users = !self.evaluator.sources.is_library(self.frame().def.span);
         if is_users && self.promotion() == Promotion::Weak { val.widened() } else { val.clone() }
     }
 

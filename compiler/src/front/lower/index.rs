@@ -3,7 +3,7 @@
 use super::value::{Dim, Form, Static, Val, View};
 use super::{Lowerer, Result};
 use crate::diagnostic::Category;
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::{Expr, ExprKind};
 use crate::ir::{ArrayId, Cause, Op, Space, Type, Value};
 use crate::request::Dtype;
@@ -35,7 +35,7 @@ impl Lowerer {
                         .help("to look up a run-time value, index a tuple or an `np.array`")
                         .into());
                 };
-                let item = self.host.item(dict, &key, self.build.span)?;
+                let item = self.evaluator.item(dict, &key, self.build.span)?;
                 self.import_object(item)
             }
             Val::Static(Static(Object::Function(_))) => {
@@ -125,10 +125,10 @@ impl Lowerer {
 
     /// What messages call the array: the user's own words, even from inside the library.
     fn written_name(&self, view: &View, written: Span) -> String {
-        if self.host.sources.is_library(written) {
+        if self.evaluator.sources.is_library(written) {
             self.interface.array(view.roots[0]).name.clone()
         } else {
-            self.host.sources.text(written).to_owned()
+            self.evaluator.sources.text(written).to_owned()
         }
     }
 
@@ -239,7 +239,7 @@ impl Lowerer {
             let chosen = (0..count).map(|at| items[(start + at * step) as usize].clone());
             return Ok(Val::Compound(form.sliced(), chosen.collect()));
         }
-        let name = self.host.sources.text(written).to_owned();
+        let name = self.evaluator.sources.text(written).to_owned();
         if let Some(at) =
             index.as_int().filter(|at| !(-(items.len() as i128)..items.len() as i128).contains(at))
         {

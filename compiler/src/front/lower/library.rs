@@ -4,7 +4,7 @@ use super::promotion::Kind;
 use super::value::{Num, Val};
 use super::{Lowerer, Result};
 use crate::diagnostic::Category;
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::request::Dtype;
 
 const CALLS_REMEMBERED: usize = 32;
@@ -27,7 +27,7 @@ impl Lowerer {
     }
 
     pub(super) fn call_library(&mut self, module: &str, name: &str, args: Vec<Val>) -> Result<Val> {
-        let Some(Object::Function(function)) = self.host.library(module, name)? else {
+        let Some(Object::Function(function)) = self.evaluator.library(module, name)? else {
             return Err(self
                 .error(format!("`{module}.{name}` is not available in a kernel"))
                 .because(Category::Unsupported)

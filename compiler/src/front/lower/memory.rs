@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::promotion::Kind;
 use super::value::{Dim, Num, Val, View};
 use super::{Lowerer, Result};
-use crate::front::host::{Object, Scope, Table};
+use crate::front::consteval::{Object, Scope, Table};
 use crate::ir::{Array, ArrayId, Op, Space, Type, Value};
 use crate::limits;
 use crate::request::{Dtype, Element};

@@ -47,7 +47,7 @@ use self::rebinding::Rebinding;
 use self::report::{Result, Stop};
 use self::settled::Settled;
 use self::value::Val;
-use super::host::{Dialect, Entry, Host, Scope, Table};
+use super::consteval::{Dialect, Entry, Evaluator, Scope, Table};
 use super::syntax::ast::Def;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{ArrayId, Body, Interface, Site, Value};
@@ -56,7 +56,7 @@ use crate::source::Span;
 
 /// What became of a kernel.
 pub(crate) struct Lowered {
-    pub host: Host,
+    pub evaluator: Evaluator,
     /// Meaningless if there are errors.
     pub kernel: (Interface, Body),
     pub errors: Vec<Diagnostic>,
@@ -64,7 +64,7 @@ pub(crate) struct Lowered {
 }
 
 struct Lowerer {
-    host: Host,
+    evaluator: Evaluator,
     options: Options,
     build: Builder,
     interface: Interface,
@@ -94,8 +94,8 @@ struct Lowerer {
     work: usize,
 }
 
-pub(crate) fn lower(request: &Request, host: Host, entry: &Entry) -> Lowered {
-    let mut lowerer = Lowerer::new(request, host, entry);
+pub(crate) fn lower(request: &Request, evaluator: Evaluator, entry: &Entry) -> Lowered {
+    let mut lowerer = Lowerer::new(request, evaluator, entry);
     let done = lowerer.kernel_arguments(request, &entry.function).and_then(|values| {
         let args = lowerer.plain_args(values);
         lowerer.call_function(&entry.function, args, false)
@@ -104,13 +104,13 @@ pub(crate) fn lower(request: &Request, host: Host, entry: &Entry) -> Lowered {
     lowerer.refuse_lost_stores();
     lowerer.require_whole_warps();
     let warnings = lowerer.warnings();
-    let Lowerer { host, build, interface, mut errors, fatal, .. } = lowerer;
+    let Lowerer { evaluator, build, interface, mut errors, fatal, .. } = lowerer;
     errors.extend(fatal);
-    Lowered { host, kernel: (interface, build.finish()), errors, warnings }
+    Lowered { evaluator, kernel: (interface, build.finish()), errors, warnings }
 }
 
 impl Lowerer {
-    fn new(request: &Request, host: Host, entry: &Entry) -> Self {
+    fn new(request: &Request, evaluator: Evaluator, entry: &Entry) -> Self {
         let (options, kernel) = (request.options.clone(), &entry.function);
         let by_dialect = if matches!(entry.dialect, Dialect::Numba) {
             Promotion::Numba
@@ -146,7 +146,7 @@ impl Lowerer {
         let mut build = Builder::default();
         build.span = kernel.def.span;
         Self {
-            host,
+            evaluator,
             options,
             build,
             interface,
@@ -173,7 +173,7 @@ impl Lowerer {
     /// Runs `body` with its code and errors blamed on `span`, unless that is in the library.
     fn at<T>(&mut self, span: Span, body: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.build.span;
-        if !self.host.sources.is_library(span) {
+        if !self.evaluator.sources.is_library(span) {
             self.build.span = span;
         }
         let result = body(self);

@@ -32,7 +32,8 @@ impl Lowerer {
     pub(super) fn note_type(&self, name: &Name, val: &Val) {
         let function = self.frame().def.extent();
         NOTES.with_borrow_mut(|notes| {
-            if let Some(notes) = notes.as_mut().filter(|_| !self.host.sources.is_library(function))
+            if let Some(notes) =
+                notes.as_mut().filter(|_| !self.evaluator.sources.is_library(function))
             {
                 let calls = self.frames.iter().map(|frame| frame.call).collect();
                 let key = (self.build.span, name.clone(), calls);

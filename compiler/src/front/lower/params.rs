@@ -6,7 +6,7 @@ use super::value::{Dim, Form, Num, Val, View};
 use super::{Lowerer, Result};
 use crate::compiled::{Argument, Part};
 use crate::diagnostic::Diagnostic;
-use crate::front::host::{Declared, Function};
+use crate::front::consteval::{Declared, Function};
 use crate::front::syntax::ast::ParamKind;
 use crate::ir::{ArrayId, HEADER_WORDS, Op, Space, Value, Word, WordKind};
 use crate::request::{Element, ParamType, Request};

@@ -69,7 +69,7 @@ impl Lowerer {
                 // A helper's `row = row[0]` only reads what it is given.
                 _ => !(is_param && self.frames.len() == 2) && mentions(value, &name),
             };
-            if !is_deliberate && !self.host.sources.is_library(frame.def.span) {
+            if !is_deliberate && !self.evaluator.sources.is_library(frame.def.span) {
                 self.rebindings.push(rebinding);
             }
         }

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::frame::Frame;
 use super::value::{Static, Val};
 use crate::diagnostic::{Category, Diagnostic};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::ir::{Cause, Op, Site, Value};
 use crate::limits;
 use crate::source::Span;
@@ -97,7 +97,7 @@ impl Lowerer {
     /// The open calls of the user's helpers, innermost first.
     pub(super) fn helper_frames(&self) -> impl Iterator<Item = &Frame> {
         let helpers = self.frames.iter().skip(2).rev();
-        helpers.filter(|frame| !self.host.sources.is_library(frame.def.span))
+        helpers.filter(|frame| !self.evaluator.sources.is_library(frame.def.span))
     }
 
     /// Ends the translation.
@@ -153,7 +153,7 @@ impl Lowerer {
 
     /// The number of the fault site with this cause at the current line.
     pub(super) fn site(&mut self, cause: Cause) -> u32 {
-        let sources = &self.host.sources;
+        let sources = &self.evaluator.sources;
         let place = |span: Span| (sources.file(span.file).name.clone(), sources.line(span));
         let (file, line) = place(self.build.span);
         let calls = self.helper_frames().map(|frame| place(frame.call)).collect();

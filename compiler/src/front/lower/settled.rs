@@ -7,7 +7,7 @@ use super::Lowerer;
 use super::flow::Target;
 use super::join::{Binding, hide_from, loosen};
 use super::value::{Form, Val};
-use crate::front::host::Scope;
+use crate::front::consteval::Scope;
 use crate::front::syntax::Node;
 use crate::front::syntax::ast::{Expr, ExprKind, Stmt};
 use crate::ir::Value;

@@ -7,7 +7,7 @@ use super::value::{Closure, Form, Static, Val};
 use super::{Lowerer, Result};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::front::annotations;
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::{BinOp, Def, Expr, ExprKind, Import, Name, Stmt, StmtKind};
 use crate::front::syntax::bound_names;
 use crate::ir::Value;
@@ -232,13 +232,13 @@ impl Lowerer {
         let constant = matches!(expr.kind, ExprKind::Str(_) | ExprKind::Name(_));
         match constant.then(|| self.expr(expr)) {
             Some(Ok(Val::Static(Static(Object::Str(text))))) => text.to_string(),
-            _ => self.host.sources.text(expr.span).to_owned(),
+            _ => self.evaluator.sources.text(expr.span).to_owned(),
         }
     }
 
     /// A function that is defined in a kernel may only have decorators that leave it as it is.
     fn check_decorators(&mut self, def: &Def) -> Result<()> {
-        annotations::refuse_decorators(&self.host.sources, def)?;
+        annotations::refuse_decorators(&self.evaluator.sources, def)?;
         for decorator in &def.decorators {
             let (callee, has_signature) = match &decorator.kind {
                 ExprKind::Call { callee, args, keywords } => {
@@ -270,7 +270,7 @@ impl Lowerer {
             return Err(error.help("list the names that the kernel uses").into());
         }
         let scope = self.frame().scope.clone();
-        for (name, object) in self.host.import(&scope, import)? {
+        for (name, object) in self.evaluator.import(&scope, import)? {
             let val = self.import_object(object)?;
             self.assign_name(&name, val);
         }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::enums::Enum;
 use super::promotion::Kind;
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::{Def, Name};
 use crate::ir::{ArrayId, Type, Value};
 use crate::request::{Dtype, Element};

@@ -3,7 +3,7 @@
 use super::evidence::{Class, Hint, Number, Place, Step, Use};
 use super::reader::Reader;
 use super::value::{Form, Value};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::Name;
 use crate::source::Span;
 
@@ -112,7 +112,7 @@ impl Reader<'_> {
 
     pub fn attribute(&mut self, owner: &Value, name: &Name, span: Span) -> Value {
         if let Some(&Form::Object(at)) = owner.only() {
-            let found = self.host.attribute(&self.objects[at], name, span);
+            let found = self.evaluator.attribute(&self.objects[at], name, span);
             return found.map(|object| self.object(object)).unwrap_or_default();
         }
         let value = match &**name {

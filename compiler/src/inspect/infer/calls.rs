@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::evidence::{Class, Hint, Number, Place, Use};
 use super::reader::Reader;
 use super::value::{Form, Value, all_as_one};
-use crate::front::host::{Declared, Function, Object};
+use crate::front::consteval::{Declared, Function, Object};
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, ParamKind};
 use crate::request::Element;
 
@@ -80,7 +80,7 @@ impl Reader<'_> {
 
     fn helper(&mut self, function: &Rc<Function>, given: &Arguments) -> Value {
         let (def, arguments) = (&function.def, given.bind(&function.def));
-        if self.host.sources.is_library(def.span) {
+        if self.evaluator.sources.is_library(def.span) {
             return self.library(def, &arguments);
         }
         if let [signature] = &function.jit.signatures[..] {
@@ -105,7 +105,7 @@ impl Reader<'_> {
         };
         let state = self.item(states, None);
         for (place, _) in state.parts() {
-            self.evidence.note(place, Use::Is(self.host.random_state()));
+            self.evidence.note(place, Use::Is(self.evaluator.random_state()));
             self.evidence.note(place, Use::Written);
         }
         integers.iter().for_each(|value| self.require_integer(value));
@@ -164,7 +164,7 @@ impl Reader<'_> {
             }
             ("cuda.shared" | "cuda.local", "array") => {
                 let dtype = given.get(1, "dtype").and_then(|dtype| self.object_of(dtype));
-                let class = match dtype.and_then(|dtype| self.host.element(dtype)) {
+                let class = match dtype.and_then(|dtype| self.evaluator.element(dtype)) {
                     Some(Element::Number(dtype)) => dtype.into(),
                     _ => Class::Float,
                 };

@@ -3,7 +3,7 @@
 use super::evidence::{Class, Hint, Number};
 use super::reader::Reader;
 use super::value::{Form, Value, all_as_one};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::syntax::ast::{BinOp, CmpOp, Expr, ExprKind, UnaryOp};
 
 /// A larger tuple is taken as a whole.
@@ -32,7 +32,7 @@ impl Reader<'_> {
             ExprKind::Str(text) => Form::Text(text.clone()).into(),
             ExprKind::Name(name) => self.variable(name).unwrap_or_else(|| {
                 let scope = self.frame().scope.clone();
-                let found = self.host.lookup(&scope, name, expr.span).ok().flatten();
+                let found = self.evaluator.lookup(&scope, name, expr.span).ok().flatten();
                 found.map(|object| self.object(object)).unwrap_or_default()
             }),
             ExprKind::Tuple(items) | ExprKind::List(items) => Value::tuple(self.items(items)),

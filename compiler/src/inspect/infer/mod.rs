@@ -22,7 +22,7 @@ use self::types::Typer;
 use self::value::{Form, Value};
 use crate::compiled::Message;
 use crate::diagnostic::{Category, Diagnostic};
-use crate::front::host::{Declared, Entry, Function, Host, Object};
+use crate::front::consteval::{Declared, Entry, Evaluator, Function, Object};
 use crate::front::syntax::ast::ParamKind;
 use crate::front::{lower, render};
 use crate::inspect::{Defaults, Inferred, Listed};
@@ -58,23 +58,24 @@ struct Trial {
 }
 
 pub(super) fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec<Message>> {
-    let mut host = Host::new(request);
-    host.kernels(path).map_err(|errors| render(&host.sources, errors, false))
+    let mut evaluator = Evaluator::new(request);
+    evaluator.kernels(path).map_err(|errors| render(&evaluator.sources, errors, false))
 }
 
 pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
-    let mut host = Host::for_kernel(request);
-    let entry = host.kernel().map_err(|errors| render(&host.sources, errors, false))?;
-    let mut reader = Reader::new(&mut host);
+    let mut evaluator = Evaluator::for_kernel(request);
+    let entry = evaluator.kernel().map_err(|errors| render(&evaluator.sources, errors, false))?;
+    let mut reader = Reader::new(&mut evaluator);
     let params = reader.kernel(&entry.function, &request.same);
     let Reader { evidence, reach, .. } = reader;
     let (trees, solution) = solve(&evidence, params.len());
-    let records = host.record_types(&entry.function.scope);
+    let records = evaluator.record_types(&entry.function.scope);
     let search = Search { request, entry, params, trees, defaults, records, reach, evidence };
 
-    let (host, Trial { solution, mut errors, mut warnings }) = search.best(host, solution);
+    let (evaluator, Trial { solution, mut errors, mut warnings }) =
+        search.best(evaluator, solution);
     if errors.is_empty() {
-        errors = host.unused_consts();
+        errors = evaluator.unused_consts();
     }
     let (doubts, errors) = errors.into_iter().partition(|error| search.is_doubtful(error));
     warnings.retain(|warning| !search.is_doubtful(warning));
@@ -82,11 +83,11 @@ pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, V
     let inferred = Inferred {
         params,
         guesses,
-        errors: render(&host.sources, errors, false),
-        doubts: render(&host.sources, doubts, false),
-        warnings: render(&host.sources, warnings, true),
+        errors: render(&evaluator.sources, errors, false),
+        doubts: render(&evaluator.sources, doubts, false),
+        warnings: render(&evaluator.sources, warnings, true),
     };
-    host.recycle();
+    evaluator.recycle();
     Ok(inferred)
 }
 
@@ -103,7 +104,7 @@ impl Reader<'_> {
                 Some(&Declared::Array { dtype, rank }) => Some((dtype, rank)),
                 _ => None,
             };
-            let annotation = param.annotation.map(|span| self.host.annotation(span));
+            let annotation = param.annotation.map(|span| self.evaluator.annotation(span));
             let (annotated, rank) = annotation.unwrap_or_default();
             let declared = declared.or(annotated.zip(rank));
             if let Some(dtype) = declared.map(|(dtype, _)| dtype).or(annotated) {
@@ -168,30 +169,31 @@ impl Search<'_> {
         typed
     }
 
-    fn trial(&self, host: Host, solution: Solution) -> (Host, Trial) {
+    fn trial(&self, evaluator: Evaluator, solution: Solution) -> (Evaluator, Trial) {
         let params = self.typed(&solution).into_iter().map(|(param, _)| param).collect();
-        let lowered = lower::lower(&Request { params, ..self.request.clone() }, host, &self.entry);
-        (lowered.host, Trial { solution, errors: lowered.errors, warnings: lowered.warnings })
+        let lowered =
+            lower::lower(&Request { params, ..self.request.clone() }, evaluator, &self.entry);
+        (lowered.evaluator, Trial { solution, errors: lowered.errors, warnings: lowered.warnings })
     }
 
-    fn best(&self, host: Host, solution: Solution) -> (Host, Trial) {
+    fn best(&self, evaluator: Evaluator, solution: Solution) -> (Evaluator, Trial) {
         // An error hides those that depend on it, so a later first error is progress too.
         let badness = |trial: &Trial| {
             (trial.errors.len(), std::cmp::Reverse(trial.errors.first().map(|error| error.span)))
         };
-        let (mut host, mut best) = self.trial(host, solution);
+        let (mut evaluator, mut best) = self.trial(evaluator, solution);
         let (first, mut untried) = (best.clone(), self.alternatives(&best));
         for _ in 0..MOST_TRIALS {
             let Some(solution) = untried.pop() else { break };
             let trial;
-            (host, trial) = self.trial(host, solution);
+            (evaluator, trial) = self.trial(evaluator, solution);
             if badness(&trial) < badness(&best) {
                 (untried, best) = (self.alternatives(&trial), trial);
             }
         }
         // A change that cured nothing would only make the errors harder to understand.
         let is_cured = !best.errors.iter().any(|error| self.is_doubtful(error));
-        (host, if is_cured { best } else { first })
+        (evaluator, if is_cured { best } else { first })
     }
 
     /// The solutions that differ in one thing from one that failed, the likeliest last.

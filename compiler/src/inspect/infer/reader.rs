@@ -6,14 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evidence::{Evidence, Hint};
 use super::value::{Form, Value};
-use crate::front::host::{Host, Object, Scope};
+use crate::front::consteval::{Evaluator, Object, Scope};
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::front::syntax::local_names;
 use crate::limits;
 use crate::source::Span;
 
 pub(super) struct Reader<'a> {
-    pub host: &'a mut Host,
+    pub evaluator: &'a mut Evaluator,
     pub evidence: Evidence,
     pub reach: Reach,
     pub frames: Vec<Frame>,
@@ -56,9 +56,9 @@ impl Reach {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(host: &'a mut Host) -> Self {
+    pub fn new(evaluator: &'a mut Evaluator) -> Self {
         let (evidence, reach, frames, objects, closures) = Default::default();
-        Self { host, evidence, reach, frames, objects, closures, fuel: limits::EXPRESSIONS }
+        Self { evaluator, evidence, reach, frames, objects, closures, fuel: limits::EXPRESSIONS }
     }
 
     pub fn frame(&mut self) -> &mut Frame {
@@ -130,7 +130,8 @@ impl<'a> Reader<'a> {
             StmtKind::Import(imports) => {
                 let scope = self.frame().scope.clone();
                 for import in imports {
-                    for (name, object) in self.host.import(&scope, import).unwrap_or_default() {
+                    for (name, object) in self.evaluator.import(&scope, import).unwrap_or_default()
+                    {
                         let value = self.object(object);
                         self.frame().variables.insert(name, value);
                     }

@@ -1,7 +1,7 @@
 //! Reductions and scans over a warp or a block, which are written in the library.
 
 use super::{Builtin, Call};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::lower::value::{Num, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::ir::{Type, Value};

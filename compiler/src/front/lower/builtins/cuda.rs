@@ -1,7 +1,7 @@
 //! The launch's indices, memory, barriers and vector types.
 
 use super::{Builtin, Call};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::lower::arguments::Args;
 use crate::front::lower::value::{Form, Static, Val};
 use crate::front::lower::{Lowerer, Result};
@@ -96,7 +96,7 @@ impl Lowerer {
     /// One of the launch's indices or sizes. It notes the axes that the user's code is indexed by.
     fn read_launch(&mut self, op: Op) -> Value {
         if let Op::ThreadIdx(axis) | Op::BlockIdx(axis) = op
-            && !self.host.sources.is_library(self.frame().def.span)
+            && !self.evaluator.sources.is_library(self.frame().def.span)
         {
             let most = &mut self.interface.shape.most_axes;
             *most = (axis as usize + 1).max(*most);
@@ -171,8 +171,11 @@ impl Lowerer {
     }
 
     pub(super) fn element_type(&mut self, val: &Val) -> Result<Element> {
-        let element =
-            if let Val::Static(Static(object)) = val { self.host.element(object) } else { None };
+        let element = if let Val::Static(Static(object)) = val {
+            self.evaluator.element(object)
+        } else {
+            None
+        };
         element.ok_or_else(|| self.unusable(val, "is not a type such as `float32`"))
     }
 

@@ -204,7 +204,7 @@ impl Lowerer {
     /// An argument that decides a type or a size.
     fn constant(&self, val: &Val, what: &str) -> Result<i128> {
         self.integer(val)?.value.as_int().ok_or_else(|| {
-            let written = self.host.sources.text(self.build.span);
+            let written = self.evaluator.sources.text(self.build.span);
             let error = self.error(format!(
                 "{what} must be a constant, but `{written}` is only known at run time"
             ));

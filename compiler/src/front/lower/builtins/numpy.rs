@@ -1,7 +1,7 @@
 //! NumPy's functions of single numbers, and its constant arrays.
 
 use super::{Builtin, Call};
-use crate::front::host::Object;
+use crate::front::consteval::Object;
 use crate::front::lower::promotion::Kind;
 use crate::front::lower::value::{Num, Val};
 use crate::front::lower::{Lowerer, Result};
@@ -91,8 +91,12 @@ pub(super) const BUILTINS: &[Builtin] = &[
             Object::External(format!("numpy.{}", call.name).into()),
             this.element_type(&call.args[0])?,
         );
-        let result =
-            this.host.call(&callee, vec![Object::Type(element)], Vec::new(), this.build.span)?;
+        let result = this.evaluator.call(
+            &callee,
+            vec![Object::Type(element)],
+            Vec::new(),
+            this.build.span,
+        )?;
         this.import_object(result)
     }),
     Builtin("numpy.array", "object dtype?", |this, call| {
@@ -221,7 +225,7 @@ impl Lowerer {
         let args =
             std::iter::once(items).chain(dtype.map(|dtype| Object::Type(Element::Number(dtype))));
         let array = Object::External("numpy.array".into());
-        let table = self.host.call(&array, args.collect(), Vec::new(), self.build.span)?;
+        let table = self.evaluator.call(&array, args.collect(), Vec::new(), self.build.span)?;
         self.import_object(table)
     }
 }

@@ -1,0 +1,386 @@
+//! Runs imports, in Python's order. Only the compiler's library is read on demand.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::effects::Aliases;
+use super::load::library_file;
+use super::scope::{Binding, Module};
+use super::search::Place;
+use super::speculation::merge;
+use super::{Evaluator, Object, Result, Scope, dtype, external, locate, refuse};
+use crate::diagnostic::Diagnostic;
+use crate::disk;
+use crate::front::syntax::ast::{Import, Name};
+use crate::limits;
+use crate::source::Span;
+
+impl Evaluator {
+    /// Fails if Python surely does. The name is then bound to the reason.
+    pub(super) fn run_import(&mut self, import: &Import, scope: &Scope) -> Result<()> {
+        let is_star = import.member.as_deref() == Some("*");
+        if scope.is_library() && !is_star {
+            scope.put(&import.binds(), Some(Binding::Import(Rc::new(import.clone()))));
+            return Ok(());
+        }
+        let module = self.import_module(import, scope).map_err(|why| why.or_at(import.span));
+        if module.is_err() {
+            self.may_raise(true);
+        }
+        if is_star {
+            self.import_all(module.clone().unwrap_or_else(Object::unknown), import, scope);
+            return module.map(drop);
+        }
+        let value = match (module, &import.member) {
+            (Ok(module), Some(member)) => self.import_member(&module, member, scope, import.span),
+            (module, _) => module,
+        };
+        self.bind(scope, &import.binds(), Some(value.clone().unwrap_or_else(Object::unknown)));
+        value.map(drop)
+    }
+
+    fn import_member(
+        &mut self,
+        module: &Object,
+        name: &Name,
+        scope: &Scope,
+        span: Span,
+    ) -> Result<Object> {
+        let risks = self.speculation.risks;
+        let value = match (module, self.get_attribute(module, name)) {
+            (Object::Namespace(of), Err(why)) if of.get("__getattr__").is_none() => {
+                self.may_raise(true);
+                return Err(why.or_at(span));
+            }
+            (_, value) => self.or_give_up(value, scope, span, |it| {
+                it.attribute(&Aliases::of([module]), Some(name))
+            }),
+        };
+        if self.speculation.risks != risks {
+            self.may_raise(true);
+        }
+        Ok(value)
+    }
+
+    fn import_all(&mut self, module: Object, import: &Import, scope: &Scope) {
+        let names = self.exported_names(&module).unwrap_or_else(|cause| {
+            let mut why = Diagnostic::at(import.span, "this may bring in any name");
+            why.notes.extend(cause.span.map(|span| (span, cause.message.clone())));
+            why.notes.extend(cause.notes);
+            why.help = Some("list the names that it imports".into());
+            self.give_up(scope, why.clone(), |analysis| {
+                let values = analysis.attribute(&Aliases::of([&module]), None);
+                analysis.escape(&values);
+                Aliases::default()
+            });
+            self.invalidate_all(scope, why);
+            // Those that `consts` gives for a module that isn't there are known.
+            if let Object::External(path) = &module { self.consts_in(path) } else { Vec::new() }
+        });
+        if let Object::External(path) = &module {
+            let why = Diagnostic::at(import.span, "this may replace it");
+            for name in scope.names().iter().filter(|name| external::may_export(path, name)) {
+                let is_data = |it: &Object| match it {
+                    Object::External(path) => path.contains("math."),
+                    _ => dtype::element(it).is_none(),
+                };
+                if scope.value(name).is_some_and(|it| is_data(&it)) {
+                    self.invalidate(scope, name, &Aliases::foreign(), why.clone());
+                }
+            }
+        }
+        for name in names {
+            let value = self.import_member(&module, &name, scope, import.span);
+            let mut binding = Some(Binding::Value(value.unwrap_or_else(Object::unknown)));
+            if let Object::Namespace(of) = &module
+                && let Some(Binding::Maybe(_, why)) = of.get(&name)
+            {
+                binding = merge(binding, scope.get(&name), &why);
+            }
+            self.put(scope, &name, binding);
+        }
+    }
+
+    fn exported_names(&mut self, module: &Object) -> Result<Vec<Name>> {
+        let module = match module {
+            Object::Namespace(module) => module,
+            Object::External(path) if external::is_provided(path) || path.starts_with("cuda") => {
+                let names = external::exports(path).into_iter().map(Name::from);
+                return Ok(names.chain(self.consts_in(path)).collect());
+            }
+            Object::External(path) => return refuse(format!("there is no module `{path}`")),
+            other => return other.is_not("a module"),
+        };
+        self.watches.read_all(module);
+        let listed = match self.binding(module, "__all__")? {
+            Some(Binding::Value(listed)) => listed,
+            Some(Binding::Maybe(_, why)) => return Err((*why).clone()),
+            _ => {
+                return Ok(module
+                    .names()
+                    .into_iter()
+                    .filter(|name| !name.starts_with('_'))
+                    .collect());
+            }
+        };
+        let names = self
+            .iterate(&listed)?
+            .iter()
+            .map(|it| it.string().cloned())
+            .collect::<Result<Vec<_>>>()?;
+        for name in &names {
+            self.import_submodule(module, name)?;
+        }
+        Ok(names)
+    }
+
+    /// Runs what an import names. Gives the module that it binds or takes from, which may be unknown.
+    pub(super) fn import_module(&mut self, import: &Import, scope: &Scope) -> Result<Object> {
+        let is_whole = import.member.is_some() || import.alias.is_some();
+        let bound: Name = if is_whole { import.module.clone() } else { import.binds() };
+        let module = match self.place(import, scope) {
+            Place::Library(dotted) => match self.library_module(&dotted)? {
+                Some(module) => return Ok(Object::Namespace(module)),
+                None => return refuse(format!("there is no module `{dotted}`")),
+            },
+            Place::Missing if import.level > 0 => {
+                let dots = ".".repeat(import.level as usize);
+                return refuse(format!("there is no module `{dots}{}`", import.module));
+            }
+            Place::Missing | Place::BuiltIn => {
+                let member = import.member.as_deref().unwrap_or_default();
+                if !external::is_present(&import.module)
+                    && !self.has_const_under(&format!("{}.{member}", import.module))
+                {
+                    self.settle();
+                    self.may_raise(true);
+                }
+                return self.external(&bound);
+            }
+            Place::Disk(root) => self.import_from(&root, import, &bound)?,
+            Place::Ambiguous(roots, why) => {
+                self.may_raise(true);
+                let modules = roots.iter().filter_map(|root| {
+                    self.perhaps(&why, |evaluator| evaluator.import_from(root, import, &bound)).ok()
+                });
+                let aliases = Aliases::of(&modules.collect::<Vec<_>>());
+                return Ok(Object::aliasing(why, aliases.with(&Aliases::foreign())));
+            }
+        };
+        Ok(match self.search.hook.clone() {
+            Some(why) => Object::aliasing(why, Aliases::foreign().with(&Aliases::of([&module]))),
+            None => module,
+        })
+    }
+
+    /// Runs each package on the way from `root` to the import's module, and gives `bound`.
+    fn import_from(&mut self, root: &Path, import: &Import, bound: &str) -> Result<Object> {
+        let mut module = if import.level > 0 { Some(self.open(root)?) } else { None };
+        let (mut folder, mut wanted) = (root.to_owned(), module.clone().map(Object::Namespace));
+        for (at, part) in import.module.split_terminator('.').enumerate() {
+            let Some(path) = self.search.look_in(&folder, part) else {
+                return refuse(format!("there is no module `{}`", import.module));
+            };
+            let is_top = module.is_none() && disk::is_file(&path) && locate::is_package(root);
+            let inner = if is_top { self.open_outside_package(&path) } else { self.open(&path) }?;
+            let package = module.replace(inner.clone());
+            if let Some(package) = package.as_ref().filter(|it| it.get(part).is_none()) {
+                package.set(&part.into(), Object::Namespace(inner.clone()));
+            }
+            if at < bound.split('.').count() {
+                // `import a.b as c` takes the attribute, which the package may have replaced.
+                let attribute =
+                    package.filter(|_| import.member.is_none()).and_then(|it| it.value(part));
+                wanted = Some(attribute.unwrap_or(Object::Namespace(inner)));
+            }
+            folder.push(part);
+        }
+        if let Some((module, member)) = module.zip(import.member.as_ref()) {
+            self.import_submodule(&module, member)?;
+        }
+        wanted.map_or_else(|| refuse("this names no module"), Ok)
+    }
+
+    /// Runs the file that `from package import name` means, unless the package has the name.
+    fn import_submodule(&mut self, package: &Scope, name: &Name) -> Result<()> {
+        let Module { folder: Some(folder), is_package: true, .. } = package.module() else {
+            return Ok(());
+        };
+        let is_attribute = matches!(package.get(name), Some(Binding::Value(it)) if !matches!(it, Object::Namespace(_)));
+        if is_attribute || &**name == "*" {
+            return Ok(());
+        }
+        let Some(path) = self.search.look_in(folder, name) else { return Ok(()) };
+        let is_other = |it: &Scope| {
+            self.modules.get(&path).is_none_or(|own| !own.as_ref().is_ok_and(|own| own.same(it)))
+        };
+        match package.get(name) {
+            Some(Binding::Value(Object::Namespace(it))) if is_other(&it) => {}
+            Some(Binding::Maybe(_, why)) => {
+                _ = self.perhaps(&why, |evaluator| evaluator.open(&path))
+            }
+            // It may answer in the place of the file.
+            None if let Some(answer) = package.value("__getattr__") => {
+                let why = Diagnostic::in_declaration("its package has a `__getattr__`");
+                let module = self.perhaps(&why, |evaluator| evaluator.open(&path))?;
+                let aliases = Aliases::of([&Object::Namespace(module), &answer]);
+                package.set(name, Object::aliasing(why, aliases.with(&Aliases::foreign())));
+            }
+            _ => {
+                let module = self.open(&path)?;
+                if package.get(name).is_none() {
+                    package.set(name, Object::Namespace(module));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A module that only may have run is imported. If what it touched has changed since, it matters
+    /// whether it runs now.
+    pub(super) fn import_again(&mut self, module: &Scope) {
+        let Some(at) = self.tentative.iter().position(|(it, ..)| it.same(module)) else { return };
+        let (_, watcher, span) = self.tentative[at];
+        if self.watches.is_outdated(watcher) {
+            self.tentative.remove(at);
+            let why = Diagnostic::at(span, "it depends on when this module is first imported");
+            let count = self.reruns.entry(module.born()).or_default();
+            *count += 1;
+            if *count > limits::REIMPORTS || self.lost.is_some() {
+                let message = format!(
+                    "{}, which passes the limit of {} choices",
+                    why.message,
+                    limits::REIMPORTS
+                );
+                self.lost.get_or_insert(Diagnostic::at(span, message));
+                return;
+            }
+            let again = module.twin();
+            again.set(&"__file__".into(), module.value("__file__").unwrap_or(Object::None));
+            self.perhaps(&why, |evaluator| evaluator.run_module(&again));
+            let why = Rc::new(why);
+            for name in module.names().into_iter().chain(again.names()) {
+                if again.get(&name).is_some() || !module.module().is_package {
+                    self.put(module, &name, merge(module.get(&name), again.get(&name), &why));
+                }
+            }
+            again.opened().inspect(|why| module.open(Diagnostic::clone(why)));
+            // If this import may not run either, the next depends on what has been touched now.
+            if let Some(at) = self.tentative.iter().position(|(it, ..)| it.same(&again)) {
+                let (_, watcher, _) = self.tentative.remove(at);
+                if self.speculation.is_uncertain() {
+                    self.tentative.push((module.clone(), watcher, span));
+                }
+            }
+        } else if !self.speculation.is_uncertain() {
+            self.tentative.remove(at);
+        }
+    }
+
+    /// The module of an import in code that isn't run, and the modules that were run for it.
+    pub(super) fn import_for_analysis(
+        &mut self,
+        import: &Import,
+        scope: &Scope,
+        may_load: bool,
+    ) -> (Object, Vec<Scope>) {
+        let why = Diagnostic::at(import.span, "it depends on whether this import is run");
+        let (before, outer) =
+            (self.tentative.len(), std::mem::replace(&mut self.search.is_closed, !may_load));
+        let module = self.perhaps(&why, |evaluator| evaluator.import_module(import, scope));
+        self.search.is_closed = outer;
+        let run = self.tentative.iter().skip(before).map(|(module, ..)| module.clone());
+        (module.unwrap_or_else(Object::unknown), run.collect())
+    }
+
+    /// Runs the modules that `importlib.import_module` may, and gives them.
+    pub(super) fn import_unknown(
+        &mut self,
+        name: Option<&str>,
+        is_relative: bool,
+        scope: &Scope,
+        span: Span,
+    ) -> Vec<Scope> {
+        if let Some(name) = name.filter(|name| !name.starts_with('.')) {
+            let import = Import { level: 0, module: name.into(), member: None, alias: None, span };
+            return self.import_for_analysis(&import, scope, true).1;
+        }
+        let Some(folder) = &scope.module().folder else { return Vec::new() };
+        let why = Diagnostic::at(span, "it depends on which module this imports");
+        let before = self.tentative.len();
+        let mut files = self.files_under(folder, span);
+        if let Some(home) = self.search.home.clone().filter(|_| !is_relative) {
+            let others = self.files_under(&home, span).into_iter();
+            files.extend(others.filter(|file| file.parent() == Some(&home)));
+        }
+        for path in files {
+            if !self.modules.contains_key(
+                path.parent().filter(|_| path.ends_with("__init__.py")).unwrap_or(&path),
+            ) {
+                _ = self.perhaps(&why, |evaluator| evaluator.load(&path));
+            }
+        }
+        self.tentative.iter().skip(before).map(|(module, ..)| module.clone()).collect()
+    }
+
+    /// `importlib.import_module(name, package)`
+    pub(super) fn import_by_name(
+        &mut self,
+        name: &str,
+        package: Option<&str>,
+        scope: &Scope,
+        span: Span,
+    ) -> Result<Object> {
+        let module = match (name.strip_prefix('.'), package) {
+            (None, _) => name.to_owned(),
+            (Some(rest), Some(package)) if !rest.starts_with('.') => format!("{package}.{rest}"),
+            _ => return refuse("this relative import is not supported at build time"),
+        };
+        let (member, alias) = (Some("*".into()), None);
+        self.import_module(&Import { level: 0, module: module.into(), member, alias, span }, scope)
+    }
+
+    /// The value of an import in the library.
+    pub(super) fn follow_library_import(
+        &mut self,
+        import: &Import,
+        scope: &Scope,
+    ) -> Result<Object> {
+        // `from . import a` in a package's `__init__.py` then means the file.
+        scope.put(&import.binds(), None);
+        let module = self.import_module(import, scope)?;
+        let value = match &import.member {
+            Some(member) => self.get_attribute(&module, member)?,
+            None => module,
+        };
+        scope.set(&import.binds(), value.clone());
+        Ok(value)
+    }
+
+    fn place(&mut self, import: &Import, scope: &Scope) -> Place {
+        let Import { level, module, .. } = import;
+        let Module { path, folder, is_package, .. } = scope.module();
+        let Some(folder) = folder else {
+            let mut parts: Vec<_> = path.split('.').filter(|_| *level > 0).collect();
+            parts
+                .truncate((parts.len() + usize::from(*is_package)).saturating_sub(*level as usize));
+            parts.extend(module.split_terminator('.'));
+            let dotted = parts.join(".");
+            return if library_file(&dotted).is_some() {
+                Place::Library(dotted)
+            } else {
+                Place::BuiltIn
+            };
+        };
+        match *level as usize {
+            0 if external::is_provided(module) => Place::BuiltIn,
+            0 if external::is_preloaded(module) => Place::Missing,
+            0 => self.search_for(module, folder, path.is_empty(), import.span),
+            level => {
+                let root: Option<PathBuf> = folder.ancestors().nth(level - 1).map(Path::to_owned);
+                let root = root.filter(|root| self.search.has(root, module));
+                root.map_or(Place::Missing, Place::Disk)
+            }
+        }
+    }
+}

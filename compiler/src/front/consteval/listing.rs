@@ -1,0 +1,140 @@
+//! What tools ask of a module: its kernels, its record types and its annotations.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::entry::list_functions;
+use super::scope::Binding;
+use super::{Evaluator, Object, Result, Scope, dtype};
+use crate::diagnostic::Diagnostic;
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::front::syntax::{Node, walk, walk_deeply};
+use crate::inspect::Listed;
+use crate::request::{Dtype, Element, Record};
+use crate::source::Span;
+
+impl Evaluator {
+    /// The module's kernels, in order. One inside a function or a class has a dotted name.
+    pub fn kernels(&mut self, path: &Path) -> Result<Vec<Listed>, Vec<Diagnostic>> {
+        let module = self.load_main(&self.request.root.join(path))?;
+        let body = &module.module().body;
+        let mut candidates = Vec::new();
+        list_functions(body, "", &mut candidates);
+        let (mut defs, mut called, mut launched) =
+            (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
+        walk_deeply(body, &mut |node| match node {
+            Node::Expr(Expr { kind: ExprKind::Call { callee, .. }, .. }) => match &callee.kind {
+                ExprKind::Subscript { value, .. } => launched.extend(name_in(value)),
+                _ => called.extend(name_in(callee)),
+            },
+            _ => defs.extend(node.def().map(|def| (def.span, def))),
+        });
+        // A project may launch its kernels through a wrapper of its own.
+        let acts_as_kernel = |evaluator: &Self, def: &Def| {
+            !called.contains(&&def.name)
+                && !returns_a_value(def)
+                && evaluator.asks_for_its_thread(def)
+        };
+        let def_at = |span: Span| defs.get(&span);
+        candidates.retain(|&(_, span)| {
+            def_at(span).is_some_and(|def| !def.decorators.is_empty() || acts_as_kernel(self, def))
+        });
+        // Such as `blur = make_blur(3)` and `add = cuda.jit(add_one)`. A factory's kernel is
+        // better known by what it was made into.
+        let mut products = FxHashSet::default();
+        walk(body, &mut |node| {
+            for target in node.targets() {
+                if let ExprKind::Name(name) = &target.kind
+                    && let Some(Binding::Value(Object::Function(made))) = module.get(name)
+                {
+                    products.insert(made.def.span);
+                    candidates.push((name.to_string(), target.span));
+                }
+            }
+        });
+        candidates.retain(|(name, span)| !products.contains(span) || !name.contains('.'));
+        candidates.sort_by_key(|(_, span)| *span);
+
+        let (mut found, mut names) = (Vec::new(), FxHashSet::default());
+        for (name, span) in candidates {
+            let is_kernel = match self
+                .afresh(|evaluator| evaluator.named_kernel(&module, path, &name))
+            {
+                // Numba lets a helper leave out `device=True`.
+                Ok(function) if function.jit.decorated => {
+                    let is_launched = launched.contains(&&function.def.name);
+                    function.jit.launchable && (is_launched || !returns_a_value(&function.def))
+                }
+                Ok(function) if self.functions.is_compiled(&function) && !name.contains('.') => {
+                    false
+                }
+                _ => def_at(span).is_some_and(|def| acts_as_kernel(self, def)),
+            };
+            if is_kernel && names.insert(name.clone()) {
+                found.push(Listed { name, line: self.sources.line(span) });
+            }
+        }
+        Ok(found)
+    }
+
+    fn asks_for_its_thread(&self, def: &Def) -> bool {
+        let mut asks = false;
+        walk(&def.body, &mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Attribute { value, name }, .. }) = node {
+                asks |= matches!(&**name, "grid" | "threadIdx" | "blockIdx")
+                    && self.sources.text(value.span).ends_with("cuda");
+            }
+        });
+        asks
+    }
+
+    /// The record types among the globals of `scope`, each called by its variable's name.
+    pub fn record_types(&mut self, scope: &Scope) -> Vec<Record> {
+        let globals = scope.globals();
+        let record = |name: &str| match globals.value(name)?.unspelled() {
+            Object::Type(Element::Record(record)) => Some(Record { name: name.into(), ..record }),
+            _ => None,
+        };
+        let all = || globals.names().iter().filter_map(|name| record(name)).collect();
+        match self.checkpoint.as_mut().filter(|it| it.module.same(globals)) {
+            Some(checkpoint) => checkpoint.records.get_or_insert_with(all).clone(),
+            None => all(),
+        }
+    }
+
+    /// The state of one of Numba's random number generators.
+    pub fn random_state(&self) -> Element {
+        self.element(&dtype::random_state()).expect("it is a type")
+    }
+
+    /// The number type and the count of axes that an annotation names, as `"float[:, :]"`,
+    /// `np.int32` and `NDArray[np.float32]` do. Python doesn't check them, so any text may be one.
+    pub fn annotation(&self, span: Span) -> (Option<Dtype>, Option<usize>) {
+        let text = self.sources.text(span);
+        let words = || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let dtype =
+            words().find_map(|word| dtype::in_numpy(word).or_else(|| dtype::in_numba(word)));
+        let mut brackets = text.split('[').skip(1).filter_map(|rest| rest.split(']').next());
+        let axes = brackets.find(|axes| axes.trim_start().starts_with(':'));
+        let is_container = |word: &str| {
+            ["array", "tensor", "tuple", "list"].iter().any(|it| word.to_lowercase().contains(it))
+        };
+        let is_number = dtype.is_some() && !words().any(is_container);
+        (dtype, axes.map(|axes| axes.split(',').count()).or(is_number.then_some(0)))
+    }
+}
+
+fn returns_a_value(def: &Def) -> bool {
+    let mut found = false;
+    walk(&def.body, &mut |node| {
+        if let Node::Stmt(Stmt { kind: StmtKind::Return(Some(value)), .. }) = node {
+            found |= !matches!(value.kind, ExprKind::None);
+        }
+    });
+    found
+}
+
+fn name_in(expr: &Expr) -> Option<&Name> {
+    if let ExprKind::Name(name) = &expr.kind { Some(name) } else { None }
+}

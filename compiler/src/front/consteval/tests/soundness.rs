@@ -1,0 +1,132 @@
+//! Each route by which code that isn't run can change a value. Python would give `X` another
+//! value than the one that was last seen, so it must be refused.
+
+use super::{PRELUDE, Project};
+
+#[track_caller]
+fn refused(cases: &[&str]) {
+    for code in cases {
+        let value = Project::script(code).value("X");
+        assert!(value.starts_with("`X` is not a constant"), "{code}\n{value}");
+    }
+}
+
+#[test]
+fn a_function_that_may_be_replaced_is_unknown() {
+    refused(&[
+        "@missing.twice\ndef X(): return 1",
+        "@missing.twice\n@cuda.jit(device=True)\ndef X(): return 1",
+        "class Twice:\n def __init__(self, f): self.f = f\n@Twice\ndef f(): return 1\nX = f()",
+        "@functools.singledispatch\ndef f(a): return 1\nX = f(1.0)",
+        "def X(a): return 1\n@nb.extending.overload(X)\ndef _(a): return lambda a: 2",
+        "def X(a): return 1\nfor f in missing.same([X]): nb.extending.overload(f)",
+        "def f(a=1): return a\nf.__defaults__ = (2,)\nX = f()",
+        "def f(a=1): return a\nmissing.same(f).__defaults__ = (2,)\nX = f()",
+        "@cuda.jit(missing.signature(), device=True)\ndef X(a): return a",
+        "@cuda.jit('f4(UniTuple(f4, 2))', device=True)\ndef X(a): return a[0]",
+        "@nb.njit(locals={'b': nb.f4})\ndef X(a): return a",
+        "math.pi = 3\nX = math.pi",
+    ]);
+}
+
+#[test]
+fn only_host_code_around_a_kernel_is_passed_over() {
+    let launcher = "class launcher:\n def __init__(self, f): self.f = f\n \
+        def __getitem__(self, shape): return cuda.jit(self.f)[shape]\n";
+    let rewriter = "class rewriter:\n def __init__(self, f):\n  g = cuda.jit(f)\n  \
+        self.kernel = cuda.jit(lambda: (g(), g()))\n";
+    for (decorators, is_found) in [
+        ("@missing.timed\n@cuda.jit", true),
+        ("@launcher", true),
+        ("@missing.timed", false),
+        ("@cuda.jit\n@missing.timed", false),
+        ("@rewriter", false),
+    ] {
+        let code = format!("{PRELUDE}{launcher}{rewriter}{decorators}\ndef k(): pass");
+        let found = Project::new(&[("main.py", &code)], "k", &[]).evaluator.kernel();
+        assert_eq!(found.is_ok(), is_found, "{decorators}");
+    }
+}
+
+#[test]
+fn a_table_is_followed_through_its_aliases() {
+    for code in [
+        "np.nan_to_num(T, copy=False)",
+        "T.shape = (2, 1)",
+        "class A:\n def __init__(self):\n  self.t = T\n  self.t[0] = 5\nA()",
+        "class A:\n t = T\n def f(self): self.t[0] = 5\nA().f()",
+        "@cuda.jit\ndef fill(a): cuda.atomic.add(a, 0, 5)\nfill[1, 1](T)",
+        "a = b = None\nfor _ in missing.a:\n a[0] = 5\n a = b\n b = T",
+        "a, b = np.split(T, 2)\na[0] = 5",
+        "part = slice(missing.a)\nview = T[part]\nview += 1",
+        "box = [T]\ndef f(a):\n if missing.a: return\n a[0] = 5\nf(box.pop())",
+        "box = []\nmissing.keep(box)\nbox.append(T)",
+        "def f(): U[0] = 5\nmissing.keep(f)\nU = T\nmissing.run()",
+        "missing.run(lambda: T)",
+        "try:\n missing.f()\n T[0] = 5\nexcept Exception: pass",
+        "def f(a=T): pass\nf.__defaults__[0][0] = 5",
+        "def g(): yield T\nfor a in g(): a[0] = 5",
+        "class A(missing.Base): t = T",
+        "exec(missing.a)",
+        "def f(a): a[0] = 5\nmissing.Box(copy=f).copy(T)",
+        "import json\nclass A(json.JSONEncoder):\n def default(self, o): T[0] = 5\njson.dumps(0, cls=A)",
+        "@cuda.jit\ndef fill(a): a[0][0] = 5\nfill[1, 1](T.reshape(missing.a, -1))",
+    ] {
+        refused(&[&format!("T = np.zeros(2)\n{code}\nX = len(T), T[0]")]);
+    }
+}
+
+#[test]
+fn a_name_is_followed_through_unknown_control() {
+    refused(&[
+        "class B: n = 1\nclass C(B):\n if missing.a: n = 2\nX = C.n",
+        "if missing.a: max = min\nX = max(1, 2)",
+        "if missing.a: N = 1\ntry: X = N\nexcept NameError: X = 2",
+        "def f():\n global N\n N = 1\n missing.f()\n N = 2\ntry: f()\nexcept Exception: pass\nX = N",
+        "X = 1\nwith missing.a():\n missing.f()\n X = 2",
+        "def f():\n global N\n N = 2\nmissing.keep(f)\nN = 1\nmissing.run()\nX = N",
+        "class A: n = 1\ntype(A()).n = 2\nX = A.n",
+        "X = 1\nfrom missing import *",
+        "X = 1\nsys._getframe().f_globals[missing.a] = 2",
+        "n = 1\n@functools.cache\ndef f(): return n\nif missing.a: f()\nn = 2\nX = f()",
+        "g = (i for i in range(4))\nsum(g)\nX = sum(g)",
+        "a = [1, 1]\na.extend(a[-1] + a[-2] for _ in range(5))\nX = a[-1]",
+        "a = [1, 2]\nb: a.pop() = 1\nX = len(a)",
+        "import logging\nX = logging.DEBUG == 10",
+        "X = int('1000') is 1000",
+        "X = []\nX.append((X,))",
+    ]);
+}
+
+#[test]
+fn a_class_with_its_own_behaviour_is_unknown() {
+    refused(&[
+        "class X(typing.NamedTuple):\n a: int\n def __add__(self, other): return self",
+        "X = collections.namedtuple('X', 'a')\nX.__len__ = lambda self: 5",
+        "class E(enum.Enum):\n A = 1\n def __eq__(self, other): return True\nX = E.A",
+        "class E(enum.IntEnum):\n if missing.a: A = enum.auto()\n B = enum.auto()\nX = E.B",
+        "class F(enum.IntFlag):\n A = 1\n B = 2\nX = ~F.A",
+        "class B:\n def __init_subclass__(cls): cls.n = 2\nclass C(B): n = 1\nX = C.n",
+        "class C(metaclass=missing.Meta): n = 1\nX = C.n",
+        "@missing.register\nclass C: n = 1\nX = C.n",
+    ]);
+}
+
+#[test]
+fn a_value_that_changes_after_a_launch_is_refused() {
+    for (before, used, after) in [
+        ("N = 1", "N", "N = 2"),
+        ("T = np.zeros(1)", "T", "T[0] = 1"),
+        ("class C: n = 1", "C.n", "C.n = 2"),
+    ] {
+        let code = format!("{PRELUDE}{before}\n@cuda.jit\ndef k(): {used}\nk[1, 1]()\n{after}");
+        let error = Project::new(&[("main.py", &code)], "k", &[]).error(used);
+        assert!(error.contains("after Numba may have compiled"), "{code}\n{error}");
+    }
+}
+
+#[test]
+fn numbas_types_are_not_numpys() {
+    let code = "X = nb.float32 == np.float32, {np.float32: nb.float64}[np.float32] == nb.float64";
+    assert_eq!(Project::script(code).value("X"), "(False, True)");
+}
