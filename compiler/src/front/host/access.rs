@@ -42,7 +42,16 @@ impl Host {
                     _ => return self.get_attribute(&owner.unspelled(), name),
                 }
             }
-            (Object::Namespace(scope), _) => return self.member(scope, name),
+            (Object::Namespace(scope), _) => {
+                let member = self.member(scope, name)?;
+                // A package has a module as its attribute only once that has been imported.
+                if let Object::Namespace(inner) = &member
+                    && self.tentative.iter().any(|(it, ..)| it.same(inner))
+                {
+                    self.may_raise(false);
+                }
+                return Ok(member);
+            }
             (Object::External(path), _) => {
                 let value = self.external(&format!("{path}.{name}"))?;
                 if !external::is_present(&format!("{path}.{name}")) {
@@ -64,7 +73,11 @@ impl Host {
                 Some(Object::tuple(fields.iter().cloned().map(Object::Str)))
             }
             (Object::Function(function), "__name__") if !self.functions.is_renamed(function) => {
-                Some(Object::Str(function.def.name.clone()))
+                // A private method's variable has its class's name put before it, unlike this.
+                let name = &function.def.name;
+                let may_be_private =
+                    name.starts_with('_') && name[1..].trim_end_matches('_').contains("__");
+                (!may_be_private).then(|| Object::Str(name.clone()))
             }
             (Object::Function(function), "py_func") if function.jit.decorated => {
                 let scope = function.scope.chain().nth(1).unwrap_or(&function.scope).clone();

@@ -162,6 +162,8 @@ impl Host {
             }
             ExprKind::Unsupported { what: what @ ASSIGNING_GENERATOR, .. } => {
                 let why = format!("{what} can't be worked out at build time");
+                // It assigns whenever it is drawn from, which may be much later.
+                self.lost.get_or_insert(Diagnostic::at(span, why.clone()));
                 self.or_give_up(refuse(why), scope, span, |it| it.expr(expr))
             }
             ExprKind::Unsupported { what, parts } => {
@@ -320,7 +322,21 @@ impl Host {
         span: Span,
     ) -> Object {
         let Some(((op, right), rest)) = rest.split_first() else { return Object::Bool(true) };
-        let right = self.eval(right, scope);
+        let is_set = matches!(op, CmpOp::In | CmpOp::NotIn)
+            && self.sources.text(right.span).starts_with('{');
+        let mut right = self.eval(right, scope);
+        // A set is read as a tuple, but it misses an equal item that has another hash.
+        let hashes_apart = |it: &Object| {
+            matches!(it, Object::Typed(dtype, _) if matches!(super::dtype::kind(*dtype), 'f' | 'c'))
+                || matches!(it, Object::Type(_))
+                || it.spelling().is_some()
+        };
+        if is_set
+            && [&left, &right].iter().any(|it| it.reachable(|_| true).iter().any(hashes_apart))
+        {
+            let why = refuse("a set of NumPy's floats or types can't be searched at build time");
+            right = self.or_give_up(why, scope, span, |_| Aliases::of([&right]));
+        }
         let result = self.compare(*op, &left, &right);
         let result = self.or_give_up(result, scope, span, |analysis| {
             let foreign = analysis.operate(&Aliases::of([&left, &right])).foreign;

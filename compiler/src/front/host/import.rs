@@ -156,7 +156,12 @@ impl Host {
                 }
                 return self.external(&bound);
             }
-            Place::Disk(root) => self.import_from(&root, import, &bound)?,
+            Place::Disk(root) => {
+                if import.level == 0 {
+                    self.refuse_split_package(&root, &import.module, import.span);
+                }
+                self.import_from(&root, import, &bound)?
+            }
             Place::Ambiguous(roots, why) => {
                 self.may_raise(true);
                 let modules = roots.iter().filter_map(|root| {
@@ -181,6 +186,10 @@ impl Host {
                 return refuse(format!("there is no module `{}`", import.module));
             };
             let is_top = module.is_none() && path.is_file() && locate::is_package(root);
+            if import.level == 0 && !is_top {
+                let parts = Vec::from_iter(import.module.split('.').take(at + 1));
+                self.name_module(&path, parts.join("."));
+            }
             let inner = if is_top { self.open_outside_package(&path) } else { self.open(&path) }?;
             let package = module.replace(inner.clone());
             if let Some(package) = package.as_ref().filter(|it| it.get(part).is_none()) {
@@ -210,6 +219,9 @@ impl Host {
             return Ok(());
         }
         let Some(path) = self.search.look_in(folder, name) else { return Ok(()) };
+        if let Some(outer) = self.search.name_of(folder) {
+            self.name_module(&path, format!("{outer}.{name}"));
+        }
         let is_other = |it: &Scope| {
             self.modules.get(&path).is_none_or(|own| !own.as_ref().is_ok_and(|own| own.same(it)))
         };
@@ -253,7 +265,9 @@ impl Host {
                 return;
             }
             let again = module.twin();
-            again.set(&"__file__".into(), module.value("__file__").unwrap_or(Object::None));
+            for name in ["__file__", "__name__"] {
+                again.set(&name.into(), module.value(name).unwrap_or(Object::None));
+            }
             self.perhaps(&why, |host| host.run_module(&again));
             let why = Rc::new(why);
             for name in module.names().into_iter().chain(again.names()) {
@@ -376,6 +390,13 @@ impl Host {
             level => {
                 let root: Option<PathBuf> = folder.ancestors().nth(level - 1).map(Path::to_owned);
                 let root = root.filter(|root| self.search.has(root, module));
+                // Python refuses this unless the folder happens to be imported as a package.
+                let is_package = |it: &PathBuf| {
+                    super::locate::is_package(it) || self.search.name_of(it).is_some()
+                };
+                if !root.as_ref().is_some_and(is_package) {
+                    self.may_raise(true);
+                }
                 root.map_or(Place::Missing, Place::Disk)
             }
         }

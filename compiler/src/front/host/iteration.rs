@@ -188,8 +188,12 @@ impl Host {
                 row.remove(0),
             ])),
             Sequence::Map(function) => {
+                let risks = self.speculation.risks.import;
                 let result = self.apply(function, Arguments::of(row), self.state.call);
                 lazy.results.borrow_mut().push(result.clone());
+                if self.speculation.risks.import != risks {
+                    return refuse("unknown code may end this `map` with `StopIteration`");
+                }
                 Some(result)
             }
             Sequence::Same => row.pop(),

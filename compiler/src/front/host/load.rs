@@ -135,6 +135,11 @@ impl Host {
                 scope.set(&"__path__".into(), Object::External("__path__".into()));
             }
         }
+        let name = self.search.name_of(&key).filter(|_| !key.ends_with(OUTSIDE));
+        scope.set(
+            &"__name__".into(),
+            Object::Str(name.as_ref().unwrap_or(&scope.module().path).as_str().into()),
+        );
         match self.run_module(&scope) {
             // Python forgets the module, and runs it again at its next import.
             Some(span) => {
@@ -148,8 +153,7 @@ impl Host {
     /// Gives the place where it surely raises an exception, if the importer may catch that.
     pub(super) fn run_module(&mut self, scope: &Scope) -> Option<Span> {
         self.scopes.adopt(scope);
-        let Module { path, body, .. } = scope.module();
-        scope.set(&"__name__".into(), Object::Str(path.as_str().into()));
+        let body = &scope.module().body;
         let (start, outer) = (now(), self.state);
         self.state.module_start = start;
         self.state.is_imported = !self.main.as_ref().is_some_and(|main| main.same(scope));

@@ -1,6 +1,6 @@
 //! Finds the folder in which an import starts, following changes to `sys.path`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::value::Arguments;
@@ -35,6 +35,9 @@ pub(super) struct Search {
     has_moved: bool,
     /// The folder of the kernel's file.
     pub home: Option<PathBuf>,
+    /// The dotted name by which each file or folder was imported. A path doesn't show it where a
+    /// package has no `__init__.py`.
+    names: BTreeMap<PathBuf, String>,
 }
 
 #[derive(Clone)]
@@ -73,6 +76,13 @@ impl Search {
             self.miss(path);
         }
         found
+    }
+
+    /// The name of the module at a canonical `path`, if an import has shown it or its package's.
+    pub fn name_of(&self, path: &Path) -> Option<String> {
+        self.names.get(path).cloned().or_else(|| {
+            Some(format!("{}.{}", self.name_of(path.parent()?)?, path.file_stem()?.to_str()?))
+        })
     }
 
     pub fn miss(&mut self, path: PathBuf) {
@@ -131,6 +141,35 @@ impl Host {
         Ok(Object::None)
     }
 
+    /// Notes that `path` is imported as `name`. Python would run it again for a second name.
+    pub(super) fn name_module(&mut self, path: &Path, name: String) {
+        let Ok(path) = path.canonicalize() else { return };
+        let first = self.search.names.entry(path).or_insert_with(|| name.clone());
+        if *first != name {
+            let message = format!("one module is imported both as `{first}` and as `{name}`");
+            self.lost.get_or_insert(Diagnostic::in_declaration(message));
+        }
+    }
+
+    /// Python joins the folders of a package that has no `__init__.py`, and otherwise sees only the
+    /// first. Neither is followed here.
+    pub(super) fn refuse_split_package(&mut self, root: &Path, dotted: &str, span: Span) {
+        let top = dotted.split('.').next().unwrap_or_default();
+        let is_bare =
+            locate::under(root, top).is_some_and(|it| it.is_dir() && !locate::is_package(&it));
+        let Search { entries, home, .. } = &self.search;
+        let folders = entries.iter().flat_map(|entry| &entry.folder).chain(home);
+        let splits = |folder: &PathBuf| {
+            locate::under(folder, top).is_some_and(|it| it.is_dir())
+                && (is_bare || locate::under(folder, dotted).is_none())
+                && folder.canonicalize().ok() != root.canonicalize().ok()
+        };
+        if !entries.is_empty() && folders.into_iter().any(splits) {
+            let message = format!("`{top}` is in several folders on `sys.path`");
+            self.lost.get_or_insert(Diagnostic::at(span, message));
+        }
+    }
+
     /// Where an absolute import by a module in `folder` finds `dotted`.
     pub(super) fn search_for(
         &mut self,
@@ -183,9 +222,10 @@ impl Host {
             return usual.or(bare).map_or(Place::Missing, Place::Disk);
         }
         let usual = usual.map(|it| Entry {
+            // A package's own folder is on the path only when a file of it is run as a script.
+            is_certain: !locate::is_package(&it),
             folder: Some(it),
             is_first: false,
-            is_certain: true,
             span: Span::default(),
         });
         let (first, last): (Vec<_>, Vec<_>) =

@@ -239,10 +239,14 @@ impl Analysis<'_> {
                 .iter()
                 .any(|it| matches!(it, Object::External(path) if &**path == "builtins.object"))
             {
+                // It will keep what is stored in it too, as an instance of a class may.
+                self.add_method("__setitem__");
                 self.escape(&given);
             }
-            self.escape(&Aliases::of(parts.iter().filter(|it| {
-                !is_numeric(it) && !matches!(it, Object::External(_) | Object::Namespace(_))
+            self.escape(&Aliases::of(parts.iter().filter(|it| match it {
+                Object::External(_) => false,
+                Object::Namespace(scope) => scope.enumeration().is_none(),
+                _ => !is_numeric(it),
             })));
         }
         let named = arguments.iter().filter(|it| it.keyword.is_some());

@@ -297,10 +297,14 @@ impl Analysis<'_> {
         if operands.is_scalar() {
             return Aliases::default();
         }
-        if operands.foreign && self.may_run_method(libraries::is_operator) {
+        // Containers compare their items too, at any depth.
+        let items = self.inside(operands, usize::MAX);
+        let is_tuple = |it: &Object| matches!(it, Object::Tuple(_) | Object::NamedTuple(..));
+        let may_be_instance = items.foreign || items.direct.iter().any(is_tuple);
+        if may_be_instance && self.may_run_method(libraries::is_operator) {
             self.escape(operands);
         }
-        self.inside(operands, usize::MAX).contained()
+        items.contained()
     }
 
     /// Whether an operation on an object that is not tracked may call a method of the project's.

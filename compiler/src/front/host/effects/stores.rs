@@ -36,6 +36,10 @@ impl Analysis<'_> {
         if rest.foreign && self.may_run_method(|name| name == "__setitem__") {
             self.escape(&key.value);
         }
+        // Compiled code stores only numbers, but for in a list that it has made.
+        if self.frame.is_compiled && !rest.held.is_empty() {
+            self.escape(value);
+        }
         if rest.foreign || rest.direct.iter().any(|it| !matches!(it, Object::Table(_))) {
             // A key that can be changed can't be hashed, so it only indexes an array.
             let mut key = key.value.clone();

@@ -130,3 +130,40 @@ fn numbas_types_are_not_numpys() {
     let code = "X = nb.float32 == np.float32, {np.float32: nb.float64}[np.float32] == nb.float64";
     assert_eq!(Project::script(code).value("X"), "(False, True)");
 }
+
+#[test]
+fn what_python_does_behind_an_operator_or_an_iterator_is_not_guessed() {
+    refused(&[
+        "X = np.float32(0.1) in {0.1}",
+        "X = np.dtype('f4') in {np.float32}",
+        "g = ((X := i) for i in (5,))\nX = 1\nlist(g)",
+        "L = []\ndef f(x):\n missing.stop(x)\n L.append(x)\nlist(map(f, [1, 2]))\nX = len(L)",
+        "T = [1]\nclass C:\n def __eq__(s, t): t[0] = 2\nT in [C()]\nX = T[0]",
+        "A = [1]\nO = np.empty((1, 1), object)\n\
+         for _ in missing.items:\n O[:, 0] = [{0: A}]\n O[0, 0][0][0] = 2\nX = A[0]",
+        "class C: n = 1\nnp.array([C])[0].n = 2\nX = C.n",
+        "class C:\n def __f(): pass\n n = len(__f.__name__)\nX = C.n",
+    ]);
+}
+
+#[test]
+fn a_module_is_known_by_the_name_that_imports_it() {
+    let value = |code: &str, others: &[(&str, &str)]| {
+        let lib = "sys.path.insert(0, os.path.join(os.path.dirname(__file__), 'lib'))";
+        let main = format!("{PRELUDE}import os, sys\n{lib}\n{code}");
+        Project::of(&[&[("main.py", &*main)], others].concat(), &[]).value("X")
+    };
+    assert_eq!(value("import ns.a\nX = ns.a.N", &[("ns/a.py", "N = len(__name__)")]), "4");
+    let attempt = |body| format!("try:\n {body}\n X = 1\nexcept Exception:\n X = 2");
+    let package = [("pkg/__init__.py", ""), ("pkg/b.py", ""), ("lib/pkg/__init__.py", "")];
+    let perhaps = "import pkg\nif 'UNSET' in os.environ:\n import pkg.b\n";
+    for found in [
+        value("import a, lib.a\na.N = 2\nX = lib.a.N", &[("lib/a.py", "N = 1")]),
+        value("X = 1\nfrom ns import a, b", &[("ns/a.py", ""), ("lib/ns/b.py", "")]),
+        value(&attempt("import pkg.b"), &package),
+        value(&attempt("from .a import N"), &[("a.py", "N = 1")]),
+        value(&format!("{perhaps}{}", attempt("pkg.b")), &package[..2]),
+    ] {
+        assert!(found.starts_with("`X` is not a constant"), "{found}");
+    }
+}
