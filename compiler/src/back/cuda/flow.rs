@@ -96,7 +96,7 @@ impl Printer<'_> {
         out: &mut Vec<Node>,
     ) {
         for &var in vars {
-            if self.plan.evaluator(var) == var {
+            if self.plan.host(var) == var {
                 out.push(Node::Line(format!("{} {};", type_name(var.ty), self.name(var))));
             }
         }
@@ -108,7 +108,7 @@ impl Printer<'_> {
 
     fn repeat(&mut self, repeat: &Loop, after: Option<Goal>, out: &mut Vec<Node>) {
         for (&param, &init) in repeat.params.iter().zip(&repeat.init) {
-            let is_own = self.plan.evaluator(param) == param;
+            let is_own = self.plan.host(param) == param;
             let ty = if is_own { format!("{} ", type_name(param.ty)) } else { String::new() };
             out.push(Node::Line(format!("{ty}{} = {};", self.name(param), self.value(init))));
         }

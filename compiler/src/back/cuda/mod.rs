@@ -148,12 +148,12 @@ impl<'a> Printer<'a> {
 
     /// What stands for `var`: its folded expression or its name, which it gets on first use.
     fn name(&mut self, var: Var) -> Expr {
-        let evaluator = self.plan.evaluator(var);
-        let new = || match self.ids.name(evaluator) {
+        let host = self.plan.host(var);
+        let new = || match self.ids.name(host) {
             Some(name) => Expr::primary(self.namer.like(name)),
             None => Expr::primary(self.namer.temporary()),
         };
-        self.values.entry(evaluator).or_insert_with(new).clone()
+        self.values.entry(host).or_insert_with(new).clone()
     }
 
     fn define(&mut self, var: Var, value: Expr, out: &mut Vec<Node>) {

@@ -52,17 +52,15 @@ impl Plan {
     }
 
     /// The variable whose C++ variable holds `var`.
-    pub fn evaluator(&self, var: Var) -> Var {
-        self.hosts.get(&var).map_or(var, |&evaluator| self.evaluator(evaluator))
+    pub fn host(&self, var: Var) -> Var {
+        self.hosts.get(&var).map_or(var, |&host| self.host(host))
     }
 
     /// The variables that a jump changes, with their new values.
     pub fn moves(&self, label: Label, args: &[Value]) -> Vec<(Var, Value)> {
         let moves = self.labels[&label].iter().copied().zip(args.iter().copied());
         moves
-            .filter(|&(to, from)| {
-                from.as_var().map(|v| self.evaluator(v)) != Some(self.evaluator(to))
-            })
+            .filter(|&(to, from)| from.as_var().map(|v| self.host(v)) != Some(self.host(to)))
             .collect()
     }
 
@@ -183,10 +181,10 @@ impl Plan {
         }
     }
 
-    fn keep_in(&mut self, guest: Var, evaluator: Var) {
+    fn keep_in(&mut self, guest: Var, host: Var) {
         let carried = self.carried.contains(&guest);
-        if !self.hosts.contains_key(&guest) && (!carried || self.carried.insert(evaluator)) {
-            self.hosts.insert(guest, evaluator);
+        if !self.hosts.contains_key(&guest) && (!carried || self.carried.insert(host)) {
+            self.hosts.insert(guest, host);
         }
     }
 }

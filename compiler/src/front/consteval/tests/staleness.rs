@@ -1,4 +1,4 @@
-//! Code that can't be evaluated never leaves a wrong value behind, and spoils no more than it must.
+//! Code that can't be evaluated leaves no wrong value behind, and invalidates no more than it must.
 
 use super::Project;
 
