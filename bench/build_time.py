@@ -1,11 +1,11 @@
-"""Times what the twelve kernels of suite.py add to the debug build of a new crate. It needs no GPU."""
+"""Measures the CPU time that the twelve kernels of suite.py add to a new crate's debug build. It needs no GPU."""
 
+import os
 import re
 import shutil
 import statistics
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from built import FOLDER
@@ -38,11 +38,16 @@ def program(*, with_kernels: bool) -> str:
     return "\n".join(items + main)
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def build(crate: Path, source: str) -> float:
     (crate / "src/main.rs").write_text(source)
-    start = time.perf_counter()
+    start = cpu_seconds()
     subprocess.run(["cargo", "build", "--quiet"], cwd=crate, check=True)
-    return time.perf_counter() - start
+    return cpu_seconds() - start
 
 
 def rebuild(crate: Path, source: str) -> float:
@@ -57,10 +62,10 @@ def main() -> None:
         (crate / "Cargo.toml").write_text(MANIFEST)
         for file in (FOLDER / "suite.py", FOLDER.parent / "Cargo.lock"):
             shutil.copy(file, crate)
-        print(f"a clean build with no kernel: {build(crate, bare):.1f} s")
+        print(f"a clean build with no kernel: {build(crate, bare):.2f} s")
         without = rebuild(crate, bare)
-        print(f"adding the kernels: {build(crate, full):.1f} s")
-        print(f"a rebuild: {rebuild(crate, full):.1f} s with them, {without:.1f} s without")
+        print(f"adding the kernels: {build(crate, full):.2f} s")
+        print(f"a rebuild: {rebuild(crate, full):.2f} s with them, {without:.2f} s without")
 
 
 if __name__ == "__main__":
