@@ -213,7 +213,8 @@ impl Evaluator {
         }
         // Python finds these only if their folder happens to be on its path, and nothing better is.
         let is_doubtful = usual.as_deref().map_or(bare.is_some(), |root| {
-            root == folder && search.home.as_deref() != Some(folder)
+            let home = search.home.as_deref();
+            root == folder && ![home, home.and_then(locate::above_packages)].contains(&Some(folder))
         });
         if is_doubtful {
             self.may_raise(true);
