@@ -69,9 +69,12 @@ fn guarded<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Vec<Message>> 
 
 fn run(request: &Request) -> Outcome {
     let (translated, outcome) = front::translate(request);
-    let kernel =
-        translated.map(|(interface, body)| passes::optimise(interface, body, &request.options));
-    Outcome { kernel: kernel.map(|it| print(&it, request.options.print_ir)), ..outcome }
+    match translated.map(|module| passes::optimise(module, &request.options)).transpose() {
+        Ok(kernel) => {
+            Outcome { kernel: kernel.map(|it| print(&it, request.options.print_ir)), ..outcome }
+        }
+        Err(errors) => Outcome { errors, ..outcome },
+    }
 }
 
 fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
@@ -79,14 +82,13 @@ fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
     let syncs_grid = |version: &ir::Version| {
         ir::any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier)
     };
-    let ir = versions.iter().filter(|_| with_ir).map(|version| version.text(interface));
     Compiled {
         entry: interface.entry(),
-        versions: versions.iter().map(|version| back::ptx::print(interface, version)).collect(),
+        versions: versions.iter().map(|version| back::ptx::print(kernel, version)).collect(),
         cuda: back::cuda::print(kernel),
         rust: back::cpu::print(kernel),
         bytecode: back::bytecode::print(kernel),
-        ir: ir.collect::<Vec<_>>().join("\n"),
+        ir: if with_ir { kernel.text() } else { String::new() },
         static_shared_bytes: interface.static_shared_bytes(),
         max_threads: interface
             .max_threads

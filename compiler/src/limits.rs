@@ -8,6 +8,11 @@ pub(crate) const NESTING: usize = 1000;
 pub(crate) const SYNTAX_ERRORS: usize = 100;
 /// Levels of helpers calling helpers.
 pub(crate) const CALL_DEPTH: usize = 64;
+/// Calls of a run-time recursion that are open at once. One more is a fault.
+pub(crate) const RECURSION_DEPTH: usize = 128;
+/// Levels of blocks, branches and loops once helpers are inlined, which rustc's stack must hold. An
+/// `if` or a loop takes two.
+pub(crate) const CONTROL_NESTING: usize = 400;
 /// Expressions translated for one kernel, once helpers are inlined and tuple loops unrolled.
 pub(crate) const EXPRESSIONS: usize = 500_000;
 /// Steps of build-time evaluation for one module-level statement.

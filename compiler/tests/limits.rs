@@ -62,9 +62,44 @@ fn call_depth() {
 fn recursion() {
     let halving = "def f(v): return v if v < 2 else f(v // 2) + f(v - 1)";
     accepted(halving, "x[0] = f(9)");
-    refused(halving, "x[0] = f(n)", "`f` calls itself past the limit of 64");
+    accepted(halving, "a = cuda.local.array(f(4), np.int8)\nx[a[n]] = f(n) + f(100)");
+    accepted(
+        "def f(v, d): return v if d == 30 else f(v, d + 1) - f(v + 1, d + 1)",
+        "x[0] = f(n, 0)",
+    );
+    refused(
+        "def f(v, t): return v and f(v - 1, (t,))",
+        "f(n, 0)",
+        "`f` calls itself past the limit of 64",
+    );
     refused("def f(v): return g(v)\ndef g(v): return f(v)", "f(n)", "calls itself");
     refused("", "for i in range(n):\n    k(x, grid, i)", "`k` calls itself");
+}
+
+#[test]
+fn what_a_recursion_holds() {
+    let recursive = |first: &str| format!("def f(v):\n    {first}\n    return v and f(v - 1)\n");
+    let make = "def make(): return cuda.local.array(4, np.int64)\ndef use(v): return make()[v]\n";
+    accepted(&(recursive("v += use(v)") + make), "x[0] = f(n)");
+    refused(&(recursive("a = make()") + make), "x[0] = f(n)", "can't have a local array");
+    refused(
+        &recursive("a = cuda.local.array(4, np.int8)"),
+        "x[0] = f(n)",
+        "can't have a local array",
+    );
+    refused(&recursive("cuda.syncthreads()"), "x[0] = f(n)", "can't use a barrier");
+    refused(&recursive("v = cuda.warp.sum(v)"), "x[0] = f(n)", "can't use a barrier");
+    let large = "a = cuda.local.array(65536, np.float32)\nx[0] = a[f(n)]";
+    refused(&recursive("pass"), large, "with the stack of `f`");
+}
+
+#[test]
+fn nested_branches() {
+    let nest = |depth| {
+        let level = |at| format!("{0}if x[{at}] > 0:\n{0} x[0] += 1\n", " ".repeat(at));
+        (0..depth).map(level).collect::<String>()
+    };
+    refused("", &nest(201), "limit of 200 levels");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The compiler, through its public interface.
 
 mod barriers;
+mod calls;
 mod damage;
 mod limits;
 mod lines;

@@ -23,7 +23,7 @@ pub fn compile_files(files: &[(&str, &str)]) -> Outcome {
         consts: Vec::new(),
         generics: Vec::new(),
         same: Vec::new(),
-        options: Options { mirror: true, ..Options::default() },
+        options: Options { mirror: true, print_ir: true, ..Options::default() },
     })
 }
 

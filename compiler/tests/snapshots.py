@@ -85,3 +85,27 @@ def tensor(a, c):
     cuda.syncwarp()
     factor = cuda.mma.load_a(tile)
     cuda.vector.store(c[8 * cuda.laneid :], cuda.mma.multiply(factor, factor, cuda.mma.zeros()))
+
+
+def cubic(v):
+    return ((v * 2 + 3) * v + 5) * v + 7, (v - 1) * (v + 1) * (v - 2) > 0
+
+
+def rotated(v):
+    seats = cuda.shared.array(32, float32)
+    seats[cuda.laneid] = v
+    cuda.syncthreads()
+    v = seats[(cuda.laneid + 1) % 32]
+    cuda.syncthreads()
+    return v
+
+
+def gcd(a, b):
+    return a if b == 0 else gcd(b, a % b)
+
+
+@cuda.jit
+def calls(x):
+    first, is_above = cubic(rotated(x[0]))
+    second, _ = cubic(rotated(x[1]))
+    x[gcd(len(x), 12)] = first if is_above else second

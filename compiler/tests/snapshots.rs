@@ -24,13 +24,14 @@ fn kernel(name: &str, params: &[(&str, ParamType)]) -> (String, Compiled) {
         consts: Vec::new(),
         generics: Vec::new(),
         same: Vec::new(),
-        options: Options { print_ir: true, ..Options::default() },
+        // A mirrored build keeps the calls of small functions too.
+        options: Options { print_ir: true, mirror: name == "calls", ..Options::default() },
     });
     let errors: Vec<_> = outcome.errors.into_iter().map(|error| error.full).collect();
     (name.into(), outcome.kernel.unwrap_or_else(|| panic!("{}", errors.join("\n"))))
 }
 
-fn kernels() -> [(String, Compiled); 6] {
+fn kernels() -> [(String, Compiled); 7] {
     let rows = ParamType::Array { element: Element::Number(I32), rank: 2, mutable: false };
     let halves = ParamType::Array { element: Element::Number(F16), rank: 2, mutable: false };
     let numbers = [
@@ -49,6 +50,7 @@ fn kernels() -> [(String, Compiled); 6] {
         kernel("search", &[("rows", rows), ("wanted", value(I32)), ("found", slice(I64, true))]),
         kernel("together", &[("x", slice(F32, true)), ("counts", slice(U32, true))]),
         kernel("tensor", &[("a", halves), ("c", slice(F32, true))]),
+        kernel("calls", &[("x", slice(F32, true))]),
     ]
 }
 

@@ -10,7 +10,7 @@ def clamp(value, low, high=1):
 
 @cuda.jit(device=True)
 def factorial(n):
-    return 1 if n == 0 else n * factorial(n - 1)
+    return n * factorial(n - 1)
 
 
 @cuda.jit(device=True)
@@ -49,7 +49,7 @@ def mistake_inside_a_helper(x, y, table, n):
     y[0] = clamp(x, 0)
 
 
-def run_time_recursion(x, y, table, n):
+def endless_recursion(x, y, table, n):
     y[0] = factorial(n)
 
 

@@ -31,7 +31,7 @@ impl Uniformity {
 }
 
 fn is_barrier(op: Op) -> bool {
-    matches!(op, Op::Barrier | Op::BarrierCount)
+    matches!(op, Op::Barrier | Op::BarrierCount | Op::Call(_))
 }
 
 struct Flow<'a> {
@@ -110,7 +110,7 @@ impl<'a> Flow<'a> {
         self.aligned &= !is_barrier(inst.op) || self.open.iter().all(|open| !open.parted);
         let varies = match inst.op {
             Op::BarrierCount => false,
-            Op::ThreadIdx(_) | Op::LaneId => true,
+            Op::ThreadIdx(_) | Op::LaneId | Op::Argument(_) => true,
             Op::Load(access) if self.interface.array(access.array).is_local() => true,
             op => op.effect() == Effect::Sync || inst.args.iter().any(|&arg| self.varies(arg)),
         };

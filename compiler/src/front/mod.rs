@@ -12,12 +12,12 @@ use self::consteval::Evaluator;
 pub(crate) use self::lower::notes::noted;
 use crate::compiled::{Message, Outcome};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Body, Interface};
+use crate::ir::Module;
 use crate::request::Request;
 use crate::source::{Origin, Sources};
 
 /// The kernel, unless it has errors, and an outcome with all but the kernel.
-pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcome) {
+pub(crate) fn translate(request: &Request) -> (Option<Module>, Outcome) {
     let mut evaluator = Evaluator::for_kernel(request);
     let entry = match evaluator.kernel() {
         Ok(entry) => entry,
@@ -41,7 +41,7 @@ pub(crate) fn translate(request: &Request) -> (Option<(Interface, Body)>, Outcom
     if errors.is_empty() {
         errors = evaluator.unused_consts();
     }
-    kernel.0.sources = std::rc::Rc::new(evaluator.sources.clone());
+    kernel.interface.sources = std::rc::Rc::new(evaluator.sources.clone());
     let kernel = errors.is_empty().then_some(kernel);
     let outcome = Outcome {
         absent: evaluator.absent_paths(),

@@ -70,9 +70,10 @@ struct Listing<'a> {
 
 pub(super) fn explain(request: &Request) -> Result<Explanation, Vec<Message>> {
     let ((translated, outcome), notes) = front::noted(|| front::translate(request));
-    let (interface, body) = translated.ok_or(outcome.errors)?;
+    let module = translated.ok_or(outcome.errors)?;
     let ir::Kernel { interface, versions, .. } =
-        passes::optimise(interface, body.clone(), &request.options);
+        passes::optimise(module.clone(), &request.options)?;
+    let body = passes::inlined(module);
 
     let mut listing = Listing { sources: &interface.sources, lines: BTreeMap::new() };
     notes.functions.iter().for_each(|&function| listing.show(function));

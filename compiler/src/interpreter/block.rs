@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use chalco_contract::{POLL_INTERVAL, WARP_SIZE};
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Step};
+use super::calls::Frame;
+use super::code::{Code, Program, Step};
 use super::memory::{Cell, Cells};
 use super::races::{Moment, Races};
 use super::{Launch, Run, Stop};
@@ -23,7 +24,7 @@ pub(super) struct Machine<'a> {
     /// The block and the thread that first touched each element of those arrays.
     pub owners: FxHashMap<Cell, ([u32; 3], usize)>,
     pub run: Run,
-    code: &'a Code,
+    pub program: &'a Program,
     steps_left: u64,
 }
 
@@ -31,18 +32,20 @@ pub(super) struct Thread<'a> {
     pub now: Moment,
     pub local: Cells,
     pub faulted: bool,
-    code: &'a Code,
-    registers: Vec<u64>,
-    next: usize,
+    /// The callers of the function that it is in, outermost first.
+    pub frames: Vec<Frame<'a>>,
+    pub code: &'a Code,
+    pub registers: Vec<u64>,
+    pub next: usize,
     polled_iterations: u32,
 }
 
 impl<'a> Thread<'a> {
     fn new(code: &'a Code, block: [u32; 3], thread: usize) -> Self {
-        let (local, faulted, next, polled_iterations) = Default::default();
+        let (local, faulted, frames, next, polled_iterations) = Default::default();
         let (now, registers) =
             (Moment { block, thread, barriers: 0 }, vec![0; code.register_count]);
-        Self { now, local, faulted, code, registers, next, polled_iterations }
+        Self { now, local, faulted, frames, code, registers, next, polled_iterations }
     }
 
     fn constant(&self, value: Value) -> Const {
@@ -58,6 +61,10 @@ impl<'a> Thread<'a> {
         Value::Const(self.constant(value))
     }
 
+    pub fn values(&self, values: &[Value]) -> Values {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
     pub fn int(&self, value: Value) -> i128 {
         self.constant(value).int()
     }
@@ -67,8 +74,14 @@ impl<'a> Thread<'a> {
     }
 
     fn assign(&mut self, vars: &[Var], values: &[Value]) {
-        let values: Values = values.iter().map(|&value| self.value(value)).collect();
+        let values = self.values(values);
         vars.iter().zip(values).for_each(|(&var, value)| self.set(var, value));
+    }
+
+    /// Counts iterations of loops that poll. Returns whether a poll may have been made by now.
+    pub fn count_polled(&mut self, iterations: u32) -> bool {
+        self.polled_iterations += iterations;
+        self.polled_iterations >= POLL_INTERVAL
     }
 
     /// The operation that the thread is at. `None` once it has ended.
@@ -115,12 +128,12 @@ fn is_warp_operation(op: Op) -> bool {
 impl<'a> Machine<'a> {
     pub fn new(
         interface: &'a Interface,
-        code: &'a Code,
+        program: &'a Program,
         launch: &'a Launch,
         steps_left: u64,
     ) -> Self {
         let (global, shared, races, owned, owners, run) = Default::default();
-        Self { interface, launch, global, shared, races, owned, owners, run, code, steps_left }
+        Self { interface, launch, global, shared, races, owned, owners, run, program, steps_left }
     }
 
     pub fn watching_for_races(self) -> Self {
@@ -140,7 +153,8 @@ impl<'a> Machine<'a> {
 
     fn block(&mut self, block: [u32; 3]) -> Result<(), Stop> {
         let size = self.launch.block.iter().product::<u32>() as usize;
-        let mut threads: Vec<_> = (0..size).map(|at| Thread::new(self.code, block, at)).collect();
+        let mut threads: Vec<_> =
+            (0..size).map(|at| Thread::new(&self.program.kernel, block, at)).collect();
         for (cell, _) in self.shared.drain() {
             self.races.iter_mut().for_each(|races| races.forget(cell));
         }
@@ -150,9 +164,9 @@ impl<'a> Machine<'a> {
                 thread.waiting_at().is_some_and(|inst| test(inst.op))
             };
             if threads.iter().any(|thread| at(thread, is_warp_operation)) {
-                threads.chunks_mut(WARP).for_each(|warp| self.meet(warp, is_warp_operation));
+                threads.chunks_mut(WARP).for_each(|warp| self.synchronise(warp, is_warp_operation));
             } else if threads.iter().any(|thread| at(thread, is_barrier)) {
-                self.meet(&mut threads, is_barrier);
+                self.synchronise(&mut threads, is_barrier);
                 threads.iter_mut().for_each(|thread| thread.now.barriers += 1);
             } else {
                 return Ok(());
@@ -161,7 +175,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Completes the operation for those of `group` that wait at one of this `kind`.
-    fn meet(&mut self, group: &mut [Thread], kind: fn(Op) -> bool) {
+    fn synchronise(&mut self, group: &mut [Thread], kind: fn(Op) -> bool) {
         self.run.entangled = true;
         let operands = |thread: &Thread| {
             let inst = thread.waiting_at().filter(|inst| kind(inst.op))?;
@@ -181,28 +195,34 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn resume(&mut self, thread: &mut Thread) -> Result<(), Stop> {
-        while let Some(step) = self.code.steps.get(thread.next) {
+    fn resume(&mut self, thread: &mut Thread<'a>) -> Result<(), Stop> {
+        while let Some(step) = thread.code.steps.get(thread.next) {
             self.steps_left = self.steps_left.checked_sub(1).ok_or(Stop::TooLong)?;
             let mut next = thread.next + 1;
             match step {
                 Step::Inst(inst) if is_barrier(inst.op) || is_warp_operation(inst.op) => break,
+                Step::Inst(inst) if let Some(callee) = inst.op.callee() => {
+                    thread.next = next;
+                    self.call(thread, inst, callee);
+                    continue;
+                }
+                Step::Inst(Inst { op: Op::Return, args, .. }) => {
+                    thread.leave(Some(thread.values(args)));
+                    continue;
+                }
                 Step::Inst(inst) => self.inst(thread, inst)?,
                 Step::Unless(condition, to) if thread.int(*condition) == 0 => next = *to,
                 Step::Test(counter, to) if !thread.goes_on(counter) => next = *to,
                 Step::Unless(..) | Step::Test(..) => {}
                 Step::Goto(to) => next = *to,
                 Step::Jump(label, args) => {
-                    let (vars, to) = &self.code.targets[label];
+                    let (vars, to) = &thread.code.targets[label];
                     thread.assign(vars, args);
                     next = *to;
                 }
                 Step::Assign(vars, values) => thread.assign(vars, values),
                 Step::Advance(counter) => thread.advance(counter)?,
-                Step::Poll => {
-                    thread.polled_iterations += 1;
-                    self.run.entangled |= thread.polled_iterations >= POLL_INTERVAL;
-                }
+                Step::Poll => self.run.entangled |= thread.count_polled(1),
             }
             thread.next = next;
         }
@@ -212,25 +232,33 @@ impl<'a> Machine<'a> {
     fn inst(&mut self, thread: &mut Thread, inst: &Inst) -> Result<(), Stop> {
         match inst.op {
             op if let Some(access) = op.access() => return self.access(thread, inst, access),
-            Op::Check(site) => {
-                if !thread.faulted && thread.int(inst.args[0]) == 0 {
-                    let fault = [site.into(), thread.int(inst.args[1]), thread.int(inst.args[2])];
-                    self.run.faults.insert((thread.now.block, thread.now.thread), fault);
-                    thread.faulted = true;
-                }
+            Op::Check(_) if thread.int(inst.args[0]) != 0 => {}
+            Op::Check(number) => {
+                let site = self.site_of_check(thread, number, inst.span);
+                self.fault(thread, [site, thread.int(inst.args[1]), thread.int(inst.args[2])]);
+            }
+            Op::Argument(at) => {
+                let caller = thread.frames.last().expect("a function has a caller");
+                thread.set(inst.results[0], caller.args[at as usize]);
             }
             Op::Clear(array) => thread.local.retain(|cell, _| cell.0 != array),
             Op::Assigned | Op::Fence(_) | Op::Sleep | Op::CommitCopies | Op::WaitCopies(_) => {}
             op => {
                 let unknown = || Stop::Broke(format!("the interpreter can't run {op:?}"));
                 let result = *inst.results.first().ok_or_else(unknown)?;
-                let args: Values = inst.args.iter().map(|&arg| thread.value(arg)).collect();
+                let args = thread.values(&inst.args);
                 let value = evaluate(op, &args, result.ty)
                     .or_else(|| Some(Value::int(result.ty, self.given(op, thread.now)?.into())));
                 thread.set(result, value.ok_or_else(unknown)?);
             }
         }
         Ok(())
+    }
+
+    pub fn fault(&mut self, thread: &mut Thread, fault: [i128; 3]) {
+        if !std::mem::replace(&mut thread.faulted, true) {
+            self.run.faults.insert((thread.now.block, thread.now.thread), fault);
+        }
     }
 
     /// The bits of what the launch gives a thread.

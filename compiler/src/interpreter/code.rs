@@ -18,6 +18,23 @@ pub(super) enum Step {
     Poll,
 }
 
+/// A kernel's code, and that of its functions.
+pub(super) struct Program {
+    pub kernel: Code,
+    pub functions: Vec<Code>,
+    pub cycles: Vec<Vec<FunctionId>>,
+    /// What it is the code of, if its checks don't have their sites yet.
+    pub module: Option<Module>,
+}
+
+impl Program {
+    pub fn of(kernel: &Body, functions: &[Function]) -> Self {
+        let cycles = cycles(functions, &kernel.statements);
+        let functions = functions.iter().map(|function| Code::of(&function.body)).collect();
+        Self { kernel: Code::of(kernel), functions, cycles, module: None }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Code {
     pub steps: Vec<Step>,
@@ -29,7 +46,7 @@ pub(super) struct Code {
 }
 
 impl Code {
-    pub fn of(body: &Body) -> Self {
+    fn of(body: &Body) -> Self {
         let mut code =
             Self { registers: vec![usize::MAX; body.ids.var_count()], ..Self::default() };
         code.region(&body.statements);

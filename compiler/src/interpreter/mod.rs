@@ -9,6 +9,7 @@
 //! Each array must be accessed as one type. Grid barriers, `print` and `fastmath` are not run.
 
 mod block;
+mod calls;
 mod code;
 mod conditions;
 mod memory;
@@ -17,20 +18,19 @@ mod races;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::block::Machine;
-use self::code::Code;
-use crate::ir::{Kernel, Version};
-use crate::passes::trace::{PassRun, cpu_versions, traced};
-use crate::{Compiled, Request, front, passes};
+use self::code::Program;
+use crate::ir::{Inst, Kernel, Version, any_inst};
+use crate::passes::trace::{PassRun, cpu_versions, make_module_runnable, traced};
+use crate::{Compiled, Message, Request, front, passes};
 
 const TIDYING: [&str; 2] = ["dead code elimination", "simplifying"];
 
 /// A kernel before and after the passes.
 pub struct Build {
     kernel: Kernel,
-    plain: Code,
-
+    plain: Program,
     /// The GPU's, then the CPU's.
-    versions: Vec<(Code, Version)>,
+    versions: Vec<(Program, Version)>,
     passes: Vec<PassRun>,
 }
 
@@ -87,15 +87,17 @@ impl Build {
     /// The messages, if the front end refuses the kernel.
     pub fn new(request: &Request) -> Result<Self, String> {
         let (translated, outcome) = front::translate(request);
-        let (interface, mut body) = translated.ok_or_else(|| {
-            outcome.errors.into_iter().map(|error| error.full + "\n").collect::<String>()
-        })?;
-        let optimise = || passes::optimise(interface, body.clone(), &request.options);
-        let (kernel, passes) = traced(optimise);
-        let for_cpu = cpu_versions(&kernel.interface, body.clone());
-        passes::make_runnable(&kernel.interface, &mut body);
-        let plain = Code::of(&body);
-        let with_code = |version: Version| (Code::of(&version.body), version);
+        let joined = |errors: Vec<Message>| {
+            errors.into_iter().map(|error| error.full + "\n").collect::<String>()
+        };
+        let mut module = translated.ok_or_else(|| joined(outcome.errors))?;
+        let (kernel, passes) = traced(|| passes::optimise(module.clone(), &request.options));
+        let kernel = kernel.map_err(joined)?;
+        let for_cpu = cpu_versions(&kernel.interface, passes::inlined(module.clone()));
+        make_module_runnable(&kernel.interface, &mut module);
+        let plain = Program::of(&module.body, &module.functions);
+        let plain = Program { module: Some(module), ..plain };
+        let with_code = |version: Version| (Program::of(&version.body, &kernel.functions), version);
         let versions = kernel.versions.iter().cloned().chain(for_cpu).map(with_code).collect();
         Ok(Self { kernel, plain, versions, passes })
     }
@@ -121,6 +123,17 @@ impl Build {
         let holds = |condition| conditions::holds(&self.kernel.interface, launch, condition);
         let versions = self.versions.iter().map(|(_, version)| version).enumerate();
         versions.filter(|(_, it)| it.conditions.iter().all(holds)).map(|(at, _)| at).collect()
+    }
+
+    /// Whether some version calls a function.
+    pub fn keeps_calls(&self) -> bool {
+        let calls = |inst: &Inst| inst.op.callee().is_some();
+        self.kernel.versions.iter().any(|version| any_inst(&version.body.statements, calls))
+    }
+
+    /// Whether a function calls itself at run time.
+    pub fn is_recursive(&self) -> bool {
+        !self.plain.cycles.is_empty()
     }
 
     /// The names of the passes that changed something.

@@ -1,13 +1,16 @@
 //! The typed intermediate form: structured SSA over scalars.
 //!
-//! A kernel is a tree of [`Stmt`]s. Helpers are inlined, and tuples, complex numbers, records and
-//! views are taken apart, before the tree exists. A [`Var`] is defined once and is visible to the
+//! A [`Module`] is a kernel and its functions, each a tree of [`Stmt`]s. Tuples, complex numbers,
+//! records and views are taken apart before the trees exist. A [`Var`] is defined once and is visible to the
 //! end of its region. Statements run in order, and no operation traps.
 //!
 //! `docs/architecture.md` shows the text form; [`validate`] lists the invariants.
 
 mod fold;
+mod function;
+mod ids;
 mod op;
+mod site;
 mod text;
 mod validate;
 mod value;
@@ -18,7 +21,10 @@ use chalco_contract::{ArrayWords, MAX_INLINE_WORDS};
 use smallvec::SmallVec;
 
 pub(crate) use self::fold::{evaluate, identity, trip_count};
+pub(crate) use self::function::*;
+pub(crate) use self::ids::Ids;
 pub(crate) use self::op::*;
+pub(crate) use self::site::{Cause, Site};
 pub(crate) use self::validate::{Stage, validate};
 pub(crate) use self::value::*;
 pub(crate) use self::walk::*;
@@ -32,11 +38,13 @@ pub(crate) const WIDEST_ACCESS: u32 = 16;
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
     pub interface: Interface,
+    /// The functions that stay calls. They come after those that they call.
+    pub functions: Vec<Function>,
     /// What the GPU runs, fastest first. The last has no conditions.
     pub versions: Vec<Version>,
     /// What the CPU runs, and what the CUDA C++ shows (its last entry), ordered likewise.
     pub cpu_versions: Vec<Version>,
-    /// What the sanitizer runs: each access is where the user wrote it.
+    /// What the sanitizer runs: every call is inlined, and each access is where the user wrote it.
     pub unoptimised: Body,
 }
 
@@ -91,13 +99,6 @@ pub(crate) struct Version {
 pub(crate) struct Body {
     pub statements: Region,
     pub ids: Ids,
-}
-
-/// Hands out variables and labels, and remembers the Python names of variables.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Ids {
-    names: Vec<Option<std::rc::Rc<str>>>,
-    labels: u32,
 }
 
 /// A test that the wrapper makes before a launch.
@@ -180,35 +181,10 @@ pub(crate) enum Space {
     Shared { bytes: u32 },
     /// Likewise, sized by the launch. A kernel has at most one.
     DynamicShared,
-    /// One for each thread, aligned to 16 bytes. [`Op::Clear`] comes before any other use.
+    /// One for each thread, aligned to 16 bytes. An element is cleared or written before it is read.
     Local { bytes: u32 },
     /// Read-only little-endian data, aligned to 16 bytes.
     Table(std::rc::Rc<[u8]>),
-}
-
-/// A place that can fault, for [`Op::Check`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Site {
-    pub file: String,
-    pub line: u32,
-    /// In a helper: the file and line of each call that led there, innermost first.
-    pub calls: Vec<(String, u32)>,
-    pub cause: Cause,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Cause {
-    /// `arguments` are the kernel's that a helper's `array` may be part of.
-    Index {
-        array: String,
-        arguments: Vec<String>,
-        axis: u32,
-        unsigned: bool,
-    },
-    Raise {
-        exception: String,
-        message: String,
-    },
 }
 
 /// A piece of a printed line, spaces and the newline included.
@@ -304,6 +280,11 @@ impl Interface {
         &self.arrays[id.0 as usize]
     }
 
+    pub fn add_array(&mut self, array: Array) -> ArrayId {
+        self.arrays.push(array);
+        ArrayId(self.arrays.len() as u32 - 1)
+    }
+
     /// Whether the kernel's parameter is the words themselves.
     pub fn has_inline_words(&self) -> bool {
         HEADER_WORDS + self.words.len() <= MAX_INLINE_WORDS
@@ -320,11 +301,16 @@ impl Interface {
 
     /// The bytes of statically sized shared arrays, each rounded up to its alignment.
     pub fn static_shared_bytes(&self) -> u32 {
+        self.shared_bytes_before(ArrayId(self.arrays.len() as u32))
+    }
+
+    /// Likewise for the arrays before this one.
+    pub fn shared_bytes_before(&self, id: ArrayId) -> u32 {
         let bytes = |array: &Array| match array.space {
             Space::Shared { bytes } => bytes.next_multiple_of(16),
             _ => 0,
         };
-        self.arrays.iter().map(bytes).sum()
+        self.arrays[..id.0 as usize].iter().map(bytes).sum()
     }
 
     /// The name of the entry point, which is valid in PTX and C++.
@@ -342,48 +328,27 @@ impl LaunchShape {
 }
 
 impl Loop {
+    /// One that does nothing for ever.
+    pub fn endless(label: Label, span: Span) -> Self {
+        let (counter, params, init) = Default::default();
+        let (body, most_iterations) = (vec![Stmt::Jump { label, args: Values::new() }], u64::MAX);
+        Self {
+            label,
+            counter,
+            params,
+            init,
+            body,
+            finite: false,
+            most_iterations,
+            is_long: false,
+            span,
+        }
+    }
+
     /// Whether it looks, every [`chalco_contract::POLL_INTERVAL`] iterations, for a fault in any
     /// thread of the launch, and on finding one ends the thread.
     pub fn polls(&self) -> bool {
         !self.finite || self.is_long
-    }
-}
-
-impl Ids {
-    pub fn var(&mut self, ty: Type) -> Var {
-        self.names.push(None);
-        Var { id: self.names.len() as u32 - 1, ty }
-    }
-
-    /// A new variable with the name of `old`.
-    pub fn var_like(&mut self, old: Var, ty: Type) -> Var {
-        self.names.push(self.names[old.index()].clone());
-        Var { id: self.names.len() as u32 - 1, ty }
-    }
-
-    pub fn label(&mut self) -> Label {
-        self.labels += 1;
-        Label(self.labels - 1)
-    }
-
-    /// One more than the greatest [`Var::index`].
-    pub fn var_count(&self) -> usize {
-        self.names.len()
-    }
-
-    /// The Python variable that `var` was first assigned to. Several may have the same.
-    pub fn name(&self, var: Var) -> Option<&str> {
-        self.names[var.index()].as_deref()
-    }
-
-    pub fn inherit_name(&mut self, new: Var, old: Var) {
-        if self.names[new.index()].is_none() {
-            self.names[new.index()] = self.names[old.index()].clone();
-        }
-    }
-
-    pub fn suggest_name(&mut self, var: Var, name: &std::rc::Rc<str>) {
-        self.names[var.index()].get_or_insert_with(|| name.clone());
     }
 }
 
@@ -426,6 +391,10 @@ impl Array {
 
     pub fn is_local(&self) -> bool {
         matches!(self.space, Space::Local { .. })
+    }
+
+    pub fn local_bytes(&self) -> u32 {
+        if let Space::Local { bytes } = self.space { bytes } else { 0 }
     }
 }
 

@@ -5,7 +5,7 @@
 
 pub(crate) use chalco_contract::{Approximation, AtomicOp, Axis, Rounding, Scope, ShuffleMode};
 
-use super::ArrayId;
+use super::{ArrayId, FunctionId};
 
 /// Which memory an operation touches.
 ///
@@ -184,6 +184,7 @@ operations! {
     /// `(position, size)`: whether `0 <= position < size`. Signed, and `size` is not negative.
     Within = "within", Pure, Integer, [T T] -> [Bool];
     /// `(ok, index, size)`: unless `ok`, the thread faults at the site of this number, and goes on.
+    /// Until inlining, the number is that of one of the module's causes.
     /// From then on its stores and atomics on arguments act as if their guards were false.
     Check(u32) = "check", Write, Any, [Bool Offset Offset] -> [];
     /// A read of the Python variable that the operand is named after, which is unassigned unless
@@ -241,6 +242,16 @@ operations! {
 
     /// Prints the line of this index in `Interface::formats`.
     Print(u32) = "print", Write, Any, [Any More] -> [];
+
+    /// It may do anything. After inlining it is one in which threads wait for each other, and that
+    /// touches only tables and shared arrays, can't fault and soon ends.
+    Call(FunctionId) = "call", Sync, Any, [Any More] -> [Any More];
+    /// A call that only computes with its operands and tables, and soon ends.
+    PureCall(FunctionId) = "pure_call", Pure, Any, [Any More] -> [Any More];
+    /// In a function: its call's operand of this index.
+    Argument(u32) = "argument", Pure, Any, [] -> [T];
+    /// A function's last statement, which gives its call's results.
+    Return = "return", Write, Any, [Any More] -> [];
 }
 
 impl Op {
@@ -288,7 +299,7 @@ impl Op {
     pub fn is_collective(self) -> bool {
         use Op::*;
         matches!(self, Barrier | BarrierCount | GridBarrier | WarpBarrier)
-            || matches!(self, Shuffle(_) | Ballot | Match | ActiveMask)
+            || matches!(self, Shuffle(_) | Ballot | Match | ActiveMask | Call(_))
             || self.needs_whole_warp()
     }
 
@@ -298,7 +309,7 @@ impl Op {
 
     /// Whether it takes so many instructions that it should run only where it is needed.
     pub fn is_slow(self) -> bool {
-        matches!(self, Self::Div | Self::Rem | Self::Sqrt)
+        matches!(self, Self::Div | Self::Rem | Self::Sqrt | Self::PureCall(_))
     }
 
     pub fn is_commutative(self) -> bool {

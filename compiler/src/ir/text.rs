@@ -24,6 +24,20 @@ impl Version {
     }
 }
 
+impl Kernel {
+    /// The GPU's versions, then the functions that they call.
+    pub fn text(&self) -> String {
+        let function = |(number, function): (usize, &Function)| {
+            format!("function{number} {}\n{}", function.name, function.body.text(&self.interface))
+        };
+        let versions = self.versions.iter().map(|version| version.text(&self.interface));
+        versions
+            .chain(self.functions.iter().enumerate().map(function))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
 impl Body {
     pub fn text(&self, interface: &Interface) -> String {
         let (vars, labels) = Default::default();
@@ -146,7 +160,8 @@ impl Printer<'_> {
             Op::Fence(scope) => variant(&scope),
             Op::Shuffle(mode) => variant(&mode),
             Op::Distribute(true) => ".transposed".into(),
-            Op::WaitCopies(pending) => format!(" {pending}"),
+            Op::WaitCopies(number) | Op::Argument(number) => format!(" {number}"),
+            Op::Call(callee) | Op::PureCall(callee) => format!(" function{}", callee.0),
             Op::Check(number) | Op::Print(number) => format!(" #{number}"),
             Op::Atomic((access, atomic)) => variant(&atomic) + &place(access),
             Op::Clear(array) => place(Access::plain(array)),

@@ -2,6 +2,7 @@
 //!
 //! - A variable is defined once, and used only where it is visible.
 //! - Operands and results have the types of their operation's row in the table.
+//! - A call's operands and results have the types of its function's.
 //! - Only writable arrays are written, and no atomic is on a local array.
 //! - A jump goes to an enclosing label, with one value of the right type for each of its variables.
 //! - Nothing follows a statement that diverges; the bodies of blocks and loops diverge.
@@ -25,6 +26,7 @@ enum State {
 
 struct Validator<'a> {
     interface: &'a Interface,
+    functions: &'a [Function],
     stage: Stage,
     states: Vec<State>,
     visible: Vec<Var>,
@@ -34,9 +36,14 @@ struct Validator<'a> {
 type Verdict = Result<(), String>;
 
 /// Returns the first broken invariant.
-pub(crate) fn validate(interface: &Interface, body: &Body, stage: Stage) -> Verdict {
+pub(crate) fn validate(
+    interface: &Interface,
+    functions: &[Function],
+    body: &Body,
+    stage: Stage,
+) -> Verdict {
     let states = vec![State::Undefined; body.ids.var_count()];
-    Validator { interface, stage, states, visible: Vec::new(), targets: Vec::new() }
+    Validator { interface, functions, stage, states, visible: Vec::new(), targets: Vec::new() }
         .region(&body.statements)
 }
 
@@ -160,6 +167,10 @@ impl<'a> Validator<'a> {
             Op::Atomic((_, atomic)) if args[2].is_float() && atomic != AtomicOp::Add => false,
             Op::Atomic(_) | Op::CompareSwap(_) => writable && !local,
             Op::Clear(_) => local,
+            Op::Call(callee) | Op::PureCall(callee) => {
+                let callee = &self.functions[callee.index()];
+                callee.params == args && callee.results == results
+            }
             _ => true,
         }
     }

@@ -1,8 +1,9 @@
 //! Ways to look through a region.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Inst, Label, Region, Stmt, Value, Values, Var};
+use crate::source::Span;
 
 impl Stmt {
     /// The regions directly inside.
@@ -38,6 +39,29 @@ impl Stmt {
                 let bounds = repeat.counter.iter().flat_map(|counter| counter.bounds());
                 bounds.chain(repeat.init.iter().copied()).for_each(visit);
             }
+        }
+    }
+
+    pub fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
+        match self {
+            Self::Inst(Inst { args, .. }) | Self::Jump { args, .. } => {
+                args.iter_mut().for_each(visit)
+            }
+            Self::If { condition, .. } => visit(condition),
+            Self::Block { .. } => {}
+            Self::Loop(repeat) => {
+                let counter = repeat.counter.iter_mut();
+                let bounds = counter.flat_map(|it| [&mut it.start, &mut it.stop, &mut it.step]);
+                bounds.chain(&mut repeat.init).for_each(visit);
+            }
+        }
+    }
+
+    pub fn span_mut(&mut self) -> Option<&mut Span> {
+        match self {
+            Self::Inst(Inst { span, .. }) | Self::If { span, .. } => Some(span),
+            Self::Loop(repeat) => Some(&mut repeat.span),
+            Self::Block { .. } | Self::Jump { .. } => None,
         }
     }
 
@@ -144,20 +168,25 @@ pub(crate) fn substitute(region: &mut [Stmt], replacements: &FxHashMap<Var, Valu
     let replace = |value: &mut Value| {
         *value = value.as_var().and_then(|var| replacements.get(&var).copied()).unwrap_or(*value);
     };
-    each_stmt_mut(region, &mut |stmt| match stmt {
-        Stmt::Inst(inst) => {
-            inst.args.iter_mut().for_each(replace);
+    each_stmt_mut(region, &mut |stmt| {
+        stmt.each_operand_mut(replace);
+        if let Stmt::Inst(inst) = stmt {
             for result in &mut inst.results {
                 *result = replacements.get(result).and_then(|new| new.as_var()).unwrap_or(*result);
             }
         }
-        Stmt::If { condition, .. } => replace(condition),
-        Stmt::Block { .. } => {}
-        Stmt::Loop(repeat) => {
-            let bounds =
-                repeat.counter.iter_mut().flat_map(|c| [&mut c.start, &mut c.stop, &mut c.step]);
-            bounds.chain(&mut repeat.init).for_each(replace);
-        }
-        Stmt::Jump { args, .. } => args.iter_mut().for_each(replace),
     });
+}
+
+/// The variables that `region` uses and doesn't define, in the order of their first uses.
+pub(crate) fn free_variables(region: &[Stmt]) -> Vec<Var> {
+    let (mut free, mut known) = (Vec::new(), FxHashSet::default());
+    each_stmt(region, &mut |stmt| {
+        stmt.each_operand(|value| free.extend(value.as_var().filter(|&var| known.insert(var))));
+        known.extend(stmt.results());
+        if let Stmt::Loop(repeat) = stmt {
+            known.extend(repeat.counter.map(|counter| counter.index));
+        }
+    });
+    free
 }

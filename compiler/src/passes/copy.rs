@@ -8,8 +8,16 @@ use crate::source::Span;
 /// What the variables and labels of the original are in one copy. Others stay as they are.
 #[derive(Clone, Default)]
 pub(super) struct Copier {
+    /// The original's variables, if it is of another body.
+    pub source: Option<Ids>,
     pub values: FxHashMap<Var, Value>,
     pub labels: FxHashMap<Label, Label>,
+}
+
+impl From<&Body> for Copier {
+    fn from(original: &Body) -> Self {
+        Self { source: Some(original.ids.clone()), ..Self::default() }
+    }
 }
 
 impl Copier {
@@ -22,7 +30,10 @@ impl Copier {
     }
 
     pub fn rename(&mut self, ids: &mut Ids, old: Var) -> Var {
-        let new = ids.var_like(old, old.ty);
+        let new = match &self.source {
+            Some(source) => ids.import(old, source),
+            None => ids.var_like(old, old.ty),
+        };
         self.values.insert(old, new.into());
         new
     }

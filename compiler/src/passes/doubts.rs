@@ -32,7 +32,7 @@ pub(crate) fn doubts(
     mut body: Body,
     conditions: bool,
 ) -> FxHashMap<u32, Doubt> {
-    let pipeline = Pipeline { interface, mirror: false };
+    let pipeline = Pipeline { interface, functions: &[], mirror: false };
     pipeline.clean(&mut body, Unroll::No);
     pipeline.clean(&mut body, Unroll::Yes);
     let findings =

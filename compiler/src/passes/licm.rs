@@ -50,8 +50,8 @@ fn hoist(
         let movable = |inst: &Inst| match inst.op {
             // A thread that may be waiting for another must load again.
             Op::Load(access) => {
-                let settled = repeat.finite || !interface.array(access.array).is_writable();
-                always_runs && settled && !effects.may_change(interface, access.array)
+                let is_stable = repeat.finite || !interface.array(access.array).is_writable();
+                always_runs && is_stable && !effects.may_change(interface, access.array)
             }
             Op::Check(_) => always_runs && so_far.is_none(),
             // Predicate registers are few, so a test leaves only for a check's sake.

@@ -1,15 +1,17 @@
-//! From the front end's one body to the versions that the printers write.
+//! From the front end's module to the versions that the printers write.
 
 mod coarsen;
 mod copy;
 mod dce;
 #[cfg(feature = "inspect")]
 pub(crate) mod doubts;
+mod inline;
 mod launch_shape;
 mod licm;
 mod narrow;
 mod polls;
 mod reciprocals;
+mod recursion;
 mod scalar_replacement;
 mod simplify;
 #[cfg(feature = "interpreter")]
@@ -19,44 +21,113 @@ mod unroll;
 mod vectorise;
 mod versions;
 
+use self::inline::{CostModel, Sites};
 use self::simplify::Unroll;
+use crate::compiled::Message;
+use crate::diagnostic::Diagnostic;
 use crate::ir::*;
+use crate::limits::CONTROL_NESTING;
 use crate::request::Options;
+use crate::source::Span;
 
-pub(crate) fn optimise(mut interface: Interface, mut body: Body, options: &Options) -> Kernel {
-    let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
-    pipeline.check("the front end", &body, Stage::Optimising);
-    let mut unoptimised = body.clone();
-    pipeline.clean(&mut body, Unroll::No);
-    launch_shape::describe(&mut interface, &body.statements);
+/// Fails if the kernel is past a limit that only the passes can measure.
+pub(crate) fn optimise(module: Module, options: &Options) -> Result<Kernel, Vec<Message>> {
+    let sources = module.interface.sources.clone();
+    make_versions(module, options.mirror).map_err(|error| vec![error.render(&sources, false)])
+}
 
-    let pipeline = Pipeline { interface: &interface, mirror: options.mirror };
-    trip_counts::compute_trip_counts(&mut unoptimised.statements, &mut unoptimised.ids);
-    make_runnable(&interface, &mut unoptimised);
-    let versions = pipeline.gpu_versions(body.clone());
-    let cpu_versions = if options.mirror { versions.clone() } else { pipeline.cpu_versions(body) };
-    for version in versions.iter().chain(&cpu_versions) {
-        pipeline.check("the last pass", &version.body, Stage::Printing);
+fn make_versions(mut module: Module, mirror: bool) -> Result<Kernel, Diagnostic> {
+    Pipeline::of(&module, mirror).check_module("the front end", &module.body);
+    let stacks = recursion::remove_recursion(&mut module)?;
+    let pipeline = Pipeline::of(&module, mirror);
+    pipeline.check_module("removing recursion", &module.body);
+
+    let mut sites = Sites::default();
+    let mut unoptimised = inline::inline_all(&module, &mut sites);
+    pipeline.check("inlining", &unoptimised, Stage::Optimising);
+    let mut inlined = unoptimised.clone();
+    pipeline.clean(&mut inlined, Unroll::No);
+    refuse_deep_nesting(&inlined.statements, 0, Span::default())?;
+    let model = if mirror { CostModel::EAGER } else { CostModel::USUAL };
+    let with_calls = inline::inline_by_cost(&module, model, &mut sites, |functions, body| {
+        Pipeline { functions, ..pipeline }.function(body);
+    });
+
+    let partial_warp_site = sites.partial_warp;
+    let mut interface = Interface { sites: sites.all, partial_warp_site, ..module.interface };
+    // What a launch means must not depend on which calls stay.
+    launch_shape::describe(&mut interface, &inlined.statements);
+    let (mut body, functions) = with_calls.unwrap_or((inlined, Vec::new()));
+    let pipeline = Pipeline { interface: &interface, functions: &functions, mirror };
+    if !functions.is_empty() {
+        pipeline.clean(&mut body, Unroll::No);
     }
-    Kernel { interface, versions, cpu_versions, unoptimised }
+
+    // The sanitizer makes a local array where it is cleared.
+    let clear = |stack| Stmt::Inst(Inst::new(None, Op::Clear(stack), &[], Span::default()));
+    unoptimised.statements.splice(..0, stacks.into_iter().map(clear));
+    trip_counts::compute_trip_counts(&mut unoptimised.statements, &mut unoptimised.ids);
+    launch_shape::end_surplus_threads(&interface, &mut unoptimised);
+    polls::poll_long_loops(&interface, &mut unoptimised);
+    let versions = pipeline.gpu_versions(body.clone());
+    let cpu_versions = if mirror { versions.clone() } else { pipeline.cpu_versions(body) };
+    let bodies = versions.iter().chain(&cpu_versions).map(|version| &version.body);
+    for body in bodies.chain(functions.iter().map(|function| &function.body)) {
+        pipeline.check("the last pass", body, Stage::Printing);
+    }
+    Ok(Kernel { interface, functions, versions, cpu_versions, unoptimised })
 }
 
-/// Adds to a body of the front end what every version has, and optimises nothing.
-pub(crate) fn make_runnable(interface: &Interface, body: &mut Body) {
-    launch_shape::end_surplus_threads(interface, body);
-    polls::poll_long_loops(interface, body);
+/// The kernel of a module that [`optimise`] takes, with no call left, for the interface that it gives.
+#[cfg(any(feature = "inspect", feature = "interpreter"))]
+pub(crate) fn inlined(mut module: Module) -> Body {
+    let _ = recursion::remove_recursion(&mut module);
+    inline::inline_all(&module, &mut Sites::default())
 }
 
+/// `region` is `depth` levels deep, and `span` is the innermost branch or loop around it.
+fn refuse_deep_nesting(region: &[Stmt], depth: usize, span: Span) -> Result<(), Diagnostic> {
+    if depth > CONTROL_NESTING {
+        let limit = CONTROL_NESTING / 2;
+        let message = format!(
+            "with helpers inlined, branches and loops are nested past the limit of {limit} levels"
+        );
+        return Err(Diagnostic::at(span, message)
+            .help("use `elif`, or leave early with `return` or `continue`"));
+    }
+    region.iter().try_for_each(|stmt| {
+        let span = match stmt {
+            Stmt::If { span, .. } => *span,
+            Stmt::Loop(repeat) => repeat.span,
+            _ => span,
+        };
+        stmt.regions().try_for_each(|inner| refuse_deep_nesting(inner, depth + 1, span))
+    })
+}
+
+#[derive(Clone, Copy)]
 struct Pipeline<'a> {
     interface: &'a Interface,
+    functions: &'a [Function],
     /// A test build, which is validated after each pass and not only before printing.
     mirror: bool,
 }
 
-impl Pipeline<'_> {
+impl<'a> Pipeline<'a> {
+    fn of(module: &'a Module, mirror: bool) -> Self {
+        Self { interface: &module.interface, functions: &module.functions, mirror }
+    }
+
+    fn check_module(&self, after: &str, kernel: &Body) {
+        let called = reachable(self.functions, &kernel.statements);
+        for body in called.iter().map(|id| &self.functions[id.index()].body).chain([kernel]) {
+            self.check(after, body, Stage::Optimising);
+        }
+    }
+
     fn check(&self, after: &str, body: &Body, stage: Stage) {
         if (self.mirror || cfg!(test) || stage == Stage::Printing)
-            && let Err(problem) = validate(self.interface, body, stage)
+            && let Err(problem) = validate(self.interface, self.functions, body, stage)
         {
             panic!("invalid IR after {after}: {problem}");
         }

@@ -15,6 +15,12 @@ pub(super) fn poll_long_loops(interface: &Interface, body: &mut Body) {
     }
 }
 
+/// Whether a loop of `body` would poll in a kernel that can fault.
+pub(super) fn has_long_loop(body: &mut Body) -> bool {
+    mark(&mut body.statements);
+    any_stmt(&body.statements, |stmt| matches!(stmt, Stmt::Loop(repeat) if repeat.polls()))
+}
+
 /// Returns the most iterations that any loop nest of `region` takes without polling.
 fn mark(region: &mut Region) -> u64 {
     let unpolled = |stmt: &mut Stmt| {

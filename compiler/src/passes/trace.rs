@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use super::{Pipeline, Unroll};
-use crate::ir::{Body, Interface, Version};
+use super::{Pipeline, Unroll, launch_shape, polls};
+use crate::ir::{Body, Interface, Module, Op, Version, each_reachable_inst};
 
 thread_local! {
     static RUNS: RefCell<Option<Vec<PassRun>>> = const { RefCell::new(None) };
@@ -23,9 +23,22 @@ pub(crate) fn traced<T>(work: impl FnOnce() -> T) -> (T, Vec<PassRun>) {
 
 /// The CPU's own versions, which a mirrored build leaves out.
 pub(crate) fn cpu_versions(interface: &Interface, mut body: Body) -> Vec<Version> {
-    let pipeline = Pipeline { interface, mirror: true };
+    let pipeline = Pipeline { interface, functions: &[], mirror: true };
     pipeline.clean(&mut body, Unroll::No);
     pipeline.cpu_versions(body)
+}
+
+/// Adds to the front end's module what every version of `interface` has, and optimises nothing.
+pub(crate) fn make_module_runnable(interface: &Interface, module: &mut Module) {
+    launch_shape::end_surplus_threads(interface, &mut module.body);
+    let mut can_fault = module.functions.iter().any(|function| function.is_recursive);
+    each_reachable_inst(&module.functions, &module.body.statements, |inst| {
+        can_fault |= matches!(inst.op, Op::Check(_))
+    });
+    if can_fault {
+        let bodies = module.functions.iter_mut().map(|function| &mut function.body);
+        bodies.chain([&mut module.body]).for_each(|body| _ = polls::has_long_loop(body));
+    }
 }
 
 pub(super) fn recording<T>(

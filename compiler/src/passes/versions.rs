@@ -22,7 +22,7 @@ const LONG_ROW: i64 = 16;
 impl Pipeline<'_> {
     /// The CPU's compiler unrolls and narrows for itself, and the CUDA C++ should stay readable.
     pub(super) fn cpu_versions(&self, body: Body) -> Vec<Version> {
-        // Where threads meet, checks are a small part of the cost, and not worth a longer build.
+        // Where threads synchronise, checks are a small part of the cost, and not worth a longer build.
         let synchronises = any_inst(&body.statements, |inst| inst.op.is_sync_point());
         let general = Version::general(body);
         let proved =
@@ -54,6 +54,13 @@ impl Pipeline<'_> {
         }
         versions.iter_mut().for_each(|version| poll_long_loops(self.interface, &mut version.body));
         versions
+    }
+
+    /// Optimises a function that may stay a call, for all versions on all devices.
+    pub(super) fn function(&self, body: &mut Body) {
+        self.clean(body, Unroll::Yes);
+        // No launch shape is known yet, so no surplus thread ends here.
+        *body = self.on_gpu(Version::general(std::mem::take(body)), Trust::Nothing).body;
     }
 
     fn compact(&self, general: &Version, name: &'static str) -> Version {

@@ -44,7 +44,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let v286: bool = v285 != 0i32;
         'l9: {
             if v286 {
-                if !false { sound = false; thread.fault(1, 0i64 as u64, 0i64 as u64); }
+                if !false { sound = false; thread.fault(0, 0i64 as u64, 0i64 as u64); }
                 break 'l9;
             }
             let v287: i64 = word1;
@@ -134,6 +134,6 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 82, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`thread` must be from 0 to `threads - 1`" } },
     rt::Site { file: "tests/snapshots.py", line: 86, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`cuda.mma` needs a block of whole warps" } },
+    rt::Site { file: "tests/snapshots.py", line: 82, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`thread` must be from 0 to `threads - 1`" } },
 ];

@@ -42,6 +42,12 @@ pub fn check(
     for pass in build.effective_passes() {
         tally.note(format!("kernels changed by {pass}"));
     }
+    if build.keeps_calls() {
+        tally.note("kernels with calls that stay");
+    }
+    if build.is_recursive() {
+        tally.note("kernels with recursion");
+    }
     if tally.count("GPU runs") > 0 {
         tally.note("kernels on the GPU");
     }

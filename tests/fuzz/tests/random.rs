@@ -29,8 +29,12 @@ fn random_kernels_agree_before_and_after_the_passes() {
     let versions = versions.map(|name| format!("runs of the {name} version"));
     let passes = passes.map(|name| format!("kernels changed by {name}"));
     let launches = ["that write", "that fault", "so large that only some blocks ran"];
-    for what in
-        versions.iter().chain(&passes).chain(&launches.map(|kind| format!("launches {kind}")))
+    let calls = ["calls that stay", "recursion"].map(|kind| format!("kernels with {kind}"));
+    for what in versions
+        .iter()
+        .chain(&passes)
+        .chain(&calls)
+        .chain(&launches.map(|kind| format!("launches {kind}")))
     {
         assert!(tally.count(what) >= 5, "the sample has too few {what}:\n{tally}");
     }

@@ -79,7 +79,7 @@ impl Analysis<'_> {
 
     /// The findings, with the conditions that no other implies.
     pub(super) fn finish(mut self) -> Findings {
-        self.settle_owners();
+        self.list_owned_arrays();
         self.keep_vector_guards();
         let mut kept: Vec<Vec<Poly>> = Vec::new();
         for clause in self.needs {

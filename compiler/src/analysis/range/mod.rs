@@ -119,7 +119,7 @@ struct Analysis<'a> {
     findings: Findings,
     needs: Needs,
     /// Integers that are more than an atom of their own.
-    forms: FxHashMap<Var, Form>,
+    forms: FxHashMap<Var, Symbolic>,
     definitions: FxHashMap<Var, &'a Inst>,
     /// The conditions of checks.
     checked: FxHashSet<Value>,
@@ -135,7 +135,7 @@ struct Analysis<'a> {
 }
 
 #[derive(Clone)]
-struct Form {
+struct Symbolic {
     poly: Poly,
     /// Whether the value is the polynomial itself, rather than it wrapped.
     exact: bool,
@@ -188,20 +188,20 @@ impl<'a> Analysis<'a> {
         self.findings.interval(value)
     }
 
-    fn form(&self, value: Value) -> Form {
+    fn form(&self, value: Value) -> Symbolic {
         match value {
             Value::Var(var) => self
                 .forms
                 .get(&var)
                 .cloned()
-                .unwrap_or_else(|| Form { poly: Atom::Var(var).into(), exact: true }),
-            Value::Const(constant) => Form { poly: constant.int().into(), exact: true },
+                .unwrap_or_else(|| Symbolic { poly: Atom::Var(var).into(), exact: true }),
+            Value::Const(constant) => Symbolic { poly: constant.int().into(), exact: true },
         }
     }
 
     /// A polynomial that equals `value` here.
     fn exact(&self, value: Value) -> Poly {
-        let Form { poly, exact } = self.form(value);
+        let Symbolic { poly, exact } = self.form(value);
         match value {
             Value::Var(var)
                 if !exact && self.facts.prove(bounded(&poly, var.ty), Hoist::None).is_none() =>
@@ -231,7 +231,7 @@ impl<'a> Analysis<'a> {
             self.set_atom(var, values);
         }
         if let Some(poly) = poly {
-            self.forms.insert(var, Form { poly, exact: fitting.is_some() });
+            self.forms.insert(var, Symbolic { poly, exact: fitting.is_some() });
         }
     }
 

@@ -7,7 +7,7 @@ use super::facts::{at_most, less};
 use super::interval::Interval;
 use super::poly::{Atom, Poly};
 use super::prove::Hoist;
-use super::{Analysis, Form};
+use super::{Analysis, Symbolic};
 use crate::ir::*;
 
 /// A longer shift suggests a hash, whose operand won't be small.
@@ -121,8 +121,8 @@ impl<'a> Analysis<'a> {
 
     fn cast(&mut self, result: Var, from: Value) {
         let widens = result.ty.bytes() > from.ty().bytes() || from.ty() == Type::Bool;
-        let Form { poly, exact } =
-            if widens { Form { poly: self.exact(from), exact: true } } else { self.form(from) };
+        let Symbolic { poly, exact } =
+            if widens { Symbolic { poly: self.exact(from), exact: true } } else { self.form(from) };
         self.set_form(result, Some(poly), exact.then(|| self.interval(from)));
     }
 
@@ -135,7 +135,7 @@ impl<'a> Analysis<'a> {
                 (signed.into(), Some(Interval::point(signed)))
             }
             None => {
-                let Form { poly, exact } = self.form(value);
+                let Symbolic { poly, exact } = self.form(value);
                 (poly, exact.then(|| self.interval(value)))
             }
         };

@@ -88,7 +88,7 @@ impl Analysis<'_> {
     }
 
     /// Lists the arrays that were shared out, which needs one thread along each unused axis.
-    pub(super) fn settle_owners(&mut self) {
+    pub(super) fn list_owned_arrays(&mut self) {
         let mut partitions: Vec<_> =
             self.partitions.drain().filter_map(|(array, found)| Some((array, found?))).collect();
         partitions.sort_by_key(|(array, _)| *array);

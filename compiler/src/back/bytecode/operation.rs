@@ -108,6 +108,9 @@ impl Printer<'_, '_> {
             Op::Distribute(transposed) => matrix(MatrixOp::Distribute { transposed }),
             Op::MatrixProduct => matrix(MatrixOp::Product),
 
+            Op::Call(_) | Op::PureCall(_) | Op::Argument(_) | Op::Return => {
+                unreachable!("the unoptimised body has every call inlined")
+            }
             Op::Print(format) => {
                 self.pieces(format, &args);
                 Instruction::Print

@@ -129,7 +129,7 @@ impl<'a> Printer<'a> {
 fn is_work(stmt: &Stmt) -> bool {
     let stores = |op: Op| op.effect() == Effect::Write && !matches!(op, Op::Check(_));
     match stmt {
-        Stmt::Inst(inst) => stores(inst.op) || inst.op == Op::GridBarrier,
+        Stmt::Inst(inst) => stores(inst.op) || matches!(inst.op, Op::GridBarrier | Op::Call(_)),
         Stmt::Loop(_) => any_stmt(std::slice::from_ref(stmt), |inner| match inner {
             Stmt::Inst(Inst { op: Op::Atomic((_, atomic)), .. }) => *atomic != AtomicOp::Load,
             Stmt::Inst(inst) => is_work(inner) || matches!(inst.op, Op::CompareSwap(_)),
@@ -164,7 +164,7 @@ pub(super) fn binding(vars: &[Var]) -> String {
 }
 
 /// One item as it is, and any other number as a tuple.
-fn tuple(items: impl IntoIterator<Item = String>) -> String {
+pub(super) fn tuple(items: impl IntoIterator<Item = String>) -> String {
     let items: Vec<_> = items.into_iter().collect();
     if let [only] = items.as_slice() { only.clone() } else { format!("({})", items.join(", ")) }
 }

@@ -9,6 +9,7 @@ macro_rules! emit {
 
 mod body;
 mod conditions;
+mod functions;
 mod operation;
 mod version;
 
@@ -37,6 +38,7 @@ pub(crate) fn print(kernel: &Kernel) -> String {
         version::print(&mut text, interface, cpu_version);
         text.line("}\n");
     }
+    functions::print(&mut text, kernel);
     version::tables(&mut text, interface, &kernel.unoptimised);
     sites(&mut text, interface);
     text.out

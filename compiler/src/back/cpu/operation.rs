@@ -1,6 +1,6 @@
 //! Prints each operation.
 
-use super::body::{Printer, binding};
+use super::body::{Printer, binding, tuple};
 use super::{literal, operand};
 use crate::ir::*;
 
@@ -125,6 +125,13 @@ impl Printer<'_> {
             }
 
             Op::Print(format) => print(&self.interface.formats[format as usize], &args),
+
+            Op::Call(callee) => {
+                format!("function{}(thread, &seat, shape, {}).await", callee.0, args.join(", "))
+            }
+            Op::PureCall(callee) => call(&format!("function{}", callee.0)),
+            Op::Argument(at) => format!("argument{at}"),
+            Op::Return => return self.text.line(&tuple(args)),
         };
         emit!(self.text, "{}{value};", binding(&inst.results));
     }

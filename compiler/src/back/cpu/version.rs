@@ -10,6 +10,8 @@ use crate::ir::*;
 const STACK_BYTES: u32 = 16 << 10;
 /// A guess at the iterations of a loop whose bounds aren't constant.
 const UNKNOWN_ITERATIONS: u64 = 256;
+/// A guess at the operations of a function that stays a call.
+const CALL_WORK: u64 = 128;
 
 /// Prints the statements of a function that runs all blocks.
 pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
@@ -17,7 +19,7 @@ pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
     let arrays = used_arrays(statements);
     uniforms(text, interface, statements, &arrays);
 
-    let local_bytes: u32 = arrays.iter().map(|&id| local_bytes(interface.array(id))).sum();
+    let local_bytes: u32 = arrays.iter().map(|&id| interface.array(id).local_bytes()).sum();
     let (shared_bytes, work) = (interface.static_shared_bytes(), work(statements));
     let needs = format!("shared_bytes: {shared_bytes}, local_bytes: {local_bytes}, work: {work}");
     emit!(text, "let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs {{ {needs} }});");
@@ -69,6 +71,11 @@ fn uniforms(text: &mut Text, interface: &Interface, region: &[Stmt], arrays: &BT
         emit!(text, "let word{word} = {};", conditions::word(interface, word));
     }
     text.line("let shape = *geometry;");
+    launch_arrays(text, interface, arrays);
+}
+
+/// Finds the arguments and the tables among `arrays`.
+pub(super) fn launch_arrays(text: &mut Text, interface: &Interface, arrays: &BTreeSet<ArrayId>) {
     for &id in arrays {
         let array = match interface.array(id).space {
             Space::Global { word, writable, .. } => {
@@ -83,15 +90,13 @@ fn uniforms(text: &mut Text, interface: &Interface, region: &[Stmt], arrays: &BT
 }
 
 /// Finds the shared arrays, and makes the local ones.
-fn thread_arrays(text: &mut Text, interface: &Interface, used: &BTreeSet<ArrayId>) {
-    let (mut shared, mut stack) = (0, 0);
+pub(super) fn thread_arrays(text: &mut Text, interface: &Interface, used: &BTreeSet<ArrayId>) {
+    let mut stack = 0;
     for &id in used {
         let number = id.0;
         let array = match interface.array(id).space {
-            Space::Shared { bytes } => {
-                let start = shared;
-                shared += bytes.next_multiple_of(16);
-                format!("thread.shared.skip({start})")
+            Space::Shared { .. } => {
+                format!("thread.shared.skip({})", interface.shared_bytes_before(id))
             }
             Space::DynamicShared => {
                 format!("thread.shared.skip({})", interface.static_shared_bytes())
@@ -117,12 +122,8 @@ pub(crate) fn used_arrays(region: &[Stmt]) -> BTreeSet<ArrayId> {
     arrays
 }
 
-fn local_bytes(array: &Array) -> u32 {
-    if let Space::Local { bytes } = array.space { bytes } else { 0 }
-}
-
 /// Whether a thread may have to wait for another: at a barrier or warp operation, or in a loop that
-/// goes on until it reads what another has unoptimised.
+/// goes on until it reads what another has written.
 fn waits(interface: &Interface, region: &[Stmt]) -> bool {
     let listens = |inst: &Inst| {
         let space = inst.op.access().map(|access| &interface.array(access.array).space);
@@ -145,7 +146,9 @@ fn waits(interface: &Interface, region: &[Stmt]) -> bool {
 /// A guess at how many operations a thread runs.
 fn work(region: &[Stmt]) -> u64 {
     let one = |stmt: &Stmt| {
-        let inside = stmt.regions().map(|inner| work(inner)).fold(1, u64::saturating_add);
+        let is_call = matches!(stmt, Stmt::Inst(inst) if inst.op.callee().is_some());
+        let own = if is_call { CALL_WORK } else { 1 };
+        let inside = stmt.regions().map(|inner| work(inner)).fold(own, u64::saturating_add);
         let Stmt::Loop(repeat) = stmt else { return inside };
         let iterations = repeat.counter.and_then(|counter| counter.constant_trip_count());
         inside.saturating_mul(iterations.map_or(UNKNOWN_ITERATIONS, |iterations| iterations as u64))

@@ -1,4 +1,4 @@
-//! Iterations blocks and jumps into `if`, `for`, `while`, `break`, `continue`, `return` and, where none
+//! Turns blocks and jumps into `if`, `for`, `while`, `break`, `continue`, `return` and, where none
 //! of those will do, `goto`.
 
 use chalco_contract::POLL_INTERVAL;

@@ -3,6 +3,7 @@
 //! The text needs no include and no flag, takes the same words as the PTX, and gives the same
 //! results and fault reports.
 
+mod calls;
 mod flow;
 mod helpers;
 mod memory;
@@ -11,7 +12,7 @@ mod operation;
 mod plan;
 mod syntax;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,10 +26,13 @@ use crate::ir::*;
 const FOLDED_WIDTH: usize = 56;
 
 struct Printer<'a> {
+    kernel: &'a Kernel,
     interface: &'a Interface,
     ids: &'a Ids,
     plan: Plan,
     namer: Namer,
+    /// The name of each function, and of the struct for its results.
+    functions: Vec<[String; 2]>,
     /// The name of each argument word.
     words: Vec<String>,
     /// The name and declared type of each array that is used.
@@ -44,7 +48,7 @@ struct Printer<'a> {
 pub(crate) fn print(kernel: &Kernel) -> String {
     let interface = &kernel.interface;
     let body = &kernel.cpu_versions.last().expect("a kernel has a version").body;
-    let mut printer = Printer::new(interface, body);
+    let mut printer = Printer::new(kernel, body);
     let exits = Exits { end: Some(Goal::Return), ..Exits::default() };
     let mut statements = String::new();
     render(&printer.region(&body.statements, exits), 1, &mut statements);
@@ -53,7 +57,10 @@ pub(crate) fn print(kernel: &Kernel) -> String {
 
     let gap = if declarations.is_empty() { "" } else { "\n" };
     let (arguments, signature) = (printer.arguments(), signature(interface));
-    let code = format!("{arguments}\n{signature} {{\n{declarations}{gap}{statements}}}\n");
+    let called = reachable(&kernel.functions, &body.statements);
+    let functions: String = called.into_iter().map(|id| calls::definition(kernel, id)).collect();
+    let code =
+        format!("{functions}{arguments}\n{signature} {{\n{declarations}{gap}{statements}}}\n");
     let (name, helpers) = (comment(&interface.name), helpers::needed_by(&code));
     format!("// The kernel {name}, translated from Python by chalco.\n\n{helpers}\n{code}")
 }
@@ -74,10 +81,15 @@ fn is_indirect(interface: &Interface) -> bool {
 }
 
 impl<'a> Printer<'a> {
-    fn new(interface: &'a Interface, body: &'a Body) -> Self {
-        let mut namer = Namer::new();
+    fn new(kernel: &'a Kernel, body: &'a Body) -> Self {
+        let (interface, mut namer) = (&kernel.interface, Namer::new());
+        // The suffixes keep clear of CUDA's own functions.
+        let names = |function: &Function| {
+            ["fn", "results"].map(|suffix| namer.like(&format!("{}_{suffix}", function.name)))
+        };
+        let functions = kernel.functions.iter().map(names).collect();
         let words: Vec<_> = interface.words.iter().map(|word| namer.like(&word.name)).collect();
-        let mut used = BTreeSet::new();
+        let mut used = calls::shared_arrays(kernel, &body.statements);
         each_inst(&body.statements, |inst| used.extend(inst.op.array()));
         let describe = |id| {
             let array = interface.array(id);
@@ -91,7 +103,20 @@ impl<'a> Printer<'a> {
         let arrays = used.into_iter().map(describe).collect();
         let has_checks = any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(_)));
         let (ids, plan, (values, goals, gotos)) = (&body.ids, Plan::new(body), Default::default());
-        Self { interface, ids, plan, namer, words, arrays, values, goals, gotos, has_checks }
+        Self {
+            kernel,
+            interface,
+            ids,
+            plan,
+            namer,
+            functions,
+            words,
+            arrays,
+            values,
+            goals,
+            gotos,
+            has_checks,
+        }
     }
 
     /// The struct that the launch's words make.

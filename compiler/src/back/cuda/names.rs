@@ -1,4 +1,4 @@
-//! Iterations Python names into C++ ones that are unique, and clear of keywords and macros.
+//! Turns Python names into C++ ones that are unique, and clear of keywords and macros.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -136,6 +136,22 @@ impl Printer<'_> {
             }
 
             Op::Print(format) => printf(&self.interface.formats[format as usize], &args),
+
+            Op::Call(callee) | Op::PureCall(callee) if inst.results.len() > 1 => {
+                return self.define_parts(
+                    inst,
+                    self.call(callee, &args),
+                    |at| format!("item{at}"),
+                    out,
+                );
+            }
+            Op::Call(callee) | Op::PureCall(callee) => self.call(callee, &args),
+            Op::Argument(_) => return,
+            Op::Return => match &args[..] {
+                [] => return,
+                [only] => Expr::primary(format!("return {only}")),
+                _ => Expr::primary(format!("return {}", fragment(&args))),
+            },
         };
         match inst.results.first().filter(|&&var| self.plan.is_used(var)) {
             Some(&var) => self.define(var, value, out),
@@ -146,13 +162,24 @@ impl Printer<'_> {
 
     /// Defines the results as the items of a fragment.
     fn define_items(&mut self, inst: &Inst, fragment: Expr, out: &mut Vec<Node>) {
+        self.define_parts(inst, fragment, |at| format!("item[{at}]"), out);
+    }
+
+    /// Defines each result as a `part` of a struct.
+    fn define_parts(
+        &mut self,
+        inst: &Inst,
+        whole: Expr,
+        part: fn(usize) -> String,
+        out: &mut Vec<Node>,
+    ) {
         if !inst.results.iter().any(|&var| self.plan.is_used(var)) {
-            return out.push(Node::Line(format!("{fragment};")));
+            return out.push(Node::Line(format!("{whole};")));
         }
         let name = self.namer.temporary();
-        out.push(Node::Line(format!("const auto {name} = {fragment};")));
+        out.push(Node::Line(format!("const auto {name} = {whole};")));
         for (at, &var) in inst.results.iter().enumerate() {
-            self.values.insert(var, Expr::primary(format!("{name}.item[{at}]")));
+            self.values.insert(var, Expr::primary(format!("{name}.{}", part(at))));
         }
     }
 

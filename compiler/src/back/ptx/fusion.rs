@@ -18,9 +18,9 @@ pub(super) struct Fusions<'a> {
 }
 
 impl<'a> Fusions<'a> {
-    pub fn find(interface: &Interface, version: &'a Version, may_copy: bool) -> Self {
+    pub fn find(interface: &Interface, body: &'a Body, may_copy: bool) -> Self {
         let mut fusions = Self::default();
-        fusions.region(interface, &version.body.statements, may_copy);
+        fusions.region(interface, &body.statements, may_copy);
         fusions
     }
 

@@ -18,6 +18,10 @@ pub(super) struct Lines {
 }
 
 impl Lines {
+    pub fn for_next_function(self) -> Self {
+        Self { files: self.files, ..Self::default() }
+    }
+
     /// Files have the names that faults give them, which say nothing of where the crate was built.
     pub fn directives(&self, sources: &Sources) -> String {
         // The assembler takes only ASCII, and knows no escapes.

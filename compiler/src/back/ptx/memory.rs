@@ -76,6 +76,10 @@ impl Printer<'_> {
             Space::DynamicShared => {
                 _ = self.module.insert(format!(".extern .shared .align 16 .b8 {name}[];"))
             }
+            Space::Shared { bytes } if self.has_calls => {
+                let bytes = bytes.next_multiple_of(16);
+                self.module.insert(format!(".shared .align 16 .b8 {name}[{bytes}];"));
+            }
             Space::Shared { bytes } | Space::Local { bytes } => {
                 let (space, bytes) = (space_name(space), bytes.next_multiple_of(16));
                 let _ = writeln!(self.declarations, "  .{space} .align 16 .b8 {name}[{bytes}];");
@@ -163,7 +167,7 @@ impl Printer<'_> {
     }
 
     /// Any byte but zero is true.
-    fn normalised(&mut self, loaded: String, ty: Type) -> String {
+    pub(super) fn normalised(&mut self, loaded: String, ty: Type) -> String {
         if ty == Type::Bool { self.test("ne", Type::U32, &loaded, "0") } else { loaded }
     }
 

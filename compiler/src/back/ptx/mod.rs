@@ -4,6 +4,7 @@
 //! own. Every float operation names its rounding, which stops the assembler from fusing it.
 
 mod arithmetic;
+mod calls;
 mod control;
 mod convert;
 mod faults;
@@ -70,6 +71,8 @@ struct Printer<'a> {
     /// Whether a block's threads come to each barrier together. If so the barriers are `.aligned`,
     /// as in CUDA C++. The other form lets threads arrive from different places, and costs more.
     aligned: bool,
+    /// Whether the module has functions, which must see its shared arrays.
+    has_calls: bool,
     fusions: Fusions<'a>,
     target: Target,
     /// The newest that it has used.
@@ -77,44 +80,41 @@ struct Printer<'a> {
 }
 
 /// The version's modules, newest target first. Each older one does without what the last needed.
-pub(crate) fn print(interface: &Interface, version: &Version) -> PrintedVersion {
+pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
     let mut modules: Vec<(Target, String)> = Vec::new();
     for target in Target::ALL.into_iter().rev() {
         if modules.last().is_none_or(|&(needed, _)| needed > target) {
-            modules.push(module(interface, version, target));
+            modules.push(module(kernel, version, target));
         }
     }
     PrintedVersion { coarsening: version.coarsening, modules }
 }
 
 /// The oldest target that runs it, and the text.
-fn module(interface: &Interface, version: &Version, target: Target) -> (Target, String) {
-    let (registers, module, declarations, prologue, code, cold, bases, targets, labels) =
-        Default::default();
-    let faults = Faults::new(&version.body);
-    let mut printer = Printer {
-        interface,
-        registers,
-        module,
-        declarations,
-        prologue,
-        code,
-        cold,
-        bases,
-        targets,
-        labels,
-        faults,
-        lines: Lines::default(),
-        merged: version.coarsening > 1,
-        before_first_effect: false,
-        shared_offsets: memory::shared_offsets(&version.body),
-        starts: FxHashMap::default(),
-        aligned: any_inst(&version.body.statements, |inst| inst.op.is_collective())
-            && Uniformity::of(interface, &version.body.statements).barriers_are_aligned,
-        fusions: Fusions::find(interface, version, Feature::AsyncCopies.is_on(target)),
-        target,
-        feature: Feature::Base,
+fn module(kernel: &Kernel, version: &Version, target: Target) -> (Target, String) {
+    let Kernel { interface, functions, .. } = kernel;
+    let called = reachable(functions, &version.body.statements);
+    let is_aligned = |body: &Body| {
+        !any_inst(&body.statements, |inst| inst.op.is_collective())
+            || Uniformity::of(interface, &body.statements).barriers_are_aligned
     };
+    let aligned = is_aligned(&version.body)
+        && called.iter().all(|id| is_aligned(&functions[id.index()].body));
+    let has_calls = !called.is_empty();
+    let printer_of = |body| Printer { aligned, has_calls, ..Printer::new(interface, body, target) };
+
+    let (mut definitions, mut module, mut lines) =
+        (String::new(), BTreeSet::new(), Lines::default());
+    for id in called {
+        let function = &functions[id.index()];
+        let mut printer = Printer { module, lines, ..printer_of(&function.body) };
+        printer.region(&function.body.statements);
+        emit!(printer, "ret");
+        let _ = write!(definitions, "\n{}", printer.definition(id, function));
+        (module, lines) = (printer.module, printer.lines.for_next_function());
+    }
+    let mut printer =
+        Printer { module, lines, merged: version.coarsening > 1, ..printer_of(&version.body) };
     printer.begin_faults();
     printer.region(&version.body.statements);
     if any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier) {
@@ -122,12 +122,40 @@ fn module(interface: &Interface, version: &Version, target: Target) -> (Target, 
     }
     printer.finish_copies();
     emit!(printer, "ret");
-    (printer.feature.first_target(), printer.finish(version))
+    (printer.feature.first_target(), printer.finish(version, &definitions))
 }
 
-impl Printer<'_> {
-    fn finish(&self, version: &Version) -> String {
-        let Self { interface, declarations, prologue, code, cold, .. } = self;
+impl<'a> Printer<'a> {
+    fn new(interface: &'a Interface, body: &'a Body, target: Target) -> Self {
+        let (registers, module, declarations, prologue, code, cold, bases, targets, labels) =
+            Default::default();
+        Self {
+            interface,
+            registers,
+            module,
+            declarations,
+            prologue,
+            code,
+            cold,
+            bases,
+            targets,
+            labels,
+            faults: Faults::new(body),
+            lines: Lines::default(),
+            merged: false,
+            before_first_effect: false,
+            shared_offsets: memory::shared_offsets(body),
+            starts: FxHashMap::default(),
+            aligned: false,
+            has_calls: false,
+            fusions: Fusions::find(interface, body, Feature::AsyncCopies.is_on(target)),
+            target,
+            feature: Feature::Base,
+        }
+    }
+
+    fn finish(&self, version: &Version, definitions: &str) -> String {
+        let interface = self.interface;
         let mut text = format!("// The {} version.\n", version.name);
         if self.merged {
             text.insert_str(0, &format!("// Merged blocks: {}\n", version.coarsening));
@@ -142,6 +170,7 @@ impl Printer<'_> {
         for declaration in &self.module {
             let _ = write!(text, "\n{declaration}\n");
         }
+        text += definitions;
         let bytes = if self.interface.has_inline_words() {
             WORD_BYTES * (HEADER_WORDS + interface.words.len())
         } else {
@@ -160,10 +189,13 @@ impl Printer<'_> {
         for (directive, value) in bounds {
             value.inspect(|value| text += &format!(".{directive} {value}\n"));
         }
-        format!(
-            "{text}{{\n{}{declarations}\n{prologue}{code}{cold}}}\n",
-            self.registers.declarations()
-        )
+        text + &self.braces()
+    }
+
+    /// The body of the entry point or of a function.
+    fn braces(&self) -> String {
+        let Self { declarations, prologue, code, cold, .. } = self;
+        format!("{{\n{}{declarations}\n{prologue}{code}{cold}}}\n", self.registers.declarations())
     }
 
     fn require(&mut self, feature: Feature) {

@@ -155,6 +155,12 @@ impl Printer<'_> {
             Op::MatrixProduct => return self.effect(|this| this.matrix_product(inst)),
 
             Op::Print(format) => return self.effect(|this| this.print_line(format, args)),
+
+            Op::Call(callee) | Op::PureCall(callee) => {
+                return self.effect(|this| this.call(callee, inst));
+            }
+            Op::Argument(at) => self.receive("arguments", at as usize, result),
+            Op::Return => return self.effect(|this| this.pass("results", args)),
         })
     }
 

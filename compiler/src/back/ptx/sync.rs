@@ -16,7 +16,7 @@ impl Printer<'_> {
     }
 
     /// An instruction that waits and gives 32 bits, with text around its operands.
-    pub(super) fn meet(
+    pub(super) fn synchronise(
         &mut self,
         mnemonic: &str,
         before: &str,
@@ -31,7 +31,7 @@ impl Printer<'_> {
     /// PTX takes the mask last.
     pub(super) fn among_lanes(&mut self, mnemonic: &str, args: &[Value]) -> String {
         let mask = self.operand(args[0]);
-        self.meet(mnemonic, "", &args[1..], &format!(", {mask}"))
+        self.synchronise(mnemonic, "", &args[1..], &format!(", {mask}"))
     }
 
     pub(super) fn shuffle(&mut self, mode: ShuffleMode, args: &[Value]) -> String {
@@ -52,7 +52,7 @@ impl Printer<'_> {
             self.wait(&format!("{form}.sync 0"), &[]);
             None
         } else {
-            Some(self.meet(&format!("{form}.red.popc.u32"), "0, ", args, ""))
+            Some(self.synchronise(&format!("{form}.red.popc.u32"), "0, ", args, ""))
         };
         if !self.aligned {
             // The warp may still be in parts, and ptxas 13.0 can then make code that hangs.

@@ -1,4 +1,4 @@
-//! The standard library, written in the kernel language and inlined into kernels.
+//! The standard library, written in the kernel language.
 
 macro_rules! files {
     ($($path:literal,)*) => {

@@ -1,8 +1,8 @@
 //! Python's unary and binary operators.
 
 use super::enums::{USE_VALUE, is_bitwise};
-use super::promotion::{Kind, Origin};
-use super::value::{Form, Num, Val};
+use super::promotion::{NumberType, Origin};
+use super::value::{Aggregate, Num, Val};
 use super::{Lowerer, Result};
 use crate::front::syntax::ast::{BinOp, UnaryOp};
 use crate::ir::{Approximation, Op, Type, Value};
@@ -56,11 +56,12 @@ impl Lowerer {
         self.refuse_unknown(&[left, right])?;
         let error = self.error(format!("`{}` can't be used on {left} and {right}", op.symbol()));
         Err(match (left, right) {
-            (Val::Array(_) | Val::Compound(Form::Subarray, _), _)
-            | (_, Val::Array(_) | Val::Compound(Form::Subarray, _)) => {
+            (Val::Array(_) | Val::Compound(Aggregate::Subarray, _), _)
+            | (_, Val::Array(_) | Val::Compound(Aggregate::Subarray, _)) => {
                 error.help("kernels have no whole-array arithmetic: loop over the elements")
             }
-            (Val::Compound(Form::Vector(_), _), _) | (_, Val::Compound(Form::Vector(_), _)) => {
+            (Val::Compound(Aggregate::Vector(_), _), _)
+            | (_, Val::Compound(Aggregate::Vector(_), _)) => {
                 error.help("a vector has no operators: work on its fields, such as `.x`")
             }
             _ if left.as_member().or(right.as_member()).is_some() => error.help(USE_VALUE),
@@ -80,7 +81,7 @@ impl Lowerer {
                 is_bitwise(op) && [a, b].iter().any(|it| it.kind.origin == Origin::MaybeFlag);
             let origin = if is_flag { Origin::MaybeFlag } else { Origin::Computed };
             let result = self.integer_arithmetic(op, a, b).map(Num::of);
-            return Ok(result.map(|num| Num { kind: Kind { origin, ..num.kind }, ..num }));
+            return Ok(result.map(|num| Num { kind: NumberType { origin, ..num.kind }, ..num }));
         }
         let kind = self.common_kind(a.kind, b.kind).inexact();
         let (a, b) = (self.convert(a, kind), self.convert(b, kind));
@@ -105,7 +106,7 @@ impl Lowerer {
     }
 
     /// The type of `a + b`, noting where Numba's rules widen f32 work unasked.
-    pub(super) fn common_kind(&mut self, a: Kind, b: Kind) -> Kind {
+    pub(super) fn common_kind(&mut self, a: NumberType, b: NumberType) -> NumberType {
         let kind = self.working_kind(self.promotion().arithmetic(a, b));
         if kind.weak && [a, b].iter().any(|operand| operand.dtype.part() == Dtype::F32) {
             self.widenings.push(self.build.span);
@@ -215,7 +216,7 @@ impl Lowerer {
     }
 
     /// The type of a float with an integer exponent: its own, unless weak promotion widens it.
-    pub(super) fn scaled_kind(&mut self, float: Kind, exponent: Kind) -> Kind {
+    pub(super) fn scaled_kind(&mut self, float: NumberType, exponent: NumberType) -> NumberType {
         if self.promotion() == Promotion::Weak { self.common_kind(float, exponent) } else { float }
     }
 

@@ -1,7 +1,7 @@
 //! `value.name`
 
 use super::builtins::{is_builtin, methods};
-use super::value::{Form, Static, Val, View};
+use super::value::{Aggregate, Static, Val, View};
 use super::{Lowerer, Result};
 use crate::front::consteval::Object;
 use crate::front::syntax::ast::Name;
@@ -25,14 +25,14 @@ impl Lowerer {
             }
             // An argument may stand for a member of an enum.
             (Val::Num(num), "value") if num.dtype().is_integral() => Some(num.plain().into()),
-            (Val::Compound(Form::Member(_), value), "value") => Some(value[0].clone()),
+            (Val::Compound(Aggregate::Member(_), value), "value") => Some(value[0].clone()),
             (Val::Array(view), _) => self.array_attribute(view, name)?,
             (Val::Compound(form, items), _) => {
                 form.fields().iter().position(|field| field == name).map(|at| items[at].clone())
             }
             _ => None,
         };
-        let method = || Val::Compound(Form::Method(name.clone()), [owner.clone()].into());
+        let method = || Val::Compound(Aggregate::Method(name.clone()), [owner.clone()].into());
         found.or_else(|| methods(owner).any(|known| known == &**name).then(method)).ok_or_else(
             || {
                 let known: Vec<&str> = match owner {

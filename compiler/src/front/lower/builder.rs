@@ -2,10 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::value::{Num, Val};
 use crate::ir::{self, Body, Ids, Inst, Label, Op, Region, Stmt, Type, Value, Var};
 use crate::source::Span;
 
+/// Variables that are fusable products, with their factors.
+pub(super) type Products = Vec<(Var, [Value; 2])>;
+
+/// The body of the kernel or of one function.
 #[derive(Default)]
 pub(super) struct Builder {
     pub ids: Ids,
@@ -15,16 +18,24 @@ pub(super) struct Builder {
     /// What replaces each placeholder jump.
     patches: FxHashMap<Label, Region>,
     /// The factors of each product that may be fused into a later sum.
-    products: FxHashMap<Var, (Value, Value)>,
+    products: FxHashMap<Var, [Value; 2]>,
     diverged: bool,
-    /// Calls of pure library functions in the open regions, with their results.
-    pub calls: Vec<(String, Vec<Num>, Val)>,
 }
 
 /// The region that was under construction before [`Builder::open`].
-pub(super) struct Outer(Region, bool, usize);
+pub(super) struct Outer(Region, bool);
 
 impl Builder {
+    /// Starts a function, whose first variables and statements are its arguments.
+    pub fn of_function(params: &[Type], products: &Products, span: Span) -> Self {
+        let mut build =
+            Self { span, products: products.iter().copied().collect(), ..Self::default() };
+        for (at, &ty) in (0..).zip(params) {
+            build.emit(Op::Argument(at), &[], ty);
+        }
+        build
+    }
+
     pub fn is_reachable(&self) -> bool {
         !self.diverged
     }
@@ -52,12 +63,11 @@ impl Builder {
     }
 
     pub fn open(&mut self) -> Outer {
-        Outer(std::mem::take(&mut self.region), self.diverged, self.calls.len())
+        Outer(std::mem::take(&mut self.region), self.diverged)
     }
 
     pub fn close(&mut self, outer: Outer) -> Region {
         self.diverged = outer.1;
-        self.calls.truncate(outer.2);
         std::mem::replace(&mut self.region, outer.0)
     }
 
@@ -89,8 +99,13 @@ impl Builder {
 
     /// An operation with all the results of its row, each of type `ty`.
     pub fn several(&mut self, op: Op, args: &[Value], ty: Type) -> Vec<Value> {
+        self.results_of(op, args, &vec![ty; op.row().results.len()])
+    }
+
+    /// An operation with results of these types.
+    pub fn results_of(&mut self, op: Op, args: &[Value], types: &[Type]) -> Vec<Value> {
         let mut inst = Inst::new(None, op, args, self.span);
-        inst.results.extend(op.row().results.iter().map(|_| self.ids.var(ty)));
+        inst.results.extend(types.iter().map(|&ty| self.ids.var(ty)));
         let results = inst.results.iter().map(|&var| var.into()).collect();
         self.push(Stmt::Inst(inst));
         results
@@ -135,21 +150,29 @@ impl Builder {
 
     pub fn fusable_product(&mut self, a: Value, b: Value) -> Value {
         let product = self.binary(Op::Mul, a, b);
-        if let Some(var) = product.as_var().filter(|_| product != a) {
-            self.products.insert(var, (a, b));
+        if product != a {
+            self.note_product(product, [a, b]);
         }
         product
+    }
+
+    pub fn note_product(&mut self, product: Value, factors: [Value; 2]) {
+        self.products.extend(product.as_var().map(|var| (var, factors)));
+    }
+
+    /// The factors of `value`, if it is a fusable product.
+    pub fn factors(&self, value: Value) -> Option<[Value; 2]> {
+        self.products.get(&value.as_var()?).copied()
     }
 
     /// `a + b` or `a - b`, as one `Fma` if either is a fusable product. Fusing here, before any
     /// pass, gives every version on every device the same roundings.
     pub fn fused_sum(&mut self, op: Op, a: Value, b: Value) -> Value {
-        let factors = |value: Value| self.products.get(&value.as_var()?).copied();
-        let (first, second) = (factors(a), factors(b));
+        let (first, second) = (self.factors(a), self.factors(b));
         let mut signed = |value| if op == Op::Sub { self.unary(Op::Neg, value) } else { value };
         let args = match (first, second) {
-            (Some((x, y)), _) => [x, y, signed(b)],
-            (None, Some((x, y))) => [signed(x), y, a],
+            (Some([x, y]), _) => [x, y, signed(b)],
+            (None, Some([x, y])) => [signed(x), y, a],
             (None, None) => return self.binary(op, a, b),
         };
         self.emit(Op::Fma, &args, a.ty())

@@ -1,24 +1,31 @@
-//! Calls. A helper is translated anew for each call's types, in the place of the call.
+//! Calls, and the bodies of the functions that they lead to.
 
 use std::rc::Rc;
 
 use super::arguments::Args;
 use super::frame::{Env, Frame, Locals, Mode};
 use super::join::Binding;
-use super::value::{Closure, Form, Static, Val};
+use super::value::{Aggregate, Closure, Static, Val};
 use super::{Lowerer, Result};
 use crate::front::annotations;
 use crate::front::consteval::{Declared, Function, Object, Scope, Signature};
 use crate::front::syntax::ast::{Def, Expr, Name};
+use crate::ir::Role;
 use crate::limits;
 use crate::request::Element;
+use crate::source::Span;
 
-/// A function that is about to be inlined.
-struct Callee<'a> {
-    def: &'a Rc<Def>,
-    scope: Scope,
-    enclosing: Option<usize>,
-    mode: Mode,
+/// A function that is being called.
+pub(super) struct Callee<'a> {
+    pub def: &'a Rc<Def>,
+    /// What the IR calls it.
+    pub name: &'a str,
+    pub role: Role,
+    pub scope: Scope,
+    pub enclosing: Option<usize>,
+    pub mode: Mode,
+    /// Whether anyone reads its value.
+    pub is_wanted: bool,
 }
 
 impl Lowerer {
@@ -46,7 +53,7 @@ impl Lowerer {
     fn call(&mut self, callee: &Val, mut args: Args, wanted: bool) -> Result<Val> {
         if !matches!(
             callee,
-            Val::Static(Static(Object::Function(_))) | Val::Compound(Form::Closure(_), _)
+            Val::Static(Static(Object::Function(_))) | Val::Compound(Aggregate::Closure(_), _)
         ) {
             let named = args.keywords.iter_mut().map(|(_, val, _)| val);
             for val in args.positional.iter_mut().map(|(val, _)| val).chain(named) {
@@ -69,12 +76,15 @@ impl Lowerer {
                     item.map(|(val, _)| val)
                         .ok_or_else(|| self.missing("this named tuple", name, &names))
                 });
-                Ok(Val::Compound(Form::Named(Rc::clone(fields)), items.collect::<Result<_>>()?))
+                Ok(Val::Compound(
+                    Aggregate::Named(Rc::clone(fields)),
+                    items.collect::<Result<_>>()?,
+                ))
             }
-            Val::Compound(Form::Closure(closure), defaults) => {
+            Val::Compound(Aggregate::Closure(closure), defaults) => {
                 self.call_closure(closure, defaults, args, wanted)
             }
-            Val::Compound(Form::Method(name), receiver) => {
+            Val::Compound(Aggregate::Method(name), receiver) => {
                 self.call_method(&receiver[0], name, args)
             }
             Val::Array(_) => {
@@ -91,6 +101,17 @@ impl Lowerer {
         args: Args,
         wanted: bool,
     ) -> Result<Val> {
+        self.call_as(function, &function.def.name, self.role_of(&function.def), args, wanted)
+    }
+
+    pub(super) fn call_as(
+        &mut self,
+        function: &Function,
+        name: &str,
+        role: Role,
+        args: Args,
+        is_wanted: bool,
+    ) -> Result<Val> {
         let default = |this: &mut Self, at: usize| {
             function.defaults[at].clone().map(|object| this.import_object(object?))
         };
@@ -101,23 +122,27 @@ impl Lowerer {
         {
             *val = self.as_declared(val, declared)?;
         }
-        // A user's function keeps the kernel's options when it is the library that calls it.
-        let is_users = |def: &Def| !self.evaluator.sources.is_library(def.span);
-        let mode = match self.frames.iter().rfind(|frame| is_users(&frame.def)) {
-            Some(&Frame { mode: caller, .. }) if is_users(&function.def) => {
-                Mode { fastmath: caller.fastmath || function.jit.fastmath, ..caller }
-            }
+        let caller = self.users_mode();
+        let mode = match role {
+            Role::User => Mode { fastmath: caller.fastmath || function.jit.fastmath, ..caller },
             _ => Mode::LIBRARY,
         };
-        let callee =
-            Callee { def: &function.def, scope: function.scope.clone(), enclosing: None, mode };
-        let result = self.inline(callee, values, wanted)?;
+        let (def, scope) = (&function.def, function.scope.clone());
+        let result = self
+            .enter(&Callee { def, name, role, scope, enclosing: None, mode, is_wanted }, &values)?;
         signature.map_or(Ok(result.clone()), |found| self.as_declared(&result, &found.result))
+    }
+
+    /// A user's function keeps the kernel's options when it is the library that calls it.
+    pub(super) fn users_mode(&self) -> Mode {
+        let users =
+            self.frames.iter().rfind(|frame| !self.evaluator.sources.is_library(frame.def.span));
+        users.map_or(Mode::LIBRARY, |frame| frame.mode)
     }
 
     fn as_declared(&mut self, val: &Val, declared: &Declared) -> Result<Val> {
         match (val, declared) {
-            (Val::Num(_) | Val::Compound(Form::Optional, _), Declared::Number(dtype)) => {
+            (Val::Num(_) | Val::Compound(Aggregate::Optional, _), Declared::Number(dtype)) => {
                 let val = self.required(val.clone());
                 Ok(self.coerce(&val, *dtype)?.into())
             }
@@ -139,29 +164,43 @@ impl Lowerer {
                 def.name
             ));
         };
+        let (name, role, scope, mode) =
+            (&*def.name, self.role_of(def), home.scope.clone(), home.mode);
         let callee =
-            Callee { def, scope: home.scope.clone(), enclosing: Some(*frame), mode: home.mode };
+            Callee { def, name, role, scope, enclosing: Some(*frame), mode, is_wanted: wanted };
         let default = |_: &mut Self, at: usize| {
             let earlier = def.params[..at].iter().filter(|param| param.default.is_some()).count();
             def.params[at].default.as_ref().map(|_| Ok(defaults[earlier].clone()))
         };
         let values = self.bind_arguments(def, args, default)?;
-        self.inline(callee, values, wanted)
+        self.enter(&callee, &values)
     }
 
-    fn inline(&mut self, callee: Callee<'_>, values: Vec<Val>, wanted: bool) -> Result<Val> {
-        let Callee { def, scope, enclosing, mode } = callee;
-        // On the kernel itself, it is host code around the launch.
-        if self.frames.len() > 1 {
-            annotations::refuse_decorators(&self.evaluator.sources, def)?;
+    fn enter(&mut self, callee: &Callee<'_>, values: &[Val]) -> Result<Val> {
+        if self.frames.len() == 1 {
+            // A decorator of the kernel itself is host code around the launch.
+            let value = self.function_body(callee, values, self.build.span);
+            return self.joined_value(value, "the kernel's result");
         }
-        self.check_depth(def)?;
-        let locals = self
-            .locals
-            .entry(Rc::as_ptr(def))
-            .or_insert_with(|| (Rc::clone(def), Rc::new(Locals::of(def))));
-        let (locals, call) = (Rc::clone(&locals.1), self.build.span);
-        let value = self.block(|this, exit| {
+        annotations::refuse_decorators(&self.evaluator.sources, callee.def)?;
+        self.call_specialised(callee, values)
+    }
+
+    pub(super) fn locals_of(&mut self, def: &Rc<Def>) -> Rc<Locals> {
+        let new = || (Rc::clone(def), Rc::new(Locals::of(def)));
+        Rc::clone(&self.locals.entry(Rc::as_ptr(def)).or_insert_with(new).1)
+    }
+
+    /// Translates the callee's statements, and joins the values that it returns.
+    pub(super) fn function_body(
+        &mut self,
+        callee: &Callee<'_>,
+        values: &[Val],
+        call: Span,
+    ) -> Binding {
+        let &Callee { def, enclosing, mode, is_wanted, .. } = callee;
+        let (locals, scope) = (self.locals_of(def), callee.scope.clone());
+        self.block(|this, exit| {
             this.frames_made += 1;
             this.frames.push(Frame {
                 id: this.frames_made,
@@ -172,12 +211,12 @@ impl Lowerer {
                 scope,
                 mode,
                 call,
-                arguments: values.clone(),
-                exit: Some((exit, wanted)),
+                arguments: values.to_vec(),
+                exit: Some((exit, is_wanted)),
                 loops: Vec::new(),
             });
             for (param, val) in def.params.iter().zip(values) {
-                this.at(param.span, |this| this.assign_name(&param.name, val));
+                this.at(param.span, |this| this.assign_name(&param.name, val.clone()));
             }
             this.statements(&def.body);
             if !this.frame().env.raised {
@@ -185,11 +224,10 @@ impl Lowerer {
             }
             this.leave(exit, Binding::Unbound);
             this.frames.pop();
-        });
-        self.joined_value(value, &format!("the result of `{}`", def.name))
+        })
     }
 
-    fn check_depth(&mut self, def: &Rc<Def>) -> Result<()> {
+    pub(super) fn check_depth(&mut self, def: &Rc<Def>) -> Result<()> {
         if self.frames.len() <= limits::CALL_DEPTH {
             return Ok(());
         }
@@ -199,7 +237,7 @@ impl Lowerer {
                 "`{}` calls itself past the limit of {limit} nested calls",
                 def.name
             ))
-            .help("helpers are inlined, so write the recursion as a loop")
+            .help("only a helper can recurse, and the types of its arguments must come round again")
         } else {
             self.error(format!("helpers are nested past the limit of {limit} calls"))
         }))

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::enums::USE_VALUE;
-use super::promotion::Kind;
-use super::value::{Form, Num, Static, Val};
+use super::promotion::NumberType;
+use super::value::{Aggregate, Num, Static, Val};
 use super::{Lowerer, Result};
 use crate::front::consteval::Object;
 use crate::ir::{Op, Type, Value};
@@ -13,7 +13,7 @@ use crate::request::Dtype;
 impl Lowerer {
     /// `num` as another type. A complex number loses its imaginary part to a real type, so where
     /// the user chose the type, call [`Self::coerce`].
-    pub(super) fn convert(&mut self, num: Num, kind: impl Into<Kind>) -> Num {
+    pub(super) fn convert(&mut self, num: Num, kind: impl Into<NumberType>) -> Num {
         let kind = kind.into();
         let (from, to) = (num.dtype().part(), kind.dtype.part());
         let value = self.convert_part(num.value, from, to);
@@ -144,8 +144,10 @@ impl Lowerer {
                 self.build.binary(Op::Or, real, imag)
             }
             _ if let Some((_, items)) = val.as_sequence() => Value::bool(!items.is_empty()),
-            Val::Compound(Form::Member(class), value) => self.member_truth(*class, &value[0])?,
-            Val::Compound(Form::Optional, parts) => {
+            Val::Compound(Aggregate::Member(class), value) => {
+                self.member_truth(*class, &value[0])?
+            }
+            Val::Compound(Aggregate::Optional, parts) => {
                 let holds = self.truth(&parts[1])?;
                 self.build.binary(Op::And, val.presence().0, holds)
             }
@@ -168,7 +170,7 @@ impl Lowerer {
                 Err(error.help("index it to get one element").into())
             }
             Val::Static(Static(Object::External(path))) => Err(self.unknown_external(path).into()),
-            Val::Compound(Form::Member(_), _) => Err(self
+            Val::Compound(Aggregate::Member(_), _) => Err(self
                 .error(format!("expected a number, but this is {val}"))
                 .help(USE_VALUE)
                 .into()),
@@ -214,15 +216,17 @@ impl Lowerer {
             Object::Float(value) => Num::python_float(value).into(),
             Object::Complex(real, imag) => {
                 let [real, imag] = [real, imag].map(|part| Value::float(Type::F64, part));
-                Num::complex(Kind::PYTHON_FLOAT.complex(), real, imag).into()
+                Num::complex(NumberType::PYTHON_FLOAT.complex(), real, imag).into()
             }
             Object::Typed(dtype, value) => {
                 let plain = self.import_object(Object::clone(&value))?;
                 self.coerce(&plain, dtype)?.into()
             }
-            Object::Tuple(items) => self.import_items(Form::Tuple, &items)?,
-            Object::List(items) => self.import_items(Form::List, &items.borrow())?,
-            Object::NamedTuple(names, items) => self.import_items(Form::Named(names), &items)?,
+            Object::Tuple(items) => self.import_items(Aggregate::Tuple, &items)?,
+            Object::List(items) => self.import_items(Aggregate::List, &items.borrow())?,
+            Object::NamedTuple(names, items) => {
+                self.import_items(Aggregate::Named(names), &items)?
+            }
             Object::Table(table) => self.import_table(&table)?,
             Object::External(path) => self.external(path),
             Object::Member(member) => self.import_member(&member)?,
@@ -236,7 +240,7 @@ impl Lowerer {
         })
     }
 
-    fn import_items(&mut self, form: Form, items: &[Object]) -> Result<Val> {
+    fn import_items(&mut self, form: Aggregate, items: &[Object]) -> Result<Val> {
         self.spend(items.len())?;
         let items = items.iter().map(|item| self.import_object(item.clone()));
         Ok(Val::Compound(form, items.collect::<Result<_>>()?))

@@ -1,10 +1,10 @@
 //! The members of enums.
 //!
 //! One of an `IntEnum` or an `IntFlag` is an integer, whose [`Origin`] remembers the class. Any other
-//! is a [`Form::Member`], and no number.
+//! is a [`Aggregate::Member`], and no number.
 
 use super::promotion::Origin;
-use super::value::{Form, Num, Val};
+use super::value::{Aggregate, Num, Val};
 use super::{Lowerer, Result};
 use crate::front::consteval::{EnumKind, Member, Object};
 use crate::front::syntax::ast::BinOp;
@@ -24,7 +24,7 @@ impl Val {
     /// The class and the value of a member that is not an integer.
     pub(super) fn as_member(&self) -> Option<(Enum, &Self)> {
         match self {
-            Self::Compound(Form::Member(class), value) => Some((*class, &value[0])),
+            Self::Compound(Aggregate::Member(class), value) => Some((*class, &value[0])),
             _ => None,
         }
     }
@@ -46,7 +46,7 @@ impl Lowerer {
             EnumKind::Int => Origin::Member(class.number as u32),
             EnumKind::IntFlag => Origin::MaybeFlag,
             EnumKind::Plain | EnumKind::Flag | EnumKind::Str => {
-                return Ok(Val::Compound(Form::Member(class), [value].into()));
+                return Ok(Val::Compound(Aggregate::Member(class), [value].into()));
             }
         };
         let mut num = self.integer(&value)?;
@@ -62,7 +62,7 @@ impl Lowerer {
     pub(super) fn combine_flags(&mut self, op: BinOp, a: &Val, b: &Val) -> Option<Result<Val>> {
         let ((class, x), (other, y)) = a.as_member().zip(b.as_member())?;
         (class == other && class.kind == EnumKind::Flag && is_bitwise(op))
-            .then(|| Ok(Val::Compound(Form::Member(class), [self.binary(op, x, y)?].into())))
+            .then(|| Ok(Val::Compound(Aggregate::Member(class), [self.binary(op, x, y)?].into())))
     }
 
     /// The values to compare for `a == b`, where one is a member that is not an integer.

@@ -1,7 +1,7 @@
 //! Expressions.
 
 use super::join::Binding;
-use super::value::{Form, Val};
+use super::value::{Aggregate, Val};
 use super::{Lowerer, Result};
 use crate::front::consteval::Object;
 use crate::front::syntax::ast::{BinOp, CmpOp, Expr, ExprKind, LogicalOp, UnaryOp};
@@ -45,8 +45,11 @@ impl Lowerer {
             ExprKind::Str(text) => Ok(Val::object(Object::Str(text.clone()))),
             ExprKind::Name(name) => self.read(name),
             ExprKind::Tuple(items) | ExprKind::List(items) => {
-                let form =
-                    if matches!(expr.kind, ExprKind::List(_)) { Form::List } else { Form::Tuple };
+                let form = if matches!(expr.kind, ExprKind::List(_)) {
+                    Aggregate::List
+                } else {
+                    Aggregate::Tuple
+                };
                 Ok(Val::Compound(
                     form,
                     self.items(items)?.into_iter().map(|(val, _)| val).collect(),
@@ -64,7 +67,7 @@ impl Lowerer {
                 let parts = [start, stop, step].into_iter();
                 let parts =
                     parts.map(|part| part.as_ref().map_or(Ok(Val::NONE), |part| self.expr(part)));
-                Ok(Val::Compound(Form::Slice, parts.collect::<Result<_>>()?))
+                Ok(Val::Compound(Aggregate::Slice, parts.collect::<Result<_>>()?))
             }
             ExprKind::Call { callee, args, keywords } => {
                 self.call_expression(callee, args, keywords, true)

@@ -74,7 +74,7 @@ impl Lowerer {
         let slots = before.changed_slots(edges.iter().map(|edge| &edge.env));
         let merged =
             |&slot: &usize| self.merge(edges.iter().map(|edge| seen_outside(edge.env.get(slot))));
-        let templates: Vec<_> = slots.into_iter().map(|slot| (slot, merged(&slot))).collect();
+        let phis: Vec<_> = slots.into_iter().map(|slot| (slot, merged(&slot))).collect();
         let failed = edges.iter().any(|edge| edge.value == Binding::Poisoned);
         let value = match self.merge(edges.iter().map(|edge| seen_outside(&edge.value))) {
             Binding::Bound(val, _) if failed && val.is_none() => Binding::Poisoned,
@@ -83,55 +83,47 @@ impl Lowerer {
 
         let label = self.build.ids.label();
         for edge in edges {
-            self.complete(edge, label, &templates, &value);
+            self.complete(edge, label, &phis, &value);
         }
         let mut results = Vec::new();
         self.frame_mut().env = before.clone();
         self.frame_mut().env.raised = edges.iter().all(|edge| edge.env.raised);
-        self.bind_templates(&templates, &mut results);
+        self.bind_phis(&phis, &mut results);
         let value = self.instantiate(&value, None, &mut results);
         self.build.push(Stmt::Block { label, results, body });
         value
     }
 
-    fn bind_templates(&mut self, templates: &[(usize, Binding)], vars: &mut Vec<crate::ir::Var>) {
+    fn bind_phis(&mut self, phis: &[(usize, Binding)], vars: &mut Vec<crate::ir::Var>) {
         let locals = Rc::clone(&self.frame().locals);
-        for (slot, template) in templates {
-            let binding = self.instantiate(template, Some(locals.name(*slot)), vars);
+        for (slot, phi) in phis {
+            let binding = self.instantiate(phi, Some(locals.name(*slot)), vars);
             self.frame_mut().env.set(*slot, binding);
         }
     }
 
     /// Replaces the edge's placeholder by conversions and a real jump.
-    fn complete(
-        &mut self,
-        edge: &Edge,
-        label: Label,
-        templates: &[(usize, Binding)],
-        value: &Binding,
-    ) {
+    fn complete(&mut self, edge: &Edge, label: Label, phis: &[(usize, Binding)], value: &Binding) {
         let (ending, ()) = self.nested(|this| {
-            let mut args = this.arguments(templates, &edge.env);
+            let mut args = this.arguments(phis, &edge.env);
             this.supply_binding(value, &edge.value, &mut args);
             this.build.push(Stmt::Jump { label, args });
         });
         self.build.patch(edge.placeholder, ending);
     }
 
-    fn arguments(&mut self, templates: &[(usize, Binding)], env: &Env) -> Values {
+    fn arguments(&mut self, phis: &[(usize, Binding)], env: &Env) -> Values {
         let mut args = Values::new();
-        for (slot, template) in templates {
-            self.supply_binding(template, env.get(*slot), &mut args);
+        for (slot, phi) in phis {
+            self.supply_binding(phi, env.get(*slot), &mut args);
         }
         args
     }
 
-    fn supply_binding(&mut self, template: &Binding, binding: &Binding, args: &mut Values) {
-        match (template, binding) {
-            (Binding::Bound(template, _), Binding::Bound(val, _)) => {
-                self.supply(template, Some(val), args)
-            }
-            (Binding::Bound(template, _), _) => self.supply(template, None, args),
+    fn supply_binding(&mut self, phi: &Binding, binding: &Binding, args: &mut Values) {
+        match (phi, binding) {
+            (Binding::Bound(phi, _), Binding::Bound(val, _)) => self.supply(phi, Some(val), args),
+            (Binding::Bound(phi, _), _) => self.supply(phi, None, args),
             _ => {}
         }
     }
@@ -188,13 +180,13 @@ impl Lowerer {
         }
     }
 
-    /// A loop that carries the variables in `templates`. With a `range`, `body` gets its counter.
+    /// A loop that carries the variables in `phis`. With a `range`, `body` gets its counter.
     ///
     /// The types at the top depend on those at the bottom, so the body is translated again until
-    /// they agree. Only the last attempt's code and errors are kept, and its templates returned.
+    /// they agree. Only the last attempt's code and errors are kept, and its phi types returned.
     pub(super) fn repeat(
         &mut self,
-        mut templates: Vec<(usize, Binding)>,
+        mut phis: Vec<(usize, Binding)>,
         range: Option<[Value; 3]>,
         body: &dyn Fn(&mut Self, Option<Value>, Target),
     ) -> Vec<(usize, Binding)> {
@@ -203,7 +195,7 @@ impl Lowerer {
         loop {
             let (checkpoint, first_var) = (self.checkpoint(), self.build.ids.var_count());
             let mut params = Vec::new();
-            self.bind_templates(&templates, &mut params);
+            self.bind_phis(&phis, &mut params);
             let top = self.frame().env.clone();
             let counter = range.map(|[start, stop, step]| {
                 let index = self.build.ids.var(start.ty());
@@ -213,19 +205,23 @@ impl Lowerer {
             let (body, edges) = self.targeted(|this, next| body(this, index, next));
             self.frame_mut().env = top;
 
-            let widened = |(slot, template): &(usize, Binding)| {
-                let known = [template.clone(), entry.get(*slot).clone()];
-                let turns = edges
+            let widened = |(slot, phi): &(usize, Binding)| {
+                let known = [phi.clone(), entry.get(*slot).clone()];
+                let iterations = edges
                     .iter()
                     .map(|edge| edge.env.get(*slot).map(|val| hide_from(val, first_var)));
-                (*slot, self.merge(known.into_iter().chain(turns)).map(|val| self.accumulator(val)))
+                (
+                    *slot,
+                    self.merge(known.into_iter().chain(iterations))
+                        .map(|val| self.accumulator(val)),
+                )
             };
-            let next: Vec<_> = templates.iter().map(widened).collect();
+            let next: Vec<_> = phis.iter().map(widened).collect();
             if self.fatal.is_some() {
                 self.roll_back(&checkpoint);
                 return next;
             }
-            if next == templates {
+            if next == phis {
                 // A poisoned variable silences the error that poisoned it.
                 if self.errors.is_empty() && next.iter().any(|(_, it)| *it == Binding::Poisoned) {
                     self.errors = dropped;
@@ -233,21 +229,12 @@ impl Lowerer {
                 let label = self.build.ids.label();
                 edges.iter().for_each(|edge| self.complete(edge, label, &next, &Binding::Unbound));
                 let (init, finite) = (self.arguments(&next, &entry), counter.is_some());
-                let repeat = Loop {
-                    label,
-                    counter,
-                    params,
-                    init,
-                    body,
-                    finite,
-                    most_iterations: u64::MAX,
-                    is_long: false,
-                    span,
-                };
+                let repeat =
+                    Loop { counter, params, init, body, finite, ..Loop::endless(label, span) };
                 self.build.push(Stmt::Loop(Box::new(repeat)));
                 return next;
             }
-            templates = next;
+            phis = next;
             dropped.extend(self.roll_back(&checkpoint));
         }
     }
@@ -260,13 +247,13 @@ impl Lowerer {
         });
     }
 
-    fn checkpoint(&self) -> Checkpoint {
+    pub(super) fn checkpoint(&self) -> Checkpoint {
         let edges = self.targets.iter().map(|arrivals| arrivals.edges.len()).collect();
         Checkpoint { errors: self.errors.len(), widenings: self.widenings.len(), edges }
     }
 
     /// Returns the errors that it drops.
-    fn roll_back(&mut self, checkpoint: &Checkpoint) -> Vec<Diagnostic> {
+    pub(super) fn roll_back(&mut self, checkpoint: &Checkpoint) -> Vec<Diagnostic> {
         self.widenings.truncate(checkpoint.widenings);
         for (arrivals, &count) in self.targets.iter_mut().zip(&checkpoint.edges) {
             arrivals.edges.truncate(count);
@@ -275,9 +262,9 @@ impl Lowerer {
     }
 }
 
-/// How much had been recorded before an attempt at a loop.
-struct Checkpoint {
-    errors: usize,
-    widenings: usize,
+/// How much had been recorded before an attempt at a loop or a function.
+pub(super) struct Checkpoint {
+    pub errors: usize,
+    pub widenings: usize,
     edges: Vec<usize>,
 }

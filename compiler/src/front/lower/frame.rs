@@ -1,4 +1,4 @@
-//! The variables of the functions being inlined, and the lookup of names.
+//! The variables of the functions being translated, and the lookup of names.
 
 use std::rc::Rc;
 
@@ -7,12 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::builtins::is_builtin;
 use super::flow::Target;
 use super::join::{Binding, conflict};
-use super::value::{Form, Num, Val};
+use super::value::{Aggregate, Num, Val};
 use super::{Lowerer, Result, Stop};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::front::consteval::Scope;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
-use crate::front::syntax::{Liveness, Node, bound_names};
+use crate::front::syntax::{Liveness, Node, bound_names, walk_deeply};
 use crate::ir::{Op, Value};
 use crate::request::Promotion;
 use crate::source::{Origin, Span};
@@ -38,7 +38,7 @@ pub(super) struct Frame {
 }
 
 /// How a function's arithmetic is translated.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Mode {
     pub promotion: Promotion,
     pub fuse: bool,
@@ -58,6 +58,8 @@ impl Mode {
 pub(super) struct Locals {
     pub names: Vec<Name>,
     pub live: Liveness,
+    /// The other names that it, or a function inside it, mentions.
+    pub free: Vec<Name>,
     slots: FxHashMap<Name, usize>,
     /// The slots, in order, of the variables that may be read while they are unassigned. Each has
     /// a flag that says whether it is assigned, in a slot after those of the variables.
@@ -74,6 +76,16 @@ impl Locals {
                 locals.names.len() - 1
             });
         }
+        walk_deeply(&def.body, &mut |node| match node {
+            Node::Expr(Expr { kind: ExprKind::Name(name), .. })
+                if !locals.slots.contains_key(name) =>
+            {
+                locals.free.push(name.clone());
+            }
+            _ => {}
+        });
+        locals.free.sort_unstable();
+        locals.free.dedup();
         let mut deleted = FxHashSet::default();
         def.body.iter().for_each(|stmt| {
             Node::Stmt(stmt).walk(&mut |node| {
@@ -165,9 +177,18 @@ impl Lowerer {
 
     /// The current frame, then the frames whose variables it sees.
     fn visible_frames(&self) -> impl Iterator<Item = &Frame> {
-        std::iter::successors(Some(self.frame()), |inner| {
-            self.frames.iter().find(|frame| Some(frame.id) == inner.enclosing)
-        })
+        self.frames_visible_from(self.frame().id)
+    }
+
+    /// Likewise from the frame with this id, if it is open.
+    pub(super) fn frames_visible_from(&self, id: usize) -> impl Iterator<Item = &Frame> {
+        let find = |id| self.frames.iter().rfind(|frame| frame.id == id);
+        std::iter::successors(find(id), move |inner| find(inner.enclosing?))
+    }
+
+    /// The places of the open calls, outermost first.
+    pub(super) fn chain_of_calls(&self) -> Vec<Span> {
+        self.frames.iter().map(|frame| frame.call).chain([self.build.span]).collect()
     }
 
     /// The variable that `name` refers to, unless it is a global.
@@ -180,7 +201,7 @@ impl Lowerer {
         match self.variable(name) {
             // Python's is used up by its first loop, and this would start again.
             Some(Binding::Bound(
-                Val::Compound(Form::Enumerate | Form::Zip | Form::Reversed, _),
+                Val::Compound(Aggregate::Enumerate | Aggregate::Zip | Aggregate::Reversed, _),
                 _,
             )) if !self.evaluator.sources.is_library(self.frame().def.span) => {
                 let error =

@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::promotion::{Kind, Origin};
+use super::promotion::{NumberType, Origin};
 use super::value::{Num, Static, Val};
 use super::{Lowerer, Result};
 use crate::front::consteval::Object;
@@ -94,7 +94,7 @@ impl Lowerer {
     }
 
     /// The type that an operation on numbers of type `kind` works in here.
-    pub(super) fn working_kind(&self, kind: Kind) -> Kind {
+    pub(super) fn working_kind(&self, kind: NumberType) -> NumberType {
         if self.frame().mode.wide_halves { kind.widened() } else { kind }
     }
 
@@ -113,7 +113,7 @@ impl Lowerer {
     }
 
     /// `a * b + c` for numbers of the 16-bit type `kind`, rounded once.
-    pub(super) fn half_fma(&mut self, args: &[Num], kind: Kind) -> Result<Num> {
+    pub(super) fn half_fma(&mut self, args: &[Num], kind: NumberType) -> Result<Num> {
         // The product must be exact, and that of two `bfloat16`s can leave the range of `F32`.
         let exact = if kind.dtype == Dtype::F16 { Dtype::F32 } else { Dtype::F64 };
         let args: Vec<_> = args.iter().map(|&num| self.convert(num, exact)).collect();

@@ -1,6 +1,6 @@
 //! Subscripts: indices and slices of arrays and tuples.
 
-use super::value::{Dim, Form, Static, Val, View};
+use super::value::{Aggregate, Dim, Static, Val, View};
 use super::{Lowerer, Result};
 use crate::diagnostic::Category;
 use crate::front::consteval::Object;
@@ -20,7 +20,7 @@ impl Lowerer {
                 let part = self.index(view, index, written)?;
                 Ok(self.load(part))
             }
-            Val::Compound(Form::Named(_) | Form::Record(_), _)
+            Val::Compound(Aggregate::Named(_) | Aggregate::Record(_), _)
                 if let Some(name) = index.as_str() =>
             {
                 self.attribute(container, name)
@@ -75,7 +75,7 @@ impl Lowerer {
         let is_ellipsis = |val: &Val| matches!(val, Val::Static(Static(Object::External(path))) if &**path == "builtins.Ellipsis");
         // To NumPy a list or an array is one index, which picks several elements.
         let indices = match index.as_sequence() {
-            Some((Form::Tuple, items)) => items,
+            Some((Aggregate::Tuple, items)) => items,
             _ => std::slice::from_ref(index),
         };
         let used = indices.iter().filter(|val| !val.is_none() && !is_ellipsis(val)).count();
@@ -93,7 +93,7 @@ impl Lowerer {
                 part.axes
                     .extend(axes.by_ref().take(std::mem::take(&mut spare)).map(|(_, dim)| dim));
             } else if let Some((axis, dim)) = axes.next() {
-                let position = if let Val::Compound(Form::Slice, bounds) = index {
+                let position = if let Val::Compound(Aggregate::Slice, bounds) = index {
                     let (start, extent, step) = self.slice(bounds, dim.extent)?;
                     part.axes
                         .push(Dim { extent, stride: self.build.binary(Op::Mul, dim.stride, step) });
@@ -223,13 +223,13 @@ impl Lowerer {
 
     fn index_tuple(
         &mut self,
-        form: &Form,
+        form: &Aggregate,
         items: &[Val],
         index: &Val,
         written: Span,
     ) -> Result<Val> {
         let length = Value::i64(items.len() as i64);
-        if let Val::Compound(Form::Slice, bounds) = index {
+        if let Val::Compound(Aggregate::Slice, bounds) = index {
             let (start, count, step) = self.slice(bounds, length)?;
             let (Some(start), Some(count), Some(step)) =
                 (start.as_int(), count.as_int(), step.as_int())

@@ -1,13 +1,13 @@
 //! What a variable is where paths meet.
 //!
-//! The values that arrive are merged into a *template*: a value of the unified type, with a hole
+//! The values that arrive are merged into a *phi type*: a value of the unified type, with a hole
 //! for each leaf that differs between them. Holes become the results of a block or the parameters
 //! of a loop, and each arriving path converts its value to fill them.
 
 use std::rc::Rc;
 
 use super::Lowerer;
-use super::value::{Form, Num, Val, View};
+use super::value::{Aggregate, Num, Val, View};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::Name;
 use crate::ir::{Type, Value, Values, Var};
@@ -83,7 +83,7 @@ pub(super) fn hide_from(val: &Val, first: usize) -> Val {
     })
 }
 
-/// A template that can also be all zeros. A view with no hole is sound on any path as it is.
+/// A phi type that can also be all zeros. A view with no hole is sound on any path as it is.
 pub(super) fn loosen(val: &Val) -> Val {
     match val {
         Val::Num(_) => val.map_leaves(&mut |leaf| hole(leaf.ty())),
@@ -97,13 +97,13 @@ pub(super) fn loosen(val: &Val) -> Val {
     }
 }
 
-/// `template` with its holes filled in order.
-pub(super) fn fill(template: &Val, next: &mut impl FnMut(Type) -> Value) -> Val {
-    template.map_leaves(&mut |leaf| if is_hole(leaf) { next(leaf.ty()) } else { leaf })
+/// `phi` with its holes filled in order.
+pub(super) fn fill(phi: &Val, next: &mut impl FnMut(Type) -> Value) -> Val {
+    phi.map_leaves(&mut |leaf| if is_hole(leaf) { next(leaf.ty()) } else { leaf })
 }
 
 impl Lowerer {
-    /// The template for these bindings. A poisoned one gives way, so that a loop whose first
+    /// The phi type for these bindings. A poisoned one gives way, so that a loop whose first
     /// attempt read a variable too early still learns its type.
     pub(super) fn merge(&self, arriving: impl Iterator<Item = Binding>) -> Binding {
         let (mut merged, mut maybe_unbound) = (Binding::Unbound, false);
@@ -153,10 +153,10 @@ impl Lowerer {
         })
     }
 
-    /// Gives each hole of `template` a new variable, which is appended to `vars`.
+    /// Gives each hole of `phi` a new variable, which is appended to `vars`.
     pub(super) fn instantiate(
         &mut self,
-        template: &Binding,
+        phi: &Binding,
         name: Option<&Name>,
         vars: &mut Vec<Var>,
     ) -> Binding {
@@ -166,13 +166,13 @@ impl Lowerer {
             vars.push(var);
             var.into()
         };
-        template.map(|val| fill(val, &mut fresh))
+        phi.map(|val| fill(val, &mut fresh))
     }
 
-    /// Appends what one path puts in the holes of `template`: its own value, converted, or zeros.
-    pub(super) fn supply(&mut self, template: &Val, val: Option<&Val>, args: &mut Values) {
-        let leaves = match (template, val) {
-            (Val::Compound(Form::Optional, parts), Some(val)) => {
+    /// Appends what one path puts in the holes of `phi`: its own value, converted, or zeros.
+    pub(super) fn supply(&mut self, phi: &Val, val: Option<&Val>, args: &mut Values) {
+        let leaves = match (phi, val) {
+            (Val::Compound(Aggregate::Optional, parts), Some(val)) => {
                 let (is_present, value) = val.presence();
                 self.supply(&parts[0], Some(&is_present.into()), args);
                 return self.supply(&parts[1], value, args);
@@ -185,28 +185,28 @@ impl Lowerer {
                 Val::from(self.convert(*num, want.kind)).leaves()
             }
             (_, Some(val)) => val.leaves(),
-            (_, None) => template.leaves().into_iter().map(|leaf| Value::zero(leaf.ty())).collect(),
+            (_, None) => phi.leaves().into_iter().map(|leaf| Value::zero(leaf.ty())).collect(),
         };
-        let pairs = template.leaves().into_iter().zip(leaves);
+        let pairs = phi.leaves().into_iter().zip(leaves);
         args.extend(pairs.filter(|&(leaf, _)| is_hole(leaf)).map(|(_, value)| value));
     }
 
     /// `options[position]`, chosen without a branch; zeros if there is no such position.
     pub(super) fn choose(&mut self, options: &[Val], position: Value) -> Option<Val> {
         let (first, rest) = options.split_first()?;
-        let template = rest.iter().try_fold(first.clone(), |all, next| self.unify(&all, next))?;
-        let template = loosen(&template);
+        let phi = rest.iter().try_fold(first.clone(), |all, next| self.unify(&all, next))?;
+        let phi = loosen(&phi);
         let mut chosen = Values::new();
-        self.supply(&template, None, &mut chosen);
+        self.supply(&phi, None, &mut chosen);
         for (at, option) in options.iter().enumerate() {
             let mut leaves = Values::new();
-            self.supply(&template, Some(option), &mut leaves);
+            self.supply(&phi, Some(option), &mut leaves);
             let here = self.build.test(crate::ir::Op::Eq, position, Value::i64(at as i64));
             for (slot, leaf) in chosen.iter_mut().zip(leaves) {
                 *slot = self.build.select(here, leaf, *slot);
             }
         }
         let mut chosen = chosen.into_iter();
-        Some(fill(&template, &mut |ty| chosen.next().unwrap_or(Value::zero(ty))))
+        Some(fill(&phi, &mut |ty| chosen.next().unwrap_or(Value::zero(ty))))
     }
 }

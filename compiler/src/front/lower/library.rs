@@ -1,39 +1,50 @@
 //! Calls into the compiler's own Python library.
 
-use super::promotion::Kind;
+use std::rc::Rc;
+
+use super::promotion::NumberType;
 use super::value::{Num, Val};
 use super::{Lowerer, Result};
 use crate::diagnostic::Category;
-use crate::front::consteval::Object;
+use crate::front::consteval::{Function, Object};
+use crate::front::syntax::ast::Def;
+use crate::ir::Role;
 use crate::request::Dtype;
 
-const CALLS_REMEMBERED: usize = 32;
+/// The functions that only unusual arguments lead to.
+const COLD: [&str; 1] = ["reduce_huge_angle"];
 
 impl Lowerer {
-    /// Calls a function of the library. 16-bit floats are passed as `float32`.
+    /// Calls a math function of the library. 16-bit floats are passed as `float32`.
     pub(super) fn library(&mut self, module: &str, name: &str, args: &[Num]) -> Result<Val> {
         let plain = |num: &Num| if num.dtype().is_half() { Dtype::F32 } else { num.dtype() };
-        let path = format!("{module}.{name}");
-        let args: Vec<_> = args.iter().map(|num| Num { kind: plain(num).into(), ..*num }).collect();
-        let mut recent = self.build.calls.iter().rev().take(CALLS_REMEMBERED);
-        // Later passes share equal operations, but not equal branches.
-        if let Some((.., known)) = recent.find(|call| call.0 == path && call.1 == args) {
-            return Ok(known.clone());
-        }
-        let result =
-            self.call_library(module, name, args.iter().map(|&num| num.into()).collect())?;
-        self.build.calls.push((path, args, result.clone()));
-        Ok(result)
+        let args =
+            self.plain_args(args.iter().map(|num| Num { kind: plain(num).into(), ..*num }.into()));
+        let function = self.library_function(module, name)?;
+        self.call_as(&function, &format!("{module}.{name}"), Role::Math, args, true)
     }
 
     pub(super) fn call_library(&mut self, module: &str, name: &str, args: Vec<Val>) -> Result<Val> {
-        let Some(Object::Function(function)) = self.evaluator.library(module, name)? else {
-            return Err(self
-                .error(format!("`{module}.{name}` is not available in a kernel"))
-                .because(Category::Unsupported)
-                .into());
-        };
+        let function = self.library_function(module, name)?;
         self.call_function(&function, self.plain_args(args), true)
+    }
+
+    fn library_function(&mut self, module: &str, name: &str) -> Result<Rc<Function>> {
+        match self.evaluator.library(module, name)? {
+            Some(Object::Function(function)) => Ok(function),
+            _ => {
+                let error = self.error(format!("`{module}.{name}` is not available in a kernel"));
+                Err(error.because(Category::Unsupported).into())
+            }
+        }
+    }
+
+    pub(super) fn role_of(&self, def: &Def) -> Role {
+        match self.evaluator.sources.is_library(def.span) {
+            true if COLD.contains(&&*def.name) => Role::Cold,
+            true => Role::Library,
+            false => Role::User,
+        }
     }
 
     /// Calls a function of the library whose result has type `kind`.
@@ -42,7 +53,7 @@ impl Lowerer {
         module: &str,
         name: &str,
         args: &[Num],
-        kind: Kind,
+        kind: NumberType,
     ) -> Result<Num> {
         let result = self.library(module, name, args)?;
         Ok(self.convert(self.number(&result)?, kind))

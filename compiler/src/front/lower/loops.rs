@@ -2,7 +2,7 @@
 
 use super::flow::Target;
 use super::join::Binding;
-use super::value::{Form, Num, Val};
+use super::value::{Aggregate, Num, Val};
 use super::{Lowerer, Result};
 use crate::front::syntax::ast::{BinOp, Expr, ExprKind, Stmt};
 use crate::ir::{Op, Type, Value};
@@ -17,7 +17,7 @@ impl Lowerer {
         otherwise: &[Stmt],
     ) {
         self.block(|this, exit| {
-            let turns = |this: &mut Self, finished| {
+            let iterations = |this: &mut Self, finished| {
                 this.repeat_statement(whole, None, &|this, _, next| {
                     let going = this.condition_or_unknown(test);
                     let done = this.build.unary(Op::Not, going);
@@ -26,9 +26,9 @@ impl Lowerer {
                 });
             };
             if otherwise.is_empty() {
-                turns(this, exit);
+                iterations(this, exit);
             } else {
-                this.block(turns);
+                this.block(iterations);
                 this.statements(otherwise);
             }
         });
@@ -46,7 +46,7 @@ impl Lowerer {
         let plan = iterable.and_then(|iterable| self.at(iter.span, |this| this.plan(iterable)));
         let plan = self.report(plan);
         self.block(|this, exit| {
-            let turn = |this: &mut Self, item: Result<Val>, next| {
+            let iteration = |this: &mut Self, item: Result<Val>, next| {
                 let assigned = item.and_then(|item| this.assign(target, item));
                 if this.report(assigned).is_none() {
                     this.poison(target);
@@ -64,25 +64,25 @@ impl Lowerer {
                         }
                         this.block(|this, next| {
                             let item = this.item_at(iterable, Value::i64(at as i64));
-                            turn(this, item, next);
+                            iteration(this, item, next);
                         });
                     }
                 }
                 Some(Plan::Range(bounds, dtype)) => {
                     this.repeat_statement(whole, Some(*bounds), &|this, index, next| {
                         let item = index.map(|index| this.convert(Num::of(index), *dtype).into());
-                        turn(this, Ok(item.unwrap_or(Val::NONE)), next);
+                        iteration(this, Ok(item.unwrap_or(Val::NONE)), next);
                     })
                 }
                 Some(Plan::Counted(iterable, count)) => {
                     let bounds = [Value::i64(0), *count, Value::i64(1)];
                     this.repeat_statement(whole, Some(bounds), &|this, index, next| {
                         let item = this.item_at(iterable, index.unwrap_or(bounds[0]));
-                        turn(this, item, next);
+                        iteration(this, item, next);
                     });
                 }
                 None => this.repeat_statement(whole, Some([Value::i64(0); 3]), &|this, _, next| {
-                    turn(this, Err(super::Stop::ALREADY_REPORTED), next);
+                    iteration(this, Err(super::Stop::ALREADY_REPORTED), next);
                 }),
             }
             this.statements(otherwise);
@@ -106,7 +106,7 @@ impl Lowerer {
     }
 
     fn plan(&mut self, iterable: Val) -> Result<Plan> {
-        if let Val::Compound(Form::Range(dtype), _) = iterable {
+        if let Val::Compound(Aggregate::Range(dtype), _) = iterable {
             return Ok(Plan::Range(range_bounds(&iterable), dtype));
         }
         let count = self.length(&iterable)?;
@@ -121,9 +121,11 @@ impl Lowerer {
         match iterable {
             Val::Array(view) if !view.axes.is_empty() => Ok(view.axes[0].extent),
             _ if let Some(items) = iterable.as_tuple() => Ok(Value::i64(items.len() as i64)),
-            Val::Compound(Form::Range(_), _) => Ok(self.range_length(range_bounds(iterable))),
-            Val::Compound(Form::Enumerate | Form::Reversed, parts) => self.length(&parts[0]),
-            Val::Compound(Form::Zip, parts) => {
+            Val::Compound(Aggregate::Range(_), _) => Ok(self.range_length(range_bounds(iterable))),
+            Val::Compound(Aggregate::Enumerate | Aggregate::Reversed, parts) => {
+                self.length(&parts[0])
+            }
+            Val::Compound(Aggregate::Zip, parts) => {
                 let lengths =
                     parts.iter().map(|part| self.length(part)).collect::<Result<Vec<_>>>()?;
                 let shortest = lengths.into_iter().reduce(|a, b| self.build.binary(Op::Min, a, b));
@@ -150,22 +152,22 @@ impl Lowerer {
                 let item = self.step_into(view, position);
                 Ok(self.load(item))
             }
-            Val::Compound(Form::Range(dtype), _) => {
+            Val::Compound(Aggregate::Range(dtype), _) => {
                 let [start, _, step] = range_bounds(iterable);
                 let steps = self.build.cast(position, step.ty());
                 let distance = self.build.binary(Op::Mul, steps, step);
                 let item = self.build.binary(Op::Add, start, distance);
                 Ok(self.convert(Num::of(item), *dtype).into())
             }
-            Val::Compound(Form::Enumerate, parts) => {
+            Val::Compound(Aggregate::Enumerate, parts) => {
                 let count = self.binary(BinOp::Add, &parts[1], &position.into())?;
                 Ok(Val::tuple([count, self.item_at(&parts[0], position)?]))
             }
-            Val::Compound(Form::Zip, parts) => {
+            Val::Compound(Aggregate::Zip, parts) => {
                 let items = parts.iter().map(|part| self.item_at(part, position));
                 Ok(Val::tuple(items.collect::<Result<Vec<_>>>()?))
             }
-            Val::Compound(Form::Reversed, parts) => {
+            Val::Compound(Aggregate::Reversed, parts) => {
                 let length = self.length(&parts[0])?;
                 let last = self.build.with(Op::Sub, length, 1);
                 let mirrored = self.build.binary(Op::Sub, last, position);
@@ -220,7 +222,7 @@ fn range_bounds(range: &Val) -> [Value; 3] {
 
 fn holds_tuple(iterable: &Val) -> bool {
     match iterable {
-        Val::Compound(Form::Enumerate | Form::Zip | Form::Reversed, parts) => {
+        Val::Compound(Aggregate::Enumerate | Aggregate::Zip | Aggregate::Reversed, parts) => {
             parts.iter().any(holds_tuple)
         }
         _ => iterable.as_tuple().is_some(),

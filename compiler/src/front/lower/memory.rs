@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::promotion::Kind;
+use super::promotion::NumberType;
 use super::value::{Dim, Num, Val, View};
 use super::{Lowerer, Result};
 use crate::front::consteval::{Object, Scope, Table};
@@ -29,8 +29,7 @@ impl Lowerer {
         let part = element.smallest_part();
         let unit = (element.size() / u64::from(part.bytes())) as u32;
         let (name, shape) = (name.to_owned(), Vec::new());
-        self.interface.arrays.push(Array { name, space, element: part, unit, shape });
-        ArrayId(self.interface.arrays.len() as u32 - 1)
+        self.interface.add_array(Array { name, space, element: part, unit, shape })
     }
 
     fn allocate(
@@ -118,8 +117,8 @@ impl Lowerer {
 
     pub(super) fn local_array(&mut self, shape: &[u64], element: Element) -> Result<View> {
         let bytes = byte_size(shape, &element);
-        let calls = self.frames.iter().map(|frame| frame.call).chain([self.build.span]);
-        let identity = Identity::Local(calls.collect(), element.clone(), bytes);
+        let identity = Identity::Local(self.chain_of_calls(), element.clone(), bytes);
+        self.hold_local_array();
         if !self.allocations.contains_key(&identity) {
             let size = |space: &Space| {
                 if let Space::Local { bytes } = space { (*bytes).into() } else { 0 }
@@ -132,9 +131,39 @@ impl Lowerer {
         Ok(self.shaped(array, shape, element))
     }
 
+    /// Notes that the function being translated gets a local array of its own here.
+    pub(super) fn hold_local_array(&mut self) {
+        if let Some(open) = self.functions.open.last_mut() {
+            open.ties.allocates = true;
+            self.functions.local_arrays.entry(open.id).or_insert(self.build.span);
+        }
+    }
+
+    pub(super) fn is_in_local_memory(&self, val: &Val) -> bool {
+        match val {
+            Val::Array(view) => {
+                view.roots.iter().any(|&root| self.interface.array(root).is_local())
+            }
+            Val::Compound(_, items) => items.iter().any(|item| self.is_in_local_memory(item)),
+            Val::Num(_) | Val::Static(_) => false,
+        }
+    }
+
+    /// Gives back the room of the local arrays from number `first` on, whose code was discarded.
+    pub(super) fn release_local_arrays(&mut self, first: usize) {
+        self.allocations.retain(|_, &mut ArrayId(number)| {
+            let array = &mut self.interface.arrays[number as usize];
+            let is_released = number as usize >= first && array.is_local();
+            if is_released {
+                array.space = Space::Local { bytes: 0 };
+            }
+            !is_released
+        });
+    }
+
     pub(super) fn import_table(&mut self, table: &Rc<RefCell<Table>>) -> Result<Val> {
         if let Some((_, known)) = self.tables.get(&Rc::as_ptr(table)) {
-            return Ok(known.clone());
+            return Ok(self.load(known.clone()));
         }
         let contents @ Table { dtype, shape, .. } = &*table.borrow();
         let numbers = contents.values()?.iter().map(|item| {
@@ -144,13 +173,12 @@ impl Lowerer {
         let numbers = numbers.collect::<Result<Vec<_>>>()?;
         let shape: Vec<_> = shape.iter().map(|&extent| extent as u64).collect();
         let view = self.table(&numbers, *dtype, &shape)?;
-        let val = self.load(view);
-        self.tables.insert(Rc::as_ptr(table), (Rc::clone(table), val.clone()));
-        Ok(val)
+        self.tables.insert(Rc::as_ptr(table), (Rc::clone(table), view.clone()));
+        Ok(self.load(view))
     }
 
     /// A table of the items and their common type, if they are all constant numbers.
-    pub(super) fn tabulate(&mut self, items: &[Val]) -> Result<Option<(View, Kind)>> {
+    pub(super) fn tabulate(&mut self, items: &[Val]) -> Result<Option<(View, NumberType)>> {
         let constant = |val: &Val| match val {
             Val::Num(num) if val.leaves().iter().all(|leaf| leaf.as_const().is_some()) => {
                 Some(*num)

@@ -1,8 +1,8 @@
 //! Types a kernel and translates it to the IR, in one walk over its syntax.
 //!
 //! Each expression becomes a [`value::Val`], whose type is known at once and whose constant parts
-//! are folded. So a branch on a constant is never looked into, and a helper is specialised by
-//! translating it at each call.
+//! are folded. So a branch on a constant is never looked into, and a helper becomes one function of
+//! the IR for each list of types and constants that it is called with.
 
 mod access;
 mod arguments;
@@ -15,11 +15,13 @@ mod compare;
 mod convert;
 mod enums;
 mod expr;
+mod fixpoints;
 mod flow;
 mod frame;
 mod halves;
 mod index;
 mod join;
+mod key;
 mod library;
 mod loops;
 mod memory;
@@ -29,8 +31,9 @@ mod optional;
 mod params;
 mod promotion;
 mod rebinding;
+mod recursion;
 mod report;
-mod settled;
+mod specialise;
 mod stmt;
 mod value;
 
@@ -40,17 +43,18 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::builder::Builder;
+use self::fixpoints::Fixpoint;
 use self::flow::Arrivals;
 use self::frame::{Env, Frame, Locals, Mode};
 use self::memory::Identity;
 use self::rebinding::Rebinding;
 use self::report::{Result, Stop};
-use self::settled::Settled;
-use self::value::Val;
+use self::specialise::Functions;
+use self::value::View;
 use super::consteval::{Dialect, Entry, Evaluator, Scope, Table};
 use super::syntax::ast::Def;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{ArrayId, Body, Interface, Site, Value};
+use crate::ir::{ArrayId, Cause, Interface, Module, Value};
 use crate::request::{Options, Promotion, Request};
 use crate::source::Span;
 
@@ -58,7 +62,7 @@ use crate::source::Span;
 pub(crate) struct Lowered {
     pub evaluator: Evaluator,
     /// Meaningless if there are errors.
-    pub kernel: (Interface, Body),
+    pub kernel: Module,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -68,11 +72,13 @@ struct Lowerer {
     options: Options,
     build: Builder,
     interface: Interface,
-    /// The launch itself, the kernel, then the helpers being inlined.
+    /// The launch itself, the kernel, then the helpers being translated.
     frames: Vec<Frame>,
     frames_made: usize,
     targets: Vec<Arrivals>,
-    sites: FxHashMap<Site, u32>,
+    functions: Functions,
+    /// The number of each cause of a fault.
+    causes: FxHashMap<Cause, u32>,
     allocations: FxHashMap<Identity, ArrayId>,
     /// The enums, and the scopes of the functions that have shared arrays.
     numbered_scopes: Vec<Scope>,
@@ -82,8 +88,8 @@ struct Lowerer {
     unnamed: Vec<ArrayId>,
     /// Caches by address. Each entry keeps its key alive.
     locals: FxHashMap<*const Def, (Rc<Def>, Rc<Locals>)>,
-    tables: FxHashMap<*const RefCell<Table>, (Rc<RefCell<Table>>, Val)>,
-    settled: FxHashMap<Span, Vec<Settled>>,
+    tables: FxHashMap<*const RefCell<Table>, (Rc<RefCell<Table>>, View)>,
+    fixpoints: FxHashMap<Span, Vec<Fixpoint>>,
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
     /// A limit that was passed, after which nothing more is translated.
@@ -102,11 +108,16 @@ pub(crate) fn lower(request: &Request, evaluator: Evaluator, entry: &Entry) -> L
     });
     lowerer.report(done);
     lowerer.refuse_lost_stores();
+    lowerer.check_recursive_functions();
     lowerer.require_whole_warps();
     let warnings = lowerer.warnings();
-    let Lowerer { evaluator, build, interface, mut errors, fatal, .. } = lowerer;
+    let Lowerer { evaluator, build, interface, functions, causes, mut errors, fatal, .. } = lowerer;
     errors.extend(fatal);
-    Lowered { evaluator, kernel: (interface, build.finish()), errors, warnings }
+    let mut causes = Vec::from_iter(causes);
+    causes.sort_by_key(|&(_, number)| number);
+    let causes = causes.into_iter().map(|(cause, _)| cause).collect();
+    let kernel = Module { interface, causes, functions: functions.all, body: build.finish() };
+    Lowered { evaluator, kernel, errors, warnings }
 }
 
 impl Lowerer {
@@ -153,14 +164,15 @@ impl Lowerer {
             frames: vec![launch],
             frames_made: 0,
             targets: Vec::new(),
-            sites: FxHashMap::default(),
+            functions: Functions::default(),
+            causes: FxHashMap::default(),
             allocations: FxHashMap::default(),
             numbered_scopes: Vec::new(),
             scalar_arguments: Vec::new(),
             unnamed: Vec::new(),
             locals: FxHashMap::default(),
             tables: FxHashMap::default(),
-            settled: FxHashMap::default(),
+            fixpoints: FxHashMap::default(),
             errors: Vec::new(),
             warnings: Vec::new(),
             fatal: None,

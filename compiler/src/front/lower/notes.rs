@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Lowerer;
-use super::value::{Form, Val};
+use super::value::{Aggregate, Val};
 use crate::front::syntax::ast::Name;
 use crate::request::Promotion;
 use crate::source::Span;
@@ -16,7 +16,7 @@ thread_local! {
 #[derive(Default)]
 pub(crate) struct Notes {
     /// By the place, the variable and the calls that led there. A loop is translated until its
-    /// types settle, so the last entry is the true one.
+    /// types reach a fixpoint, so the last entry is the true one.
     pub types: BTreeMap<(Span, Name, Vec<Span>), String>,
     /// The user's functions that have variables.
     pub functions: BTreeSet<Span>,
@@ -29,7 +29,7 @@ pub(crate) fn noted<T>(work: impl FnOnce() -> T) -> (T, Notes) {
 }
 
 impl Lowerer {
-    pub(super) fn note_type(&self, name: &Name, val: &Val) {
+    pub(super) fn note_type(&mut self, name: &Name, val: &Val) {
         let function = self.frame().def.extent();
         NOTES.with_borrow_mut(|notes| {
             if let Some(notes) =
@@ -38,6 +38,11 @@ impl Lowerer {
                 let calls = self.frames.iter().map(|frame| frame.call).collect();
                 let key = (self.build.span, name.clone(), calls);
                 notes.functions.insert(function);
+                self.functions
+                    .open
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|open| open.ties.is_noted = true);
                 notes.types.extend(type_name(val, self.promotion()).map(|ty| (key, ty)));
             }
         });
@@ -59,13 +64,13 @@ fn type_name(val: &Val, promotion: Promotion) -> Option<String> {
             let axes = extents.map(|extent| extent.map_or(":".into(), |it| it.to_string()));
             format!("{}[{}]", view.element.name(), axes.collect::<Vec<_>>().join(", "))
         }
-        Val::Compound(Form::Optional, parts) => {
+        Val::Compound(Aggregate::Optional, parts) => {
             format!("{} | None", type_name(&parts[1], promotion)?)
         }
-        Val::Compound(Form::Vector(_), items) => {
+        Val::Compound(Aggregate::Vector(_), items) => {
             format!("{}x{}", type_name(&items[0], promotion)?, items.len())
         }
-        Val::Compound(Form::Member(_), value) => {
+        Val::Compound(Aggregate::Member(_), value) => {
             format!("Enum[{}]", type_name(&value[0], promotion)?)
         }
         _ if val.is_none() => "None".into(),

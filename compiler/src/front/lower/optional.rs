@@ -1,31 +1,31 @@
 //! Values that are `None` on some paths. Using one that is `None` is a fault.
 
 use super::join::loosen;
-use super::value::{Form, Val};
+use super::value::{Aggregate, Val};
 use super::{Lowerer, Result};
 use crate::ir::{Op, Value};
 
 impl Val {
     pub(super) fn optional(is_present: Value, value: Self) -> Self {
-        Self::Compound(Form::Optional, [is_present.into(), value].into())
+        Self::Compound(Aggregate::Optional, [is_present.into(), value].into())
     }
 
     /// Whether it is anything but `None`, and what it is then.
     pub(super) fn presence(&self) -> (Value, Option<&Self>) {
         match self {
-            Self::Compound(Form::Optional, parts) => (parts[0].leaves()[0], Some(&parts[1])),
+            Self::Compound(Aggregate::Optional, parts) => (parts[0].leaves()[0], Some(&parts[1])),
             _ if self.is_none() => (Value::FALSE, None),
             _ => (Value::TRUE, Some(self)),
         }
     }
 
     pub(super) fn may_be_none(&self) -> bool {
-        self.is_none() || matches!(self, Self::Compound(Form::Optional, _))
+        self.is_none() || matches!(self, Self::Compound(Aggregate::Optional, _))
     }
 }
 
 impl Lowerer {
-    /// The template for two values of which one may be `None`.
+    /// The phi type for two values of which one may be `None`.
     pub(super) fn unify_optional(&self, a: &Val, b: &Val) -> Option<Val> {
         let value = match (a.presence().1, b.presence().1) {
             (Some(x), Some(y)) => self.unify(x, y)?,
@@ -50,7 +50,7 @@ impl Lowerer {
 
     /// `val` where `None` won't do.
     pub(super) fn required(&mut self, val: Val) -> Val {
-        let Val::Compound(Form::Optional, parts) = &val else { return val };
+        let Val::Compound(Aggregate::Optional, parts) = &val else { return val };
         let message = format!("expected {}, but this is None", parts[1]);
         self.raise_unless(val.presence().0, "TypeError", &message);
         parts[1].clone()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::value::{Dim, Form, Num, Val, View};
+use super::value::{Aggregate, Dim, Num, Val, View};
 use super::{Lowerer, Result};
 use crate::compiled::{Argument, Part};
 use crate::diagnostic::Diagnostic;
@@ -125,7 +125,7 @@ impl Lowerer {
                     numbers,
                 )
             });
-            return Val::Compound(Form::Subarray, items.collect());
+            return Val::Compound(Aggregate::Subarray, items.collect());
         }
         match element {
             Element::Number(dtype) => {
@@ -151,7 +151,7 @@ impl Lowerer {
                         (format!("{name}_{}", field.name), inside(Part::Field(field.name.clone())));
                     self.by_value(&name, &field.element, &field.shape, &path, numbers)
                 });
-                Val::Compound(Form::Record(names), items.collect())
+                Val::Compound(Aggregate::Record(names), items.collect())
             }
         }
     }

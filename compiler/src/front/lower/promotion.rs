@@ -6,7 +6,7 @@ use crate::request::{Element, Promotion};
 
 /// A number's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Kind {
+pub(super) struct NumberType {
     pub dtype: Dtype,
     /// Nobody asked for this type. A weak float or complex number comes from literals and
     /// integers; a weak `I64` is a constant that is not negative.
@@ -37,13 +37,13 @@ impl Origin {
     }
 }
 
-impl From<Dtype> for Kind {
+impl From<Dtype> for NumberType {
     fn from(dtype: Dtype) -> Self {
         Self { dtype, weak: false, origin: Origin::Computed }
     }
 }
 
-impl Kind {
+impl NumberType {
     pub const PYTHON_FLOAT: Self = Self { dtype: F64, weak: true, origin: Origin::Computed };
 
     /// The type of each part of a complex number; any other type as it is.
@@ -69,7 +69,7 @@ impl Kind {
 
 impl Promotion {
     /// The type of `a + b`.
-    pub(super) fn arithmetic(self, a: Kind, b: Kind) -> Kind {
+    pub(super) fn arithmetic(self, a: NumberType, b: NumberType) -> NumberType {
         if a.dtype.is_integral() && b.dtype.is_integral() {
             return self.integer(a, b).into();
         }
@@ -82,11 +82,11 @@ impl Promotion {
 
     /// Integers compute in 64 bits. Numba's are unsigned if both operands are, so that
     /// `uint8(1) - uint8(2)` is huge; weak promotion is unsigned only beside a `uint64`.
-    fn integer(self, a: Kind, b: Kind) -> Dtype {
+    fn integer(self, a: NumberType, b: NumberType) -> Dtype {
         let unsigned = match self {
             Self::Numba => a.dtype.is_unsigned() && b.dtype.is_unsigned(),
             Self::Weak => {
-                let natural = |kind: Kind| kind.weak || !kind.dtype.is_signed();
+                let natural = |kind: NumberType| kind.weak || !kind.dtype.is_signed();
                 (a.dtype == U64 || b.dtype == U64) && natural(a) && natural(b)
             }
         };
@@ -95,18 +95,18 @@ impl Promotion {
 
     /// The type of a variable that holds either. Weak promotion has none for a `uint64` and an
     /// integer that may be negative.
-    pub(super) fn join(self, a: Kind, b: Kind) -> Option<Kind> {
+    pub(super) fn join(self, a: NumberType, b: NumberType) -> Option<NumberType> {
         let kind = self.join_types(a, b)?;
         Some(if kind.dtype.is_integral() {
-            Kind { origin: a.origin.join(b.origin), ..kind }
+            NumberType { origin: a.origin.join(b.origin), ..kind }
         } else {
             kind
         })
     }
 
-    fn join_types(self, a: Kind, b: Kind) -> Option<Kind> {
+    fn join_types(self, a: NumberType, b: NumberType) -> Option<NumberType> {
         if a.dtype == b.dtype {
-            return Some(Kind { weak: a.weak && b.weak, ..a.dtype.into() });
+            return Some(NumberType { weak: a.weak && b.weak, ..a.dtype.into() });
         }
         if !(a.dtype.is_integral() && b.dtype.is_integral()) {
             return Some(self.inexact(a, b, |dtype| match dtype.size() {
@@ -117,25 +117,25 @@ impl Promotion {
         }
         match (common_integer(a.dtype, b.dtype), self) {
             (Some(dtype), _) => Some(dtype.into()),
-            (None, Self::Numba) => Some(Kind::PYTHON_FLOAT),
+            (None, Self::Numba) => Some(NumberType::PYTHON_FLOAT),
             (None, Self::Weak) => (a.weak || b.weak).then_some(U64.into()),
         }
     }
 
     /// Mixes two types of which one is not an integer. `holding` gives the float type that Numba
     /// converts an integer type to.
-    fn inexact(self, a: Kind, b: Kind, holding: fn(Dtype) -> Dtype) -> Kind {
+    fn inexact(self, a: NumberType, b: NumberType, holding: fn(Dtype) -> Dtype) -> NumberType {
         let asked =
-            |kind: Kind| (!kind.weak && !kind.dtype.is_integral()).then(|| kind.dtype.part());
+            |kind: NumberType| (!kind.weak && !kind.dtype.is_integral()).then(|| kind.dtype.part());
         let widest_asked = asked(a).into_iter().chain(asked(b)).reduce(common_float);
         let float = |dtype: Dtype| if dtype.is_integral() { holding(dtype) } else { dtype.part() };
-        let fits_half = |kind: Kind| kind.dtype.is_half() || kind.origin == Origin::Literal;
+        let fits_half = |kind: NumberType| kind.dtype.is_half() || kind.origin == Origin::Literal;
         let dtype = match self {
             Self::Weak if fits_half(a) && fits_half(b) => widest_asked.unwrap_or(F64),
             Self::Weak => common_float(widest_asked.unwrap_or(F64), F32),
             Self::Numba => common_float(float(a.dtype), float(b.dtype)),
         };
-        let kind = Kind { weak: dtype == F64 && widest_asked != Some(F64), ..dtype.into() };
+        let kind = NumberType { weak: dtype == F64 && widest_asked != Some(F64), ..dtype.into() };
         if a.dtype.is_complex() || b.dtype.is_complex() { kind.complex() } else { kind }
     }
 }

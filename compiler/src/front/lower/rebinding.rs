@@ -82,7 +82,7 @@ impl Lowerer {
             return;
         }
         let mut written = FxHashSet::default();
-        ir::each_inst(self.build.statements(), |inst| {
+        ir::each_reachable_inst(&self.functions.all, self.build.statements(), |inst| {
             written.extend(inst.op.array().filter(|_| inst.op.effect() != Effect::Read));
         });
         let lost = self.rebindings.drain(..).filter(|it| !written.contains(&it.array));

@@ -1,13 +1,12 @@
-//! Errors and warnings at build time, and the sites of faults at run time.
+//! Errors and warnings at build time, and the causes of faults at run time.
 
 use super::Lowerer;
 use super::frame::Frame;
 use super::value::{Static, Val};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::front::consteval::Object;
-use crate::ir::{Cause, Op, Site, Value};
+use crate::ir::{Cause, Op, Value};
 use crate::limits;
-use crate::source::Span;
 
 /// How many of the calls that led to an error it shows.
 const CALLS_SHOWN: usize = 3;
@@ -100,9 +99,11 @@ impl Lowerer {
         helpers.filter(|frame| !self.evaluator.sources.is_library(frame.def.span))
     }
 
-    /// Ends the translation.
+    /// Ends the translation, unless the limit was passed by a recursion that can wait for run time.
     pub(super) fn give_up(&mut self, error: Diagnostic) -> Stop {
-        self.fatal.get_or_insert(error);
+        if self.fatal.is_none() {
+            (self.fatal, self.functions.recursing) = (Some(error), self.most_repeated());
+        }
         Stop::ALREADY_REPORTED
     }
 
@@ -151,17 +152,10 @@ impl Lowerer {
         ))
     }
 
-    /// The number of the fault site with this cause at the current line.
+    /// The number for a check with this cause.
     pub(super) fn site(&mut self, cause: Cause) -> u32 {
-        let sources = &self.evaluator.sources;
-        let place = |span: Span| (sources.file(span.file).name.clone(), sources.line(span));
-        let (file, line) = place(self.build.span);
-        let calls = self.helper_frames().map(|frame| place(frame.call)).collect();
-        let site = Site { file, line, calls, cause };
-        *self.sites.entry(site).or_insert_with_key(|site| {
-            self.interface.sites.push(site.clone());
-            self.interface.sites.len() as u32 - 1
-        })
+        let next = self.causes.len() as u32;
+        *self.causes.entry(cause).or_insert(next)
     }
 
     pub(super) fn raise_site(&mut self, exception: &str, message: &str) -> u32 {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::join::Binding;
-use super::value::{Closure, Form, Static, Val};
+use super::value::{Aggregate, Closure, Static, Val};
 use super::{Lowerer, Result};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::front::annotations;
@@ -151,9 +151,8 @@ impl Lowerer {
         };
         let mut items = items.into_iter();
         targets.iter().try_for_each(|target| match &target.kind {
-            ExprKind::Starred(inner) => {
-                self.assign(inner, Val::Compound(Form::List, items.by_ref().take(rest).collect()))
-            }
+            ExprKind::Starred(inner) => self
+                .assign(inner, Val::Compound(Aggregate::List, items.by_ref().take(rest).collect())),
             _ => self.assign(target, items.next().unwrap_or(Val::NONE)),
         })
     }
@@ -161,7 +160,7 @@ impl Lowerer {
     fn update(&mut self, target: &Expr, op: BinOp, value: &Expr) -> Result<()> {
         if let ExprKind::Name(name) = &target.kind {
             let old = self.expr(target)?;
-            if matches!(old, Val::Compound(Form::List, _)) {
+            if matches!(old, Val::Compound(Aggregate::List, _)) {
                 let error = self.error("a list can't be changed in place");
                 return Err(error
                     .help(format!("make a new one with `{name} = {name} {} ..`", op.symbol()))
@@ -261,7 +260,7 @@ impl Lowerer {
         let defaults = def.params.iter().filter_map(|param| param.default.as_ref());
         let defaults = defaults.map(|default| self.expr(default)).collect::<Result<_>>()?;
         let closure = Closure { def: Rc::clone(def), frame: self.frame().id };
-        Ok(Val::Compound(Form::Closure(closure), defaults))
+        Ok(Val::Compound(Aggregate::Closure(closure), defaults))
     }
 
     fn import(&mut self, import: &Import) -> Result<()> {

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
 use super::enums::Enum;
-use super::promotion::Kind;
+use super::promotion::NumberType;
 use crate::front::consteval::Object;
 use crate::front::syntax::ast::{Def, Name};
 use crate::ir::{ArrayId, Type, Value};
@@ -16,14 +16,14 @@ use crate::request::{Dtype, Element};
 pub(super) enum Val {
     Num(Num),
     Array(Rc<View>),
-    Compound(Form, Rc<[Val]>),
+    Compound(Aggregate, Rc<[Val]>),
     Static(Static),
 }
 
 /// A number. The 16-bit floats are held as the `F32` of the same value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Num {
-    pub kind: Kind,
+    pub kind: NumberType,
     pub value: Value,
     pub imag: Option<Value>,
 }
@@ -52,7 +52,7 @@ pub(super) struct Dim {
 
 /// What the items of a [`Val::Compound`] make.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Form {
+pub(super) enum Aggregate {
     Tuple,
     /// It can't change.
     List,
@@ -82,7 +82,7 @@ pub(super) enum Form {
     Closure(Closure),
 }
 
-impl Form {
+impl Aggregate {
     pub fn fields(&self) -> &[Name] {
         match self {
             Self::Named(fields) | Self::Record(fields) | Self::Vector(fields) => fields,
@@ -140,7 +140,7 @@ impl PartialEq for Static {
 }
 
 impl Num {
-    pub fn new(kind: impl Into<Kind>, value: Value) -> Self {
+    pub fn new(kind: impl Into<NumberType>, value: Value) -> Self {
         Self { kind: kind.into(), value, imag: None }
     }
 
@@ -160,14 +160,14 @@ impl Num {
             Type::F64 => Dtype::F64,
         };
         let natural = dtype == Dtype::I64 && value.as_int().is_some_and(|int| int >= 0);
-        Self::new(Kind { weak: natural, ..dtype.into() }, value)
+        Self::new(NumberType { weak: natural, ..dtype.into() }, value)
     }
 
     pub fn python_float(value: f64) -> Self {
-        Self::new(Kind::PYTHON_FLOAT, Value::float(Type::F64, value))
+        Self::new(NumberType::PYTHON_FLOAT, Value::float(Type::F64, value))
     }
 
-    pub fn complex(kind: Kind, real: Value, imag: Value) -> Self {
+    pub fn complex(kind: NumberType, real: Value, imag: Value) -> Self {
         Self { kind, value: real, imag: Some(imag) }
     }
 
@@ -210,7 +210,7 @@ impl Val {
     }
 
     pub fn tuple<T: Into<Val>>(items: impl IntoIterator<Item = T>) -> Self {
-        Self::Compound(Form::Tuple, items.into_iter().map(Into::into).collect())
+        Self::Compound(Aggregate::Tuple, items.into_iter().map(Into::into).collect())
     }
 
     pub fn object(object: Object) -> Self {
@@ -224,18 +224,19 @@ impl Val {
     /// The items of a tuple, or of another sequence whose items are known one by one.
     pub fn as_tuple(&self) -> Option<&[Val]> {
         match self {
-            Self::Compound(Form::Record(_) | Form::Subarray, items) => Some(items),
+            Self::Compound(Aggregate::Record(_) | Aggregate::Subarray, items) => Some(items),
             _ => self.as_sequence().map(|(_, items)| items),
         }
     }
 
     /// One of Python's own sequences, which concatenate and compare as wholes: whether it is a
     /// `Tuple` or a `List`, and its items.
-    pub fn as_sequence(&self) -> Option<(Form, &[Val])> {
+    pub fn as_sequence(&self) -> Option<(Aggregate, &[Val])> {
         match self {
-            Self::Compound(form @ (Form::Tuple | Form::Named(_) | Form::List), items) => {
-                Some((form.sliced(), items))
-            }
+            Self::Compound(
+                form @ (Aggregate::Tuple | Aggregate::Named(_) | Aggregate::List),
+                items,
+            ) => Some((form.sliced(), items)),
             _ => None,
         }
     }
@@ -354,18 +355,20 @@ impl Display for Val {
                 write!(f, "a {}-D array of {}", view.axes.len(), view.element.name())
             }
             Self::Compound(form, items) => match form {
-                Form::Tuple | Form::Named(_) => write!(f, "a tuple of {}", items.len()),
-                Form::List => write!(f, "a list of {}", items.len()),
-                Form::Record(_) => f.write_str("a record"),
-                Form::Subarray => write!(f, "an array of {}", items.len()),
-                Form::Vector(_) => write!(f, "{}x{}", items[0], items.len()),
-                Form::Member(_) => f.write_str("a member of an enum"),
-                Form::Range(_) => f.write_str("a range"),
-                Form::Slice => f.write_str("a slice"),
-                Form::Optional => write!(f, "{} or `None`", items[1]),
-                Form::Enumerate | Form::Zip | Form::Reversed => f.write_str("an iterator"),
-                Form::Method(name) => write!(f, "the method `{name}`"),
-                Form::Closure(closure) => write!(f, "the function `{}`", closure.def.name),
+                Aggregate::Tuple | Aggregate::Named(_) => write!(f, "a tuple of {}", items.len()),
+                Aggregate::List => write!(f, "a list of {}", items.len()),
+                Aggregate::Record(_) => f.write_str("a record"),
+                Aggregate::Subarray => write!(f, "an array of {}", items.len()),
+                Aggregate::Vector(_) => write!(f, "{}x{}", items[0], items.len()),
+                Aggregate::Member(_) => f.write_str("a member of an enum"),
+                Aggregate::Range(_) => f.write_str("a range"),
+                Aggregate::Slice => f.write_str("a slice"),
+                Aggregate::Optional => write!(f, "{} or `None`", items[1]),
+                Aggregate::Enumerate | Aggregate::Zip | Aggregate::Reversed => {
+                    f.write_str("an iterator")
+                }
+                Aggregate::Method(name) => write!(f, "the method `{name}`"),
+                Aggregate::Closure(closure) => write!(f, "the function `{}`", closure.def.name),
             },
             Self::Static(Static(object)) => match object {
                 Object::None => f.write_str("`None`"),

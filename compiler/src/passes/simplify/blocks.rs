@@ -33,7 +33,7 @@ impl Simplifier<'_> {
         self.out.push(Stmt::Block { label, results: new, body });
     }
 
-    /// Iterations `if c { ..; jump label }; ..; jump label` at the end into selects and one jump.
+    /// Turns `if c { ..; jump label }; ..; jump label` at the end into selects and one jump.
     fn merge_last_branch(&mut self, label: Label, start: usize) -> bool {
         let Some(tail) = cheap_ending(&self.out[start..], label) else { return false };
         let Some(at) = (self.out.len() - tail).checked_sub(2).filter(|&at| at >= start) else {

@@ -45,7 +45,7 @@ struct Vectoriser<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum AccessKind {
     Load,
     Store,
     StoreAsync,
@@ -58,7 +58,7 @@ struct Family {
     offset: Value,
     guard: Vec<Value>,
     ty: Type,
-    kind: Kind,
+    kind: AccessKind,
     /// Counts the statements before that the accesses may not pass.
     stretch: usize,
 }
@@ -112,7 +112,7 @@ impl Vectoriser<'_> {
                 _ if !self.definitions.interface.array(access.array).is_writable() => {
                     family.stretch = breaks
                 }
-                Some(before) if kind == Kind::Load && before.kind == Kind::Load => {}
+                Some(before) if kind == AccessKind::Load && before.kind == AccessKind::Load => {}
                 Some(before) if *before == family && !repeats(before) => {}
                 _ => family.stretch = at,
             }
@@ -162,11 +162,11 @@ impl Vectoriser<'_> {
 }
 
 /// What `inst` is, if it loads or stores one element.
-fn single(inst: &Inst) -> Option<(Kind, Access)> {
+fn single(inst: &Inst) -> Option<(AccessKind, Access)> {
     let found = match inst.op {
-        Op::Load(access) => (Kind::Load, access),
-        Op::Store(access) => (Kind::Store, access),
-        Op::StoreAsync(access) => (Kind::StoreAsync, access),
+        Op::Load(access) => (AccessKind::Load, access),
+        Op::Store(access) => (AccessKind::Store, access),
+        Op::StoreAsync(access) => (AccessKind::StoreAsync, access),
         _ => return None,
     };
     (inst.results.len() + inst.args.len() == 3).then_some(found)
@@ -178,14 +178,15 @@ fn access_at(region: &[Stmt], at: usize) -> &Inst {
 }
 
 /// Loads join where the first one is, and stores where the last one is.
-fn join(region: &mut Region, group: &[Member], kind: Kind, absorbed: &mut [bool]) {
+fn join(region: &mut Region, group: &[Member], kind: AccessKind, absorbed: &mut [bool]) {
     let mut wide = access_at(region, group[0].1).clone();
     for &(_, at) in &group[1..] {
         wide.results.extend(access_at(region, at).results.iter().copied());
         wide.args.extend(access_at(region, at).args.get(2).copied());
     }
     let positions = group.iter().map(|member| member.1);
-    let kept = if kind == Kind::Load { positions.clone().min() } else { positions.clone().max() };
+    let kept =
+        if kind == AccessKind::Load { positions.clone().min() } else { positions.clone().max() };
     let kept = kept.unwrap_or_default();
     // The other guards agree with this one, but may not be defined yet.
     wide.args[1] = access_at(region, kept).args[1];

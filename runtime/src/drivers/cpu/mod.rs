@@ -44,6 +44,22 @@ unsafe fn run(code: &'static Code, words: &[u64], geometry: &Geometry) -> Result
     }
 }
 
+/// Runs the body of a function that stays a call. If it is `#[inline(always)]`, it uses AVX2 and FMA
+/// where it can.
+#[inline(never)]
+pub fn outlined<T>(body: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if has_fma() {
+        #[target_feature(enable = "avx2,fma")]
+        fn with_fma<T>(body: impl FnOnce() -> T) -> T {
+            body()
+        }
+        // SAFETY: The CPU has the features.
+        return unsafe { with_fma(body) };
+    }
+    body()
+}
+
 /// Whether the copy of a kernel that is compiled for AVX2 and FMA can run.
 #[cfg(target_arch = "x86_64")]
 #[inline]

@@ -1,10 +1,11 @@
 //! Writes a random kernel from a seed.
 //!
-//! A kernel has a common shape (`shapes`) filled with random `statements` and `expressions`. What
+//! A kernel has a common shape (`shapes`) filled with random `statements`, `expressions` and `calls`. What
 //! they compute is folded into an integer `u` and a float `f`, which each thread stores at the end.
 //! Threads mostly write their own elements and keep within bounds, but nothing relies on that: the
 //! interpreter notices races and faults.
 
+mod calls;
 mod expressions;
 mod loops;
 mod shapes;
@@ -78,6 +79,9 @@ struct Scope {
     own: Option<String>,
     loops: u32,
     depth: u32,
+    /// Whether this is in a helper, and in one that may call itself.
+    in_helper: bool,
+    is_recursive: bool,
 }
 
 struct Generator {

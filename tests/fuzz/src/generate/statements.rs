@@ -29,12 +29,12 @@ impl Generator {
             7 * nests * u32::from(self.scope.loops < 2) => self.some_loop(),
             2 * nests * owns * u32::from(self.scope.loops < 2) => self.accumulate(),
             2 * nests => self.leave(),
-            2 * nests => self.local_array(),
+            2 * nests * u32::from(!self.scope.is_recursive) => self.local_array(),
             2 => self.view(),
             3 * owns_row => self.neighbours(),
             2 * owns_row => self.vectors(),
             1 => self.atomic(),
-            1 => self.call(),
+            4 => self.call(),
             1 => self.look_up(),
             1 => self.divisions(),
             1 => self.best_of(),
@@ -193,7 +193,7 @@ impl Generator {
             if way == "return" && this.rng.bool() {
                 this.store_results();
             }
-            this.line(way);
+            this.line(if way == "return" && this.scope.in_helper { "return u, f" } else { way });
         });
     }
 
@@ -356,17 +356,6 @@ impl Generator {
         self.line(format!("{name} = {value}"));
         let index = self.index(&extent, &format!("len({name})"), 1);
         self.line(format!("u = u * 31 + int64({name}[{index}])"));
-    }
-
-    fn call(&mut self) {
-        let (name, start) = (self.fresh("v"), self.small_variable());
-        let call = weighted!(self;
-            1 => format!("{name} = first_above({}, {start})", self.pick(&self.scope.vectors.clone()).name),
-            1 => format!("{name}, _ = steps({start}, {})", self.rng.u8(1..6)),
-        );
-        self.line(call);
-        self.line(format!("u += {name}"));
-        self.scope.smalls.push(name);
     }
 
     pub(super) fn store_results(&mut self) {

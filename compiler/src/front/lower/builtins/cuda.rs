@@ -3,7 +3,7 @@
 use super::{Builtin, Call};
 use crate::front::consteval::Object;
 use crate::front::lower::arguments::Args;
-use crate::front::lower::value::{Form, Static, Val};
+use crate::front::lower::value::{Aggregate, Static, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::front::syntax::ast::Name;
 use crate::ir::{Axis, LoadKind, Op, Scope, Type, Value};
@@ -195,7 +195,7 @@ impl Lowerer {
             .find(|dtype| dtype.name() == name)?;
         let fields = ["x", "y", "z", "w"].get(..count.parse().ok().filter(|&count| count > 0)?)?;
         let parts = args.positional.iter().flat_map(|(val, _)| match val {
-            Val::Compound(Form::Vector(_), items) => items,
+            Val::Compound(Aggregate::Vector(_), items) => items,
             _ => val.as_list(),
         });
         let parts: Vec<_> = parts.collect();
@@ -203,7 +203,7 @@ impl Lowerer {
             return Some(self.fail(format!("`{path}` takes {count} numbers")));
         }
         let parts = parts.into_iter().map(|part| self.coerce(part, dtype).map(Val::from));
-        let form = Form::Vector(fields.iter().map(|&field| field.into()).collect());
+        let form = Aggregate::Vector(fields.iter().map(|&field| field.into()).collect());
         Some(parts.collect::<Result<_>>().map(|parts| Val::Compound(form, parts)))
     }
 }

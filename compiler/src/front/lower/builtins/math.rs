@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 
 use super::{Builtin, Call};
-use crate::front::lower::promotion::Kind;
+use crate::front::lower::promotion::NumberType;
 use crate::front::lower::value::{Num, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::front::syntax::ast::BinOp;
@@ -55,12 +55,13 @@ pub(super) const BUILTINS: &[Builtin] = &[
 
 impl Lowerer {
     /// Real arguments in their common float type.
-    fn floats(&mut self, args: &[Val]) -> Result<(Vec<Num>, Kind)> {
+    fn floats(&mut self, args: &[Val]) -> Result<(Vec<Num>, NumberType)> {
         let nums = args.iter().map(|arg| self.real(arg)).collect::<Result<Vec<_>>>()?;
         let kinds = nums.iter().map(|num| num.kind);
         let first =
             kinds.clone().filter(|kind| !kind.dtype.is_integral()).min_by_key(|kind| kind.weak);
-        let kind = kinds.fold(first.unwrap_or(Kind::PYTHON_FLOAT), |a, b| self.common_kind(a, b));
+        let kind =
+            kinds.fold(first.unwrap_or(NumberType::PYTHON_FLOAT), |a, b| self.common_kind(a, b));
         Ok((nums.into_iter().map(|num| self.convert(num, kind)).collect(), kind))
     }
 
@@ -105,7 +106,7 @@ impl Lowerer {
     }
 
     /// A library function's result, with its floats in the caller's type.
-    fn floats_as(&mut self, result: &Val, kind: Kind) -> Val {
+    fn floats_as(&mut self, result: &Val, kind: NumberType) -> Val {
         match result {
             Val::Num(num) if num.dtype().is_complex() => self.convert(*num, kind.complex()).into(),
             Val::Num(num) if !num.dtype().is_integral() => self.convert(*num, kind.part()).into(),

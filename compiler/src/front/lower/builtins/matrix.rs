@@ -155,10 +155,8 @@ impl Lowerer {
     /// Makes a kernel with matrix operations fault at once, unless its block is whole warps. The
     /// hardware would use whatever the missing lanes' registers hold, even as addresses.
     pub(in crate::front::lower) fn require_whole_warps(&mut self) {
-        let mut first = None;
-        ir::each_inst(self.build.statements(), |inst| {
-            first = first.or(inst.op.needs_whole_warp().then_some(inst.span));
-        });
+        let first =
+            ir::first_span(&self.functions.all, self.build.statements(), Op::needs_whole_warp);
         let Some(span) = first else { return };
         let (kernel, label) = (self.build.take_statements(), self.build.ids.label());
         let leave = Stmt::Jump { label, args: Default::default() };

@@ -2,7 +2,7 @@
 
 use super::{Builtin, Call};
 use crate::front::consteval::Object;
-use crate::front::lower::promotion::Kind;
+use crate::front::lower::promotion::NumberType;
 use crate::front::lower::value::{Num, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::front::syntax::ast::{BinOp, CmpOp, UnaryOp};
@@ -109,11 +109,11 @@ pub(super) const BUILTINS: &[Builtin] = &[
 impl Lowerer {
     /// A universal function's operands in the one type that it works in, which for bools is
     /// `for_bools`. Unlike an operator it keeps a narrow integer, and no integer widens a float.
-    fn ufunc_operands(&mut self, call: &Call, for_bools: Dtype) -> Result<(Vec<Val>, Kind)> {
+    fn ufunc_operands(&mut self, call: &Call, for_bools: Dtype) -> Result<(Vec<Val>, NumberType)> {
         let (a, b) = (self.number(&call.args[0])?, self.number(&call.args[call.args.len() - 1])?);
         let kind = match (a.dtype().is_integral(), b.dtype().is_integral()) {
             (true, true) => match self.common_type(a, b)? {
-                Kind { dtype: Dtype::Bool, .. } => for_bools.into(),
+                NumberType { dtype: Dtype::Bool, .. } => for_bools.into(),
                 kind if kind.dtype.is_integral() => kind.dtype.into(),
                 kind => kind,
             },
@@ -127,7 +127,7 @@ impl Lowerer {
     }
 
     /// The result of an operator, which works in 64 bits, as the function's own type.
-    fn wrapped(&mut self, result: &Val, kind: Kind) -> Result<Val> {
+    fn wrapped(&mut self, result: &Val, kind: NumberType) -> Result<Val> {
         Ok(self.convert(self.number(result)?, kind).into())
     }
 
@@ -164,7 +164,7 @@ impl Lowerer {
         let given = call.args.iter().map(|arg| self.number(arg)).collect::<Result<Vec<_>>>()?;
         let args = if given.iter().all(|num| num.dtype().is_integral()) {
             let are_short = given.iter().all(|num| num.dtype().size() <= 2);
-            let kind = if are_short { Dtype::F32.into() } else { Kind::PYTHON_FLOAT };
+            let kind = if are_short { Dtype::F32.into() } else { NumberType::PYTHON_FLOAT };
             given.into_iter().map(|num| self.convert(num, kind).into()).collect()
         } else {
             self.ufunc_operands(call, Dtype::Bool)?.0

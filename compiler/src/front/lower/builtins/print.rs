@@ -1,7 +1,7 @@
 //! `print`.
 
 use super::{Builtin, Call};
-use crate::front::lower::value::{Form, Val};
+use crate::front::lower::value::{Aggregate, Val};
 use crate::front::lower::{Lowerer, Result};
 use crate::ir::{Op, Piece, Type, Value};
 
@@ -59,7 +59,7 @@ impl Lowerer {
                 line.text(text)
             }
             _ if val.is_none() => line.text("None"),
-            Val::Compound(Form::List, items) => {
+            Val::Compound(Aggregate::List, items) => {
                 line.text("[");
                 self.show_all(items, ", ", line)?;
                 line.text("]");

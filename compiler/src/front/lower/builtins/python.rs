@@ -1,8 +1,8 @@
 //! Python's own functions, and the `operator` module.
 
 use super::{Builtin, Call};
-use crate::front::lower::promotion::Kind;
-use crate::front::lower::value::{Form, Num, Val};
+use crate::front::lower::promotion::NumberType;
+use crate::front::lower::value::{Aggregate, Num, Val};
 use crate::front::lower::{Lowerer, Result, Stop};
 use crate::front::syntax::ast::{BinOp, CmpOp, UnaryOp};
 use crate::ir::{Op, Rounding, Type, Value};
@@ -12,12 +12,12 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("builtins.len", "items", |this, call| this.length(&call.args[0]).map(Val::from)),
     Builtin("builtins.range numba.prange", "*", Lowerer::range),
     Builtin("builtins.enumerate", "iterable start?", Lowerer::enumerate),
-    Builtin("builtins.zip", "*", |_, call| Ok(Val::Compound(Form::Zip, call.args[..].into()))),
+    Builtin("builtins.zip", "*", |_, call| Ok(Val::Compound(Aggregate::Zip, call.args[..].into()))),
     Builtin("builtins.reversed", "items", |_, call| {
-        Ok(Val::Compound(Form::Reversed, call.args[..].into()))
+        Ok(Val::Compound(Aggregate::Reversed, call.args[..].into()))
     }),
     Builtin("builtins.slice", "start stop step?", |_, call| {
-        Ok(Val::Compound(Form::Slice, call.args[..].into()))
+        Ok(Val::Compound(Aggregate::Slice, call.args[..].into()))
     }),
     Builtin("builtins.tuple", "items", |this, call| {
         this.constant_items(&call.args[0]).map(Val::tuple)
@@ -115,7 +115,7 @@ impl Lowerer {
         };
         let moves = self.build.test(Op::Ne, bounds[2], zero);
         self.raise_unless(moves, "ValueError", "range() arg 3 must not be zero");
-        Ok(Val::Compound(Form::Range(dtype), bounds.map(Val::from).into()))
+        Ok(Val::Compound(Aggregate::Range(dtype), bounds.map(Val::from).into()))
     }
 
     fn enumerate(&mut self, call: &Call) -> Result<Val> {
@@ -124,7 +124,7 @@ impl Lowerer {
         } else {
             self.integer_as(&call.args[1], Type::I64)?
         };
-        Ok(Val::Compound(Form::Enumerate, [call.args[0].clone(), start.into()].into()))
+        Ok(Val::Compound(Aggregate::Enumerate, [call.args[0].clone(), start.into()].into()))
     }
 
     /// The items of something whose length is constant.
@@ -220,7 +220,7 @@ impl Lowerer {
         Ok(if ty.is_float() { Num { kind, ..best } } else { self.convert(best, kind) })
     }
 
-    pub(super) fn common_type(&self, a: Num, b: Num) -> Result<Kind> {
+    pub(super) fn common_type(&self, a: Num, b: Num) -> Result<NumberType> {
         let kind = self.promotion().join(a.kind, b.kind);
         kind.ok_or_else(|| self.no_common_type(&a.into(), &b.into()))
     }

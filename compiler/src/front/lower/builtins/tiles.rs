@@ -160,16 +160,16 @@ impl Lowerer {
         let width = Value::i64(widest.min(even).into());
         let across = self.rounded_up(columns, width);
         let pieces = self.build.binary(Op::Mul, to.axes[0].extent, across);
-        let turns = self.rounded_up(pieces, threads);
-        // If a turn covers whole rows, a thread's pieces are a constant step apart.
+        let iterations = self.rounded_up(pieces, threads);
+        // If an iteration covers whole rows, a thread's pieces are a constant step apart.
         let covers_rows = self.build.binary(Op::Rem, threads, across) == Value::i64(0);
-        self.for_each(turns, &|this, turn| {
+        self.for_each(iterations, &|this, iteration| {
             let build = &mut this.build;
             let (piece, down) = if covers_rows {
                 let rows = build.binary(Op::Div, threads, across);
-                (thread, build.binary(Op::Mul, turn, rows))
+                (thread, build.binary(Op::Mul, iteration, rows))
             } else {
-                let before = build.binary(Op::Mul, turn, threads);
+                let before = build.binary(Op::Mul, iteration, threads);
                 (build.binary(Op::Add, before, thread), Value::i64(0))
             };
             let column = build.binary(Op::Rem, piece, across);

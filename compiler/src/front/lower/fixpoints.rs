@@ -1,12 +1,12 @@
-//! Remembers the types at which loops settled.
+//! Remembers the type fixpoints of loops.
 //!
-//! A loop is translated until its types settle, and so is each loop inside it on each attempt.
+//! A loop is translated until its types reach a fixpoint, and so is each loop inside it on each attempt.
 //! Starting from the earlier answer keeps deep nests from taking exponential time.
 
 use super::Lowerer;
 use super::flow::Target;
 use super::join::{Binding, hide_from, loosen};
-use super::value::{Form, Val};
+use super::value::{Aggregate, Val};
 use crate::front::consteval::Scope;
 use crate::front::syntax::Node;
 use crate::front::syntax::ast::{Expr, ExprKind, Stmt};
@@ -15,11 +15,11 @@ use crate::ir::Value;
 /// How many answers are kept for one loop.
 const MOST_KEPT: usize = 8;
 
-/// The templates of a loop's variables, and all that they depend on.
-pub(super) struct Settled {
+/// The phi types of a loop's variables, and all that they depend on.
+pub(super) struct Fixpoint {
     scope: Scope,
     inputs: Vec<Binding>,
-    templates: Vec<(usize, Binding)>,
+    phis: Vec<(usize, Binding)>,
 }
 
 impl Lowerer {
@@ -31,23 +31,23 @@ impl Lowerer {
         body: &dyn Fn(&mut Self, Option<Value>, Target),
     ) {
         let (scope, inputs) = (self.frame().scope.clone(), self.loop_inputs(whole));
-        let mut earlier = self.settled.get(&whole.span).into_iter().flatten();
+        let mut earlier = self.fixpoints.get(&whole.span).into_iter().flatten();
         let found = earlier.find(|it| it.scope.same(&scope) && Some(&it.inputs) == inputs.as_ref());
-        if let Some(templates) = found.map(|it| it.templates.clone()) {
-            self.repeat(templates, range, body);
+        if let Some(phis) = found.map(|it| it.phis.clone()) {
+            self.repeat(phis, range, body);
             return;
         }
-        let templates = self.repeat(self.carried(whole), range, body);
+        let phis = self.repeat(self.carried(whole), range, body);
         let is_general =
             |(_, it): &(usize, Binding)| *it != Binding::Poisoned && *it == outline(it);
-        if let Some(inputs) = inputs.filter(|_| templates.iter().all(is_general)) {
-            let kept = self.settled.entry(whole.span).or_default();
+        if let Some(inputs) = inputs.filter(|_| phis.iter().all(is_general)) {
+            let kept = self.fixpoints.entry(whole.span).or_default();
             kept.truncate(MOST_KEPT - 1);
-            kept.insert(0, Settled { scope, inputs, templates });
+            kept.insert(0, Fixpoint { scope, inputs, phis });
         }
     }
 
-    /// The slots of the variables that pass from one turn to the next.
+    /// The slots of the variables that pass from one iteration to the next.
     pub(super) fn carried_slots(&self, whole: &Stmt) -> Vec<usize> {
         let (frame, names) = (self.frame(), Node::Stmt(whole).bound_names());
         let live = names.iter().filter(|name| frame.locals.live.at_top_of(whole, name));
@@ -88,7 +88,7 @@ fn outline(binding: &Binding) -> Binding {
 fn holds_closure(val: &Val) -> bool {
     match val {
         Val::Compound(form, items) => {
-            matches!(form, Form::Closure(_)) || items.iter().any(holds_closure)
+            matches!(form, Aggregate::Closure(_)) || items.iter().any(holds_closure)
         }
         _ => false,
     }

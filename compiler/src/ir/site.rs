@@ -1,0 +1,55 @@
+//! The places where a kernel can fault, and why.
+
+use super::{Interface, Module};
+use crate::limits::RECURSION_DEPTH;
+use crate::source::Span;
+
+/// A place that can fault, for [`Op::Check`](super::Op::Check).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub file: String,
+    pub line: u32,
+    /// In a helper: the file and line of each call that led there, innermost first.
+    pub calls: Vec<(String, u32)>,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Cause {
+    /// `arguments` are the kernel's that a helper's `array` may be part of.
+    Index {
+        array: String,
+        arguments: Vec<String>,
+        axis: u32,
+        unsigned: bool,
+    },
+    Raise {
+        exception: String,
+        message: String,
+    },
+}
+
+impl Interface {
+    /// The site at `span`, inside `calls` of the user's functions, outermost first.
+    pub fn site(&self, cause: &Cause, span: Span, calls: &[Span]) -> Site {
+        let place =
+            |span: &Span| (self.sources.file(span.file).name.clone(), self.sources.line(*span));
+        let (file, line) = place(&span);
+        Site { file, line, calls: calls.iter().rev().map(place).collect(), cause: cause.clone() }
+    }
+}
+
+impl Module {
+    /// The number for a new check.
+    pub fn add_cause(&mut self, cause: Cause) -> u32 {
+        self.causes.push(cause);
+        self.causes.len() as u32 - 1
+    }
+}
+
+impl Cause {
+    pub fn recursion() -> Self {
+        let message = format!("the recursion is past the limit of {RECURSION_DEPTH} nested calls");
+        Self::Raise { exception: "RecursionError".into(), message }
+    }
+}
