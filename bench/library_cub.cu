@@ -44,7 +44,7 @@ template <typename Launch> float microseconds(Launch launch) {
     for (float& milliseconds : batches) {
         launch();
         check(cudaEventRecord(start));
-        for (int turn = 0; turn < 10; turn++) launch();
+        for (int i = 0; i < 10; i++) launch();
         check(cudaEventRecord(stop));
         check(cudaEventSynchronize(stop));
         check(cudaEventElapsedTime(&milliseconds, start, stop));

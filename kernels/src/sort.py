@@ -111,7 +111,7 @@ def move_pairs(keys, values, code, place, notes):
         slots[other, t], slot = slot, uint32(slot + slots[other, t])
     cuda.syncthreads()
 
-    # Lanes past the end vote too, with a copy of the last key. Values are asked for a turn early.
+    # Lanes past the end vote too, with a copy of the last key. Values are loaded an iteration early.
     upcoming = values[uint32(min(first + lane, last))] if has_values else None
     for row in range(first, end, 32):
         key = keys[min(row + lane, last)]

@@ -110,9 +110,9 @@ def helpers_write_through_views(table):
 def variables_hold_either_array(first, second):
     i = cuda.grid(1)
     source, target = first[i], second[i]
-    for turn in range(i + 1):
+    for iteration in range(i + 1):
         for k in range(len(source)):
-            target[k] = source[k] + source[k - 1] + turn
+            target[k] = source[k] + source[k - 1] + iteration
         source, target = target, source
     (first if i % 2 else second)[i, 0] = -1
 
@@ -170,9 +170,9 @@ def grid_stride_loop(x, y):
 @case(np.zeros(0, np.float32), np.zeros((3, 0), np.float32), block=1, out=np.int64)
 @cuda.jit
 def empty_arrays(line, table, out):
-    turns = 0
+    iterations = 0
     for row in table:
         for _ in row:
-            turns += 100
-        turns += 1
-    put(out[0], (turns, len(line), len(line[1:]), len(line[::-1]), table.size, line.sum()))
+            iterations += 100
+        iterations += 1
+    put(out[0], (iterations, len(line), len(line[1:]), len(line[::-1]), table.size, line.sum()))

@@ -121,8 +121,8 @@ def dynamic_shared_memory(a, out):
 @cuda.jit
 def grid_barrier(rows):
     grid, i = cuda.cg.this_grid(), cuda.grid(1)
-    for turn in range(4):
-        rows[1 - turn % 2, i] = rows[turn % 2, i - 40] + rows[turn % 2, -1 - i]
+    for iteration in range(4):
+        rows[1 - iteration % 2, i] = rows[iteration % 2, i - 40] + rows[iteration % 2, -1 - i]
         grid.sync()
 
 

@@ -45,11 +45,11 @@ cmath_complex128 = case(c128(*POINTS), out=np.complex128, tolerance=1e-14)(unary
 @unary
 def escape_time(c):
     z = 0
-    for turn in range(6):
+    for iteration in range(6):
         z = z * z + c
         if z.real**2 + z.imag**2 > 4:
             break
-    return (turn,)
+    return (iteration,)
 
 
 @case(c64(1 + 2j, 3 - 4j, -5 + 0.5j, 8j), np.zeros(2, np.complex64), out=np.complex64)

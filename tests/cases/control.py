@@ -115,13 +115,13 @@ def nested_loops(n):
 @case(SMALL, out=np.int64)
 @unary
 def loops_keep_their_bounds(n):
-    turns, a, b, c = 0, 0, 1, 2
+    iterations, a, b, c = 0, 0, 1, 2
     for k in range(n):
         n -= 1
         k += 10
-        turns += k
+        iterations += k
         a, b, c = b, a + b, a
-    return n, turns, a, b, c
+    return n, iterations, a, b, c
 
 
 @cuda.jit(device=True)

@@ -99,7 +99,7 @@ def row_sums(rows, sums, offset=64):
 
 
 def row_sums_from_data(rows, sums, offsets):
-    """The threads take the same turns, but the compiler can't know that."""
+    """The threads run the same iterations, but the compiler can't know that."""
     row_sums(rows, sums, offsets[cuda.threadIdx.x])
 
 

@@ -170,13 +170,13 @@ impl<'a> KnnSearch<'a> {
         let ([height, width], streams) = (self.tiler.shape([queries, count]), &self.tiler.streams);
         let start = self.stream.event()?;
         streams.iter().try_for_each(|stream| stream.wait_for(&start))?;
-        let mut turn = 0;
+        let mut current = 0;
         for columns in pieces(count, width) {
             let (first_id, width) = (first_id + columns.start, columns.len());
             let (vectors, parts) = (vectors.slice(columns)?, self.ranking.parts.of(width));
-            let vector_sizes = self.filter.sizes(&streams[turn], vectors)?;
+            let vector_sizes = self.filter.sizes(&streams[current], vectors)?;
             for rows in pieces(queries, height) {
-                let stream = &streams[turn];
+                let stream = &streams[current];
                 let padded =
                     self.tiler.products(stream, self.queries.slice(rows.clone())?, vectors)?;
                 let products = padded.slice_axis(1, ..width, 1)?;
@@ -184,7 +184,7 @@ impl<'a> KnnSearch<'a> {
                 let cutoffs = self.ranking.cutoffs.slice(rows.clone())?;
                 let candidates = self.filter.candidates(stream, products, sizes, cutoffs, parts)?;
                 self.ranking.add(stream, (self.queries, rows), (vectors, first_id), &candidates)?;
-                turn = (turn + 1) % streams.len();
+                current = (current + 1) % streams.len();
             }
         }
         streams.iter().try_for_each(|stream| self.stream.wait_for(&stream.event()?))

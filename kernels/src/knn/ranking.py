@@ -117,7 +117,7 @@ def rank_candidates(queries, vectors, is_l2, first_id, marks, keys, ids, cutoffs
 
 @cuda.jit(launch_bounds=MOST_THREADS)
 def merge_parts(part_keys, part_ids, keys, ids):
-    """Takes the first entry of every part, then the second, until a whole turn of the parts brings nothing."""
+    """Takes the first entry of every part, then the second, until a whole round of the parts brings nothing."""
     row, (_, parts, k) = cuda.blockIdx.x, part_keys.shape
     losers = 0
     for start in range(0, parts * k, cuda.blockDim.x):

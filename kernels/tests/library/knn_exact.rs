@@ -183,7 +183,7 @@ fn duplicates_go_by_id() {
 }
 
 #[test]
-fn nans_and_infinities_spoil_only_their_own_pairs() {
+fn nans_and_infinities_affect_only_their_own_pairs() {
     let mut rng = Rng::with_seed(6);
     let special = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 0.0];
     let mut number = |_, _| special.get(rng.usize(..16)).copied().unwrap_or(rng.f32() - 0.5);

@@ -30,7 +30,7 @@ pub(crate) trait Inbox: Send + Sync {
 #[derive(Default)]
 pub(crate) struct FaultLog {
     /// The faults of all work up to this number have been collected.
-    settled: AtomicU64,
+    collected: AtomicU64,
     /// It stays set once they are pooled.
     has_records: AtomicBool,
     has_lost_stream: AtomicBool,
@@ -86,13 +86,13 @@ impl FaultLog {
         if let Some(inbox) = inbox {
             inbox.collect(finished, &mut |number, fault| self.push(records, number, fault));
         }
-        self.settled.fetch_max(finished, Release);
+        self.collected.fetch_max(finished, Release);
         state
     }
 
     /// Collects the faults of the work up to this number, which has finished.
-    pub fn settle(&self, finished: u64) {
-        if self.settled.load(Acquire) < finished {
+    pub fn collect_up_to(&self, finished: u64) {
+        if self.collected.load(Acquire) < finished {
             drop(self.collect(finished));
         }
     }
@@ -100,7 +100,7 @@ impl FaultLog {
     /// Notes that no launch will be left running when its call has returned.
     pub fn close(&self) {
         let _inbox = lock(&self.state).inbox.take();
-        self.settled.store(u64::MAX, Release);
+        self.collected.store(u64::MAX, Release);
     }
 
     /// Notes that the stream is gone, and has been waited for.
@@ -123,12 +123,12 @@ impl FaultLog {
     /// The first of these numbers that has a fault here, or may yet get one.
     #[inline]
     pub fn first_suspect(&self, first: u64, last: u64) -> Option<u64> {
-        let settled = self.settled.load(Acquire);
-        let unsettled = (settled < last).then(|| first.max(settled + 1));
+        let collected = self.collected.load(Acquire);
+        let pending = (collected < last).then(|| first.max(collected + 1));
         if self.has_records.load(Acquire) {
-            return self.first_recorded(first..=last).into_iter().chain(unsettled).min();
+            return self.first_recorded(first..=last).into_iter().chain(pending).min();
         }
-        unsettled
+        pending
     }
 
     #[cold]

@@ -300,7 +300,7 @@ impl Queue {
 
     /// Notes that the work up to this number has been seen to finish.
     pub fn note_finished(&self, number: u64) {
-        self.log.settle(number);
+        self.log.collect_up_to(number);
         self.finished.fetch_max(number, AcqRel);
     }
 

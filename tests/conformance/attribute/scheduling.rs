@@ -135,7 +135,7 @@ fn a_large_local_array_needs_no_large_stack() {
 #[test]
 fn as_many_blocks_as_the_occupancy_says_can_synchronise() {
     #[gpu_kernel]
-    fn meet(counts: &mut [i32]) {
+    fn grid_sync(counts: &mut [i32]) {
         py! {
             cuda.atomic.add(counts, 0, 1)
             cuda.cg.this_grid().sync()
@@ -144,16 +144,16 @@ fn as_many_blocks_as_the_occupancy_says_can_synchronise() {
         }
     }
     crate::harness::on_each_device(|device| {
-        let occupancy = device.grid(1, 256).occupancy::<meet>()?;
+        let occupancy = device.grid(1, 256).occupancy::<grid_sync>()?;
         assert!(0.0 < occupancy.fraction && occupancy.fraction <= 1.0);
         let mut counts = device.zeros(2)?;
-        meet(device.grid(occupancy.blocks, 256), &mut counts)?;
+        grid_sync(device.grid(occupancy.blocks, 256), &mut counts)?;
         assert_eq!(usize::try_from(counts.get([1])?), Ok(occupancy.blocks * 256));
 
         let hungry = device.grid(1, 256).shared_bytes(device.properties().max_shared_bytes);
-        assert_eq!(hungry.occupancy::<meet>()?.blocks_per_multiprocessor, 1);
-        assert!(device.grid(1, 2048).occupancy::<meet>().is_err());
-        assert!(device.threads(0).occupancy::<meet>().is_err());
+        assert_eq!(hungry.occupancy::<grid_sync>()?.blocks_per_multiprocessor, 1);
+        assert!(device.grid(1, 2048).occupancy::<grid_sync>().is_err());
+        assert!(device.threads(0).occupancy::<grid_sync>().is_err());
         Ok(())
     });
 }

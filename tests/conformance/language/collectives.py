@@ -37,8 +37,8 @@ def typed(x, whole, real, plane):
 
 def repeated(out):
     t = cuda.threadIdx.x
-    for turn in range(len(out)):
-        out[turn, t] = cuda.block.sum(t * turn, dtype=int32)
+    for iteration in range(len(out)):
+        out[iteration, t] = cuda.block.sum(t * iteration, dtype=int32)
 
 
 def third_of_sum(a, b):

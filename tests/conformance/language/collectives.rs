@@ -77,7 +77,7 @@ fn calls_in_a_row_need_no_barrier_between_them() {
     on_each_device(|device| {
         let mut out = device.zeros([20, 256])?;
         repeated(device.grid(1, 256), &mut out)?;
-        let sums = (0..20).flat_map(|turn| [turn * 255 * 128; 256]);
+        let sums = (0..20).flat_map(|iteration| [iteration * 255 * 128; 256]);
         assert_eq!(out.to_vec()?, sums.collect::<Vec<_>>());
         Ok(())
     });

@@ -14,9 +14,9 @@ fn unassigned_variables_and_fresh_local_arrays_are_zero() {
             for never in range(n - 3):
                 pass
             out[0], out[1], out[2] = maybe, pair[0] + pair[1].imag, never
-            for turn in range(n):
+            for k in range(n):
                 small, large = cuda.local.array(3, float32), cuda.local.array(500, int8)
-                out[3] += small[turn] + small[0] + large[turn * 100] + large[0]
+                out[3] += small[k] + small[0] + large[k * 100] + large[0]
                 small[:], large[:] = 1, 1
         }
     }
@@ -66,7 +66,7 @@ fn extremes_ignore_nan_beside_any_operands() {
 #[test]
 fn a_range_may_end_at_the_largest_integer() {
     #[gpu_kernel]
-    fn turns(start: i64, stop: i64, step: i64, out: &mut [i64]) {
+    fn count_iterations(start: i64, stop: i64, step: i64, out: &mut [i64]) {
         py! {
             for k in range(start, stop, step):
                 out[0] += 1
@@ -82,7 +82,7 @@ fn a_range_may_end_at_the_largest_integer() {
             (max, min, min, [2, -1]),
         ] {
             let mut out = device.zeros(2)?;
-            turns(device.grid(1, 1), start, stop, step, &mut out)?;
+            count_iterations(device.grid(1, 1), start, stop, step, &mut out)?;
             assert_eq!(out.to_vec()?, expected, "range({start}, {stop}, {step})");
         }
         Ok(())

@@ -98,7 +98,7 @@ fn a_failed_load_gives_zero_and_the_thread_attends_barriers() {
 #[test]
 fn a_fault_before_a_grid_barrier_does_not_hang() {
     #[gpu_kernel]
-    fn meet(x: &[i32], y: &mut [i32]) {
+    fn grid_sync(x: &[i32], y: &mut [i32]) {
         py! {
             value = x[cuda.grid(1)]
             cuda.cg.this_grid().sync()
@@ -107,9 +107,9 @@ fn a_fault_before_a_grid_barrier_does_not_hang() {
     }
     on_each_device(|device| {
         let mut y = device.zeros(128)?;
-        meet(device.grid(4, 32), &device.upload(&[1; 96])?, &mut y)?;
+        grid_sync(device.grid(4, 32), &device.upload(&[1; 96])?, &mut y)?;
         assert_eq!(take_fault(device).block(), [3, 0, 0]);
-        meet(device.grid(4, 32), &device.upload(&[2; 128])?, &mut y)?;
+        grid_sync(device.grid(4, 32), &device.upload(&[2; 128])?, &mut y)?;
         assert_eq!(y.to_vec()?, [2; 128]);
         Ok(())
     });

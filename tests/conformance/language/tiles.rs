@@ -161,12 +161,12 @@ fn a_copy_fills_its_tile() {
 #[test]
 fn a_store_stays_before_a_copy_to_its_element() {
     #[gpu_kernel]
-    fn replace(turns: usize, x: &mut [i32]) {
+    fn replace(iterations: usize, x: &mut [i32]) {
         py! {
             source, tile = cuda.shared.array(1, int32), cuda.shared.array(1, int32)
             source[0] = x[0]
-            for turn in range(turns):
-                tile[0] = turn
+            for iteration in range(iterations):
+                tile[0] = iteration
                 cuda.pipeline.copy(tile, source)
             cuda.pipeline.commit()
             cuda.pipeline.wait()

@@ -1,4 +1,4 @@
-"""Meetings that not all threads reach, in a block of 64. `mended` cures each, and its lines say `bug`."""
+"""Synchronisation points that some of 64 threads miss. `mended` cures each, and its lines say `bug`."""
 
 from numba import cuda
 

@@ -15,8 +15,8 @@ def read_too_early(mended, out, flags):
 
 def tile_refilled_too_early(mended, out, flags):
     tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
-    for turn in range(len(flags)):
-        tile[t] = t + turn  # bug
+    for iteration in range(len(flags)):
+        tile[t] = t + iteration  # bug
         cuda.syncthreads()
         out[t] += tile[63 - t]  # bug
         if mended:

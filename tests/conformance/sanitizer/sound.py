@@ -11,9 +11,9 @@ def locked_sum(mutex, total):
     while cuda.atomic.cas(mutex, 0, 0, 1) != 0:
         pass
     cuda.threadfence()
-    turns = 0
-    while turns < 100:
-        turns += 1
+    iterations = 0
+    while iterations < 100:
+        iterations += 1
     total[0] += cuda.grid(1)
     cuda.threadfence()
     cuda.atomic.exch(mutex, 0, 0)
@@ -74,7 +74,7 @@ def early_return(n, out):
     if t >= n:
         out[t] = -1
         return
-    for turn in range(2):
+    for iteration in range(2):
         cuda.syncthreads()
         following = cuda.shfl_down_sync(ALL, cells[63 - t], 1)
         out[t] = following if t + 1 < n else 0
@@ -105,10 +105,10 @@ def pass_on(total):
         cuda.atomic.add(total, 0, cell[0])
 
 
-def slow_signal(turns, cells):
+def slow_signal(iterations, cells):
     """The last thread counts for long in memory alone, while all others wait for it."""
     if cuda.grid(1) == cuda.gridsize(1) - 1:
-        while cuda.atomic.cas(cells, 0, count := cuda.atomic.load(cells, 0), count + 1) < turns:
+        while cuda.atomic.cas(cells, 0, count := cuda.atomic.load(cells, 0), count + 1) < iterations:
             pass
         cuda.atomic.store(cells, 1, 1)
     elif cuda.threadIdx.x == 0:

@@ -19,7 +19,7 @@ fn float_extremes(highest: &mut [f32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
 fn pass_on(total: &mut [f32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
-fn slow_signal(turns: i32, cells: &mut [i32]);
+fn slow_signal(iterations: i32, cells: &mut [i32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
 fn relay(turn: &mut [i32]);
 #[gpu_kernel(file = "conformance/sanitizer/sound.py")]
@@ -65,7 +65,7 @@ fn a_long_chain_of_blocks_may_look_back() {
 }
 
 #[test]
-fn threads_may_return_before_a_meeting() {
+fn threads_may_return_before_a_sync_point() {
     everywhere(|device| {
         let mut out = device.zeros(64)?;
         early_return(device.grid(1, 64), 20, &mut out)?;

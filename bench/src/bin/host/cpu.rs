@@ -1,4 +1,4 @@
-//! The CPU device beside plain rayon loops, and its times for the kernels whose threads meet.
+//! The CPU device beside plain rayon loops, and its times for the kernels whose threads synchronise.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::hint::black_box;

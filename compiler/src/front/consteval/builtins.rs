@@ -18,7 +18,7 @@ impl Evaluator {
                 if arguments.take("file").is_none_or(|it| matches!(it, Object::External(_))) =>
             {
                 // It may call a method of an instance.
-                self.settle();
+                self.propagate_escapes();
                 Ok(Object::None)
             }
             "print" => Err(call::cannot_call(name)),

@@ -152,7 +152,7 @@ impl Evaluator {
                 if !external::is_present(&import.module)
                     && !self.has_const_under(&format!("{}.{member}", import.module))
                 {
-                    self.settle();
+                    self.propagate_escapes();
                     self.may_raise(true);
                 }
                 return self.external(&bound);

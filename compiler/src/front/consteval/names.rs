@@ -196,7 +196,7 @@ impl Evaluator {
         self.put(owner, name, value.map(Binding::Value));
         if was_unknown {
             // It may have had a finaliser.
-            self.settle();
+            self.propagate_escapes();
         }
     }
 }

@@ -233,14 +233,14 @@ impl Evaluator {
         let (first, last): (Vec<_>, Vec<_>) =
             search.entries.iter().cloned().partition(|it| it.is_first);
         let span = search.entries[search.entries.len() - 1].span;
-        let (mut possible, mut is_settled, mut doubt) = (Vec::new(), false, None);
+        let (mut possible, mut is_found, mut doubt) = (Vec::new(), false, None);
         for entry in first.into_iter().rev().chain(usual).chain(last) {
             let mut found = match &entry.folder {
                 Some(folder) => {
                     self.search.look_in(folder, dotted.split('.').next().unwrap_or_default());
                     Vec::from_iter(self.search.has(folder, dotted).then(|| folder.clone()))
                 }
-                None if is_settled => Vec::new(),
+                None if is_found => Vec::new(),
                 None => {
                     doubt = Some(entry.span);
                     self.folders_with(dotted, entry.span)
@@ -253,8 +253,8 @@ impl Evaluator {
             if let Some(root) = found.iter().find(|root| self.has_run(root, dotted)) {
                 return Place::Disk(root.clone());
             }
-            if !is_settled {
-                is_settled = entry.is_certain && entry.folder.is_some() && !found.is_empty();
+            if !is_found {
+                is_found = entry.is_certain && entry.folder.is_some() && !found.is_empty();
                 found.retain(|root| !possible.contains(root));
                 possible.append(&mut found);
             }
@@ -262,7 +262,7 @@ impl Evaluator {
         match (&possible[..], doubt) {
             ([], _) => bare.map_or(Place::Missing, Place::Disk),
             ([only], None) => {
-                if !is_settled {
+                if !is_found {
                     self.may_raise(true);
                 }
                 Place::Disk(only.clone())

@@ -1,4 +1,4 @@
-//! Which variables a loop must carry from one turn to the next.
+//! Which variables a loop must carry from one iteration to the next.
 //!
 //! Places are offsets in the source. A read needs its variable from the last assignment that is
 //! sure to have run, up to itself or the end of the loops that it was not assigned in.

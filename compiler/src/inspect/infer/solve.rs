@@ -137,13 +137,14 @@ impl Solution {
 
     /// Lets the types that are known suggest those of the numbers that they meet.
     fn follow(&mut self, flows: &[Flow], trees: &[Tree]) {
-        for settled in [false, true] {
-            while flows.iter().filter(|flow| self.apply(flow, trees, settled)).count() > 0 {}
+        for last in [false, true] {
+            while flows.iter().filter(|flow| self.apply(flow, trees, last)).count() > 0 {}
         }
     }
 
-    /// Says whether anything changed. Once `settled`, what is still open won't become an integer.
-    fn apply(&mut self, Flow { from, to, stored }: &Flow, trees: &[Tree], settled: bool) -> bool {
+    /// Says whether anything changed. In the `last` of the two fixpoints, what is still open won't
+    /// become an integer.
+    fn apply(&mut self, Flow { from, to, stored }: &Flow, trees: &[Tree], last: bool) -> bool {
         let leaf = |place: &Place| trees[place.param].leaf(&place.steps);
         let Some(target) = leaf(to) else { return false };
         let sources = from.places.iter().filter_map(|place| Some((leaf(place)?, place.real)));
@@ -157,7 +158,7 @@ impl Solution {
         let hint = match (classes().fold(from.class, Class::max), stored) {
             (Class::Complex, true) if !to.real => Hint::Complex,
             (Class::Float, true) => Hint::Fractional,
-            (_, true) if is_open && settled => Hint::Copied,
+            (_, true) if is_open && last => Hint::Copied,
             _ if is_open => Hint::None,
             (Class::Integer, true) => Hint::Counted,
             (Class::Integer, false) => Hint::Compared,

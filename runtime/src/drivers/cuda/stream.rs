@@ -75,7 +75,7 @@ impl GpuStream {
     fn free_half_ring(&self, count: u64) -> Result<()> {
         if count > HALF_RING {
             self.checkpoint.synchronize()?;
-            self.log.settle(self.reports.number_after(count - HALF_RING - 1));
+            self.log.collect_up_to(self.reports.number_after(count - HALF_RING - 1));
         }
         self.driver.record(&self.checkpoint)
     }

@@ -40,7 +40,7 @@ impl Launches {
 /// All that this process has put into collective operations. One rank may queue its call before
 /// another does, so a result can't copy its sources' taint. It names [`COLLECTIVES`] instead.
 static SENT: Mutex<Option<Taint>> = Mutex::new(None);
-/// Stands for [`SENT`] in a taint. It never settles.
+/// Stands for [`SENT`] in a taint. Its work never counts as finished.
 static COLLECTIVES: LazyLock<Arc<FaultLog>> = LazyLock::new(Arc::default);
 
 impl Taint {

@@ -279,7 +279,7 @@ impl Analysis<'_> {
 
 impl Evaluator {
     /// Takes account of unknown code using what has escaped, as far as that has new effects.
-    pub(in crate::front::consteval) fn settle(&mut self) {
+    pub(in crate::front::consteval) fn propagate_escapes(&mut self) {
         while let Some(watcher) = self.watches.next_outdated().filter(|_| self.lost.is_none()) {
             let Some((root, span)) = self.escaped.roots.get(&watcher).cloned() else { continue };
             let (scope, message) = match &root {

@@ -187,13 +187,13 @@ impl Evaluator {
         work: impl FnMut(&mut Analysis) -> Aliases,
     ) -> Object {
         self.note_running(scope);
-        self.settle();
+        self.propagate_escapes();
         let mut analysis = Analysis::new(self, scope, Timing::Now, why.span.unwrap_or_default());
         analysis.step(4);
         let aliases = analysis.solve(work);
         let may_import = analysis.may_import;
         analysis.commit(&why);
-        self.settle();
+        self.propagate_escapes();
         self.may_raise(may_import || self.escaped.may_import);
         Object::aliasing(why, aliases)
     }
