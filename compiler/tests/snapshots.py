@@ -21,7 +21,7 @@ def saxpy(a, x, y):
 def numbers(a, b, x, y, ints, floats, halves):
     ints[0] = (a // b - a % b) * -a
     ints[1] = (min(a, b) & ~b | a << b) ^ max(a, b) >> 3
-    ints[2] = cuda.popc(a) + cuda.clz(b) + cuda.brev(uint64(a)) + libdevice.mul64hi(a, b)
+    ints[2] = cuda.popc(a) + cuda.clz(b) + cuda.brev(uint64(a)) + libdevice.mul64hi(a, b) + libdevice.byte_perm(a, b, b)
     ints[3] = int(x) if x <= y else float32(y).view(int32)
     floats[0] = math.copysign(math.sqrt(abs(x)), -y) / max(x, y)
     floats[1] = math.floor(x) + math.ceil(y) - math.trunc(x) + halves[0]

@@ -10,16 +10,22 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
     for (operand, arg) in operands.iter_mut().zip(args) {
         *operand = arg.as_const()?;
     }
-    let [a, b, _] = operands;
+    let [a, b, c] = operands;
     match op {
         Op::Select => Some(args[if a.bits == 0 { 2 } else { 1 }]),
         Op::Cast => Some(cast(a, ty)),
         Op::Bitcast => Some(Value::Const(Const::from_bits(ty, a.bits))),
         Op::FromHalf => Some(Value::float(ty, f16::from_bits(a.bits as u16).to_f64())),
         Op::ToHalf => Some(Value::int(ty, f16::from_f32(round_to_odd(a.float())).to_bits().into())),
+        Op::PermuteBytes => Some(Value::int(ty, permute_bytes(b.bits << 32 | a.bits, c.bits))),
         _ if a.ty.is_float() => float(op, operands, ty),
         _ => integer(op, a, b).map(|result| Value::int(ty, result)),
     }
+}
+
+fn permute_bytes(source: u64, selector: u64) -> i128 {
+    let byte = |at: u64| (source >> (8 * ((selector >> (4 * at)) & 7))) & 0xff;
+    (0..4).map(|at| i128::from(byte(at) << (8 * at))).sum()
 }
 
 /// Narrows so that a second rounding, to a still shorter type, is that of `value` itself.

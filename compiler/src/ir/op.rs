@@ -160,6 +160,9 @@ operations! {
     CountOnes = "count_ones", Pure, Integer, [T] -> [I32];
     LeadingZeros = "leading_zeros", Pure, Integer, [T] -> [I32];
     ReverseBits = "reverse_bits", Pure, Integer, [T] -> [T];
+    /// `(low, high, selector)`: byte `n` of the result is the byte of `high << 32 | low` that the low
+    /// three bits of the selector's nibble `n` name. The selector's other bits are ignored.
+    PermuteBytes = "permute_bytes", Pure, Any, [U32 U32 U32] -> [U32];
 
     Eq = "eq", Pure, Number, [T T] -> [Bool];
     /// The one comparison that is true of NaN.

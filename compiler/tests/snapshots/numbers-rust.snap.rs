@@ -48,86 +48,92 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let array0 = rt::cpu::Writable::new(words[7]);
     let array1 = rt::cpu::Writable::new(words[9]);
     let array2 = rt::cpu::Writable::new(words[11]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 76 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 82 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
-        let v211: i32 = thread.block[0] as i32;
-        let v212: i32 = shape.grid[0] as i32;
-        let v213: i32 = thread.index[0] as i32;
-        let v214: i32 = shape.block[0] as i32;
-        let v215: i32 = word10;
-        let v216: i32 = i32::wrapping_add(v212, -1i32);
-        let v217: i32 = i32::wrapping_sub(v214, v215);
-        let v218: bool = v211 == v216;
-        let v219: bool = v217 <= v213;
-        let v220: bool = v218 & v219;
+        let v230: i32 = thread.block[0] as i32;
+        let v231: i32 = shape.grid[0] as i32;
+        let v232: i32 = thread.index[0] as i32;
+        let v233: i32 = shape.block[0] as i32;
+        let v234: i32 = word10;
+        let v235: i32 = i32::wrapping_add(v231, -1i32);
+        let v236: i32 = i32::wrapping_sub(v233, v234);
+        let v237: bool = v230 == v235;
+        let v238: bool = v236 <= v232;
+        let v239: bool = v237 & v238;
         'l6: {
-            if v220 {
+            if v239 {
                 break 'l6;
             }
-            let v221: i64 = word0;
-            let v222: i64 = word1;
-            let v223: f64 = word2;
-            let v224: f64 = word3;
-            let v228: bool = v222 != 0i64;
-            if !v228 { sound = false; thread.fault(0, 0i64 as u64, 0i64 as u64); }
-            let v229: i64 = rt::cpu::Integer::floor_div(v221, v222);
-            let v230: i64 = rt::cpu::Integer::floor_rem(v221, v222);
-            let v231: i64 = i64::wrapping_sub(v229, v230);
-            let v232: i64 = i64::wrapping_neg(v221);
-            let v233: i64 = i64::wrapping_mul(v231, v232);
-            if sound { array0.store(0i64, v233); }
-            let v234: i64 = if v221 < v222 { v221 } else { v222 };
-            let v235: i64 = !v222;
-            let v236: i64 = v234 & v235;
-            let v237: u64 = v222 as u64;
-            let v238: u64 = if v237 < 64u64 { v237 } else { 64u64 };
-            let v239: u32 = v238 as u32;
-            let v240: i64 = i64::unbounded_shl(v221, v239);
-            let v241: i64 = v236 | v240;
-            let v242: i64 = if v221 > v222 { v221 } else { v222 };
-            let v243: i64 = v242 >> 3u32;
-            let v244: i64 = v241 ^ v243;
-            if sound { array0.store(1i64, v244); }
-            let v245: u64 = v221 as u64;
-            let v246: i32 = u64::count_ones(v245) as i32;
-            let v247: i64 = v246 as i64;
-            let v248: i32 = u64::leading_zeros(v237) as i32;
-            let v249: i64 = v248 as i64;
-            let v250: i64 = i64::wrapping_add(v247, v249);
-            let v251: u64 = u64::reverse_bits(v245);
-            let v252: i64 = v251 as i64;
-            let v253: i64 = i64::wrapping_add(v250, v252);
-            let v254: i64 = rt::cpu::Integer::mul_high(v221, v222);
-            let v255: i64 = i64::wrapping_add(v253, v254);
-            if sound { array0.store(2i64, v255); }
-            let v256: bool = v223 <= v224;
-            let v257: i64 = v223 as i64;
-            let v258: f32 = v224 as f32;
-            let v259: i32 = f32::to_bits(v258) as i32;
-            let v260: i64 = v259 as i64;
-            let v261: i64 = if v256 { v257 } else { v260 };
-            if sound { array0.store(3i64, v261); }
-            let v262: f64 = f64::abs(v223);
-            let v263: f64 = f64::sqrt(v262);
-            let v264: f64 = -(v224);
-            let v265: f64 = f64::copysign(v263, v264);
-            let v266: f64 = rt::cpu::Float::greatest(v223, v224);
-            let v267: f64 = v265 / v266;
-            if sound { array1.store(0i64, v267); }
-            let v268: f64 = f64::floor(v223);
-            let v269: f64 = f64::ceil(v224);
-            let v270: f64 = v268 + v269;
-            let v271: f64 = f64::trunc(v223);
-            let v272: f64 = v270 - v271;
-            let v273: u16 = array2.load::<u16>(0i64);
-            let v274: f32 = rt::cpu::from_half(v273);
-            let v275: f64 = v274 as f64;
-            let v276: f64 = v272 + v275;
-            if sound { array1.store(1i64, v276); }
-            let v277: u16 = rt::cpu::to_half(v224 as f64);
-            if sound { array2.store(1i64, v277); }
+            let v240: i64 = word0;
+            let v241: i64 = word1;
+            let v242: f64 = word2;
+            let v243: f64 = word3;
+            let v247: bool = v241 != 0i64;
+            if !v247 { sound = false; thread.fault(0, 0i64 as u64, 0i64 as u64); }
+            let v248: i64 = rt::cpu::Integer::floor_div(v240, v241);
+            let v249: i64 = rt::cpu::Integer::floor_rem(v240, v241);
+            let v250: i64 = i64::wrapping_sub(v248, v249);
+            let v251: i64 = i64::wrapping_neg(v240);
+            let v252: i64 = i64::wrapping_mul(v250, v251);
+            if sound { array0.store(0i64, v252); }
+            let v253: i64 = if v240 < v241 { v240 } else { v241 };
+            let v254: i64 = !v241;
+            let v255: i64 = v253 & v254;
+            let v256: u64 = v241 as u64;
+            let v257: u64 = if v256 < 64u64 { v256 } else { 64u64 };
+            let v258: u32 = v257 as u32;
+            let v259: i64 = i64::unbounded_shl(v240, v258);
+            let v260: i64 = v255 | v259;
+            let v261: i64 = if v240 > v241 { v240 } else { v241 };
+            let v262: i64 = v261 >> 3u32;
+            let v263: i64 = v260 ^ v262;
+            if sound { array0.store(1i64, v263); }
+            let v264: u64 = v240 as u64;
+            let v265: i32 = u64::count_ones(v264) as i32;
+            let v266: i64 = v265 as i64;
+            let v267: i32 = u64::leading_zeros(v256) as i32;
+            let v268: i64 = v267 as i64;
+            let v269: i64 = i64::wrapping_add(v266, v268);
+            let v270: u64 = u64::reverse_bits(v264);
+            let v271: i64 = v270 as i64;
+            let v272: i64 = i64::wrapping_add(v269, v271);
+            let v273: i64 = rt::cpu::Integer::mul_high(v240, v241);
+            let v274: i64 = i64::wrapping_add(v272, v273);
+            let v275: u32 = v240 as u32;
+            let v276: u32 = v241 as u32;
+            let v277: u32 = rt::cpu::permute_bytes(v275, v276, v276);
+            let v278: i32 = v277 as i32;
+            let v279: i64 = v278 as i64;
+            let v280: i64 = i64::wrapping_add(v274, v279);
+            if sound { array0.store(2i64, v280); }
+            let v281: bool = v242 <= v243;
+            let v282: i64 = v242 as i64;
+            let v283: f32 = v243 as f32;
+            let v284: i32 = f32::to_bits(v283) as i32;
+            let v285: i64 = v284 as i64;
+            let v286: i64 = if v281 { v282 } else { v285 };
+            if sound { array0.store(3i64, v286); }
+            let v287: f64 = f64::abs(v242);
+            let v288: f64 = f64::sqrt(v287);
+            let v289: f64 = -(v243);
+            let v290: f64 = f64::copysign(v288, v289);
+            let v291: f64 = rt::cpu::Float::greatest(v242, v243);
+            let v292: f64 = v290 / v291;
+            if sound { array1.store(0i64, v292); }
+            let v293: f64 = f64::floor(v242);
+            let v294: f64 = f64::ceil(v243);
+            let v295: f64 = v293 + v294;
+            let v296: f64 = f64::trunc(v242);
+            let v297: f64 = v295 - v296;
+            let v298: u16 = array2.load::<u16>(0i64);
+            let v299: f32 = rt::cpu::from_half(v298);
+            let v300: f64 = v299 as f64;
+            let v301: f64 = v297 + v300;
+            if sound { array1.store(1i64, v301); }
+            let v302: u16 = rt::cpu::to_half(v243 as f64);
+            if sound { array2.store(1i64, v302); }
             break 'l6;
         };
     })
@@ -146,105 +152,111 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let array0 = rt::cpu::Writable::new(words[7]);
     let array1 = rt::cpu::Writable::new(words[9]);
     let array2 = rt::cpu::Writable::new(words[11]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 95 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 101 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
-        let v146: i32 = thread.block[0] as i32;
-        let v147: i32 = shape.grid[0] as i32;
-        let v148: i32 = thread.index[0] as i32;
-        let v149: i32 = shape.block[0] as i32;
-        let v150: i32 = word10;
-        let v151: i32 = i32::wrapping_add(v147, -1i32);
-        let v152: i32 = i32::wrapping_sub(v149, v150);
-        let v153: bool = v146 == v151;
-        let v154: bool = v152 <= v148;
-        let v155: bool = v153 & v154;
+        let v159: i32 = thread.block[0] as i32;
+        let v160: i32 = shape.grid[0] as i32;
+        let v161: i32 = thread.index[0] as i32;
+        let v162: i32 = shape.block[0] as i32;
+        let v163: i32 = word10;
+        let v164: i32 = i32::wrapping_add(v160, -1i32);
+        let v165: i32 = i32::wrapping_sub(v162, v163);
+        let v166: bool = v159 == v164;
+        let v167: bool = v165 <= v161;
+        let v168: bool = v166 & v167;
         'l6: {
-            if v155 {
+            if v168 {
                 break 'l6;
             }
-            let v156: i64 = word0;
-            let v157: i64 = word1;
-            let v158: f64 = word2;
-            let v159: f64 = word3;
-            let v160: i64 = word5;
-            let v161: i64 = word7;
-            let v162: i64 = word9;
-            let v163: bool = v157 != 0i64;
-            if !v163 { sound = false; thread.fault(0, 0i64 as u64, 0i64 as u64); }
-            let v164: i64 = rt::cpu::Integer::floor_div(v156, v157);
-            let v165: i64 = rt::cpu::Integer::floor_rem(v156, v157);
-            let v166: i64 = i64::wrapping_sub(v164, v165);
-            let v167: i64 = i64::wrapping_neg(v156);
-            let v168: i64 = i64::wrapping_mul(v166, v167);
-            let v169: bool = (0i64 as u64) < (v160 as u64);
-            if !v169 { sound = false; thread.fault(1, 0i64 as u64, v160 as u64); }
-            if v169 && sound { array0.store(0i64, v168); }
-            let v170: i64 = if v156 < v157 { v156 } else { v157 };
-            let v171: i64 = !v157;
-            let v172: i64 = v170 & v171;
-            let v173: u64 = v157 as u64;
-            let v174: u64 = if v173 < 64u64 { v173 } else { 64u64 };
-            let v175: u32 = v174 as u32;
-            let v176: i64 = i64::unbounded_shl(v156, v175);
-            let v177: i64 = v172 | v176;
-            let v178: i64 = if v156 > v157 { v156 } else { v157 };
-            let v179: i64 = v178 >> 3u32;
-            let v180: i64 = v177 ^ v179;
-            let v181: bool = (1i64 as u64) < (v160 as u64);
-            if !v181 { sound = false; thread.fault(2, 1i64 as u64, v160 as u64); }
-            if v181 && sound { array0.store(1i64, v180); }
-            let v182: u64 = v156 as u64;
-            let v183: i32 = u64::count_ones(v182) as i32;
-            let v184: i64 = v183 as i64;
-            let v185: i32 = u64::leading_zeros(v173) as i32;
-            let v186: i64 = v185 as i64;
-            let v187: i64 = i64::wrapping_add(v184, v186);
-            let v188: u64 = u64::reverse_bits(v182);
-            let v189: i64 = v188 as i64;
-            let v190: i64 = i64::wrapping_add(v187, v189);
-            let v191: i64 = rt::cpu::Integer::mul_high(v156, v157);
-            let v192: i64 = i64::wrapping_add(v190, v191);
-            let v193: bool = (2i64 as u64) < (v160 as u64);
-            if !v193 { sound = false; thread.fault(3, 2i64 as u64, v160 as u64); }
-            if v193 && sound { array0.store(2i64, v192); }
-            let v194: bool = v158 <= v159;
-            let v195: i64 = v158 as i64;
-            let v196: f32 = v159 as f32;
-            let v197: i32 = f32::to_bits(v196) as i32;
-            let v198: i64 = v197 as i64;
-            let v199: i64 = if v194 { v195 } else { v198 };
-            let v200: bool = (3i64 as u64) < (v160 as u64);
-            if !v200 { sound = false; thread.fault(4, 3i64 as u64, v160 as u64); }
-            if v200 && sound { array0.store(3i64, v199); }
-            let v201: f64 = f64::abs(v158);
-            let v202: f64 = f64::sqrt(v201);
-            let v203: f64 = -(v159);
-            let v204: f64 = f64::copysign(v202, v203);
-            let v205: f64 = rt::cpu::Float::greatest(v158, v159);
-            let v206: f64 = v204 / v205;
-            let v207: bool = (0i64 as u64) < (v161 as u64);
-            if !v207 { sound = false; thread.fault(5, 0i64 as u64, v161 as u64); }
-            if v207 && sound { array1.store(0i64, v206); }
-            let v208: f64 = f64::floor(v158);
-            let v209: f64 = f64::ceil(v159);
-            let v210: f64 = v208 + v209;
-            let v211: f64 = f64::trunc(v158);
-            let v212: f64 = v210 - v211;
-            let v213: bool = (0i64 as u64) < (v162 as u64);
-            if !v213 { sound = false; thread.fault(6, 0i64 as u64, v162 as u64); }
-            let v214: u16 = if v213 { array2.load::<u16>(0i64) } else { 0u16 };
-            let v215: f32 = rt::cpu::from_half(v214);
-            let v216: f64 = v215 as f64;
-            let v217: f64 = v212 + v216;
-            let v218: bool = (1i64 as u64) < (v161 as u64);
-            if !v218 { sound = false; thread.fault(7, 1i64 as u64, v161 as u64); }
-            if v218 && sound { array1.store(1i64, v217); }
-            let v219: u16 = rt::cpu::to_half(v159 as f64);
-            let v220: bool = (1i64 as u64) < (v162 as u64);
-            if !v220 { sound = false; thread.fault(8, 1i64 as u64, v162 as u64); }
-            if v220 && sound { array2.store(1i64, v219); }
+            let v169: i64 = word0;
+            let v170: i64 = word1;
+            let v171: f64 = word2;
+            let v172: f64 = word3;
+            let v173: i64 = word5;
+            let v174: i64 = word7;
+            let v175: i64 = word9;
+            let v176: bool = v170 != 0i64;
+            if !v176 { sound = false; thread.fault(0, 0i64 as u64, 0i64 as u64); }
+            let v177: i64 = rt::cpu::Integer::floor_div(v169, v170);
+            let v178: i64 = rt::cpu::Integer::floor_rem(v169, v170);
+            let v179: i64 = i64::wrapping_sub(v177, v178);
+            let v180: i64 = i64::wrapping_neg(v169);
+            let v181: i64 = i64::wrapping_mul(v179, v180);
+            let v182: bool = (0i64 as u64) < (v173 as u64);
+            if !v182 { sound = false; thread.fault(1, 0i64 as u64, v173 as u64); }
+            if v182 && sound { array0.store(0i64, v181); }
+            let v183: i64 = if v169 < v170 { v169 } else { v170 };
+            let v184: i64 = !v170;
+            let v185: i64 = v183 & v184;
+            let v186: u64 = v170 as u64;
+            let v187: u64 = if v186 < 64u64 { v186 } else { 64u64 };
+            let v188: u32 = v187 as u32;
+            let v189: i64 = i64::unbounded_shl(v169, v188);
+            let v190: i64 = v185 | v189;
+            let v191: i64 = if v169 > v170 { v169 } else { v170 };
+            let v192: i64 = v191 >> 3u32;
+            let v193: i64 = v190 ^ v192;
+            let v194: bool = (1i64 as u64) < (v173 as u64);
+            if !v194 { sound = false; thread.fault(2, 1i64 as u64, v173 as u64); }
+            if v194 && sound { array0.store(1i64, v193); }
+            let v195: u64 = v169 as u64;
+            let v196: i32 = u64::count_ones(v195) as i32;
+            let v197: i64 = v196 as i64;
+            let v198: i32 = u64::leading_zeros(v186) as i32;
+            let v199: i64 = v198 as i64;
+            let v200: i64 = i64::wrapping_add(v197, v199);
+            let v201: u64 = u64::reverse_bits(v195);
+            let v202: i64 = v201 as i64;
+            let v203: i64 = i64::wrapping_add(v200, v202);
+            let v204: i64 = rt::cpu::Integer::mul_high(v169, v170);
+            let v205: i64 = i64::wrapping_add(v203, v204);
+            let v206: u32 = v169 as u32;
+            let v207: u32 = v170 as u32;
+            let v208: u32 = rt::cpu::permute_bytes(v206, v207, v207);
+            let v209: i32 = v208 as i32;
+            let v210: i64 = v209 as i64;
+            let v211: i64 = i64::wrapping_add(v205, v210);
+            let v212: bool = (2i64 as u64) < (v173 as u64);
+            if !v212 { sound = false; thread.fault(3, 2i64 as u64, v173 as u64); }
+            if v212 && sound { array0.store(2i64, v211); }
+            let v213: bool = v171 <= v172;
+            let v214: i64 = v171 as i64;
+            let v215: f32 = v172 as f32;
+            let v216: i32 = f32::to_bits(v215) as i32;
+            let v217: i64 = v216 as i64;
+            let v218: i64 = if v213 { v214 } else { v217 };
+            let v219: bool = (3i64 as u64) < (v173 as u64);
+            if !v219 { sound = false; thread.fault(4, 3i64 as u64, v173 as u64); }
+            if v219 && sound { array0.store(3i64, v218); }
+            let v220: f64 = f64::abs(v171);
+            let v221: f64 = f64::sqrt(v220);
+            let v222: f64 = -(v172);
+            let v223: f64 = f64::copysign(v221, v222);
+            let v224: f64 = rt::cpu::Float::greatest(v171, v172);
+            let v225: f64 = v223 / v224;
+            let v226: bool = (0i64 as u64) < (v174 as u64);
+            if !v226 { sound = false; thread.fault(5, 0i64 as u64, v174 as u64); }
+            if v226 && sound { array1.store(0i64, v225); }
+            let v227: f64 = f64::floor(v171);
+            let v228: f64 = f64::ceil(v172);
+            let v229: f64 = v227 + v228;
+            let v230: f64 = f64::trunc(v171);
+            let v231: f64 = v229 - v230;
+            let v232: bool = (0i64 as u64) < (v175 as u64);
+            if !v232 { sound = false; thread.fault(6, 0i64 as u64, v175 as u64); }
+            let v233: u16 = if v232 { array2.load::<u16>(0i64) } else { 0u16 };
+            let v234: f32 = rt::cpu::from_half(v233);
+            let v235: f64 = v234 as f64;
+            let v236: f64 = v231 + v235;
+            let v237: bool = (1i64 as u64) < (v174 as u64);
+            if !v237 { sound = false; thread.fault(7, 1i64 as u64, v174 as u64); }
+            if v237 && sound { array1.store(1i64, v236); }
+            let v238: u16 = rt::cpu::to_half(v172 as f64);
+            let v239: bool = (1i64 as u64) < (v175 as u64);
+            if !v239 { sound = false; thread.fault(8, 1i64 as u64, v175 as u64); }
+            if v239 && sound { array2.store(1i64, v238); }
             break 'l6;
         };
     })

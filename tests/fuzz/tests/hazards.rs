@@ -276,3 +276,12 @@ for k in range(s & 3):
     cuda.vector.store(b[i, 4:], tuple(mine)[::-1])",
     );
 }
+
+#[test]
+fn permuted_bytes_are_signed_whatever_their_sources_were() {
+    survives(
+        "
+j = cuda.libdevice.byte_perm(x[i] & 255, s & 127, 0x0444 ^ (m & 0x8888))
+y[i] = j if j < 0 else j // 3",
+    );
+}

@@ -57,6 +57,7 @@ impl Printer<'_, '_> {
             Op::CountOnes => compute(Arithmetic::CountOnes),
             Op::LeadingZeros => compute(Arithmetic::LeadingZeros),
             Op::ReverseBits => compute(Arithmetic::ReverseBits),
+            Op::PermuteBytes => compute(Arithmetic::PermuteBytes),
             Op::Eq => compute(Arithmetic::Eq),
             Op::Ne => compute(Arithmetic::Ne),
             Op::Lt => compute(Arithmetic::Lt),

@@ -59,6 +59,7 @@ impl Printer<'_> {
             Op::CountOnes => method("count_ones") + " as i32",
             Op::LeadingZeros => method("leading_zeros") + " as i32",
             Op::ReverseBits => method("reverse_bits"),
+            Op::PermuteBytes => call("rt::cpu::permute_bytes"),
 
             Op::Eq => infix("=="),
             Op::Ne => infix("!="),

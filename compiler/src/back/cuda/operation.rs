@@ -77,6 +77,7 @@ impl Printer<'_> {
             Op::LeadingZeros => sized("__clz", "__clzll").cast(to),
             Op::ReverseBits if signed => sized("__brev", "__brevll").cast(to),
             Op::ReverseBits => sized("__brev", "__brevll"),
+            Op::PermuteBytes => call("__byte_perm"),
 
             Op::Eq => infix("==").with_opposite(infix("!=")),
             Op::Ne => infix("!=").with_opposite(infix("==")),

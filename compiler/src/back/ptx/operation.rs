@@ -84,6 +84,7 @@ impl Printer<'_> {
             Op::CountOnes => plain(format!("popc.{bits}")),
             Op::LeadingZeros => plain(format!("clz.{bits}")),
             Op::ReverseBits => plain(format!("brev.{bits}")),
+            Op::PermuteBytes => self.permute_bytes(args),
 
             // For sm_90 and sm_100, ptxas 12.9 and 13.0 get `max(min(x, c), 0) == c` wrong as `.s32`.
             Op::Eq => plain(format!("setp.eq.{bits}")),
@@ -162,6 +163,17 @@ impl Printer<'_> {
             Op::Argument(at) => self.receive("arguments", at as usize, result),
             Op::Return => return self.effect(|this| this.pass("results", args)),
         })
+    }
+
+    fn permute_bytes(&mut self, args: &[Value]) -> String {
+        // A nibble's fourth bit would make `prmt` spread the byte's sign.
+        const BYTE_NUMBERS: i128 = 0x7777;
+        let [low, high, selector] = [0, 1, 2].map(|at| self.operand(args[at]));
+        let selector = match args[2].as_int() {
+            Some(constant) => format!("{:#06x}", constant & BYTE_NUMBERS),
+            None => self.compute(Type::U32, "and.b32", &format!("{selector}, {BYTE_NUMBERS:#x}")),
+        };
+        self.compute(Type::U32, "prmt.b32", &format!("{low}, {high}, {selector}"))
     }
 
     fn effect(&mut self, emit: impl FnOnce(&mut Self)) -> Option<String> {

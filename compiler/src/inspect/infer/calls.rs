@@ -185,11 +185,12 @@ impl Reader<'_> {
                 all.into_iter().skip(1).collect()
             }
             ("cuda", "popc" | "clz" | "ffs" | "brev")
+            | ("cuda.libdevice", "byte_perm")
             | ("builtins", "range")
             | ("numba", "prange") => {
                 all.iter().for_each(|value| self.require_integer(value));
                 let integer = Class::Integer.into();
-                if module == "cuda" { integer } else { Form::Items(integer).into() }
+                if module.starts_with("cuda") { integer } else { Form::Items(integer).into() }
             }
             ("builtins", "len") => {
                 let item = first.int();

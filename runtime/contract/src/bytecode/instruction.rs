@@ -47,7 +47,7 @@ encoded! {
         Copy,
         Add, Sub, Mul, Div, Rem, MulHigh, Neg, Min, Max,
         Abs, CopySign, Fma, Sqrt, Round(Rounding), Approximate(Approximation),
-        And, Or, Xor, Not, Shl, Shr, CountOnes, LeadingZeros, ReverseBits,
+        And, Or, Xor, Not, Shl, Shr, CountOnes, LeadingZeros, ReverseBits, PermuteBytes,
         Eq, Ne, Lt, Le, Select,
         /// To this type.
         Cast(Type),

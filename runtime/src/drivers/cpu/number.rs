@@ -46,6 +46,13 @@ integers! {
     u64, u128;
 }
 
+/// Four of the eight bytes of `low` and `high`, each named by the low three bits of a nibble.
+#[inline]
+pub fn permute_bytes(low: u32, high: u32, selector: u32) -> u32 {
+    let bytes = (u64::from(high) << 32 | u64::from(low)).to_le_bytes();
+    u32::from_le_bytes([0, 4, 8, 12].map(|shift| bytes[(selector >> shift) as usize & 7]))
+}
+
 /// Extremes that ignore a NaN, and take -0.0 to be less than 0.0.
 pub trait Float {
     /// The lesser.

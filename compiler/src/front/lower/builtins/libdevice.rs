@@ -82,6 +82,12 @@ pub(super) const BUILTINS: &[Builtin] = &[
             Ok(this.build.cast(result, if name == "brev" { ty } else { Type::I32 }).into())
         },
     ),
+    Builtin("cuda.libdevice.byte_perm", "x y z", |this, call| {
+        let args = call.args.iter().map(|arg| this.integer_as(arg, Type::U32));
+        let args = args.collect::<Result<Vec<_>>>()?;
+        let permuted = this.build.emit(Op::PermuteBytes, &args, Type::U32);
+        Ok(this.build.cast(permuted, Type::I32).into())
+    }),
     Builtin("cuda.libdevice.abs .llabs", "x", |this, call| {
         let dtype = if call.name == "abs" { Dtype::I32 } else { Dtype::I64 };
         let x = this.coerce(&call.args[0], dtype)?;

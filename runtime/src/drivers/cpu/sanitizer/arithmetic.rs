@@ -2,7 +2,7 @@
 
 use crate::abi::bytecode::{AccessOp, Arithmetic, Space};
 use crate::abi::{Approximation, AtomicOp, Rounding, ShuffleMode, Type};
-use crate::drivers::cpu::{Float, Integer, Piece, flushed_sum, from_half, to_half};
+use crate::drivers::cpu::{Float, Integer, Piece, flushed_sum, from_half, permute_bytes, to_half};
 
 /// It ignores the operands that it doesn't have.
 pub(super) type Function = fn(u64, u64, u64) -> u64;
@@ -118,6 +118,7 @@ pub(super) fn function(op: Arithmetic, ty: Type) -> Option<Function> {
         CountOnes => typed!(ty, integers, |a, _, _| a.count_ones()),
         LeadingZeros => typed!(ty, integers, |a, _, _| a.leading_zeros()),
         ReverseBits => typed!(ty, integers, |a, _, _| a.reverse_bits()),
+        PermuteBytes => typed!(ty, [U32 u32], |a, b, c| permute_bytes(a, b, c)),
 
         Eq => typed!(ty, numbers, |a, b, _| a == b),
         Ne => typed!(ty, numbers, |a, b, _| a != b),
