@@ -300,6 +300,7 @@ fn exchanged(op: Op, lane: usize, all: &[Option<Vec<i128>>]) -> Option<i128> {
         }
         Op::Ballot => Some(lanes_where(&|vote| vote != 0)),
         Op::Match => Some(lanes_where(&|value| value == own[1])),
-        _ => Some(all.iter().flatten().map(|operands| operands[0]).sum()),
+        Op::BarrierCount => Some(all.iter().flatten().map(|operands| operands[0]).sum()),
+        _ => unreachable!("the interpreter has no result for {op:?}"),
     }
 }

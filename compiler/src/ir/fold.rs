@@ -5,21 +5,39 @@ use half::f16;
 use super::{Const, Op, Rounding, Type, Value};
 
 /// The result, of type `ty`, of a pure operation whose operands are all constant.
+///
+/// The interpreter computes with it too, so the match names every operation.
 pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
+    use Op::*;
     let mut operands = [args.first()?.as_const()?; 3];
     for (operand, arg) in operands.iter_mut().zip(args) {
         *operand = arg.as_const()?;
     }
     let [a, b, c] = operands;
     match op {
-        Op::Select => Some(args[if a.bits == 0 { 2 } else { 1 }]),
-        Op::Cast => Some(cast(a, ty)),
-        Op::Bitcast => Some(Value::Const(Const::from_bits(ty, a.bits))),
-        Op::FromHalf => Some(Value::float(ty, f16::from_bits(a.bits as u16).to_f64())),
-        Op::ToHalf => Some(Value::int(ty, f16::from_f32(round_to_odd(a.float())).to_bits().into())),
-        Op::PermuteBytes => Some(Value::int(ty, permute_bytes(b.bits << 32 | a.bits, c.bits))),
-        _ if a.ty.is_float() => float(op, operands, ty),
-        _ => integer(op, a, b).map(|result| Value::int(ty, result)),
+        Select => Some(args[if a.bits == 0 { 2 } else { 1 }]),
+        Cast => Some(cast(a, ty)),
+        Bitcast => Some(Value::Const(Const::from_bits(ty, a.bits))),
+        FromHalf => Some(Value::float(ty, f16::from_bits(a.bits as u16).to_f64())),
+        ToHalf => Some(Value::int(ty, f16::from_f32(round_to_odd(a.float())).to_bits().into())),
+        PermuteBytes => Some(Value::int(ty, permute_bytes(b.bits << 32 | a.bits, c.bits))),
+        Abs | CopySign | Fma | Sqrt | Round(_) => float(op, operands, ty),
+        Add | Sub | Mul | Div | Neg | Min | Max | Eq | Ne | Lt | Le if a.ty.is_float() => {
+            float(op, operands, ty)
+        }
+        Add | Sub | Mul | Div | Neg | Min | Max | Eq | Ne | Lt | Le | Rem | MulHigh | And | Or
+        | Xor | Not | Shl | Shr | CountOnes | LeadingZeros | ReverseBits | Wrap | Within => {
+            integer(op, a, b).map(|result| Value::int(ty, result))
+        }
+        // Devices differ in these.
+        Approximate(_) => None,
+        // These depend on more than their operands, or have no value.
+        Param(_) | ThreadIdx(_) | BlockIdx(_) | BlockDim(_) | GridDim(_) | LaneId | SharedBytes
+        | Check(_) | Assigned | Load(_) | Store(_) | StoreAsync(_) | CommitCopies
+        | WaitCopies(_) | Atomic(_) | CompareSwap(_) | Clear(_) | Barrier | BarrierCount
+        | GridBarrier | Fence(_) | Sleep | WarpBarrier | Shuffle(_) | Ballot | Match
+        | ActiveMask | Distribute(_) | MatrixProduct | Print(_) | Call(_) | PureCall(_)
+        | Argument(_) | Return => None,
     }
 }
 

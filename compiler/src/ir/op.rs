@@ -112,9 +112,15 @@ macro_rules! operations {
                 }
             }
         }
+
+        $(const _: () = assert!(
+            !matches!(Effect::$effect, Effect::Pure) || <[Slot]>::len(&[$(Slot::$arg),*]) <= 3,
+            "constant folding and the bytecode hold only three operands of a pure operation",
+        );)*
     };
 }
 
+// `Variant(payload) = name in the text form, Effect, Class of T, [operands] -> [results];`
 operations! {
     /// The argument word of this index in `Interface::words`, never an address.
     Param(u32) = "param", Pure, Any, [] -> [T];
@@ -300,10 +306,7 @@ impl Op {
 
     /// Whether the other threads of a warp, a block or the grid take part.
     pub fn is_collective(self) -> bool {
-        use Op::*;
-        matches!(self, Barrier | BarrierCount | GridBarrier | WarpBarrier)
-            || matches!(self, Shuffle(_) | Ballot | Match | ActiveMask | Call(_))
-            || self.needs_whole_warp()
+        self.is_sync_point() && !matches!(self, Self::WaitCopies(_) | Self::Fence(_) | Self::Sleep)
     }
 
     pub fn needs_whole_warp(self) -> bool {

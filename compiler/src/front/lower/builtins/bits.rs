@@ -58,7 +58,8 @@ impl Lowerer {
                 );
                 build.select(none, Value::zero(Type::I32), first)
             }
-            _ => build.emit(Op::CountOnes, &[bits], Type::I32),
+            "popc" => build.emit(Op::CountOnes, &[bits], Type::I32),
+            _ => unreachable!("`{name}` is not a bit function"),
         }
     }
 

@@ -8,7 +8,8 @@ use crate::front::lower::{Lowerer, Result};
 use crate::ir::{Op, Rounding, Type, Value};
 use crate::request::Dtype;
 
-pub(super) const BUILTINS: &[Builtin] = &[
+/// The functions that also have a `float32` form.
+pub(super) const OF_FLOATS: &[Builtin] = &[
     Builtin(
         "cuda.libdevice.acos .acosh .asin .asinh .atan .atanh .cbrt .ceil .cos .cosh .cospi .erf .erfc .erfcinv \
          .erfcx .erfinv .exp .exp10 .exp2 .expm1 .fabs .floor .frexp .lgamma .log .log10 .log1p .log2 .modf \
@@ -22,6 +23,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
         Lowerer::libdevice_float,
     ),
     Builtin("cuda.libdevice.fma", "x y z", Lowerer::libdevice_float),
+];
+
+pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("cuda.libdevice.ldexp .ldexpf .scalbn .scalbnf", "x y", |this, call| {
         let x = this.coerce(&call.args[0], precision(call.name))?;
         this.ldexp(&x.into(), &call.args[1])
@@ -120,7 +124,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
 pub(super) fn find(name: &str) -> Option<&'static Builtin> {
     let single = || {
         super::find("cuda.libdevice", name.strip_suffix('f')?)
-            .filter(|row| BUILTINS[..3].iter().any(|float| float.0 == row.0))
+            .filter(|row| OF_FLOATS.iter().any(|float| float.0 == row.0))
     };
     super::find("cuda.libdevice", name).or_else(single)
 }
@@ -136,7 +140,8 @@ fn c_type(name: &str) -> Dtype {
         "double" => Dtype::F64,
         "int" => Dtype::I32,
         "uint" => Dtype::U32,
-        _ => Dtype::I64,
+        "ll" | "longlong" => Dtype::I64,
+        _ => unreachable!("`{name}` is not a type in libdevice's names"),
     }
 }
 
@@ -183,7 +188,8 @@ impl Lowerer {
                 values.insert(0, Value::float(dtype.register(), 1.0));
                 Op::Div
             }
-            _ => Op::Div,
+            "div_rn" => Op::Div,
+            _ => unreachable!("`{}` has no operation", call.name),
         };
         Ok(self.build.emit(op, &values, dtype.register()).into())
     }
@@ -195,7 +201,8 @@ impl Lowerer {
             "rn" => Rounding::NearestEven,
             "rd" => Rounding::Down,
             "ru" => Rounding::Up,
-            _ => Rounding::TowardZero,
+            "rz" => Rounding::TowardZero,
+            _ => unreachable!("`{mode}` is not a rounding mode"),
         };
         let x = self.coerce(&call.args[0], c_type(from))?.value;
         let whole = self.build.unary(Op::Round(rounding), x);
@@ -215,7 +222,8 @@ impl Lowerer {
         let op = match call.name {
             name if name.ends_with("min") => Op::Min,
             name if name.ends_with("max") => Op::Max,
-            _ => Op::MulHigh,
+            name if name.ends_with("hi") => Op::MulHigh,
+            name => unreachable!("`{name}` has no operation"),
         };
         let result = self.build.binary(op, a, b);
         Ok(self.build.cast(result, signed).into())

@@ -43,6 +43,7 @@ const TABLES: &[&[Builtin]] = &[
     matrix::BUILTINS,
     bits::BUILTINS,
     numpy::BUILTINS,
+    libdevice::OF_FLOATS,
     libdevice::BUILTINS,
     print::BUILTINS,
 ];
