@@ -13,6 +13,9 @@ from peers import Job
 Batch = Callable[[int], float]
 """Launches a kernel so many times, waits, and gives the seconds that all this took."""
 
+BUILDS = ["usual", "unchecked", "unproved"]
+"""In the order of `Build` in src/bridge.rs."""
+
 Three = ctypes.c_size_t * 3
 
 
@@ -28,7 +31,8 @@ class Argument(ctypes.Structure):
 class Request(ctypes.Structure):
     _fields_ = (
         ("kernel", ctypes.c_char_p),
-        ("checked", ctypes.c_bool),
+        ("build", ctypes.c_uint8),
+        ("specialises", ctypes.c_bool),
         ("on_gpu", ctypes.c_bool),
         ("grid", Three),
         ("block", Three),
@@ -57,9 +61,10 @@ class Chalco:
         self.run.argtypes = [ctypes.POINTER(Request)]
         self.run.restype = ctypes.c_double
 
-    def batch(self, job: Job, *, checked: bool) -> Batch:
+    def batch(self, job: Job, build: str = "usual", *, specialises: bool = True) -> Batch:
         values = [value if torch.is_tensor(value) else np.array(value) for value in job.args]
-        header = job.name.encode(), checked, job.args[-1].is_cuda, three(job.grid), three(job.block)
+        shape = three(job.grid), three(job.block)
+        header = job.name.encode(), BUILDS.index(build), specialises, job.args[-1].is_cuda, *shape
 
         def launch(count: int) -> float:
             arguments = (Argument * len(values))(*map(describe, values))

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import everyday_jobs
 import peers
 import table
 import torch
@@ -17,7 +18,11 @@ from bridge import Chalco
 from built import FOLDER, built
 from timing import Peers, Row, time_chalco
 
-SUITES: dict[str, Callable[[], Iterator[peers.Job]]] = {"suite": peers.jobs, "varied": varied_jobs.jobs}
+SUITES: dict[str, Callable[[Peers], Iterator[peers.Job]]] = {
+    "suite": lambda _: peers.jobs(),
+    "varied": lambda _: varied_jobs.jobs(),
+    "everyday": lambda rivals: (rivals.job_by_twin(name, *make()) for name, make in everyday_jobs.JOBS.items()),
+}
 
 
 def kernels_of(suite: str) -> list[str]:
@@ -33,7 +38,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the times here")
     parser.add_argument("--peers", type=Path, metavar="FILE", help="reuse the peers' times in this earlier JSON")
     parser.add_argument("--no-numba", dest="numba", action="store_false", help="don't time Numba")
-    parser.add_argument("--no-unchecked", dest="unchecked", action="store_false", help="don't time unchecked builds")
+    parser.add_argument("--usual", dest="other_builds", action="store_false", help="time no other build of chalco's")
     options = parser.parse_args()
     known = [name for suite in SUITES for name in (suite, *kernels_of(suite))]
     if unknown := [name for name in options.names if name not in known]:
@@ -48,15 +53,15 @@ def earlier_times(path: Path, device: str) -> dict[str, Row]:
     if earlier["device"] != device:
         print(f"Timing the peers again, as {path} comes from {earlier['device']}.")
         return {}
-    ours = ("chalco", "unchecked")
+    ours = ("chalco", "unspecialised", "unchecked", "unproved")
     return {name: {who: us for who, us in row.items() if who not in ours} for name, row in earlier["us"].items()}
 
 
-def picked_jobs(suite: str, picked: list[str]) -> Iterator[peers.Job]:
+def picked_jobs(suite: str, rivals: Peers, picked: list[str]) -> Iterator[peers.Job]:
     """Stops after the last one, since each job's inputs and reference take time to make."""
     torch.manual_seed(0)
     left = set(picked)
-    for job in SUITES[suite]():
+    for job in SUITES[suite](rivals):
         if job.name in left:
             left.remove(job.name)
             yield job
@@ -72,11 +77,11 @@ def run_suite(suite: str, chalco: Chalco, times: dict[str, Row], options: argpar
         return True
     rivals, passed = Peers(importlib.import_module(suite)), True
     table.print_header(suite)
-    for job in picked_jobs(suite, picked):
+    for job in picked_jobs(suite, rivals, picked):
         row = times.setdefault(job.name, {})
         try:
             rivals.time(job, row, numba=options.numba)
-            time_chalco(chalco, job, row, unchecked=options.unchecked)
+            time_chalco(chalco, job, row, other_builds=options.other_builds)
         except (AssertionError, RuntimeError) as error:
             print(f"{job.name} FAILED: {error}")
             passed = False

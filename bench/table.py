@@ -5,11 +5,20 @@ from collections.abc import Iterable
 
 Row = dict[str, float]
 
-TIMES = {"chalco": "chalco", "unchecked": "unchecked", "cuda_cpp": "CUDA C++", "numba": "Numba", "library": "PyTorch"}
+TIMES = {
+    "chalco": "chalco",
+    "unspecialised": "unspec.",
+    "unchecked": "unchecked",
+    "unproved": "unproved",
+    "cuda_cpp": "CUDA C++",
+    "numba": "Numba",
+    "library": "PyTorch",
+}
 RATIOS = {
     "chalco/C++": ("chalco", "cuda_cpp"),
+    "unspec./C++": ("unspecialised", "cuda_cpp"),
+    "unproved/C++": ("unproved", "cuda_cpp"),
     "Numba/C++": ("numba", "cuda_cpp"),
-    "checked/not": ("chalco", "unchecked"),
     "clock/events": ("cuda_cpp_by_host_clock", "cuda_cpp"),
 }
 

@@ -4,6 +4,7 @@ import statistics
 import time
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import cupy
 import peers
@@ -13,6 +14,9 @@ from numba import cuda
 from peers import Job, Launch
 
 Row = dict[str, float]
+
+# Enough for a launch to be specialised. The next one loads the result.
+WARM_UP = 20
 
 
 def microseconds(batch: Batch) -> float:
@@ -52,6 +56,13 @@ class Peers:
         self.module = module
         self.twins = cupy.RawModule(code=Path(str(module.__file__)).with_suffix(".cu").read_text())
 
+    def job_by_twin(self, name: str, grid: tuple[int, ...], block: tuple[int, ...], args: list[Any]) -> Job:
+        """A job whose right result is its twin's."""
+        result = args[-1].clone()
+        peers.raw_launch(Job(name, grid, block, [*args[:-1], result], result), self.twins)()
+        torch.cuda.synchronize()
+        return Job(name, grid, block, args, result, tolerance=1e-4 if result.is_floating_point() else 0)
+
     def numba_launch(self, job: Job) -> Launch:
         args = [cuda.as_cuda_array(a, sync=False) if torch.is_tensor(a) else a for a in job.args]
         kernel = getattr(self.module, job.name)[job.grid, job.block]
@@ -72,8 +83,17 @@ class Peers:
             job.args[-1].copy_(before)
 
 
-def time_chalco(chalco: Chalco, job: Job, row: Row, *, unchecked: bool) -> None:
-    row["chalco"] = checked_time(job, chalco.batch(job, checked=True))
+def warmed(job: Job, batch: Batch) -> Batch:
+    before = job.args[-1].clone()
+    batch(WARM_UP)
+    batch(1)
+    job.args[-1].copy_(before)
+    return batch
+
+
+def time_chalco(chalco: Chalco, job: Job, row: Row, *, other_builds: bool) -> None:
+    row["unspecialised"] = checked_time(job, chalco.batch(job, specialises=False))
+    row["chalco"] = checked_time(job, warmed(job, chalco.batch(job)))
     # Only now is it known that the kernel doesn't fault on these inputs.
-    if unchecked:
-        row["unchecked"] = checked_time(job, chalco.batch(job, checked=False))
+    for build in ("unchecked", "unproved") if other_builds else ():
+        row[build] = checked_time(job, warmed(job, chalco.batch(job, build)))

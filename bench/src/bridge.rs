@@ -6,18 +6,30 @@ use std::slice;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use chalco::__private::{Specialising, finish_specialising, set_specialising};
 use chalco::prelude::*;
 
 #[repr(C)]
 struct Request {
     kernel: *const c_char,
-    checked: bool,
+    build: Build,
+    specialises: bool,
     on_gpu: bool,
     grid: [usize; 3],
     block: [usize; 3],
     launches: usize,
     arguments: *const Argument,
     argument_count: usize,
+}
+
+#[derive(Clone, Copy)]
+#[repr(u8)]
+#[expect(dead_code, reason = "Python makes these")]
+pub(crate) enum Build {
+    Usual,
+    Unchecked,
+    /// With every bounds check left in.
+    Unproved,
 }
 
 /// A contiguous array on the device or, with rank 0, a number on the host.
@@ -33,8 +45,8 @@ struct Argument {
 /// Gives the seconds that the launches and one wait took. On an error, prints it and gives NaN.
 ///
 /// # Safety
-/// The request must describe live memory that nothing else is using. If it is not `checked`, the
-/// kernel must not fault on it.
+/// The request must describe live memory that nothing else is using. An unchecked kernel must not
+/// fault on it.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn chalco_bench_run(request: &Request) -> f64 {
     // SAFETY: the caller's promise.
@@ -49,12 +61,13 @@ unsafe fn run(request: &Request) -> Result<f64> {
     unsafe {
         let mut batch = Batch {
             kernel: CStr::from_ptr(request.kernel).to_str()?,
-            checked: request.checked,
+            build: request.build,
             device: if request.on_gpu { Device::cuda(0)? } else { Device::cpu() },
             arguments: slice::from_raw_parts(request.arguments, request.argument_count).iter(),
             request,
         };
-        let seconds = crate::suite::run(&mut batch).or_else(|| crate::varied::run(&mut batch));
+        let sets = [crate::suite::run, crate::varied::run, crate::everyday::run];
+        let seconds = sets.into_iter().find_map(|run| run(&mut batch));
         seconds.with_context(|| format!("no kernel is called '{}'", batch.kernel))?
     }
 }
@@ -62,7 +75,7 @@ unsafe fn run(request: &Request) -> Result<f64> {
 /// A request that is known to describe live memory, and the arguments not yet taken from it.
 pub(crate) struct Batch<'a> {
     pub kernel: &'a str,
-    pub checked: bool,
+    pub build: Build,
     device: Device,
     arguments: slice::Iter<'a, Argument>,
     request: &'a Request,
@@ -86,6 +99,12 @@ impl<'a> Batch<'a> {
 
     pub fn time(&self, mut kernel: impl FnMut(Launch) -> chalco::Result<()>) -> Result<f64> {
         ensure!(self.arguments.len() == 0, "'{}' got too many arguments", self.kernel);
+        set_specialising(if self.request.specialises {
+            Specialising::Recurring
+        } else {
+            Specialising::Never
+        });
+        finish_specialising();
         let start = Instant::now();
         for _ in 0..self.request.launches {
             kernel(self.device.grid(self.request.grid, self.request.block))?;

@@ -1,4 +1,4 @@
-//! Declares each kernel of a file once, for its checked build, its `unchecked` one and the bridge.
+//! Declares each kernel of a file once, for each of its builds and the bridge.
 
 macro_rules! kernels {
     ($(#[$doc:meta])* mod $module:ident = $file:tt { $(fn $name:ident($($param:tt)*);)* }) => {
@@ -19,6 +19,16 @@ macro_rules! kernels {
                 $(
                     #[gpu_kernel(file = $file, unchecked)]
                     pub(super) unsafe fn $name($($param)*);
+                )*
+            }
+
+            #[cfg(feature = "gpu")]
+            mod unproved {
+                use chalco::prelude::*;
+
+                $(
+                    #[gpu_kernel(file = $file, __keep_checks)]
+                    pub(super) fn $name($($param)*);
                 )*
             }
 
@@ -55,11 +65,13 @@ macro_rules! bind {
         crate::declare::bind!($batch, $kernel($($bound)* $name,) $($($rest)*)?)
     }};
     ($batch:ident, $kernel:ident($($bound:tt)*)) => {
-        if $batch.checked {
-            $batch.time(|launch| $kernel(launch, $($bound)*))
-        } else {
+        match $batch.build {
+            crate::bridge::Build::Usual => $batch.time(|launch| $kernel(launch, $($bound)*)),
+            crate::bridge::Build::Unproved => $batch.time(|launch| unproved::$kernel(launch, $($bound)*)),
             // SAFETY: the caller of `run` promises that it doesn't fault.
-            $batch.time(|launch| unsafe { unchecked::$kernel(launch, $($bound)*) })
+            crate::bridge::Build::Unchecked => {
+                $batch.time(|launch| unsafe { unchecked::$kernel(launch, $($bound)*) })
+            }
         }
     };
 }

@@ -50,3 +50,24 @@ kernels! {
         fn sharpen(amount: i32, image: &Array<u8, 3>, out: &mut Array<u8, 3>);
     }
 }
+
+kernels! {
+    /// The twelve kernels of `everyday.py`.
+    mod everyday = "everyday.py" {
+        fn naive_product(a: &Array<f32, 2>, b: &Array<f32, 2>, c: &mut Array<f32, 2>);
+        fn bitonic_step(j: i32, k: i32, a: &mut [f32]);
+        fn rotate(cos: f32, sin: f32, src: &Array<f32, 3>, dst: &mut Array<f32, 3>);
+        fn tree_dot(a: &[f32], b: &[f32], partial: &mut [f32]);
+        fn max_pool(size: i32, stride: i32, src: &Array<f32, 3>, dst: &mut Array<f32, 3>);
+        fn rms_norm(x: &Array<f32, 2>, gain: &[f32], out: &mut Array<f32, 2>);
+        fn search_sorted(table: &[f32], values: &[f32], out: &mut [i32]);
+        fn tridiagonal(
+            diagonal: &Array<f64, 2>, rhs: &Array<f64, 2>,
+            scratch: &mut Array<f64, 2>, x: &mut Array<f64, 2>
+        );
+        fn matrix_vector(a: &Array<f32, 2>, x: &[f32], y: &mut [f32]);
+        fn life(src: &Array<u8, 2>, dst: &mut Array<u8, 2>);
+        fn edit_distance(words: &Array<u8, 2>, query: &[u8], out: &mut [i32]);
+        fn doubling_scan(x: &[i32], out: &mut [i32]);
+    }
+}

@@ -1,9 +1,11 @@
 //! The command line.
 
+use std::num::ParseIntError;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use chalco_compiler::Dtype;
-use chalco_compiler::inspect::Defaults;
+use chalco_compiler::inspect::{Argument, Defaults};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 const EXIT_CODES: &str = "\
@@ -33,7 +35,7 @@ pub enum Command {
     /// Print a kernel's PTX, CUDA C++, Rust or intermediate form
     Emit(Emit),
     /// Show a kernel's types, remaining checks and launch conditions, line by line
-    Explain(One),
+    Explain(Explain),
     /// Report the driver and the GPUs, and run a kernel on each
     Doctor,
 }
@@ -67,6 +69,48 @@ pub struct Emit {
     /// The version whose PTX to print, such as `general` [default: the fastest]
     #[arg(long, value_name = "NAME")]
     pub kernel_version: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    #[command(flatten)]
+    pub one: One,
+    /// Say which version a launch of this many threads runs
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = counts, group = "launch")]
+    pub threads: Option<[usize; 3]>,
+    /// The same for a launch of this many blocks
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = counts, group = "launch", requires = "block")]
+    pub grid: Option<[usize; 3]>,
+    /// The threads of each of those blocks
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = counts, requires = "grid")]
+    pub block: Option<[usize; 3]>,
+    /// That launch's dynamic shared memory
+    #[arg(long, value_name = "BYTES", default_value_t = 0, requires = "launch")]
+    pub shared_bytes: usize,
+    /// One of its integers or shapes, such as n=5, a=300,200 or, with strides, a=300,200:1,300
+    #[arg(short, long = "argument", value_name = "NAME=VALUE", value_parser = argument, requires = "launch")]
+    pub arguments: Vec<Argument>,
+}
+
+fn numbers<T: FromStr<Err = ParseIntError>>(list: &str) -> Result<Vec<T>, String> {
+    list.split(',').map(|item| item.trim().parse().map_err(|error| format!("{error}"))).collect()
+}
+
+fn counts(list: &str) -> Result<[usize; 3], String> {
+    match numbers(list)?[..] {
+        ref counts if counts.contains(&0) => Err("a launch of no threads runs nothing".into()),
+        [x] => Ok([x, 1, 1]),
+        [x, y] => Ok([x, y, 1]),
+        [x, y, z] => Ok([x, y, z]),
+        _ => Err("a launch has at most three axes".into()),
+    }
+}
+
+fn argument(text: &str) -> Result<Argument, String> {
+    let (name, value) = text.split_once('=').ok_or("it needs a name, `=` and a value")?;
+    let (value, strides) = value.split_once(':').map_or((value, None), |(a, b)| (a, Some(b)));
+    let (name, strides) = (name.trim().into(), strides.map(numbers).transpose()?);
+    Ok(Argument { name, numbers: numbers(value)?, strides })
 }
 
 /// Names one instance of one kernel.

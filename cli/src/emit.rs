@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use chalco_compiler::{Compiled, Outcome, Request, compile, inspect};
+use chalco_compiler::{Compiled, Outcome, compile};
 
 use crate::arguments::{Emit, Form};
 use crate::kernel;
@@ -24,7 +24,7 @@ pub fn run(
     let compiled @ Compiled { cuda, rust, ir, .. } = &kernel.ok_or(errors)?;
     let text = match to {
         Form::Ptx => {
-            compiled.ptx()[version.as_ref().map_or(Ok(0), |name| position(&request, name))?]
+            compiled.ptx()[version.as_ref().map_or(Ok(0), |name| position(compiled, name))?]
         }
         Form::Cuda => cuda,
         Form::Rust => rust,
@@ -34,10 +34,9 @@ pub fn run(
     Ok(Status::Fine)
 }
 
-fn position(request: &Request, name: &str) -> Result<usize> {
-    let versions = inspect::explain(request)?.versions;
+fn position(Compiled { versions, .. }: &Compiled, name: &str) -> Result<usize> {
     versions.iter().position(|version| version.name == name).ok_or_else(|| {
-        let names = kernel::listed(versions.iter().map(|version| version.name));
+        let names = kernel::listed(versions.iter().map(|version| &*version.name));
         misuse(format!("there is no version `{name}`; this kernel has {names}"))
     })
 }

@@ -1,29 +1,39 @@
 //! `chalco explain`
 
+use std::collections::HashSet;
 use std::io::Write;
 
-use chalco_compiler::inspect::{self, Check, Excerpt, Explanation, Line, Version};
+use chalco_compiler::inspect::{self, Check, Excerpt, Explanation, Launch, Line, Version};
 
-use crate::arguments::One;
+use crate::arguments::Explain;
 use crate::output::{
-    ASIDE, BAD, BOLD, GOOD, Level, MARGIN, Result, Status, UNSURE, diagnostic, remark,
+    ASIDE, BAD, BOLD, GOOD, Level, MARGIN, Result, Status, UNSURE, diagnostic, misuse, remark,
 };
 use crate::{kernel, rust_types};
 
 /// What the words in conditions mean, for those that Python doesn't have.
 const GLOSSARY: [(&str, &str); 4] = [
-    (
-        "compact(",
-        "compact(a): a's last axis is contiguous, and a spans fewer than about 2^31 elements",
-    ),
+    ("small(", "small(a): a spans fewer than about 2^31 elements"),
     ("address(", "address(a): where a starts, in bytes; a whole buffer is always aligned"),
     ("stride(", "stride(a, n): the step along a's axis n, in elements"),
     ("shared_bytes", "shared_bytes: the launch's dynamic shared memory"),
 ];
 
-pub fn run(one: &One, out: &mut dyn Write) -> Result<Status> {
-    let request = kernel::one(one)?;
-    let Explanation { excerpts, versions, warnings } = inspect::explain(&request)?;
+pub fn run(explain: &Explain, out: &mut dyn Write) -> Result<Status> {
+    let (request, device) = (kernel::one(&explain.one)?, chalco::Device::cpu());
+    let grid = explain.grid.zip(explain.block).map(|(blocks, block)| device.grid(blocks, block));
+    let launch = grid.or(explain.threads.map(|threads| device.threads(threads)));
+    let geometry = launch.map(|launch| {
+        let (launch, name) = (launch.shared_bytes(explain.shared_bytes), &request.name);
+        move |most| {
+            chalco::__private::geometry(launch, name, most).map_err(|error| error.to_string())
+        }
+    });
+    let launch =
+        geometry.as_ref().map(|geometry| Launch { geometry, arguments: &explain.arguments });
+    let Explanation { excerpts, versions, misses, warnings } =
+        inspect::explain(&request, launch.as_ref())?;
+    let misses = misses.transpose().map_err(misuse)?;
     warnings.iter().for_each(|warning| remark(&diagnostic(Level::Warning, &warning.full)));
 
     writeln!(out, "{BOLD}{}{BOLD:#}{}", request.name, rust_types::signature(&request.params))?;
@@ -40,7 +50,19 @@ pub fn run(one: &One, out: &mut dyn Write) -> Result<Status> {
     let checks: Vec<_> =
         excerpts.iter().flat_map(|it| &it.lines).flat_map(|it| &it.checks).collect();
     write_versions(&versions, &checks, out)?;
+    misses.iter().try_for_each(|misses| write_choice(&versions, misses, out))?;
     Ok(Status::Fine)
+}
+
+fn write_choice(versions: &[Version], misses: &[Vec<String>], out: &mut dyn Write) -> Result<()> {
+    let faster = versions.iter().zip(misses).take_while(|(_, missed)| !missed.is_empty());
+    writeln!(out, "\nThis launch runs {BOLD}{}{BOLD:#}.", versions[faster.clone().count()].name)?;
+    let mut told = HashSet::new();
+    for (Version { name, .. }, missed) in Vec::from_iter(faster).into_iter().rev() {
+        let mut more = missed.iter().filter(|condition| told.insert(*condition));
+        more.try_for_each(|condition| writeln!(out, "    {name} needs {condition}"))?;
+    }
+    Ok(())
 }
 
 fn write_line(line: &Line, width: usize, versions: &[Version], out: &mut dyn Write) -> Result<()> {
@@ -80,18 +102,26 @@ fn write_versions(versions: &[Version], checks: &[&Check], out: &mut dyn Write) 
     for (at, Version { name, conditions }) in versions.iter().enumerate() {
         let kept = checks.iter().filter(|check| check.versions.contains(name)).count();
         writeln!(out, "\n{BOLD}{name}{BOLD:#}, with {kept} of {} checks", checks.len())?;
-        // Most versions add a little to the conditions of the next.
-        let next = versions.get(at + 1).filter(|next| {
+        // Most versions add a little to the conditions of a later one.
+        let bases = versions[at + 1..].iter().filter(|next| {
             next.conditions.len() > 1 && next.conditions.iter().all(|it| conditions.contains(it))
         });
+        let next = bases.max_by_key(|base| base.conditions.len());
         if let Some(next) = next {
             writeln!(out, "    the conditions of {}", next.name)?;
         } else if conditions.is_empty() {
             writeln!(out, "    any launch")?;
         }
-        let mut own =
+        let own =
             conditions.iter().filter(|it| next.is_none_or(|next| !next.conditions.contains(it)));
-        own.try_for_each(|condition| writeln!(out, "    {condition}"))?;
+        let (small, others): (Vec<&str>, _) =
+            own.map(String::as_str).partition(|it| it.starts_with("small("));
+        let small = (!small.is_empty()).then(|| small.join(", "));
+        small
+            .as_deref()
+            .into_iter()
+            .chain(others)
+            .try_for_each(|line| writeln!(out, "    {line}"))?;
     }
     let is_used = |word| versions.iter().flat_map(|it| &it.conditions).any(|it| it.contains(word));
     let used = GLOSSARY.into_iter().filter(|&(word, _)| is_used(word));

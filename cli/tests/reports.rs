@@ -61,6 +61,46 @@ fn explain_gives_types_reasons_and_conditions() {
 }
 
 #[test]
+fn explain_says_which_version_a_launch_runs() {
+    let module =
+        "def k(a, n, y):\n    i = cuda.grid(1)\n    if i < len(a):\n        y[i] = a[i, n]\n";
+    let explain = |launch: &str| {
+        let signature = "(a: &Array<f32, 2>, n: u8, y: &mut [f32])";
+        let arguments =
+            ["explain", "-k", "k", "-s", signature].into_iter().chain(launch.split(' '));
+        with_file("k.py", &format!("from numba import cuda\n{module}"), &Vec::from_iter(arguments))
+    };
+    for (launch, verdict) in [
+        ("--threads 2000000 -a a=2000000,3 -a y=2000000 -a n=2", "runs merged.\n"),
+        (
+            "--grid 4 --block 64 -a a=200,3:1,200 -a y=200 -a n=2",
+            "runs strided.\n    proved needs stride(a, 1) == 1\n",
+        ),
+        (
+            "--threads 200 -a a=200,3 -a y=200 -a n=3",
+            "runs small.\n    strided needs 1 + n <= a.shape[1]\n",
+        ),
+    ] {
+        let run = explain(launch);
+        assert!(run.code == 0 && run.out.contains(verdict), "{run:?}");
+    }
+    for (launch, cause) in [
+        ("--threads 9 -a a=9,3 -a n=2", "the shape of `y`"),
+        ("--threads 9 -a a=9,3 -a y=9", "the value of `n`"),
+        ("--threads 9 -a a=9", "needs 2 numbers"),
+        ("--threads 9 -a n=256", "fits `u8`"),
+        ("--threads 9 -a z=1", "called `z`"),
+        ("--threads 9 -a y=9:2", "is a slice"),
+        ("--grid 1 --block 2000 -a a=9,3 -a y=9 -a n=0", "the limit is 1024"),
+        ("--threads 0", "no threads"),
+        ("-a n=1", "--threads"),
+    ] {
+        let run = explain(launch);
+        assert!(run.code == 2 && run.err.contains(cause), "{run:?}");
+    }
+}
+
+#[test]
 fn explain_calls_a_float_plain_only_where_it_adapts() {
     let module = "from numba import cuda\n@cuda.jit\ndef k(x):\n    half = 0.5\n    x[0] = half\n";
     for (options, expected) in

@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-pub use chalco_contract::Target;
+pub use chalco_contract::{Edit, Geometry, Input, Replacement, Target};
 
 /// The result of [`compile`](crate::compile).
 #[derive(Debug, Default)]
@@ -39,7 +39,7 @@ pub struct Compiled {
     pub versions: Vec<PrintedVersion>,
     /// CUDA C++ that takes the same arguments.
     pub cuda: String,
-    /// Rust items: `select`, `cpu` and `SITES`, for the runtime's description of a kernel.
+    /// Rust items: the functions and the `SITES` of the runtime's description of a kernel.
     pub rust: String,
     /// One more item for that module: `BYTECODE`, which the sanitizer runs.
     pub bytecode: String,
@@ -55,8 +55,8 @@ pub struct Compiled {
     pub has_dynamic_shared: bool,
     /// How many axes a launch of `threads` may have.
     pub axes: RangeInclusive<usize>,
-    /// How many words follow the arguments, each with the surplus threads along an axis.
-    pub surplus_words: usize,
+    /// The words with the surplus threads along each axis.
+    pub surplus_words: Range<usize>,
     /// How many words a launch has in all.
     pub words: usize,
     /// The words of each argument in order, with tuples taken apart. The runtime fills the rest.
@@ -66,10 +66,14 @@ pub struct Compiled {
 /// The contents of a [`chalco_contract::Version`].
 #[derive(Debug)]
 pub struct PrintedVersion {
-    /// How many of the launch's blocks along x each real block does the work of.
-    pub coarsening: u32,
+    /// Such as `proved` or `general`.
+    pub name: String,
+    /// How many of the launch's blocks each real block does the work of, along each axis.
+    pub coarsening: [u32; 3],
     /// Its PTX modules, newest target first.
     pub modules: Vec<(Target, String)>,
+    /// What specialises the first of those.
+    pub edits: Vec<Edit>,
 }
 
 /// Where an argument goes among a launch's words.

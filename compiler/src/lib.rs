@@ -82,6 +82,7 @@ fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
     let syncs_grid = |version: &ir::Version| {
         ir::any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier)
     };
+    let first_surplus = HEADER_WORDS + interface.shape.first_surplus as usize;
     Compiled {
         entry: interface.entry(),
         versions: versions.iter().map(|version| back::ptx::print(kernel, version)).collect(),
@@ -89,14 +90,14 @@ fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
         rust: back::cpu::print(kernel),
         bytecode: back::bytecode::print(kernel),
         ir: if with_ir { kernel.text() } else { String::new() },
-        static_shared_bytes: interface.static_shared_bytes(),
+        static_shared_bytes: kernel.shared_bytes,
         max_threads: interface
             .max_threads
             .map_or(MAX_BLOCK_THREADS, |most| most.min(MAX_BLOCK_THREADS)),
         cooperative: versions.iter().chain(&kernel.cpu_versions).any(syncs_grid),
         has_dynamic_shared: interface.arrays.iter().any(|it| it.space == Space::DynamicShared),
         axes: interface.shape.least_axes..=interface.shape.most_axes,
-        surplus_words: interface.shape.exact_axes().len(),
+        surplus_words: first_surplus..first_surplus + interface.shape.exact_axes().len(),
         words: HEADER_WORDS + interface.words.len(),
         arguments: interface.arguments.clone(),
     }

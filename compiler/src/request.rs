@@ -74,6 +74,8 @@ pub struct Options {
     pub unchecked: bool,
     /// Makes the CPU run the very versions that the GPU runs, to test the passes without one.
     pub mirror: bool,
+    /// Proves nothing about bounds, so that the benchmarks can measure the checks.
+    pub keep_checks: bool,
     /// Also prints the IR, which a build has no use for.
     pub print_ir: bool,
 }

@@ -6,5 +6,6 @@ mod damage;
 mod limits;
 mod lines;
 mod project;
+mod proofs;
 mod snapshots;
 mod versions;

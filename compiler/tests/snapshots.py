@@ -18,6 +18,12 @@ def saxpy(a, x, y):
 
 
 @cuda.jit
+def gather(keys, x):
+    i = cuda.grid(1)
+    x[i] = x[keys[i % len(keys)]]
+
+
+@cuda.jit
 def numbers(a, b, x, y, ints, floats, halves):
     ints[0] = (a // b - a % b) * -a
     ints[1] = (min(a, b) & ~b | a << b) ^ max(a, b) >> 3

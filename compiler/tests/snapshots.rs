@@ -31,7 +31,7 @@ fn kernel(name: &str, params: &[(&str, ParamType)]) -> (String, Compiled) {
     (name.into(), outcome.kernel.unwrap_or_else(|| panic!("{}", errors.join("\n"))))
 }
 
-fn kernels() -> [(String, Compiled); 7] {
+fn kernels() -> [(String, Compiled); 8] {
     let rows = ParamType::Array { element: Element::Number(I32), rank: 2, mutable: false };
     let halves = ParamType::Array { element: Element::Number(F16), rank: 2, mutable: false };
     let numbers = [
@@ -45,6 +45,7 @@ fn kernels() -> [(String, Compiled); 7] {
     ];
     [
         kernel("saxpy", &[("a", value(F32)), ("x", slice(F32, false)), ("y", slice(F32, true))]),
+        kernel("gather", &[("keys", slice(I32, false)), ("x", slice(F32, true))]),
         kernel("numbers", &numbers),
         kernel("rough", &[("x", slice(F32, true))]),
         kernel("search", &[("rows", rows), ("wanted", value(I32)), ("found", slice(I64, true))]),

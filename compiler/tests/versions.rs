@@ -65,6 +65,6 @@ fn an_uncached_load_is_fenced_only_where_the_array_can_change() {
 #[test]
 fn no_version_asks_for_an_empty_array() {
     for ptx in compiled("if n > 0:\n grid[0, grid.shape[1] - 1 + len(x)] = 1").ptx() {
-        assert!(!ptx.contains("x_len <= 0."), "{ptx}");
+        assert!(!ptx.contains("len(x) <= 0."), "{ptx}");
     }
 }

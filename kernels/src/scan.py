@@ -13,6 +13,8 @@ THREADS = 256
 BYTES = np.dtype(T).itemsize
 ROW = 128 // BYTES
 TILE = THREADS * ROW
+# As many as shared memory allows. Fewer would leave too few loads in flight.
+RESIDENT_BLOCKS = 6
 
 # An entry of the board has a word for each 32 bits, with a flag of its own. So it needs no fence.
 WORDS = BYTES // 4
@@ -57,7 +59,7 @@ def sum_of_earlier_tiles(board, tile, total):
     return cuda.block.sum(earlier_sibling(warp), dtype=T)
 
 
-@cuda.jit(launch_bounds=THREADS)
+@cuda.jit(launch_bounds=(THREADS, RESIDENT_BLOCKS))
 def scan_tiles(x, out, is_inclusive, tickets, board):
     # Each thread adds up a row. The spare column puts the rows in different banks.
     rows = cuda.shared.array((THREADS, ROW + 1), T)

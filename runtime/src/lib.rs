@@ -188,8 +188,10 @@ pub mod __private {
         pub use crate::drivers::cpu::*;
     }
 
+    #[cfg(feature = "__driver")]
+    pub use crate::drivers::cuda::{Specialising, finish_specialising, set_specialising};
     pub use crate::drivers::{Kernel, not_compiled, set_ptx_source};
-    pub use crate::launch::{Arg, Is, Word, any_value, field_is, is, launch, values};
+    pub use crate::launch::{Arg, Is, Word, any_value, field_is, geometry, is, launch, values};
 }
 
 // This page needs the crate's optional dependencies. A link brings it into the package.

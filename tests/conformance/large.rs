@@ -121,3 +121,32 @@ fn merged_blocks_do_each_element_once_with_a_ragged_end() -> Result<()> {
     }
     Ok(())
 }
+
+#[gpu_kernel]
+fn column_sums(picks: &[i32], table: &Array<i32, 2>, out: &mut Array<i32, 2>) {
+    py! {
+        x, y = cuda.grid(2)
+        if y < len(out) and x < out.shape[1]:
+            out[y, x] = table[y, x] + table[y + 1, x] + table[y + 2, x] + picks[table[y, x]]
+    }
+}
+
+#[test]
+fn a_fault_among_merged_rows_names_its_own_thread_and_spares_the_others() -> Result<()> {
+    assert!(column_sums::PTX.starts_with("// Merged blocks: 4 along y"));
+    let (device, [height, width], (y, x)) = (gpu(), [1077, 1000], (602, 33));
+    let mut values = vec![0; (height + 2) * width];
+    values[y * width + x] = 7;
+    let (table, mut out) =
+        (device.upload(&values)?.reshape([height + 2, width])?, device.zeros([height, width])?);
+    column_sums(device.grid([32, 135], [32, 8]), &device.upload(&[1])?, &table, &mut out)?;
+    let Err(error) = device.synchronize() else { panic!("no fault") };
+    assert!(error.to_string().contains("block (1, 75, 0), thread (1, 2, 0)"), "{error}");
+
+    let mut expected = vec![1; height * width];
+    [(y - 2, 8), (y - 1, 8), (y, 0)]
+        .into_iter()
+        .for_each(|(y, value)| expected[y * width + x] = value);
+    assert!(out.to_vec()? == expected);
+    Ok(())
+}

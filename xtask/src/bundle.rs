@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 50 * MIB;
 /// Every debug build names all of these, so that their dependencies' features, and builds, agree.
 const PACKAGES: &str = "-p chalco -p chalco-tests -p chalco-kernels -p chalco-bench -p xtask";
 const EXTRAS: &str = "--features library,chalco/nccl,chalco/ndarray";
-const TESTS_THAT_NEED_THE_CHECKOUT: [&str; 3] = ["ui", "sources", "layers"];
+const TESTS_THAT_NEED_THE_CHECKOUT: [&str; 4] = ["ui", "sources", "layers", "rebuild"];
 
 #[derive(Clone, Copy)]
 pub enum Part {

@@ -1,5 +1,6 @@
 //! The benchmark kernels give what plain Rust gives, at small sizes, on each device.
 
+mod everyday;
 mod suite;
 mod varied;
 
@@ -44,6 +45,10 @@ fn uniform(seed: u64, len: usize) -> Vec<f32> {
 fn integers(seed: u64, len: usize, end: i32) -> Vec<i32> {
     let mut random = fastrand::Rng::with_seed(seed);
     (0..len).map(|_| random.i32(0..end)).collect()
+}
+
+fn bytes(seed: u64, len: usize, end: i32) -> Vec<u8> {
+    integers(seed, len, end).into_iter().map(|value| value as u8).collect()
 }
 
 /// A table in row-major order.

@@ -5,15 +5,11 @@ use std::f64::consts::TAU;
 use chalco::prelude::*;
 use chalco_bench::varied;
 
-use crate::{assert_close, integers, on_each_device, table, uniform};
+use crate::{assert_close, bytes, integers, on_each_device, table, uniform};
 
 /// The index `offset` away from `at`, kept within `extent`.
 fn beside(at: usize, offset: isize, extent: usize) -> usize {
     at.saturating_add_signed(offset).min(extent - 1)
-}
-
-fn bytes(seed: u64, len: usize, end: i32) -> Vec<u8> {
-    integers(seed, len, end).into_iter().map(|value| value as u8).collect()
 }
 
 #[test]

@@ -23,14 +23,19 @@ impl Effects {
     pub fn add(&mut self, region: &[Stmt]) {
         each_inst(region, |inst| {
             self.syncs |= inst.op.effect() == Effect::Sync;
-            self.checks |= matches!(inst.op, Op::Check(_));
+            self.checks |= matches!(inst.op, Op::Check(_) | Op::StandIn(_));
             self.prints |= matches!(inst.op, Op::Print(_));
             self.written.extend(inst.op.array().filter(|_| inst.op.effect() != Effect::Read));
         });
     }
 
     pub fn is_none(&self) -> bool {
-        self.written.is_empty() && !self.syncs && !self.checks && !self.prints
+        self.can_be_repeated() && !self.checks
+    }
+
+    /// Whether running the code twice is like running it once, unless it faults.
+    pub fn can_be_repeated(&self) -> bool {
+        self.written.is_empty() && !self.syncs && !self.prints
     }
 
     /// Whether a load from `array` may give another value after this code.
@@ -79,4 +84,13 @@ pub(crate) fn size(region: &[Stmt]) -> usize {
     let mut count = 0;
     each_stmt(region, &mut |_| count += 1);
     count
+}
+
+/// Whether the loop indexes a local array, and has bounds that only a specialised build knows. The
+/// assembler can then write it out and keep the array in registers, but only if it is left whole.
+pub(crate) fn walks_local_array(interface: &Interface, repeat: &Loop) -> bool {
+    let indexes =
+        |inst: &Inst| inst.op.access().is_some_and(|it| interface.array(it.array).is_local());
+    repeat.counter.is_some_and(|counter| counter.stop.as_var().is_some())
+        && any_inst(&repeat.body, indexes)
 }

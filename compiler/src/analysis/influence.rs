@@ -47,6 +47,27 @@ pub(crate) fn used(region: &[Stmt]) -> FxHashSet<Var> {
     behind(roots, &sources(region))
 }
 
+/// The integers and tests behind the bounds, the branches and the offsets of loops.
+pub(crate) fn shaping_loops(region: &[Stmt]) -> FxHashSet<Var> {
+    let (mut sources, mut roots) = (sources(region), Vec::new());
+    sources.retain(|var, _| !var.ty.is_float());
+    each_stmt(region, &mut |stmt| match stmt {
+        Stmt::Inst(inst) if inst.op.array().is_some() => {
+            inst.results.iter().for_each(|loaded| _ = sources.remove(loaded))
+        }
+        Stmt::Loop(repeat) => {
+            roots.extend(repeat.counter.iter().flat_map(Counter::bounds));
+            each_stmt(&repeat.body, &mut |inner| match inner {
+                Stmt::If { condition, .. } => roots.push(*condition),
+                Stmt::Inst(inst) if inst.op.access().is_some() => roots.extend(&inst.args[..2]),
+                _ => {}
+            });
+        }
+        _ => {}
+    });
+    behind(roots, &sources).into_iter().filter(|var| !var.ty.is_float()).collect()
+}
+
 /// The variables that `values` are, or are made from.
 fn behind(mut values: Vec<Value>, sources: &FxHashMap<Var, Values>) -> FxHashSet<Var> {
     let mut found = FxHashSet::default();

@@ -13,8 +13,35 @@ pub(crate) struct Uniformity {
 
 impl Uniformity {
     pub fn of(interface: &Interface, body: &[Stmt]) -> Self {
-        let (varying, uneven, given, open) = Default::default();
-        let mut flow = Flow { interface, varying, uneven, given, open, aligned: true };
+        // All threads read the same from one address, unless they race.
+        Self::solve(body, FxHashSet::default(), &|op| match op {
+            Op::BarrierCount => Some(false),
+            Op::Param(_) | Op::BlockIdx(_) | Op::BlockDim(_) | Op::GridDim(_) | Op::SharedBytes => {
+                Some(false)
+            }
+            op if op.row().args.is_empty() => Some(true),
+            Op::Load(access) if interface.array(access.array).is_local() => Some(true),
+            op => (op.effect() == Effect::Sync).then_some(true),
+        })
+    }
+
+    /// The same among threads that differ only in `index`, and in what they write to arrays other
+    /// than the `common` ones.
+    pub fn across(
+        index: Var,
+        interface: &Interface,
+        common: &FxHashSet<ArrayId>,
+        body: &[Stmt],
+    ) -> Self {
+        Self::solve(body, FxHashSet::from_iter([index]), &|op| {
+            let differs = |array| interface.array(array).is_writable() && !common.contains(&array);
+            (op.array().is_some_and(differs) || op.effect() == Effect::Sync).then_some(true)
+        })
+    }
+
+    fn solve<'a>(body: &'a [Stmt], varying: FxHashSet<Var>, verdict: Verdict<'a>) -> Self {
+        let (uneven, given, open) = Default::default();
+        let mut flow = Flow { verdict, varying, uneven, given, open, aligned: true };
         loop {
             let known = flow.varying.len() + flow.uneven.len();
             flow.region(body, true);
@@ -34,8 +61,11 @@ fn is_barrier(op: Op) -> bool {
     matches!(op, Op::Barrier | Op::BarrierCount | Op::Call(_))
 }
 
+/// Whether an operation's results vary, unless that depends on its operands.
+type Verdict<'a> = &'a dyn Fn(Op) -> Option<bool>;
+
 struct Flow<'a> {
-    interface: &'a Interface,
+    verdict: Verdict<'a>,
     /// The variables that may differ between threads.
     varying: FxHashSet<Var>,
     /// The loops that threads may leave at different iterations.
@@ -105,15 +135,10 @@ impl<'a> Flow<'a> {
         self.open.iter().rposition(is_target).unwrap_or_default()
     }
 
-    /// All threads read the same from one address, unless they race.
     fn inst(&mut self, inst: &Inst) {
         self.aligned &= !is_barrier(inst.op) || self.open.iter().all(|open| !open.parted);
-        let varies = match inst.op {
-            Op::BarrierCount => false,
-            Op::ThreadIdx(_) | Op::LaneId | Op::Argument(_) => true,
-            Op::Load(access) if self.interface.array(access.array).is_local() => true,
-            op => op.effect() == Effect::Sync || inst.args.iter().any(|&arg| self.varies(arg)),
-        };
+        let varies = (self.verdict)(inst.op)
+            .unwrap_or_else(|| inst.args.iter().any(|&arg| self.varies(arg)));
         self.varying.extend(inst.results.iter().filter(|_| varies));
     }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use chalco_contract::Target;
+use chalco_contract::{Axis, Edit, Input, Replacement, Target};
 
 use super::Entry;
 use crate::disk::{Observation, Query};
@@ -57,11 +57,14 @@ structs! {
         entry, versions, cuda, rust, bytecode, ir, static_shared_bytes, max_threads,
         cooperative, has_dynamic_shared, axes, surplus_words, words, arguments,
     }
-    PrintedVersion { coarsening, modules }
+    PrintedVersion { name, coarsening, modules, edits }
+    Edit { start, len, new }
 }
 
 converted! {
     bool as u64: |&it| it.into(), |it| Some(it != 0);
+    u8 as u64: |&it| it.into(), |it| it.try_into().ok();
+    [u32; 3] as Vec<u32>: |it| it.into(), |it| it.try_into().ok();
     u32 as u64: |&it| it.into(), |it| it.try_into().ok();
     usize as u64: |&it| it as u64, |it| it.try_into().ok();
     Query as usize: |&it| it as usize, |it| Query::ALL.get(it).copied();
@@ -108,6 +111,30 @@ impl Encode for Part {
             3 => Some(Self::Imag),
             _ => None,
         }
+    }
+}
+
+impl Encode for Replacement {
+    fn encode(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::Nothing => (0u64, 0),
+            Self::Move => (1, 0),
+            Self::Value(Input::Word(index)) => (2, index.into()),
+            Self::Value(Input::BlockDim(axis)) => (3, axis as usize),
+            Self::Value(Input::GridDim(axis)) => (4, axis as usize),
+        }
+        .encode(out);
+    }
+
+    fn decode(bytes: &mut &[u8]) -> Option<Self> {
+        Some(match <(u64, usize)>::decode(bytes)? {
+            (0, _) => Self::Nothing,
+            (1, _) => Self::Move,
+            (2, index) => Self::Value(Input::Word(index.try_into().ok()?)),
+            (3, axis) => Self::Value(Input::BlockDim(*Axis::ALL.get(axis)?)),
+            (4, axis) => Self::Value(Input::GridDim(*Axis::ALL.get(axis)?)),
+            _ => return None,
+        })
     }
 }
 

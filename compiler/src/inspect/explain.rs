@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chalco_contract::POLL_INTERVAL;
 
-use super::conditions;
+use super::Launch;
 use crate::ir::{self, Body, Cause, Interface, Op, Stmt, each_inst, each_stmt};
 use crate::passes::doubts::{Doubt, Source, doubts};
 use crate::source::{FileId, Sources, Span};
@@ -17,6 +17,8 @@ pub struct Explanation {
     pub excerpts: Vec<Excerpt>,
     /// The GPU's versions, fastest first.
     pub versions: Vec<Version>,
+    /// For each, the conditions that the given launch doesn't meet, or else what is wrong with it.
+    pub misses: Option<Result<Vec<Vec<String>>, String>>,
     /// What a build would warn of.
     pub warnings: Vec<Message>,
 }
@@ -68,7 +70,10 @@ struct Listing<'a> {
     lines: BTreeMap<(FileId, u32), Line>,
 }
 
-pub(super) fn explain(request: &Request) -> Result<Explanation, Vec<Message>> {
+pub(super) fn explain(
+    request: &Request,
+    launch: Option<&Launch>,
+) -> Result<Explanation, Vec<Message>> {
     let ((translated, outcome), notes) = front::noted(|| front::translate(request));
     let module = translated.ok_or(outcome.errors)?;
     let ir::Kernel { interface, versions, .. } =
@@ -89,10 +94,11 @@ pub(super) fn explain(request: &Request) -> Result<Explanation, Vec<Message>> {
 
     let describe = |version: &ir::Version| Version {
         name: version.name,
-        conditions: conditions::describe(&interface, &version.conditions),
+        conditions: version.conditions.iter().map(|condition| condition.text(&interface)).collect(),
     };
+    let misses = launch.map(|launch| launch.misses(&interface, &versions));
     let versions = versions.iter().map(describe).collect();
-    Ok(Explanation { excerpts: listing.excerpts(), versions, warnings: outcome.warnings })
+    Ok(Explanation { excerpts: listing.excerpts(), versions, misses, warnings: outcome.warnings })
 }
 
 /// Each site that `body` checks, and where it first does.

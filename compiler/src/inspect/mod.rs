@@ -1,12 +1,13 @@
 //! What the `chalco` command asks of the compiler, beyond compiling.
 
-mod conditions;
 mod explain;
 mod infer;
+mod launch;
 
 use std::path::Path;
 
 pub use self::explain::{Check, Excerpt, Explanation, Line, Version};
+pub use self::launch::{Argument, Launch};
 use crate::{Dtype, Message, Param, Request, guarded};
 
 /// A kernel of a Python module.
@@ -56,7 +57,7 @@ pub fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Mess
     guarded(|| infer::infer(request, defaults))?
 }
 
-/// Says what the compiler makes of each line of a kernel.
-pub fn explain(request: &Request) -> Result<Explanation, Vec<Message>> {
-    guarded(|| explain::explain(request))?
+/// Says what the compiler makes of each line of a kernel, and which conditions `launch` misses.
+pub fn explain(request: &Request, launch: Option<&Launch>) -> Result<Explanation, Vec<Message>> {
+    guarded(|| explain::explain(request, launch))?
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use chalco_contract::{POLL_INTERVAL, WARP_SIZE};
+use chalco_contract::{Geometry, POLL_INTERVAL, WARP_SIZE};
 use rustc_hash::FxHashMap;
 
 use super::calls::Frame;
@@ -17,6 +17,7 @@ const WARP: usize = WARP_SIZE as usize;
 pub(super) struct Machine<'a> {
     pub interface: &'a Interface,
     pub launch: &'a Launch<'a>,
+    words: Vec<u64>,
     pub global: Cells,
     pub shared: Cells,
     pub races: Option<Races>,
@@ -32,6 +33,8 @@ pub(super) struct Thread<'a> {
     pub now: Moment,
     pub local: Cells,
     pub faulted: bool,
+    /// The block and the thread that a fault is reported for.
+    reported: ([u32; 3], usize),
     /// The callers of the function that it is in, outermost first.
     pub frames: Vec<Frame<'a>>,
     pub code: &'a Code,
@@ -45,7 +48,17 @@ impl<'a> Thread<'a> {
         let (local, faulted, frames, next, polled_iterations) = Default::default();
         let (now, registers) =
             (Moment { block, thread, barriers: 0 }, vec![0; code.register_count]);
-        Self { now, local, faulted, frames, code, registers, next, polled_iterations }
+        Self {
+            now,
+            local,
+            faulted,
+            reported: (block, thread),
+            frames,
+            code,
+            registers,
+            next,
+            polled_iterations,
+        }
     }
 
     fn constant(&self, value: Value) -> Const {
@@ -133,7 +146,20 @@ impl<'a> Machine<'a> {
         steps_left: u64,
     ) -> Self {
         let (global, shared, races, owned, owners, run) = Default::default();
-        Self { interface, launch, global, shared, races, owned, owners, run, program, steps_left }
+        let words = super::words(interface, launch);
+        Self {
+            interface,
+            launch,
+            words,
+            global,
+            shared,
+            races,
+            owned,
+            owners,
+            run,
+            program,
+            steps_left,
+        }
     }
 
     pub fn watching_for_races(self) -> Self {
@@ -152,7 +178,7 @@ impl<'a> Machine<'a> {
     }
 
     fn block(&mut self, block: [u32; 3]) -> Result<(), Stop> {
-        let size = self.launch.block.iter().product::<u32>() as usize;
+        let size = self.launch.geometry.threads();
         let mut threads: Vec<_> =
             (0..size).map(|at| Thread::new(&self.program.kernel, block, at)).collect();
         for (cell, _) in self.shared.drain() {
@@ -237,6 +263,15 @@ impl<'a> Machine<'a> {
                 let site = self.site_of_check(thread, number, inst.span);
                 self.fault(thread, [site, thread.int(inst.args[1]), thread.int(inst.args[2])]);
             }
+            Op::StandIn(axis) => {
+                let (Moment { mut block, thread: real, .. }, at) = (thread.now, axis as usize);
+                let sizes = self.launch.geometry.block.map(|size| size as usize);
+                let faster: usize = sizes[..at].iter().product();
+                let [wanted, own] = [thread.int(inst.args[1]) as usize, real / faster % sizes[at]];
+                block[at] = thread.int(inst.args[0]) as u32;
+                (thread.reported, thread.faulted) =
+                    ((block, real + wanted * faster - own * faster), false);
+            }
             Op::Argument(at) => {
                 let caller = thread.frames.last().expect("a function has a caller");
                 thread.set(inst.results[0], caller.args[at as usize]);
@@ -257,15 +292,15 @@ impl<'a> Machine<'a> {
 
     pub fn fault(&mut self, thread: &mut Thread, fault: [i128; 3]) {
         if !std::mem::replace(&mut thread.faulted, true) {
-            self.run.faults.insert((thread.now.block, thread.now.thread), fault);
+            self.run.faults.insert(thread.reported, fault);
         }
     }
 
     /// The bits of what the launch gives a thread.
     fn given(&self, op: Op, Moment { block, thread, .. }: Moment) -> Option<u64> {
-        let Launch { grid, block: sizes, words, .. } = self.launch;
+        let Geometry { grid, block: sizes, shared_bytes } = self.launch.geometry;
         Some(match op {
-            Op::Param(word) => words[word as usize],
+            Op::Param(word) => self.words[word as usize],
             Op::ThreadIdx(axis) => {
                 let faster: u32 = sizes[..axis as usize].iter().product();
                 (thread as u32 / faster % sizes[axis as usize]).into()
@@ -274,7 +309,7 @@ impl<'a> Machine<'a> {
             Op::BlockDim(axis) => sizes[axis as usize].into(),
             Op::GridDim(axis) => grid[axis as usize].into(),
             Op::LaneId => (thread % WARP) as u64,
-            Op::SharedBytes => 0,
+            Op::SharedBytes => shared_bytes.into(),
             _ => return None,
         })
     }

@@ -2,23 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Stop;
 use super::block::{Machine, Thread};
 use super::races::Moment;
-use super::{Launch, Stop};
 use crate::ir::*;
 
-/// An array, and an offset in it.
+/// An array, and an offset in it in bytes.
 pub(super) type Cell = (ArrayId, i64);
 /// The elements that have been written.
 pub(super) type Cells = FxHashMap<Cell, u64>;
-
-/// An argument's extents and strides.
-pub(super) fn axes(array: &Array, launch: &Launch) -> Vec<(i128, i128)> {
-    let Space::Global { .. } = array.space else { return Vec::new() };
-    let (words, read) =
-        (array.words(), |at: usize| i128::from(launch.words[at - HEADER_WORDS] as i64));
-    words.extents().map(read).zip(words.strides().map(read).chain([1])).collect()
-}
 
 /// Whether an element is at `offset`. Each stride must exceed the reach of the shorter ones.
 fn is_element(mut axes: Vec<(i128, i128)>, offset: i128) -> bool {
@@ -48,10 +40,12 @@ impl Machine<'_> {
         }
         let first = thread.int(operands[0]) + i128::from(access.displacement);
         let width = if inst.results.is_empty() { stored.len() } else { inst.results.len() };
-        self.check_address(array, first, width as i128)?;
+        let size = inst.accessed_type().bytes();
+        let first = first * i128::from(size);
+        self.check_address(array, first, width as i128, size.into())?;
         for at in 0..width {
-            let cell = (access.array, first as i64 + at as i64);
-            self.note_touch(cell, inst.op, thread.now)?;
+            let cell = (access.array, first as i64 + at as i64 * i64::from(size));
+            self.note_touch(cell, inst, thread.now)?;
             let new = match inst.results.get(at) {
                 Some(&result) => {
                     let old = self.read(thread, cell, result.ty);
@@ -67,13 +61,14 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn note_touch(&mut self, cell: Cell, op: Op, now: Moment) -> Result<(), Stop> {
+    fn note_touch(&mut self, cell: Cell, inst: &Inst, now: Moment) -> Result<(), Stop> {
         let (array, thread) = (self.interface.array(cell.0), (now.block, now.thread));
         if let Some(races) = &mut self.races
             && array.is_writable()
             && !array.is_local()
         {
-            self.run.unspecified |= races.touch(cell, op, array.element.is_float(), now);
+            self.run.unspecified |=
+                races.touch(cell, inst.op, inst.accessed_type().is_float(), now);
         }
         if self.owned.contains(&cell.0) && *self.owners.entry(cell).or_insert(thread) != thread {
             return Err(Stop::Broke(format!(
@@ -84,31 +79,43 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn check_address(&self, array: &Array, first: i128, width: i128) -> Result<(), Stop> {
-        let size = i128::from(array.element.bytes());
-        let exists = |offset: i128| match &array.space {
+    /// For `width` values of `size` bytes each, from the byte `first`.
+    fn check_address(
+        &self,
+        array: &Array,
+        first: i128,
+        width: i128,
+        size: i128,
+    ) -> Result<(), Stop> {
+        let exists = |byte: i128| match &array.space {
             Space::Global { .. } => {
-                is_element(axes(array, self.launch), offset.div_euclid(array.unit.into()))
+                let element = byte.div_euclid((array.unit * array.element.bytes()).into());
+                is_element(self.launch.of(self.interface).axes(array), element)
             }
             Space::Shared { bytes } | Space::Local { bytes } => {
-                (0..i128::from(*bytes) / size).contains(&offset)
+                (0..i128::from(*bytes)).contains(&byte)
             }
-            Space::Table(data) => (0..data.len() as i128 / size).contains(&offset),
-            Space::DynamicShared => false,
+            Space::Table(data) => (0..data.len() as i128).contains(&byte),
+            Space::DynamicShared => {
+                (0..i128::from(self.launch.geometry.shared_bytes)).contains(&byte)
+            }
         };
         let base = match array.space {
             Space::Global { word, .. } => self.launch.words[word as usize].into(),
             _ => 0,
         };
-        let problem = if !(first..first + width).all(exists) {
+        let problem = if !(0..width)
+            .flat_map(|at| [at * size, (at + 1) * size - 1])
+            .all(|at| exists(first + at))
+        {
             "outside its elements"
-        } else if (base + first * size) % (width * size) != 0 {
+        } else if (base + first) % (width * size) != 0 {
             "misaligned"
         } else {
             return Ok(());
         };
         Err(Stop::Broke(format!(
-            "an access of {width} at {first} in `{}` is {problem}",
+            "an access of {width} at byte {first} in `{}` is {problem}",
             array.name
         )))
     }
@@ -126,7 +133,7 @@ impl Machine<'_> {
         let bits = written.unwrap_or_else(|| match &self.interface.array(array).space {
             Space::Global { .. } => (self.launch.contents)((array.0 as usize, offset)),
             Space::Table(data) => {
-                let bytes = &data[offset as usize * ty.bytes() as usize..][..ty.bytes() as usize];
+                let bytes = &data[offset as usize..][..ty.bytes() as usize];
                 bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
             }
             Space::Shared { .. } | Space::DynamicShared => {

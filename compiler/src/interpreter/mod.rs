@@ -6,21 +6,22 @@
 //! touch one element of an owned array. Memory is sparse and a launch names the blocks to run, so
 //! arrays and grids may be as large as on any GPU.
 //!
-//! Each array must be accessed as one type. Grid barriers, `print` and `fastmath` are not run.
+//! Each byte must be accessed as one type. Grid barriers, `print` and `fastmath` are not run.
 
 mod block;
 mod calls;
 mod code;
-mod conditions;
 mod memory;
 mod races;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use chalco_contract::Geometry;
+
 use self::block::Machine;
 use self::code::Program;
-use crate::ir::{Inst, Kernel, Version, any_inst};
-use crate::passes::trace::{PassRun, cpu_versions, make_module_runnable, traced};
+use crate::ir::{Axis, Coarsening, ConcreteLaunch, Inst, Interface, Kernel, Op, Version, any_inst};
+use crate::passes::trace::{PassRun, cpu_versions, make_module_runnable, with_trace};
 use crate::{Compiled, Message, Request, front, passes};
 
 const TIDYING: [&str; 2] = ["dead code elimination", "simplifying"];
@@ -36,25 +37,29 @@ pub struct Build {
 
 /// The shape and the arguments of a launch.
 pub struct Launch<'a> {
-    /// Blocks along each axis.
-    pub grid: [u32; 3],
-    /// Threads of a block along each axis.
-    pub block: [u32; 3],
+    /// Its blocks, their threads and their dynamic shared memory.
+    pub geometry: Geometry,
     /// The blocks to run. A merged version runs each real block that holds one of them.
     pub blocks: Vec<[u32; 3]>,
     /// The arguments' words, without the header, then the surplus threads along each axis.
     pub words: Vec<u64>,
-    /// The bits that an element holds at first.
+    /// The bits that a number holds at first.
     pub contents: &'a dyn Fn(Place) -> u64,
 }
 
-/// An array's position among the array arguments, and an offset from its element zero.
+impl Launch<'_> {
+    fn of<'a>(&'a self, interface: &'a Interface) -> ConcreteLaunch<'a> {
+        ConcreteLaunch { interface, geometry: self.geometry, words: &self.words }
+    }
+}
+
+/// An array's position among the array arguments, and an offset in bytes from its element zero.
 pub type Place = (usize, i64);
 
 /// What a launch did.
 #[derive(Debug, Default)]
 pub struct Run {
-    /// The bits last written to each element of the arguments.
+    /// The bits last written to each number of the arguments.
     pub written: BTreeMap<Place, u64>,
     /// Each faulted thread's site, index and size, by its block and its number in the block.
     pub faults: BTreeMap<([u32; 3], usize), [i128; 3]>,
@@ -91,7 +96,7 @@ impl Build {
             errors.into_iter().map(|error| error.full + "\n").collect::<String>()
         };
         let mut module = translated.ok_or_else(|| joined(outcome.errors))?;
-        let (kernel, passes) = traced(|| passes::optimise(module.clone(), &request.options));
+        let (kernel, passes) = with_trace(|| passes::optimise(module.clone(), &request.options));
         let kernel = kernel.map_err(joined)?;
         let for_cpu = cpu_versions(&kernel.interface, passes::inlined(module.clone()));
         make_module_runnable(&kernel.interface, &mut module);
@@ -120,9 +125,27 @@ impl Build {
 
     /// The versions whose conditions `launch` meets.
     pub fn admitted(&self, launch: &Launch) -> Vec<usize> {
-        let holds = |condition| conditions::holds(&self.kernel.interface, launch, condition);
+        let holds = |condition| launch.of(&self.kernel.interface).meets(condition);
         let versions = self.versions.iter().map(|(_, version)| version).enumerate();
         versions.filter(|(_, it)| it.conditions.iter().all(holds)).map(|(at, _)| at).collect()
+    }
+
+    /// The words that the wrapper would pass, without the header.
+    pub fn words(&self, launch: &Launch) -> Vec<u64> {
+        words(&self.kernel.interface, launch)
+    }
+
+    /// What is special about its merged version, if it has one.
+    pub fn coarsening(&self) -> Option<&'static str> {
+        let Version { coarsening, body, .. } = &self.kernel.versions[0];
+        let has = |test: fn(Op) -> bool| any_inst(&body.statements, |inst| test(inst.op));
+        Some(match (*coarsening)? {
+            _ if has(Op::is_sync_point) => "with barriers",
+            _ if has(|op| matches!(op, Op::Check(_))) => "with checks",
+            Coarsening { is_reversed: true, .. } => "with loops",
+            Coarsening { axis: Axis::X, .. } => "along x",
+            _ => "along rows",
+        })
     }
 
     /// Whether some version calls a function.
@@ -178,9 +201,26 @@ impl Build {
     /// If it takes longer, or breaks a rule.
     pub fn run(&self, version: usize, launch: &Launch, steps: u64) -> Result<Run, Stop> {
         let (code, Version { coarsening, owned, .. }) = &self.versions[version];
-        let blocks = launch.blocks.iter().map(|&[x, y, z]| [x / coarsening, y, z]);
+        let blocks = launch.blocks.iter().map(|&block| real_block(block, *coarsening, launch));
         Machine::new(&self.kernel.interface, code, launch, steps)
             .owning(owned)
             .run(blocks.collect())
     }
+}
+
+fn words(interface: &Interface, launch: &Launch) -> Vec<u64> {
+    let given = &launch.words[..interface.words.len() - interface.derived.len()];
+    let derived = interface.derived.iter().map(|derived| launch.of(interface).derive(derived));
+    given.iter().copied().chain(derived).collect()
+}
+
+/// The real block that does the work of the launch's `block`, or a part of it.
+fn real_block(mut block: [u32; 3], coarsening: Option<Coarsening>, launch: &Launch) -> [u32; 3] {
+    if let Some(Coarsening { axis, factor, is_reversed }) = coarsening {
+        let (index, count) = (block[axis as usize], launch.geometry.grid[axis as usize]);
+        let saved = count / factor * (factor - 1);
+        let real = if index / factor < count / factor { index / factor } else { index - saved };
+        block[axis as usize] = if is_reversed { count - saved - 1 - real } else { real };
+    }
+    block
 }

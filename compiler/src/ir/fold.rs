@@ -33,7 +33,7 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
         Approximate(_) => None,
         // These depend on more than their operands, or have no value.
         Param(_) | ThreadIdx(_) | BlockIdx(_) | BlockDim(_) | GridDim(_) | LaneId | SharedBytes
-        | Check(_) | Assigned | Load(_) | Store(_) | StoreAsync(_) | CommitCopies
+        | Check(_) | StandIn(_) | Assigned | Load(_) | Store(_) | StoreAsync(_) | CommitCopies
         | WaitCopies(_) | Atomic(_) | CompareSwap(_) | Clear(_) | Barrier | BarrierCount
         | GridBarrier | Fence(_) | Sleep | WarpBarrier | Shuffle(_) | Ballot | Match
         | ActiveMask | Distribute(_) | MatrixProduct | Print(_) | Call(_) | PureCall(_)

@@ -6,9 +6,12 @@
 //!
 //! `docs/architecture.md` shows the text form; [`validate`] lists the invariants.
 
+#[cfg(any(feature = "inspect", feature = "interpreter"))]
+mod concrete;
 mod fold;
 mod function;
 mod ids;
+mod launch;
 mod op;
 mod site;
 mod text;
@@ -20,9 +23,12 @@ pub(crate) use chalco_contract::HEADER_WORDS;
 use chalco_contract::{ArrayWords, MAX_INLINE_WORDS};
 use smallvec::SmallVec;
 
+#[cfg(any(feature = "inspect", feature = "interpreter"))]
+pub(crate) use self::concrete::ConcreteLaunch;
 pub(crate) use self::fold::{evaluate, identity, trip_count};
 pub(crate) use self::function::*;
 pub(crate) use self::ids::Ids;
+pub(crate) use self::launch::*;
 pub(crate) use self::op::*;
 pub(crate) use self::site::{Cause, Site};
 pub(crate) use self::validate::{Stage, validate};
@@ -46,6 +52,8 @@ pub(crate) struct Kernel {
     pub cpu_versions: Vec<Version>,
     /// What the sanitizer runs: every call is inlined, and each access is where the user wrote it.
     pub unoptimised: Body,
+    /// The bytes of the statically sized shared arrays, without a coarsened version's copies.
+    pub shared_bytes: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +64,8 @@ pub(crate) struct Interface {
     pub words: Vec<Word>,
     /// Which of those words the wrapper puts each argument in.
     pub arguments: Vec<Argument>,
+    /// What the last of those words hold.
+    pub derived: Vec<Derived>,
     pub arrays: Vec<Array>,
     pub sites: Vec<Site>,
     /// The site that refuses a block of partial warps. Every thread then fails it, and ends at once.
@@ -66,6 +76,8 @@ pub(crate) struct Interface {
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,
     pub max_registers: Option<u32>,
+    /// Whether to prove nothing about bounds, so as to measure the checks.
+    pub keeps_checks: bool,
     /// The texts that spans point into.
     pub sources: std::rc::Rc<Sources>,
 }
@@ -77,8 +89,10 @@ pub(crate) struct LaunchShape {
     pub least_axes: usize,
     /// How many axes the user's code reads an index along.
     pub most_axes: usize,
-    /// Whether just the threads asked for run. Then the last words are the surplus along each axis.
+    /// Whether just the threads asked for run.
     pub is_exact: bool,
+    /// If so, the first of the words that hold the surplus along each axis.
+    pub first_surplus: u32,
 }
 
 /// A body, and the launches that it is right for.
@@ -87,55 +101,26 @@ pub(crate) struct Version {
     pub name: &'static str,
     /// All must hold.
     pub conditions: Vec<Condition>,
-    /// How many of the launch's blocks along x each real block does the work of. `GridDim` counts
-    /// the launch's blocks and `BlockIdx` the real ones. Any real blocks too many do nothing.
-    pub coarsening: u32,
+    pub coarsening: Option<Coarsening>,
     /// The writable arguments in which no two threads touch the same element.
     pub owned: Vec<ArrayId>,
     pub body: Body,
+}
+
+/// Each real block does the work of a group of the launch's blocks. Along the axis, `BlockIdx` counts
+/// the real ones, and any too many do nothing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Coarsening {
+    pub axis: Axis,
+    pub factor: u32,
+    /// Whether the first real block takes the last group.
+    pub is_reversed: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Body {
     pub statements: Region,
     pub ids: Ids,
-}
-
-/// A test that the wrapper makes before a launch.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Condition {
-    /// The array's last stride is 1, and with `unit` times as many elements it still spans at most
-    /// [`COMPACT_SPAN`]: `unit * (1 + sum((extent - 1) * |stride|))`, where an empty array spans 0.
-    /// No extent is greater than `COMPACT_SPAN` either.
-    Compact { array: ArrayId, unit: u32 },
-    /// At least one of the sums is not negative. One that overflows counts as negative.
-    AnyOf(Vec<Vec<Term>>),
-}
-
-/// Leaves room for a [`Access::displacement`] below 2^31.
-pub(crate) const COMPACT_SPAN: i64 = (1 << 31) - (1 << 24);
-
-/// `coefficient` times the product of `factors`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Term {
-    pub coefficient: i64,
-    pub factors: Vec<Uniform>,
-}
-
-/// An integer that is known at the launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Uniform {
-    /// An index into [`Interface::words`], read as the word's type.
-    Word(u32),
-    BlockDim(Axis),
-    GridDim(Axis),
-    SharedBytes,
-    /// `(word + addend) / divisor`, rounded down.
-    Quotient {
-        word: u32,
-        addend: i32,
-        divisor: u32,
-    },
 }
 
 /// One 64-bit word of the arguments.
@@ -278,6 +263,15 @@ pub(crate) enum Stepping {
 impl Interface {
     pub fn array(&self, id: ArrayId) -> &Array {
         &self.arrays[id.0 as usize]
+    }
+
+    /// The argument that `word` describes, and the word's place among that argument's.
+    pub fn array_of(&self, word: u32) -> Option<(&Array, usize)> {
+        let word = HEADER_WORDS + word as usize;
+        let arguments = self.arrays.iter().filter(|it| matches!(it.space, Space::Global { .. }));
+        let mut all = arguments.map(|array| (array, array.words()));
+        let (array, words) = all.find(|(_, it)| (it.address..it.strides().end).contains(&word))?;
+        Some((array, word - words.address))
     }
 
     pub fn add_array(&mut self, array: Array) -> ArrayId {

@@ -187,8 +187,8 @@ operations! {
     /// The bits of the nearest IEEE half.
     ToHalf = "to_half", Pure, Float, [T] -> [U16];
 
-    /// `(index, size)`: `index + size` if `index` is negative, else `index`. Signed, and `size` is
-    /// not negative.
+    /// `(index, size)`: `index + size` if `index` is negative, else `index`. If that sum is negative,
+    /// it may be either. Signed, and `size` is not negative.
     Wrap = "wrap", Pure, Integer, [T T] -> [T];
     /// `(position, size)`: whether `0 <= position < size`. Signed, and `size` is not negative.
     Within = "within", Pure, Integer, [T T] -> [Bool];
@@ -196,6 +196,9 @@ operations! {
     /// Until inlining, the number is that of one of the module's causes.
     /// From then on its stores and atomics on arguments act as if their guards were false.
     Check(u32) = "check", Write, Any, [Bool Offset Offset] -> [];
+    /// `(block, thread)`: in a coarsened version, the real thread starts on the work of the launch's
+    /// thread with these indices along the axis. It has not faulted, and a fault will be that thread's.
+    StandIn(Axis) = "stand_in", Write, Any, [I32 I32] -> [];
     /// A read of the Python variable that the operand is named after, which is unassigned unless
     /// the operand is true. Only the sanitizer's bytecode keeps it.
     Assigned = "assigned", Read, Any, [Bool] -> [];

@@ -47,42 +47,6 @@ impl Body {
     }
 }
 
-impl Condition {
-    pub fn text(&self, interface: &Interface) -> String {
-        match self {
-            Self::Compact { array, .. } => format!("compact {}", interface.array(*array).name),
-            Self::AnyOf(sums) => {
-                let sums: Vec<_> = sums.iter().map(|sum| inequality(sum, interface)).collect();
-                sums.join(" or ")
-            }
-        }
-    }
-}
-
-/// `sum >= 0`, with the negative terms moved to the other side.
-fn inequality(sum: &[Term], interface: &Interface) -> String {
-    let term = |term: &Term| {
-        let size = term.coefficient.unsigned_abs();
-        let number = (size != 1 || term.factors.is_empty()).then(|| size.to_string());
-        let factors = term.factors.iter().map(|factor| match factor {
-            Uniform::Word(word) => interface.words[*word as usize].name.clone(),
-            Uniform::BlockDim(axis) => format!("block_dim.{}", axis.name()),
-            Uniform::GridDim(axis) => format!("grid_dim.{}", axis.name()),
-            Uniform::SharedBytes => "shared_bytes".into(),
-            Uniform::Quotient { word, addend, divisor } => {
-                format!("(({}{addend:+}) // {divisor})", interface.words[*word as usize].name)
-            }
-        });
-        number.into_iter().chain(factors).collect::<Vec<_>>().join(" * ")
-    };
-    let side = |sign: i64| {
-        let terms = sum.iter().filter(|term| term.coefficient.signum() == sign);
-        let terms: Vec<_> = terms.map(term).collect();
-        if terms.is_empty() { "0".into() } else { terms.join(" + ") }
-    };
-    format!("{} <= {}", side(-1), side(1))
-}
-
 impl Display for Const {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.ty {
@@ -155,6 +119,7 @@ impl Printer<'_> {
             Op::ThreadIdx(axis) | Op::BlockIdx(axis) | Op::BlockDim(axis) | Op::GridDim(axis) => {
                 variant(&axis)
             }
+            Op::StandIn(axis) => variant(&axis),
             Op::Round(rounding) => variant(&rounding),
             Op::Approximate(function) => variant(&function),
             Op::Fence(scope) => variant(&scope),

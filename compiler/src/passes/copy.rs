@@ -12,6 +12,7 @@ pub(super) struct Copier {
     pub source: Option<Ids>,
     pub values: FxHashMap<Var, Value>,
     pub labels: FxHashMap<Label, Label>,
+    pub arrays: FxHashMap<ArrayId, ArrayId>,
 }
 
 impl From<&Body> for Copier {
@@ -61,7 +62,11 @@ impl Copier {
             Stmt::Inst(inst) => {
                 let (args, results) =
                     (self.operands(&inst.args), self.rename_all(ids, &inst.results).into());
-                Stmt::Inst(Inst { results, args, ..*inst })
+                let mut op = inst.op;
+                if let Some(Access { array, .. }) = op.access_mut() {
+                    *array = *self.arrays.get(array).unwrap_or(array);
+                }
+                Stmt::Inst(Inst { results, op, args, span: inst.span })
             }
             Stmt::If { condition, then, otherwise, span } => {
                 let (then, otherwise) = (self.region(ids, then), self.region(ids, otherwise));

@@ -21,6 +21,10 @@ fn remove_repeated_checks(region: &mut Region, checked: &mut FxHashSet<Value>) {
             own.extend(first.then_some(args[0]));
             first
         }
+        Stmt::Inst(Inst { op: Op::StandIn(_), .. }) => {
+            checked.clear();
+            true
+        }
         _ => {
             stmt.regions_mut().for_each(|inner| remove_repeated_checks(inner, checked));
             true

@@ -35,8 +35,7 @@ pub(crate) fn doubts(
     let pipeline = Pipeline { interface, functions: &[], mirror: false };
     pipeline.clean(&mut body, Unroll::No);
     pipeline.clean(&mut body, Unroll::Yes);
-    let findings =
-        analyse(interface, &body, if conditions { Trust::Launch } else { Trust::Compact });
+    let findings = analyse(interface, &body, if conditions { Trust::Bounds } else { Trust::Sizes });
 
     let (mut sources, mut definitions) = (sources(&body.statements), FxHashMap::default());
     each_stmt(&body.statements, &mut |stmt| match stmt {

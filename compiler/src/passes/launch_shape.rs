@@ -23,6 +23,7 @@ pub(super) fn describe(interface: &mut Interface, kernel: &[Stmt]) {
         name: format!("surplus_{}", axis.name()),
         kind: WordKind::Scalar(Type::I32),
     };
+    shape.first_surplus = interface.words.len() as u32;
     interface.words.extend(shape.exact_axes().iter().map(surplus));
 }
 
@@ -60,10 +61,10 @@ fn axes_with_size_read(kernel: &[Stmt]) -> [bool; 3] {
 /// has no use for it.
 pub(super) fn end_surplus_threads(interface: &Interface, body: &mut Body) {
     let (axes, span) = (interface.shape.exact_axes(), Span::default());
-    let (mut kernel, first_word) = (Vec::new(), interface.words.len() - axes.len());
+    let mut kernel = Vec::new();
     let mut start = Writer { ids: &mut body.ids, out: &mut kernel, span };
     let mut condition = None;
-    for (word, &axis) in (first_word as u32..).zip(axes) {
+    for (word, &axis) in (interface.shape.first_surplus..).zip(axes) {
         let [block, blocks, thread, threads, surplus] = [
             Op::BlockIdx(axis),
             Op::GridDim(axis),
@@ -72,11 +73,19 @@ pub(super) fn end_surplus_threads(interface: &Interface, body: &mut Body) {
             Op::Param(word),
         ]
         .map(|op| start.emit(op, &[], Type::I32));
-        let last = start.binary(Op::Sub, blocks, Value::int(Type::I32, 1));
-        let wanted = start.binary(Op::Sub, threads, surplus);
-        let (is_last, is_late) =
-            (start.test(Op::Eq, block, last), start.test(Op::Le, wanted, thread));
-        let here = start.binary(Op::And, is_last, is_late);
+        let here = if axis == Axis::X {
+            let last = start.binary(Op::Sub, blocks, Value::int(Type::I32, 1));
+            let wanted = start.binary(Op::Sub, threads, surplus);
+            let (is_last, is_late) =
+                (start.test(Op::Eq, block, last), start.test(Op::Le, wanted, thread));
+            start.binary(Op::And, is_last, is_late)
+        } else {
+            // Along these axes a position has only 26 bits.
+            let [before, all] = [block, blocks].map(|it| start.binary(Op::Mul, it, threads));
+            let (position, wanted) =
+                (start.binary(Op::Add, before, thread), start.binary(Op::Sub, all, surplus));
+            start.test(Op::Le, wanted, position)
+        };
         condition = Some(condition.map_or(here, |before| start.binary(Op::Or, before, here)));
     }
     let Some(condition) = condition else { return };

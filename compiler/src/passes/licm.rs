@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::copy::Writer;
+use super::copy::{Copier, Writer};
 use crate::analysis::effects::{Effects, may_leave, plain_sequence};
 use crate::ir::*;
 
@@ -39,7 +39,7 @@ fn depends_on(args: &[Value], vars: &FxHashSet<Var>) -> bool {
 fn hoist(
     interface: &Interface,
     repeat: &mut Loop,
-    entered: Value,
+    mut entered: Value,
     before: &mut Writer,
 ) -> FxHashSet<Var> {
     let mut variant: FxHashSet<Var> =
@@ -79,12 +79,30 @@ fn hoist(
                     stays.regions_mut().for_each(|inner| hoist_cheap(inner, &mut variant, before));
                 }
                 so_far.add(std::slice::from_ref(&stays));
-                always_runs &= !may_leave(&stays);
+                match first_outcome(repeat, &stays, before) {
+                    Some(goes_on) => entered = goes_on,
+                    None => always_runs &= !may_leave(&stays),
+                }
                 repeat.body.push(stays);
             }
         }
     }
     variant
+}
+
+/// If `stmt` is the test of a `while`, which follows the loop's body so far, whether the first
+/// iteration passes it.
+fn first_outcome(repeat: &Loop, stmt: &Stmt, before: &mut Writer) -> Option<Value> {
+    let Stmt::If { condition, then, otherwise, .. } = stmt else { return None };
+    let leaves = matches!(then[..], [Stmt::Jump { label, .. }] if label != repeat.label);
+    let is_pure =
+        |stmt: &Stmt| matches!(stmt, Stmt::Inst(inst) if inst.op.effect() == Effect::Pure);
+    (leaves && otherwise.is_empty() && repeat.counter.is_none() && repeat.body.iter().all(is_pure))
+        .then_some(())?;
+    let values = repeat.params.iter().copied().zip(repeat.init.iter().copied()).collect();
+    let mut first = Copier { values, ..Copier::default() };
+    before.out.extend(first.region(before.ids, &repeat.body));
+    Some(before.emit(Op::Not, &[first.value(*condition)], Type::Bool))
 }
 
 /// Takes the quick operations that need nothing `variant` out of a branch, unless it is long and

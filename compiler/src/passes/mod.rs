@@ -3,6 +3,7 @@
 mod coarsen;
 mod copy;
 mod dce;
+mod divide;
 #[cfg(feature = "inspect")]
 pub(crate) mod doubts;
 mod inline;
@@ -23,6 +24,9 @@ mod versions;
 
 use self::inline::{CostModel, Sites};
 use self::simplify::Unroll;
+#[cfg(feature = "interpreter")]
+use self::trace::traced;
+use self::versions::GpuPipeline;
 use crate::compiled::Message;
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
@@ -69,13 +73,16 @@ fn make_versions(mut module: Module, mirror: bool) -> Result<Kernel, Diagnostic>
     trip_counts::compute_trip_counts(&mut unoptimised.statements, &mut unoptimised.ids);
     launch_shape::end_surplus_threads(&interface, &mut unoptimised);
     polls::poll_long_loops(&interface, &mut unoptimised);
-    let versions = pipeline.gpu_versions(body.clone());
+    let shared_bytes = interface.static_shared_bytes();
+    let versions = GpuPipeline { interface: &mut interface, functions: &functions, mirror }
+        .versions(body.clone());
+    let pipeline = Pipeline { interface: &interface, functions: &functions, mirror };
     let cpu_versions = if mirror { versions.clone() } else { pipeline.cpu_versions(body) };
     let bodies = versions.iter().chain(&cpu_versions).map(|version| &version.body);
     for body in bodies.chain(functions.iter().map(|function| &function.body)) {
         pipeline.check("the last pass", body, Stage::Printing);
     }
-    Ok(Kernel { interface, functions, versions, cpu_versions, unoptimised })
+    Ok(Kernel { interface, functions, versions, cpu_versions, unoptimised, shared_bytes })
 }
 
 /// The kernel of a module that [`optimise`] takes, with no call left, for the interface that it gives.
@@ -103,6 +110,11 @@ fn refuse_deep_nesting(region: &[Stmt], depth: usize, span: Span) -> Result<(), 
         };
         stmt.regions().try_for_each(|inner| refuse_deep_nesting(inner, depth + 1, span))
     })
+}
+
+#[cfg(not(feature = "interpreter"))]
+fn traced<T>(_name: &str, body: &mut Body, pass: impl FnOnce(&mut Body) -> T) -> T {
+    pass(body)
 }
 
 #[derive(Clone, Copy)]
@@ -139,9 +151,7 @@ impl<'a> Pipeline<'a> {
         body: &mut Body,
         pass: impl FnOnce(&Interface, &mut Body) -> T,
     ) -> T {
-        #[cfg(feature = "interpreter")]
-        let pass = trace::recording(name, pass);
-        let result = pass(self.interface, body);
+        let result = traced(name, body, |body| pass(self.interface, body));
         self.check(name, body, Stage::Optimising);
         result
     }

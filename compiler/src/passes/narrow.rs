@@ -6,27 +6,38 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::range::Findings;
+use crate::analysis::range::{Findings, Interval};
 use crate::ir::*;
 use crate::source::Span;
 
-/// With `compact`, offsets into arguments fit 32 bits, as those into other arrays always do.
-pub(super) fn narrow(interface: &Interface, body: &mut Body, findings: &Findings, compact: bool) {
-    let (ids, twins, out, span) =
-        (&mut body.ids, FxHashMap::default(), Vec::new(), Span::default());
-    Narrower { interface, findings, compact, ids, twins, out, span }
+/// If the arguments `are_small`, offsets into them fit 32 bits, as those into other arrays always do.
+pub(super) fn narrow(interface: &Interface, body: &mut Body, findings: &Findings, are_small: bool) {
+    let (ids, (twins, sums, out, span)) = (&mut body.ids, Default::default());
+    Narrower { interface, findings, are_small, ids, twins, sums, out, span }
         .region(&mut body.statements, &[]);
 }
 
 struct Narrower<'a> {
     interface: &'a Interface,
     findings: &'a Findings,
-    compact: bool,
+    are_small: bool,
     ids: &'a mut Ids,
     twins: FxHashMap<Var, Value>,
+    sums: FxHashMap<Var, Sum>,
     out: Region,
     span: Span,
 }
+
+/// An `I64` that needs 33 bits, as the two `I32`s that it is the sum of.
+#[derive(Clone, Copy)]
+struct Sum {
+    large: Value,
+    little: Value,
+    /// The values of `little`.
+    range: Interval,
+}
+
+const LITTLE: Interval = Interval::new(-(1 << 24), 1 << 24);
 
 fn is_wide(ty: Type) -> bool {
     matches!(ty, Type::I64 | Type::U64)
@@ -158,7 +169,7 @@ impl Narrower<'_> {
     fn inst(&mut self, inst: &mut Inst) -> bool {
         self.span = inst.span;
         if let Some(access) = inst.op.access() {
-            if self.compact
+            if self.are_small
                 || !matches!(self.interface.array(access.array).space, Space::Global { .. })
             {
                 inst.args[0] = self.low(inst.args[0]);
@@ -174,6 +185,9 @@ impl Narrower<'_> {
             .filter(|_| !self.findings.equal.contains_key(&result));
         match (op, cheaper) {
             (_, Some(&ty)) => self.in_type(ty, result, op, args),
+            (Op::Min | Op::Max, None) if result.ty == Type::I64 => {
+                return self.best_sum(op, result, [args[0], args[1]]).is_some();
+            }
             (Op::Cast, None) if !args[0].ty().is_float() && result.ty.is_integer() => {
                 let low = self.low(args[0]);
                 if is_wide(result.ty) {
@@ -198,11 +212,53 @@ impl Narrower<'_> {
             ) if is_wide(result.ty) => {
                 let lows: Values = args.iter().map(|&arg| self.low(arg)).collect();
                 let twin = self.emit(op, &lows, Type::I32);
+                for (at, other) in [(0, 1), (1, 0)].into_iter().filter(|_| op == Op::Add) {
+                    let range = self.findings.interval(args[other]);
+                    if self.findings.interval(args[at]).fits(Type::I32)
+                        && range.meet(LITTLE) == range
+                    {
+                        self.sums
+                            .insert(result, Sum { large: lows[at], little: lows[other], range });
+                    }
+                }
                 self.widen(result, twin, op, args);
             }
             _ => return false,
         }
         true
+    }
+
+    /// `min(x + p, y + q)` is `min(x + (p - q), y) + q`. If `p - q` isn't negative, that first sum can
+    /// overflow only where it loses anyway, so it may be capped. Likewise for `max`.
+    fn best_sum(&mut self, op: Op, result: Var, operands: [Value; 2]) -> Option<()> {
+        let [a, b] =
+            operands.map(|value| match value.as_var().and_then(|var| self.sums.get(&var)) {
+                Some(&sum) => Some(sum),
+                None => self.findings.interval(value).fits(Type::I32).then(|| Sum {
+                    large: self.low(value),
+                    little: Value::zero(Type::I32),
+                    range: Interval::point(0),
+                }),
+            });
+        let (a, b, (least, greatest)) = (a?, b?, Type::I32.bounds());
+        let (capped, other) = [(a, b), (b, a)].into_iter().find(|(a, b)| match op {
+            Op::Min => a.range.low >= b.range.high,
+            _ => a.range.high <= b.range.low,
+        })?;
+        let mut binary = |op, a, b| self.emit(op, &[a, b], Type::I32);
+        let (gap, mut large) = (binary(Op::Sub, capped.little, other.little), capped.large);
+        if gap != Value::zero(Type::I32) {
+            let end = Value::int(Type::I32, if op == Op::Min { greatest } else { least });
+            let cap = binary(Op::Sub, end, gap);
+            large = binary(op, large, cap);
+            large = binary(Op::Add, large, gap);
+        }
+        let large = binary(op, large, other.large);
+        let twin = binary(Op::Add, large, other.little);
+        let parts = [large, other.little].map(|part| self.emit(Op::Cast, &[part], Type::I64));
+        self.widen(result, twin, Op::Add, &parts);
+        self.sums.insert(result, Sum { large, ..other });
+        Some(())
     }
 
     /// Computes in `ty`, which holds the 64-bit operands, and the result if that is an integer.

@@ -16,7 +16,7 @@ pub(crate) struct PassRun {
 }
 
 /// The result of `work`, and the passes that it ran.
-pub(crate) fn traced<T>(work: impl FnOnce() -> T) -> (T, Vec<PassRun>) {
+pub(crate) fn with_trace<T>(work: impl FnOnce() -> T) -> (T, Vec<PassRun>) {
     RUNS.set(Some(Vec::new()));
     (work(), RUNS.take().unwrap_or_default())
 }
@@ -41,20 +41,15 @@ pub(crate) fn make_module_runnable(interface: &Interface, module: &mut Module) {
     }
 }
 
-pub(super) fn recording<T>(
-    name: &str,
-    pass: impl FnOnce(&Interface, &mut Body) -> T,
-) -> impl FnOnce(&Interface, &mut Body) -> T {
-    move |interface, body| {
-        let before = RUNS.with_borrow(|runs| runs.is_some().then(|| statements_of(body)));
-        let result = pass(interface, body);
-        RUNS.with_borrow_mut(|runs| {
-            if let Some((runs, before)) = runs.as_mut().zip(before) {
-                runs.push(PassRun { name: name.into(), before, after: statements_of(body) });
-            }
-        });
-        result
-    }
+pub(super) fn traced<T>(name: &str, body: &mut Body, pass: impl FnOnce(&mut Body) -> T) -> T {
+    let before = RUNS.with_borrow(|runs| runs.is_some().then(|| statements_of(body)));
+    let result = pass(body);
+    RUNS.with_borrow_mut(|runs| {
+        if let Some((runs, before)) = runs.as_mut().zip(before) {
+            runs.push(PassRun { name: name.into(), before, after: statements_of(body) });
+        }
+    });
+    result
 }
 
 /// Leaves out the variables' names, which are most of a body's size.

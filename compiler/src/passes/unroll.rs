@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::copy::{Copier, Writer};
 use super::licm::hoist_cheap;
 use super::reciprocals::is_division;
-use crate::analysis::effects::{Effects, plain_sequence, size};
+use crate::analysis::effects::{Effects, plain_sequence, size, walks_local_array};
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
 
@@ -16,29 +16,33 @@ const LIGHT_ITERATION: usize = 48;
 /// The most statements of one batch, and the most early loads.
 const MOST_STATEMENTS: usize = 400;
 const MOST_LOADS: usize = 16;
+/// A coarsened thread has the registers of several.
+const MOST_COARSE_LOADS: usize = 24;
 /// The most registers that early loads and checks may hold, at one and two each.
 const MOST_HELD: usize = 24;
 
-pub(super) fn unroll_loops(interface: &Interface, body: &mut Body) {
+pub(super) fn unroll_loops(interface: &Interface, body: &mut Body, is_coarse: bool) {
     let synchronises = any_inst(&body.statements, |inst| inst.op.is_sync_point());
     let uniformity = synchronises.then(|| Uniformity::of(interface, &body.statements));
-    unroll_in(interface, &mut body.statements, &mut body.ids, uniformity.as_ref());
+    let most_loads = if is_coarse { MOST_COARSE_LOADS } else { MOST_LOADS };
+    unroll_in(&Context { interface, uniformity, most_loads }, &mut body.statements, &mut body.ids);
 }
 
-/// Only a kernel with synchronisation points has its `uniformity`.
-fn unroll_in(
-    interface: &Interface,
-    region: &mut Region,
-    ids: &mut Ids,
-    uniformity: Option<&Uniformity>,
-) {
+struct Context<'a> {
+    interface: &'a Interface,
+    /// Only if it has synchronisation points.
+    uniformity: Option<Uniformity>,
+    most_loads: usize,
+}
+
+fn unroll_in(context: &Context, region: &mut Region, ids: &mut Ids) {
     for mut stmt in std::mem::take(region) {
         match &mut stmt {
             Stmt::Loop(repeat)
                 if !any_stmt(&repeat.body, |inner| matches!(inner, Stmt::Loop(_))) =>
             {
                 let lifted = with_branches_lifted(repeat, ids);
-                let Some(mut plan) = Plan::of(interface, &lifted, uniformity) else {
+                let Some(mut plan) = Plan::of(context, &lifted) else {
                     region.push(stmt);
                     continue;
                 };
@@ -51,7 +55,7 @@ fn unroll_in(
                 repeat.most_iterations = plan.most_left;
                 (repeat.counter, repeat.init) = (Some(plan.counter), plan.init);
             }
-            _ => stmt.regions_mut().for_each(|inner| unroll_in(interface, inner, ids, uniformity)),
+            _ => stmt.regions_mut().for_each(|inner| unroll_in(context, inner, ids)),
         }
         region.push(stmt);
     }
@@ -85,16 +89,17 @@ struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     fn of(
-        interface: &Interface,
+        Context { interface, uniformity, most_loads }: &Context,
         repeat: &'a Loop,
-        uniformity: Option<&Uniformity>,
     ) -> Option<Self> {
         let counter = repeat.counter.filter(|counter| counter.stepping == Stepping::Up)?;
-        let (work, next) = plain_sequence(repeat)?;
+        let (work, next) =
+            plain_sequence(repeat).filter(|_| !walks_local_array(interface, repeat))?;
         // Threads that synchronise must take the same iterations in the same loop.
         let varies =
             |it: &Uniformity| !counter.bounds().into_iter().all(|bound| it.is_uniform(bound));
-        if uniformity.is_some_and(varies) && any_inst(work, |inst| inst.op.is_sync_point()) {
+        if uniformity.as_ref().is_some_and(varies) && any_inst(work, |inst| inst.op.is_sync_point())
+        {
             return None;
         }
         let depths = early_depths(interface, repeat, counter, work);
@@ -118,7 +123,7 @@ impl<'a> Plan<'a> {
         let limits = [
             MOST_ITERATIONS[0],
             MOST_STATEMENTS / size(work).max(1),
-            MOST_LOADS / loads.max(1),
+            most_loads / loads.max(1),
             MOST_HELD / held.max(1),
         ];
         // An unknown start below a constant stop is rarely negative.

@@ -1,6 +1,7 @@
 //! Which versions a kernel has, and the passes that make each.
 
-use super::coarsen::{COARSENING, coarsen_threads, large_launch};
+use super::coarsen::{coarsen_threads, large_launch};
+use super::divide::divide_by_multiplying;
 use super::launch_shape::end_surplus_threads;
 use super::licm::hoist_invariants;
 use super::narrow::narrow;
@@ -9,7 +10,7 @@ use super::reciprocals::share_reciprocals;
 use super::scalar_replacement::replace_with_scalars;
 use super::trip_counts::compute_trip_counts;
 use super::unroll::unroll_loops;
-use super::vectorise::vectorise_accesses;
+use super::vectorise::{Join, vectorise_accesses};
 use super::{Pipeline, Unroll};
 use crate::analysis::range::{Findings, Trust, analyse};
 use crate::ir::*;
@@ -31,41 +32,23 @@ impl Pipeline<'_> {
         proved.into_iter().filter(|proved| !proved.conditions.is_empty()).chain([general]).collect()
     }
 
-    pub(super) fn gpu_versions(&self, mut body: Body) -> Vec<Version> {
-        self.clean(&mut body, Unroll::Yes);
-        if self.run("scalar replacement", &mut body, replace_with_scalars) {
-            self.clean(&mut body, Unroll::Yes);
-        }
-        let general = Version::general(body);
-        let compact = self.compact(&general, "compact");
-        let proved = self.on_gpu(Version { name: "proved", ..compact.clone() }, Trust::Launch);
-
-        let mut versions = Vec::new();
-        versions.extend(self.coarsened(&proved).map(|coarse| self.vectorised(coarse, true)));
-        versions.extend([
-            self.vectorised(proved.clone(), true),
-            self.vectorised(proved, false),
-            self.vectorised(self.on_gpu(compact, Trust::Compact), false),
-        ]);
-        versions.dedup_by(|slower, faster| slower.conditions == faster.conditions);
-        versions.iter_mut().for_each(|version| self.tune_loops(&mut version.body));
-        if versions.iter().all(|version| !version.conditions.is_empty()) {
-            versions.push(self.vectorised(self.on_gpu(general, Trust::Nothing), false));
-        }
-        versions.iter_mut().for_each(|version| poll_long_loops(self.interface, &mut version.body));
-        versions
-    }
-
     /// Optimises a function that may stay a call, for all versions on all devices.
     pub(super) fn function(&self, body: &mut Body) {
         self.clean(body, Unroll::Yes);
         // No launch shape is known yet, so no surplus thread ends here.
-        *body = self.on_gpu(Version::general(std::mem::take(body)), Trust::Nothing).body;
+        let mut version = Version::general(std::mem::take(body));
+        let findings = self.prove(&mut version, Trust::Nothing);
+        *body = self.lower(version, &findings, Trust::Nothing).body;
     }
 
+    /// `general`, for small arrays whose last axes are contiguous.
     fn compact(&self, general: &Version, name: &'static str) -> Version {
-        let mut version = Version { name, ..general.clone() };
-        version.conditions = self.run("assuming compact arrays", &mut version.body, assume_compact);
+        let mut version = general.for_small_arrays(self.interface, name);
+        version.conditions.extend(self.run(
+            "assuming unit strides",
+            &mut version.body,
+            assume_unit_strides,
+        ));
         self.clean(&mut version.body, Unroll::No);
         version
     }
@@ -77,10 +60,9 @@ impl Pipeline<'_> {
         version
     }
 
-    fn on_gpu(&self, mut version: Version, trust: Trust) -> Version {
-        let (findings, compact) = (self.prove(&mut version, trust), trust >= Trust::Compact);
-        let body = &mut version.body;
-        self.run("narrowing", body, |interface, body| narrow(interface, body, &findings, compact));
+    fn lower(&self, mut version: Version, findings: &Findings, trust: Trust) -> Version {
+        let (body, are_small) = (&mut version.body, trust >= Trust::Sizes);
+        self.run("narrowing", body, |interface, body| narrow(interface, body, findings, are_small));
         self.complete(body);
         self.hoist(body);
         version
@@ -107,62 +89,142 @@ impl Pipeline<'_> {
         self.clean(body, Unroll::No);
     }
 
-    fn tune_loops(&self, body: &mut Body) {
-        self.run("unrolling", body, unroll_loops);
-        self.clean(body, Unroll::No);
-        self.run("sharing reciprocals", body, |_, body| {
-            share_reciprocals(&mut body.statements, &mut body.ids)
-        });
-        self.hoist(body);
+    /// `version` as it is finally run, after any version of it that needs aligned arguments.
+    fn tuned(&self, version: Version, may_ask: bool) -> Vec<Version> {
+        let finish = |mut version: Version| {
+            let (body, is_coarse) = (&mut version.body, version.coarsening.is_some());
+            self.run("unrolling", body, |interface, body| unroll_loops(interface, body, is_coarse));
+            self.clean(body, Unroll::No);
+            self.run("sharing reciprocals", body, |_, body| {
+                share_reciprocals(&mut body.statements, &mut body.ids)
+            });
+            self.hoist(body);
+            version
+        };
+        let aligned = may_ask.then(|| self.aligned(&version, Join::All)).flatten().map(finish);
+        let plain = finish(self.vectorised(version, Join::Proved));
+        // An unrolled loop that walks along a row has neighbours too.
+        let along_rows = || may_ask.then(|| self.aligned(&plain, Join::Arguments))?;
+        Vec::from_iter(aligned.or_else(along_rows)).into_iter().chain([plain]).collect()
     }
 
-    fn coarsened(&self, plain: &Version) -> Option<Version> {
-        let mut version = Version { name: "merged", coarsening: COARSENING, ..plain.clone() };
-        self.run("coarsening", &mut version.body, coarsen_threads).then_some(())?;
-        self.clean(&mut version.body, Unroll::No);
+    /// `None` if it would ask nothing more of the launch.
+    fn aligned(&self, plain: &Version, join: Join) -> Option<Version> {
+        let name = if plain.coarsening.is_some() { "merged-aligned" } else { "aligned" };
+        Some(self.vectorised(Version { name, ..plain.clone() }, join))
+            .filter(|aligned| aligned.conditions != plain.conditions)
+    }
+
+    fn vectorised(&self, mut version: Version, join: Join) -> Version {
+        version.conditions.extend(self.run("vectorising", &mut version.body, |interface, body| {
+            vectorise_accesses(interface, body, join)
+        }));
+        version
+    }
+}
+
+/// Makes the GPU's versions, whose passes may add words and arrays to the interface.
+pub(super) struct GpuPipeline<'a> {
+    pub interface: &'a mut Interface,
+    pub functions: &'a [Function],
+    pub mirror: bool,
+}
+
+impl GpuPipeline<'_> {
+    pub fn versions(&mut self, mut body: Body) -> Vec<Version> {
+        self.passes().clean(&mut body, Unroll::Yes);
+        if self.passes().run("scalar replacement", &mut body, replace_with_scalars) {
+            self.passes().clean(&mut body, Unroll::Yes);
+        }
+        let general = Version::general(body);
+        let proved = self.optimised(self.passes().compact(&general, "proved"), Trust::Bounds);
+        let has_strides = proved.conditions.iter().any(|it| matches!(it, Condition::UnitStride(_)));
+        let merged = self.coarsened(&proved);
+        let mut versions: Vec<_> = merged
+            .into_iter()
+            .chain([proved])
+            .flat_map(|it| self.passes().tuned(it, true))
+            .collect();
+
+        let strided = has_strides.then_some(("strided", Trust::Bounds));
+        for (name, trust) in strided.into_iter().chain([("small", Trust::Sizes)]) {
+            let version = self.optimised(general.for_small_arrays(self.interface, name), trust);
+            if versions.last().is_some_and(|faster| faster.conditions != version.conditions) {
+                versions.extend(self.passes().tuned(version, false));
+            }
+        }
+        if versions.iter().all(|version| !version.conditions.is_empty()) {
+            let general = self.optimised(general, Trust::Nothing);
+            versions.push(self.passes().vectorised(general, Join::Proved));
+        }
+        versions.iter_mut().for_each(|version| poll_long_loops(self.interface, &mut version.body));
+        versions
+    }
+
+    fn passes(&self) -> Pipeline<'_> {
+        Pipeline { interface: self.interface, functions: self.functions, mirror: self.mirror }
+    }
+
+    /// Like [`Pipeline::run`], for a pass that may change the interface.
+    fn run<T>(
+        &mut self,
+        name: &str,
+        body: &mut Body,
+        pass: impl FnOnce(&mut Interface, &mut Body) -> T,
+    ) -> T {
+        let result = super::traced(name, body, |body| pass(self.interface, body));
+        self.passes().check(name, body, Stage::Optimising);
+        result
+    }
+
+    fn optimised(&mut self, mut version: Version, trust: Trust) -> Version {
+        let findings = self.passes().prove(&mut version, trust);
+        self.run("dividing by multiplying", &mut version.body, |interface, body| {
+            divide_by_multiplying(
+                interface,
+                &mut body.statements,
+                &mut body.ids,
+                &findings.divisors,
+            )
+        });
+        self.passes().lower(version, &findings, trust)
+    }
+
+    fn coarsened(&mut self, plain: &Version) -> Option<Version> {
+        let mut version = plain.clone();
+        let coarsening = self.run("coarsening", &mut version.body, coarsen_threads)?;
+        self.passes().clean(&mut version.body, Unroll::No);
         // Tests must reach this version with small launches.
         let (threads, blocks) = if self.mirror { (1, 2) } else { (LARGE_LAUNCH, LONG_ROW) };
-        version.conditions.extend(large_launch(threads, blocks));
-        Some(version)
-    }
-
-    fn vectorised(&self, mut version: Version, may_ask: bool) -> Version {
-        let aligned = self.run("vectorising", &mut version.body, |interface, body| {
-            vectorise_accesses(interface, body, may_ask)
-        });
-        if !aligned.is_empty() && version.coarsening == 1 {
-            version.name = "aligned";
-        }
-        version.conditions.extend(aligned);
-        version
+        version.conditions.extend(large_launch(threads, blocks, coarsening.axis));
+        Some(Version { name: "merged", coarsening: Some(coarsening), ..version })
     }
 }
 
 impl Version {
     fn general(body: Body) -> Self {
-        Self { name: "general", conditions: Vec::new(), coarsening: 1, owned: Vec::new(), body }
+        Self { name: "general", conditions: Vec::new(), coarsening: None, owned: Vec::new(), body }
+    }
+
+    /// A copy that may use 32-bit offsets.
+    fn for_small_arrays(&self, interface: &Interface, name: &'static str) -> Self {
+        let arrays = (0..interface.arrays.len() as u32).map(ArrayId);
+        let arguments =
+            arrays.filter(|&id| matches!(interface.array(id).space, Space::Global { .. }));
+        Self { name, conditions: arguments.map(Condition::Small).collect(), ..self.clone() }
     }
 }
 
-/// Takes the last stride of each argument to be 1, and returns the conditions for that
-/// and for 32-bit offsets.
-fn assume_compact(interface: &Interface, body: &mut Body) -> Vec<Condition> {
-    let (mut conditions, mut last_strides) = (Vec::new(), Vec::new());
-    for (at, array) in interface.arrays.iter().enumerate() {
-        if let Space::Global { .. } = array.space {
-            conditions.push(Condition::Compact { array: ArrayId(at as u32), unit: array.unit });
-            last_strides.extend(
-                array
-                    .words()
-                    .strides()
-                    .next_back()
-                    .map(|word| Op::Param((word - HEADER_WORDS) as u32)),
-            );
-        }
-    }
+/// Takes the last stride of each argument to be 1, and returns the conditions for that.
+fn assume_unit_strides(interface: &Interface, body: &mut Body) -> Vec<Condition> {
+    let arguments = interface.arrays.iter().filter(|it| matches!(it.space, Space::Global { .. }));
+    let last = arguments.filter_map(|array| array.words().strides().next_back());
+    let words: Vec<_> = last.map(|word| (word - HEADER_WORDS) as u32).collect();
     each_stmt_mut(&mut body.statements, &mut |stmt| match stmt {
-        Stmt::Inst(inst) if last_strides.contains(&inst.op) => inst.replace_by(Value::i64(1)),
+        Stmt::Inst(inst) if matches!(inst.op, Op::Param(word) if words.contains(&word)) => {
+            inst.replace_by(Value::i64(1))
+        }
         _ => {}
     });
-    conditions
+    words.into_iter().map(Condition::UnitStride).collect()
 }

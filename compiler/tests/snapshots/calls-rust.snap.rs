@@ -1,27 +1,27 @@
-pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
-    {
-        return 0;
-    }
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-    {
-        return 1;
-    }
-    2
+pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
+    let (met1, said1) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]]), "2 <= len(x)");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 0, name: "proved", missed } };
+    let missed = if !met0 { said0 } else { return rt::Choice { version: 1, name: "checked", missed } };
+    rt::Choice { version: 2, name: "general", missed }
+}
+
+pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
+    let (met1, said1) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]]), "2 <= len(x)");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 0, name: "proved", missed } };
+    let missed = if !met0 { said0 } else { return rt::Choice { version: 1, name: "checked", missed } };
+    rt::Choice { version: 2, name: "general", missed }
+}
+
+pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
-    {
-        return unsafe { version0(words, geometry) };
-    }
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-    {
-        return unsafe { version1(words, geometry) };
-    }
-    unsafe { version2(words, geometry) }
+    let version = [version0, version1, version2][select_for_cpu(words, geometry).version];
+    unsafe { version(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
@@ -135,95 +135,95 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let array3 = rt::cpu::Exclusive::new(&raw mut local3 as *mut u8);
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
-        let v321: i64 = word1;
-        let v322: i32 = v321 as i32;
-        let v323: bool = (0i32 as u32) < (v322 as u32);
-        if !v323 { sound = false; thread.fault(0, 0i64 as u64, v321 as u64); }
-        let v324: f32 = if v323 { array0.load::<f32>(0i32 as i64) } else { 0.0f32 };
-        let v325: f32 = function0(thread, &seat, shape, v324).await;
-        let (v326, v327): (f64, bool) = function1(v325);
-        let v328: bool = (1i32 as u32) < (v322 as u32);
-        if !v328 { sound = false; thread.fault(3, 1i64 as u64, v321 as u64); }
-        let v329: f32 = if v328 { array0.load::<f32>(1i32 as i64) } else { 0.0f32 };
-        let v330: f32 = function0(thread, &seat, shape, v329).await;
-        let (v331, v332): (f64, bool) = function1(v330);
-        let v333: f64 = if v327 { v326 } else { v331 };
-        let v334: u32 = v321 as u32;
-        let v335: u32 = rt::cpu::Integer::floor_rem(v334, 12u32);
-        let v336: i32 = v335 as i32;
-        let v337: i64 = v335 as i64;
-        let v338: bool = v336 == 0i32;
-        let v358: i64 = 'l28: {
-            if v338 {
-                break 'l28 12i64;
+        let v284: i64 = word1;
+        let v285: i32 = v284 as i32;
+        let v286: bool = (0i32 as u32) < (v285 as u32);
+        if !v286 { sound = false; thread.fault(0, 0i64 as u64, v284 as u64); }
+        let v287: f32 = if v286 { array0.load::<f32>(0i32 as i64) } else { 0.0f32 };
+        let v288: f32 = function0(thread, &seat, shape, v287).await;
+        let (v289, v290): (f64, bool) = function1(v288);
+        let v291: bool = (1i32 as u32) < (v285 as u32);
+        if !v291 { sound = false; thread.fault(3, 1i64 as u64, v284 as u64); }
+        let v292: f32 = if v291 { array0.load::<f32>(1i32 as i64) } else { 0.0f32 };
+        let v293: f32 = function0(thread, &seat, shape, v292).await;
+        let (v294, v295): (f64, bool) = function1(v293);
+        let v296: f64 = if v290 { v289 } else { v294 };
+        let v297: u32 = v284 as u32;
+        let v298: u32 = rt::cpu::Integer::floor_rem(v297, 12u32);
+        let v299: i32 = v298 as i32;
+        let v300: i64 = v298 as i64;
+        let v301: bool = v299 == 0i32;
+        let v321: i64 = 'l25: {
+            if v301 {
+                break 'l25 12i64;
             }
-            let v339: u32 = rt::cpu::Integer::floor_rem(12u32, v335);
-            let v340: i64 = v339 as i64;
+            let v302: u32 = rt::cpu::Integer::floor_rem(12u32, v298);
+            let v303: i64 = v302 as i64;
             array3.store(0i32 as i64, 0i32);
-            array2.store(128i32 as i64, v337);
-            array2.store(256i32 as i64, v340);
-            let v357: i64 = 'l29: {
-                let mut v341 = 1i32;
-                let mut v342 = 0i32;
-                let mut v343 = 0i64;
-                let mut last30 = ::core::option::Option::None;
-                'l30: loop {
+            array2.store(128i32 as i64, v300);
+            array2.store(256i32 as i64, v303);
+            let v320: i64 = 'l26: {
+                let mut v304 = 1i32;
+                let mut v305 = 0i32;
+                let mut v306 = 0i64;
+                let mut last27 = ::core::option::Option::None;
+                'l27: loop {
                     iterations = u32::wrapping_add(iterations, 1);
-                    if iterations % 64 == 0 { seat.pause_at([v341 as u64, v342 as u64, v343 as u64], &mut last30).await; }
+                    if iterations % 64 == 0 { seat.pause_at([v304 as u64, v305 as u64, v306 as u64], &mut last27).await; }
                     if iterations % 1024 == 0 && thread.grid.has_faulted() { return; }
-                    let v344: bool = v341 == 1i32;
-                    if v344 {
-                        let v345: i64 = array2.load::<i64>(i64::wrapping_add(v342 as i64, 256));
-                        let v346: i64 = array2.load::<i64>(i64::wrapping_add(v342 as i64, 128));
-                        let v347: bool = v345 == 0i64;
-                        if v347 {
-                            last30 = ::core::option::Option::None;
-                            array2.store(v342 as i64, v346);
-                            (v341, v343) = (2i32, 0i64);
-                            continue 'l30;
+                    let v307: bool = v304 == 1i32;
+                    if v307 {
+                        let v308: i64 = array2.load::<i64>(i64::wrapping_add(v305 as i64, 256));
+                        let v309: i64 = array2.load::<i64>(i64::wrapping_add(v305 as i64, 128));
+                        let v310: bool = v308 == 0i64;
+                        if v310 {
+                            last27 = ::core::option::Option::None;
+                            array2.store(v305 as i64, v309);
+                            (v304, v306) = (2i32, 0i64);
+                            continue 'l27;
                         }
-                        let v348: bool = v345 != 0i64;
-                        if !v348 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
-                        let v349: i64 = rt::cpu::Integer::floor_rem(v346, v345);
-                        let v350: i32 = i32::wrapping_add(v342, 1i32);
-                        let v351: bool = 128i32 <= v350;
-                        if v351 {
+                        let v311: bool = v308 != 0i64;
+                        if !v311 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
+                        let v312: i64 = rt::cpu::Integer::floor_rem(v309, v308);
+                        let v313: i32 = i32::wrapping_add(v305, 1i32);
+                        let v314: bool = 128i32 <= v313;
+                        if v314 {
                             if !false { sound = false; thread.fault(9, 0i64 as u64, 0i64 as u64); }
-                            break 'l29 0i64;
+                            break 'l26 0i64;
                         }
-                        last30 = ::core::option::Option::None;
-                        array3.store(i64::wrapping_add(v342 as i64, 1), 3i32);
-                        array2.store(i64::wrapping_add(v342 as i64, 129), v345);
-                        array2.store(i64::wrapping_add(v342 as i64, 257), v349);
-                        (v341, v342, v343) = (1i32, v350, 0i64);
-                        continue 'l30;
+                        last27 = ::core::option::Option::None;
+                        array3.store(i64::wrapping_add(v305 as i64, 1), 3i32);
+                        array2.store(i64::wrapping_add(v305 as i64, 129), v308);
+                        array2.store(i64::wrapping_add(v305 as i64, 257), v312);
+                        (v304, v305, v306) = (1i32, v313, 0i64);
+                        continue 'l27;
                     }
-                    let v352: bool = v341 == 2i32;
-                    if v352 {
-                        let v353: i32 = array3.load::<i32>(v342 as i64);
-                        let v354: i64 = array2.load::<i64>(v342 as i64);
-                        let v355: i32 = i32::wrapping_add(v342, -1i32);
-                        (v341, v342, v343) = (v353, v355, v354);
-                        continue 'l30;
+                    let v315: bool = v304 == 2i32;
+                    if v315 {
+                        let v316: i32 = array3.load::<i32>(v305 as i64);
+                        let v317: i64 = array2.load::<i64>(v305 as i64);
+                        let v318: i32 = i32::wrapping_add(v305, -1i32);
+                        (v304, v305, v306) = (v316, v318, v317);
+                        continue 'l27;
                     }
-                    let v356: bool = v341 == 3i32;
-                    if v356 {
-                        last30 = ::core::option::Option::None;
-                        array2.store(v342 as i64, v343);
-                        (v341, v343) = (2i32, 0i64);
-                        continue 'l30;
+                    let v319: bool = v304 == 3i32;
+                    if v319 {
+                        last27 = ::core::option::Option::None;
+                        array2.store(v305 as i64, v306);
+                        (v304, v306) = (2i32, 0i64);
+                        continue 'l27;
                     }
-                    break 'l29 v343;
+                    break 'l26 v306;
                 }
             };
-            break 'l28 v357;
+            break 'l25 v320;
         };
-        let v359: i64 = if v358 < 0 { i64::wrapping_add(v358, v321) } else { v358 };
-        let v360: bool = (v359 as u64) < (v321 as u64);
-        if !v360 { sound = false; thread.fault(10, v358 as u64, v321 as u64); }
-        let v361: f32 = v333 as f32;
-        let v362: i32 = v359 as i32;
-        if v360 && sound { array0.store(v362 as i64, v361); }
+        let v322: i64 = if v321 < 0 { i64::wrapping_add(v321, v284) } else { v321 };
+        let v323: bool = (v322 as u64) < (v284 as u64);
+        if !v323 { sound = false; thread.fault(10, v321 as u64, v284 as u64); }
+        let v324: f32 = v296 as f32;
+        let v325: i32 = v322 as i32;
+        if v323 && sound { array0.store(v325 as i64, v324); }
     }}))
 }
 

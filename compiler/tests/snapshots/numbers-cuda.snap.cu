@@ -103,6 +103,9 @@ struct Arguments {
     u16* halves;
     i64 halves_len;
     alignas(8) int surplus_x;
+    u64 multiplier0;
+    alignas(8) u32 shift1;
+    alignas(8) int blocks_x;
 };
 
 extern "C" __global__ void numbers_kernel(Arguments args) {

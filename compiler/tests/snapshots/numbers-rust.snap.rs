@@ -1,41 +1,42 @@
-pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
-    if rt::cpu::is_compact(&words[8..9], &words[9..9], 1, 2130706432)
-        && rt::cpu::is_compact(&words[10..11], &words[11..11], 1, 2130706432)
-        && rt::cpu::is_compact(&words[12..13], &words[13..13], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[2147483647], &[-1, words[3] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[2147483648], &[1, words[3] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[2147483647], &[-1, words[4] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[1, words[4] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-4], &[1, words[8] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[10] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[12] as i64 as i128]])
-    {
-        return 0;
-    }
-    if rt::cpu::is_compact(&words[8..9], &words[9..9], 1, 2130706432)
-        && rt::cpu::is_compact(&words[10..11], &words[11..11], 1, 2130706432)
-        && rt::cpu::is_compact(&words[12..13], &words[13..13], 1, 2130706432)
-    {
-        return 1;
-    }
-    2
+pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[8..9], &words[9..9], 1, 2130706432), "small(ints)");
+    let (met1, said1) = (rt::cpu::is_small(&words[10..11], &words[11..11], 1, 2130706432), "small(floats)");
+    let (met2, said2) = (rt::cpu::is_small(&words[12..13], &words[13..13], 1, 2130706432), "small(halves)");
+    let (met3, said3) = (rt::cpu::is_not_negative(&[&[-1], &[1, words[4] as i64 as i128]]), "1 <= b");
+    let (met4, said4) = (rt::cpu::is_not_negative(&[&[-4], &[1, words[8] as i64 as i128]]), "4 <= len(ints)");
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[10] as i64 as i128]]), "2 <= len(floats)");
+    let (met6, said6) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[12] as i64 as i128]]), "2 <= len(halves)");
+    let (met7, said7) = (rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]]), "1048576 <= gridDim.x * blockDim.x * gridDim.y * blockDim.y * gridDim.z * blockDim.z");
+    let (met8, said8) = (rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]]), "16 <= gridDim.x");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else if !met6 { said6 } else if !met7 { said7 } else if !met8 { said8 } else { return rt::Choice { version: 0, name: "merged", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else if !met6 { said6 } else { return rt::Choice { version: 1, name: "proved", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 2, name: "checked", missed } };
+    rt::Choice { version: 3, name: "general", missed }
+}
+
+pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[8..9], &words[9..9], 1, 2130706432), "small(ints)");
+    let (met1, said1) = (rt::cpu::is_small(&words[10..11], &words[11..11], 1, 2130706432), "small(floats)");
+    let (met2, said2) = (rt::cpu::is_small(&words[12..13], &words[13..13], 1, 2130706432), "small(halves)");
+    let (met3, said3) = (rt::cpu::is_not_negative(&[&[-1], &[1, words[4] as i64 as i128]]), "1 <= b");
+    let (met4, said4) = (rt::cpu::is_not_negative(&[&[-4], &[1, words[8] as i64 as i128]]), "4 <= len(ints)");
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[10] as i64 as i128]]), "2 <= len(floats)");
+    let (met6, said6) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[12] as i64 as i128]]), "2 <= len(halves)");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else if !met6 { said6 } else { return rt::Choice { version: 0, name: "proved", missed } };
+    rt::Choice { version: 1, name: "general", missed }
+}
+
+pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {
+    words[14] = rt::multiplier(rt::cpu::wrapping_sum(&[&[1, words[4] as i64 as i128]]), 64);
+    words[15] = rt::shift(rt::cpu::wrapping_sum(&[&[1, words[4] as i64 as i128]]));
+    words[16] = geometry.grid[0] as u64;
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    if rt::cpu::is_compact(&words[8..9], &words[9..9], 1, 2130706432)
-        && rt::cpu::is_compact(&words[10..11], &words[11..11], 1, 2130706432)
-        && rt::cpu::is_compact(&words[12..13], &words[13..13], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[2147483647], &[-1, words[3] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[2147483648], &[1, words[3] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[2147483647], &[-1, words[4] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[1, words[4] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-4], &[1, words[8] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[10] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[12] as i64 as i128]])
-    {
-        return unsafe { version0(words, geometry) };
-    }
-    unsafe { version1(words, geometry) }
+    let version = [version0, version1][select_for_cpu(words, geometry).version];
+    unsafe { version(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
@@ -48,7 +49,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let array0 = rt::cpu::Writable::new(words[7]);
     let array1 = rt::cpu::Writable::new(words[9]);
     let array2 = rt::cpu::Writable::new(words[11]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 82 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 80 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
@@ -70,70 +71,68 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
             let v241: i64 = word1;
             let v242: f64 = word2;
             let v243: f64 = word3;
-            let v247: bool = v241 != 0i64;
-            if !v247 { sound = false; thread.fault(0, 0i64 as u64, 0i64 as u64); }
-            let v248: i64 = rt::cpu::Integer::floor_div(v240, v241);
-            let v249: i64 = rt::cpu::Integer::floor_rem(v240, v241);
-            let v250: i64 = i64::wrapping_sub(v248, v249);
-            let v251: i64 = i64::wrapping_neg(v240);
-            let v252: i64 = i64::wrapping_mul(v250, v251);
-            if sound { array0.store(0i64, v252); }
-            let v253: i64 = if v240 < v241 { v240 } else { v241 };
-            let v254: i64 = !v241;
-            let v255: i64 = v253 & v254;
-            let v256: u64 = v241 as u64;
-            let v257: u64 = if v256 < 64u64 { v256 } else { 64u64 };
-            let v258: u32 = v257 as u32;
-            let v259: i64 = i64::unbounded_shl(v240, v258);
-            let v260: i64 = v255 | v259;
-            let v261: i64 = if v240 > v241 { v240 } else { v241 };
-            let v262: i64 = v261 >> 3u32;
-            let v263: i64 = v260 ^ v262;
-            if sound { array0.store(1i64, v263); }
-            let v264: u64 = v240 as u64;
-            let v265: i32 = u64::count_ones(v264) as i32;
-            let v266: i64 = v265 as i64;
-            let v267: i32 = u64::leading_zeros(v256) as i32;
-            let v268: i64 = v267 as i64;
-            let v269: i64 = i64::wrapping_add(v266, v268);
-            let v270: u64 = u64::reverse_bits(v264);
-            let v271: i64 = v270 as i64;
-            let v272: i64 = i64::wrapping_add(v269, v271);
-            let v273: i64 = rt::cpu::Integer::mul_high(v240, v241);
-            let v274: i64 = i64::wrapping_add(v272, v273);
-            let v275: u32 = v240 as u32;
-            let v276: u32 = v241 as u32;
-            let v277: u32 = rt::cpu::permute_bytes(v275, v276, v276);
-            let v278: i32 = v277 as i32;
-            let v279: i64 = v278 as i64;
-            let v280: i64 = i64::wrapping_add(v274, v279);
-            if sound { array0.store(2i64, v280); }
-            let v281: bool = v242 <= v243;
-            let v282: i64 = v242 as i64;
-            let v283: f32 = v243 as f32;
-            let v284: i32 = f32::to_bits(v283) as i32;
-            let v285: i64 = v284 as i64;
-            let v286: i64 = if v281 { v282 } else { v285 };
-            if sound { array0.store(3i64, v286); }
-            let v287: f64 = f64::abs(v242);
-            let v288: f64 = f64::sqrt(v287);
-            let v289: f64 = -(v243);
-            let v290: f64 = f64::copysign(v288, v289);
-            let v291: f64 = rt::cpu::Float::greatest(v242, v243);
-            let v292: f64 = v290 / v291;
-            if sound { array1.store(0i64, v292); }
-            let v293: f64 = f64::floor(v242);
-            let v294: f64 = f64::ceil(v243);
-            let v295: f64 = v293 + v294;
-            let v296: f64 = f64::trunc(v242);
-            let v297: f64 = v295 - v296;
-            let v298: u16 = array2.load::<u16>(0i64);
-            let v299: f32 = rt::cpu::from_half(v298);
-            let v300: f64 = v299 as f64;
-            let v301: f64 = v297 + v300;
-            if sound { array1.store(1i64, v301); }
-            let v302: u16 = rt::cpu::to_half(v243 as f64);
-            if sound { array2.store(1i64, v302); }
+            let v247: i64 = rt::cpu::Integer::floor_div(v240, v241);
+            let v248: i64 = rt::cpu::Integer::floor_rem(v240, v241);
+            let v249: i64 = i64::wrapping_sub(v247, v248);
+            let v250: i64 = i64::wrapping_neg(v240);
+            let v251: i64 = i64::wrapping_mul(v249, v250);
+            if sound { array0.store(0i64, v251); }
+            let v252: i64 = if v240 < v241 { v240 } else { v241 };
+            let v253: i64 = !v241;
+            let v254: i64 = v252 & v253;
+            let v255: u64 = v241 as u64;
+            let v256: u64 = if v255 < 64u64 { v255 } else { 64u64 };
+            let v257: u32 = v256 as u32;
+            let v258: i64 = i64::unbounded_shl(v240, v257);
+            let v259: i64 = v254 | v258;
+            let v260: i64 = if v240 > v241 { v240 } else { v241 };
+            let v261: i64 = v260 >> 3u32;
+            let v262: i64 = v259 ^ v261;
+            if sound { array0.store(1i64, v262); }
+            let v263: u64 = v240 as u64;
+            let v264: i32 = u64::count_ones(v263) as i32;
+            let v265: i64 = v264 as i64;
+            let v266: i32 = u64::leading_zeros(v255) as i32;
+            let v267: i64 = v266 as i64;
+            let v268: i64 = i64::wrapping_add(v265, v267);
+            let v269: u64 = u64::reverse_bits(v263);
+            let v270: i64 = v269 as i64;
+            let v271: i64 = i64::wrapping_add(v268, v270);
+            let v272: i64 = rt::cpu::Integer::mul_high(v240, v241);
+            let v273: i64 = i64::wrapping_add(v271, v272);
+            let v274: u32 = v240 as u32;
+            let v275: u32 = v241 as u32;
+            let v276: u32 = rt::cpu::permute_bytes(v274, v275, v275);
+            let v277: i32 = v276 as i32;
+            let v278: i64 = v277 as i64;
+            let v279: i64 = i64::wrapping_add(v273, v278);
+            if sound { array0.store(2i64, v279); }
+            let v280: bool = v242 <= v243;
+            let v281: i64 = v242 as i64;
+            let v282: f32 = v243 as f32;
+            let v283: i32 = f32::to_bits(v282) as i32;
+            let v284: i64 = v283 as i64;
+            let v285: i64 = if v280 { v281 } else { v284 };
+            if sound { array0.store(3i64, v285); }
+            let v286: f64 = f64::abs(v242);
+            let v287: f64 = f64::sqrt(v286);
+            let v288: f64 = -(v243);
+            let v289: f64 = f64::copysign(v287, v288);
+            let v290: f64 = rt::cpu::Float::greatest(v242, v243);
+            let v291: f64 = v289 / v290;
+            if sound { array1.store(0i64, v291); }
+            let v292: f64 = f64::floor(v242);
+            let v293: f64 = f64::ceil(v243);
+            let v294: f64 = v292 + v293;
+            let v295: f64 = f64::trunc(v242);
+            let v296: f64 = v294 - v295;
+            let v297: u16 = array2.load::<u16>(0i64);
+            let v298: f32 = rt::cpu::from_half(v297);
+            let v299: f64 = v298 as f64;
+            let v300: f64 = v296 + v299;
+            if sound { array1.store(1i64, v300); }
+            let v301: u16 = rt::cpu::to_half(v243 as f64);
+            if sound { array2.store(1i64, v301); }
             break 'l6;
         };
     })

@@ -59,6 +59,7 @@ struct Arguments {
     float* x;
     i64 x_len;
     alignas(8) int surplus_x;
+    alignas(8) int blocks_x;
 };
 
 extern "C" __global__ void rough_kernel(Arguments args) {

@@ -1,31 +1,30 @@
-pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]])
-        && rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]])
-        && rt::cpu::is_not_negative(&[&[268435456], &[-1, geometry.grid[0] as i128]])
-    {
-        return 0;
-    }
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
-    {
-        return 1;
-    }
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-    {
-        return 2;
-    }
-    3
+pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
+    let (met1, said1) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]]), "2 <= len(x)");
+    let (met2, said2) = (rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]]), "1048576 <= gridDim.x * blockDim.x * gridDim.y * blockDim.y * gridDim.z * blockDim.z");
+    let (met3, said3) = (rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]]), "16 <= gridDim.x");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else { return rt::Choice { version: 0, name: "merged", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 1, name: "proved", missed } };
+    let missed = if !met0 { said0 } else { return rt::Choice { version: 2, name: "checked", missed } };
+    rt::Choice { version: 3, name: "general", missed }
+}
+
+pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
+    let (met1, said1) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]]), "2 <= len(x)");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 0, name: "proved", missed } };
+    rt::Choice { version: 1, name: "general", missed }
+}
+
+pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {
+    words[6] = geometry.grid[0] as u64;
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]])
-    {
-        return unsafe { version0(words, geometry) };
-    }
-    unsafe { version1(words, geometry) }
+    let version = [version0, version1][select_for_cpu(words, geometry).version];
+    unsafe { version(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {

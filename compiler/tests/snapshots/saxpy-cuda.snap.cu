@@ -57,6 +57,7 @@ struct Arguments {
     float* y;
     i64 y_len;
     alignas(8) int surplus_x;
+    alignas(8) int blocks_x;
 };
 
 extern "C" __global__ void saxpy_kernel(Arguments args) {

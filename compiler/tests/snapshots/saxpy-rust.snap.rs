@@ -1,42 +1,38 @@
-pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
-    if rt::cpu::is_compact(&words[5..6], &words[6..6], 1, 2130706432)
-        && rt::cpu::is_compact(&words[7..8], &words[8..8], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[2147483648], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]])
-        && (rt::cpu::is_not_negative(&[&[-1, words[5] as i64 as i128], &[1, words[7] as i64 as i128]]) || rt::cpu::is_not_negative(&[&[1, words[7] as i64 as i128], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]]))
-        && rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]])
-        && rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]])
-        && rt::cpu::is_not_negative(&[&[268435456], &[-1, geometry.grid[0] as i128]])
-    {
-        return 0;
-    }
-    if rt::cpu::is_compact(&words[5..6], &words[6..6], 1, 2130706432)
-        && rt::cpu::is_compact(&words[7..8], &words[8..8], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[2147483648], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]])
-        && (rt::cpu::is_not_negative(&[&[-1, words[5] as i64 as i128], &[1, words[7] as i64 as i128]]) || rt::cpu::is_not_negative(&[&[1, words[7] as i64 as i128], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]]))
-    {
-        return 1;
-    }
-    if rt::cpu::is_compact(&words[5..6], &words[6..6], 1, 2130706432)
-        && rt::cpu::is_compact(&words[7..8], &words[8..8], 1, 2130706432)
-    {
-        return 2;
-    }
-    3
+pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[5..6], &words[6..6], 1, 2130706432), "small(x)");
+    let (met1, said1) = (rt::cpu::is_small(&words[7..8], &words[8..8], 1, 2130706432), "small(y)");
+    let (met2, said2) = (rt::cpu::is_not_negative(&[&[2147483648], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]]), "blockDim.x * gridDim.x <= 2147483648");
+    let (met3, said3) = ((rt::cpu::is_not_negative(&[&[-1, words[5] as i64 as i128], &[1, words[7] as i64 as i128]]) || rt::cpu::is_not_negative(&[&[1, words[7] as i64 as i128], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]])), "len(x) <= len(y) or blockDim.x * gridDim.x <= len(y)");
+    let (met4, said4) = (rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]]), "1048576 <= gridDim.x * blockDim.x * gridDim.y * blockDim.y * gridDim.z * blockDim.z");
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]]), "16 <= gridDim.x");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else { return rt::Choice { version: 0, name: "merged", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else { return rt::Choice { version: 1, name: "proved", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 2, name: "checked", missed } };
+    rt::Choice { version: 3, name: "general", missed }
+}
+
+pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[5..6], &words[6..6], 1, 2130706432), "small(x)");
+    let (met1, said1) = (rt::cpu::is_small(&words[7..8], &words[8..8], 1, 2130706432), "small(y)");
+    let (met2, said2) = (rt::cpu::is_not_negative(&[&[2147483648], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]]), "blockDim.x * gridDim.x <= 2147483648");
+    let (met3, said3) = ((rt::cpu::is_not_negative(&[&[-1, words[5] as i64 as i128], &[1, words[7] as i64 as i128]]) || rt::cpu::is_not_negative(&[&[1, words[7] as i64 as i128], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]])), "len(x) <= len(y) or blockDim.x * gridDim.x <= len(y)");
+    let (met4, said4) = (rt::cpu::is_not_negative(&[&[1], &[-1, geometry.block[1] as i128]]), "blockDim.y <= 1");
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[1], &[-1, geometry.grid[1] as i128]]), "gridDim.y <= 1");
+    let (met6, said6) = (rt::cpu::is_not_negative(&[&[1], &[-1, geometry.block[2] as i128]]), "blockDim.z <= 1");
+    let (met7, said7) = (rt::cpu::is_not_negative(&[&[1], &[-1, geometry.grid[2] as i128]]), "gridDim.z <= 1");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else if !met6 { said6 } else if !met7 { said7 } else { return rt::Choice { version: 0, name: "proved", missed } };
+    rt::Choice { version: 1, name: "general", missed }
+}
+
+pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {
+    words[9] = geometry.grid[0] as u64;
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    if rt::cpu::is_compact(&words[5..6], &words[6..6], 1, 2130706432)
-        && rt::cpu::is_compact(&words[7..8], &words[8..8], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[2147483648], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]])
-        && (rt::cpu::is_not_negative(&[&[-1, words[5] as i64 as i128], &[1, words[7] as i64 as i128]]) || rt::cpu::is_not_negative(&[&[1, words[7] as i64 as i128], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]]))
-        && rt::cpu::is_not_negative(&[&[1], &[-1, geometry.block[1] as i128]])
-        && rt::cpu::is_not_negative(&[&[1], &[-1, geometry.grid[1] as i128]])
-        && rt::cpu::is_not_negative(&[&[1], &[-1, geometry.block[2] as i128]])
-        && rt::cpu::is_not_negative(&[&[1], &[-1, geometry.grid[2] as i128]])
-    {
-        return unsafe { version0(words, geometry) };
-    }
-    unsafe { version1(words, geometry) }
+    let version = [version0, version1][select_for_cpu(words, geometry).version];
+    unsafe { version(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {

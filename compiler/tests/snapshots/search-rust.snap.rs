@@ -1,26 +1,31 @@
-pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
-    if rt::cpu::is_compact(&words[4..6], &words[6..8], 1, 2130706432)
-        && rt::cpu::is_compact(&words[10..11], &words[11..11], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-1], &[1, words[10] as i64 as i128]])
-    {
-        return 0;
-    }
-    if rt::cpu::is_compact(&words[4..6], &words[6..8], 1, 2130706432)
-        && rt::cpu::is_compact(&words[10..11], &words[11..11], 1, 2130706432)
-    {
-        return 1;
-    }
-    2
+pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[4..6], &words[6..8], 1, 2130706432), "small(rows)");
+    let (met1, said1) = (rt::cpu::is_small(&words[10..11], &words[11..11], 1, 2130706432), "small(found)");
+    let (met2, said2) = (words[7] as i64 == 1, "stride(rows, 1) == 1");
+    let (met3, said3) = (rt::cpu::is_not_negative(&[&[-1], &[1, words[10] as i64 as i128]]), "1 <= len(found)");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else { return rt::Choice { version: 0, name: "proved", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met3 { said3 } else { return rt::Choice { version: 1, name: "strided", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 2, name: "checked", missed } };
+    rt::Choice { version: 3, name: "general", missed }
+}
+
+pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[4..6], &words[6..8], 1, 2130706432), "small(rows)");
+    let (met1, said1) = (rt::cpu::is_small(&words[10..11], &words[11..11], 1, 2130706432), "small(found)");
+    let (met2, said2) = (words[7] as i64 == 1, "stride(rows, 1) == 1");
+    let (met3, said3) = (rt::cpu::is_not_negative(&[&[-1], &[1, words[10] as i64 as i128]]), "1 <= len(found)");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else { return rt::Choice { version: 0, name: "proved", missed } };
+    rt::Choice { version: 1, name: "general", missed }
+}
+
+pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    if rt::cpu::is_compact(&words[4..6], &words[6..8], 1, 2130706432)
-        && rt::cpu::is_compact(&words[10..11], &words[11..11], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-1], &[1, words[10] as i64 as i128]])
-    {
-        return unsafe { version0(words, geometry) };
-    }
-    unsafe { version1(words, geometry) }
+    let version = [version0, version1][select_for_cpu(words, geometry).version];
+    unsafe { version(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {

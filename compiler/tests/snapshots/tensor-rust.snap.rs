@@ -1,24 +1,30 @@
-pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
-    if rt::cpu::is_compact(&words[4..6], &words[6..8], 1, 2130706432)
-        && rt::cpu::is_compact(&words[9..10], &words[10..10], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[-1, words[3] as i128], &[16, (words[3] as i128 + 0).div_euclid(16) as i128]])
-        && rt::cpu::is_not_negative(&[&[-1, words[5] as i64 as i128], &[8, (words[5] as i64 as i128 + 0).div_euclid(8) as i128]])
-        && rt::cpu::is_not_negative(&[&[-1, words[6] as i64 as i128], &[8, (words[6] as i64 as i128 + 0).div_euclid(8) as i128]])
-        && rt::cpu::is_not_negative(&[&[-1, words[8] as i128], &[16, (words[8] as i128 + 0).div_euclid(16) as i128]])
-        && rt::cpu::is_not_negative(&[&[-1, words[9] as i64 as i128], &[4, (words[9] as i64 as i128 + 0).div_euclid(4) as i128]])
-    {
-        return 0;
-    }
-    if rt::cpu::is_compact(&words[4..6], &words[6..8], 1, 2130706432)
-        && rt::cpu::is_compact(&words[9..10], &words[10..10], 1, 2130706432)
-    {
-        return 1;
-    }
-    2
+pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[4..6], &words[6..8], 1, 2130706432), "small(a)");
+    let (met1, said1) = (rt::cpu::is_small(&words[9..10], &words[10..10], 1, 2130706432), "small(c)");
+    let (met2, said2) = (words[7] as i64 == 1, "stride(a, 1) == 1");
+    let (met3, said3) = (rt::cpu::is_not_negative(&[&[-1, words[3] as i128], &[16, (words[3] as i128 + 0).div_euclid(16) as i128]]), "address(a) % 16 == 0");
+    let (met4, said4) = (rt::cpu::is_not_negative(&[&[-1, words[5] as i64 as i128], &[8, (words[5] as i64 as i128 + 0).div_euclid(8) as i128]]), "a.shape[1] % 8 == 0");
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-1, words[6] as i64 as i128], &[8, (words[6] as i64 as i128 + 0).div_euclid(8) as i128]]), "stride(a, 0) % 8 == 0");
+    let (met6, said6) = (rt::cpu::is_not_negative(&[&[-1, words[8] as i128], &[16, (words[8] as i128 + 0).div_euclid(16) as i128]]), "address(c) % 16 == 0");
+    let (met7, said7) = (rt::cpu::is_not_negative(&[&[-1, words[9] as i64 as i128], &[4, (words[9] as i64 as i128 + 0).div_euclid(4) as i128]]), "len(c) % 4 == 0");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else if !met6 { said6 } else if !met7 { said7 } else { return rt::Choice { version: 0, name: "aligned", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 1, name: "proved", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 2, name: "strided", missed } };
+    rt::Choice { version: 3, name: "general", missed }
+}
+
+pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    rt::Choice { version: 0, name: "general", missed }
+}
+
+pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    unsafe { version0(words, geometry) }
+    let version = [version0][select_for_cpu(words, geometry).version];
+    unsafe { version(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {

@@ -1,24 +1,28 @@
-pub fn select(words: &[u64], geometry: &rt::Geometry) -> usize {
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-        && rt::cpu::is_compact(&words[6..7], &words[7..7], 1, 2130706432)
-        && rt::cpu::is_not_negative(&[&[2147483648], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]])
-        && rt::cpu::is_not_negative(&[&[1, words[4] as i64 as i128], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]])
-        && rt::cpu::is_not_negative(&[&[-1], &[1, words[4] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-3], &[1, words[6] as i64 as i128]])
-        && rt::cpu::is_not_negative(&[&[-256], &[1, geometry.shared_bytes as i128]])
-    {
-        return 0;
-    }
-    if rt::cpu::is_compact(&words[4..5], &words[5..5], 1, 2130706432)
-        && rt::cpu::is_compact(&words[6..7], &words[7..7], 1, 2130706432)
-    {
-        return 1;
-    }
-    2
+pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
+    let (met1, said1) = (rt::cpu::is_small(&words[6..7], &words[7..7], 1, 2130706432), "small(counts)");
+    let (met2, said2) = (rt::cpu::is_not_negative(&[&[2147483648], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]]), "blockDim.x * gridDim.x <= 2147483648");
+    let (met3, said3) = (rt::cpu::is_not_negative(&[&[1, words[4] as i64 as i128], &[-1, geometry.block[0] as i128, geometry.grid[0] as i128]]), "blockDim.x * gridDim.x <= len(x)");
+    let (met4, said4) = (rt::cpu::is_not_negative(&[&[-1], &[1, words[4] as i64 as i128]]), "1 <= len(x)");
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-3], &[1, words[6] as i64 as i128]]), "3 <= len(counts)");
+    let (met6, said6) = (rt::cpu::is_not_negative(&[&[-256], &[1, geometry.shared_bytes as i128]]), "256 <= shared_bytes");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else if !met6 { said6 } else { return rt::Choice { version: 0, name: "proved", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 1, name: "checked", missed } };
+    rt::Choice { version: 2, name: "general", missed }
+}
+
+pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
+    let missed = "";
+    rt::Choice { version: 0, name: "general", missed }
+}
+
+pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
-    unsafe { version0(words, geometry) }
+    let version = [version0][select_for_cpu(words, geometry).version];
+    unsafe { version(words, geometry) }
 }
 
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {

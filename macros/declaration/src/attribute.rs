@@ -73,6 +73,8 @@ impl Attribute {
             "fastmath" => self.options.fastmath = switch(&key, input)?,
             "fma" => self.options.no_fma = !switch(&key, input)?,
             "unchecked" => self.options.unchecked = switch(&key, input)?,
+            // For chalco's benchmarks.
+            "__keep_checks" => self.options.keep_checks = true,
             _ => bail!(
                 &key,
                 "`{key}` is neither a generic parameter of this function nor an option, \

@@ -1,6 +1,6 @@
 //! One compiled instance: its code, and the packing of its arguments into words.
 
-use chalco_compiler::{Argument, Compiled, Part, PrintedVersion};
+use chalco_compiler::{Argument, Compiled, Edit, Input, Part, PrintedVersion, Replacement};
 use chalco_declaration::{Declaration, Form, Instance, Setting};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -38,6 +38,7 @@ pub fn items(declaration: &Declaration, instance: &Instance, compiled: &Compiled
 fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
     let Compiled { entry, cuda, static_shared_bytes, max_threads, cooperative, .. } = compiled;
     let Compiled { has_dynamic_shared, surplus_words, .. } = compiled;
+    let (first_surplus, end_of_surplus) = (surplus_words.start, surplus_words.end);
     let (least_axes, most_axes) = compiled.axes.clone().into_inner();
     let versions = compiled.versions.iter().map(version);
     let (name, chalco) = (declaration.item.signature.ident.unraw().to_string(), runtime());
@@ -56,6 +57,8 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
             versions: VERSIONS,
             cuda: CUDA,
             select,
+            select_for_cpu,
+            derive,
             cpu,
             sites: SITES,
             static_shared_bytes: #static_shared_bytes,
@@ -63,7 +66,7 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
             cooperative: #cooperative,
             has_dynamic_shared: #has_dynamic_shared,
             axes: #least_axes..=#most_axes,
-            surplus_words: #surplus_words,
+            surplus_words: #first_surplus..#end_of_surplus,
         })
         .with_bytecode(&BYTECODE);
 
@@ -135,10 +138,25 @@ fn projection(part: &Part) -> TokenStream {
     }
 }
 
-fn version(PrintedVersion { coarsening, modules }: &PrintedVersion) -> TokenStream {
+fn version(PrintedVersion { coarsening, modules, edits, .. }: &PrintedVersion) -> TokenStream {
     let modules = modules.iter().map(|(target, ptx)| {
         let target = *target as usize;
         quote!((rt::Target::ALL[#target], #ptx))
     });
-    quote!(rt::Version { coarsening: #coarsening, modules: &[#(#modules),*] })
+    let edits = edits.iter().map(edit);
+    quote! {
+        rt::Version { coarsening: [#(#coarsening),*], modules: &[#(#modules),*], edits: &[#(#edits),*] }
+    }
+}
+
+fn edit(&Edit { start, len, new }: &Edit) -> TokenStream {
+    let input = |variant, axis| quote!(Value(rt::Input::#variant(rt::Axis::ALL[#axis])));
+    let new = match new {
+        Replacement::Nothing => quote!(Nothing),
+        Replacement::Move => quote!(Move),
+        Replacement::Value(Input::Word(index)) => quote!(Value(rt::Input::Word(#index))),
+        Replacement::Value(Input::BlockDim(axis)) => input(quote!(BlockDim), axis as usize),
+        Replacement::Value(Input::GridDim(axis)) => input(quote!(GridDim), axis as usize),
+    };
+    quote!(rt::Edit { start: #start, len: #len, new: rt::Replacement::#new })
 }

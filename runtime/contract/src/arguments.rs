@@ -13,8 +13,8 @@ use std::ops::Range;
 /// | complex number, tuple, record | its parts in order |
 /// | array | its [`ArrayWords`] |
 ///
-/// The last [`Code::surplus_words`](crate::Code::surplus_words) say how many threads of the last
-/// block must not run, along x, y and z.
+/// After them, the [`Code::surplus_words`](crate::Code::surplus_words) say how many threads of the last
+/// block must not run, along x, y and z. [`Code::derive`](crate::Code::derive) fills the rest.
 pub const HEADER_WORDS: usize = 3;
 /// With more words than this, the parameter is the device address of the words instead.
 pub const MAX_INLINE_WORDS: usize = 512;
@@ -29,9 +29,6 @@ pub mod header {
     pub const LAUNCH: usize = 1;
     /// What identifies the kernel in a [`report`](crate::report).
     pub const TOKEN: usize = 2;
-    /// In a coarsened [`Version`](crate::Version), which can't fault and so needs no token: the
-    /// launch's own count of blocks along x.
-    pub const BLOCKS: usize = TOKEN;
 }
 
 encoded! {

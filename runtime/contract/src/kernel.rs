@@ -1,8 +1,8 @@
 //! What the runtime is told of a kernel.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use crate::{RawFault, Site};
+use crate::{Edit, RawFault, Site};
 
 /// One instance of a kernel, as the macro describes it.
 pub struct Code {
@@ -14,8 +14,12 @@ pub struct Code {
     pub versions: &'static [Version],
     /// The kernel as CUDA C++, which takes the same words.
     pub cuda: &'static str,
-    /// The index of the fastest version whose launch conditions hold.
-    pub select: fn(&[u64], &Geometry) -> usize,
+    /// The fastest of those whose launch conditions hold.
+    pub select: fn(&[u64], &Geometry) -> Choice,
+    /// The same among the versions that `cpu` has.
+    pub select_for_cpu: fn(&[u64], &Geometry) -> Choice,
+    /// Fills in the last words from the others.
+    pub derive: fn(&mut [u64], &Geometry),
     /// Runs every block on the CPU. The words must describe live host memory.
     pub cpu: unsafe fn(&[u64], &Geometry) -> Option<RawFault>,
     /// The places that can fault.
@@ -30,21 +34,38 @@ pub struct Code {
     pub has_dynamic_shared: bool,
     /// How many axes a launch of `threads` may have.
     pub axes: RangeInclusive<usize>,
-    /// How many words follow the arguments. With none, all threads of each block run.
-    pub surplus_words: usize,
+    /// The words that follow the arguments. With none, all threads of each block run.
+    pub surplus_words: Range<usize>,
+}
+
+/// The version that a launch runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Choice {
+    /// Its index.
+    pub version: usize,
+    /// Its name.
+    pub name: &'static str,
+    /// A condition of the version before it that the launch doesn't meet. Empty for the first.
+    pub missed: &'static str,
 }
 
 /// One way for a GPU to run a kernel, which is right for the launches that select it.
 #[derive(Clone, Copy, Debug)]
 pub struct Version {
-    /// How many of the launch's blocks along x each real block does the work of. With more than
-    /// one, the launch's own count goes in [`header::BLOCKS`](crate::header::BLOCKS).
-    pub coarsening: u32,
+    /// How many of the launch's blocks each real block does the work of, along each axis.
+    pub coarsening: [u32; 3],
     /// Its PTX modules, newest target first. The last is for [`Target::OLDEST`].
     pub modules: &'static [(Target, &'static str)],
+    /// What specialises the first of those, in the order of its text. With none, nothing does.
+    pub edits: &'static [Edit],
 }
 
 impl Version {
+    /// One that runs every block as it is, and is never specialised.
+    pub const fn plain(modules: &'static [(Target, &'static str)]) -> Self {
+        Self { coarsening: [1; 3], modules, edits: &[] }
+    }
+
     /// The best module for a GPU of this compute capability. One older than every target gets the
     /// last, for its driver to refuse.
     pub fn ptx(&self, compute_capability: (usize, usize)) -> &'static str {
@@ -98,6 +119,17 @@ impl Geometry {
         self.grid.map(u64::from).iter().product()
     }
 
+    /// The real grid of a version with this [`Version::coarsening`]: a block for each whole group, and
+    /// one for each block that is left over.
+    #[inline]
+    pub fn coarsened(mut self, factors: [u32; 3]) -> Self {
+        for (blocks, factor) in self.grid.iter_mut().zip(factors).filter(|(_, factor)| *factor > 1)
+        {
+            *blocks = *blocks / factor + *blocks % factor;
+        }
+        self
+    }
+
     /// The threads of a block.
     #[inline]
     pub fn threads(&self) -> usize {
@@ -112,7 +144,7 @@ mod tests {
     #[test]
     fn a_gpu_gets_the_newest_module_that_it_can_run() {
         let modules = &[(Target::Ampere, "newer"), (Target::Turing, "older")];
-        let version = Version { coarsening: 1, modules };
+        let version = Version::plain(modules);
         let chosen = [(7, 0), (7, 5), (8, 0), (12, 0)].map(|card| version.ptx(card));
         assert_eq!(chosen, ["older", "older", "newer", "newer"]);
     }

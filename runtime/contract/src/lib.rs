@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `kernel` | what the runtime is told of a kernel: its versions, their targets and shapes |
 //! | `arguments` | how a launch passes its arguments |
+//! | `division` | how a launch lets its kernel divide by multiplying |
+//! | `specialise` | how a launch's integers are written into a module |
 //! | `limits` | what the compiler assumes of a launch, and the runtime ensures |
 //! | `faults` | how a thread reports a fault |
 //! | `scalar` | the scalar types, and the variants of operations |
@@ -16,13 +18,17 @@ mod codec;
 
 mod arguments;
 pub mod bytecode;
+mod division;
 mod faults;
 mod kernel;
 mod limits;
 mod scalar;
+mod specialise;
 
 pub use self::arguments::*;
+pub use self::division::*;
 pub use self::faults::*;
 pub use self::kernel::*;
 pub use self::limits::*;
 pub use self::scalar::*;
+pub use self::specialise::*;

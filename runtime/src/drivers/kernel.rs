@@ -4,6 +4,8 @@ use std::sync::Mutex;
 
 #[cfg(feature = "__driver")]
 use super::cuda::Loaded;
+#[cfg(feature = "__driver")]
+use crate::abi::Version;
 use crate::abi::bytecode::Bytecode;
 use crate::abi::{Code, Geometry};
 use crate::profiler::RegisteredString;
@@ -36,13 +38,18 @@ impl Kernel {
         self
     }
 
-    /// A version's module for a GPU of this compute capability, and its coarsening.
+    /// A version's module for a GPU of this compute capability, and what is true of that module.
     #[cfg(feature = "__driver")]
-    pub(crate) fn ptx(&self, version: usize, compute_capability: (usize, usize)) -> (String, u32) {
-        let (own, source) = (&self.code.versions[version], *lock(&PTX_SOURCE));
-        match source.and_then(|source| source(&self.code, version)) {
-            Some(ptx) => (ptx, 1),
-            None => (own.ptx(compute_capability).into(), own.coarsening),
+    pub(crate) fn ptx(
+        &self,
+        version: usize,
+        compute_capability: (usize, usize),
+    ) -> (String, Version) {
+        let (own, source) = (self.code.versions[version], *lock(&PTX_SOURCE));
+        match (source.and_then(|source| source(&self.code, version)), own.ptx(compute_capability)) {
+            (Some(ptx), _) => (ptx, Version::plain(&[])),
+            (None, ptx) if ptx == own.modules[0].1 => (ptx.into(), own),
+            (None, ptx) => (ptx.into(), Version { edits: &[], ..own }),
         }
     }
 }

@@ -32,6 +32,7 @@ pub(crate) use region::{Region, SavedRegion};
 pub(crate) use step::Step;
 
 use crate::abi::Geometry;
+use crate::profiler::Ran;
 use crate::{Error, Result};
 
 /// Where a driver allocates memory.
@@ -139,8 +140,8 @@ pub(crate) trait RawStream: Any + Send + Sync + RefUnwindSafe {
     unsafe fn fill(&self, target: Region<'_>, element: &[u8]) -> Result<()>;
 
     /// Loads what `launch` would, so that the loading isn't timed as part of the kernel.
-    fn load(&self, _kernel: &'static Kernel, _words: &[u64], _geometry: &Geometry) -> Result<()> {
-        Ok(())
+    fn load(&self, _: &'static Kernel, _words: &[u64], _: &Geometry) -> Result<Option<Ran>> {
+        Ok(None)
     }
 
     /// Fills in the header of `words` and runs the kernel, as this stream's work of that `number`.

@@ -140,6 +140,11 @@ impl<'a> Launch<'a> {
     }
 }
 
+/// The shape that `launch` has for a kernel of this name and largest block.
+pub fn geometry(launch: Launch<'_>, kernel: &str, max_threads: u32) -> Result<Geometry> {
+    launch.fitted(kernel, max_threads as usize, 0)
+}
+
 /// Checks a launch, fills in the header and the arrays' words, and starts the kernel.
 ///
 /// # Safety
@@ -160,8 +165,8 @@ pub unsafe fn launch(
     for array in arrays {
         array.write_words(words);
     }
-    let first_surplus = words.len() - code.surplus_words;
-    launch.request.write_surplus(&geometry, &mut words[first_surplus..]);
+    launch.request.write_surplus(&geometry, &mut words[code.surplus_words.clone()]);
+    (code.derive)(words, &geometry);
     if capture::is_active() {
         let step = Step::Launch { kernel, words: words.into(), geometry };
         // SAFETY: the kernel touches only `arrays`, which are this device's.
@@ -170,13 +175,11 @@ pub unsafe fn launch(
 
     let mut submit = |queue: &Arc<Queue>| {
         queue.launch(arrays.iter().map(Arg::used), |stream, number| {
-            if queue.timer().is_some() {
-                stream.load(kernel, words, &geometry)?;
-            }
+            let ran = queue.timer().map(|_| stream.load(kernel, words, &geometry)).transpose()?;
             // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
             // now on record, so later conflicting work and the frees will wait for it.
             let issue = || unsafe { stream.launch(kernel, words, &geometry, number) };
-            queue.observe(Work::Launch(&kernel.name, geometry), issue)
+            queue.observe(Work::Launch(&kernel.name, geometry, ran.flatten()), issue)
         })
     };
     match launch.target {

@@ -16,4 +16,4 @@ mod work;
 pub use domain::{Domain, Range, StartedRange};
 pub use label::{Category, Color, Label, Payload, RegisteredString};
 pub(crate) use trace::Row;
-pub(crate) use work::Work;
+pub(crate) use work::{Ran, Work};

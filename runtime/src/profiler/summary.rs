@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::Work;
+use super::{Ran, Work};
 
 const HEADINGS: [&str; 9] =
     ["", "count", "total", "share", "mean", "least", "most", "bytes", "rate"];
@@ -24,18 +24,30 @@ struct Totals {
     least: i64,
     most: i64,
     bytes: u64,
+    /// How many of the launches ran each version.
+    versions: BTreeMap<Ran, u64>,
 }
 
 impl Summary {
     pub fn add(&mut self, device: &Arc<str>, work: &Work, time: i64) {
         let rows = self.devices.entry(device.clone()).or_default();
-        let none = Totals { count: 0, time: 0, least: time, most: time, bytes: 0 };
+        let none = Totals {
+            count: 0,
+            time: 0,
+            least: time,
+            most: time,
+            bytes: 0,
+            versions: BTreeMap::new(),
+        };
         let is_ours = !matches!(work, Work::Launch(..));
         let totals = rows.entry((work.label().text, is_ours)).or_insert(none);
         totals.count += 1;
         totals.time += time;
         (totals.least, totals.most) = (totals.least.min(time), totals.most.max(time));
         totals.bytes += work.bytes().unwrap_or(0) as u64;
+        if let Work::Launch(_, _, Some(ran)) = work {
+            *totals.versions.entry(*ran).or_default() += 1;
+        }
     }
 
     /// Notes work that couldn't be timed.
@@ -45,7 +57,9 @@ impl Summary {
 
     /// A message for each device, and one for whatever is missing.
     pub fn finish(&self, running: usize) -> Vec<String> {
-        let table = |(device, rows)| format!("time on {device}{}", align(&cells(rows)));
+        let table = |(device, rows)| {
+            format!("time on {device}{}{}", align(&cells(rows), 1), versions(rows))
+        };
         let mut messages: Vec<_> = self.devices.iter().map(table).collect();
         match self.lost + running {
             0 if messages.is_empty() => messages.push("no kernel or copy ran".to_owned()),
@@ -62,7 +76,7 @@ fn cells(rows: &BTreeMap<(&str, bool), Totals>) -> Vec<[String; 9]> {
     let mut rows: Vec<_> = rows.iter().collect();
     rows.sort_by_key(|(_, totals)| Reverse(totals.time));
     let row = |(&(name, is_ours), totals): (&(&str, bool), &Totals)| {
-        let Totals { count, time, least, most, bytes } = *totals;
+        let Totals { count, time, least, most, bytes, .. } = *totals;
         let duration = |nanoseconds| scaled(nanoseconds as f64, &["ns", "us", "ms", "s"]);
         let size = |bytes| scaled(bytes, &["B", "kB", "MB", "GB", "TB"]);
         let rate = size(bytes as f64 * 1e9 / time.max(1) as f64) + "/s";
@@ -81,6 +95,18 @@ fn cells(rows: &BTreeMap<(&str, bool), Totals>) -> Vec<[String; 9]> {
     [HEADINGS.map(String::from)].into_iter().chain(rows.into_iter().map(row)).collect()
 }
 
+/// A second table, after an empty line, if any kernel ran.
+fn versions(rows: &BTreeMap<(&str, bool), Totals>) -> String {
+    let mut cells = vec![["", "version", "count", "a faster one needs"].map(String::from)];
+    for (&(name, _), totals) in rows {
+        let row = |(ran, count): (&Ran, &u64)| {
+            [name.to_owned(), ran.version(), count.to_string(), ran.choice.missed.to_owned()]
+        };
+        cells.extend(totals.versions.iter().map(row));
+    }
+    if cells.len() > 1 { format!("\n{}", align(&cells, 4)) } else { String::new() }
+}
+
 /// Three significant digits, in the unit that suits. Each unit is a thousand of the one before.
 fn scaled(value: f64, units: &[&str]) -> String {
     match units {
@@ -93,15 +119,18 @@ fn scaled(value: f64, units: &[&str]) -> String {
     }
 }
 
-/// Each row on a new line, with its name to the left and its figures to the right.
-fn align(rows: &[[String; 9]]) -> String {
+/// Each row on a new line, with so many cells set to the left and the rest to the right.
+fn align<const N: usize>(rows: &[[String; N]], left: usize) -> String {
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: Vec<_> = (0..HEADINGS.len()).filter_map(width).collect();
+    let widths: Vec<_> = (0..N).filter_map(width).collect();
     let mut text = String::new();
     for row in rows {
-        let _ = write!(text, "\n  {:1$}", row[0], widths[0]);
-        for (cell, width) in row.iter().zip(&widths).skip(1) {
-            let _ = write!(text, "  {cell:>width$}");
+        text.push('\n');
+        for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
+            let _ = match column < left {
+                true => write!(text, "  {cell:<width$}"),
+                false => write!(text, "  {cell:>width$}"),
+            };
         }
         text.truncate(text.trim_end().len());
     }

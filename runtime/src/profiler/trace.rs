@@ -13,6 +13,7 @@ use std::thread;
 use super::label::Number;
 use super::session::now;
 use super::{Domain, Label, Work};
+use crate::abi::Geometry;
 use crate::lock;
 
 const HOST: usize = 1;
@@ -90,10 +91,14 @@ impl Trace {
 
     pub fn work(&self, row: Row, work: &Work, start: i64, duration: i64) {
         let args = match work {
-            Work::Launch(_, shape) => format!(
-                r#""grid":"{:?}","block":"{:?}","shared_bytes":{}"#,
-                shape.grid, shape.block, shape.shared_bytes
-            ),
+            Work::Launch(_, Geometry { grid, block, shared_bytes }, ran) => {
+                let version = ran.map(|ran| {
+                    let (version, missed) = (ran.version(), Quoted(ran.choice.missed));
+                    format!(r#","version":{},"missed":{missed}"#, Quoted(&version))
+                });
+                format!(r#""grid":"{grid:?}","block":"{block:?}","shared_bytes":{shared_bytes}"#)
+                    + &version.unwrap_or_default()
+            }
             _ => work.bytes().map(|bytes| format!(r#""bytes":{bytes}"#)).unwrap_or_default(),
         };
         let (name, duration) = (Quoted(work.label().text), Microseconds(duration));

@@ -1,12 +1,12 @@
 //! The launches and copies that annotate and time themselves.
 
 use super::{Category, Color, Domain, Label, Range, RegisteredString};
-use crate::abi::Geometry;
+use crate::abi::{Choice, Geometry};
 
 /// One row of the table, and one slice of a timeline. Copies and fills have their bytes.
 #[derive(Clone, Copy)]
 pub(crate) enum Work {
-    Launch(&'static RegisteredString, Geometry),
+    Launch(&'static RegisteredString, Geometry, Option<Ran>),
     Replay,
     Gemm,
     #[cfg(feature = "nccl")]
@@ -15,6 +15,19 @@ pub(crate) enum Work {
     Download(usize),
     Copy(usize),
     Fill(usize),
+}
+
+/// The code that a launch ran.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ran {
+    pub choice: Choice,
+    pub is_specialised: bool,
+}
+
+impl Ran {
+    pub(super) fn version(&self) -> String {
+        format!("{}{}", self.choice.name, if self.is_specialised { ", specialised" } else { "" })
+    }
 }
 
 /// A `&'static` value that is kept in a `static` of its own.
@@ -34,7 +47,7 @@ impl Work {
 
     pub(super) fn label(&self) -> Label<'static> {
         let label = Label::new(match *self {
-            Work::Launch(name, _) => name,
+            Work::Launch(name, ..) => name,
             Work::Replay => named!(RegisteredString, "replay"),
             #[cfg(feature = "nccl")]
             Work::Collective => named!(RegisteredString, "nccl"),

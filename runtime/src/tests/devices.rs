@@ -12,9 +12,11 @@ pub fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>)
     static IDLE: Kernel = Kernel::new(Code {
         name: "idle",
         entry: "idle",
-        versions: &[Version { coarsening: 1, modules: &[(Target::OLDEST, PTX)] }],
+        versions: &[Version::plain(&[(Target::OLDEST, PTX)])],
         cuda: "",
-        select: |_, _| 0,
+        select: |_, _| Default::default(),
+        select_for_cpu: |_, _| Default::default(),
+        derive: |_, _| {},
         cpu: |_, _| None,
         sites: &[],
         static_shared_bytes: 0,
@@ -22,7 +24,7 @@ pub fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>)
         cooperative: false,
         has_dynamic_shared: false,
         axes: 1..=3,
-        surplus_words: 0,
+        surplus_words: 0..0,
     });
     let arrays = [Arg::slice("x", 3, x), Arg::slice_mut("y", 5, y)];
     // SAFETY: the kernel touches nothing.

@@ -4,7 +4,8 @@ use std::ptr;
 use std::sync::LazyLock;
 
 use chalco::__private::{
-    Arg, Cause, Code, Geometry, Kernel, MAX_INLINE_WORDS, RawFault, Site, Target, Version, launch,
+    Arg, Cause, Choice, Code, Geometry, Kernel, MAX_INLINE_WORDS, RawFault, Site, Target, Version,
+    launch,
 };
 use chalco::Result;
 use chalco::prelude::*;
@@ -28,7 +29,7 @@ fn module(words: usize, body: &str) -> &'static str {
 }
 
 pub fn version(ptx: &'static str) -> Version {
-    Version { coarsening: 1, modules: vec![(Target::OLDEST, ptx)].leak() }
+    Version::plain(vec![(Target::OLDEST, ptx)].leak())
 }
 
 fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
@@ -43,7 +44,9 @@ fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
         entry: "entry",
         versions: Vec::from_iter(versions.into_iter().map(version)).leak(),
         cuda: "",
-        select: |_, _| 0,
+        select: |_, _| Default::default(),
+        select_for_cpu: |_, _| Default::default(),
+        derive: |_, _| {},
         cpu,
         sites: &SITES,
         static_shared_bytes: 0,
@@ -51,7 +54,7 @@ fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
         cooperative: false,
         has_dynamic_shared: false,
         axes: 1..=3,
-        surplus_words: 0,
+        surplus_words: 0..0,
     }
 }
 
@@ -181,7 +184,10 @@ pub fn probe_code() -> Code {
         unsafe { *pointer(words[3]) = [gx, gy, gz, x, y, z, u32::from(shared_bytes > 0), 0] };
         None
     }
-    let select = |_: &[u64], geometry: &Geometry| usize::from(geometry.shared_bytes > 0);
+    let select = |_: &[u64], geometry: &Geometry| Choice {
+        version: usize::from(geometry.shared_bytes > 0),
+        ..Choice::default()
+    };
     Code { select, ..code("probe", vec![probe_module(0), probe_module(1)], on_cpu) }
 }
 

@@ -42,6 +42,9 @@ pub fn check(
     for pass in build.effective_passes() {
         tally.note(format!("kernels changed by {pass}"));
     }
+    if let Some(kind) = build.coarsening() {
+        tally.note(format!("kernels merged {kind}"));
+    }
     if build.keeps_calls() {
         tally.note("kernels with calls that stay");
     }
@@ -60,6 +63,7 @@ pub(crate) trait Hardware {
     /// have kept the rules in the interpreter.
     fn check(
         &self,
+        build: &Build,
         version: usize,
         program: &Program,
         setup: &Setup,
@@ -128,7 +132,7 @@ impl Trial<'_> {
             let held =
                 |run: &Run| run.written.get(&place).copied().unwrap_or((launch.contents)(place));
             let (param, got, wanted) = (params[place.0], held(&run), held(expected));
-            if !agree(param.dtype, got, wanted) {
+            if !agree(param.dtype_at(place.1), got, wanted) {
                 return Err(format!(
                     "`{}` holds {got:#x} at {}, not {wanted:#x}",
                     param.name, place.1
@@ -137,7 +141,7 @@ impl Trial<'_> {
         }
         if let Some(gpu) = &self.gpu
             && self.build.is_for_gpu(version)
-            && gpu.check(version, self.program, setup, expected)?
+            && gpu.check(self.build, version, self.program, setup, expected)?
         {
             self.tally.note("GPU runs");
             self.tally.note(format!("GPU runs of the {} version", self.build.name(version)));

@@ -37,7 +37,8 @@ impl OnGpu {
             entry: compiled.entry.leak(),
             versions: Vec::from_iter(compiled.versions.into_iter().map(leak)).leak(),
             cuda: "",
-            select: |_, _| VERSION.get(),
+            select: |_, _| rt::Choice { version: VERSION.get(), ..Default::default() },
+            select_for_cpu: |_, _| unreachable!("the device is a GPU"),
             cpu: |_, _| unreachable!("the device is a GPU"),
             sites: &[],
             static_shared_bytes: compiled.static_shared_bytes,
@@ -45,8 +46,9 @@ impl OnGpu {
             cooperative: compiled.cooperative,
             has_dynamic_shared: compiled.has_dynamic_shared,
             axes: compiled.axes,
-            // The setup's words have a surplus already.
-            surplus_words: 0,
+            // The words are whole already.
+            surplus_words: 0..0,
+            derive: |_, _| {},
         });
         Ok(Self { device: DEVICE.clone()?, kernel: Box::leak(Box::new(kernel)) })
     }
@@ -54,6 +56,7 @@ impl OnGpu {
     /// Returns whether the launch faulted, and what became of `bytes`.
     fn run(
         &self,
+        build: &Build,
         version: usize,
         program: &Program,
         setup: &Setup,
@@ -64,13 +67,15 @@ impl OnGpu {
         // SAFETY: the one launch that gets the address is waited for before `memory` is used again.
         let address = unsafe { memory.as_mut_ptr() }? as u64;
         let mut starts = buffers.iter().map(|start| address + start);
-        let arguments = setup.words(program, || starts.next().expect("each array has a buffer"));
+        let buffer = || starts.next().expect("each array has a buffer");
+        let arguments = setup.launch_at(program, buffer, |launch| build.words(launch));
         let mut words = [&[0; rt::HEADER_WORDS][..], &arguments].concat();
         let [grid, block] = [setup.grid, setup.block].map(|sizes| sizes.map(|size| size as usize));
+        let launch = self.device.grid(grid, block).shared_bytes(setup.shared_bytes as usize);
         VERSION.set(version);
         // SAFETY: the words describe arrays inside `memory` that meet the version's conditions, and
         // the interpreter has seen this version stay within them.
-        unsafe { rt::launch(self.device.grid(grid, block), self.kernel, &mut words, &[]) }?;
+        unsafe { rt::launch(launch, self.kernel, &mut words, &[]) }?;
         let faulted = match self.device.synchronize() {
             Err(chalco::Error::Fault(_)) => true,
             other => other.map(|()| false)?,
@@ -79,14 +84,15 @@ impl OnGpu {
     }
 }
 
-fn leak(PrintedVersion { coarsening, modules }: PrintedVersion) -> rt::Version {
+fn leak(PrintedVersion { coarsening, modules, edits, .. }: PrintedVersion) -> rt::Version {
     let modules = modules.into_iter().map(|(target, ptx)| (target, &*ptx.leak()));
-    rt::Version { coarsening, modules: Vec::from_iter(modules).leak() }
+    rt::Version { coarsening, modules: Vec::from_iter(modules).leak(), edits: edits.leak() }
 }
 
 impl Hardware for OnGpu {
     fn check(
         &self,
+        build: &Build,
         version: usize,
         program: &Program,
         setup: &Setup,
@@ -97,19 +103,25 @@ impl Hardware for OnGpu {
         {
             return Ok(false);
         }
-        // Each element of every buffer: its parameter, its place, and its bytes in one allocation.
-        let (mut bytes, mut buffers, mut elements) = (Vec::new(), Vec::new(), Vec::new());
+        // Each number of every buffer: its parameter, its place, and its bytes in one allocation.
+        let (mut bytes, mut buffers, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
         for (array, (param, view)) in setup.arrays(program).enumerate() {
-            let ((start, length), size) = (view.placement(), param.dtype.size() as usize);
-            bytes.resize(bytes.len().next_multiple_of(16), 0);
-            buffers.push(bytes.len() as u64 + MARGIN * size as u64);
-            for position in 0..length + 2 * MARGIN {
-                let place = (array, position as i64 - (start + MARGIN) as i64);
-                elements.push((param, place, bytes.len()..bytes.len() + size));
-                bytes.extend(&setup.initial(param, place).to_le_bytes()[..size]);
+            let ((start, length), size) = (view.placement(), param.element.size());
+            let (first, parts) = (bytes.len().next_multiple_of(16), param.parts());
+            buffers.push(first as u64 + MARGIN * size);
+            bytes.resize(first + ((length + 2 * MARGIN) * size) as usize, 0);
+            for element in 0..length + 2 * MARGIN {
+                for &(offset, dtype) in &parts {
+                    let (byte, width) = (element * size + offset, dtype.size() as usize);
+                    let place = (array, byte as i64 - ((start + MARGIN) * size) as i64);
+                    let range = first + byte as usize..first + byte as usize + width;
+                    bytes[range.clone()]
+                        .copy_from_slice(&setup.initial(param, place).to_le_bytes()[..width]);
+                    numbers.push((param, place, range));
+                }
             }
         }
-        let (faulted, after) = (self.run(version, program, setup, &bytes, &buffers))
+        let (faulted, after) = (self.run(build, version, program, setup, &bytes, &buffers))
             .map_err(|error| format!("on the GPU, {error}"))?;
         if faulted == expected.faults.is_empty() {
             return Err(format!(
@@ -117,11 +129,11 @@ impl Hardware for OnGpu {
                 expected.faults
             ));
         }
-        for (param, place, range) in elements {
+        for (param, place, range) in numbers {
             let got = after[range].iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
             let wanted =
                 expected.written.get(&place).copied().unwrap_or(setup.initial(param, place));
-            if expected.is_exact() && !agree(param.dtype, got, wanted) {
+            if expected.is_exact() && !agree(param.dtype_at(place.1), got, wanted) {
                 return Err(format!(
                     "on the GPU `{}` holds {got:#x} at {}, not {wanted:#x}",
                     param.name, place.1

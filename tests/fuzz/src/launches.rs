@@ -1,7 +1,7 @@
 //! Launches for a kernel: ordinary ones, huge ones, and pairs on either side of a launch condition.
 
-use chalco_compiler::Dtype;
 use chalco_compiler::interpreter::{Build, Launch, Place};
+use chalco_compiler::{Dtype, Geometry};
 use fastrand::Rng;
 
 use crate::numbers::{pick, random_bits, truncated};
@@ -10,13 +10,14 @@ use crate::program::{Parameter, Program};
 const MOST_BLOCKS: [u64; 2] = [i32::MAX as u64, 65_535];
 /// Of a launch with more threads than this, only some blocks are run.
 const MOST_THREADS_RUN: u64 = 400;
-/// No version merges more blocks, and those that one merges are run together.
-const GROUP: u64 = 8;
+/// Along each axis, no version merges more blocks. Those that one merges are run together.
+const GROUP: [u64; 2] = [8, 4];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Setup {
     pub grid: [u64; 2],
     pub block: [u64; 2],
+    pub shared_bytes: u64,
     pub args: Vec<Argument>,
     /// The seed of the arrays' contents, and the percentage of wild values among them.
     contents: (u64, u8),
@@ -120,14 +121,16 @@ impl Setup {
             match (param.rank, &*param.name) {
                 (0, "n" | "m") if rng.u8(..10) > 0 => Argument::Scalar(size as i64),
                 (0, "n" | "m") => Argument::Scalar(random_bits(rng, Dtype::I64, 70) as i64),
-                (0, _) => Argument::Scalar(random_bits(rng, param.dtype, wild) as i64),
+                (0, _) => Argument::Scalar(random_bits(rng, param.dtype(), wild) as i64),
                 (1, _) => Argument::Array(View::new(rng, param, vec![size], is_tidy)),
                 _ => Argument::Array(View::new(rng, param, vec![rows, columns], is_tidy)),
             }
         };
         let args = program.params.iter().zip(sizes).map(argument).collect();
         let grid = [0, 1].map(|axis| grid[axis].clamp(1, MOST_BLOCKS[axis]));
-        Self { grid, block, args, contents: (rng.u64(..), wild) }
+        let shared_bytes =
+            (threads.shared_bytes * block[0]).saturating_sub(pick(rng, &[0, 0, 0, 0, 3]));
+        Self { grid, block, shared_bytes, args, contents: (rng.u64(..), wild) }
     }
 
     /// Two launches that differ by one in one number, and admit different versions.
@@ -143,7 +146,7 @@ impl Setup {
                 (Knob::Argument(at, 1), 0, 1 << 24)
             }
             (_, Argument::Array(_)) => (Knob::Argument(at, 0), 0, 1 << 33),
-            (_, Argument::Scalar(_)) if program.params[at].dtype == Dtype::Bool => {
+            (_, Argument::Scalar(_)) if program.params[at].dtype() == Dtype::Bool => {
                 return None;
             }
             (_, Argument::Scalar(_)) => (Knob::Argument(at, 0), -(1 << 33), 1 << 33),
@@ -204,17 +207,17 @@ impl Setup {
     pub fn initial(&self, param: &Parameter, (array, offset): Place) -> u64 {
         let (seed, wild) = self.contents;
         let mut rng = Rng::with_seed(seed ^ (array as u64) << 58 ^ offset as u64);
-        random_bits(&mut rng, param.dtype, wild)
+        random_bits(&mut rng, param.dtype_at(offset), wild)
     }
 
     /// The arguments' words, given where each array's buffer starts, and the surplus threads.
-    pub fn words(&self, program: &Program, mut buffer: impl FnMut() -> u64) -> Vec<u64> {
+    fn words(&self, program: &Program, mut buffer: impl FnMut() -> u64) -> Vec<u64> {
         let mut words = Vec::new();
         for (param, arg) in program.params.iter().zip(&self.args) {
             match arg {
-                Argument::Scalar(value) => words.push(truncated(param.dtype, *value as u64)),
+                Argument::Scalar(value) => words.push(truncated(param.dtype(), *value as u64)),
                 Argument::Array(view) => {
-                    words.push(buffer() + view.placement().0 * param.dtype.size());
+                    words.push(buffer() + view.placement().0 * param.element.size());
                     words.extend(&view.extents);
                     words.extend(
                         view.strides()
@@ -239,7 +242,7 @@ impl Setup {
     /// The blocks to run along an axis: all, or those at the ends of the grid, of an array and of
     /// the 32-bit numbers.
     fn sample(&self, program: &Program, axis: usize) -> Vec<u32> {
-        let (count, group) = (self.grid[axis], [GROUP, 1][axis]);
+        let (count, group) = (self.grid[axis], GROUP[axis]);
         if self.is_whole() {
             return (0..count as u32).collect();
         }
@@ -256,14 +259,23 @@ impl Setup {
 
     /// Lends `use_it` the launch as the interpreter takes it.
     pub fn launch<T>(&self, program: &Program, use_it: impl FnOnce(&Launch) -> T) -> T {
+        self.launch_at(program, || 1 << 20, use_it)
+    }
+
+    /// The same, given where each array's buffer starts.
+    pub fn launch_at<T>(
+        &self,
+        program: &Program,
+        buffer: impl FnMut() -> u64,
+        use_it: impl FnOnce(&Launch) -> T,
+    ) -> T {
         let (along, across) = (self.sample(program, 0), self.sample(program, 1));
         let params: Vec<_> = self.arrays(program).map(|(param, _)| param).collect();
         let [grid, block] = [self.grid, self.block].map(|[x, y]| [x as u32, y as u32, 1]);
         use_it(&Launch {
-            grid,
-            block,
+            geometry: Geometry { grid, block, shared_bytes: self.shared_bytes as u32 },
             blocks: across.iter().flat_map(|&y| along.iter().map(move |&x| [x, y, 0])).collect(),
-            words: self.words(program, || 1 << 20),
+            words: self.words(program, buffer),
             contents: &|place| self.initial(params[place.0], place),
         })
     }

@@ -33,7 +33,7 @@ pub(crate) const INTEGERS: [Dtype; 8] = [I8, I16, I32, I64, U8, U16, U32, U64];
 pub(crate) const FLOATS: [Dtype; 6] = [F16, BF16, F32, F32, F64, F64];
 
 pub(crate) fn spelling(dtype: Dtype) -> &'static Spelling {
-    TYPES.iter().find(|row| row.dtype == dtype).expect("kernels have no complex numbers")
+    TYPES.iter().find(|row| row.dtype == dtype).expect("it is a real type")
 }
 
 pub(crate) fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {

@@ -5,7 +5,7 @@ use std::fmt;
 use chalco_compiler::interpreter::Build;
 use chalco_compiler::{Body, Dtype, Element, Options, Param, ParamType, Promotion, Request};
 
-use crate::numbers::TYPES;
+use crate::numbers::{TYPES, spelling};
 
 /// A kernel. Its launches are built round a number of rows and of columns: `n` and most 1-D arrays
 /// go by the rows, `m`, `w` and `h` by the columns, and 2-D arrays by both.
@@ -24,12 +24,14 @@ pub(crate) struct Threads {
     pub rows_each: u64,
     /// The threads of a block along x, if the kernel depends on that.
     pub block: Option<u64>,
+    /// The dynamic shared memory that it wants for each of them.
+    pub shared_bytes: u64,
 }
 
 #[derive(Clone)]
 pub(crate) struct Parameter {
     pub name: String,
-    pub dtype: Dtype,
+    pub element: Element,
     /// 0 for a scalar.
     pub rank: usize,
     pub strided: bool,
@@ -37,7 +39,7 @@ pub(crate) struct Parameter {
 }
 
 impl Threads {
-    pub const ONE_A_ROW: Self = Self { planar: false, rows_each: 1, block: None };
+    pub const ONE_A_ROW: Self = Self { planar: false, rows_each: 1, block: None, shared_bytes: 0 };
 }
 
 impl Program {
@@ -92,11 +94,33 @@ impl Parameter {
         let dtype = words.find_map(|word| TYPES.iter().find(|row| row.rust == word))?.dtype;
         let strided = ty.contains("Array");
         let rank = if strided { words.next()?.parse().ok()? } else { ty.contains('[').into() };
-        Some(Self { name: name.into(), dtype, rank, strided, mutable: ty.starts_with("&mut") })
+        Some(Self {
+            name: name.into(),
+            element: Element::Number(dtype),
+            rank,
+            strided,
+            mutable: ty.starts_with("&mut"),
+        })
+    }
+
+    /// The type of a scalar, or of a plain array's elements.
+    pub fn dtype(&self) -> Dtype {
+        self.parts()[0].1
+    }
+
+    /// The real numbers in an element, each with its offset in bytes.
+    pub fn parts(&self) -> Vec<(u64, Dtype)> {
+        parts(&self.element)
+    }
+
+    /// The type of the number that starts at this byte of an array.
+    pub fn dtype_at(&self, byte: i64) -> Dtype {
+        let offset = byte.rem_euclid(self.element.size() as i64) as u64;
+        self.parts().into_iter().find(|part| part.0 == offset).expect("a number starts there").1
     }
 
     fn declared(&self) -> Param {
-        let (element, &Self { rank, mutable, .. }) = (Element::Number(self.dtype), self);
+        let (element, &Self { rank, mutable, .. }) = (self.element.clone(), self);
         let ty = match (rank, self.strided) {
             (0, _) => ParamType::Value(element),
             (_, false) => ParamType::Slice { element, mutable },
@@ -106,9 +130,25 @@ impl Parameter {
     }
 }
 
+fn parts(element: &Element) -> Vec<(u64, Dtype)> {
+    match element {
+        Element::Number(Dtype::C64) => vec![(0, Dtype::F32), (4, Dtype::F32)],
+        Element::Number(Dtype::C128) => vec![(0, Dtype::F64), (8, Dtype::F64)],
+        Element::Number(dtype) => vec![(0, *dtype)],
+        Element::Record(record) => Vec::from_iter(record.layout().flat_map(|(field, start)| {
+            let items = (0..field.shape.iter().product())
+                .map(move |at: u64| start + at * field.element.size());
+            items.flat_map(|item| {
+                parts(&field.element).into_iter().map(move |it| (item + it.0, it.1))
+            })
+        })),
+    }
+}
+
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, ty) = (&self.name, crate::numbers::spelling(self.dtype).rust);
+        let parts: Vec<_> = self.parts().iter().map(|part| spelling(part.1).rust).collect();
+        let (name, ty) = (&self.name, parts.join("+"));
         let borrow = if self.mutable { "&mut " } else { "&" };
         match (self.rank, self.strided) {
             (0, _) => write!(f, "{name}: {ty}"),

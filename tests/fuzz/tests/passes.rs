@@ -61,9 +61,18 @@ fn range_analysis() {
 }
 
 #[test]
+fn dividing_by_multiplying() {
+    let pass = "dividing by multiplying";
+    changes(pass, "divide-index", "y[cuda.grid(1) % len(y)] = 1");
+    changes(pass, "divide-any-number", "y[0] = int(x[0]) // n");
+    leaves(pass, "y[0] = n // int(x[0])");
+}
+
+#[test]
 fn narrowing() {
     let pass = "narrowing";
     changes(pass, "narrow-index", "y[cuda.grid(1) // 3] = 1");
+    changes(pass, "narrow-best-sum", "y[0] = int32(min(int32(x[0]) + 2, int32(x[1]) - 1))");
     changes(pass, "narrow-only-what-fits", "y[0] = cuda.threadIdx.x * 2**40 // 3");
 }
 
@@ -85,8 +94,11 @@ fn loop_invariant_code_motion() {
 fn coarsening() {
     let pass = "coarsening";
     changes(pass, "coarsen-copy", "i = cuda.grid(1)\nif i < len(y):\n    y[i] = x[i]");
-    leaves(pass, "i = cuda.grid(1)\ncuda.syncthreads()\nif i < len(y):\n    y[i] = x[i]");
-    leaves(pass, "i = cuda.grid(1)\nif i < len(y):\n    y[i] = x[int(y[i])]");
+    changes(pass, "coarsen-barrier", "i = cuda.grid(1)\nv = x[i]\ncuda.syncthreads()\ny[i] = v");
+    changes(pass, "coarsen-check", "i = cuda.grid(1)\ny[i] = x[int(y[i])]");
+    changes(pass, "coarsen-loop", "i = cuda.grid(1)\nfor v in x:\n    y[i] += v");
+    leaves(pass, "i = cuda.grid(1)\nif i >= len(y):\n    return\ncuda.syncthreads()\ny[i] = x[i]");
+    leaves(pass, "i = cuda.grid(1)\nfor k in range(i):\n    y[i] += x[k]");
 }
 
 #[test]

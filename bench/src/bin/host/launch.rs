@@ -3,9 +3,13 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::thread::sleep;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use chalco::__private::{Specialising, set_specialising};
 use chalco::prelude::*;
+use chalco_bench::everyday::edit_distance;
 use chalco_bench::suite::saxpy;
 
 use crate::bare::BareSaxpy;
@@ -60,6 +64,30 @@ pub fn report_first() -> Result<()> {
     })?;
     ensure!(y.to_vec()? == [3.0; THREADS], "saxpy's result is wrong");
     println!("{time}");
+    Ok(())
+}
+
+/// How long the calls of a recurring launch take while it is being specialised, and without that.
+pub fn report_specialising() -> Result<()> {
+    let (device, count) = (Device::cuda(0)?, 100_000);
+    let words = device.upload(&vec![1; count * 32])?.reshape([count, 32])?;
+    let (query, mut out) = (device.upload(&[1; 40])?, device.zeros(count)?);
+    let mut launch = || edit_distance(device.threads(count), &words, &query, &mut out);
+    launch()?;
+    for (mode, name) in [(Specialising::Never, "without"), (Specialising::Recurring, "while")] {
+        set_specialising(mode);
+        device.synchronize()?;
+        // The GPU is idle between launches, so the code is loaded as soon as it is assembled.
+        let mut paced = |_| seconds(&mut launch).inspect(|_| sleep(Duration::from_micros(400)));
+        let times: Vec<_> = (0..3000).map(&mut paced).collect::<Result<_, _>>()?;
+        let (longest, usual) = (times.iter().copied().fold(0.0, f64::max), median(times));
+        println!(
+            "{name} specialising, a launch takes {:.1} us, and at most {:.0} us",
+            usual * 1e6,
+            longest * 1e6
+        );
+    }
+    ensure!(out.to_vec()? == vec![8; count], "edit_distance's result is wrong");
     Ok(())
 }
 

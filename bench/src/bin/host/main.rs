@@ -28,9 +28,11 @@ fn main() -> Result<()> {
         #[cfg(feature = "gpu")]
         "first-launch" => launch::report_first(),
         #[cfg(feature = "gpu")]
+        "specialise" => launch::report_specialising(),
+        #[cfg(feature = "gpu")]
         "memory" => memory::report(),
         _ => bail!(
-            "usage: host cpu|graph|launch|first-launch|memory (all but the first need feature `gpu`)"
+            "usage: host cpu|graph|launch|first-launch|specialise|memory (all but the first need feature `gpu`)"
         ),
     }
 }

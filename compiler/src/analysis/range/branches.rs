@@ -1,7 +1,7 @@
 //! What a branch teaches, and what is still known where paths meet.
 
 use super::Analysis;
-use super::facts::{Fact, at_most, less};
+use super::facts::{Choice, Fact, at_most, less};
 use super::interval::Interval;
 use super::poly::{Atom, Poly};
 use crate::ir::*;
@@ -67,11 +67,17 @@ impl<'a> Analysis<'a> {
             (Op::And, true, _) | (Op::Or, false, _) => {
                 inst.args.iter().for_each(|&part| self.assume(part, holds, depth))
             }
-            (Op::Lt, true, Some((a, b))) | (Op::Le, false, Some((b, a))) => {
-                self.facts.learn(less(a, b))
+            // One part must be the cause, and it isn't the one that is decided otherwise.
+            (Op::And | Op::Or, ..) => {
+                let decided = |part: &Value| self.findings.equal.get(&part.as_var()?).copied();
+                let innocent = |part: &Value| decided(part) == Some(Value::bool(!holds));
+                if let Some(at) = inst.args.iter().position(innocent) {
+                    self.assume(inst.args[1 - at], holds, depth);
+                }
             }
+            (Op::Lt, true, Some((a, b))) | (Op::Le, false, Some((b, a))) => self.learn(less(a, b)),
             (Op::Le, true, Some((a, b))) | (Op::Lt, false, Some((b, a))) => {
-                self.facts.learn(at_most(a, b))
+                self.learn(at_most(a, b))
             }
             (Op::Eq, true, Some((a, b))) | (Op::Ne, false, Some((a, b))) => {
                 self.facts.learn(at_most(a, b));
@@ -85,6 +91,13 @@ impl<'a> Analysis<'a> {
             }
             _ => {}
         }
+    }
+
+    fn learn(&mut self, fact: Option<Poly>) {
+        self.facts
+            .with_consequences(fact)
+            .into_iter()
+            .for_each(|fact| self.facts.learn(Some(fact)));
     }
 
     pub(super) fn block(&mut self, label: Label, results: &[Var], body: &'a [Stmt]) {
@@ -103,7 +116,7 @@ impl<'a> Analysis<'a> {
             if let Some(interval) = arrived.interval {
                 self.set_atom(result, interval);
                 if arrived.cases.len() <= MOST_CASES {
-                    self.facts.define_cases(Atom::Var(result), arrived.cases);
+                    self.facts.define_cases(Atom::Var(result), Choice::Join(label), arrived.cases);
                 }
             } else if result.ty == Type::Bool {
                 self.implications.insert(result, arrived.implied.map(Option::unwrap_or_default));

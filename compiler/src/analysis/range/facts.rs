@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use chalco_contract::{MAX_BLOCK, MAX_EXTENT, MAX_GRID, MAX_SHARED_BYTES};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interval::Interval;
 use super::poly::{Atom, Poly};
@@ -16,27 +16,55 @@ const FACTS_AT_EACH_END: usize = 8;
 /// Likewise, the facts that one path brings to a join.
 const MOST_BROUGHT: usize = 64;
 
+/// How many definitions deep a fact about a loop's variable is followed.
+const CONSEQUENCE_DEPTH: u32 = 3;
+
 pub(super) type Fact = Rc<Poly>;
+
+/// What decides which of its cases a variable equals. Those with the same one take the same case.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Choice {
+    Var(Var),
+    Join(Label),
+}
 
 pub(super) struct Facts<'a> {
     pub interface: &'a Interface,
-    /// Whether the version requires [`Condition::Compact`] of every argument.
-    compact: bool,
+    /// Whether the version requires [`Condition::Small`] of every argument.
+    are_small: bool,
+    /// The scalar arguments that count or index something.
+    pub sizes: FxHashSet<u32>,
+    /// The variables that loops carry, which may stay well within their bounds.
+    pub carried: FxHashSet<Atom>,
+    /// Definitions that say so little that a launch shouldn't be asked to make up for them.
+    rough: FxHashSet<Fact>,
     /// Intervals that are tighter than an atom's type.
     intervals: FxHashMap<Atom, Interval>,
     /// Facts that hold wherever their atom has a value.
     definitions: FxHashMap<Atom, Vec<Fact>>,
     /// For an atom that equals one of several polynomials, those.
-    cases: FxHashMap<Atom, Vec<Poly>>,
+    cases: FxHashMap<Atom, (Choice, Vec<Poly>)>,
     /// Facts that hold on the current path, and the order in which they were learnt.
     path: FxHashMap<Atom, Vec<Fact>>,
     trail: Vec<(Atom, Fact)>,
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(interface: &'a Interface, compact: bool) -> Self {
-        let (intervals, definitions, cases, path, trail) = Default::default();
-        let mut facts = Self { interface, compact, intervals, definitions, cases, path, trail };
+    pub fn new(interface: &'a Interface, are_small: bool) -> Self {
+        let (sizes, carried, rough, intervals, definitions, cases, path, trail) =
+            Default::default();
+        let mut facts = Self {
+            interface,
+            are_small,
+            sizes,
+            carried,
+            rough,
+            intervals,
+            definitions,
+            cases,
+            path,
+            trail,
+        };
         for axis in Axis::ALL {
             for (index, count) in [
                 (Atom::ThreadIdx(axis), Uniform::BlockDim(axis)),
@@ -71,7 +99,7 @@ impl<'a> Facts<'a> {
             Atom::Uniform(Uniform::Word(word)) => match self.interface.words[word as usize].kind {
                 WordKind::Extent => Interval::new(
                     0,
-                    if self.compact { COMPACT_SPAN.into() } else { MAX_EXTENT.into() },
+                    if self.are_small { SMALL_SPAN.into() } else { MAX_EXTENT.into() },
                 ),
                 _ => Interval::of(self.interface.word_type(word)),
             },
@@ -99,12 +127,74 @@ impl<'a> Facts<'a> {
         }
     }
 
-    pub fn define_cases(&mut self, atom: Atom, cases: Vec<Poly>) {
-        self.cases.insert(atom, cases);
+    /// The same, unless the fact is about something earlier than `first`. That would have a value
+    /// where `first` has none, and the fact might not hold there.
+    pub fn define_with(&mut self, first: Var, fact: Poly) {
+        if matches!(fact.leading(), Some(Atom::Var(var)) if var >= first) {
+            self.define(Some(fact));
+        }
     }
 
-    pub fn cases(&self, atom: Atom) -> Option<&[Poly]> {
-        self.cases.get(&atom).map(Vec::as_slice)
+    pub fn define_roughly(&mut self, fact: Option<Poly>) {
+        self.rough.extend(filed(fact.clone()).map(|(_, fact)| fact));
+        self.define(fact);
+    }
+
+    pub fn is_rough(&self, fact: &Fact) -> bool {
+        self.rough.contains(fact)
+    }
+
+    pub fn define_cases(&mut self, atom: Atom, choice: Choice, cases: Vec<Poly>) {
+        self.cases.insert(atom, (choice, cases));
+    }
+
+    /// What `poly` is in each case of `atom`.
+    pub fn cases(&self, poly: &Poly, atom: Atom) -> Option<Vec<Poly>> {
+        let (choice, own) = self.cases.get(&atom)?;
+        let alike = |atom| Some((atom, &self.cases.get(&atom).filter(|it| it.0 == *choice)?.1));
+        let case = |at: usize| {
+            let mut chosen = poly.atoms().filter_map(alike);
+            chosen.try_fold(poly.clone(), |poly, (atom, cases)| poly.with(atom, &cases[at]))
+        };
+        (0..own.len()).map(case).collect()
+    }
+
+    /// `fact`, and what it says of earlier atoms if it is about a loop's variable. A proof that
+    /// replaces `gap` by its upper bound would otherwise forget that `thread < gap`.
+    pub fn with_consequences(&self, fact: Option<Poly>) -> Vec<Poly> {
+        let mut found = Vec::from_iter(fact);
+        let is_carried = |fact: &Poly| fact.leading().is_some_and(|it| self.carried.contains(&it));
+        let mut done = usize::from(!found.iter().any(is_carried));
+        for _ in 0..CONSEQUENCE_DEPTH {
+            let more = found.iter().skip(done).flat_map(|fact| self.without_leading(fact));
+            let more: Vec<_> = more.collect();
+            done = found.len();
+            found.extend(more);
+        }
+        found
+    }
+
+    /// `fact` with its leading variable cancelled against each bound that defines it.
+    fn without_leading(&self, fact: &Poly) -> impl Iterator<Item = Poly> {
+        let atom = fact.leading().filter(|atom| matches!(atom, Atom::Var(_)));
+        let bounds = atom.and_then(|atom| self.definitions.get(&atom)).into_iter().flatten();
+        let cancelled = bounds.filter_map(move |bound| {
+            let (own, other) =
+                (fact.split(atom?).0.as_constant()?, bound.split(atom?).0.as_constant()?);
+            (own.signum() != other.signum()).then_some(())?;
+            fact.scaled(other.abs())?.plus(&bound.scaled(own.abs())?)
+        });
+        cancelled.filter(|fact| self.interval_of(fact).is_some_and(|values| values.low < 0))
+    }
+
+    /// Whether the path has compared a thread's position along the axis with an argument.
+    pub fn is_guarded(&self, axis: Axis) -> bool {
+        let limits = |fact: &Fact| {
+            let slope = self.interval_of(&fact.split(Atom::BlockIdx(axis)).0);
+            slope.is_some_and(|slope| slope.high < 0)
+                && fact.atoms().any(|atom| matches!(atom, Atom::Uniform(Uniform::Word(_))))
+        };
+        self.about(Atom::ThreadIdx(axis)).any(limits)
     }
 
     /// Records a fact of the current path.

@@ -10,28 +10,41 @@ use crate::ir::*;
 /// The largest data that [`Analysis::assume_small_gain`] is about.
 const SHORT_DATA: i128 = 1 << 16;
 
-/// How an index depends on a value.
+/// What a value is used for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
+    /// These three are parts of an index, or of a loop's bounds.
     Term,
     Factor,
     Divisor,
+    /// It divides anything else.
+    Modulus,
+    /// Something is compared with it.
+    Limit,
 }
 
 impl Analysis<'_> {
     /// Requires that scalar arguments which indices are made of be like sizes. Without that, a
     /// product such as `row * width` could wrap, and nothing would be known about it.
     pub(super) fn assume_small_scalars(&mut self, region: &[Stmt]) {
-        if self.trust < Trust::Launch {
+        if self.trust < Trust::Sizes {
             return;
         }
-        for (word, role) in index_scalars(self.facts.interface, region) {
-            let least = match role {
-                Role::Term => i32::MIN.into(),
-                Role::Factor => 0,
-                Role::Divisor => 1,
+        for (word, role) in scalar_roles(self.facts.interface, region) {
+            let (atom, most) = (Atom::Uniform(Uniform::Word(word)), i32::MAX.into());
+            let is_size =
+                role != Role::Modulus && (role != Role::Limit || self.trust >= Trust::Bounds);
+            self.facts.sizes.extend(is_size.then_some(word));
+            let wanted = match role {
+                Role::Factor if self.trust >= Trust::Bounds => Interval::new(0, most),
+                Role::Term | Role::Factor => Interval::of(Type::I32),
+                Role::Divisor => Interval::new(1, most),
+                Role::Modulus if self.trust >= Trust::Bounds => {
+                    Interval::new(1, self.facts.interval(atom).high)
+                }
+                Role::Modulus | Role::Limit => continue,
             };
-            self.require(Atom::Uniform(Uniform::Word(word)), Interval::new(least, i32::MAX.into()));
+            self.require(atom, wanted);
         }
     }
 
@@ -40,7 +53,7 @@ impl Analysis<'_> {
         let (poly, values) = (self.form(gain).poly, self.interval(data));
         let largest = values.low.abs().max(values.high.abs());
         if let Some(atom @ Atom::Uniform(Uniform::Word(word))) = poly.leading()
-            && self.trust >= Trust::Launch
+            && self.trust >= Trust::Bounds
             && poly == atom.into()
             && self.facts.interface.word_type(word) == Type::I32
             && (2..=SHORT_DATA).contains(&largest)
@@ -103,15 +116,22 @@ fn implies(stronger: &[Poly], weaker: &[Poly]) -> bool {
     stronger.iter().all(|a| weaker.iter().any(|b| exceeds(a, b)))
 }
 
-/// The arguments that reach an index or a loop's bounds through arithmetic alone.
-fn index_scalars(interface: &Interface, region: &[Stmt]) -> Vec<(u32, Role)> {
+/// The arguments that reach a use through arithmetic alone.
+fn scalar_roles(interface: &Interface, region: &[Stmt]) -> Vec<(u32, Role)> {
     let (sources, mut ops, mut pending) =
         (sources(region), rustc_hash::FxHashMap::default(), Vec::new());
     each_stmt(region, &mut |stmt| match stmt {
         Stmt::Inst(inst) if matches!(inst.op, Op::Wrap | Op::Within) => {
             pending.push((inst.args[0], Role::Term))
         }
-        Stmt::Inst(inst) => ops.extend(inst.results.iter().map(|&result| (result, inst.op))),
+        Stmt::Inst(inst) => {
+            ops.extend(inst.results.iter().map(|&result| (result, inst.op)));
+            match inst.op {
+                Op::Div | Op::Rem => pending.push((inst.args[1], Role::Modulus)),
+                Op::Lt | Op::Le => pending.extend(inst.args.iter().map(|&arg| (arg, Role::Limit))),
+                _ => {}
+            }
+        }
         Stmt::Loop(repeat) => {
             let roles = [Role::Term, Role::Term, Role::Divisor];
             pending.extend(
@@ -129,14 +149,21 @@ fn index_scalars(interface: &Interface, region: &[Stmt]) -> Vec<(u32, Role)> {
         };
         let args = sources.get(&var).map_or(&[][..], |args| args);
         let all_as = |role| args.iter().map(move |&arg| (arg, role));
+        let divides = matches!(role, Role::Divisor | Role::Modulus);
         match ops.get(&var) {
             Some(&Op::Param(word))
-                if role == Role::Divisor
-                    || interface.words[word as usize].kind != WordKind::Extent =>
+                if divides || interface.words[word as usize].kind != WordKind::Extent =>
             {
                 found.push((word, role))
             }
             Some(Op::Cast) => pending.extend(all_as(role)),
+            Some(Op::Mul)
+                if divides && args.iter().all(|arg| arg.as_int().is_none_or(|it| it > 0)) =>
+            {
+                pending.extend(all_as(role))
+            }
+            Some(Op::Add | Op::Sub) if role == Role::Limit => pending.extend(all_as(role)),
+            _ if matches!(role, Role::Modulus | Role::Limit) => {}
             Some(Op::Mul) if args[1].as_var().is_some() => pending.extend(all_as(Role::Factor)),
             Some(Op::Div) => pending.extend([(args[0], Role::Term), (args[1], Role::Divisor)]),
             Some(Op::Rem) => pending.push((args[1], Role::Divisor)),

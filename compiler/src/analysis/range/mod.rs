@@ -6,12 +6,15 @@
 //! its type's whole range, and a check that has passed proves nothing, as a thread that faults goes on.
 
 mod branches;
+mod counters;
+mod division;
 mod facts;
+mod induction;
 mod interval;
 mod launch;
-mod loops;
 mod operations;
 mod owners;
+mod plausible;
 mod poly;
 mod prove;
 
@@ -19,11 +22,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::branches::{Implications, Join};
 use self::facts::{Facts, at_most};
+use self::induction::{Guess, OpenLoop};
 pub(crate) use self::interval::Interval;
-use self::loops::{Guess, OpenLoop};
 use self::owners::Partition;
+use self::plausible::Hoist;
 use self::poly::{Atom, Poly};
-use self::prove::{Hoist, Needs};
+use self::prove::Needs;
 use crate::ir::*;
 
 /// After this many rounds of refuted guesses about loops, none is made.
@@ -33,10 +37,10 @@ const MOST_ROUNDS: usize = 6;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Trust {
     Nothing,
-    /// That every argument is [`Condition::Compact`].
-    Compact,
-    /// Also any likely condition that the launch can test.
-    Launch,
+    /// That every argument is [`Condition::Small`], and the conditions that only a huge launch misses.
+    Sizes,
+    /// Also the likely conditions about bounds.
+    Bounds,
     /// Also those under which each thread has elements of its own.
     Owners,
 }
@@ -50,6 +54,8 @@ pub(crate) struct Findings {
     /// For an operation that looks at more than its operands' low bits, a cheaper type that holds
     /// those operands and its result. A loop's is under its index.
     pub operand_types: FxHashMap<Var, Type>,
+    /// The divisions by a number that the launch knows, and that isn't negative.
+    pub divisors: FxHashMap<Var, Divisor>,
     pub steppings: FxHashMap<Label, Stepping>,
     pub finite: FxHashSet<Label>,
     most_iterations: FxHashMap<Label, u64>,
@@ -59,6 +65,14 @@ pub(crate) struct Findings {
     #[cfg(feature = "inspect")]
     pub unproved: FxHashMap<Var, [bool; 2]>,
     intervals: FxHashMap<Var, Interval>,
+}
+
+pub(crate) struct Divisor {
+    pub sum: Vec<Term>,
+    /// A signed type that holds both operands.
+    pub ty: Type,
+    pub may_divide_negative: bool,
+    pub may_be_zero: bool,
 }
 
 impl Findings {
@@ -100,6 +114,9 @@ pub(crate) fn analyse(interface: &Interface, body: &Body, trust: Trust) -> Findi
         let mut analysis = Analysis::new(interface, trust, refuted.clone());
         each_inst(&body.statements, |inst| {
             analysis.checked.extend(matches!(inst.op, Op::Check(_)).then(|| inst.args[0]));
+            if let [result] = inst.results[..] {
+                analysis.definitions.insert(result, inst);
+            }
         });
         analysis.assume_small_scalars(&body.statements);
         analysis.assume_block_limits(&limits);
@@ -121,6 +138,8 @@ struct Analysis<'a> {
     /// Integers that are more than an atom of their own.
     forms: FxHashMap<Var, Symbolic>,
     definitions: FxHashMap<Var, &'a Inst>,
+    /// The variables that are an argument divided by a constant, as the launch can work them out.
+    quotients: FxHashMap<Atom, Poly>,
     /// The conditions of checks.
     checked: FxHashSet<Value>,
     /// The values that each integer comparison compares.
@@ -128,7 +147,7 @@ struct Analysis<'a> {
     implications: FxHashMap<Var, Implications>,
     joins: FxHashMap<Label, Join>,
     loops: FxHashMap<Label, OpenLoop<'a>>,
-    /// `None` once threads may meet in the array.
+    /// `None` once two threads may touch one element.
     partitions: FxHashMap<ArrayId, Option<Partition>>,
     /// The guesses not to make. `None` makes none at all.
     refuted: Option<FxHashSet<(Var, Guess)>>,
@@ -149,7 +168,7 @@ impl<'a> Analysis<'a> {
     ) -> Self {
         let (findings, needs, forms, definitions, compared, implications, joins, loops) =
             Default::default();
-        let facts = Facts::new(interface, trust >= Trust::Compact);
+        let facts = Facts::new(interface, trust >= Trust::Sizes);
         Self {
             trust,
             facts,
@@ -157,6 +176,7 @@ impl<'a> Analysis<'a> {
             needs,
             forms,
             definitions,
+            quotients: FxHashMap::default(),
             checked: FxHashSet::default(),
             compared,
             implications,
@@ -241,7 +261,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn allowed(&self, hoist: Hoist) -> Hoist {
-        if self.trust >= Trust::Launch { hoist } else { Hoist::None }
+        let needed = if hoist == Hoist::Sizes { Trust::Sizes } else { Trust::Bounds };
+        if self.trust >= needed { hoist } else { Hoist::None }
     }
 
     /// Polynomials that equal `values`, if those all fit `ty`, which their own type holds too.

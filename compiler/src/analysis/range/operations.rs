@@ -3,27 +3,25 @@
 use chalco_contract::{MAX_BLOCK_THREADS, WARP_SIZE};
 use rustc_hash::FxHashSet;
 
-use super::facts::{at_most, less};
+use super::facts::{Choice, at_most, less};
 use super::interval::Interval;
+use super::plausible::Hoist;
 use super::poly::{Atom, Poly};
-use super::prove::Hoist;
 use super::{Analysis, Symbolic};
 use crate::ir::*;
 
-/// A longer shift suggests a hash, whose operand won't be small.
-const LONGEST_DIVIDING_SHIFT: i128 = 16;
 const LONGEST_VECTOR: i128 = WIDEST_ACCESS as i128;
 
 impl<'a> Analysis<'a> {
     pub(super) fn inst(&mut self, inst: &'a Inst) {
         inst.op.access().inspect(|&access| self.note_owner(access, inst));
         let &[result] = &inst.results[..] else { return };
-        self.definitions.insert(result, inst);
         let on_integers = inst.args.first().is_some_and(|arg| arg.ty().is_integer());
         match (inst.op, &inst.args[..]) {
             (Op::Eq | Op::Ne | Op::Lt | Op::Le, &[a, b]) if on_integers => {
                 self.comparison(inst.op, result, a, b)
             }
+            (Op::Lt | Op::Le, &[a, b]) => self.float_comparison(result, a, b),
             (Op::Within, &[position, size]) => self.within(result, position, size),
             (Op::Cast, &[from]) if on_integers && result.ty.is_float() => {
                 drop(self.narrowed(result, [from], Hoist::Sizes))
@@ -72,7 +70,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// The operands' polynomials. Notes it if 32 bits hold them.
-    fn narrowed<const N: usize>(
+    pub(super) fn narrowed<const N: usize>(
         &mut self,
         result: Var,
         operands: [Value; N],
@@ -101,7 +99,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// The values of `operand` here, given its polynomial and any narrowing of `result`.
-    fn operand_interval(&self, result: Var, operand: Value, poly: &Poly) -> Interval {
+    pub(super) fn operand_interval(&self, result: Var, operand: Value, poly: &Poly) -> Interval {
         let narrow = self.findings.operand_types.get(&result).map(|&ty| Interval::of(ty));
         let mut values = narrow
             .into_iter()
@@ -163,71 +161,6 @@ impl<'a> Analysis<'a> {
         self.set_form(result, None, self.interval(a).times(scales));
     }
 
-    fn shift_right(&mut self, result: Var, a: Value, count: Value) {
-        let divides = count.as_int().is_some_and(|count| count <= LONGEST_DIVIDING_SHIFT);
-        let [dividend] =
-            self.narrowed(result, [a], if divides { Hoist::Sizes } else { Hoist::None });
-        let values = self.operand_interval(result, a, &dividend);
-        self.set_form(
-            result,
-            None,
-            values.corners(self.interval(count), |value, count| Some(value >> count.clamp(0, 64))),
-        );
-        match count.as_int() {
-            Some(count) => self.define_quotient(result, &dividend, 1 << count.min(64)),
-            None if values.low >= 0 => {
-                self.facts.define(at_most(&Atom::Var(result).into(), &dividend))
-            }
-            None => {}
-        }
-    }
-
-    fn define_quotient(&mut self, result: Var, dividend: &Poly, divisor: i128) {
-        let Some(multiple) = Poly::from(Atom::Var(result)).scaled(divisor) else { return };
-        self.facts.define(at_most(&multiple, dividend));
-        self.facts.define(multiple.offset(divisor).and_then(|next| less(dividend, &next)));
-    }
-
-    fn division(&mut self, op: Op, result: Var, a: Value, b: Value) {
-        let [x, y] = self.narrowed(result, [a, b], Hoist::Sizes);
-        let (xs, ys) = (self.operand_interval(result, a, &x), self.operand_interval(result, b, &y));
-        // Unsigned division needs no correction, and only a negative divisor can overflow.
-        match self.findings.operand_types.remove(&result) {
-            Some(_) if xs.low >= 0 && ys.low >= 0 => {
-                self.findings.operand_types.insert(result, Type::U32)
-            }
-            None if xs.low >= 0 && ys.low >= 0 && result.ty.bytes() == 8 => {
-                self.findings.operand_types.insert(result, Type::U64)
-            }
-            Some(ty) if ys.low >= 0 => self.findings.operand_types.insert(result, ty),
-            _ => None,
-        };
-        if ys.low < 0 {
-            return;
-        }
-        // A zero divisor gives 0.
-        let (positive, zero) = (Interval::new(ys.low.max(1), ys.high.max(1)), Interval::point(0));
-        let values = if op == Op::Div {
-            xs.corners(positive, i128::checked_div_euclid)
-        } else {
-            Some(Interval::new(0, positive.high - 1))
-        };
-        self.set_form(
-            result,
-            None,
-            values.map(|values| if ys.low == 0 { values.hull(zero) } else { values }),
-        );
-        let atom = Atom::Var(result).into();
-        match (op, b.as_int()) {
-            (Op::Div, Some(divisor @ 1..)) => self.define_quotient(result, &x, divisor),
-            (Op::Rem, _) if ys.low > 0 => self.facts.define(less(&atom, &y)),
-            _ => {}
-        }
-        if xs.low >= 0 {
-            self.facts.define(at_most(&atom, &x));
-        }
-    }
-
     fn bitwise(&mut self, op: Op, result: Var, a: Value, b: Value) {
         let (xs, ys) = (self.interval(a), self.interval(b));
         if op == Op::And {
@@ -268,7 +201,7 @@ impl<'a> Analysis<'a> {
         let atom = Atom::Var(result);
         self.facts.define(beats(&atom.into(), &x));
         self.facts.define(beats(&atom.into(), &y));
-        self.facts.define_cases(atom, vec![x, y]);
+        self.facts.define_cases(atom, Choice::Var(result), vec![x, y]);
     }
 
     fn select(&mut self, result: Var, condition: Value, a: Value, b: Value) {
@@ -278,14 +211,17 @@ impl<'a> Analysis<'a> {
             return self.set_equal(result, chosen, self.exact(chosen), self.interval(chosen));
         }
         self.set_atom(result, self.interval(a).hull(self.interval(b)));
-        self.facts.define_cases(Atom::Var(result), vec![self.exact(a), self.exact(b)]);
+        let choice = Choice::Var(condition.as_var().unwrap_or(result));
+        self.facts.define_cases(Atom::Var(result), choice, vec![self.exact(a), self.exact(b)]);
     }
 
     fn wrap(&mut self, result: Var, index: Value, size: Value) {
         let [x, y] = self.narrowed_signed(result, [index, size]);
         let (xs, ys) =
             (self.operand_interval(result, index, &x), self.operand_interval(result, size, &y));
-        if xs.low >= 0 || self.establish([Some(x.clone())], Hoist::Bounds) {
+        if !self.facts.interface.keeps_checks
+            && (xs.low >= 0 || self.establish([Some(x.clone())], Hoist::Bounds))
+        {
             return self.set_equal(result, index, x, Interval::new(xs.low.max(0), xs.high));
         }
         self.set_atom(result, Interval::new(xs.low, xs.high.max(ys.high)));
@@ -309,7 +245,7 @@ impl<'a> Analysis<'a> {
                 .clone()
                 .map(|goal| self.facts.prove([goal], self.allowed(Hoist::Bounds)).is_none()),
         );
-        if self.establish(goals, Hoist::Bounds) {
+        if !self.facts.interface.keeps_checks && self.establish(goals, Hoist::Bounds) {
             self.findings.equal.insert(result, Value::TRUE);
         }
     }
@@ -328,6 +264,22 @@ impl<'a> Analysis<'a> {
             if !self.checked.contains(&Value::Var(*var)) {
                 equal.remove(var);
             }
+        }
+    }
+
+    /// Numba compares a signed integer with a `uint64` as floats, which keep their order if one is
+    /// short enough.
+    fn float_comparison(&mut self, result: Var, a: Value, b: Value) {
+        let integer = |float: Value| {
+            let cast = self.definitions.get(&float.as_var()?).filter(|inst| inst.op == Op::Cast)?;
+            (float.ty() == Type::F64 && cast.args[0].ty().is_integer()).then_some(cast.args[0])
+        };
+        let exact = Interval::new(-(1 << 52), 1 << 52);
+        let is_short = |value| self.interval(value).meet(exact) == self.interval(value);
+        if let Some((a, b)) =
+            integer(a).zip(integer(b)).filter(|&(a, b)| is_short(a) || is_short(b))
+        {
+            self.compared.insert(result, (self.exact(a), self.exact(b)));
         }
     }
 

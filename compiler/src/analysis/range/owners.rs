@@ -6,8 +6,8 @@
 
 use super::facts::less;
 use super::interval::Interval;
+use super::plausible::Hoist;
 use super::poly::{Atom, Poly};
-use super::prove::Hoist;
 use super::{Analysis, Trust};
 use crate::ir::*;
 

@@ -136,7 +136,12 @@ impl Poly {
 
     /// The atom to eliminate first.
     pub fn leading(&self) -> Option<Atom> {
-        self.0.iter().flat_map(|term| term.0.iter().copied()).max_by_key(|atom| atom.rank())
+        self.atoms().max_by_key(|atom| atom.rank())
+    }
+
+    /// Every factor of every term.
+    pub fn atoms(&self) -> impl Iterator<Item = Atom> {
+        self.0.iter().flat_map(|term| term.0.iter().copied())
     }
 
     /// `(slope, rest)` such that this is `slope * atom + rest`, with no `atom` in `rest`.
@@ -149,6 +154,12 @@ impl Poly {
         }
         slope.sort_by(|a, b| a.0.cmp(&b.0));
         (Self(slope), Self(rest))
+    }
+
+    /// With `value` for one `atom` in each term.
+    pub fn with(&self, atom: Atom, value: &Self) -> Option<Self> {
+        let (slope, rest) = self.split(atom);
+        slope.times(value)?.plus(&rest)
     }
 
     /// An equivalent of `self >= 0` over the integers, with coefficients as small as can be.

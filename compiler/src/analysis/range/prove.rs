@@ -2,25 +2,13 @@
 //! first. If only atoms that a launch knows are left, the rest can become a launch condition.
 
 use super::facts::Facts;
-use super::interval::Interval;
+use super::plausible::Hoist;
 use super::poly::{Atom, Poly};
-use crate::ir::{Array, Axis, HEADER_WORDS, Space, Uniform, WordKind};
+use crate::ir::Uniform;
 
 /// The polynomials that one proof may look at.
 const STEPS: u32 = 96;
 const MOST_ALTERNATIVES: usize = 4;
-/// A bounds condition with a greater constant comes from the range of a type, not from the kernel.
-const LARGEST_PLAUSIBLE_CONSTANT: i128 = 1 << 20;
-
-/// Which conditions a proof may leave to the launch.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Hoist {
-    None,
-    /// Those that a correct caller is likely to meet, whatever the sizes.
-    Bounds,
-    /// Those that hold unless the launch is huge.
-    Sizes,
-}
 
 /// What a proof leaves to the launch: of each list, one polynomial must not be negative.
 pub(super) type Needs = Vec<Vec<Poly>>;
@@ -43,55 +31,9 @@ impl Facts<'_> {
     ) -> Option<Needs> {
         let each =
             goals.into_iter().map(|goal| Search { facts: self, steps: STEPS }.show(goal?, hoist));
-        Some(each.collect::<Option<Vec<_>>>()?.concat())
-    }
-
-    fn is_plausible(&self, condition: &Poly, hoist: Hoist) -> bool {
-        condition.to_terms().is_some()
-            && match hoist {
-                Hoist::None => false,
-                Hoist::Bounds => {
-                    let values = condition.interval(|atom| self.unless_empty(atom));
-                    condition.constant_term().abs() <= LARGEST_PLAUSIBLE_CONSTANT
-                        && values.is_none_or(|values| values.high >= 0)
-                }
-                Hoist::Sizes => condition
-                    .interval(|atom| Interval::point(self.typical(atom)))
-                    .is_some_and(|value| value.low >= 0),
-            }
-    }
-
-    /// The values of `atom` in a launch with no empty array.
-    fn unless_empty(&self, atom: Atom) -> Interval {
-        let values = self.interval(atom);
-        match atom {
-            Atom::Uniform(Uniform::Word(word))
-                if self.interface.words[word as usize].kind == WordKind::Extent =>
-            {
-                Interval::new(values.low.max(1), values.high)
-            }
-            _ => values,
-        }
-    }
-
-    /// A value from a large launch, but not a huge one.
-    fn typical(&self, atom: Atom) -> i128 {
-        let is_length = |word: u32| {
-            let has_it = |array: &Array| {
-                matches!(array.space, Space::Global { rank: 1, .. })
-                    && array.words().extents().contains(&(HEADER_WORDS + word as usize))
-            };
-            self.interface.words[word as usize].kind == WordKind::Extent
-                && self.interface.arrays.iter().any(has_it)
-        };
-        match atom {
-            Atom::Uniform(Uniform::GridDim(Axis::X)) => 1 << 12,
-            Atom::Uniform(Uniform::BlockDim(Axis::X)) => 1 << 8,
-            Atom::Uniform(Uniform::GridDim(_)) => 1 << 6,
-            Atom::Uniform(Uniform::BlockDim(_)) => 1 << 3,
-            Atom::Uniform(Uniform::Word(word)) if is_length(word) => 1 << 20,
-            _ => 1 << 9,
-        }
+        let needs = each.collect::<Option<Vec<_>>>()?.concat();
+        let is_futile = |clause: &Vec<Poly>| clause.iter().all(|it| self.undercuts_guard(it));
+        (hoist == Hoist::Sizes || !needs.iter().any(is_futile)).then_some(needs)
     }
 }
 
@@ -108,15 +50,26 @@ impl Search<'_, '_> {
         if !matches!(atom, Atom::Uniform(_)) {
             return self.eliminate(&goal, atom, hoist);
         }
+        if let Some(simpler) = goal.atoms().find_map(|factor| self.divided(&goal, factor)) {
+            return self.show(simpler, hoist);
+        }
         let proof = self.eliminate(&goal, atom, Hoist::None);
         proof.or_else(|| self.facts.is_plausible(&goal, hoist).then(|| vec![vec![goal]]))
     }
 
+    /// An equivalent of `goal` without a positive `factor` that all its terms have.
+    fn divided(&self, goal: &Poly, factor: Atom) -> Option<Poly> {
+        let (slope, rest) = goal.split(factor);
+        let constant = rest.as_constant().filter(|constant| (-1..=0).contains(constant))?;
+        (self.facts.interval(factor).low > 0).then(|| slope.offset(constant))?
+    }
+
     /// Tries each bound of `atom`. Where several need a condition, any of them will do.
     fn eliminate(&mut self, goal: &Poly, atom: Atom, hoist: Hoist) -> Option<Needs> {
-        let (slope, rest) = goal.split(atom);
+        let hoist =
+            if self.facts.carried.contains(&atom) { hoist.at_most(Hoist::Extents) } else { hoist };
         let mut best: Option<Needs> = None;
-        for goals in self.consequences(&slope, &rest, atom, hoist) {
+        for (goals, hoist) in self.premises(goal, atom, hoist) {
             let each = goals.into_iter().map(|goal| self.show(goal, hoist));
             let Some(needs) = each.collect::<Option<Vec<_>>>().map(|needs| needs.concat()) else {
                 continue;
@@ -144,12 +97,13 @@ impl Search<'_, '_> {
         }
     }
 
-    /// Lists of goals without `atom`, any of which implies `slope * atom + rest >= 0`.
-    fn consequences(&self, slope: &Poly, rest: &Poly, atom: Atom, hoist: Hoist) -> Vec<Vec<Poly>> {
-        let at = |value: &Poly| slope.times(value)?.plus(rest);
-        let cases = self.facts.cases(atom).and_then(|cases| cases.iter().map(at).collect());
-        let values = self.facts.interval(atom);
-        let (sign, extreme) = match self.facts.interval_of(slope) {
+    /// Lists of goals without `atom`, any of which implies `goal`, and what each may hoist.
+    fn premises(&self, goal: &Poly, atom: Atom, hoist: Hoist) -> Vec<(Vec<Poly>, Hoist)> {
+        let (slope, rest) = goal.split(atom);
+        let at = |value: &Poly| slope.times(value)?.plus(&rest);
+        let (cases, values) = (self.facts.cases(goal, atom), self.facts.interval(atom));
+        let (cases, single) = (cases.map(|all| (all, hoist)), |goal| (vec![goal], hoist));
+        let (sign, extreme) = match self.facts.interval_of(&slope) {
             Some(slopes) if slopes.low >= 0 => (1, values.low),
             Some(slopes) if slopes.high <= 0 => (-1, values.high),
             _ => return cases.into_iter().collect(),
@@ -158,31 +112,32 @@ impl Search<'_, '_> {
         for fact in self.facts.about(atom) {
             // The fact is `scale * sign * atom + bound >= 0`.
             let (scale, bound) = fact.split(atom);
-            let Some(scale) =
-                scale.as_constant().map(|scale| scale * sign).filter(|&scale| scale > 0)
-            else {
-                continue;
-            };
-            let limit = bound.scaled(-sign);
+            let is_positive = |it: &Poly| self.facts.interval_of(it).is_some_and(|it| it.low > 0);
+            let Some(scale) = scale.scaled(sign).filter(is_positive) else { continue };
             // The goal is an integer, so it is enough that it be above -1.
-            goals.extend((|| {
-                slope.times(limit.as_ref()?)?.plus(&rest.scaled(scale)?)?.offset(scale - 1)
-            })());
-            if hoist == Hoist::Bounds && sign < 0 && scale > 1 {
-                goals.extend(quotient(&bound, scale).and_then(|most| at(&most)));
+            let premise = || {
+                let above = rest.offset(1)?.times(&scale)?.offset(-1)?;
+                slope.times(&bound.scaled(-sign)?)?.plus(&above)
+            };
+            let most = if self.facts.is_rough(fact) { hoist.at_most(Hoist::None) } else { hoist };
+            goals.extend(premise().map(|goal| (vec![goal], most)));
+            if let Some(scale @ 2..) = scale.as_constant()
+                && matches!(hoist, Hoist::Bounds | Hoist::Extents)
+                && sign < 0
+            {
+                goals.extend(quotient(&bound, scale).and_then(|most| at(&most)).map(single));
             }
         }
-        let single = |goal| vec![goal];
         // An index's own interval says less than its dimension does.
         let by_interval = at(&extreme.into())
             .filter(|_| sign > 0 || !matches!(atom, Atom::ThreadIdx(_) | Atom::BlockIdx(_)));
-        goals.into_iter().map(single).chain(cases).chain(by_interval.map(single)).collect()
+        goals.into_iter().chain(cases).chain(by_interval.map(single)).collect()
     }
 }
 
 /// `dividend // divisor` as an atom of the launch, if it is an argument plus a constant. This
 /// keeps what eliminating forgets: that a loop's last tile ends with the array if its size divides.
-fn quotient(dividend: &Poly, divisor: i128) -> Option<Poly> {
+pub(super) fn quotient(dividend: &Poly, divisor: i128) -> Option<Poly> {
     let atom @ Atom::Uniform(Uniform::Word(word)) = dividend.leading()? else { return None };
     let addend = i32::try_from(dividend.minus(&atom.into())?.as_constant()?).ok()?;
     Some(

@@ -75,6 +75,7 @@ impl Printer<'_, '_> {
             Op::Check(site) => {
                 Instruction::Check { ok: args[0], index: args[1], size: args[2], site }
             }
+            Op::StandIn(_) => unreachable!("the bytecode is not coarsened"),
             Op::Assigned => {
                 let name = inst.args[0].as_var().and_then(|flag| self.ids.name(flag));
                 let text = self.shared.text(name.unwrap_or_default());

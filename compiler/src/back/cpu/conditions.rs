@@ -1,25 +1,43 @@
-//! Prints the tests of launch conditions.
+//! Prints the tests of launch conditions, and the derived words.
 
 use super::Text;
 use crate::ir::*;
 
-/// Prints an expression: `answer` for the first version whose conditions hold.
-pub(super) fn choose(
-    text: &mut Text,
-    interface: &Interface,
-    versions: &[Version],
-    answer: impl Fn(usize) -> String,
-) {
-    for (number, version) in versions.iter().enumerate() {
-        if version.conditions.is_empty() {
-            return text.line(&answer(number));
+/// Prints the statements that give the `Choice` of the first version whose conditions hold.
+pub(super) fn choose(text: &mut Text, interface: &Interface, versions: &[Version]) {
+    let mut tested = Vec::new();
+    text.line("let missed = \"\";");
+    for (version, Version { name, conditions, .. }) in versions.iter().enumerate() {
+        let choice = format!("rt::Choice {{ version: {version}, name: {name:?}, missed }}");
+        if conditions.is_empty() {
+            return text.line(&choice);
         }
-        for (at, condition) in version.conditions.iter().enumerate() {
-            emit!(text, "{} {}", if at == 0 { "if" } else { "    &&" }, test(interface, condition));
+        let mut misses = String::new();
+        for condition in conditions {
+            let number = tested.iter().position(|&it| it == condition).unwrap_or_else(|| {
+                let (test, said) = (test(interface, condition), condition.text(interface));
+                emit!(text, "let (met{0}, said{0}) = ({test}, {said:?});", tested.len());
+                tested.push(condition);
+                tested.len() - 1
+            });
+            misses += &format!("if !met{number} {{ said{number} }} else ");
         }
-        text.line("{");
-        emit!(text, "return {};", answer(number));
-        text.line("}");
+        emit!(text, "let missed = {misses}{{ return {choice} }};");
+    }
+}
+
+/// Prints the statements that fill in the derived words.
+pub(super) fn derive(text: &mut Text, interface: &Interface) {
+    let total = |sum: &[Term]| format!("rt::cpu::wrapping_sum({})", terms(interface, sum));
+    for (word, derived) in interface.derived_words() {
+        let value = match derived {
+            Derived::Blocks(axis) => format!("geometry.grid[{}] as u64", *axis as usize),
+            Derived::Multiplier(sum, ty) => {
+                format!("rt::multiplier({}, {})", total(sum), ty.bits())
+            }
+            Derived::Shift(sum) => format!("rt::shift({})", total(sum)),
+        };
+        emit!(text, "words[{}] = {value};", HEADER_WORDS + word as usize);
     }
 }
 
@@ -39,9 +57,12 @@ pub(super) fn word(interface: &Interface, word: u32) -> String {
 
 fn test(interface: &Interface, condition: &Condition) -> String {
     match condition {
-        Condition::Compact { array, unit } => compact(interface.array(*array), *unit),
+        Condition::Small(array) => is_small(interface.array(*array)),
+        Condition::UnitStride(stride) => format!("{} == 1", word(interface, *stride)),
         Condition::AnyOf(sums) => {
-            let tests: Vec<_> = sums.iter().map(|sum| not_negative(interface, sum)).collect();
+            let test =
+                |sum: &Vec<Term>| format!("rt::cpu::is_not_negative({})", terms(interface, sum));
+            let tests: Vec<_> = sums.iter().map(test).collect();
             match tests.as_slice() {
                 [] => "false".into(),
                 [only] => only.clone(),
@@ -51,13 +72,13 @@ fn test(interface: &Interface, condition: &Condition) -> String {
     }
 }
 
-fn compact(array: &Array, unit: u32) -> String {
+fn is_small(array: &Array) -> String {
     let [extents, strides] = [array.words().extents(), array.words().strides()]
         .map(|words| format!("&words[{}..{}]", words.start, words.end));
-    format!("rt::cpu::is_compact({extents}, {strides}, {unit}, {COMPACT_SPAN})")
+    format!("rt::cpu::is_small({extents}, {strides}, {}, {SMALL_SPAN})", array.unit)
 }
 
-fn not_negative(interface: &Interface, sum: &[Term]) -> String {
+fn terms(interface: &Interface, sum: &[Term]) -> String {
     let factor = |factor: &Uniform| match *factor {
         Uniform::Word(number) => word(interface, number),
         Uniform::BlockDim(axis) => format!("geometry.block[{}]", axis as usize),
@@ -72,5 +93,5 @@ fn not_negative(interface: &Interface, sum: &[Term]) -> String {
             term.factors.iter().flat_map(|f| [", ".into(), factor(f), " as i128".into()]).collect();
         format!("&[{}{factors}]", term.coefficient)
     };
-    format!("rt::cpu::is_not_negative(&[{}])", sum.iter().map(term).collect::<Vec<_>>().join(", "))
+    format!("&[{}]", sum.iter().map(term).collect::<Vec<_>>().join(", "))
 }

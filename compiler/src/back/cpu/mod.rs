@@ -19,18 +19,30 @@ use crate::ir::{Cause, Const, Interface, Kernel, Site, Type, Value};
 const PARAMETERS: &str = "words: &[u64], geometry: &rt::Geometry";
 const OUTCOME: &str = "::core::option::Option<rt::RawFault>";
 
-/// The items `select`, `cpu` and `SITES`.
+/// The items `select`, `select_for_cpu`, `derive`, `cpu` and `SITES`.
 pub(crate) fn print(kernel: &Kernel) -> String {
     let interface = &kernel.interface;
     let mut text = Text::default();
 
-    emit!(text, "pub fn select({PARAMETERS}) -> usize {{");
-    conditions::choose(&mut text, interface, &kernel.versions, |number| number.to_string());
+    for (name, versions) in [("select", &kernel.versions), ("select_for_cpu", &kernel.cpu_versions)]
+    {
+        emit!(text, "pub fn {name}({PARAMETERS}) -> rt::Choice {{");
+        conditions::choose(&mut text, interface, versions);
+        text.line("}\n");
+    }
+    text.line("pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {");
+    conditions::derive(&mut text, interface);
     text.line("}\n");
 
     emit!(text, "pub unsafe fn cpu({PARAMETERS}) -> {OUTCOME} {{");
-    let call = |number| format!("unsafe {{ version{number}(words, geometry) }}");
-    conditions::choose(&mut text, interface, &kernel.cpu_versions, call);
+    let versions: Vec<_> =
+        (0..kernel.cpu_versions.len()).map(|it| format!("version{it}")).collect();
+    emit!(
+        text,
+        "let version = [{}][select_for_cpu(words, geometry).version];",
+        versions.join(", ")
+    );
+    text.line("unsafe { version(words, geometry) }");
     text.line("}\n");
 
     for (number, cpu_version) in kernel.cpu_versions.iter().enumerate() {

@@ -81,6 +81,15 @@ impl Printer<'_> {
                 return emit!(self.text, "if !{a} {{ sound = false; {fault}; }}");
             }
 
+            Op::StandIn(axis) => {
+                let [block, index] =
+                    ["block", "index"].map(|it| format!("thread.{it}[{}]", axis as usize));
+                self.text.line("let mut thread = thread;");
+                format!(
+                    "({block}, {index}, sound, iterations, counted) = ({a} as u32, {b} as u32, true, 0, 0)"
+                )
+            }
+
             Op::Load(access) => return self.load(access, inst),
             Op::Store(access) | Op::StoreAsync(access) => return self.store(access, inst),
             Op::Assigned | Op::CommitCopies | Op::WaitCopies(_) => return,

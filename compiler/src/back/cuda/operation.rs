@@ -101,6 +101,7 @@ impl Printer<'_> {
             Op::Store(access) | Op::StoreAsync(access) => {
                 return self.store(access, inst, &args, out);
             }
+            Op::StandIn(_) => unreachable!("the CUDA C++ is not coarsened"),
             Op::Assigned | Op::CommitCopies | Op::WaitCopies(_) => return,
             Op::Atomic((_, atomic)) => {
                 return self.atomic(atomic_function(atomic), inst, &args, out);

@@ -121,10 +121,14 @@ impl Printer<'_> {
         self.select(ty, &opposite, &negated, &size)
     }
 
+    /// Without their signs, an index that needs no wrapping is the lesser, and one that does is huge.
     pub(super) fn wrap(&mut self, index: Value, size: Value) -> String {
         let (ty, index, size) = (index.ty(), self.operand(index), self.operand(size));
-        let (negative, from_end) =
-            (self.test("lt", ty, &index, "0"), self.binary("add", ty, &index, &size));
+        let from_end = self.binary("add", ty, &index, &size);
+        if ty == Type::I32 {
+            return self.binary("min", Type::U32, &index, &from_end);
+        }
+        let negative = self.test("lt", ty, &index, "0");
         self.select(ty, &negative, &from_end, &index)
     }
 }

@@ -1,7 +1,8 @@
 //! Branches, blocks and loops as labels and jumps.
 
 use super::registers::exact;
-use super::{Printer, emit};
+use super::{NO_UNROLLING_YET, Printer, emit};
+use crate::analysis::effects::walks_local_array;
 use crate::ir::*;
 
 /// An open block or loop.
@@ -98,10 +99,13 @@ impl<'a> Printer<'a> {
         let is_argument = |access: Access| {
             matches!(self.interface.array(access.array).space, Space::Global { .. })
         };
-        if repeat.counter.is_some()
+        if let Some(counter) = repeat.counter
             && any_inst(&repeat.body, |inst| inst.op.access().is_some_and(is_argument))
+            && !walks_local_array(self.interface, repeat)
         {
-            emit!(self, ".pragma \"nounroll\"");
+            let is_single = counter.step.as_int().is_some_and(|step| step.abs() == 1);
+            self.code += if is_single { NO_UNROLLING_YET } else { "  .pragma \"nounroll\";" };
+            self.code += "\n";
         }
         // A poll that shares the test at the bottom costs no branch. But the lanes that make it
         // leave the loop meanwhile, so the others must not need them.

@@ -18,7 +18,8 @@ pub(super) fn word_at(base: &str, word: usize) -> String {
 }
 
 /// Fills the stream's report, if this thread is its launch's first to fault and the report is free.
-fn report_function() -> String {
+/// Along the axis of a [`Op::StandIn`], it is given the indices to report.
+fn report_function(stand_in: Option<Axis>) -> String {
     let (faulted, address) = (word_at("slot", slot::FAULTED), word_at("slot", slot::REPORT));
     let full = word_at("report", report::FULL);
     let store = |word, value| format!("  st.global.u64 {}, {value};\n", word_at("report", word));
@@ -28,13 +29,15 @@ fn report_function() -> String {
         + &store(report::SIZE, "size");
     for (first, register) in [(report::BLOCK, "ctaid"), (report::THREAD, "tid")] {
         for axis in Axis::ALL {
-            stores +=
-                &format!("  mov.u32 id, %{register}.{};\n  cvt.u64.u32 word, id;\n", axis.name());
+            let given = Some(register.into()).filter(|_| Some(axis) == stand_in);
+            let source: String = given.unwrap_or_else(|| format!("%{register}.{}", axis.name()));
+            stores += &format!("  mov.u32 id, {source};\n  cvt.u64.u32 word, id;\n");
             stores += &store(first + axis as usize, "word");
         }
     }
+    let indices = if stand_in.is_some() { ", .reg .b32 ctaid, .reg .b32 tid" } else { "" };
     format!(
-        ".func report(.reg .b64 slot, .reg .b64 launch, .reg .b64 token, .reg .b64 site, .reg .b64 index, .reg .b64 size)
+        ".func report(.reg .b64 slot, .reg .b64 launch, .reg .b64 token, .reg .b64 site, .reg .b64 index, .reg .b64 size{indices})
 {{
   .reg .pred late;
   .reg .b32 id;
@@ -57,6 +60,7 @@ fn report_function() -> String {
 pub(super) struct Faults {
     can_fault: bool,
     polls: bool,
+    stand_in: Option<Axis>,
     /// Whether this run of straight code has seen that no lane of the warp has ended.
     pub warp_is_whole: bool,
     /// The site and operands of each check since the last branch to cold code.
@@ -65,12 +69,14 @@ pub(super) struct Faults {
 
 impl Faults {
     pub fn new(body: &Body) -> Self {
-        let mut polls = false;
-        each_stmt(&body.statements, &mut |stmt| {
-            polls |= matches!(stmt, Stmt::Loop(repeat) if repeat.polls())
+        let (mut polls, mut stand_in) = (false, None);
+        each_stmt(&body.statements, &mut |stmt| match stmt {
+            Stmt::Loop(repeat) => polls |= repeat.polls(),
+            Stmt::Inst(Inst { op: Op::StandIn(axis), .. }) => stand_in = Some(*axis),
+            _ => {}
         });
         let can_fault = any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(_)));
-        Self { can_fault, polls, warp_is_whole: false, unreported: Vec::new() }
+        Self { can_fault, polls, stand_in, warp_is_whole: false, unreported: Vec::new() }
     }
 
     /// The predicate that says that the thread has not faulted, if it could have.
@@ -82,13 +88,33 @@ impl Faults {
 impl Printer<'_> {
     pub(super) fn begin_faults(&mut self) {
         if self.faults.can_fault {
-            self.module.insert(report_function());
+            self.module.insert(report_function(self.faults.stand_in));
             self.declarations += "  .reg .pred %healthy;\n";
-            emit!(self, "mov.pred %healthy, 1");
         }
         if self.faults.polls {
             self.declarations += "  .reg .b32 %iterations;\n";
+        }
+        if self.faults.stand_in.is_some() {
+            self.declarations += "  .reg .b32 %block, %thread;\n";
+        }
+        self.start_thread();
+    }
+
+    fn start_thread(&mut self) {
+        if self.faults.can_fault {
+            emit!(self, "mov.pred %healthy, 1");
+        }
+        if self.faults.polls {
             emit!(self, "mov.b32 %iterations, 0");
+        }
+    }
+
+    pub(super) fn stand_in(&mut self, place: &[Value]) {
+        self.report_faults();
+        self.start_thread();
+        for (register, &index) in ["%block", "%thread"].into_iter().zip(place) {
+            let index = self.operand(index);
+            emit!(self, "mov.b32 {register}, {index}");
         }
     }
 
@@ -123,7 +149,8 @@ impl Printer<'_> {
         }
         let header = [header::SLOT, header::LAUNCH, header::TOKEN]
             .map(|word| self.load_word(word, Type::U64));
-        emit!(self, "call report, ({}, {})", header.join(", "), details.join(", "));
+        let indices = if self.faults.stand_in.is_some() { ", %block, %thread" } else { "" };
+        emit!(self, "call report, ({}, {}{indices})", header.join(", "), details.join(", "));
     }
 
     /// Runs `body`, out of line, where `predicate` holds.

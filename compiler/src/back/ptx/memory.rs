@@ -11,8 +11,8 @@ use super::{Printer, emit};
 use crate::ir::*;
 use crate::target::Feature;
 
-/// A larger local array is cleared by a loop.
-const LONGEST_STRAIGHT_CLEAR: u32 = 256;
+/// A larger local array is cleared by a loop, which keeps the assembler from putting it in registers.
+const LONGEST_STRAIGHT_CLEAR: u32 = 512;
 /// More elements than this are moved as 32-bit words.
 const MOST_REGISTERS: usize = 4;
 
@@ -301,11 +301,14 @@ impl Printer<'_> {
         let Space::Local { bytes } = self.interface.array(array).space else {
             unreachable!("only local arrays are cleared")
         };
-        let (base, zero) = (self.base(array), self.copy(Type::U64, "0"));
+        // The assembler keeps an array in registers only if its stores are as wide as its elements.
+        let (base, ty) = (self.base(array), self.interface.array(array).element);
+        let (shape, zeros) =
+            if ty.bytes() == 8 { ("v2.u64", "{0, 0}") } else { ("v4.u32", "{0, 0, 0, 0}") };
         if bytes <= LONGEST_STRAIGHT_CLEAR {
             return (0..bytes)
                 .step_by(16)
-                .for_each(|at| emit!(self, "st.local.v2.u64 [{base}+{at}], {{{zero}, {zero}}}"));
+                .for_each(|at| emit!(self, "st.local.{shape} [{base}+{at}], {zeros}"));
         }
         let (at, end, top) = (
             self.copy(Type::U64, &base),
@@ -313,7 +316,7 @@ impl Printer<'_> {
             self.new_label("clear"),
         );
         self.place(&top);
-        emit!(self, "st.local.v2.u64 [{at}], {{{zero}, {zero}}}");
+        emit!(self, "st.local.{shape} [{at}], {zeros}");
         emit!(self, "add.u64 {at}, {at}, 16");
         let more = self.test("lt", Type::U64, &at, &end);
         emit!(self, "@{more} bra {top}");

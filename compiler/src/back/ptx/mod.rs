@@ -15,6 +15,7 @@ mod memory;
 mod operation;
 mod print;
 mod registers;
+mod specialise;
 mod sync;
 
 use std::collections::BTreeSet;
@@ -42,6 +43,15 @@ macro_rules! emit {
 }
 use emit;
 
+const LOAD_PARAMETER: &str = "ld.param";
+/// Keeps the assembler from unrolling a loop that may turn out to be short and constant.
+const NO_UNROLLING_YET: &str = "  .pragma \"nounroll\"; // unless specialised";
+
+/// The address of a word of the launch, header included.
+fn parameter(index: usize) -> String {
+    format!("[words+{}]", WORD_BYTES * index)
+}
+
 struct Printer<'a> {
     interface: &'a Interface,
     registers: Registers,
@@ -63,8 +73,6 @@ struct Printer<'a> {
     labels: usize,
     faults: Faults,
     lines: Lines,
-    /// Whether the real grid is smaller than the launch's.
-    merged: bool,
     /// Whether this is a loop's body, before its first store or synchronisation. A load there is not
     /// marked read-only, or the assembler would sink it to its use, to save a register.
     before_first_effect: bool,
@@ -87,7 +95,10 @@ pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
             modules.push(module(kernel, version, target));
         }
     }
-    PrintedVersion { coarsening: version.coarsening, modules }
+    let mut coarsening = [1; 3];
+    version.coarsening.inspect(|it| coarsening[it.axis as usize] = it.factor);
+    let edits = specialise::edits(kernel, version, &modules[0].1);
+    PrintedVersion { name: version.name.into(), coarsening, modules, edits }
 }
 
 /// The oldest target that runs it, and the text.
@@ -113,8 +124,7 @@ fn module(kernel: &Kernel, version: &Version, target: Target) -> (Target, String
         let _ = write!(definitions, "\n{}", printer.definition(id, function));
         (module, lines) = (printer.module, printer.lines.for_next_function());
     }
-    let mut printer =
-        Printer { module, lines, merged: version.coarsening > 1, ..printer_of(&version.body) };
+    let mut printer = Printer { module, lines, ..printer_of(&version.body) };
     printer.begin_faults();
     printer.region(&version.body.statements);
     if any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier) {
@@ -142,7 +152,6 @@ impl<'a> Printer<'a> {
             labels,
             faults: Faults::new(body),
             lines: Lines::default(),
-            merged: false,
             before_first_effect: false,
             shared_offsets: memory::shared_offsets(body),
             starts: FxHashMap::default(),
@@ -157,8 +166,8 @@ impl<'a> Printer<'a> {
     fn finish(&self, version: &Version, definitions: &str) -> String {
         let interface = self.interface;
         let mut text = format!("// The {} version.\n", version.name);
-        if self.merged {
-            text.insert_str(0, &format!("// Merged blocks: {}\n", version.coarsening));
+        if let Some(Coarsening { axis, factor, .. }) = version.coarsening {
+            text.insert_str(0, &format!("// Merged blocks: {factor} along {}\n", axis.name()));
         }
         for condition in &version.conditions {
             let _ = writeln!(text, "// Requires {}.", condition.text(interface).escape_default());
@@ -227,7 +236,7 @@ impl<'a> Printer<'a> {
     /// Loads word `index` of the launch, header included.
     fn load_word(&mut self, index: usize, ty: Type) -> String {
         if self.interface.has_inline_words() {
-            return self.load_one("ld.param", &format!("[words+{}]", WORD_BYTES * index), ty);
+            return self.load_one(LOAD_PARAMETER, &parameter(index), ty);
         }
         let words = self.load_one("ld.param", "[words]", Type::U64);
         self.load_one("ld.global", &format!("[{words}+{}]", WORD_BYTES * index), ty)

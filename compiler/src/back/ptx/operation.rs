@@ -4,9 +4,6 @@ use super::registers::{exact, held};
 use super::{Printer, emit};
 use crate::ir::*;
 
-/// Where a merged version finds the launch's own number of blocks along x.
-const BLOCKS_WORD: usize = 2;
-
 impl Printer<'_> {
     pub(super) fn operation(&mut self, inst: &Inst) {
         self.locate(inst.span);
@@ -20,7 +17,7 @@ impl Printer<'_> {
 
     /// Emits the operation, and returns the new register with its result, if it has just one.
     fn instructions(&mut self, inst: &Inst) -> Option<String> {
-        let (args, merged) = (&inst.args[..], self.merged);
+        let args = &inst.args[..];
         let result = inst.results.first().map_or(Type::Bool, |var| var.ty);
         let ty = args.first().map_or(result, |arg| arg.ty());
         let (t, bits, rn) = (exact(ty), held(ty), if ty.is_float() { ".rn" } else { "" });
@@ -33,7 +30,6 @@ impl Printer<'_> {
             Op::ThreadIdx(axis) => self.copy(result, &format!("%tid.{}", axis.name())),
             Op::BlockIdx(axis) => self.copy(result, &format!("%ctaid.{}", axis.name())),
             Op::BlockDim(axis) => self.copy(result, &format!("%ntid.{}", axis.name())),
-            Op::GridDim(Axis::X) if merged => self.load_word(BLOCKS_WORD, result),
             Op::GridDim(axis) => self.copy(result, &format!("%nctaid.{}", axis.name())),
             Op::LaneId => self.copy(result, "%laneid"),
             Op::SharedBytes => self.copy(result, "%dynamic_smem_size"),
@@ -111,6 +107,7 @@ impl Printer<'_> {
             Op::Load(access) => return self.effect(|this| this.load(access, inst)),
             Op::Store(access) => return self.effect(|this| this.store(access, args)),
             Op::StoreAsync(access) => return self.effect(|this| this.store_async(access, inst)),
+            Op::StandIn(_) => return self.effect(|this| this.stand_in(args)),
             Op::Assigned => return None,
             Op::CommitCopies | Op::WaitCopies(_) if !self.fusions.copies => return None,
             Op::CommitCopies => return self.effect(|this| emit!(this, "cp.async.commit_group")),

@@ -152,6 +152,7 @@ impl Lowerer {
             max_threads: kernel.jit.max_threads,
             min_blocks: kernel.jit.min_blocks,
             max_registers: kernel.jit.max_registers,
+            keeps_checks: options.keep_checks,
             ..Interface::default()
         };
         let mut build = Builder::default();

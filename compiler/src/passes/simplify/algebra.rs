@@ -6,7 +6,7 @@
 use super::Simplifier;
 use crate::ir::*;
 
-/// Fits the instruction's byte offset, and the room that [`COMPACT_SPAN`] leaves.
+/// Fits the instruction's byte offset, and the room that [`SMALL_SPAN`] leaves.
 const LARGEST_DISPLACEMENT: i128 = 1 << 20;
 
 /// The most that [`Simplifier::clamp`] adds to a number or limits it to.

@@ -14,33 +14,32 @@ use self::guards::Guard;
 use self::multiples::{Definitions, Needs};
 use crate::ir::*;
 
-/// Returns the conditions for the accesses that were joined. Unless it `may_ask` for some, it
-/// joins only those that need none.
+/// Which accesses to join.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Join {
+    /// Those that need nothing of the launch.
+    Proved,
+    All,
+    Arguments,
+}
+
+/// Returns the conditions for the accesses that were joined.
 pub(super) fn vectorise_accesses(
     interface: &Interface,
     body: &mut Body,
-    may_ask: bool,
+    join: Join,
 ) -> Vec<Condition> {
     let definitions = Definitions::of(interface, &body.statements);
-    let mut vectoriser = Vectoriser { definitions, may_ask, needs: Needs::new() };
+    let mut vectoriser = Vectoriser { definitions, join, needs: Needs::new() };
     vectoriser.region(&mut body.statements);
-    let multiple = |(word, divisor): (u32, u32)| {
-        let whole = Term {
-            coefficient: divisor.into(),
-            factors: vec![Uniform::Quotient { word, addend: 0, divisor }],
-        };
-        Condition::AnyOf(vec![vec![
-            Term { coefficient: -1, factors: vec![Uniform::Word(word)] },
-            whole,
-        ]])
-    };
     // Of a word's needs the last is the greatest, and implies the others.
-    vectoriser.needs.into_iter().collect::<BTreeMap<_, _>>().into_iter().map(multiple).collect()
+    let greatest: BTreeMap<_, _> = vectoriser.needs.into_iter().collect();
+    greatest.into_iter().map(|(word, divisor)| Condition::multiple(word, divisor)).collect()
 }
 
 struct Vectoriser<'a> {
     definitions: Definitions<'a>,
-    may_ask: bool,
+    join: Join,
     needs: Needs,
 }
 
@@ -131,7 +130,13 @@ impl Vectoriser<'_> {
         };
         let (width, needs) = [16, 8, 4, 2].into_iter().filter(possible).find_map(|width| {
             let needs = self.needs_of(region, family, run, width)?;
-            (self.may_ask || needs.is_empty()).then_some((width, needs))
+            let space = &self.definitions.interface.array(family.array).space;
+            match self.join {
+                Join::Proved => needs.is_empty(),
+                Join::All => true,
+                Join::Arguments => matches!(space, Space::Global { .. }),
+            }
+            .then_some((width, needs))
         })?;
         self.needs.extend(needs);
         Some(width as usize)

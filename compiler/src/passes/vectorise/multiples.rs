@@ -61,7 +61,9 @@ impl<'a> Definitions<'a> {
         *steps = steps.checked_sub(1)?;
         let args = self.sources.get(&var).filter(|_| var.ty.is_integer())?;
         let (parts, factor) = match (self.ops.get(&var), args.get(1).and_then(|arg| arg.as_int())) {
-            (Some(&Op::Param(word)), _) => {
+            (Some(&Op::Param(word)), _)
+                if self.interface.derived_words().all(|it| it.0 != word) =>
+            {
                 proof.needs.insert((word, factor));
                 return Some(());
             }

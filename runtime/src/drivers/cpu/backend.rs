@@ -10,6 +10,7 @@ use crate::abi::{self, Geometry, WARP_SIZE};
 use crate::base::pointer;
 use crate::drivers::walk::Walk;
 use crate::drivers::{Backend, FaultLog, Kernel, RawEvent, RawStream, Region, Storage, own_event};
+use crate::profiler::Ran;
 use crate::{Error, Properties, Result, lock};
 
 /// The limits that vary between GPUs are those of a large one, so that what it runs runs here.
@@ -142,6 +143,16 @@ impl RawStream for HostStream {
             unsafe { repeat(element, pointer(to), walk.run) }
         });
         Ok(())
+    }
+
+    fn load(
+        &self,
+        kernel: &'static Kernel,
+        words: &[u64],
+        geometry: &Geometry,
+    ) -> Result<Option<Ran>> {
+        let choice = (kernel.code.select_for_cpu)(words, geometry);
+        Ok((self.host != Host::Sanitizing).then_some(Ran { choice, is_specialised: false }))
     }
 
     unsafe fn launch(

@@ -1,10 +1,10 @@
-//! The tests that choose among a kernel's versions.
+//! The tests that choose among a kernel's versions, and the sums behind its derived words.
 
-/// Whether an array's last stride is 1, no extent is over `limit`, and `unit` times the elements
-/// from its lowest address to its highest is not either. A slice has no strides.
+/// Whether no extent of an array is over `limit`, and `unit` times the elements from its lowest
+/// address to its highest is not either. A slice has no strides.
 #[inline]
-pub fn is_compact(extents: &[u64], strides: &[u64], unit: u64, limit: u64) -> bool {
-    if strides.last().is_some_and(|&last| last != 1) || extents.iter().any(|&size| size > limit) {
+pub fn is_small(extents: &[u64], strides: &[u64], unit: u64, limit: u64) -> bool {
+    if extents.iter().any(|&size| size > limit) {
         return false;
     }
     let stride = |axis: usize| strides.get(axis).map_or(1, |&bits| (bits as i64).unsigned_abs());
@@ -24,20 +24,28 @@ pub fn is_not_negative(terms: &[&[i128]]) -> bool {
     terms.iter().try_fold(0, plus).is_some_and(|sum| sum >= 0)
 }
 
+/// The low bits of a sum of products.
+#[inline(always)]
+pub fn wrapping_sum(terms: &[&[i128]]) -> u64 {
+    let product =
+        |term: &&[i128]| term.iter().fold(1u64, |so_far, &it| so_far.wrapping_mul(it as u64));
+    terms.iter().map(product).fold(0, u64::wrapping_add)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_span_counts_every_axis_and_the_unit() {
-        assert!(is_compact(&[100], &[], 1, 100));
-        assert!(!is_compact(&[100], &[], 2, 199));
-        assert!(is_compact(&[3, 10], &[-45i64 as u64, 1], 1, 100));
-        assert!(!is_compact(&[3, 11], &[-45i64 as u64, 1], 1, 100));
-        assert!(!is_compact(&[3, 3], &[1, 3], 1, 100));
-        assert!(!is_compact(&[3, 1], &[i64::MIN as u64, 1], 1, 100));
-        assert!(is_compact(&[0, 100], &[1 << 60, 1], 1, 100));
-        assert!(!is_compact(&[0, 101], &[101, 1], 1, 100));
+        assert!(is_small(&[100], &[], 1, 100));
+        assert!(!is_small(&[100], &[], 2, 199));
+        assert!(is_small(&[3, 10], &[-45i64 as u64, 1], 1, 100));
+        assert!(!is_small(&[3, 11], &[-45i64 as u64, 1], 1, 100));
+        assert!(is_small(&[3, 3], &[1, 3], 1, 9) && !is_small(&[3, 3], &[1, 4], 1, 9));
+        assert!(!is_small(&[3, 1], &[i64::MIN as u64, 1], 1, 100));
+        assert!(is_small(&[0, 100], &[1 << 60, 1], 1, 100));
+        assert!(!is_small(&[0, 101], &[101, 1], 1, 100));
     }
 
     #[test]

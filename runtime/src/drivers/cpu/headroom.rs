@@ -83,7 +83,9 @@ mod tests {
             entry: "",
             versions: &[],
             cuda: "",
-            select: |_, _| 0,
+            select: |_, _| Default::default(),
+            select_for_cpu: |_, _| Default::default(),
+            derive: |_, _| {},
             cpu,
             sites: &[],
             static_shared_bytes: 0,
@@ -91,7 +93,7 @@ mod tests {
             cooperative,
             has_dynamic_shared: false,
             axes: 1..=1,
-            surplus_words: 0,
+            surplus_words: 0..0,
         }))
     }
 

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::driver::{self, Function, Status};
-use super::{Gpu, loaded};
+use super::{Gpu, loaded, specialise};
 use crate::abi::{Geometry, HEADER_WORDS, MAX_INLINE_WORDS, WORD_BYTES, header, slot};
 use crate::drivers::{Backend, Kernel};
 use crate::{Error, Result};
@@ -11,6 +11,11 @@ use crate::{Error, Result};
 /// Takes commands in order. The memory that they name must be valid, and free of conflicting
 /// accesses, whenever they run.
 pub(super) trait Sink {
+    /// Whether it is a stream, and none of our others has work to do.
+    fn is_alone(&self) -> bool {
+        false
+    }
+
     unsafe fn copy(&self, target: u64, source: u64, bytes: usize) -> Result<()>;
 
     unsafe fn set(&self, target: u64, byte: u8, bytes: usize) -> Result<()>;
@@ -46,12 +51,11 @@ impl<S: Sink> Commands<'_, S> {
     ) -> Result<()> {
         let code = &kernel.code;
         let (build, id) = loaded::select(self.gpu, kernel, words, geometry)?;
-        let (mut real, [slot, number, token]) = (*geometry, header(id));
+        let (real, [slot, number, token]) =
+            (geometry.coarsened(build.version.coarsening), header(id));
         (words[header::SLOT], words[header::LAUNCH], words[header::TOKEN]) = (slot, number, token);
-        if build.coarsening > 1 {
-            words[header::BLOCKS] = geometry.grid[0].into();
-            real.grid[0] = geometry.grid[0].div_ceil(build.coarsening);
-        }
+        let build =
+            specialise::best(self.gpu, code, build, words, &real, || self.driver.is_alone());
         let parameter = match words.len() {
             0..=MAX_INLINE_WORDS => &*words,
             _ => &[spill(words)?],

@@ -4,9 +4,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, OnceLock};
 
-use super::driver::Function;
+use super::driver::{Function, Module};
+use super::specialise::Specialisations;
 use super::{Gpu, report};
-use crate::abi::{Geometry, MAX_STATIC_SHARED_BYTES};
+use crate::abi::{Code, Geometry, MAX_STATIC_SHARED_BYTES, Version};
 use crate::drivers::Kernel;
 use crate::{Error, Result, lock};
 
@@ -32,9 +33,9 @@ struct BuildCache {
 
 pub(super) struct Build {
     pub function: Function,
-    /// How many of the launch's blocks each real block does the work of.
-    pub coarsening: u32,
-    max_threads: usize,
+    pub version: Version,
+    pub specialisations: Box<Specialisations>,
+    pub max_threads: usize,
     static_shared_bytes: usize,
     has_large_shared: AtomicBool,
 }
@@ -53,7 +54,7 @@ pub(super) fn select(
     words: &[u64],
     geometry: &Geometry,
 ) -> Result<(&'static Build, u64)> {
-    build(gpu, kernel, (kernel.code.select)(words, geometry), geometry)
+    build(gpu, kernel, (kernel.code.select)(words, geometry).version, geometry)
 }
 
 /// The same, for a given version.
@@ -103,21 +104,25 @@ fn load(
     }
     // Registers come in eights.
     let max_registers = REGISTERS_PER_LANE.checked_div(rounds).map(|count| count / 8 * 8);
-    let (ptx, coarsening) =
-        kernel.ptx(version, gpu.properties.compute_capability.unwrap_or_default());
+    let (ptx, version) = kernel.ptx(version, gpu.properties.compute_capability.unwrap_or_default());
     let module = gpu.context.load(kernel.code.name, &ptx, max_registers)?;
-    let function = module.function(kernel.code.entry)?;
-    let build = Build {
-        max_threads: function.max_threads()?,
-        static_shared_bytes: function.static_shared_bytes()?,
-        has_large_shared: AtomicBool::new(false),
-        function,
-        coarsening,
-    };
+    let build = Build::new(&module, &kernel.code, version)?;
     Ok(place.get_or_init(|| build))
 }
 
 impl Build {
+    pub fn new(module: &Module, code: &Code, version: Version) -> Result<Build> {
+        let function = module.function(code.entry)?;
+        Ok(Build {
+            max_threads: function.max_threads()?,
+            static_shared_bytes: function.static_shared_bytes()?,
+            has_large_shared: AtomicBool::new(false),
+            specialisations: Box::default(),
+            function,
+            version,
+        })
+    }
+
     pub fn blocks_per_multiprocessor(&self, geometry: &Geometry, gpu: &Gpu) -> Result<usize> {
         let own = self.function.blocks_per_multiprocessor(geometry)?;
         let older = gpu.stand_in.iter();
@@ -128,7 +133,7 @@ impl Build {
 
     /// Asks for all there is, so that launches with different sizes can't undo each other's limit.
     #[inline]
-    fn allow_shared_bytes(&self, dynamic: usize, gpu: &Gpu) -> Result<()> {
+    pub fn allow_shared_bytes(&self, dynamic: usize, gpu: &Gpu) -> Result<()> {
         let is_large = self.static_shared_bytes + dynamic > MAX_STATIC_SHARED_BYTES as usize;
         if is_large && !self.has_large_shared.load(Acquire) {
             let most = gpu.properties.max_shared_bytes.saturating_sub(self.static_shared_bytes);

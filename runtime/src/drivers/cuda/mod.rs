@@ -11,6 +11,7 @@ mod graph;
 mod loaded;
 mod pool;
 mod report;
+mod specialise;
 mod stand_in;
 mod stream;
 mod support;
@@ -24,6 +25,7 @@ pub(crate) use external::{ExternalKernel, Parameters};
 pub(crate) use foreign::{follow_foreign, lead_foreign, require_shared, stream_handle};
 pub(crate) use graph::GpuGraph;
 pub(crate) use loaded::Loaded;
+pub use specialise::{Specialising, finish_specialising, set_specialising};
 
 use super::{Backend, Kernel, RawBlas, RawEvent, RawStream};
 use crate::abi::Geometry;

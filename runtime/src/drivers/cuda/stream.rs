@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex};
 use super::commands::{Commands, Sink};
 use super::driver::{self, Status};
 use super::report::{RING_LEN, Reports};
-use super::{Gpu, loaded};
+use super::{Gpu, loaded, specialise};
 use crate::abi::{Geometry, SLOT_WORDS, slot};
 use crate::base::pointer;
 use crate::drivers::{Backend, FaultLog, Kernel, RawEvent, RawStream, Region, Storage, own_event};
+use crate::profiler::Ran;
 use crate::{Result, lock};
 
 const HALF_RING: u64 = RING_LEN as u64 / 2;
@@ -168,8 +169,18 @@ impl RawStream for GpuStream {
         unsafe { self.commands().fill_region(target, element) }
     }
 
-    fn load(&self, kernel: &'static Kernel, words: &[u64], geometry: &Geometry) -> Result<()> {
-        loaded::select(self.gpu, kernel, words, geometry).map(drop)
+    fn load(
+        &self,
+        kernel: &'static Kernel,
+        words: &[u64],
+        geometry: &Geometry,
+    ) -> Result<Option<Ran>> {
+        let choice = (kernel.code.select)(words, geometry);
+        let (build, _) = loaded::build(self.gpu, kernel, choice.version, geometry)?;
+        let real = geometry.coarsened(build.version.coarsening);
+        let is_specialised =
+            specialise::ready(self.gpu, &kernel.code, build, words, &real, || false).is_some();
+        Ok(Some(Ran { choice, is_specialised }))
     }
 
     unsafe fn launch(

@@ -105,7 +105,7 @@ impl<S: Signature> PtxKernel<S> {
         queue.submit(arrays.iter().map(arg::Arg::used), |stream, _| {
             // SAFETY: the accesses are on record, and the caller vouches that they are all.
             let issue = || unsafe { loaded.launch(stream, &parameters, &geometry) };
-            queue.observe(Work::Launch(self.label, geometry), issue)
+            queue.observe(Work::Launch(self.label, geometry, None), issue)
         })
     }
 }

@@ -5,6 +5,7 @@ mod emitted;
 mod own;
 #[cfg(all(feature = "gpu", feature = "nvtx"))]
 mod tools;
+mod versions;
 
 use std::pin::pin;
 use std::process::Command;

@@ -123,8 +123,12 @@ fn the_trace_has_the_work_in_order_on_its_streams() -> Result<()> {
     let trace =
         Trace(fs::read_to_string(path).unwrap().parse::<JsonValue>().unwrap().try_into().unwrap());
     let (steps, default) = (trace.row("steps"), trace.row("default stream"));
-    let shape = r#"{"grid": "[2, 1, 1]", "block": "[32, 1, 1]", "shared_bytes": 0}"#;
-    assert_shows(&steps, &[("double", shape); 2]);
+    let shape = r#""grid": "[2, 1, 1]", "block": "[32, 1, 1]", "shared_bytes": 0"#;
+    let large =
+        "1048576 <= gridDim.x * blockDim.x * gridDim.y * blockDim.y * gridDim.z * blockDim.z";
+    let missed = if device.is_gpu() { large } else { "" };
+    let launch = format!(r#"{{{shape}, "version": "proved", "missed": "{missed}"}}"#);
+    assert_shows(&steps, &[("double", &*launch); 2]);
     let (all, two) = (r#"{"bytes": 256}"#, r#"{"bytes": 8}"#);
     assert_shows(&default, &[("upload", all), ("copy", all), ("fill", two), ("download", all)]);
     assert_eq!(trace.name("process_name", "pid", steps[0]), device.to_string());

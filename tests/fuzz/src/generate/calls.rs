@@ -8,7 +8,7 @@ impl Generator {
         weighted!(self;
             2 => self.call_fixed_helper(),
             2 * defines => self.helper(),
-            2 * defines => self.arithmetic_helper(),
+            4 * defines => self.arithmetic_helper(),
             3 * defines => self.recursion(),
         );
     }

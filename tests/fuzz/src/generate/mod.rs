@@ -1,17 +1,20 @@
 //! Writes a random kernel from a seed.
 //!
-//! A kernel has a common shape (`shapes`) filled with random `statements`, `expressions` and `calls`. What
+//! A kernel has a common shape (`shapes`) or an `everyday` one, filled with random `statements`,
+//! `expressions`, `compounds` and `calls`. What
 //! they compute is folded into an integer `u` and a float `f`, which each thread stores at the end.
 //! Threads mostly write their own elements and keep within bounds, but nothing relies on that: the
 //! interpreter notices races and faults.
 
 mod calls;
+mod compounds;
+mod everyday;
 mod expressions;
 mod loops;
 mod shapes;
 mod statements;
 
-use chalco_compiler::{Dtype, Promotion};
+use chalco_compiler::{Dtype, Element, Promotion};
 use fastrand::Rng;
 
 use crate::numbers::{FLOATS, INTEGERS, pick, spelling};
@@ -100,7 +103,7 @@ struct Generator {
 /// The kernel of this seed.
 pub fn generate(seed: u64) -> Program {
     let mut rng = Rng::with_seed(seed);
-    let threads = Threads { planar: rng.u8(..6) == 0, ..Threads::ONE_A_ROW };
+    let threads = Threads { planar: rng.u8(..5) == 0, ..Threads::ONE_A_ROW };
     let (params, daring) =
         (parameters(&mut rng, threads.planar), pick(&mut rng, &[0, 0, 3, 10, 25]));
     let promotion = pick(&mut rng, &[Promotion::Weak, Promotion::Numba]);
@@ -142,9 +145,15 @@ fn parameters(rng: &mut Rng, planar: bool) -> Vec<Parameter> {
     ];
     let parameter = |(name, types, rank, mutable): (&str, &[Dtype], usize, bool)| {
         let strided = rank == 2 || rng.u8(..3) == 0;
-        Parameter { name: name.into(), dtype: pick(rng, types), rank, strided, mutable }
+        Parameter {
+            name: name.into(),
+            element: Element::Number(pick(rng, types)),
+            rank,
+            strided,
+            mutable,
+        }
     };
-    table.map(parameter).into()
+    [table.map(parameter).into(), compounds::parameters(rng, own_rank)].concat()
 }
 
 impl Generator {
@@ -168,7 +177,7 @@ impl Generator {
     }
 
     fn dtype(&self, name: &str) -> Dtype {
-        self.params.iter().find(|param| param.name == name).expect("it is a parameter").dtype
+        self.params.iter().find(|param| param.name == name).expect("it is a parameter").dtype()
     }
 
     fn type_name(&mut self, among: &[Dtype]) -> &'static str {

@@ -18,7 +18,7 @@ impl Generator {
         if self.threads.planar {
             return self.planar();
         }
-        weighted!(self; 6 => self.guarded(Self::work), 2 => self.guarded(Self::arithmetic), 2 => self.striding(), 1 => self.chunked(), 3 => self.together());
+        weighted!(self; 6 => self.guarded(Self::work), 2 => self.guarded(Self::arithmetic), 2 => self.striding(), 1 => self.chunked(), 3 => self.together(), 2 => self.flat_index(), 3 => self.tree(), 1 => self.tiled(), 1 => self.guarded(Self::inner_product));
     }
 
     /// Gives the thread the row `i`.
@@ -27,7 +27,7 @@ impl Generator {
         self.scope.own = Some("i".into());
     }
 
-    fn work(&mut self) {
+    pub(super) fn work(&mut self) {
         self.statements(4);
         self.store_results();
     }
@@ -79,6 +79,8 @@ impl Generator {
         self.scope.own = Some("i, j".into());
         weighted!(self;
             3 => self.suite(format!("if i < {rows} and j < {columns}"), Self::work),
+            2 => self.suite(format!("if i < {rows} and j < {columns}"), Self::stencil),
+            2 => self.suite(format!("if i < {rows} and j < {columns}"), Self::inner_product),
             1 => {
                 self.suite(format!("if i >= {rows} or j >= {columns}"), |this| this.line("return"));
                 self.work();
@@ -122,17 +124,27 @@ impl Generator {
         });
     }
 
-    /// Rounds of work that the threads of a block exchange.
-    fn together(&mut self) {
+    /// Gives a block's threads a `tile` with this many rows. Returns its width and its type.
+    pub(super) fn start_block(&mut self, rows: u32) -> (u32, Dtype) {
         let size = self.pick(&[4, 8, 32, 32]);
         (self.collective, self.threads.block) = (true, Some(size.into()));
         let dtype = weighted!(self; 1 => self.pick(&INTEGERS), 1 => self.pick(&FLOATS));
-        let tile =
-            Vector { name: "tile".into(), dtype, extent: Extent::Fixed(size), is_own: false };
-        self.line(format!("tile = cuda.shared.array({size}, {})", spelling(dtype).python));
+        let shape = if rows == 1 { size.to_string() } else { format!("({rows}, {size})") };
+        let is_dynamic = rows == 1 && self.rng.u8(..3) == 0;
+        self.threads.shared_bytes = if is_dynamic { dtype.size() } else { 0 };
+        let shape = if is_dynamic { "0" } else { &shape };
+        self.line(format!("tile = cuda.shared.array({shape}, {})", spelling(dtype).python));
         self.line("i, lane = cuda.grid(1), cuda.threadIdx.x");
         self.scope.smalls.push("i".into());
         self.declare_index("lane", Extent::Fixed(size));
+        (size, dtype)
+    }
+
+    /// Rounds of work that the threads of a block exchange.
+    fn together(&mut self) {
+        let (size, dtype) = self.start_block(1);
+        let tile =
+            Vector { name: "tile".into(), dtype, extent: Extent::Fixed(size), is_own: false };
         for _ in 0..self.rng.u8(1..3) {
             weighted!(self;
                 2 => self.exchange(&tile),
@@ -150,7 +162,7 @@ impl Generator {
         self.if_in_range(Self::store_results);
     }
 
-    fn if_in_range(&mut self, work: impl FnOnce(&mut Self)) {
+    pub(super) fn if_in_range(&mut self, work: impl FnOnce(&mut Self)) {
         let rows = self.length(&Extent::Rows);
         self.suite(format!("if i < {rows}"), |this| {
             this.own_row();

@@ -38,6 +38,9 @@ impl Generator {
             1 => self.look_up(),
             1 => self.divisions(),
             1 => self.best_of(),
+            2 * owns => self.complex_numbers(),
+            2 * owns => self.records(),
+            2 * nests => self.binary_search(),
             owns => self.own_atomic(),
             self.risky(1) => {
                 let condition = format!("{} or {}", self.condition(1), self.condition(1));
@@ -341,7 +344,8 @@ impl Generator {
                 self.pick(&["1", "-2", &format!("(2 if {choice} else -1)")])
             )
         });
-        let (best, limit) = (self.pick(&["min", "max"]), self.rng.i8(-3..4));
+        let limit = weighted!(self; 1 => self.rng.i8(-3..4).to_string(), 1 => "int32(s)".into());
+        let best = self.pick(&["min", "max"]);
         self.line(format!("u = u * 31 + {best}({}, {limit})", scores.join(", ")));
     }
 

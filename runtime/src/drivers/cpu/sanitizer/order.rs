@@ -1,6 +1,6 @@
 //! Which accesses are sure to come before which, on any GPU.
 //!
-//! Each access is stamped with the launch's time. A thread's [`Clock`] says, of other threads, up
+//! Each access is marked with the launch's time. A thread's [`Clock`] says, of other threads, up
 //! to what time their accesses come before its own next one.
 
 use std::collections::HashMap;

@@ -39,7 +39,7 @@ impl Context {
         let mut context = std::ptr::null_mut();
         // SAFETY: the caller's promise.
         unsafe { call!(cuStreamGetCtx(stream.bind()?, &mut context)) }?;
-        Ok(self.is(context.cast()).then_some(stream))
+        Ok(self.is(context.cast()).then(|| stream.listed()))
     }
 
     /// The context that allocated some memory, which is null for a pool's.

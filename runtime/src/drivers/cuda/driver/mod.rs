@@ -44,6 +44,8 @@ mod blas;
 mod event;
 mod foreign;
 mod graph;
+mod idle;
+mod link;
 mod pool;
 mod unbound;
 
@@ -51,6 +53,7 @@ pub(super) use blas::Blas;
 pub(super) use event::Event;
 use foreign::relaxed;
 pub(super) use graph::{Executable, GraphBuilder};
+pub(super) use link::Cubin;
 pub(super) use pool::Pool;
 
 #[inline]
@@ -148,11 +151,12 @@ impl Card {
     /// The context that other libraries share. It is never released, so its handles stay valid.
     pub fn primary_context(&self) -> Result<Context> {
         // SAFETY: it writes only its result.
-        unsafe { get!(cuDevicePrimaryCtxRetain(self.0)) }.map(|context| Context(Handle(context)))
+        unsafe { get!(cuDevicePrimaryCtxRetain(self.0)) }
+            .map(|context| Context(Handle(context), Default::default()))
     }
 }
 
-pub(super) struct Context(Handle<sys::CUctx_st>);
+pub(super) struct Context(Handle<sys::CUctx_st>, idle::Streams);
 
 impl Context {
     #[inline]
@@ -231,7 +235,7 @@ impl Context {
         self.bind()?;
         // SAFETY: it writes only its result.
         let handle = Handle(unsafe { get!(cuStreamCreate(STREAM_NON_BLOCKING)) }?);
-        Ok(Stream { context: self, handle, event, owner: None })
+        Ok(Stream { context: self, handle, event, owner: None }.listed())
     }
 
     /// Assembles PTX. Its functions stay valid unless the module is unloaded.
@@ -260,7 +264,9 @@ impl Context {
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
         self.bind()?;
         // SAFETY: the text ends in a zero, and each option has a value of its type.
-        match unsafe { get!(cuModuleLoadDataEx(ptx.as_ptr().cast(), count, options, values)) } {
+        match relaxed(|| unsafe {
+            get!(cuModuleLoadDataEx(ptx.as_ptr().cast(), count, options, values))
+        }) {
             Ok(module) => Ok(Module { context: self, handle: Handle(module) }),
             Err(error) => Err(refused(format!("{error}\n{}", text(&log)).trim_end().to_owned())),
         }
@@ -296,6 +302,10 @@ impl Function {
 
     pub fn static_shared_bytes(&self) -> Result<usize> {
         self.attribute(FunctionAttribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
+    }
+
+    pub fn local_bytes(&self) -> Result<usize> {
+        self.attribute(FunctionAttribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
     }
 
     pub fn blocks_per_multiprocessor(&self, geometry: &Geometry) -> Result<usize> {
@@ -354,6 +364,10 @@ impl Stream {
 }
 
 impl Sink for Stream {
+    fn is_alone(&self) -> bool {
+        self.others_are_idle()
+    }
+
     unsafe fn copy(&self, target: u64, source: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { call!(cuMemcpyAsync(target, source, bytes, self.bind()?)) }
@@ -388,6 +402,7 @@ impl Sink for Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        self.unlist();
         if self.owner.is_some() {
             return;
         }
