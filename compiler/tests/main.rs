@@ -7,5 +7,6 @@ mod limits;
 mod lines;
 mod project;
 mod proofs;
+mod schedules;
 mod snapshots;
 mod versions;

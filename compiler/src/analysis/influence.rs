@@ -2,17 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::effects::exits;
 use crate::ir::*;
 
 /// The variables of a loop that bear on what its iterations do. A count of the iterations, or a delay that
 /// grows with them, doesn't.
 pub(crate) fn steering(repeat: &Loop) -> Vec<Var> {
-    let (mut sources, mut roots) = (sources(&repeat.body), Vec::new());
-    for args in arguments_to(&repeat.body, repeat.label) {
-        for (&param, &arg) in repeat.params.iter().zip(args) {
-            sources.entry(param).or_default().push(arg);
-        }
-    }
+    let (sources, mut roots) = (sources_around(repeat), Vec::new());
     each_stmt(&repeat.body, &mut |stmt| match stmt {
         Stmt::Inst(Inst { op, .. }) if op.effect() == Effect::Pure || *op == Op::Sleep => {}
         Stmt::Jump { .. } => {}
@@ -20,6 +16,47 @@ pub(crate) fn steering(repeat: &Loop) -> Vec<Var> {
     });
     let found = behind(roots, &sources);
     repeat.params.iter().copied().filter(|param| found.contains(param)).collect()
+}
+
+/// The variables that bear on whether a loop ends, by a jump or by a fault.
+pub(crate) fn deciding(repeat: &Loop) -> FxHashSet<Var> {
+    fn add_roots(region: &[Stmt], found: &FxHashSet<Var>, roots: &mut Vec<Value>) {
+        for stmt in region {
+            let whole = std::slice::from_ref(stmt);
+            let matters = stmt.results().iter().any(|var| found.contains(var))
+                || !exits(whole).is_empty()
+                || any_inst(whole, |inst| matches!(inst.op, Op::Check(_)));
+            match stmt {
+                _ if !matters => continue,
+                Stmt::Inst(Inst { op: Op::Check(_), args, .. }) => roots.push(args[0]),
+                Stmt::If { condition, .. } => roots.push(*condition),
+                Stmt::Loop(inner) => roots.extend(inner.counter.iter().flat_map(Counter::bounds)),
+                Stmt::Inst(_) | Stmt::Block { .. } | Stmt::Jump { .. } => {}
+            }
+            stmt.regions().for_each(|inner| add_roots(inner, found, roots));
+        }
+    }
+    let (sources, mut found) = (sources_around(repeat), FxHashSet::default());
+    loop {
+        let mut roots = Vec::new();
+        add_roots(&repeat.body, &found, &mut roots);
+        let more = behind(roots, &sources);
+        if more.len() == found.len() {
+            return found;
+        }
+        found = more;
+    }
+}
+
+/// What each variable of a loop is made from, in this iteration or the one before.
+fn sources_around(repeat: &Loop) -> FxHashMap<Var, Values> {
+    let mut sources = sources(&repeat.body);
+    for args in arguments_to(&repeat.body, repeat.label) {
+        for (&param, &arg) in repeat.params.iter().zip(args) {
+            sources.entry(param).or_default().push(arg);
+        }
+    }
+    sources
 }
 
 /// The variables that a thread compares, or puts where it or its block may compare them later.

@@ -4,4 +4,5 @@ pub(crate) mod effects;
 pub(crate) mod influence;
 pub(crate) mod liveness;
 pub(crate) mod range;
+pub(crate) mod schedule;
 pub(crate) mod uniformity;

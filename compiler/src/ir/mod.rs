@@ -104,6 +104,8 @@ pub(crate) struct Version {
     pub coarsening: Option<Coarsening>,
     /// The writable arguments in which no two threads touch the same element.
     pub owned: Vec<ArrayId>,
+    /// Whether a debug build leaves it out of the CPU's code, and runs the last version instead.
+    pub is_for_release: bool,
     pub body: Body,
 }
 

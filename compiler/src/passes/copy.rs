@@ -99,7 +99,7 @@ impl Copier {
 }
 
 /// Appends new operations to a region. They are simplified later.
-pub(super) struct Writer<'a> {
+pub(crate) struct Writer<'a> {
     pub ids: &'a mut Ids,
     pub out: &'a mut Region,
     pub span: Span,

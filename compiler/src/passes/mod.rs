@@ -22,6 +22,7 @@ mod unroll;
 mod vectorise;
 mod versions;
 
+pub(crate) use self::copy::Writer;
 use self::inline::{CostModel, Sites};
 use self::simplify::Unroll;
 #[cfg(feature = "interpreter")]

@@ -13,6 +13,7 @@ use super::unroll::unroll_loops;
 use super::vectorise::{Join, vectorise_accesses};
 use super::{Pipeline, Unroll};
 use crate::analysis::range::{Findings, Trust, analyse};
+use crate::analysis::schedule::Schedule;
 use crate::ir::*;
 
 /// The threads that fill a large GPU after merging.
@@ -23,13 +24,16 @@ const LONG_ROW: i64 = 16;
 impl Pipeline<'_> {
     /// The CPU's compiler unrolls and narrows for itself, and the CUDA C++ should stay readable.
     pub(super) fn cpu_versions(&self, body: Body) -> Vec<Version> {
-        // Where threads synchronise, checks are a small part of the cost, and not worth a longer build.
         let synchronises = any_inst(&body.statements, |inst| inst.op.is_sync_point());
         let general = Version::general(body);
-        let proved =
-            (!synchronises).then(|| self.on_cpu(self.compact(&general, "proved"), Trust::Owners));
-        let general = self.on_cpu(general, Trust::Nothing);
-        proved.into_iter().filter(|proved| !proved.conditions.is_empty()).chain([general]).collect()
+        let mut proved = self.on_cpu(self.compact(&general, "proved"), Trust::Owners);
+        // Beside the cost of futures, or of segments that rustc has not optimised, checks are small
+        // and not worth a longer build.
+        proved.is_for_release = synchronises;
+        let is_slow = synchronises
+            && Schedule::of(self.interface, &proved.body.statements) == Schedule::Futures;
+        let proved = (!is_slow && !proved.conditions.is_empty()).then_some(proved);
+        proved.into_iter().chain([self.on_cpu(general, Trust::Nothing)]).collect()
     }
 
     /// Optimises a function that may stay a call, for all versions on all devices.
@@ -203,7 +207,8 @@ impl GpuPipeline<'_> {
 
 impl Version {
     fn general(body: Body) -> Self {
-        Self { name: "general", conditions: Vec::new(), coarsening: None, owned: Vec::new(), body }
+        let (conditions, coarsening, owned, is_for_release) = Default::default();
+        Self { name: "general", conditions, coarsening, owned, is_for_release, body }
     }
 
     /// A copy that may use 32-bit offsets.

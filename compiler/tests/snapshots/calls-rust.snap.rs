@@ -3,7 +3,7 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
     let (met1, said1) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]]), "2 <= len(x)");
     let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 0, name: "proved", missed } };
-    let missed = if !met0 { said0 } else { return rt::Choice { version: 1, name: "checked", missed } };
+    let missed = if !met0 { said0 } else { return rt::Choice { version: 1, name: "small", missed } };
     rt::Choice { version: 2, name: "general", missed }
 }
 
@@ -12,7 +12,7 @@ pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
     let (met1, said1) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[4] as i64 as i128]]), "2 <= len(x)");
     let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 0, name: "proved", missed } };
-    let missed = if !met0 { said0 } else { return rt::Choice { version: 1, name: "checked", missed } };
+    let missed = if !met0 { said0 } else { return rt::Choice { version: 1, name: "small", missed } };
     rt::Choice { version: 2, name: "general", missed }
 }
 
@@ -365,15 +365,15 @@ unsafe fn function1(argument0: f32) -> (f64, bool) {
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 109, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 96, calls: &[("tests/snapshots.py", 109)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 98, calls: &[("tests/snapshots.py", 109)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 96, calls: &[("tests/snapshots.py", 110)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 98, calls: &[("tests/snapshots.py", 110)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 104, calls: &[("tests/snapshots.py", 111)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 104, calls: &[("tests/snapshots.py", 104), ("tests/snapshots.py", 111)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 104, calls: &[("tests/snapshots.py", 104), ("tests/snapshots.py", 104), ("tests/snapshots.py", 111)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 104, calls: &[("tests/snapshots.py", 104), ("tests/snapshots.py", 104), ("tests/snapshots.py", 111)], cause: rt::Cause::Raise { exception: "RecursionError", message: "the recursion is past the limit of 128 nested calls" } },
-    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 115, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 102, calls: &[("tests/snapshots.py", 115)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 104, calls: &[("tests/snapshots.py", 115)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 116, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 102, calls: &[("tests/snapshots.py", 116)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 104, calls: &[("tests/snapshots.py", 116)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[("tests/snapshots.py", 117)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
+    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[("tests/snapshots.py", 110), ("tests/snapshots.py", 117)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
+    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[("tests/snapshots.py", 110), ("tests/snapshots.py", 110), ("tests/snapshots.py", 117)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
+    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[("tests/snapshots.py", 110), ("tests/snapshots.py", 110), ("tests/snapshots.py", 117)], cause: rt::Cause::Raise { exception: "RecursionError", message: "the recursion is past the limit of 128 nested calls" } },
+    rt::Site { file: "tests/snapshots.py", line: 117, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
 ];

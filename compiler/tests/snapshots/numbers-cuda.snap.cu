@@ -124,35 +124,35 @@ extern "C" __global__ void numbers_kernel(Arguments args) {
 
     bool t1 = int(blockIdx.x) == add(int(gridDim.x), -1) && sub(int(blockDim.x), surplus_x) <= int(threadIdx.x);
     if (t1) return;
-    checks.require(b != 0ll, 0, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:22
+    checks.require(b != 0ll, 0, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:28
     bool t2 = in_bounds(0ll, ints_len);
-    checks.require(t2, 1, 0ll, ints_len);  // axis 0 of ints, tests/snapshots.py:22
+    checks.require(t2, 1, 0ll, ints_len);  // axis 0 of ints, tests/snapshots.py:28
     if (t2 && checks.passed) ints[0] = mul(sub(floor_div(a, b), floor_rem(a, b)), neg(a));
     u64 t3 = u64(b);
     i64 t4 = ((min(a, b) & ~b) | shl(a, u32(min(t3, 64ull)))) ^ (max(a, b) >> 3u);
     bool t5 = in_bounds(1ll, ints_len);
-    checks.require(t5, 2, 1ll, ints_len);  // axis 0 of ints, tests/snapshots.py:23
+    checks.require(t5, 2, 1ll, ints_len);  // axis 0 of ints, tests/snapshots.py:29
     if (t5 && checks.passed) ints[1] = t4;
     u64 t6 = u64(a);
     i64 t7 = add(add(i64(__popcll(t6)), i64(int(__clzll(t3)))), i64(__brevll(t6)));
     u32 t8 = u32(b);
     i64 t9 = add(add(t7, __mul64hi(a, b)), i64(int(__byte_perm(u32(a), t8, t8))));
     bool t10 = in_bounds(2ll, ints_len);
-    checks.require(t10, 3, 2ll, ints_len);  // axis 0 of ints, tests/snapshots.py:24
+    checks.require(t10, 3, 2ll, ints_len);  // axis 0 of ints, tests/snapshots.py:30
     if (t10 && checks.passed) ints[2] = t9;
     bool t11 = in_bounds(3ll, ints_len);
-    checks.require(t11, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:25
+    checks.require(t11, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:31
     if (t11 && checks.passed) ints[3] = x <= y ? to_i64(x) : i64(__float_as_int(float(y)));
     bool t12 = in_bounds(0ll, floats_len);
-    checks.require(t12, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:26
+    checks.require(t12, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:32
     if (t12 && checks.passed) floats[0] = copysign(sqrt(fabs(x)), -y) / fmax(x, y);
     bool t13 = in_bounds(0ll, halves_len);
-    checks.require(t13, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:27
+    checks.require(t13, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:33
     double t14 = floor(x) + ceil(y) - trunc(x) + double(from_half(t13 ? halves[0] : u16(0)));
     bool t15 = in_bounds(1ll, floats_len);
-    checks.require(t15, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:27
+    checks.require(t15, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:33
     if (t15 && checks.passed) floats[1] = t14;
     bool t16 = in_bounds(1ll, halves_len);
-    checks.require(t16, 8, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:28
+    checks.require(t16, 8, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:34
     if (t16 && checks.passed) halves[1] = to_half(y);
 }

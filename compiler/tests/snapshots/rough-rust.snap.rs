@@ -6,7 +6,7 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let (met3, said3) = (rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]]), "16 <= gridDim.x");
     let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else { return rt::Choice { version: 0, name: "merged", missed } };
     let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 1, name: "proved", missed } };
-    let missed = if !met0 { said0 } else { return rt::Choice { version: 2, name: "checked", missed } };
+    let missed = if !met0 { said0 } else { return rt::Choice { version: 2, name: "small", missed } };
     rt::Choice { version: 3, name: "general", missed }
 }
 
@@ -106,5 +106,5 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 33, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 39, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
 ];

@@ -8,7 +8,7 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let (met5, said5) = (rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]]), "16 <= gridDim.x");
     let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else { return rt::Choice { version: 0, name: "merged", missed } };
     let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else { return rt::Choice { version: 1, name: "proved", missed } };
-    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 2, name: "checked", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 2, name: "small", missed } };
     rt::Choice { version: 3, name: "general", missed }
 }
 

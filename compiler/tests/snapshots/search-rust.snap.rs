@@ -6,7 +6,7 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let (met3, said3) = (rt::cpu::is_not_negative(&[&[-1], &[1, words[10] as i64 as i128]]), "1 <= len(found)");
     let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else { return rt::Choice { version: 0, name: "proved", missed } };
     let missed = if !met0 { said0 } else if !met1 { said1 } else if !met3 { said3 } else { return rt::Choice { version: 1, name: "strided", missed } };
-    let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 2, name: "checked", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else { return rt::Choice { version: 2, name: "small", missed } };
     rt::Choice { version: 3, name: "general", missed }
 }
 
@@ -267,14 +267,14 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 static TABLE3: rt::cpu::Table<12> = rt::cpu::Table(*b"\x00\x00\x80>\x00\x00\x00?\x00\x00\x80>");
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 42, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 42, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 44, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 44, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 44, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 49, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 50, calls: &[], cause: rt::Cause::Index { array: "WEIGHTS", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 48, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 48, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 50, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 50, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
     rt::Site { file: "tests/snapshots.py", line: 50, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 52, calls: &[], cause: rt::Cause::Raise { exception: "AssertionError", message: "not found" } },
-    rt::Site { file: "tests/snapshots.py", line: 53, calls: &[], cause: rt::Cause::Index { array: "found", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 55, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 56, calls: &[], cause: rt::Cause::Index { array: "WEIGHTS", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 56, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 58, calls: &[], cause: rt::Cause::Raise { exception: "AssertionError", message: "not found" } },
+    rt::Site { file: "tests/snapshots.py", line: 59, calls: &[], cause: rt::Cause::Index { array: "found", arguments: &[], axis: 0, unsigned: false } },
 ];

@@ -8,7 +8,7 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let (met5, said5) = (rt::cpu::is_not_negative(&[&[-3], &[1, words[6] as i64 as i128]]), "3 <= len(counts)");
     let (met6, said6) = (rt::cpu::is_not_negative(&[&[-256], &[1, geometry.shared_bytes as i128]]), "256 <= shared_bytes");
     let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else if !met6 { said6 } else { return rt::Choice { version: 0, name: "proved", missed } };
-    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 1, name: "checked", missed } };
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 1, name: "small", missed } };
     rt::Choice { version: 2, name: "general", missed }
 }
 
@@ -136,15 +136,15 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 61, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 61, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 62, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 64, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 66, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
     rt::Site { file: "tests/snapshots.py", line: 67, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 68, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 70, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 72, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 67, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 68, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 70, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 72, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 73, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
     rt::Site { file: "tests/snapshots.py", line: 74, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 76, calls: &[], cause: rt::Cause::Index { array: "wide", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 76, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 78, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 80, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 82, calls: &[], cause: rt::Cause::Index { array: "wide", arguments: &[], axis: 0, unsigned: false } },
 ];

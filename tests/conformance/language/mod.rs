@@ -1,5 +1,6 @@
 //! What kernels compute, and how they fault.
 
+mod barriers;
 mod bytes;
 mod calls;
 mod collectives;

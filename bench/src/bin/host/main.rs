@@ -20,7 +20,7 @@ fn main() -> Result<()> {
     }
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.join(" ").as_str() {
-        "cpu" => cpu::report(),
+        line if let Some(prefix) = line.strip_prefix("cpu") => cpu::report(prefix.trim()),
         #[cfg(feature = "gpu")]
         "graph" => graph::report(),
         #[cfg(feature = "gpu")]
@@ -32,7 +32,7 @@ fn main() -> Result<()> {
         #[cfg(feature = "gpu")]
         "memory" => memory::report(),
         _ => bail!(
-            "usage: host cpu|graph|launch|first-launch|specialise|memory (all but the first need feature `gpu`)"
+            "usage: host cpu [KERNEL]|graph|launch|first-launch|specialise|memory (all but the first need feature `gpu`)"
         ),
     }
 }

@@ -9,20 +9,36 @@ use crate::ir::*;
 /// How many iterations a loop that may be waiting takes before other threads get theirs.
 const ITERATIONS_PER_PAUSE: u32 = 64;
 
+/// What the code of a thread is part of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// A closure or a function that never waits.
+    Loop,
+    /// The segment that a jump to `label` leaves, where `thread` is its number in its block.
+    Segment {
+        label: Label,
+        thread: Var,
+    },
+    Future,
+}
+
 pub(super) struct Printer<'a> {
     pub text: &'a mut Text,
     pub interface: &'a Interface,
-    /// Whether the thread is a future.
-    pub waits: bool,
+    pub mode: Mode,
     /// The enclosing loops, with their variables.
-    pub targets: Vec<(Label, &'a [Var])>,
+    targets: Vec<(Label, &'a [Var])>,
     /// How many [`Op::ActiveMask`] have been printed.
     pub places: u32,
     /// The enclosing loop that may be waiting, unless this iteration is already known to do more.
-    pub idle: Option<Label>,
+    idle: Option<Label>,
 }
 
 impl<'a> Printer<'a> {
+    pub fn new(text: &'a mut Text, interface: &'a Interface, mode: Mode) -> Self {
+        Self { text, interface, mode, targets: Vec::new(), places: 0, idle: None }
+    }
+
     pub fn region(&mut self, region: &'a [Stmt]) {
         let idle = self.idle;
         for stmt in region {
@@ -41,7 +57,12 @@ impl<'a> Printer<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
-            Stmt::Inst(inst) => self.inst(inst),
+            Stmt::Inst(inst) => match self.mode {
+                Mode::Segment { thread, .. } if inst.op.is_collective() => {
+                    self.arrive(inst, thread)
+                }
+                _ => self.inst(inst),
+            },
             Stmt::If { condition, then, otherwise, .. } => {
                 emit!(self.text, "if {} {{", operand(*condition));
                 self.region(then);
@@ -66,7 +87,7 @@ impl<'a> Printer<'a> {
         for (&param, &init) in repeat.params.iter().zip(&repeat.init) {
             emit!(self.text, "let mut {} = {};", operand(param.into()), operand(init));
         }
-        let idle = (self.waits && !repeat.finite).then_some(repeat.label);
+        let idle = (self.mode == Mode::Future && !repeat.finite).then_some(repeat.label);
         if idle.is_some() {
             emit!(self.text, "let mut {}", forget_last_pause(repeat.label));
         }
@@ -99,14 +120,20 @@ impl<'a> Printer<'a> {
         // A loop that ends never pauses, so it must not count the iterations of one that does.
         let count = if repeat.finite { "counted" } else { "iterations" };
         emit!(self.text, "{count} = u32::wrapping_add({count}, 1);");
-        if self.waits && !repeat.finite {
-            let state = Vec::from_iter(influence::steering(repeat).into_iter().map(bits));
+        if self.mode == Mode::Future && !repeat.finite {
+            let state =
+                Vec::from_iter(influence::steering(repeat).into_iter().map(|it| bits(it.into())));
             let pause =
                 format!("seat.pause_at([{}], &mut last{})", state.join(", "), repeat.label.0);
             emit!(self.text, "if iterations % {ITERATIONS_PER_PAUSE} == 0 {{ {pause}.await; }}");
         }
         let gives_up = format!("{count} % {POLL_INTERVAL} == 0 && thread.grid.has_faulted()");
-        emit!(self.text, "if {gives_up} {{ return; }}");
+        let end = match self.mode {
+            // No exit has this number.
+            Mode::Segment { label, .. } => format!("break 'l{} u32::MAX", label.0),
+            Mode::Loop | Mode::Future => "return".into(),
+        };
+        emit!(self.text, "if {gives_up} {{ {end}; }}");
     }
 
     fn jump(&mut self, label: Label, args: &[Value]) {
@@ -145,10 +172,11 @@ fn forget_last_pause(label: Label) -> String {
     format!("last{} = ::core::option::Option::None;", label.0)
 }
 
-fn bits(var: Var) -> String {
-    let name = operand(var.into());
-    if var.ty.is_float() {
-        format!("{}::to_bits({name}) as u64", var.ty.name())
+/// The value as a `u64`.
+pub(super) fn bits(value: Value) -> String {
+    let name = operand(value);
+    if value.ty().is_float() {
+        format!("{}::to_bits({name}) as u64", value.ty().name())
     } else {
         format!("{name} as u64")
     }

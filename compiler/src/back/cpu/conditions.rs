@@ -7,12 +7,13 @@ use crate::ir::*;
 pub(super) fn choose(text: &mut Text, interface: &Interface, versions: &[Version]) {
     let mut tested = Vec::new();
     text.line("let missed = \"\";");
-    for (version, Version { name, conditions, .. }) in versions.iter().enumerate() {
+    for (version, Version { name, conditions, is_for_release, .. }) in versions.iter().enumerate() {
         let choice = format!("rt::Choice {{ version: {version}, name: {name:?}, missed }}");
         if conditions.is_empty() {
             return text.line(&choice);
         }
-        let mut misses = String::new();
+        let in_debug = "if ::core::cfg!(debug_assertions) { \"a release build\" } else ";
+        let mut misses = String::from(if *is_for_release { in_debug } else { "" });
         for condition in conditions {
             let number = tested.iter().position(|&it| it == condition).unwrap_or_else(|| {
                 let (test, said) = (test(interface, condition), condition.text(interface));
@@ -43,13 +44,17 @@ pub(super) fn derive(text: &mut Text, interface: &Interface) {
 
 /// The value of an argument word.
 pub(super) fn word(interface: &Interface, word: u32) -> String {
-    let bits = format!("words[{}]", HEADER_WORDS + word as usize);
-    match interface.word_type(word) {
+    from_bits(interface.word_type(word), format!("words[{}]", HEADER_WORDS + word as usize))
+}
+
+/// The value of type `ty` that the `u64` holds.
+pub(super) fn from_bits(ty: Type, bits: String) -> String {
+    match ty {
         Type::Bool => format!("({bits} as u8 != 0)"),
         Type::F32 => format!("f32::from_bits({bits} as u32)"),
         Type::F64 => format!("f64::from_bits({bits})"),
         Type::U64 => bits,
-        ty @ (Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::U8 | Type::U16 | Type::U32) => {
+        Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::U8 | Type::U16 | Type::U32 => {
             format!("{bits} as {}", ty.name())
         }
     }

@@ -1,6 +1,6 @@
 //! The functions that stay calls. One whose threads wait for each other is a future.
 
-use super::body::{Printer, tuple};
+use super::body::{Mode, Printer, tuple};
 use super::{Text, version};
 use crate::ir::*;
 
@@ -31,8 +31,8 @@ pub(super) fn print(text: &mut Text, kernel: &Kernel) {
         let arrays = version::used_arrays(&body.statements);
         version::launch_arrays(text, interface, &arrays);
         version::thread_arrays(text, interface, &arrays);
-        Printer { text, interface, waits, targets: Vec::new(), places: 0, idle: None }
-            .region(&body.statements);
+        let mode = if waits { Mode::Future } else { Mode::Loop };
+        Printer::new(text, interface, mode).region(&body.statements);
         text.line(if waits { "}" } else { "})" });
         text.line("}\n");
     }

@@ -11,6 +11,8 @@ mod body;
 mod conditions;
 mod functions;
 mod operation;
+mod segments;
+mod split;
 mod version;
 
 pub(crate) use self::version::{table_name, used_arrays};
@@ -46,6 +48,11 @@ pub(crate) fn print(kernel: &Kernel) -> String {
     text.line("}\n");
 
     for (number, cpu_version) in kernel.cpu_versions.iter().enumerate() {
+        if cpu_version.is_for_release {
+            text.line("#[cfg(debug_assertions)]");
+            emit!(text, "use self::version{} as version{number};", kernel.cpu_versions.len() - 1);
+            text.line("#[cfg(not(debug_assertions))]");
+        }
         emit!(text, "unsafe fn version{number}({PARAMETERS}) -> {OUTCOME} {{");
         version::print(&mut text, interface, cpu_version);
         text.line("}\n");

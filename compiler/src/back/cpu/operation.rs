@@ -1,6 +1,7 @@
 //! Prints each operation.
 
 use super::body::{Printer, binding, tuple};
+use super::split::DEADLOCK;
 use super::{literal, operand};
 use crate::ir::*;
 
@@ -29,8 +30,8 @@ impl Printer<'_> {
             Op::Mul if float => infix("*"),
             Op::Div if float => infix("/"),
             Op::Neg if float => format!("-({a})"),
-            Op::Min if float => call("rt::cpu::Float::least"),
-            Op::Max if float => call("rt::cpu::Float::greatest"),
+            Op::Min if float && !is_ordinary(inst.args[1]) => call("rt::cpu::Float::least"),
+            Op::Max if float && !is_ordinary(inst.args[1]) => call("rt::cpu::Float::greatest"),
             Op::Add => method("wrapping_add"),
             Op::Sub => method("wrapping_sub"),
             Op::Mul => method("wrapping_mul"),
@@ -76,6 +77,9 @@ impl Printer<'_> {
 
             Op::Wrap => format!("if {a} < 0 {{ {} }} else {{ {a} }}", method("wrapping_add")),
             Op::Within => format!("({a} as {0}) < ({b} as {0})", from.unsigned().name()),
+            Op::Check(DEADLOCK) => {
+                return emit!(self.text, "if !{a} {{ thread.grid.report_deadlock(); }}");
+            }
             Op::Check(site) => {
                 let fault = format!("thread.fault({site}, {b} as u64, {c} as u64)");
                 return emit!(self.text, "if !{a} {{ sound = false; {fault}; }}");
@@ -93,6 +97,11 @@ impl Printer<'_> {
             Op::Load(access) => return self.load(access, inst),
             Op::Store(access) | Op::StoreAsync(access) => return self.store(access, inst),
             Op::Assigned | Op::CommitCopies | Op::WaitCopies(_) => return,
+            Op::Atomic((access, AtomicOp::Add)) if to.is_integer() && self.is_argument(access) => {
+                let (array, at) = (access.array.0, offset(access, inst, 0));
+                let sum = format!("array{array}.fetch_add({at}, {c})");
+                guarded(self.write_guard(access, inst), sum, to)
+            }
             Op::Atomic((access, atomic)) => {
                 let global = self.is_argument(access);
                 self.update(access, inst, &updated(atomic, to, c, global))
@@ -200,6 +209,11 @@ impl Printer<'_> {
     fn is_argument(&self, access: Access) -> bool {
         matches!(self.interface.array(access.array).space, Space::Global { .. })
     }
+}
+
+/// Whether it is a constant other than zero and NaN, so that one comparison finds an extreme with it.
+fn is_ordinary(float: Value) -> bool {
+    float.as_const().is_some_and(|constant| constant.float().abs() > 0.0)
 }
 
 fn offset(access: Access, inst: &Inst, neighbour: i64) -> String {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::body::Printer;
-use super::{Text, conditions};
+use super::body::{Mode, Printer};
+use super::{Text, conditions, segments};
+use crate::analysis::schedule::Schedule;
 use crate::ir::*;
 
 /// A thread's local arrays are on the stack up to this many bytes, and on the heap after that.
@@ -19,12 +20,17 @@ pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
     let arrays = used_arrays(statements);
     uniforms(text, interface, statements, &arrays);
 
-    let local_bytes: u32 = arrays.iter().map(|&id| interface.array(id).local_bytes()).sum();
+    let aligned = |&id| interface.array(id).local_bytes().next_multiple_of(16);
+    let local_bytes: u32 = arrays.iter().map(aligned).sum();
     let (shared_bytes, work) = (interface.static_shared_bytes(), work(statements));
     let needs = format!("shared_bytes: {shared_bytes}, local_bytes: {local_bytes}, work: {work}");
     emit!(text, "let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs {{ {needs} }});");
 
-    let waits = waits(interface, statements);
+    let waits = match Schedule::of(interface, statements) {
+        Schedule::Loop => false,
+        Schedule::Segments => return segments::print(text, interface, version),
+        Schedule::Futures => true,
+    };
     if waits {
         let cooperative = any_inst(statements, |inst| inst.op == Op::GridBarrier);
         let run = if cooperative { "run_cooperative" } else { "run_tasks" };
@@ -34,13 +40,10 @@ pub(super) fn print(text: &mut Text, interface: &Interface, version: &Version) {
         text.line("grid.run(#[inline(always)] move |thread| unsafe {");
     }
     thread_arrays(text, interface, &arrays);
-    for id in version.owned.iter().filter(|id| arrays.contains(id)) {
-        emit!(text, "let array{0} = array{0}.exclusive();", id.0);
-    }
+    owned_arrays(text, version, &arrays);
     text.line("let mut sound = true;");
     text.line("let (mut iterations, mut counted) = (0u32, 0u32);");
-    Printer { text, interface, waits, targets: Vec::new(), places: 0, idle: None }
-        .region(statements);
+    Printer::new(text, interface, if waits { Mode::Future } else { Mode::Loop }).region(statements);
     text.line(if waits { "}}))" } else { "})" });
 }
 
@@ -89,18 +92,31 @@ pub(super) fn launch_arrays(text: &mut Text, interface: &Interface, arrays: &BTr
     }
 }
 
+pub(super) fn shared_arrays(text: &mut Text, interface: &Interface, used: &BTreeSet<ArrayId>) {
+    for &id in used {
+        let start = match interface.array(id).space {
+            Space::Shared { .. } => interface.shared_bytes_before(id),
+            Space::DynamicShared => interface.static_shared_bytes(),
+            Space::Global { .. } | Space::Table(_) | Space::Local { .. } => continue,
+        };
+        emit!(text, "let array{} = thread.shared.skip({start});", id.0);
+    }
+}
+
+/// Drops the atomics of the arguments in which each thread has its own elements.
+pub(super) fn owned_arrays(text: &mut Text, version: &Version, used: &BTreeSet<ArrayId>) {
+    for id in version.owned.iter().filter(|id| used.contains(id)) {
+        emit!(text, "let array{0} = array{0}.exclusive();", id.0);
+    }
+}
+
 /// Finds the shared arrays, and makes the local ones.
 pub(super) fn thread_arrays(text: &mut Text, interface: &Interface, used: &BTreeSet<ArrayId>) {
+    shared_arrays(text, interface, used);
     let mut stack = 0;
     for &id in used {
         let number = id.0;
         let array = match interface.array(id).space {
-            Space::Shared { .. } => {
-                format!("thread.shared.skip({})", interface.shared_bytes_before(id))
-            }
-            Space::DynamicShared => {
-                format!("thread.shared.skip({})", interface.static_shared_bytes())
-            }
             Space::Local { bytes } if stack + bytes <= STACK_BYTES => {
                 stack += bytes;
                 emit!(text, "let mut local{number} = [0u128; {}];", bytes.div_ceil(16));
@@ -110,7 +126,10 @@ pub(super) fn thread_arrays(text: &mut Text, interface: &Interface, used: &BTree
                 emit!(text, "let local{number} = rt::cpu::Bytes::zeroed({bytes});");
                 format!("local{number}.array()")
             }
-            Space::Global { .. } | Space::Table(_) => continue,
+            Space::Global { .. }
+            | Space::Table(_)
+            | Space::Shared { .. }
+            | Space::DynamicShared => continue,
         };
         emit!(text, "let array{number} = {array};");
     }
@@ -120,27 +139,6 @@ pub(crate) fn used_arrays(region: &[Stmt]) -> BTreeSet<ArrayId> {
     let mut arrays = BTreeSet::new();
     each_inst(region, |inst| arrays.extend(inst.op.array()));
     arrays
-}
-
-/// Whether a thread may have to wait for another: at a barrier or warp operation, or in a loop that
-/// goes on until it reads what another has written.
-fn waits(interface: &Interface, region: &[Stmt]) -> bool {
-    let listens = |inst: &Inst| {
-        let space = inst.op.access().map(|access| &interface.array(access.array).space);
-        let common = matches!(
-            space,
-            Some(
-                Space::Global { writable: true, .. } | Space::Shared { .. } | Space::DynamicShared
-            )
-        );
-        common && !inst.results.is_empty()
-    };
-    let mut found = any_inst(region, |inst| inst.op.is_collective());
-    each_stmt(region, &mut |stmt| {
-        found = found
-            || matches!(stmt, Stmt::Loop(repeat) if !repeat.finite && any_inst(&repeat.body, listens));
-    });
-    found
 }
 
 /// A guess at how many operations a thread runs.

@@ -5,10 +5,9 @@ use std::rc::Rc;
 use std::task::{Context, Waker};
 
 use super::memory::Bytes;
-use super::task::{Exchange, Seat, State, Task};
-use crate::abi::WARP_SIZE;
+use super::task::{Seat, State, Task};
+use super::warp::{WARP, converge, exchange, lanes};
 
-const WARP: usize = WARP_SIZE as usize;
 /// About what the scheduler and the allocator add to each thread.
 pub(super) const SCHEDULER_BYTES: usize = 128;
 /// After so many rounds of pauses in which no thread ends, other blocks get to run.
@@ -181,65 +180,4 @@ fn run(tasks: &mut [Task<'_>], warp: &[Seat], mut sleepers: u32) -> Census {
         }
     }
     census
-}
-
-/// The mask of the lanes whose state passes `test`.
-fn lanes(warp: &[Seat], test: impl Fn(State) -> bool) -> u32 {
-    warp.iter().rfold(0, |mask, seat| mask << 1 | u32::from(test(seat.0.get())))
-}
-
-/// Completes one warp operation that all its lanes have reached, or any one if `forced`.
-fn exchange(warp: &[Seat], forced: bool) -> bool {
-    let alive = lanes(warp, |state| !matches!(state, State::Ended));
-    let mut seen = 0;
-    for (lane, seat) in warp.iter().enumerate() {
-        let (State::Warp { mask, .. }, 0) = (seat.0.get(), seen >> lane & 1) else { continue };
-        let group = lanes(warp, |state| matches!(state, State::Warp { mask: m, .. } if m == mask));
-        if forced || mask & alive & !group == 0 {
-            complete(warp, group);
-            return true;
-        }
-        seen |= group;
-    }
-    false
-}
-
-/// Gives each lane of `group` the result of its warp operation.
-fn complete(warp: &[Seat], group: u32) {
-    let mut values = [None; WARP];
-    for (lane, seat) in warp.iter().enumerate() {
-        if let (State::Warp { value, .. }, 1) = (seat.0.get(), group >> lane & 1) {
-            values[lane] = Some(value);
-        }
-    }
-    let mut last_search = None;
-    for (seat, own) in warp.iter().zip(values) {
-        let (State::Warp { wants, .. }, Some(own)) = (seat.0.get(), own) else { continue };
-        let result = match (wants, last_search) {
-            (Exchange::Nothing, _) => 0,
-            (Exchange::ValueOf(source), _) => {
-                values.get(source as usize).copied().flatten().unwrap_or(own) as u32
-            }
-            (Exchange::LanesWith(value), Some((sought, found))) if value == sought => found,
-            (Exchange::LanesWith(value), _) => {
-                let found = values.iter().rfold(0, |m, &v| m << 1 | u32::from(v == Some(value)));
-                last_search = Some((value, found));
-                found
-            }
-        };
-        seat.0.set(State::Ready(result));
-    }
-}
-
-/// Answers the lanes at the earliest `activemask`, so that they may catch up with the later ones.
-fn converge(warp: &[Seat]) -> bool {
-    let place = |state| if let State::ActiveMask { place } = state { Some(place) } else { None };
-    let Some(first) = warp.iter().filter_map(|seat| place(seat.0.get())).min() else {
-        return false;
-    };
-    let group = lanes(warp, |state| place(state) == Some(first));
-    for seat in warp.iter().filter(|seat| place(seat.0.get()) == Some(first)) {
-        seat.0.set(State::Ready(group));
-    }
-    true
 }

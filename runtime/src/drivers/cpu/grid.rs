@@ -20,11 +20,14 @@ pub(super) const RESIDENT_THREADS: usize = 1 << 18;
 /// Likewise for the bytes of their arrays.
 const RESIDENT_BYTES: usize = 1 << 27;
 
+/// What a fault of the whole launch starts from.
+const NOWHERE: RawFault = RawFault { site: 0, index: 0, size: 0, block: [0; 3], thread: [0; 3] };
+
 /// What a kernel asks of the CPU.
 pub struct Needs {
     /// The bytes of statically sized shared arrays. The dynamic ones follow them.
     pub shared_bytes: usize,
-    /// The bytes of one thread's local arrays.
+    /// The bytes of one thread's local arrays, each rounded up to its alignment.
     pub local_bytes: usize,
     /// A guess at how many operations a thread runs.
     pub work: u64,
@@ -32,8 +35,8 @@ pub struct Needs {
 
 /// A running launch.
 pub struct Grid {
-    geometry: Geometry,
-    needs: Needs,
+    pub(super) geometry: Geometry,
+    pub(super) needs: Needs,
     next_block: AtomicU64,
     fault: OnceLock<RawFault>,
 }
@@ -74,7 +77,7 @@ impl Grid {
         self.each_strip(&|first, blocks| each_thread(first, blocks, &kernel))
     }
 
-    /// Runs a kernel whose threads may wait for each other.
+    /// Runs a kernel whose threads are futures.
     pub fn run_tasks<'a>(&'a self, spawn: Spawn<'_, 'a>) -> Option<RawFault> {
         let bytes = self.shared_bytes() + self.threads() * self.needs.local_bytes;
         let room = (RESIDENT_THREADS / self.threads()).min(RESIDENT_BYTES / bytes.max(1)).max(1);
@@ -101,7 +104,7 @@ impl Grid {
                 }
             }
         });
-        self.fault.get().copied()
+        self.outcome()
     }
 
     /// Runs a kernel that has a grid barrier, with all its blocks alive at once.
@@ -128,7 +131,7 @@ impl Grid {
                 live.iter().for_each(|(block, _)| block.pass_grid_barrier());
             }
         }
-        self.fault.get().copied()
+        self.outcome()
     }
 
     /// Whether any thread has faulted.
@@ -137,30 +140,32 @@ impl Grid {
         self.fault.get().is_some()
     }
 
+    /// The launch's fault, if it has one.
+    pub(super) fn outcome(&self) -> Option<RawFault> {
+        self.fault.get().copied()
+    }
+
     #[cold]
-    fn report(&self, [site, index, size]: [u64; 3], block: [u32; 3], thread: [u32; 3]) {
-        self.fault.get_or_init(|| {
-            let (block, thread) = (block.map(u64::from), thread.map(u64::from));
-            RawFault { site, index, size, block, thread }
-        });
+    fn report(&self, fault: RawFault) {
+        self.fault.get_or_init(|| fault);
     }
 
     /// Ends a launch that has no room for so many bytes, and has run no thread.
-    fn refuse(&self, bytes: usize) -> Option<RawFault> {
-        self.report([OUT_OF_MEMORY_SITE, 0, bytes as u64], [0; 3], [0; 3]);
-        self.fault.get().copied()
+    pub(super) fn refuse(&self, bytes: usize) -> Option<RawFault> {
+        self.report(RawFault { site: OUT_OF_MEMORY_SITE, size: bytes as u64, ..NOWHERE });
+        self.outcome()
     }
 
     /// About what a live block takes. A task holds its thread's smaller local arrays itself.
     fn block_bytes<'a>(&'a self, spawn: Spawn<'_, 'a>) -> usize {
-        let sample = spawn(self.first_thread(0, &Bytes::zeroed(0)), Seat::apart());
+        let sample = spawn(self.first_thread(0, Bytes::zeroed(0).array()), Seat::apart());
         let thread = size_of_val(&*sample).max(self.needs.local_bytes) + SCHEDULER_BYTES;
         self.shared_bytes() + self.threads() * thread
     }
 
-    /// A fault makes the waiting loops leave.
-    fn report_deadlock(&self) {
-        self.report([DEADLOCK_SITE, 0, 0], [0; 3], [0; 3]);
+    /// Says that the launch can never end. As any fault does, that makes its endless loops leave.
+    pub fn report_deadlock(&self) {
+        self.report(RawFault { site: DEADLOCK_SITE, ..NOWHERE });
     }
 
     /// Calls `run` with the first thread of each strip of blocks along x, and the strip's length.
@@ -172,7 +177,7 @@ impl Grid {
             let shared = Bytes::zeroed(self.shared_bytes());
             for mut numbers in self.claim(rows) {
                 while !numbers.is_empty() {
-                    let first = self.first_thread(numbers.start, &shared);
+                    let first = self.first_thread(numbers.start, shared.array());
                     let room = longest.min(self.geometry.grid[0] - first.block[0]);
                     let length = (numbers.end - numbers.start).min(room.into());
                     run(first, length as u32);
@@ -180,13 +185,13 @@ impl Grid {
                 }
             }
         });
-        self.fault.get().copied()
+        self.outcome()
     }
 
     fn start<'a>(&'a self, number: u64, old: Option<Block<'a>>, spawn: Spawn<'_, 'a>) -> Block<'a> {
         let new = || Block::new(self.threads(), Bytes::zeroed(self.shared_bytes()));
         let mut block = old.unwrap_or_else(new);
-        let first = self.first_thread(number, &block.shared);
+        let first = self.first_thread(number, block.shared.array());
         block.start(|number, seat| {
             let index = unravel(number.into(), self.geometry.block);
             spawn(Thread { index, lane: number % WARP_SIZE, ..first }, seat)
@@ -194,14 +199,14 @@ impl Grid {
         block
     }
 
-    fn first_thread(&self, block: u64, shared: &Bytes) -> Thread<'_> {
+    pub(super) fn first_thread(&self, block: u64, shared: Exclusive) -> Thread<'_> {
         let block = unravel(block, self.geometry.grid);
-        Thread { index: [0; 3], block, lane: 0, shared: shared.array(), grid: self }
+        Thread { index: [0; 3], block, lane: 0, shared, grid: self }
     }
 
     /// The blocks for one worker. Workers take short runs in order, so the first block that has
     /// not ended is always running, and a block may wait for an earlier one.
-    fn claim(&self, stretch: u64) -> impl Iterator<Item = Range<u64>> {
+    pub(super) fn claim(&self, stretch: u64) -> impl Iterator<Item = Range<u64>> {
         let (blocks, workers) = (self.blocks(), self.workers() as u64);
         let run =
             (stretch * WORK_WORTH_SHARING / self.block_work()).min(blocks / (8 * workers)).max(1);
@@ -212,7 +217,7 @@ impl Grid {
         std::iter::from_fn(next_run).fuse()
     }
 
-    fn workers(&self) -> usize {
+    pub(super) fn workers(&self) -> usize {
         let shares = self.blocks().saturating_mul(self.block_work()) / WORK_WORTH_SHARING;
         match shares.min(self.blocks()) {
             0 | 1 => 1,
@@ -228,11 +233,11 @@ impl Grid {
         self.geometry.blocks()
     }
 
-    fn threads(&self) -> usize {
+    pub(super) fn threads(&self) -> usize {
         self.geometry.threads()
     }
 
-    fn shared_bytes(&self) -> usize {
+    pub(super) fn shared_bytes(&self) -> usize {
         self.needs.shared_bytes + self.geometry.shared_bytes as usize
     }
 }
@@ -241,7 +246,15 @@ impl Thread<'_> {
     /// Makes this the launch's fault, unless it has one.
     #[inline]
     pub fn fault(self, site: u64, index: u64, size: u64) {
-        self.grid.report([site, index, size], self.block, self.index);
+        // A copy, so that the thread's own indices need not be in memory.
+        let wide = |[x, y, z]: [u32; 3]| [x as u64, y as u64, z as u64];
+        self.grid.report(RawFault {
+            site,
+            index,
+            size,
+            block: wide(self.block),
+            thread: wide(self.index),
+        });
     }
 }
 

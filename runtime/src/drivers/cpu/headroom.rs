@@ -72,7 +72,7 @@ mod tests {
     use super::*;
     use crate::abi::bytecode::{Array, Bytecode, Module, Space};
     use crate::abi::{Code, Geometry, RawFault};
-    use crate::drivers::cpu::{Grid, Needs, run, sanitize, task};
+    use crate::drivers::cpu::{Entry, Grid, Needs, run, sanitize, task};
 
     const HUGE: usize = 1 << 46;
     const GEOMETRY: Geometry = Geometry { grid: [8, 1, 1], block: [32, 1, 1], shared_bytes: 0 };
@@ -111,9 +111,11 @@ mod tests {
     fn a_launch_whose_threads_do_not_fit_is_refused_before_any_runs() {
         let grid = code(true, |_, it| greedy(it).run_cooperative(&|_, _| task(async { panic!() })));
         let block = code(false, |_, it| greedy(it).run_tasks(&|_, _| task(async { panic!() })));
+        let split =
+            code(false, |_, it| greedy(it).run_segments(&[Entry::Nothing], 0, |_, _, _| panic!()));
         let array = Array { name: "a", item_bytes: 8, shape: vec![], space: Space::Local(HUGE) };
         let encoded = Module { arrays: vec![array], ..Module::default() }.encode().leak();
-        for (code, threads) in [(grid, 8 * 32), (block, 32)] {
+        for (code, threads) in [(grid, 8 * 32), (block, 32), (split, 32)] {
             // SAFETY: the kernel has no arguments.
             unsafe {
                 assert_refused(run(code, &[], &GEOMETRY), threads);

@@ -83,6 +83,25 @@ scalars! {
     f64: AtomicU64, f64::to_bits, f64::from_bits;
 }
 
+/// An integer that the hardware adds to atomically, which never has to try again.
+pub trait Counter: Scalar {
+    unsafe fn fetch_add(at: *mut Self, value: Self) -> Self;
+}
+
+macro_rules! counters {
+    ($($ty:ty: $atomic:ty),*) => {$(
+        impl Counter for $ty {
+            #[inline]
+            unsafe fn fetch_add(at: *mut Self, value: Self) -> Self {
+                // SAFETY: As in `Scalar::load`.
+                unsafe { &*(at as *const $atomic) }.fetch_add(value as _, Relaxed) as Self
+            }
+        }
+    )*};
+}
+
+counters!(u32: AtomicU32, i32: AtomicU32, u64: AtomicU64, i64: AtomicU64);
+
 impl ReadOnly {
     /// The argument at this address.
     pub fn new(address: u64) -> Self {
@@ -131,6 +150,13 @@ impl Writable {
     pub unsafe fn store<T: Scalar>(self, offset: i64, value: T) {
         // SAFETY: The caller vouches for the address.
         unsafe { T::store(self.at(offset), value) }
+    }
+
+    /// Adds to an element at once, and returns what it was.
+    #[inline]
+    pub unsafe fn fetch_add<T: Counter>(self, offset: i64, value: T) -> T {
+        // SAFETY: The caller vouches for the address.
+        unsafe { T::fetch_add(self.at(offset), value) }
     }
 
     /// Replaces an element by `change` of it, at once, and returns what it was.

@@ -1,7 +1,8 @@
 //! The CPU device, and what a kernel's Rust text runs on.
 //!
 //! Blocks are shared out among OS threads, and a block stays on one of them. A kernel whose threads
-//! never wait for each other is a closure in a loop ([`Grid::run`]). Otherwise each thread is a
+//! never wait for each other is a closure in a loop ([`Grid::run`]). That loop is split at barriers
+//! and warp operations ([`Grid::run_segments`]). Where threads wait in other ways too, each is a
 //! future, and a block's scheduler runs each until it waits ([`Grid::run_tasks`]).
 
 mod backend;
@@ -15,7 +16,9 @@ mod memory;
 mod number;
 mod print;
 mod sanitizer;
+mod segments;
 mod task;
+mod warp;
 mod workers;
 
 pub(crate) use self::backend::Host;
@@ -25,8 +28,10 @@ pub use self::memory::{Bytes, Exclusive, ReadOnly, Table, Writable, fence};
 pub use self::number::*;
 pub use self::print::{Piece, print};
 use self::sanitizer::sanitize;
+pub use self::segments::{Entry, Frame, Group, Row};
 pub use self::task::{Seat, Task, task};
 pub(crate) use self::workers::share;
+pub use crate::abi::ShuffleMode;
 use crate::abi::{Code, Geometry, OUT_OF_MEMORY_SITE, RawFault};
 use crate::{Fault, Result};
 

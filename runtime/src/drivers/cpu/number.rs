@@ -64,26 +64,23 @@ pub trait Float {
 macro_rules! floats {
     ($($ty:ty)*) => {$(
         impl Float for $ty {
+            // These have no branch. `a` and `b` differ only for zeros of two signs, and for NaN.
             #[inline]
             fn least(self, other: Self) -> Self {
-                if self == other {
-                    Self::from_bits(self.to_bits() | other.to_bits())
-                } else if self < other || other.is_nan() {
-                    self
-                } else {
-                    other
-                }
+                let a = if self < other { self } else { other };
+                let b = if other < self { other } else { self };
+                let lesser = Self::from_bits(a.to_bits() | b.to_bits());
+                let lesser = if self.is_nan() { other } else { lesser };
+                if other.is_nan() { self } else { lesser }
             }
 
             #[inline]
             fn greatest(self, other: Self) -> Self {
-                if self == other {
-                    Self::from_bits(self.to_bits() & other.to_bits())
-                } else if self > other || other.is_nan() {
-                    self
-                } else {
-                    other
-                }
+                let a = if self > other { self } else { other };
+                let b = if other > self { other } else { self };
+                let greater = Self::from_bits(a.to_bits() & b.to_bits());
+                let greater = if self.is_nan() { other } else { greater };
+                if other.is_nan() { self } else { greater }
             }
         }
     )*};

@@ -1,7 +1,7 @@
 //! Each pure operation of the bytecode, as a function on the bits of registers.
 
 use crate::abi::bytecode::{AccessOp, Arithmetic, Space};
-use crate::abi::{Approximation, AtomicOp, Rounding, ShuffleMode, Type};
+use crate::abi::{Approximation, AtomicOp, Rounding, Type};
 use crate::drivers::cpu::{Float, Integer, Piece, flushed_sum, from_half, permute_bytes, to_half};
 
 /// It ignores the operands that it doesn't have.
@@ -185,15 +185,5 @@ pub(super) fn piece(ty: Type, bits: u64) -> Piece {
         Type::U8 | Type::U16 | Type::U32 | Type::U64 => Piece::Integer(bits.into()),
         Type::F32 => Piece::Float(f32::of(bits).into()),
         Type::F64 => Piece::Float(f64::of(bits)),
-    }
-}
-
-/// The lane that a shuffle reads, which is past 31 where a lane keeps its own value.
-pub(super) fn source_lane(mode: ShuffleMode, own: u32, operand: u32) -> u32 {
-    match mode {
-        ShuffleMode::Index => operand,
-        ShuffleMode::Up => own.wrapping_sub(operand),
-        ShuffleMode::Down => own + operand,
-        ShuffleMode::Xor => own ^ operand,
     }
 }

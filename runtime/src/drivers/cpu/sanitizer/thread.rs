@@ -13,6 +13,7 @@ use super::{Launch, Setting, Team, arithmetic};
 use crate::abi::bytecode::{Exchange, Input, Instruction, MatrixOp, SyncPoint};
 use crate::abi::{POLL_INTERVAL, RawFault, Scope, WARP_SIZE};
 use crate::drivers::cpu::grid::unravel;
+use crate::drivers::cpu::warp::source_lane;
 use crate::drivers::cpu::{Piece, Seat, print};
 
 /// How many iterations a loop that may be waiting makes before other threads get to run.
@@ -277,11 +278,7 @@ impl<'a> Thread<'a> {
         match exchange {
             Exchange::Nothing => {}
             Exchange::Shuffle { mode, to, value, lane } => {
-                let source = arithmetic::source_lane(
-                    mode,
-                    self.who.lane(),
-                    register(lane) as u32 % WARP_SIZE,
-                );
+                let source = source_lane(mode, self.who.lane(), register(lane) as u32 % WARP_SIZE);
                 let stray = team.borrow().stray_from(source, lanes, self.spot());
                 self.registers[to] =
                     seat.shuffle(lanes, register(value) as u32, source).await.into();
