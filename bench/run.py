@@ -6,8 +6,9 @@ import importlib
 import json
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import everyday_jobs
 import peers
@@ -18,10 +19,15 @@ from bridge import Chalco
 from built import FOLDER, built
 from timing import Peers, Row, time_chalco
 
+
+def jobs_by_twins(makers: Mapping[str, Callable[[], Any]], rivals: Peers) -> Iterator[peers.Job]:
+    return (rivals.job_by_twin(name, *make()) for name, make in makers.items())
+
+
 SUITES: dict[str, Callable[[Peers], Iterator[peers.Job]]] = {
     "suite": lambda _: peers.jobs(),
     "varied": lambda _: varied_jobs.jobs(),
-    "everyday": lambda rivals: (rivals.job_by_twin(name, *make()) for name, make in everyday_jobs.JOBS.items()),
+    "everyday": lambda rivals: jobs_by_twins(everyday_jobs.JOBS, rivals),
 }
 
 

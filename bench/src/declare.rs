@@ -68,8 +68,8 @@ macro_rules! bind {
         match $batch.build {
             crate::bridge::Build::Usual => $batch.time(|launch| $kernel(launch, $($bound)*)),
             crate::bridge::Build::Unproved => $batch.time(|launch| unproved::$kernel(launch, $($bound)*)),
-            // SAFETY: the caller of `run` promises that it doesn't fault.
             crate::bridge::Build::Unchecked => {
+                // SAFETY: the caller of `run` promises that it doesn't fault.
                 $batch.time(|launch| unsafe { unchecked::$kernel(launch, $($bound)*) })
             }
         }

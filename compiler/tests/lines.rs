@@ -26,7 +26,11 @@ fn each_instruction_has_the_users_line_in_every_version() {
     let outcome = compile_files(&[("main.py", &module(top, body)), ("tools.py", tools)]);
     for ptx in outcome.kernel.unwrap().ptx() {
         assert_eq!(places(ptx, "ld.global.f32"), ["main.py:7"]);
-        assert_eq!(places(ptx, "fma."), ["main.py:7"], "the math library counts for its caller");
+        assert_eq!(
+            places(ptx, "cvt.rn.f32.s32"),
+            ["main.py:7"],
+            "the math library counts for its caller"
+        );
         assert_eq!(places(ptx, "sqrt."), ["tools.py:3"]);
         assert_eq!(places(ptx, "st.global.f32"), ["main.py:9"]);
     }

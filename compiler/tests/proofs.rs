@@ -1,5 +1,7 @@
 //! Which checks the common shapes of kernels lose, and what they ask of the launch for that.
 
+use std::collections::HashSet;
+
 use crate::project::{compile_files, module};
 
 /// The text of the `proved` version, whose conditions come first.
@@ -76,7 +78,9 @@ fn a_stuck_proof_costs_one_check_and_asks_nothing_that_launches_miss() {
     for (body, futile) in [(tree, "<= 128"), (pairs, "len(x)"), (levels, "len(x)")] {
         let text = proved(body);
         let conditions: String = text.lines().filter(|line| line.contains("requires")).collect();
-        assert!(text.matches("check #").count() == 1 && !conditions.contains(futile), "{text}");
+        // A loop that is written out repeats its check.
+        let sites = text.split("check #").skip(1).map(|rest| rest.split(' ').next());
+        assert!(sites.collect::<HashSet<_>>().len() == 1 && !conditions.contains(futile), "{text}");
     }
 }
 

@@ -31,6 +31,7 @@ def numbers(a, b, x, y, ints, floats, halves):
     ints[3] = int(x) if x <= y else float32(y).view(int32)
     floats[0] = math.copysign(math.sqrt(abs(x)), -y) / max(x, y)
     floats[1] = math.floor(x) + math.ceil(y) - math.trunc(x) + halves[0]
+    floats[2] = math.log(float32(x)) / math.sqrt(float32(y))
     halves[1] = float16(y)
 
 

@@ -13,6 +13,7 @@ from intrinsics import (
     select,
     to_bits,
     uint64,
+    unlikely,
 )
 
 from double_word import exact_product, exact_sum, multiply, ordered_sum
@@ -37,7 +38,7 @@ def reduce_angle(x):
     r = fma(n, -constant(x, QUARTER_TURN), x)
     r = fma(n, -constant(x, QUARTER_TURN_LOW), r)
     r = fma(n, -constant(x, QUARTER_TURN_LOWEST), r)
-    if abs(x) > constant(x, MODERATE):
+    if unlikely(abs(x) > constant(x, MODERATE)):
         quarters, r, _ = reduce_huge_angle(x)
     return quarters, r
 

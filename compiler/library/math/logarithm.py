@@ -1,6 +1,6 @@
 """Logarithms. Each splits off a power of two and evaluates a polynomial on a mantissa near 1."""
 
-from intrinsics import fma, inf, int32, int64, is_float32, like, nan, select, to_bits
+from intrinsics import fma, inf, int32, int64, is_float32, like, nan, select, to_bits, unlikely
 
 from double_word import exact_product, exact_sum, multiply, ordered_sum, rounded_product
 from floats import FRACTION_BITS, SMALLEST_NORMAL, choose, constant, from_bits, horner, polynomial, quick_reciprocal
@@ -22,9 +22,14 @@ from .fitted.logarithm import ATANH, ATANH_FINE, LOG1P
 SUBNORMAL_LIFT = 2.0**64
 
 
+def is_extreme(x):
+    """Whether x is anything but a positive normal number."""
+    return unlikely(not ((x >= constant(x, SMALLEST_NORMAL)) & (x < inf)))
+
+
 def split(x):
     """f and e of x = (1 + f) * 2**e, where sqrt(1/2) <= 1 + f < sqrt(2), for positive finite x."""
-    subnormal = x < constant(x, SMALLEST_NORMAL)
+    subnormal = is_extreme(x)
     bits = int64(to_bits(select(subnormal, x * SUBNORMAL_LIFT, x)))
     above = bits - int64(to_bits(constant(x, SQRT_HALF)))
     if is_float32(x):
@@ -39,7 +44,8 @@ def split(x):
 
 def with_special_values(x, logarithm):
     """The logarithm of x, given one that is right for positive finite x."""
-    return select(x > 0.0, select(x < inf, logarithm, x), select(x == 0.0, like(x, -inf), nan))
+    special = select(x > 0.0, select(x < inf, logarithm, x), select(x == 0.0, like(x, -inf), nan))
+    return select(is_extreme(x), special, logarithm)
 
 
 def atanh_argument(f):

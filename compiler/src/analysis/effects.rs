@@ -67,13 +67,13 @@ fn is_endless(stmt: &Stmt) -> bool {
 }
 
 /// The body of a counted loop without its last jump, and that jump's arguments, if every iteration runs
-/// to that jump.
+/// to that jump, or may be taken to.
 pub(crate) fn plain_sequence(repeat: &Loop) -> Option<(&[Stmt], &Values)> {
     match &repeat.body[..] {
         [work @ .., Stmt::Jump { label, args }]
             if *label == repeat.label && repeat.counter.is_some() =>
         {
-            (!work.iter().any(may_leave)).then_some((work, args))
+            (repeat.only_restarts || !work.iter().any(may_leave)).then_some((work, args))
         }
         _ => None,
     }

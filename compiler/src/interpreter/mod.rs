@@ -140,6 +140,7 @@ impl Build {
         let Version { coarsening, body, .. } = &self.kernel.versions[0];
         let has = |test: fn(Op) -> bool| any_inst(&body.statements, |inst| test(inst.op));
         Some(match (*coarsening)? {
+            Coarsening { axis: Axis::Y, .. } if has(Op::is_sync_point) => "with barriers along y",
             _ if has(Op::is_sync_point) => "with barriers",
             _ if has(|op| matches!(op, Op::Check(_))) => "with checks",
             Coarsening { is_reversed: true, .. } => "with loops",

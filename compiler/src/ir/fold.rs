@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use super::{Const, Op, Rounding, Type, Value};
+use super::{Const, LEAST_QUOTIENT, Op, Rounding, Type, Value};
 
 /// The result, of type `ty`, of a pure operation whose operands are all constant.
 ///
@@ -16,6 +16,14 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
     let [a, b, c] = operands;
     match op {
         Select => Some(args[if a.bits == 0 { 2 } else { 1 }]),
+        Unlikely => Some(args[0]),
+        // Where they may be wrong they are, so that tests notice a missing guard.
+        QuickDiv | QuickSqrt if a.float().abs() < LEAST_QUOTIENT / 2.0 => {
+            Some(Value::float(ty, if op == QuickDiv { 1.0 } else { 0.0 }))
+        }
+        QuickDiv if b.float().abs() > f32::MAX.into() => Some(Value::float(ty, f64::NAN)),
+        QuickDiv => float(Div, operands, ty),
+        QuickSqrt => float(Sqrt, operands, ty),
         Cast => Some(cast(a, ty)),
         Bitcast => Some(Value::Const(Const::from_bits(ty, a.bits))),
         FromHalf => Some(Value::float(ty, f16::from_bits(a.bits as u16).to_f64())),

@@ -239,6 +239,8 @@ pub(crate) struct Loop {
     pub most_iterations: u64,
     /// Whether it must poll although it ends. The last pass sets this.
     pub is_long: bool,
+    /// Whether it is left early only for a coarsened thread to start again. No proof rests on such an exit.
+    pub only_restarts: bool,
     pub span: Span,
 }
 
@@ -337,6 +339,7 @@ impl Loop {
             finite: false,
             most_iterations,
             is_long: false,
+            only_restarts: false,
             span,
         }
     }

@@ -7,6 +7,9 @@ pub(crate) use chalco_contract::{Approximation, AtomicOp, Axis, Rounding, Scope,
 
 use super::{ArrayId, FunctionId};
 
+/// 2^-100. Below it, the remainder that corrects an f32 quotient may underflow.
+pub(crate) const LEAST_QUOTIENT: f64 = 1.0 / (1u128 << 100) as f64;
+
 /// Which memory an operation touches.
 ///
 /// The operation's first operand is an `I32` or `I64` offset. The address is the array's plus
@@ -152,6 +155,10 @@ operations! {
     CopySign = "copy_sign", Pure, Float, [T T] -> [T];
     Fma = "fma", Pure, Float, [T T T] -> [T];
     Sqrt = "sqrt", Pure, Float, [T] -> [T];
+    /// `Div`, if the dividend and this result are both at least [`LEAST_QUOTIENT`] in size.
+    QuickDiv = "quick_div", Pure, Any, [F32 F32] -> [F32];
+    /// `Sqrt`, if this result is at least the root of [`LEAST_QUOTIENT`] in size.
+    QuickSqrt = "quick_sqrt", Pure, Any, [F32] -> [F32];
     Round(Rounding) = "round", Pure, Float, [T] -> [T];
     Approximate(Approximation) = "approximate", Pure, Any, [F32] -> [F32];
 
@@ -176,6 +183,8 @@ operations! {
     Lt = "lt", Pure, Number, [T T] -> [Bool];
     Le = "le", Pure, Number, [T T] -> [Bool];
     Select = "select", Pure, Any, [Bool T T] -> [T];
+    /// The operand, which is rarely true.
+    Unlikely = "unlikely", Pure, Any, [Bool] -> [Bool];
 
     /// Rust's `as`, so a float saturates and NaN gives 0. `Bool` is a source only, and a float is
     /// cast only to a float or to an integer of 32 or 64 bits.

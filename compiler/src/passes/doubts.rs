@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Pipeline, Unroll};
+use super::{Effort, Pipeline};
 use crate::analysis::range::{Trust, analyse};
 use crate::ir::*;
 
@@ -33,8 +33,8 @@ pub(crate) fn doubts(
     conditions: bool,
 ) -> FxHashMap<u32, Doubt> {
     let pipeline = Pipeline { interface, functions: &[], mirror: false };
-    pipeline.clean(&mut body, Unroll::No);
-    pipeline.clean(&mut body, Unroll::Yes);
+    pipeline.clean(&mut body, Effort::Plain);
+    pipeline.clean(&mut body, Effort::Unroll);
     let findings = analyse(interface, &body, if conditions { Trust::Bounds } else { Trust::Sizes });
 
     let (mut sources, mut definitions) = (sources(&body.statements), FxHashMap::default());

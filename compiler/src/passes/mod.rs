@@ -10,21 +10,24 @@ mod inline;
 mod launch_shape;
 mod licm;
 mod narrow;
+mod peel;
 mod polls;
-mod reciprocals;
+mod prefetch;
 mod recursion;
 mod scalar_replacement;
 mod simplify;
+mod speculate;
 #[cfg(feature = "interpreter")]
 pub(crate) mod trace;
 mod trip_counts;
 mod unroll;
 mod vectorise;
+mod version_loops;
 mod versions;
 
 pub(crate) use self::copy::Writer;
 use self::inline::{CostModel, Sites};
-use self::simplify::Unroll;
+use self::simplify::Effort;
 #[cfg(feature = "interpreter")]
 use self::trace::traced;
 use self::versions::GpuPipeline;
@@ -51,7 +54,7 @@ fn make_versions(mut module: Module, mirror: bool) -> Result<Kernel, Diagnostic>
     let mut unoptimised = inline::inline_all(&module, &mut sites);
     pipeline.check("inlining", &unoptimised, Stage::Optimising);
     let mut inlined = unoptimised.clone();
-    pipeline.clean(&mut inlined, Unroll::No);
+    pipeline.clean(&mut inlined, Effort::Plain);
     refuse_deep_nesting(&inlined.statements, 0, Span::default())?;
     let model = if mirror { CostModel::EAGER } else { CostModel::USUAL };
     let with_calls = inline::inline_by_cost(&module, model, &mut sites, |functions, body| {
@@ -65,7 +68,7 @@ fn make_versions(mut module: Module, mirror: bool) -> Result<Kernel, Diagnostic>
     let (mut body, functions) = with_calls.unwrap_or((inlined, Vec::new()));
     let pipeline = Pipeline { interface: &interface, functions: &functions, mirror };
     if !functions.is_empty() {
-        pipeline.clean(&mut body, Unroll::No);
+        pipeline.clean(&mut body, Effort::Plain);
     }
 
     // The sanitizer makes a local array where it is cleared.
@@ -157,10 +160,10 @@ impl<'a> Pipeline<'a> {
         result
     }
 
-    fn clean(&self, body: &mut Body, unroll: Unroll) {
+    fn clean(&self, body: &mut Body, effort: Effort) {
         self.run("dead code elimination", body, |_, body| dce::remove_dead_code(body));
         self.run("simplifying", body, |interface, body| {
-            simplify::simplify(interface, body, unroll)
+            simplify::simplify(interface, body, effort)
         });
         self.run("dead code elimination", body, |_, body| dce::remove_dead_code(body));
     }

@@ -12,8 +12,8 @@ use crate::source::Span;
 
 /// If the arguments `are_small`, offsets into them fit 32 bits, as those into other arrays always do.
 pub(super) fn narrow(interface: &Interface, body: &mut Body, findings: &Findings, are_small: bool) {
-    let (ids, (twins, sums, out, span)) = (&mut body.ids, Default::default());
-    Narrower { interface, findings, are_small, ids, twins, sums, out, span }
+    let (ids, (twins, sums, short_operands, out, span)) = (&mut body.ids, Default::default());
+    Narrower { interface, findings, are_small, ids, twins, sums, short_operands, out, span }
         .region(&mut body.statements, &[]);
 }
 
@@ -24,6 +24,8 @@ struct Narrower<'a> {
     ids: &'a mut Ids,
     twins: FxHashMap<Var, Value>,
     sums: FxHashMap<Var, Sum>,
+    /// The operands of each `Wrap` and `Within` that is computed in `I32`, which fit that where its result is seen.
+    short_operands: FxHashMap<Var, Values>,
     out: Region,
     span: Span,
 }
@@ -176,6 +178,9 @@ impl Narrower<'_> {
             }
             return false;
         }
+        if let Op::Check(_) = inst.op {
+            self.shorten_report(&mut inst.args);
+        }
         let &[result] = &inst.results[..] else { return false };
         let (op, args) = (inst.op, &inst.args[..]);
         let cheaper = self
@@ -228,6 +233,17 @@ impl Narrower<'_> {
         true
     }
 
+    /// A check reports the index and the size that it compared, so it needs no more bits than that did.
+    fn shorten_report(&mut self, args: &mut [Value]) {
+        let operands = |value: Value| value.as_var().and_then(|var| self.short_operands.get(&var));
+        let Some(compared) = operands(args[0]) else { return };
+        let wrapped = operands(compared[0]).into_iter().flatten();
+        let short: Values = compared.iter().chain(wrapped).copied().collect();
+        for arg in args[1..].iter_mut().filter(|arg| arg.ty() == Type::I64 && short.contains(arg)) {
+            *arg = self.low(*arg);
+        }
+    }
+
     /// `min(x + p, y + q)` is `min(x + (p - q), y) + q`. If `p - q` isn't negative, that first sum can
     /// overflow only where it loses anyway, so it may be capped. Likewise for `max`.
     fn best_sum(&mut self, op: Op, result: Var, operands: [Value; 2]) -> Option<()> {
@@ -263,6 +279,9 @@ impl Narrower<'_> {
 
     /// Computes in `ty`, which holds the 64-bit operands, and the result if that is an integer.
     fn in_type(&mut self, ty: Type, result: Var, op: Op, args: &[Value]) {
+        if ty == Type::I32 && matches!(op, Op::Wrap | Op::Within) {
+            self.short_operands.insert(result, args.into());
+        }
         let mut convert = |&arg: &Value| {
             let source = if is_wide(ty) { arg } else { self.low(arg) };
             if is_wide(arg.ty()) { self.emit(Op::Cast, &[source], ty) } else { arg }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Pipeline, Unroll, launch_shape, polls};
+use super::{Effort, Pipeline, launch_shape, polls};
 use crate::ir::{Body, Interface, Module, Op, Version, each_reachable_inst};
 
 thread_local! {
@@ -24,7 +24,7 @@ pub(crate) fn with_trace<T>(work: impl FnOnce() -> T) -> (T, Vec<PassRun>) {
 /// The CPU's own versions, which a mirrored build leaves out.
 pub(crate) fn cpu_versions(interface: &Interface, mut body: Body) -> Vec<Version> {
     let pipeline = Pipeline { interface, functions: &[], mirror: true };
-    pipeline.clean(&mut body, Unroll::No);
+    pipeline.clean(&mut body, Effort::Plain);
     pipeline.cpu_versions(body)
 }
 

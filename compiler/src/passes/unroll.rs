@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::copy::{Copier, Writer};
 use super::licm::hoist_cheap;
-use super::reciprocals::is_division;
 use crate::analysis::effects::{Effects, plain_sequence, size, walks_local_array};
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
@@ -18,7 +17,7 @@ const MOST_STATEMENTS: usize = 400;
 const MOST_LOADS: usize = 16;
 /// A coarsened thread has the registers of several.
 const MOST_COARSE_LOADS: usize = 24;
-/// The most registers that early loads and checks may hold, at one and two each.
+/// The most registers that early loads and checks may hold. A check and a 64-bit load take two.
 const MOST_HELD: usize = 24;
 
 pub(super) fn unroll_loops(interface: &Interface, body: &mut Body, is_coarse: bool) {
@@ -110,7 +109,8 @@ impl<'a> Plan<'a> {
 
         let is_load =
             |stmt: &&&Stmt| matches!(stmt, Stmt::Inst(inst) if inst.op.effect() == Effect::Read);
-        let loads = stages[..last].iter().flatten().filter(is_load).count();
+        let early_loads = || stages[..last].iter().flatten().filter(is_load);
+        let loads = early_loads().count();
         // With no load to bring forward, only a light iteration gains: its share of the loop's upkeep.
         if loads == 0
             && size(work) > LIGHT_ITERATION
@@ -118,7 +118,8 @@ impl<'a> Plan<'a> {
         {
             return None;
         }
-        let mut held = loads;
+        let is_double = |load: &&&Stmt| load.results()[0].ty.bytes() == 8;
+        let mut held = loads + early_loads().filter(is_double).count();
         each_inst(work, |inst| held += 2 * usize::from(matches!(inst.op, Op::Check(_))));
         let limits = [
             MOST_ITERATIONS[0],
@@ -234,7 +235,7 @@ impl<'a> Plan<'a> {
 
 /// The loads that can go before earlier iterations' other work, and the operations that they need, each
 /// with the number of such loads that it must wait for.
-fn early_depths(
+pub(super) fn early_depths(
     interface: &Interface,
     repeat: &Loop,
     counter: Counter,
@@ -268,16 +269,9 @@ fn early_depths(
                     .max()
                     .unwrap_or(0);
                 let is_load = inst.op.effect() == Effect::Read;
-                // Divisions by one number get a stage of their own, so that they can share work.
-                let divides = is_division(inst)
-                    && inst.args[1].as_var().is_none_or(|var| !early.contains_key(&var));
-                let stage = stage + usize::from(divides);
-                early.extend(
-                    inst.results
-                        .iter()
-                        .map(|&var| (var, (stage, stage + usize::from(is_load || divides)))),
-                );
-                loads.extend(inst.results.iter().filter(|_| is_load || divides));
+                let times = (stage, stage + usize::from(is_load));
+                early.extend(inst.results.iter().map(|&var| (var, times)));
+                loads.extend(inst.results.iter().filter(|_| is_load));
             }
             _ => late.extend(stmt.results()),
         }

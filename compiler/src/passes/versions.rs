@@ -5,13 +5,17 @@ use super::divide::divide_by_multiplying;
 use super::launch_shape::end_surplus_threads;
 use super::licm::hoist_invariants;
 use super::narrow::narrow;
+use super::peel::peel_loops;
 use super::polls::poll_long_loops;
-use super::reciprocals::share_reciprocals;
+use super::prefetch::prefetch_tiles;
 use super::scalar_replacement::replace_with_scalars;
+use super::speculate::speculate;
 use super::trip_counts::compute_trip_counts;
 use super::unroll::unroll_loops;
 use super::vectorise::{Join, vectorise_accesses};
-use super::{Pipeline, Unroll};
+use super::version_loops::version_loops;
+use super::{Effort, Pipeline};
+use crate::analysis::effects::Effects;
 use crate::analysis::range::{Findings, Trust, analyse};
 use crate::analysis::schedule::Schedule;
 use crate::ir::*;
@@ -38,7 +42,7 @@ impl Pipeline<'_> {
 
     /// Optimises a function that may stay a call, for all versions on all devices.
     pub(super) fn function(&self, body: &mut Body) {
-        self.clean(body, Unroll::Yes);
+        self.clean(body, Effort::Unroll);
         // No launch shape is known yet, so no surplus thread ends here.
         let mut version = Version::general(std::mem::take(body));
         let findings = self.prove(&mut version, Trust::Nothing);
@@ -53,7 +57,7 @@ impl Pipeline<'_> {
             &mut version.body,
             assume_unit_strides,
         ));
-        self.clean(&mut version.body, Unroll::No);
+        self.clean(&mut version.body, Effort::Plain);
         version
     }
 
@@ -68,6 +72,12 @@ impl Pipeline<'_> {
         let (body, are_small) = (&mut version.body, trust >= Trust::Sizes);
         self.run("narrowing", body, |interface, body| narrow(interface, body, findings, are_small));
         self.complete(body);
+        if are_small && Effects::of(&body.statements).checks {
+            self.run("versioning loops", body, |_, body| {
+                version_loops(&mut body.statements, &mut body.ids)
+            });
+            self.clean(body, Effort::Predicate);
+        }
         self.hoist(body);
         version
     }
@@ -85,24 +95,29 @@ impl Pipeline<'_> {
             compute_trip_counts(&mut body.statements, &mut body.ids)
         });
         self.run("ending surplus threads", body, end_surplus_threads);
-        self.clean(body, Unroll::No);
+        self.clean(body, Effort::Plain);
     }
 
     fn hoist(&self, body: &mut Body) {
         self.run("loop-invariant code motion", body, hoist_invariants);
-        self.clean(body, Unroll::No);
+        self.clean(body, Effort::Plain);
     }
 
     /// `version` as it is finally run, after any version of it that needs aligned arguments.
     fn tuned(&self, version: Version, may_ask: bool) -> Vec<Version> {
         let finish = |mut version: Version| {
             let (body, is_coarse) = (&mut version.body, version.coarsening.is_some());
+            self.run("peeling", body, |_, body| peel_loops(body));
             self.run("unrolling", body, |interface, body| unroll_loops(interface, body, is_coarse));
-            self.clean(body, Unroll::No);
-            self.run("sharing reciprocals", body, |_, body| {
-                share_reciprocals(&mut body.statements, &mut body.ids)
-            });
+            self.clean(body, Effort::Plain);
             self.hoist(body);
+            self.run("prefetching", body, |interface, body| {
+                prefetch_tiles(interface, &mut body.statements, &mut body.ids)
+            });
+            self.run("speculating", body, |interface, body| {
+                speculate(interface, &mut body.statements, &mut body.ids)
+            });
+            self.clean(body, Effort::Plain);
             version
         };
         let aligned = may_ask.then(|| self.aligned(&version, Join::All)).flatten().map(finish);
@@ -136,9 +151,9 @@ pub(super) struct GpuPipeline<'a> {
 
 impl GpuPipeline<'_> {
     pub fn versions(&mut self, mut body: Body) -> Vec<Version> {
-        self.passes().clean(&mut body, Unroll::Yes);
+        self.passes().clean(&mut body, Effort::Unroll);
         if self.passes().run("scalar replacement", &mut body, replace_with_scalars) {
-            self.passes().clean(&mut body, Unroll::Yes);
+            self.passes().clean(&mut body, Effort::Unroll);
         }
         let general = Version::general(body);
         let proved = self.optimised(self.passes().compact(&general, "proved"), Trust::Bounds);
@@ -197,7 +212,7 @@ impl GpuPipeline<'_> {
     fn coarsened(&mut self, plain: &Version) -> Option<Version> {
         let mut version = plain.clone();
         let coarsening = self.run("coarsening", &mut version.body, coarsen_threads)?;
-        self.passes().clean(&mut version.body, Unroll::No);
+        self.passes().clean(&mut version.body, Effort::Plain);
         // Tests must reach this version with small launches.
         let (threads, blocks) = if self.mirror { (1, 2) } else { (LARGE_LAUNCH, LONG_ROW) };
         version.conditions.extend(large_launch(threads, blocks, coarsening.axis));

@@ -36,90 +36,90 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let array3 = rt::cpu::Exclusive::new(&raw mut local3 as *mut u8);
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
-        let v311: i64 = word1;
-        let v312: f32 = array0.load::<f32>(0i32 as i64);
-        let v313: f32 = function0(thread, &seat, shape, v312).await;
-        let (v314, v315): (f64, bool) = function1(v313);
-        let v316: f32 = array0.load::<f32>(1i32 as i64);
-        let v317: f32 = function0(thread, &seat, shape, v316).await;
-        let (v318, v319): (f64, bool) = function1(v317);
-        let v320: f64 = if v315 { v314 } else { v318 };
-        let v321: u32 = v311 as u32;
-        let v322: u32 = rt::cpu::Integer::floor_rem(v321, 12u32);
-        let v323: i32 = v322 as i32;
-        let v324: i64 = v322 as i64;
-        let v325: bool = v323 == 0i32;
-        let v345: i64 = 'l28: {
-            if v325 {
-                break 'l28 12i64;
+        let v389: i64 = word1;
+        let v390: f32 = array0.load::<f32>(0i32 as i64);
+        let v391: f32 = function0(thread, &seat, shape, v390).await;
+        let (v392, v393): (f64, bool) = function1(v391);
+        let v394: f32 = array0.load::<f32>(1i32 as i64);
+        let v395: f32 = function0(thread, &seat, shape, v394).await;
+        let (v396, v397): (f64, bool) = function1(v395);
+        let v398: f64 = if v393 { v392 } else { v396 };
+        let v399: u32 = v389 as u32;
+        let v400: u32 = rt::cpu::Integer::floor_rem(v399, 12u32);
+        let v401: i32 = v400 as i32;
+        let v402: i64 = v400 as i64;
+        let v403: bool = v401 == 0i32;
+        let v423: i64 = 'l34: {
+            if v403 {
+                break 'l34 12i64;
             }
-            let v326: u32 = rt::cpu::Integer::floor_rem(12u32, v322);
-            let v327: i64 = v326 as i64;
+            let v404: u32 = rt::cpu::Integer::floor_rem(12u32, v400);
+            let v405: i64 = v404 as i64;
             array3.store(0i32 as i64, 0i32);
-            array2.store(128i32 as i64, v324);
-            array2.store(256i32 as i64, v327);
-            let v344: i64 = 'l29: {
-                let mut v328 = 1i32;
-                let mut v329 = 0i32;
-                let mut v330 = 0i64;
-                let mut last30 = ::core::option::Option::None;
-                'l30: loop {
+            array2.store(128i32 as i64, v402);
+            array2.store(256i32 as i64, v405);
+            let v422: i64 = 'l35: {
+                let mut v406 = 1i32;
+                let mut v407 = 0i32;
+                let mut v408 = 0i64;
+                let mut last36 = ::core::option::Option::None;
+                'l36: loop {
                     iterations = u32::wrapping_add(iterations, 1);
-                    if iterations % 64 == 0 { seat.pause_at([v328 as u64, v329 as u64, v330 as u64], &mut last30).await; }
+                    if iterations % 64 == 0 { seat.pause_at([v406 as u64, v407 as u64, v408 as u64], &mut last36).await; }
                     if iterations % 1024 == 0 && thread.grid.has_faulted() { return; }
-                    let v331: bool = v328 == 1i32;
-                    if v331 {
-                        let v332: i64 = array2.load::<i64>(i64::wrapping_add(v329 as i64, 256));
-                        let v333: i64 = array2.load::<i64>(i64::wrapping_add(v329 as i64, 128));
-                        let v334: bool = v332 == 0i64;
-                        if v334 {
-                            last30 = ::core::option::Option::None;
-                            array2.store(v329 as i64, v333);
-                            (v328, v330) = (2i32, 0i64);
-                            continue 'l30;
+                    let v409: bool = v406 == 1i32;
+                    if v409 {
+                        let v410: i64 = array2.load::<i64>(i64::wrapping_add(v407 as i64, 256));
+                        let v411: i64 = array2.load::<i64>(i64::wrapping_add(v407 as i64, 128));
+                        let v412: bool = v410 == 0i64;
+                        if v412 {
+                            last36 = ::core::option::Option::None;
+                            array2.store(v407 as i64, v411);
+                            (v406, v408) = (2i32, 0i64);
+                            continue 'l36;
                         }
-                        let v335: bool = v332 != 0i64;
-                        if !v335 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
-                        let v336: i64 = rt::cpu::Integer::floor_rem(v333, v332);
-                        let v337: i32 = i32::wrapping_add(v329, 1i32);
-                        let v338: bool = 128i32 <= v337;
-                        if v338 {
+                        let v413: bool = v410 != 0i64;
+                        if !v413 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
+                        let v414: i64 = rt::cpu::Integer::floor_rem(v411, v410);
+                        let v415: i32 = i32::wrapping_add(v407, 1i32);
+                        let v416: bool = 128i32 <= v415;
+                        if v416 {
                             if !false { sound = false; thread.fault(9, 0i64 as u64, 0i64 as u64); }
-                            break 'l29 0i64;
+                            break 'l35 0i64;
                         }
-                        last30 = ::core::option::Option::None;
-                        array3.store(i64::wrapping_add(v329 as i64, 1), 3i32);
-                        array2.store(i64::wrapping_add(v329 as i64, 129), v332);
-                        array2.store(i64::wrapping_add(v329 as i64, 257), v336);
-                        (v328, v329, v330) = (1i32, v337, 0i64);
-                        continue 'l30;
+                        last36 = ::core::option::Option::None;
+                        array3.store(i64::wrapping_add(v407 as i64, 1), 3i32);
+                        array2.store(i64::wrapping_add(v407 as i64, 129), v410);
+                        array2.store(i64::wrapping_add(v407 as i64, 257), v414);
+                        (v406, v407, v408) = (1i32, v415, 0i64);
+                        continue 'l36;
                     }
-                    let v339: bool = v328 == 2i32;
-                    if v339 {
-                        let v340: i32 = array3.load::<i32>(v329 as i64);
-                        let v341: i64 = array2.load::<i64>(v329 as i64);
-                        let v342: i32 = i32::wrapping_add(v329, -1i32);
-                        (v328, v329, v330) = (v340, v342, v341);
-                        continue 'l30;
+                    let v417: bool = v406 == 2i32;
+                    if v417 {
+                        let v418: i32 = array3.load::<i32>(v407 as i64);
+                        let v419: i64 = array2.load::<i64>(v407 as i64);
+                        let v420: i32 = i32::wrapping_add(v407, -1i32);
+                        (v406, v407, v408) = (v418, v420, v419);
+                        continue 'l36;
                     }
-                    let v343: bool = v328 == 3i32;
-                    if v343 {
-                        last30 = ::core::option::Option::None;
-                        array2.store(v329 as i64, v330);
-                        (v328, v330) = (2i32, 0i64);
-                        continue 'l30;
+                    let v421: bool = v406 == 3i32;
+                    if v421 {
+                        last36 = ::core::option::Option::None;
+                        array2.store(v407 as i64, v408);
+                        (v406, v408) = (2i32, 0i64);
+                        continue 'l36;
                     }
-                    break 'l29 v330;
+                    break 'l35 v408;
                 }
             };
-            break 'l28 v344;
+            break 'l34 v422;
         };
-        let v346: i64 = if v345 < 0 { i64::wrapping_add(v345, v311) } else { v345 };
-        let v347: bool = (v346 as u64) < (v311 as u64);
-        if !v347 { sound = false; thread.fault(10, v345 as u64, v311 as u64); }
-        let v348: f32 = v320 as f32;
-        let v349: i32 = v346 as i32;
-        if v347 && sound { array0.store(v349 as i64, v348); }
+        let v424: i64 = if v423 < 0 { i64::wrapping_add(v423, v389) } else { v423 };
+        let v425: bool = (v424 as u64) < (v389 as u64);
+        if !v425 { sound = false; thread.fault(10, v423 as u64, v389 as u64); }
+        let v426: f32 = v398 as f32;
+        let v427: i32 = v424 as i32;
+        if v425 && sound { array0.store(v427 as i64, v426); }
     }}))
 }
 
@@ -135,95 +135,95 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
         let array3 = rt::cpu::Exclusive::new(&raw mut local3 as *mut u8);
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
-        let v284: i64 = word1;
-        let v285: i32 = v284 as i32;
-        let v286: bool = (0i32 as u32) < (v285 as u32);
-        if !v286 { sound = false; thread.fault(0, 0i64 as u64, v284 as u64); }
-        let v287: f32 = if v286 { array0.load::<f32>(0i32 as i64) } else { 0.0f32 };
-        let v288: f32 = function0(thread, &seat, shape, v287).await;
-        let (v289, v290): (f64, bool) = function1(v288);
-        let v291: bool = (1i32 as u32) < (v285 as u32);
-        if !v291 { sound = false; thread.fault(3, 1i64 as u64, v284 as u64); }
-        let v292: f32 = if v291 { array0.load::<f32>(1i32 as i64) } else { 0.0f32 };
-        let v293: f32 = function0(thread, &seat, shape, v292).await;
-        let (v294, v295): (f64, bool) = function1(v293);
-        let v296: f64 = if v290 { v289 } else { v294 };
-        let v297: u32 = v284 as u32;
-        let v298: u32 = rt::cpu::Integer::floor_rem(v297, 12u32);
-        let v299: i32 = v298 as i32;
-        let v300: i64 = v298 as i64;
-        let v301: bool = v299 == 0i32;
-        let v321: i64 = 'l25: {
-            if v301 {
-                break 'l25 12i64;
+        let v370: i64 = word1;
+        let v371: i32 = v370 as i32;
+        let v372: bool = (0i32 as u32) < (v371 as u32);
+        if !v372 { sound = false; thread.fault(0, 0i32 as u64, v371 as u64); }
+        let v373: f32 = if v372 { array0.load::<f32>(0i32 as i64) } else { 0.0f32 };
+        let v374: f32 = function0(thread, &seat, shape, v373).await;
+        let (v375, v376): (f64, bool) = function1(v374);
+        let v377: bool = (1i32 as u32) < (v371 as u32);
+        if !v377 { sound = false; thread.fault(3, 1i32 as u64, v371 as u64); }
+        let v378: f32 = if v377 { array0.load::<f32>(1i32 as i64) } else { 0.0f32 };
+        let v379: f32 = function0(thread, &seat, shape, v378).await;
+        let (v380, v381): (f64, bool) = function1(v379);
+        let v382: f64 = if v376 { v375 } else { v380 };
+        let v383: u32 = v370 as u32;
+        let v384: u32 = rt::cpu::Integer::floor_rem(v383, 12u32);
+        let v385: i32 = v384 as i32;
+        let v386: i64 = v384 as i64;
+        let v387: bool = v385 == 0i32;
+        let v407: i64 = 'l31: {
+            if v387 {
+                break 'l31 12i64;
             }
-            let v302: u32 = rt::cpu::Integer::floor_rem(12u32, v298);
-            let v303: i64 = v302 as i64;
+            let v388: u32 = rt::cpu::Integer::floor_rem(12u32, v384);
+            let v389: i64 = v388 as i64;
             array3.store(0i32 as i64, 0i32);
-            array2.store(128i32 as i64, v300);
-            array2.store(256i32 as i64, v303);
-            let v320: i64 = 'l26: {
-                let mut v304 = 1i32;
-                let mut v305 = 0i32;
-                let mut v306 = 0i64;
-                let mut last27 = ::core::option::Option::None;
-                'l27: loop {
+            array2.store(128i32 as i64, v386);
+            array2.store(256i32 as i64, v389);
+            let v406: i64 = 'l32: {
+                let mut v390 = 1i32;
+                let mut v391 = 0i32;
+                let mut v392 = 0i64;
+                let mut last33 = ::core::option::Option::None;
+                'l33: loop {
                     iterations = u32::wrapping_add(iterations, 1);
-                    if iterations % 64 == 0 { seat.pause_at([v304 as u64, v305 as u64, v306 as u64], &mut last27).await; }
+                    if iterations % 64 == 0 { seat.pause_at([v390 as u64, v391 as u64, v392 as u64], &mut last33).await; }
                     if iterations % 1024 == 0 && thread.grid.has_faulted() { return; }
-                    let v307: bool = v304 == 1i32;
-                    if v307 {
-                        let v308: i64 = array2.load::<i64>(i64::wrapping_add(v305 as i64, 256));
-                        let v309: i64 = array2.load::<i64>(i64::wrapping_add(v305 as i64, 128));
-                        let v310: bool = v308 == 0i64;
-                        if v310 {
-                            last27 = ::core::option::Option::None;
-                            array2.store(v305 as i64, v309);
-                            (v304, v306) = (2i32, 0i64);
-                            continue 'l27;
+                    let v393: bool = v390 == 1i32;
+                    if v393 {
+                        let v394: i64 = array2.load::<i64>(i64::wrapping_add(v391 as i64, 256));
+                        let v395: i64 = array2.load::<i64>(i64::wrapping_add(v391 as i64, 128));
+                        let v396: bool = v394 == 0i64;
+                        if v396 {
+                            last33 = ::core::option::Option::None;
+                            array2.store(v391 as i64, v395);
+                            (v390, v392) = (2i32, 0i64);
+                            continue 'l33;
                         }
-                        let v311: bool = v308 != 0i64;
-                        if !v311 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
-                        let v312: i64 = rt::cpu::Integer::floor_rem(v309, v308);
-                        let v313: i32 = i32::wrapping_add(v305, 1i32);
-                        let v314: bool = 128i32 <= v313;
-                        if v314 {
+                        let v397: bool = v394 != 0i64;
+                        if !v397 { sound = false; thread.fault(8, 0i64 as u64, 0i64 as u64); }
+                        let v398: i64 = rt::cpu::Integer::floor_rem(v395, v394);
+                        let v399: i32 = i32::wrapping_add(v391, 1i32);
+                        let v400: bool = 128i32 <= v399;
+                        if v400 {
                             if !false { sound = false; thread.fault(9, 0i64 as u64, 0i64 as u64); }
-                            break 'l26 0i64;
+                            break 'l32 0i64;
                         }
-                        last27 = ::core::option::Option::None;
-                        array3.store(i64::wrapping_add(v305 as i64, 1), 3i32);
-                        array2.store(i64::wrapping_add(v305 as i64, 129), v308);
-                        array2.store(i64::wrapping_add(v305 as i64, 257), v312);
-                        (v304, v305, v306) = (1i32, v313, 0i64);
-                        continue 'l27;
+                        last33 = ::core::option::Option::None;
+                        array3.store(i64::wrapping_add(v391 as i64, 1), 3i32);
+                        array2.store(i64::wrapping_add(v391 as i64, 129), v394);
+                        array2.store(i64::wrapping_add(v391 as i64, 257), v398);
+                        (v390, v391, v392) = (1i32, v399, 0i64);
+                        continue 'l33;
                     }
-                    let v315: bool = v304 == 2i32;
-                    if v315 {
-                        let v316: i32 = array3.load::<i32>(v305 as i64);
-                        let v317: i64 = array2.load::<i64>(v305 as i64);
-                        let v318: i32 = i32::wrapping_add(v305, -1i32);
-                        (v304, v305, v306) = (v316, v318, v317);
-                        continue 'l27;
+                    let v401: bool = v390 == 2i32;
+                    if v401 {
+                        let v402: i32 = array3.load::<i32>(v391 as i64);
+                        let v403: i64 = array2.load::<i64>(v391 as i64);
+                        let v404: i32 = i32::wrapping_add(v391, -1i32);
+                        (v390, v391, v392) = (v402, v404, v403);
+                        continue 'l33;
                     }
-                    let v319: bool = v304 == 3i32;
-                    if v319 {
-                        last27 = ::core::option::Option::None;
-                        array2.store(v305 as i64, v306);
-                        (v304, v306) = (2i32, 0i64);
-                        continue 'l27;
+                    let v405: bool = v390 == 3i32;
+                    if v405 {
+                        last33 = ::core::option::Option::None;
+                        array2.store(v391 as i64, v392);
+                        (v390, v392) = (2i32, 0i64);
+                        continue 'l33;
                     }
-                    break 'l26 v306;
+                    break 'l32 v392;
                 }
             };
-            break 'l25 v320;
+            break 'l31 v406;
         };
-        let v322: i64 = if v321 < 0 { i64::wrapping_add(v321, v284) } else { v321 };
-        let v323: bool = (v322 as u64) < (v284 as u64);
-        if !v323 { sound = false; thread.fault(10, v321 as u64, v284 as u64); }
-        let v324: f32 = v296 as f32;
-        let v325: i32 = v322 as i32;
-        if v323 && sound { array0.store(v325 as i64, v324); }
+        let v408: i64 = if v407 < 0 { i64::wrapping_add(v407, v370) } else { v407 };
+        let v409: bool = (v408 as u64) < (v370 as u64);
+        if !v409 { sound = false; thread.fault(10, v407 as u64, v370 as u64); }
+        let v410: f32 = v382 as f32;
+        let v411: i32 = v408 as i32;
+        if v409 && sound { array0.store(v411 as i64, v410); }
     }}))
 }
 

@@ -10,6 +10,7 @@ mod exceptions;
 mod halves;
 mod names;
 mod printing;
+mod quotients;
 mod recorded;
 mod recovery;
 mod sizes;

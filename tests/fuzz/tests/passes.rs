@@ -121,8 +121,31 @@ fn unrolling() {
 }
 
 #[test]
-fn sharing_reciprocals() {
-    let (pass, start) = ("sharing reciprocals", "p, q, r = x[0], x[2], x[4]\n");
-    changes(pass, "divide-three", &format!("{start}d = y[0]\ny[0] = max(p / d, q / d, r / d)"));
-    leaves(pass, &format!("{start}y[0] = max(p / r, q / r)"));
+fn versioning_loops() {
+    let (pass, start) =
+        ("versioning loops", "for k in range(int32(x[0]) >> 1, int32(x[1]) >> 1):\n");
+    changes(pass, "version-segment", &format!("{start}    y[0] = x[k]"));
+    leaves(pass, &format!("{start}    y[0] = x[k ^ 1]"));
+}
+
+#[test]
+fn peeling() {
+    let (pass, start) = ("peeling", "k = 1\nwhile k < cuda.blockDim.x:\n    y[0] += k\n");
+    changes(pass, "peel-powers", &format!("{start}    k *= 16"));
+    leaves(pass, &format!("{start}    k += 1"));
+}
+
+#[test]
+fn prefetching() {
+    let (pass, start) = ("prefetching", "for k in range(len(x)):\n    v = x[k]\n");
+    let work = "    cuda.syncthreads()\n    for j in range(len(y)):\n        y[j] += ";
+    changes(pass, "prefetch-tile", &format!("{start}    y[0] = v\n{work}1"));
+    leaves(pass, &format!("{start}{work}v"));
+}
+
+#[test]
+fn speculating() {
+    let (pass, start) = ("speculating", "p, q, r = x[0], x[2], x[4]\n");
+    changes(pass, "speculate-quotients", &format!("{start}y[0] = p / r\ny[1] = q / math.sqrt(r)"));
+    leaves(pass, &format!("{start}y[0] = p / r + q"));
 }

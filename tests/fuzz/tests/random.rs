@@ -33,7 +33,10 @@ fn random_kernels_agree_before_and_after_the_passes() {
         "coarsening",
         "vectorising",
         "unrolling",
-        "sharing reciprocals",
+        "versioning loops",
+        "peeling",
+        "prefetching",
+        "speculating",
     ];
     let versions = versions.map(|name| format!("runs of the {name} version"));
     let passes = passes.map(|name| format!("kernels changed by {name}"));

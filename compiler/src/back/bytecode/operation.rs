@@ -38,7 +38,7 @@ impl Printer<'_, '_> {
             Op::Add => compute(Arithmetic::Add),
             Op::Sub => compute(Arithmetic::Sub),
             Op::Mul => compute(Arithmetic::Mul),
-            Op::Div => compute(Arithmetic::Div),
+            Op::Div | Op::QuickDiv => compute(Arithmetic::Div),
             Op::Rem => compute(Arithmetic::Rem),
             Op::MulHigh => compute(Arithmetic::MulHigh),
             Op::Neg => compute(Arithmetic::Neg),
@@ -47,7 +47,7 @@ impl Printer<'_, '_> {
             Op::Abs => compute(Arithmetic::Abs),
             Op::CopySign => compute(Arithmetic::CopySign),
             Op::Fma => compute(Arithmetic::Fma),
-            Op::Sqrt => compute(Arithmetic::Sqrt),
+            Op::Sqrt | Op::QuickSqrt => compute(Arithmetic::Sqrt),
             Op::And => compute(Arithmetic::And),
             Op::Or => compute(Arithmetic::Or),
             Op::Xor => compute(Arithmetic::Xor),
@@ -69,7 +69,7 @@ impl Printer<'_, '_> {
             Op::Within => compute(Arithmetic::Within),
             Op::Round(rounding) => compute(Arithmetic::Round(rounding)),
             Op::Approximate(function) => compute(Arithmetic::Approximate(function)),
-            Op::Cast => compute(Arithmetic::Cast(inst.results[0].ty)),
+            Op::Cast | Op::Unlikely => compute(Arithmetic::Cast(inst.results[0].ty)),
             Op::Bitcast => compute(Arithmetic::Copy),
 
             Op::Check(site) => {

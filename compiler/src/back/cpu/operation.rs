@@ -29,6 +29,7 @@ impl Printer<'_> {
             Op::Sub if float => infix("-"),
             Op::Mul if float => infix("*"),
             Op::Div if float => infix("/"),
+            Op::QuickDiv => infix("/"),
             Op::Neg if float => format!("-({a})"),
             Op::Min if float && !is_ordinary(inst.args[1]) => call("rt::cpu::Float::least"),
             Op::Max if float && !is_ordinary(inst.args[1]) => call("rt::cpu::Float::greatest"),
@@ -44,13 +45,14 @@ impl Printer<'_> {
             Op::Abs => method("abs"),
             Op::CopySign => method("copysign"),
             Op::Fma => method("mul_add"),
-            Op::Sqrt => method("sqrt"),
+            Op::Sqrt | Op::QuickSqrt => method("sqrt"),
             Op::Round(rounding) => method(rounding_method(rounding)),
             Op::Approximate(function) => method(approximation_method(function)),
 
             Op::And => infix("&"),
             Op::Or => infix("|"),
             Op::Xor => infix("^"),
+            Op::Unlikely => a.to_string(),
             Op::Not => format!("!{a}"),
             Op::Shl | Op::Shr if inst.args[1].as_int().is_some_and(|n| n < from.bits().into()) => {
                 infix(if inst.op == Op::Shl { "<<" } else { ">>" })

@@ -2,6 +2,7 @@
 
 use super::registers::{exact, held};
 use super::{Printer, emit};
+use crate::ir::Type::F32;
 use crate::ir::{Op, Type, Value};
 
 impl Printer<'_> {
@@ -56,6 +57,38 @@ impl Printer<'_> {
         } else {
             self.binary("div.rn", ty, &dividend, &divisor)
         }
+    }
+
+    /// This and the next are what ptxas makes of `div.rn` and `sqrt.rn` for every GPU from Turing on,
+    /// without the branch for extreme operands. Those give NaN here, or a tiny result.
+    pub(super) fn quick_quotient(&mut self, a: Value, b: Value) -> String {
+        let (dividend, divisor) = (self.register(a), self.register(b));
+        let (negated, rough) = (
+            self.compute(F32, "neg.f32", &divisor),
+            self.compute(F32, "rcp.approx.ftz.f32", &divisor),
+        );
+        let error = self.fma(&negated, &rough, "0f3F800000");
+        let reciprocal = self.fma(&rough, &error, &rough);
+        let quotient = self.binary("mul.rn", F32, &dividend, &reciprocal);
+        let remainder = self.fma(&negated, &quotient, &dividend);
+        self.fma(&reciprocal, &remainder, &quotient)
+    }
+
+    pub(super) fn quick_root(&mut self, x: Value) -> String {
+        let square = self.register(x);
+        let inverse = self.compute(F32, "rsqrt.approx.ftz.f32", &square);
+        // Flushing makes this NaN for a negative subnormal, and not infinite.
+        let root = self.binary("mul.rn.ftz", F32, &square, &inverse);
+        let (negated, half) = (
+            self.compute(F32, "neg.f32", &root),
+            self.binary("mul.rn", F32, &inverse, "0f3F000000"),
+        );
+        let remainder = self.fma(&negated, &root, &square);
+        self.fma(&remainder, &half, &root)
+    }
+
+    fn fma(&mut self, a: &str, b: &str, c: &str) -> String {
+        self.compute(F32, "fma.rn.f32", &format!("{a}, {b}, {c}"))
     }
 
     /// `Div` or `Rem`. PTX truncates, and leaves division by zero and `MIN / -1` open.

@@ -17,7 +17,7 @@ impl<'a> Printer<'a> {
         self.faults.warp_is_whole = false;
         for stmt in region {
             if !matches!(stmt, Stmt::Inst(_)) {
-                self.report_faults();
+                self.end_run();
             }
             match stmt {
                 Stmt::Inst(inst) => self.operation(inst),
@@ -35,7 +35,7 @@ impl<'a> Printer<'a> {
             }
             self.faults.warp_is_whole &= matches!(stmt, Stmt::Inst(_));
         }
-        self.report_faults();
+        self.end_run();
     }
 
     fn branch(&mut self, condition: Value, then: &'a [Stmt], otherwise: &'a [Stmt]) {

@@ -38,7 +38,7 @@ impl Printer<'_> {
                 if from.bytes() == 4 && to.bytes() == 4 {
                     return whole;
                 }
-                // With 64 bits on either side, the hardware iterations NaN into the top bit.
+                // With 64 bits on either side, the hardware turns NaN into the top bit.
                 let is_nan = self.test("nan", from, &source, &source);
                 self.select(to, &is_nan, "0", &whole)
             }

@@ -3,6 +3,9 @@
 //! A check only clears the thread's `%healthy` predicate. One branch for each run of straight code
 //! goes to cold code, which finds the first check that failed. chalco-contract describes
 //! the slot and the report.
+//!
+//! Where nothing could tell whether the thread goes on, the cold code ends it. The warp then needn't
+//! come together again, and no register has to outlive the report.
 
 use chalco_contract::{POLL_INTERVAL, WORD_BYTES, header, report, slot};
 
@@ -59,16 +62,19 @@ fn report_function(stand_in: Option<Axis>) -> String {
 
 pub(super) struct Faults {
     can_fault: bool,
+    ends_thread: bool,
     polls: bool,
     stand_in: Option<Axis>,
     /// Whether this run of straight code has seen that no lane of the warp has ended.
     pub warp_is_whole: bool,
+    /// Whether it has made a load.
+    has_loaded: bool,
     /// The site and operands of each check since the last branch to cold code.
     unreported: Vec<(u32, [Value; 3])>,
 }
 
 impl Faults {
-    pub fn new(body: &Body) -> Self {
+    pub fn new(interface: &Interface, body: &Body) -> Self {
         let (mut polls, mut stand_in) = (false, None);
         each_stmt(&body.statements, &mut |stmt| match stmt {
             Stmt::Loop(repeat) => polls |= repeat.polls(),
@@ -76,12 +82,27 @@ impl Faults {
             _ => {}
         });
         let can_fault = any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(_)));
-        Self { can_fault, polls, stand_in, warp_is_whole: false, unreported: Vec::new() }
+        let goes_on_visibly = |Inst { op, .. }: &Inst| {
+            op.is_sync_point()
+                || matches!(op, Op::Print(_) | Op::StandIn(_))
+                || op.array().is_some_and(|array| interface.array(array).is_shared())
+        };
+        let ends_thread = !any_inst(&body.statements, goes_on_visibly);
+        Self {
+            can_fault,
+            ends_thread,
+            polls,
+            stand_in,
+            warp_is_whole: false,
+            has_loaded: false,
+            unreported: Vec::new(),
+        }
     }
 
     /// The predicate that says that the thread has not faulted, if it could have.
     pub fn healthy(&self) -> Option<String> {
-        self.can_fault.then(|| "%healthy".into())
+        let may_have = if self.ends_thread { !self.unreported.is_empty() } else { self.can_fault };
+        may_have.then(|| "%healthy".into())
     }
 }
 
@@ -120,11 +141,32 @@ impl Printer<'_> {
 
     pub(super) fn check(&mut self, site: u32, operands: [Value; 3]) {
         let ok = self.operand(operands[0]);
-        emit!(self, "and.pred %healthy, %healthy, {ok}");
+        match self.faults.healthy() {
+            Some(healthy) => emit!(self, "and.pred %healthy, {healthy}, {ok}"),
+            None => emit!(self, "mov.pred %healthy, {ok}"),
+        }
         self.faults.unreported.push((site, operands));
         if self.faults.unreported.len() == LONGEST_RUN {
             self.report_faults();
         }
+    }
+
+    /// What is left of a load's guard. The first load of a run has no other to overlap with, so a thread
+    /// that may end does so before it.
+    pub(super) fn guard_of_load(&mut self, guard: Value) -> Value {
+        let is_first = !std::mem::replace(&mut self.faults.has_loaded, true);
+        let is_checked = self.faults.unreported.iter().any(|(_, [ok, ..])| *ok == guard);
+        if !(self.faults.ends_thread && is_first && is_checked) {
+            return guard;
+        }
+        self.report_faults();
+        Value::TRUE
+    }
+
+    /// Ends a run of straight code.
+    pub(super) fn end_run(&mut self) {
+        self.report_faults();
+        self.faults.has_loaded = false;
     }
 
     /// Must come before the thread branches or waits. One that faulted earlier reports again, too
@@ -151,6 +193,9 @@ impl Printer<'_> {
             .map(|word| self.load_word(word, Type::U64));
         let indices = if self.faults.stand_in.is_some() { ", %block, %thread" } else { "" };
         emit!(self, "call report, ({}, {}{indices})", header.join(", "), details.join(", "));
+        if self.faults.ends_thread {
+            emit!(self, "exit");
+        }
     }
 
     /// Runs `body`, out of line, where `predicate` holds.

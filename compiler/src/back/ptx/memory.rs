@@ -179,8 +179,9 @@ impl Printer<'_> {
 
     pub(super) fn load(&mut self, access: Access, inst: &Inst) {
         let (array, ty) = (self.interface.array(access.array), inst.results[0].ty);
+        let guard = self.guard_of_load(inst.args[1]);
         let (address, predicate) =
-            (self.address_of(inst), self.predicate(access.array, inst.args[1], false));
+            (self.address_of(inst), self.predicate(access.array, guard, false));
         let moved = if inst.results.len() > MOST_REGISTERS { Type::U32 } else { ty };
         let groups = inst.results.chunks((moved.bytes() / ty.bytes()) as usize);
         let loaded: Vec<_> = groups.clone().map(|_| self.destination(moved, &predicate)).collect();

@@ -73,8 +73,8 @@ struct Printer<'a> {
     labels: usize,
     faults: Faults,
     lines: Lines,
-    /// Whether this is a loop's body, before its first store or synchronisation. A load there is not
-    /// marked read-only, or the assembler would sink it to its use, to save a register.
+    /// Whether this is a loop's body, before it synchronises or stores to more than shared memory. A
+    /// load there is not marked read-only, or the assembler would sink it to its use, to save a register.
     before_first_effect: bool,
     /// Whether a block's threads come to each barrier together. If so the barriers are `.aligned`,
     /// as in CUDA C++. The other form lets threads arrive from different places, and costs more.
@@ -150,7 +150,7 @@ impl<'a> Printer<'a> {
             bases,
             targets,
             labels,
-            faults: Faults::new(body),
+            faults: Faults::new(interface, body),
             lines: Lines::default(),
             before_first_effect: false,
             shared_offsets: memory::shared_offsets(body),

@@ -8,7 +8,8 @@ impl Printer<'_> {
     pub(super) fn operation(&mut self, inst: &Inst) {
         self.locate(inst.span);
         self.before_first_effect &= matches!(inst.op.effect(), Effect::Pure | Effect::Read)
-            || matches!(inst.op, Op::Check(_));
+            || matches!(inst.op, Op::Check(_))
+            || matches!(inst.op, Op::Store(it) if self.interface.array(it.array).is_shared());
         if let Some(register) = self.instructions(inst) {
             self.registers.bind(inst.results[0], register);
             self.share_addresses(inst.results[0]);
@@ -50,6 +51,8 @@ impl Printer<'_> {
             }
             Op::Fma => plain(format!("fma.rn.{t}")),
             Op::Sqrt => plain(format!("sqrt.rn.{t}")),
+            Op::QuickDiv => self.quick_quotient(args[0], args[1]),
+            Op::QuickSqrt => self.quick_root(args[0]),
             Op::Round(rounding) => plain(format!(
                 "cvt.{}.{t}.{t}",
                 match rounding {
@@ -92,6 +95,7 @@ impl Printer<'_> {
                 let [condition, then, otherwise] = [0, 1, 2].map(|at| self.operand(args[at]));
                 self.select(result, &condition, &then, &otherwise)
             }
+            Op::Unlikely => plain("mov.pred".into()),
 
             Op::Cast => self.cast(args[0], result),
             Op::Bitcast => plain(format!("mov.b{}", ty.bits())),

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::effects::{Effects, exits, size};
+use crate::analysis::effects::{Effects, exits, plain_sequence, size};
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
 use crate::passes::copy::{Copier, Writer};
@@ -28,6 +28,8 @@ pub(super) struct Lockstep<'a> {
     endings: FxHashSet<Label>,
     /// The variables of each label that is written once.
     shared: FxHashMap<Label, &'a [Var]>,
+    /// The conditions of the checks that no branch has tested yet. Their accesses are guarded.
+    untested: Vec<Value>,
     /// The original's variables that come from memory.
     loaded: FxHashSet<Var>,
     /// The arrays that the threads don't all write alike.
@@ -58,7 +60,7 @@ impl<'a> Lockstep<'a> {
         stand_in: &'a [Stmt],
         [apart, done]: [Label; 2],
     ) -> Self {
-        let (endings, shared, loaded, written_apart) = Default::default();
+        let (endings, shared, untested, loaded, written_apart) = Default::default();
         Self {
             ids,
             copies,
@@ -68,6 +70,7 @@ impl<'a> Lockstep<'a> {
             done,
             endings,
             shared,
+            untested,
             loaded,
             written_apart,
         }
@@ -92,6 +95,13 @@ impl<'a> Lockstep<'a> {
         let mut writer = Writer { ids: self.ids, out, span: Span::default() };
         let (condition, span) = (writer.emit(Op::Not, &[all], Type::Bool), writer.span);
         out.push(Stmt::If { condition, then: vec![jump(self.apart)], otherwise: Vec::new(), span });
+    }
+
+    fn test_checks(&mut self, out: &mut Region) {
+        if !self.untested.is_empty() {
+            let conditions = std::mem::take(&mut self.untested);
+            self.require(conditions, out);
+        }
     }
 
     fn all(&mut self, conditions: Vec<Value>, out: &mut Region) -> Value {
@@ -162,6 +172,7 @@ impl<'a> Lockstep<'a> {
                     };
                     self.loaded.extend(stmt.results().iter().filter(|_| is_data));
                     self.stmt(stmt, out);
+                    self.test_checks(out);
                 }
             }
         }
@@ -236,7 +247,7 @@ impl<'a> Lockstep<'a> {
         match stmt {
             Stmt::Inst(Inst { op: Op::Barrier, .. }) => out.push(stmt.clone()),
             Stmt::Inst(Inst { op: Op::Check(_), args, .. }) => {
-                self.require(self.copies.iter().map(|copy| copy.value(args[0])).collect(), out)
+                self.untested.extend(self.copies.iter().map(|copy| copy.value(args[0])))
             }
             Stmt::Inst(Inst { op: Op::Store(access), args, .. })
                 if !self.copies[1].arrays.contains_key(&access.array)
@@ -275,6 +286,7 @@ impl<'a> Lockstep<'a> {
                     params,
                     init,
                     body,
+                    only_restarts: plain_sequence(old).is_some(),
                     ..**old
                 })));
             }
@@ -288,7 +300,13 @@ impl<'a> Lockstep<'a> {
 
     fn region(&mut self, region: &'a [Stmt]) -> Region {
         let mut out = Vec::new();
-        region.iter().for_each(|stmt| self.stmt(stmt, &mut out));
+        for stmt in region {
+            if !matches!(stmt, Stmt::Inst(_)) {
+                self.test_checks(&mut out);
+            }
+            self.stmt(stmt, &mut out);
+        }
+        self.test_checks(&mut out);
         out
     }
 

@@ -2,19 +2,21 @@
 //! launch's, so there are fewer blocks to start, more loads in flight, and loads in common.
 //!
 //! Along x it takes the same thread of four neighbouring blocks, which keeps each warp's accesses
-//! together. Along y or z it takes four neighbouring rows. The blocks that are left over from whole
+//! together. Along y or z it takes four neighbouring rows, unless threads synchronise. The blocks that are left over from whole
 //! groups each get a real block, which runs the kernel as it was.
 
+mod interior;
 mod lockstep;
 mod profit;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::interior::assume_interior;
 use self::lockstep::{Lockstep, block, jump};
 pub(super) use self::profit::large_launch;
 use super::copy::{Copier, Writer};
 use super::dce::remove_dead_code;
-use super::simplify::{Unroll, simplify};
+use super::simplify::{Effort, simplify};
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
 use crate::source::Span;
@@ -25,8 +27,7 @@ const FACTOR: u32 = 4;
 pub(super) fn coarsen_threads(interface: &mut Interface, body: &mut Body) -> Option<Coarsening> {
     let shape = profit::Shape::of(interface, &body.statements)?;
     [Axis::Y, Axis::Z, Axis::X].into_iter().find_map(|axis| {
-        let reads_axis = any_inst(&body.statements, |inst| inst.op == Op::BlockIdx(axis));
-        (reads_axis && (axis == Axis::X || !shape.synchronises)).then_some(())?;
+        any_inst(&body.statements, |inst| inst.op == Op::BlockIdx(axis)).then_some(())?;
         // Threads at the far edge may have to start again, which with a loop takes long.
         let is_reversed = shape.has_loops && !shape.synchronises;
         let coarsening = Coarsening { axis, factor: FACTOR, is_reversed };
@@ -34,7 +35,7 @@ pub(super) fn coarsen_threads(interface: &mut Interface, body: &mut Body) -> Opt
         let parts = Parts::of(&mut widened, &mut kernel, coarsening, shape.synchronises)?;
         let together = || {
             let mut alone = Body { statements: parts.join(Vec::new()), ids: kernel.ids.clone() };
-            simplify(&widened, &mut alone, Unroll::No);
+            simplify(&widened, &mut alone, Effort::Plain);
             remove_dead_code(&mut alone);
             profit::Loads::of(&widened, &alone.statements)
         };
@@ -57,7 +58,7 @@ struct Parts {
     common_share: f64,
 }
 
-/// The indices that a real thread takes along the axis: of blocks along x, and otherwise of rows.
+/// The indices that a real thread takes along the axis: of blocks or of rows.
 struct Share {
     /// Whether there are [`FACTOR`] of them, and if so the first.
     is_whole: Value,
@@ -75,11 +76,11 @@ impl Parts {
         synchronises: bool,
     ) -> Option<Self> {
         let (axis, span, mut start) = (coarsening.axis, Span::default(), Vec::new());
-        let index = kernel.ids.var(Type::I32);
+        let (index, by_rows) = (kernel.ids.var(Type::I32), axis != Axis::X && !synchronises);
         let mut writer = Writer { ids: &mut kernel.ids, out: &mut start, span };
         let blocks =
             writer.emit(Op::Param(interface.derive(Derived::Blocks(axis))), &[], Type::I32);
-        let share = Share::of(coarsening, blocks, &mut writer);
+        let share = Share::of(coarsening, by_rows, blocks, &mut writer);
         let mut copy = |at: u32| Copier {
             values: [(index, writer.advance(share.first_of_whole, 1, int(at)))]
                 .into_iter()
@@ -87,7 +88,14 @@ impl Parts {
             ..Copier::default()
         };
         let mut copies: Vec<_> = (0..FACTOR).map(&mut copy).collect();
-        use_index(kernel, axis, index, blocks)?;
+        use_index(kernel, axis, by_rows, index, blocks)?;
+        let mut inside = kernel.statements.clone();
+        if by_rows {
+            let mut body = assume_interior(kernel, index);
+            simplify(interface, &mut body, Effort::Plain);
+            remove_dead_code(&mut body);
+            (inside, kernel.ids) = (body.statements, body.ids);
+        }
         let Body { statements, ids } = kernel;
         let mut stand_in = Vec::new();
         if any_inst(statements, |inst| matches!(inst.op, Op::Check(_))) {
@@ -99,14 +107,14 @@ impl Parts {
             common.extend(inst.op.array().filter(|&id| interface.array(id).is_shared()))
         });
         let (together, common_share) = loop {
-            let uniformity = Uniformity::across(index, interface, &common, statements);
+            let uniformity = Uniformity::across(index, interface, &common, &inside);
             let mut lockstep =
                 Lockstep::new(ids, copies.clone(), &uniformity, &stand_in, [apart, done]);
-            let together = lockstep.kernel(share.is_whole, statements, !synchronises)?;
+            let together = lockstep.kernel(share.is_whole, &inside, !synchronises)?;
             let mut apart: Vec<_> =
                 common.extract_if(|id| lockstep.written_apart.contains(id)).collect();
             if apart.is_empty() {
-                break (together, profit::common_share(statements, &uniformity));
+                break (together, profit::common_share(&inside, &uniformity));
             }
             apart.sort();
             for id in apart {
@@ -131,7 +139,8 @@ fn int(value: impl Into<i128>) -> Value {
 }
 
 impl Share {
-    fn of(Coarsening { axis, is_reversed, .. }: Coarsening, blocks: Value, w: &mut Writer) -> Self {
+    fn of(coarsening: Coarsening, by_rows: bool, blocks: Value, w: &mut Writer) -> Self {
+        let Coarsening { axis, is_reversed, .. } = coarsening;
         let groups = w.binary(Op::Div, blocks, int(FACTOR));
         // A block that is left over comes this much later in the launch than in the real grid.
         let saved = w.binary(Op::Mul, groups, int(FACTOR - 1));
@@ -144,7 +153,7 @@ impl Share {
         let [is_whole, is_needed] = [groups, real_blocks].map(|end| w.test(Op::Within, real, end));
         let left_over = w.binary(Op::Add, real, saved);
         let [unit, single] = [real, left_over].map(|block| {
-            if axis == Axis::X {
+            if !by_rows {
                 return block;
             }
             let [size, thread] =
@@ -192,7 +201,13 @@ impl Share {
 }
 
 /// Makes the kernel read `index` for its place along the axis. Fails if it needs more than that.
-fn use_index(kernel: &mut Body, axis: Axis, index: Var, blocks: Value) -> Option<()> {
+fn use_index(
+    kernel: &mut Body,
+    axis: Axis,
+    by_rows: bool,
+    index: Var,
+    blocks: Value,
+) -> Option<()> {
     let (block, thread, size) = (Op::BlockIdx(axis), Op::ThreadIdx(axis), Op::BlockDim(axis));
     // `Mul` stands for the product of the first and the last of those.
     let mut parts = FxHashMap::<Value, Op>::default();
@@ -201,7 +216,7 @@ fn use_index(kernel: &mut Body, axis: Axis, index: Var, blocks: Value) -> Option
         let has = |part| inst.args.iter().any(|arg| parts.get(arg) == Some(&part));
         match inst.op {
             op if op == Op::GridDim(axis) => inst.replace_by(blocks),
-            Op::BlockIdx(Axis::X) if axis == Axis::X => inst.replace_by(index.into()),
+            op if op == block && !by_rows => inst.replace_by(index.into()),
             op if [block, thread, size].contains(&op)
                 || op == Op::Mul && has(block) && has(size) =>
             {
@@ -213,7 +228,7 @@ fn use_index(kernel: &mut Body, axis: Axis, index: Var, blocks: Value) -> Option
     });
     remove_dead_code(kernel);
     let is_own = |inst: &Inst| [block, thread, Op::LaneId].contains(&inst.op);
-    (axis == Axis::X || !any_inst(&kernel.statements, is_own)).then_some(())
+    (!by_rows || !any_inst(&kernel.statements, is_own)).then_some(())
 }
 
 fn write_stand_in(axis: Axis, index: Value, writer: &mut Writer) {

@@ -110,7 +110,7 @@ impl Shape {
         if self.synchronises {
             let is_light =
                 self.loads.all <= FEW_LOADS && self.loads.in_loops == 0 && !self.computes;
-            return is_light || common_share >= 1.0 / 3.0;
+            return is_light && axis == Axis::X || common_share >= 1.0 / 3.0;
         }
         if axis == Axis::X && !self.has_loops {
             return factor * self.loads.all <= MOST_LOADS;

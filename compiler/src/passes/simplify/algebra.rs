@@ -11,6 +11,15 @@ const LARGEST_DISPLACEMENT: i128 = 1 << 20;
 
 /// The most that [`Simplifier::clamp`] adds to a number or limits it to.
 const LITTLE: i128 = 1 << 24;
+/// The most operands of one `min` or `max` that it looks at.
+const MOST_PARTS: usize = 8;
+
+/// A 32-bit number of any size, and a little that is added to it, which is one of `ends`.
+struct Nudged {
+    number: Value,
+    little: Value,
+    ends: [i128; 2],
+}
 
 impl Simplifier<'_> {
     /// The operands of `value`, if `op` made it.
@@ -108,30 +117,42 @@ impl Simplifier<'_> {
             .then_some((start + addend.as_int()?) & mask)
     }
 
-    /// Takes the limit of `max(x + 1, y - 2, 0)` to each sum, as `max(x, -1) + 1`. A 32-bit number
-    /// plus a little needs 33 bits, but with one end cut off it needs only 32 again.
+    /// Takes the limit of `max(x + 1, y - 2, 0)` into the sums, as `max(x, max(y, 2) - 3) + 1`. A 32-bit
+    /// number plus a little needs 33 bits, but with one end cut off it needs only 32 again.
     fn clamp(&mut self, op: Op, value: Value, limit: Value) -> Option<Value> {
         limit.as_int().filter(|limit| limit.abs() <= LITTLE)?;
-        if let Some((number, little)) = self.nudged(value) {
-            let moved = self.binary(Op::Sub, limit, little);
-            let clamped = self.binary(op, number, moved);
-            return Some(self.binary(Op::Add, clamped, little));
+        let (mut sums, mut others, mut open) = (Vec::new(), Vec::new(), vec![value]);
+        while let Some(part) = open.pop() {
+            match (self.nudged(part), self.made_by(op, part)) {
+                (Some(sum), _) => sums.push(sum),
+                (None, Some(parts)) if sums.len() + others.len() + open.len() < MOST_PARTS => {
+                    open.extend(parts)
+                }
+                _ => others.push(part),
+            }
         }
-        let parts = self
-            .made_by(op, value)
-            .filter(|parts| parts.iter().any(|&part| self.nudged(part).is_some()))?;
-        let (a, b) = (self.binary(op, parts[0], limit), self.binary(op, parts[1], limit));
-        Some(self.binary(op, a, b))
+        // Each step must lead away from the end that has not been cut off.
+        let sign = if op == Op::Max { 1 } else { -1 };
+        let ends = |sum: &Nudged| [sum.ends[0] * sign, sum.ends[1] * sign];
+        sums.sort_by_key(|sum| ends(sum).into_iter().max());
+        let (mut best, mut reach) = (limit, i128::MIN);
+        for sum in &sums {
+            let [first, second] = ends(sum);
+            if first.min(second) < reach {
+                others.push(std::mem::replace(&mut best, limit));
+            }
+            let moved = self.binary(Op::Sub, best, sum.little);
+            let clamped = self.binary(op, sum.number, moved);
+            (best, reach) = (self.binary(Op::Add, clamped, sum.little), first.max(second));
+        }
+        (!sums.is_empty()).then(|| others.into_iter().fold(best, |a, b| self.binary(op, a, b)))
     }
 
-    /// `value` as a 32-bit number of any size, and a little that is added to it.
-    fn nudged(&self, value: Value) -> Option<(Value, Value)> {
-        let is_small = |value: &Value| value.as_int().is_some_and(|int| int.abs() <= LITTLE);
-        let is_little = |value| {
-            is_small(&value)
-                || self
-                    .made_by(Op::Select, value)
-                    .is_some_and(|args| args[1..].iter().all(is_small))
+    fn nudged(&self, value: Value) -> Option<Nudged> {
+        let ends = |little: Value| {
+            let choices = self.made_by(Op::Select, little).map_or([little; 2], |it| [it[1], it[2]]);
+            let [first, second] = choices.map(|it| it.as_int().filter(|it| it.abs() <= LITTLE));
+            Some([first?, second?])
         };
         let is_opaque = |source: Value| {
             source
@@ -146,7 +167,8 @@ impl Simplifier<'_> {
         let args = self.made_by(Op::Add, value)?;
         [(args[0], args[1]), (args[1], args[0])]
             .into_iter()
-            .find(|&(number, little)| is_number(number) && is_little(little))
+            .filter(|&(number, _)| is_number(number))
+            .find_map(|(number, little)| Some(Nudged { number, little, ends: ends(little)? }))
     }
 
     /// Skips the middle type if it holds every source value, or every bit that the result keeps.

@@ -1,10 +1,12 @@
 //! Makes each block as small as it can be, and turns short branches into selects.
 
-use super::Simplifier;
+use super::{Effort, Simplifier};
 use crate::ir::*;
 
 /// The most operations that are computed on both ways of a branch so as to do without it.
 const SPECULATED: usize = 12;
+/// Each check allows this many more, as it would need a branch of its own.
+const FOR_A_CHECK: usize = 5;
 
 impl Simplifier<'_> {
     pub(super) fn block(&mut self, old: Label, results: &[Var], body: &[Stmt]) {
@@ -35,13 +37,15 @@ impl Simplifier<'_> {
 
     /// Turns `if c { ..; jump label }; ..; jump label` at the end into selects and one jump.
     fn merge_last_branch(&mut self, label: Label, start: usize) -> bool {
-        let Some(tail) = cheap_ending(&self.out[start..], label) else { return false };
+        let Some(tail) = self.cheap_ending(&self.out[start..], label) else { return false };
         let Some(at) = (self.out.len() - tail).checked_sub(2).filter(|&at| at >= start) else {
             return false;
         };
         let Stmt::If { condition, then, otherwise, span } = &self.out[at] else { return false };
-        let is_all_cheap = |count: usize| count + 1 == then.len() && count + tail <= SPECULATED;
-        if !otherwise.is_empty() || !cheap_ending(then, label).is_some_and(is_all_cheap) {
+        let checks = then.iter().chain(&self.out[at + 1..]).filter(|stmt| is_check(stmt)).count();
+        let most = SPECULATED + FOR_A_CHECK * checks.min(4);
+        let is_all_cheap = |count: usize| count + 1 == then.len() && count + tail <= most;
+        if !otherwise.is_empty() || !self.cheap_ending(then, label).is_some_and(is_all_cheap) {
             return false;
         }
         let (condition, mut then) = (*condition, then.clone());
@@ -65,7 +69,7 @@ impl Simplifier<'_> {
         true
     }
 
-    /// Appends one way of a branch, whose loads now happen only where `condition == holds`.
+    /// Appends one way of a branch, whose loads and checks now happen only where `condition == holds`.
     fn guarded(&mut self, way: Region, condition: Value, holds: bool) {
         for mut stmt in way {
             if let Stmt::Inst(inst) = &mut stmt
@@ -75,6 +79,9 @@ impl Simplifier<'_> {
                 // It stays hidden, as it no longer gives what the same load would give elsewhere.
                 let taken = self.emit(Op::Xor, &[condition, Value::bool(!holds)], Type::Bool);
                 inst.args[1] = self.emit(Op::And, &[inst.args[1], taken], Type::Bool);
+            } else if let Stmt::Inst(Inst { op: Op::Check(_), args, .. }) = &mut stmt {
+                let passed_by = self.emit(Op::Xor, &[condition, Value::bool(holds)], Type::Bool);
+                args[0] = self.emit(Op::Or, &[args[0], passed_by], Type::Bool);
             } else {
                 for var in stmt.results() {
                     self.hidden.remove(var);
@@ -93,20 +100,25 @@ impl Simplifier<'_> {
         let end = (first + load.results.len() as i128) * size;
         matches!(self.interface.array(access.array).space, Space::Shared { bytes } if first >= 0 && end <= bytes.into())
     }
+
+    /// If `region` ends in a jump to `target`, how many cheap operations come just before.
+    fn cheap_ending(&self, region: &[Stmt], target: Label) -> Option<usize> {
+        let is_cheap = |stmt: &&Stmt| match stmt {
+            _ if is_check(stmt) => self.effort == Effort::Predicate,
+            Stmt::Inst(inst) => {
+                matches!(inst.op.effect(), Effect::Pure | Effect::Read) && !inst.op.is_slow()
+            }
+            _ => false,
+        };
+        match region {
+            [before @ .., Stmt::Jump { label, .. }] if *label == target => {
+                Some(before.iter().rev().take_while(is_cheap).count())
+            }
+            _ => None,
+        }
+    }
 }
 
-/// If `region` ends in a jump to `target`, how many cheap operations come just before.
-fn cheap_ending(region: &[Stmt], target: Label) -> Option<usize> {
-    let is_cheap = |stmt: &&Stmt| match stmt {
-        Stmt::Inst(inst) => {
-            matches!(inst.op.effect(), Effect::Pure | Effect::Read) && !inst.op.is_slow()
-        }
-        _ => false,
-    };
-    match region {
-        [before @ .., Stmt::Jump { label, .. }] if *label == target => {
-            Some(before.iter().rev().take_while(is_cheap).count())
-        }
-        _ => None,
-    }
+fn is_check(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Inst(Inst { op: Op::Check(_), .. }))
 }

@@ -10,17 +10,21 @@ use rustc_hash::FxHashMap;
 use crate::ir::*;
 use crate::source::Span;
 
-/// Whether constant loops are written out. The CPU's compiler decides that for itself.
+/// What else to do.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Unroll {
-    Yes,
-    No,
+pub(super) enum Effort {
+    Plain,
+    /// Writes out constant loops. The CPU's compiler decides that for itself.
+    Unroll,
+    /// Turns short branches with checks into selects too. Range analysis needs those branches.
+    Predicate,
 }
 
-pub(super) fn simplify(interface: &Interface, body: &mut Body, unroll: Unroll) {
+pub(super) fn simplify(interface: &Interface, body: &mut Body, effort: Effort) {
     let old = std::mem::take(&mut body.statements);
     let mut simplifier = Simplifier {
         interface,
+        effort,
         ids: &mut body.ids,
         out: Vec::new(),
         span: Span::default(),
@@ -32,7 +36,7 @@ pub(super) fn simplify(interface: &Interface, body: &mut Body, unroll: Unroll) {
         targets: FxHashMap::default(),
         writes: vec![0; interface.arrays.len()],
         syncs: 0,
-        unroll_budget: if unroll == Unroll::Yes { loops::KERNEL_BUDGET } else { 0 },
+        unroll_budget: if effort == Effort::Unroll { loops::KERNEL_BUDGET } else { 0 },
     };
     simplifier.copy(&old);
     body.statements = simplifier.out;
@@ -40,6 +44,7 @@ pub(super) fn simplify(interface: &Interface, body: &mut Body, unroll: Unroll) {
 
 struct Simplifier<'a> {
     interface: &'a Interface,
+    effort: Effort,
     ids: &'a mut Ids,
     /// The region being written.
     out: Region,

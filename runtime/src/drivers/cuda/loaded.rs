@@ -36,7 +36,7 @@ pub(super) struct Build {
     pub version: Version,
     pub specialisations: Box<Specialisations>,
     pub max_threads: usize,
-    static_shared_bytes: usize,
+    pub static_shared_bytes: usize,
     has_large_shared: AtomicBool,
 }
 
@@ -102,12 +102,16 @@ fn load(
     if let Some(build) = place.get() {
         return Ok(build);
     }
-    // Registers come in eights.
-    let max_registers = REGISTERS_PER_LANE.checked_div(rounds).map(|count| count / 8 * 8);
+    let max_registers = (rounds > 0).then(|| registers_for(rounds * THREADS_PER_ROUND));
     let (ptx, version) = kernel.ptx(version, gpu.properties.compute_capability.unwrap_or_default());
     let module = gpu.context.load(kernel.code.name, &ptx, max_registers)?;
     let build = Build::new(&module, &kernel.code, version)?;
     Ok(place.get_or_init(|| build))
+}
+
+/// The most that each thread may have if so many are to share a multiprocessor. They come in eights.
+pub(super) fn registers_for(threads: usize) -> usize {
+    REGISTERS_PER_LANE / threads.div_ceil(THREADS_PER_ROUND) / 8 * 8
 }
 
 impl Build {

@@ -9,6 +9,7 @@ mod external;
 mod foreign;
 mod graph;
 mod loaded;
+mod occupancy;
 mod pool;
 mod report;
 mod specialise;

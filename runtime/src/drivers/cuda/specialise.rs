@@ -12,10 +12,11 @@ use std::{env, thread};
 use super::Gpu;
 use super::driver::Cubin;
 use super::loaded::Build;
+use super::occupancy::{blocks_for_one_wave, is_no_worse, register_limit};
 use super::report::RING_LEN;
 use crate::abi::{Code, Geometry, Version, inputs, specialised};
 use crate::base::{EXIT_PATIENCE, atexit};
-use crate::{Result, lock};
+use crate::lock;
 
 /// A launch of fewer real threads gains too little to be worth an assembly.
 const FEWEST_THREADS: u64 = 1 << 15;
@@ -86,8 +87,14 @@ struct Slot {
 }
 
 /// What a specialised build fixes of a launch with this real grid.
-fn values(version: &Version, words: &[u64], real: &Geometry) -> impl Iterator<Item = u64> + Clone {
-    let shape = [real.threads() as u64, real.shared_bytes.into()];
+fn values(
+    gpu: &Gpu,
+    version: &Version,
+    words: &[u64],
+    real: &Geometry,
+) -> impl Iterator<Item = u64> + Clone {
+    let shape =
+        [real.threads() as u64, real.shared_bytes.into(), blocks_for_one_wave(gpu, real) as u64];
     inputs(version.edits).map(move |input| input.value(words, real)).chain(shape)
 }
 
@@ -107,10 +114,10 @@ pub(super) fn best(
     }
     let is_large = real.blocks().saturating_mul(real.threads() as u64) >= FEWEST_THREADS;
     if (is_mode(Specialising::AtOnce) || is_large && is_mode(Specialising::Recurring))
-        && specialisations.slot(values(version, words, real)).is_none()
-        && let Some(slot) = specialisations.count(values(version, words, real))
+        && specialisations.slot(values(gpu, version, words, real)).is_none()
+        && let Some(slot) = specialisations.count(values(gpu, version, words, real))
     {
-        slot.assemble(gpu, *version);
+        slot.assemble(gpu, *version, register_limit(gpu, plain, real).unwrap_or(None));
     }
     ready(gpu, code, plain, words, real, is_alone).unwrap_or(plain)
 }
@@ -125,7 +132,7 @@ pub(super) fn ready(
     real: &Geometry,
     is_alone: impl FnOnce() -> bool,
 ) -> Option<&'static Build> {
-    let slot = plain.specialisations.slot(values(&plain.version, words, real));
+    let slot = plain.specialisations.slot(values(gpu, &plain.version, words, real));
     let slot = slot.filter(|_| !is_mode(Specialising::Never))?;
     if let Some(build) = slot.build.get() {
         return build.as_ref();
@@ -134,19 +141,13 @@ pub(super) fn ready(
     let load = || {
         let build = Build::new(&gpu.context.load_cubin(cubin).ok()?, code, plain.version).ok()?;
         build.allow_shared_bytes(real.shared_bytes as usize, gpu).ok()?;
-        let is_wanted = is_mode(Specialising::AtOnce) || is_no_worse(&build, plain, real).ok()?;
+        let is_wanted =
+            is_mode(Specialising::AtOnce) || is_no_worse(gpu, &build, plain, real).ok()?;
         (is_wanted && build.max_threads >= real.threads()).then_some(build)
     };
     let may_load =
         is_mode(Specialising::AtOnce) || gpu.context.is_idle() || is_overdue && is_alone();
     may_load.then(|| slot.build.get_or_init(load).as_ref())?
-}
-
-/// More registers leave room for fewer blocks, which pays only if they replace a local array.
-fn is_no_worse(new: &Build, old: &Build, real: &Geometry) -> Result<bool> {
-    let (new, old) = (&new.function, &old.function);
-    Ok(new.blocks_per_multiprocessor(real)? >= old.blocks_per_multiprocessor(real)?
-        || new.local_bytes()? < old.local_bytes()?)
 }
 
 impl Specialisations {
@@ -180,12 +181,14 @@ impl Specialisations {
 
 impl Slot {
     #[cold]
-    fn assemble(&'static self, gpu: &'static Gpu, Version { modules, edits, .. }: Version) {
-        let assemble =
-            move || match gpu.context.assemble(&specialised(modules[0].1, edits, &self.values)) {
+    fn assemble(&'static self, gpu: &'static Gpu, version: Version, max_registers: Option<usize>) {
+        let assemble = move || {
+            let ptx = specialised(version.modules[0].1, version.edits, &self.values);
+            match gpu.context.assemble(&ptx, max_registers) {
                 Ok(cubin) => _ = self.cubin.set(cubin),
                 Err(error) => assert!(!is_mode(Specialising::AtOnce), "{error}"),
-            };
+            }
+        };
         if is_mode(Specialising::AtOnce) { assemble() } else { in_background(assemble) }
     }
 }

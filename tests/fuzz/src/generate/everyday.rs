@@ -126,12 +126,67 @@ impl Generator {
         });
     }
 
+    /// A loop over tiles of shared memory, as in a matrix product.
+    pub(super) fn shared_tiles(&mut self) {
+        let ((size, _), columns) = (self.start_block(1), self.length(&Extent::Columns));
+        let (base, own) = (self.fresh("k"), self.pick(&["", "", " + i"]));
+        self.suite(format!("for {base} in range(0, min({columns}, 70), {size})"), |this| {
+            this.line(format!(
+                "tile[lane] = (w[{base} + lane] if {base} + lane < {columns} else 1){own}"
+            ));
+            this.line("cuda.syncthreads()");
+            let index = this.fresh("k");
+            this.suite(format!("for {index} in range(min({size}, {columns}))"), |this| {
+                this.line(format!("u = u * 3 + int64(tile[{index}]) + i"));
+            });
+            this.line("cuda.syncthreads()");
+        });
+        self.if_in_range(Self::store_results);
+    }
+
+    /// The same with blocks along two axes, of which those in a row or a column load the same tiles.
+    pub(super) fn planar_tiles(&mut self) {
+        let (rows, columns) = (self.length(&Extent::Rows), self.length(&Extent::Columns));
+        let loaded = weighted!(self;
+            2 => format!("src[i] if i < {rows} else 0"),
+            1 => format!("w[j] if j < {columns} else 0"),
+        );
+        self.line("tile = cuda.shared.array((32, 32), int16)");
+        self.line("tx, ty = cuda.threadIdx.x, cuda.threadIdx.y");
+        self.suite(format!("for base in range(min({columns}, 3))"), |this| {
+            this.line(format!("tile[tx, ty] = int16({loaded}) + base * ty"));
+            this.line("cuda.syncthreads()");
+            this.suite("for at in range(cuda.blockDim.y)", |this| {
+                this.line("u = u * 3 + tile[tx, at] * j + i")
+            });
+            this.line("cuda.syncthreads()");
+        });
+        self.suite(format!("if i < {rows} and j < {columns}"), Self::store_results);
+    }
+
+    /// A loop whose bounds are loaded, as over a row of a sparse matrix.
+    pub(super) fn segment(&mut self) {
+        let (index, step) = (self.fresh("k"), self.pick(&[1, 1, 2, 3]));
+        let first =
+            self.pick(&["int32(keys[i]) & 3", "int32(keys[i]) % 5 - 1", "int32(keys[i]) >> 1"]);
+        self.line(format!("first = {first}"));
+        self.suite(format!("for {index} in range(first, first + (int32(s) & 7), {step})"), |this| {
+            let forms = ["@", "@", "@ + 1", "2 * @", "5 - @", "@ * first"];
+            let [a, b] = [(); 2].map(|()| this.pick(&forms).replace('@', &index));
+            this.line(format!("f = f * 2 + src[{a}] + w[{b}]"));
+            weighted!(this; 3 => {}, 1 => this.store(), 1 => this.suite("if f > 9", |this| this.line("break")));
+        });
+        self.store_results();
+    }
+
     /// Neighbouring threads load some of the same elements.
     pub(super) fn stencil(&mut self) {
         let columns = self.length(&Extent::Columns);
         let beside = |offset: i32| format!("a[i, (j + {offset}) % {columns}]");
         let sum = weighted!(self;
             2 => [-1, 0, 1].map(beside).join(" + "),
+            1 => format!("a[i, max(j - 1, 0)] + a[i, j] * 2 + a[i, min(j + 1, {columns} - 1)]"),
+            1 => format!("(a[i, j - 1] if j > 0 else 3) + a[i, j] + (a[i, j + 1] if 0 <= j + 1 < {columns} else 5)"),
             1 => "a[i, j] * src[i] + keys[i]".into(),
             self.risky(1) => "a[i, j - 1] + a[i, j] + a[i, j + 1] + w[keys[i]]".into(),
         );

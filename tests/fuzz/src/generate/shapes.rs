@@ -18,7 +18,7 @@ impl Generator {
         if self.threads.planar {
             return self.planar();
         }
-        weighted!(self; 6 => self.guarded(Self::work), 2 => self.guarded(Self::arithmetic), 2 => self.striding(), 1 => self.chunked(), 3 => self.together(), 2 => self.flat_index(), 3 => self.tree(), 1 => self.tiled(), 1 => self.guarded(Self::inner_product));
+        weighted!(self; 6 => self.guarded(Self::work), 2 => self.guarded(Self::arithmetic), 2 => self.striding(), 1 => self.chunked(), 3 => self.together(), 2 => self.flat_index(), 3 => self.tree(), 1 => self.tiled(), 1 => self.shared_tiles(), 1 => self.guarded(Self::segment), 1 => self.guarded(Self::inner_product));
     }
 
     /// Gives the thread the row `i`.
@@ -81,6 +81,7 @@ impl Generator {
             3 => self.suite(format!("if i < {rows} and j < {columns}"), Self::work),
             2 => self.suite(format!("if i < {rows} and j < {columns}"), Self::stencil),
             2 => self.suite(format!("if i < {rows} and j < {columns}"), Self::inner_product),
+            1 => self.planar_tiles(),
             1 => {
                 self.suite(format!("if i >= {rows} or j >= {columns}"), |this| this.line("return"));
                 self.work();

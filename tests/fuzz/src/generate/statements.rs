@@ -320,16 +320,24 @@ impl Generator {
         self.line(format!("u ^= ints[{own}]"));
     }
 
-    /// Divides several numbers by one.
+    /// Several operations with a rare case, which the numbers often are.
     fn divisions(&mut self) {
         let names = ["d", "e", "e", "e"].map(|stem| self.fresh(stem));
         for name in &names {
             let value = self.number(1);
             self.line(format!("{name} = float32({value})"));
         }
-        let quotients: Vec<_> =
-            names[1..].iter().map(|name| format!("{name} / {}", names[0])).collect();
-        self.line(format!("{} = {}", names[1..].join(", "), quotients.join(", ")));
+        for (earlier, name) in names.iter().zip(&names[1..]) {
+            let value = weighted!(self;
+                3 => format!("{name} / {}", names[0]),
+                1 => format!("{name} * float32(1e-33) / {earlier}"),
+                2 => format!("{name} / math.sqrt({earlier})"),
+                1 => format!("math.log({name}) / {earlier}"),
+                1 => format!("math.sin({name} / {earlier})"),
+            );
+            self.line(format!("{name} = float32({value})"));
+            weighted!(self; 3 => {}, 1 => self.store());
+        }
         for name in &names[1..] {
             self.line(format!("u = u * 31 + ({name}.view(int32) if {name} == {name} else 1)"));
         }

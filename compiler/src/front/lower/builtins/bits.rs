@@ -14,6 +14,10 @@ pub(super) const BUILTINS: &[Builtin] = &[
         Ok(this.convert(Num::of(result), dtype).into())
     }),
     Builtin("cuda.selp intrinsics.select numpy.where", "predicate a b", Lowerer::select),
+    Builtin("intrinsics.unlikely", "condition", |this, call| {
+        let condition = this.real(&call.args[0])?.value;
+        Ok(this.build.unary(Op::Unlikely, condition).into())
+    }),
     Builtin("intrinsics.to_bits", "x", |this, call| {
         let value = this.real(&call.args[0])?.value;
         Ok(this.build.reinterpret(value, value.ty().unsigned()).into())

@@ -11,16 +11,17 @@ use crate::Result;
 pub(in crate::drivers::cuda) struct Cubin(Vec<u8>);
 
 impl Context {
-    pub fn assemble(&self, ptx: &str) -> Result<Cubin> {
+    pub fn assemble(&self, ptx: &str, max_registers: Option<usize>) -> Result<Cubin> {
         let (mut text, kind) = (format!("{ptx}\0"), sys::CUjitInputType::CU_JIT_INPUT_PTX);
-        let (mut option, mut value) =
-            (JitOption::CU_JIT_GENERATE_LINE_INFO, ptr::without_provenance_mut(1));
+        let mut options = [JitOption::CU_JIT_GENERATE_LINE_INFO, JitOption::CU_JIT_MAX_REGISTERS];
+        let mut values = [1, max_registers.unwrap_or_default()].map(ptr::without_provenance_mut);
+        let count = 1 + u32::from(max_registers.is_some());
         let (mut state, mut start, mut bytes) = (null_mut(), null_mut(), 0);
         self.bind()?;
-        // SAFETY: the option outlives the state, the text ends in a zero, and the result is copied
+        // SAFETY: the options outlive the state, the text ends in a zero, and the result is copied
         // before the state that owns it is destroyed.
         relaxed(|| unsafe {
-            call!(cuLinkCreate_v2(1, &mut option, &mut value, &mut state))?;
+            call!(cuLinkCreate_v2(count, options.as_mut_ptr(), values.as_mut_ptr(), &mut state))?;
             let (data, name) = (text.as_mut_ptr().cast(), c"kernel".as_ptr());
             let cubin = call!(cuLinkAddData_v2(
                 state,

@@ -304,6 +304,10 @@ impl Function {
         self.attribute(FunctionAttribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
     }
 
+    pub fn registers(&self) -> Result<usize> {
+        self.attribute(FunctionAttribute::CU_FUNC_ATTRIBUTE_NUM_REGS)
+    }
+
     pub fn local_bytes(&self) -> Result<usize> {
         self.attribute(FunctionAttribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
     }
