@@ -14,6 +14,7 @@ import everyday_jobs
 import peers
 import table
 import torch
+import unseen_jobs
 import varied_jobs
 from bridge import Chalco
 from built import FOLDER, built
@@ -28,6 +29,7 @@ SUITES: dict[str, Callable[[Peers], Iterator[peers.Job]]] = {
     "suite": lambda _: peers.jobs(),
     "varied": lambda _: varied_jobs.jobs(),
     "everyday": lambda rivals: jobs_by_twins(everyday_jobs.JOBS, rivals),
+    "unseen": lambda rivals: jobs_by_twins(unseen_jobs.JOBS, rivals),
 }
 
 

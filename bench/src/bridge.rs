@@ -66,7 +66,8 @@ unsafe fn run(request: &Request) -> Result<f64> {
             arguments: slice::from_raw_parts(request.arguments, request.argument_count).iter(),
             request,
         };
-        let sets = [crate::suite::run, crate::varied::run, crate::everyday::run];
+        let sets =
+            [crate::suite::run, crate::varied::run, crate::everyday::run, crate::unseen::run];
         let seconds = sets.into_iter().find_map(|run| run(&mut batch));
         seconds.with_context(|| format!("no kernel is called '{}'", batch.kernel))?
     }

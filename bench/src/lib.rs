@@ -71,3 +71,29 @@ kernels! {
         fn doubling_scan(x: &[i32], out: &mut [i32]);
     }
 }
+
+kernels! {
+    /// The ten kernels of `unseen.py`.
+    mod unseen = "unseen.py" {
+        fn backproject(
+            sinogram: &Array<f32, 2>, cosines: &[f32], sines: &[f32], image: &mut Array<f32, 2>
+        );
+        fn lattice_boltzmann(
+            omega: f64, solid: &Array<u8, 2>, src: &Array<f64, 3>, dst: &mut Array<f64, 3>
+        );
+        fn american_put(
+            rate: f64, vol: f64, steps: i32,
+            spot: &[f64], strike: &[f64], years: &[f64], value: &mut [f64]
+        );
+        fn count_triangles(starts: &[i32], sources: &[i32], targets: &[i32], triangles: &mut [i32]);
+        fn count_kmers(k: i32, reads: &Array<u8, 2>, counts: &mut [i32]);
+        fn score_pairs(
+            user_ids: &[i32], item_ids: &[i32],
+            users: &Array<f32, 2>, items: &Array<f32, 2>, item_bias: &[f32], scores: &mut [f32]
+        );
+        fn nearest_station(points: &Array<f64, 2>, stations: &Array<f64, 2>, distance: &mut [f64]);
+        fn fir_filter(taps: &[f32], signal: &Array<f32, 2>, out: &mut Array<f32, 2>);
+        fn rolling_zscore(window: i32, series: &Array<f32, 2>, out: &mut Array<f32, 2>);
+        fn bloom_contains(hashes: i32, bits: &[u8], keys: &[i64], present: &mut [u8]);
+    }
+}

@@ -74,6 +74,8 @@ pub struct PrintedVersion {
     pub modules: Vec<(Target, String)>,
     /// What specialises the first of those.
     pub edits: Vec<Edit>,
+    /// Whether its warps pass over an argument several times, each on its own.
+    pub rereads: bool,
 }
 
 /// Where an argument goes among a launch's words.

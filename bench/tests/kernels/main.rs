@@ -2,6 +2,7 @@
 
 mod everyday;
 mod suite;
+mod unseen;
 mod varied;
 
 use chalco::prelude::*;

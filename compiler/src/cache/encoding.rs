@@ -57,7 +57,7 @@ structs! {
         entry, versions, cuda, rust, bytecode, ir, static_shared_bytes, max_threads,
         cooperative, has_dynamic_shared, axes, surplus_words, words, arguments,
     }
-    PrintedVersion { name, coarsening, modules, edits }
+    PrintedVersion { name, coarsening, modules, edits, rereads }
     Edit { start, len, new }
 }
 

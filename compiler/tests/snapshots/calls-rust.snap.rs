@@ -365,15 +365,15 @@ unsafe fn function1(argument0: f32) -> (f64, bool) {
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 115, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 102, calls: &[("tests/snapshots.py", 115)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 104, calls: &[("tests/snapshots.py", 115)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
     rt::Site { file: "tests/snapshots.py", line: 116, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 102, calls: &[("tests/snapshots.py", 116)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 104, calls: &[("tests/snapshots.py", 116)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[("tests/snapshots.py", 117)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[("tests/snapshots.py", 110), ("tests/snapshots.py", 117)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[("tests/snapshots.py", 110), ("tests/snapshots.py", 110), ("tests/snapshots.py", 117)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 110, calls: &[("tests/snapshots.py", 110), ("tests/snapshots.py", 110), ("tests/snapshots.py", 117)], cause: rt::Cause::Raise { exception: "RecursionError", message: "the recursion is past the limit of 128 nested calls" } },
+    rt::Site { file: "tests/snapshots.py", line: 103, calls: &[("tests/snapshots.py", 116)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 105, calls: &[("tests/snapshots.py", 116)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
     rt::Site { file: "tests/snapshots.py", line: 117, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 103, calls: &[("tests/snapshots.py", 117)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 105, calls: &[("tests/snapshots.py", 117)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[("tests/snapshots.py", 118)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
+    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[("tests/snapshots.py", 111), ("tests/snapshots.py", 118)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
+    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[("tests/snapshots.py", 111), ("tests/snapshots.py", 111), ("tests/snapshots.py", 118)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
+    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[("tests/snapshots.py", 111), ("tests/snapshots.py", 111), ("tests/snapshots.py", 118)], cause: rt::Cause::Raise { exception: "RecursionError", message: "the recursion is past the limit of 128 nested calls" } },
+    rt::Site { file: "tests/snapshots.py", line: 118, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
 ];

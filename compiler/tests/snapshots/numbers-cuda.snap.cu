@@ -35,6 +35,10 @@ template <class T> __device__ T shl(T a, u32 count) {
     return count < 8 * sizeof(T) ? T(u64(a) << count) : 0;
 }
 
+template <class T> __device__ T shr(T a, u32 count) {
+    return count < 8 * sizeof(T) ? a >> count : a >> (8 * sizeof(T) - 1) >> 1;
+}
+
 // Truncation that saturates, and gives 0 for NaN.
 __device__ inline i64 to_i64(float x) { return x == x ? __float2ll_rz(x) : 0; }
 __device__ inline i64 to_i64(double x) { return x == x ? __double2ll_rz(x) : 0; }
@@ -140,19 +144,52 @@ extern "C" __global__ void numbers_kernel(Arguments args) {
     bool t10 = in_bounds(2ll, ints_len);
     checks.require(t10, 3, 2ll, ints_len);  // axis 0 of ints, tests/snapshots.py:30
     if (t10 && checks.passed) ints[2] = t9;
-    bool t11 = in_bounds(3ll, ints_len);
-    checks.require(t11, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:31
-    if (t11 && checks.passed) ints[3] = x <= y ? to_i64(x) : i64(__float_as_int(float(y)));
-    bool t12 = in_bounds(0ll, floats_len);
-    checks.require(t12, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:32
-    if (t12 && checks.passed) floats[0] = copysign(sqrt(fabs(x)), -y) / fmax(x, y);
-    bool t13 = in_bounds(0ll, halves_len);
-    checks.require(t13, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:33
-    double t14 = floor(x) + ceil(y) - trunc(x) + double(from_half(t13 ? halves[0] : u16(0)));
-    bool t15 = in_bounds(1ll, floats_len);
-    checks.require(t15, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:33
-    if (t15 && checks.passed) floats[1] = t14;
-    bool t16 = in_bounds(1ll, halves_len);
-    checks.require(t16, 8, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:34
-    if (t16 && checks.passed) halves[1] = to_half(y);
+    float t11 = float(y);
+    bool t12 = in_bounds(3ll, ints_len);
+    checks.require(t12, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:31
+    if (t12 && checks.passed) ints[3] = x <= y ? to_i64(x) : i64(__float_as_int(t11));
+    bool t13 = in_bounds(0ll, floats_len);
+    checks.require(t13, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:32
+    if (t13 && checks.passed) floats[0] = copysign(sqrt(fabs(x)), -y) / fmax(x, y);
+    bool t14 = in_bounds(0ll, halves_len);
+    checks.require(t14, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:33
+    double t15 = floor(x) + ceil(y) - trunc(x) + double(from_half(t14 ? halves[0] : u16(0)));
+    bool t16 = in_bounds(1ll, floats_len);
+    checks.require(t16, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:33
+    if (t16 && checks.passed) floats[1] = t15;
+    float x_1 = float(x);
+    bool t17 = x_1 < __uint_as_float(0x7f800000u);
+    bool subnormal = !(1.1754944e-38f <= x_1 && t17);
+    u32 t18 = u32(__float_as_int(subnormal ? __fmul_rn(x_1, 1.8446744e19f) : x_1));
+    i64 bits = i64(t18);
+    i64 above = add(bits, -1060439283ll);
+    int field = int(above & -8388608ll);
+    i64 bits_1 = sub(bits, i64(field));
+    float f = __int_as_float(u32(bits_1)) - 1.0f;
+    double product = 1.0;
+    double square = 2.0;
+    for (i64 position = 0ll; position < 5ll; ++position) {
+        double product_1 = __dmul_rn(product, square);
+        double t19 = (shr(23ull, u32(position)) & 1ull) != 0ull ? product_1 : product;
+        product = t19;
+        square = __dmul_rn(square, square);
+    }
+    float e = fmaf(float(field), float(1.0 / product), subnormal ? -64.0f : 0.0f);
+    float total = fmaf(-0.07621332f, f, 0.12907867f);
+    float total_1 = fmaf(total, f, -0.13244903f);
+    float total_2 = fmaf(total_1, f, 0.14181308f);
+    float total_3 = fmaf(total_2, f, -0.16608755f);
+    float total_4 = fmaf(total_3, f, 0.20001997f);
+    float total_5 = fmaf(total_4, f, -0.250016f);
+    float total_6 = fmaf(total_5, f, 0.33333325f);
+    float total_7 = fmaf(total_6, f, -0.49999988f);
+    float logarithm = fmaf(e, 0.6931472f, fmaf(__fmul_rn(f, f), total_7, f));
+    float t20 = x_1 == 0.0f ? __uint_as_float(0xff800000u) : __uint_as_float(0x7fc00000u);
+    float special = 0.0f < x_1 ? (t17 ? logarithm : x_1) : t20;
+    bool t21 = in_bounds(2ll, floats_len);
+    checks.require(t21, 8, 2ll, floats_len);  // axis 0 of floats, tests/snapshots.py:34
+    if (t21 && checks.passed) floats[2] = double((subnormal ? special : logarithm) / sqrtf(t11));
+    bool t22 = in_bounds(1ll, halves_len);
+    checks.require(t22, 9, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:35
+    if (t22 && checks.passed) halves[1] = to_half(y);
 }

@@ -5,7 +5,7 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let (met2, said2) = (rt::cpu::is_small(&words[12..13], &words[13..13], 1, 2130706432), "small(halves)");
     let (met3, said3) = (rt::cpu::is_not_negative(&[&[-1], &[1, words[4] as i64 as i128]]), "1 <= b");
     let (met4, said4) = (rt::cpu::is_not_negative(&[&[-4], &[1, words[8] as i64 as i128]]), "4 <= len(ints)");
-    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[10] as i64 as i128]]), "2 <= len(floats)");
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-3], &[1, words[10] as i64 as i128]]), "3 <= len(floats)");
     let (met6, said6) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[12] as i64 as i128]]), "2 <= len(halves)");
     let (met7, said7) = (rt::cpu::is_not_negative(&[&[-1048576], &[1, geometry.grid[0] as i128, geometry.block[0] as i128, geometry.grid[1] as i128, geometry.block[1] as i128, geometry.grid[2] as i128, geometry.block[2] as i128]]), "1048576 <= gridDim.x * blockDim.x * gridDim.y * blockDim.y * gridDim.z * blockDim.z");
     let (met8, said8) = (rt::cpu::is_not_negative(&[&[-16], &[1, geometry.grid[0] as i128]]), "16 <= gridDim.x");
@@ -22,7 +22,7 @@ pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let (met2, said2) = (rt::cpu::is_small(&words[12..13], &words[13..13], 1, 2130706432), "small(halves)");
     let (met3, said3) = (rt::cpu::is_not_negative(&[&[-1], &[1, words[4] as i64 as i128]]), "1 <= b");
     let (met4, said4) = (rt::cpu::is_not_negative(&[&[-4], &[1, words[8] as i64 as i128]]), "4 <= len(ints)");
-    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[10] as i64 as i128]]), "2 <= len(floats)");
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-3], &[1, words[10] as i64 as i128]]), "3 <= len(floats)");
     let (met6, said6) = (rt::cpu::is_not_negative(&[&[-2], &[1, words[12] as i64 as i128]]), "2 <= len(halves)");
     let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else if !met5 { said5 } else if !met6 { said6 } else { return rt::Choice { version: 0, name: "proved", missed } };
     rt::Choice { version: 1, name: "general", missed }
@@ -49,91 +49,151 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let array0 = rt::cpu::Writable::new(words[7]);
     let array1 = rt::cpu::Writable::new(words[9]);
     let array2 = rt::cpu::Writable::new(words[11]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 80 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 169 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
-        let v230: i32 = thread.block[0] as i32;
-        let v231: i32 = shape.grid[0] as i32;
-        let v232: i32 = thread.index[0] as i32;
-        let v233: i32 = shape.block[0] as i32;
-        let v234: i32 = word10;
-        let v235: i32 = i32::wrapping_add(v231, -1i32);
-        let v236: i32 = i32::wrapping_sub(v233, v234);
-        let v237: bool = v230 == v235;
-        let v238: bool = v236 <= v232;
-        let v239: bool = v237 & v238;
-        'l6: {
-            if v239 {
-                break 'l6;
+        let v434: i32 = thread.block[0] as i32;
+        let v435: i32 = shape.grid[0] as i32;
+        let v436: i32 = thread.index[0] as i32;
+        let v437: i32 = shape.block[0] as i32;
+        let v438: i32 = word10;
+        let v439: i32 = i32::wrapping_add(v435, -1i32);
+        let v440: i32 = i32::wrapping_sub(v437, v438);
+        let v441: bool = v434 == v439;
+        let v442: bool = v440 <= v436;
+        let v443: bool = v441 & v442;
+        'l11: {
+            if v443 {
+                break 'l11;
             }
-            let v240: i64 = word0;
-            let v241: i64 = word1;
-            let v242: f64 = word2;
-            let v243: f64 = word3;
-            let v247: i64 = rt::cpu::Integer::floor_div(v240, v241);
-            let v248: i64 = rt::cpu::Integer::floor_rem(v240, v241);
-            let v249: i64 = i64::wrapping_sub(v247, v248);
-            let v250: i64 = i64::wrapping_neg(v240);
-            let v251: i64 = i64::wrapping_mul(v249, v250);
-            if sound { array0.store(0i64, v251); }
-            let v252: i64 = if v240 < v241 { v240 } else { v241 };
-            let v253: i64 = !v241;
-            let v254: i64 = v252 & v253;
-            let v255: u64 = v241 as u64;
-            let v256: u64 = if v255 < 64u64 { v255 } else { 64u64 };
-            let v257: u32 = v256 as u32;
-            let v258: i64 = i64::unbounded_shl(v240, v257);
-            let v259: i64 = v254 | v258;
-            let v260: i64 = if v240 > v241 { v240 } else { v241 };
-            let v261: i64 = v260 >> 3u32;
-            let v262: i64 = v259 ^ v261;
-            if sound { array0.store(1i64, v262); }
-            let v263: u64 = v240 as u64;
-            let v264: i32 = u64::count_ones(v263) as i32;
-            let v265: i64 = v264 as i64;
-            let v266: i32 = u64::leading_zeros(v255) as i32;
-            let v267: i64 = v266 as i64;
-            let v268: i64 = i64::wrapping_add(v265, v267);
-            let v269: u64 = u64::reverse_bits(v263);
-            let v270: i64 = v269 as i64;
-            let v271: i64 = i64::wrapping_add(v268, v270);
-            let v272: i64 = rt::cpu::Integer::mul_high(v240, v241);
-            let v273: i64 = i64::wrapping_add(v271, v272);
-            let v274: u32 = v240 as u32;
-            let v275: u32 = v241 as u32;
-            let v276: u32 = rt::cpu::permute_bytes(v274, v275, v275);
-            let v277: i32 = v276 as i32;
-            let v278: i64 = v277 as i64;
-            let v279: i64 = i64::wrapping_add(v273, v278);
-            if sound { array0.store(2i64, v279); }
-            let v280: bool = v242 <= v243;
-            let v281: i64 = v242 as i64;
-            let v282: f32 = v243 as f32;
-            let v283: i32 = f32::to_bits(v282) as i32;
-            let v284: i64 = v283 as i64;
-            let v285: i64 = if v280 { v281 } else { v284 };
-            if sound { array0.store(3i64, v285); }
-            let v286: f64 = f64::abs(v242);
-            let v287: f64 = f64::sqrt(v286);
-            let v288: f64 = -(v243);
-            let v289: f64 = f64::copysign(v287, v288);
-            let v290: f64 = rt::cpu::Float::greatest(v242, v243);
-            let v291: f64 = v289 / v290;
-            if sound { array1.store(0i64, v291); }
-            let v292: f64 = f64::floor(v242);
-            let v293: f64 = f64::ceil(v243);
-            let v294: f64 = v292 + v293;
-            let v295: f64 = f64::trunc(v242);
-            let v296: f64 = v294 - v295;
-            let v297: u16 = array2.load::<u16>(0i64);
-            let v298: f32 = rt::cpu::from_half(v297);
-            let v299: f64 = v298 as f64;
-            let v300: f64 = v296 + v299;
-            if sound { array1.store(1i64, v300); }
-            let v301: u16 = rt::cpu::to_half(v243 as f64);
-            if sound { array2.store(1i64, v301); }
-            break 'l6;
+            let v444: i64 = word0;
+            let v445: i64 = word1;
+            let v446: f64 = word2;
+            let v447: f64 = word3;
+            let v451: i64 = rt::cpu::Integer::floor_div(v444, v445);
+            let v452: i64 = rt::cpu::Integer::floor_rem(v444, v445);
+            let v453: i64 = i64::wrapping_sub(v451, v452);
+            let v454: i64 = i64::wrapping_neg(v444);
+            let v455: i64 = i64::wrapping_mul(v453, v454);
+            if sound { array0.store(0i64, v455); }
+            let v456: i64 = if v444 < v445 { v444 } else { v445 };
+            let v457: i64 = !v445;
+            let v458: i64 = v456 & v457;
+            let v459: u64 = v445 as u64;
+            let v460: u64 = if v459 < 64u64 { v459 } else { 64u64 };
+            let v461: u32 = v460 as u32;
+            let v462: i64 = i64::unbounded_shl(v444, v461);
+            let v463: i64 = v458 | v462;
+            let v464: i64 = if v444 > v445 { v444 } else { v445 };
+            let v465: i64 = v464 >> 3u32;
+            let v466: i64 = v463 ^ v465;
+            if sound { array0.store(1i64, v466); }
+            let v467: u64 = v444 as u64;
+            let v468: i32 = u64::count_ones(v467) as i32;
+            let v469: i64 = v468 as i64;
+            let v470: i32 = u64::leading_zeros(v459) as i32;
+            let v471: i64 = v470 as i64;
+            let v472: i64 = i64::wrapping_add(v469, v471);
+            let v473: u64 = u64::reverse_bits(v467);
+            let v474: i64 = v473 as i64;
+            let v475: i64 = i64::wrapping_add(v472, v474);
+            let v476: i64 = rt::cpu::Integer::mul_high(v444, v445);
+            let v477: i64 = i64::wrapping_add(v475, v476);
+            let v478: u32 = v444 as u32;
+            let v479: u32 = v445 as u32;
+            let v480: u32 = rt::cpu::permute_bytes(v478, v479, v479);
+            let v481: i32 = v480 as i32;
+            let v482: i64 = v481 as i64;
+            let v483: i64 = i64::wrapping_add(v477, v482);
+            if sound { array0.store(2i64, v483); }
+            let v484: bool = v446 <= v447;
+            let v485: i64 = v446 as i64;
+            let v486: f32 = v447 as f32;
+            let v487: i32 = f32::to_bits(v486) as i32;
+            let v488: i64 = v487 as i64;
+            let v489: i64 = if v484 { v485 } else { v488 };
+            if sound { array0.store(3i64, v489); }
+            let v490: f64 = f64::abs(v446);
+            let v491: f64 = f64::sqrt(v490);
+            let v492: f64 = -(v447);
+            let v493: f64 = f64::copysign(v491, v492);
+            let v494: f64 = rt::cpu::Float::greatest(v446, v447);
+            let v495: f64 = v493 / v494;
+            if sound { array1.store(0i64, v495); }
+            let v496: f64 = f64::floor(v446);
+            let v497: f64 = f64::ceil(v447);
+            let v498: f64 = v496 + v497;
+            let v499: f64 = f64::trunc(v446);
+            let v500: f64 = v498 - v499;
+            let v501: u16 = array2.load::<u16>(0i64);
+            let v502: f32 = rt::cpu::from_half(v501);
+            let v503: f64 = v502 as f64;
+            let v504: f64 = v500 + v503;
+            if sound { array1.store(1i64, v504); }
+            let v505: f32 = v446 as f32;
+            let v506: bool = 1.1754944e-38f32 <= v505;
+            let v507: bool = v505 < f32::from_bits(0x7f800000);
+            let v508: bool = v506 & v507;
+            let v509: bool = !v508;
+            let v510: bool = v509;
+            let v511: f32 = v505 * 1.8446744e19f32;
+            let v512: f32 = if v510 { v511 } else { v505 };
+            let v513: u32 = f32::to_bits(v512) as u32;
+            let v514: i64 = v513 as i64;
+            let v515: i64 = i64::wrapping_add(v514, -1060439283i64);
+            let v516: i64 = v515 & -8388608i64;
+            let v517: i32 = v516 as i32;
+            let v518: i64 = v517 as i64;
+            let v519: i64 = i64::wrapping_sub(v514, v518);
+            let v520: u32 = v519 as u32;
+            let v521: f32 = f32::from_bits(v520 as u32);
+            let v522: f32 = v521 - 1.0f32;
+            let v523: f32 = v517 as f32;
+            let mut v525 = 1.0f64;
+            let mut v526 = 2.0f64;
+            let mut next12 = 0i64;
+            'l12: while next12 < 5i64 {
+                let v524: i64 = next12;
+                next12 = i64::wrapping_add(next12, 1i64);
+                let v528: u32 = v524 as u32;
+                let v529: u64 = u64::unbounded_shr(23u64, v528);
+                let v530: u64 = v529 & 1u64;
+                let v531: bool = v530 != 0u64;
+                let v532: f64 = v525 * v526;
+                let v533: f64 = if v531 { v532 } else { v525 };
+                let v534: f64 = v526 * v526;
+                (v525, v526) = (v533, v534);
+                continue 'l12;
+            }
+            let v535: f64 = 1.0f64 / v525;
+            let v536: f32 = if v510 { -64.0f32 } else { 0.0f32 };
+            let v537: f32 = v535 as f32;
+            let v538: f32 = f32::mul_add(v523, v537, v536);
+            let v539: f32 = v522 * v522;
+            let v540: f32 = f32::mul_add(-0.07621332f32, v522, 0.12907867f32);
+            let v541: f32 = f32::mul_add(v540, v522, -0.13244903f32);
+            let v542: f32 = f32::mul_add(v541, v522, 0.14181308f32);
+            let v543: f32 = f32::mul_add(v542, v522, -0.16608755f32);
+            let v544: f32 = f32::mul_add(v543, v522, 0.20001997f32);
+            let v545: f32 = f32::mul_add(v544, v522, -0.250016f32);
+            let v546: f32 = f32::mul_add(v545, v522, 0.33333325f32);
+            let v547: f32 = f32::mul_add(v546, v522, -0.49999988f32);
+            let v548: f32 = f32::mul_add(v539, v547, v522);
+            let v549: f32 = f32::mul_add(v538, 0.6931472f32, v548);
+            let v550: bool = 0.0f32 < v505;
+            let v551: f32 = if v507 { v549 } else { v505 };
+            let v552: bool = v505 == 0.0f32;
+            let v553: f32 = if v552 { f32::from_bits(0xff800000) } else { f32::from_bits(0x7fc00000) };
+            let v554: f32 = if v550 { v551 } else { v553 };
+            let v555: f32 = if v510 { v554 } else { v549 };
+            let v556: f32 = f32::sqrt(v486);
+            let v557: f32 = v555 / v556;
+            let v558: f64 = v557 as f64;
+            if sound { array1.store(2i64, v558); }
+            let v559: u16 = rt::cpu::to_half(v447 as f64);
+            if sound { array2.store(1i64, v559); }
+            break 'l11;
         };
     })
 }
@@ -151,112 +211,174 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let array0 = rt::cpu::Writable::new(words[7]);
     let array1 = rt::cpu::Writable::new(words[9]);
     let array2 = rt::cpu::Writable::new(words[11]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 101 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 0, work: 192 });
     grid.run(#[inline(always)] move |thread| unsafe {
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
-        let v159: i32 = thread.block[0] as i32;
-        let v160: i32 = shape.grid[0] as i32;
-        let v161: i32 = thread.index[0] as i32;
-        let v162: i32 = shape.block[0] as i32;
-        let v163: i32 = word10;
-        let v164: i32 = i32::wrapping_add(v160, -1i32);
-        let v165: i32 = i32::wrapping_sub(v162, v163);
-        let v166: bool = v159 == v164;
-        let v167: bool = v165 <= v161;
-        let v168: bool = v166 & v167;
-        'l6: {
-            if v168 {
-                break 'l6;
+        let v307: i32 = thread.block[0] as i32;
+        let v308: i32 = shape.grid[0] as i32;
+        let v309: i32 = thread.index[0] as i32;
+        let v310: i32 = shape.block[0] as i32;
+        let v311: i32 = word10;
+        let v312: i32 = i32::wrapping_add(v308, -1i32);
+        let v313: i32 = i32::wrapping_sub(v310, v311);
+        let v314: bool = v307 == v312;
+        let v315: bool = v313 <= v309;
+        let v316: bool = v314 & v315;
+        'l10: {
+            if v316 {
+                break 'l10;
             }
-            let v169: i64 = word0;
-            let v170: i64 = word1;
-            let v171: f64 = word2;
-            let v172: f64 = word3;
-            let v173: i64 = word5;
-            let v174: i64 = word7;
-            let v175: i64 = word9;
-            let v176: bool = v170 != 0i64;
-            if !v176 { sound = false; thread.fault(0, 0i64 as u64, 0i64 as u64); }
-            let v177: i64 = rt::cpu::Integer::floor_div(v169, v170);
-            let v178: i64 = rt::cpu::Integer::floor_rem(v169, v170);
-            let v179: i64 = i64::wrapping_sub(v177, v178);
-            let v180: i64 = i64::wrapping_neg(v169);
-            let v181: i64 = i64::wrapping_mul(v179, v180);
-            let v182: bool = (0i64 as u64) < (v173 as u64);
-            if !v182 { sound = false; thread.fault(1, 0i64 as u64, v173 as u64); }
-            if v182 && sound { array0.store(0i64, v181); }
-            let v183: i64 = if v169 < v170 { v169 } else { v170 };
-            let v184: i64 = !v170;
-            let v185: i64 = v183 & v184;
-            let v186: u64 = v170 as u64;
-            let v187: u64 = if v186 < 64u64 { v186 } else { 64u64 };
-            let v188: u32 = v187 as u32;
-            let v189: i64 = i64::unbounded_shl(v169, v188);
-            let v190: i64 = v185 | v189;
-            let v191: i64 = if v169 > v170 { v169 } else { v170 };
-            let v192: i64 = v191 >> 3u32;
-            let v193: i64 = v190 ^ v192;
-            let v194: bool = (1i64 as u64) < (v173 as u64);
-            if !v194 { sound = false; thread.fault(2, 1i64 as u64, v173 as u64); }
-            if v194 && sound { array0.store(1i64, v193); }
-            let v195: u64 = v169 as u64;
-            let v196: i32 = u64::count_ones(v195) as i32;
-            let v197: i64 = v196 as i64;
-            let v198: i32 = u64::leading_zeros(v186) as i32;
-            let v199: i64 = v198 as i64;
-            let v200: i64 = i64::wrapping_add(v197, v199);
-            let v201: u64 = u64::reverse_bits(v195);
-            let v202: i64 = v201 as i64;
-            let v203: i64 = i64::wrapping_add(v200, v202);
-            let v204: i64 = rt::cpu::Integer::mul_high(v169, v170);
-            let v205: i64 = i64::wrapping_add(v203, v204);
-            let v206: u32 = v169 as u32;
-            let v207: u32 = v170 as u32;
-            let v208: u32 = rt::cpu::permute_bytes(v206, v207, v207);
-            let v209: i32 = v208 as i32;
-            let v210: i64 = v209 as i64;
-            let v211: i64 = i64::wrapping_add(v205, v210);
-            let v212: bool = (2i64 as u64) < (v173 as u64);
-            if !v212 { sound = false; thread.fault(3, 2i64 as u64, v173 as u64); }
-            if v212 && sound { array0.store(2i64, v211); }
-            let v213: bool = v171 <= v172;
-            let v214: i64 = v171 as i64;
-            let v215: f32 = v172 as f32;
-            let v216: i32 = f32::to_bits(v215) as i32;
-            let v217: i64 = v216 as i64;
-            let v218: i64 = if v213 { v214 } else { v217 };
-            let v219: bool = (3i64 as u64) < (v173 as u64);
-            if !v219 { sound = false; thread.fault(4, 3i64 as u64, v173 as u64); }
-            if v219 && sound { array0.store(3i64, v218); }
-            let v220: f64 = f64::abs(v171);
-            let v221: f64 = f64::sqrt(v220);
-            let v222: f64 = -(v172);
-            let v223: f64 = f64::copysign(v221, v222);
-            let v224: f64 = rt::cpu::Float::greatest(v171, v172);
-            let v225: f64 = v223 / v224;
-            let v226: bool = (0i64 as u64) < (v174 as u64);
-            if !v226 { sound = false; thread.fault(5, 0i64 as u64, v174 as u64); }
-            if v226 && sound { array1.store(0i64, v225); }
-            let v227: f64 = f64::floor(v171);
-            let v228: f64 = f64::ceil(v172);
-            let v229: f64 = v227 + v228;
-            let v230: f64 = f64::trunc(v171);
-            let v231: f64 = v229 - v230;
-            let v232: bool = (0i64 as u64) < (v175 as u64);
-            if !v232 { sound = false; thread.fault(6, 0i64 as u64, v175 as u64); }
-            let v233: u16 = if v232 { array2.load::<u16>(0i64) } else { 0u16 };
-            let v234: f32 = rt::cpu::from_half(v233);
-            let v235: f64 = v234 as f64;
-            let v236: f64 = v231 + v235;
-            let v237: bool = (1i64 as u64) < (v174 as u64);
-            if !v237 { sound = false; thread.fault(7, 1i64 as u64, v174 as u64); }
-            if v237 && sound { array1.store(1i64, v236); }
-            let v238: u16 = rt::cpu::to_half(v172 as f64);
-            let v239: bool = (1i64 as u64) < (v175 as u64);
-            if !v239 { sound = false; thread.fault(8, 1i64 as u64, v175 as u64); }
-            if v239 && sound { array2.store(1i64, v238); }
-            break 'l6;
+            let v317: i64 = word0;
+            let v318: i64 = word1;
+            let v319: f64 = word2;
+            let v320: f64 = word3;
+            let v321: i64 = word5;
+            let v322: i64 = word7;
+            let v323: i64 = word9;
+            let v324: bool = v318 != 0i64;
+            if !v324 { sound = false; thread.fault(0, 0i64 as u64, 0i64 as u64); }
+            let v325: i64 = rt::cpu::Integer::floor_div(v317, v318);
+            let v326: i64 = rt::cpu::Integer::floor_rem(v317, v318);
+            let v327: i64 = i64::wrapping_sub(v325, v326);
+            let v328: i64 = i64::wrapping_neg(v317);
+            let v329: i64 = i64::wrapping_mul(v327, v328);
+            let v330: bool = (0i64 as u64) < (v321 as u64);
+            if !v330 { sound = false; thread.fault(1, 0i64 as u64, v321 as u64); }
+            if v330 && sound { array0.store(0i64, v329); }
+            let v331: i64 = if v317 < v318 { v317 } else { v318 };
+            let v332: i64 = !v318;
+            let v333: i64 = v331 & v332;
+            let v334: u64 = v318 as u64;
+            let v335: u64 = if v334 < 64u64 { v334 } else { 64u64 };
+            let v336: u32 = v335 as u32;
+            let v337: i64 = i64::unbounded_shl(v317, v336);
+            let v338: i64 = v333 | v337;
+            let v339: i64 = if v317 > v318 { v317 } else { v318 };
+            let v340: i64 = v339 >> 3u32;
+            let v341: i64 = v338 ^ v340;
+            let v342: bool = (1i64 as u64) < (v321 as u64);
+            if !v342 { sound = false; thread.fault(2, 1i64 as u64, v321 as u64); }
+            if v342 && sound { array0.store(1i64, v341); }
+            let v343: u64 = v317 as u64;
+            let v344: i32 = u64::count_ones(v343) as i32;
+            let v345: i64 = v344 as i64;
+            let v346: i32 = u64::leading_zeros(v334) as i32;
+            let v347: i64 = v346 as i64;
+            let v348: i64 = i64::wrapping_add(v345, v347);
+            let v349: u64 = u64::reverse_bits(v343);
+            let v350: i64 = v349 as i64;
+            let v351: i64 = i64::wrapping_add(v348, v350);
+            let v352: i64 = rt::cpu::Integer::mul_high(v317, v318);
+            let v353: i64 = i64::wrapping_add(v351, v352);
+            let v354: u32 = v317 as u32;
+            let v355: u32 = v318 as u32;
+            let v356: u32 = rt::cpu::permute_bytes(v354, v355, v355);
+            let v357: i32 = v356 as i32;
+            let v358: i64 = v357 as i64;
+            let v359: i64 = i64::wrapping_add(v353, v358);
+            let v360: bool = (2i64 as u64) < (v321 as u64);
+            if !v360 { sound = false; thread.fault(3, 2i64 as u64, v321 as u64); }
+            if v360 && sound { array0.store(2i64, v359); }
+            let v361: bool = v319 <= v320;
+            let v362: i64 = v319 as i64;
+            let v363: f32 = v320 as f32;
+            let v364: i32 = f32::to_bits(v363) as i32;
+            let v365: i64 = v364 as i64;
+            let v366: i64 = if v361 { v362 } else { v365 };
+            let v367: bool = (3i64 as u64) < (v321 as u64);
+            if !v367 { sound = false; thread.fault(4, 3i64 as u64, v321 as u64); }
+            if v367 && sound { array0.store(3i64, v366); }
+            let v368: f64 = f64::abs(v319);
+            let v369: f64 = f64::sqrt(v368);
+            let v370: f64 = -(v320);
+            let v371: f64 = f64::copysign(v369, v370);
+            let v372: f64 = rt::cpu::Float::greatest(v319, v320);
+            let v373: f64 = v371 / v372;
+            let v374: bool = (0i64 as u64) < (v322 as u64);
+            if !v374 { sound = false; thread.fault(5, 0i64 as u64, v322 as u64); }
+            if v374 && sound { array1.store(0i64, v373); }
+            let v375: f64 = f64::floor(v319);
+            let v376: f64 = f64::ceil(v320);
+            let v377: f64 = v375 + v376;
+            let v378: f64 = f64::trunc(v319);
+            let v379: f64 = v377 - v378;
+            let v380: bool = (0i64 as u64) < (v323 as u64);
+            if !v380 { sound = false; thread.fault(6, 0i64 as u64, v323 as u64); }
+            let v381: u16 = if v380 { array2.load::<u16>(0i64) } else { 0u16 };
+            let v382: f32 = rt::cpu::from_half(v381);
+            let v383: f64 = v382 as f64;
+            let v384: f64 = v379 + v383;
+            let v385: bool = (1i64 as u64) < (v322 as u64);
+            if !v385 { sound = false; thread.fault(7, 1i64 as u64, v322 as u64); }
+            if v385 && sound { array1.store(1i64, v384); }
+            let v386: f32 = v319 as f32;
+            let v387: bool = 1.1754944e-38f32 <= v386;
+            let v388: bool = v386 < f32::from_bits(0x7f800000);
+            let v389: bool = v387 & v388;
+            let v390: bool = !v389;
+            let v391: bool = v390;
+            let v392: f32 = v386 * 1.8446744e19f32;
+            let v393: f32 = if v391 { v392 } else { v386 };
+            let v394: u32 = f32::to_bits(v393) as u32;
+            let v395: i64 = v394 as i64;
+            let v396: i64 = i64::wrapping_add(v395, -1060439283i64);
+            let v397: i64 = v396 & -8388608i64;
+            let v398: i32 = v397 as i32;
+            let v399: i64 = v398 as i64;
+            let v400: i64 = i64::wrapping_sub(v395, v399);
+            let v401: u32 = v400 as u32;
+            let v402: f32 = f32::from_bits(v401 as u32);
+            let v403: f32 = v402 - 1.0f32;
+            let v404: f32 = v398 as f32;
+            let mut v406 = 1.0f64;
+            let mut v407 = 2.0f64;
+            let mut next11 = 0i64;
+            'l11: while next11 < 5i64 {
+                let v405: i64 = next11;
+                next11 = i64::wrapping_add(next11, 1i64);
+                let v409: u32 = v405 as u32;
+                let v410: u64 = u64::unbounded_shr(23u64, v409);
+                let v411: u64 = v410 & 1u64;
+                let v412: bool = v411 != 0u64;
+                let v413: f64 = v406 * v407;
+                let v414: f64 = if v412 { v413 } else { v406 };
+                let v415: f64 = v407 * v407;
+                (v406, v407) = (v414, v415);
+                continue 'l11;
+            }
+            let v416: f64 = 1.0f64 / v406;
+            let v417: f32 = if v391 { -64.0f32 } else { 0.0f32 };
+            let v418: f32 = v416 as f32;
+            let v419: f32 = f32::mul_add(v404, v418, v417);
+            let v420: f32 = v403 * v403;
+            let v421: f32 = f32::mul_add(-0.07621332f32, v403, 0.12907867f32);
+            let v422: f32 = f32::mul_add(v421, v403, -0.13244903f32);
+            let v423: f32 = f32::mul_add(v422, v403, 0.14181308f32);
+            let v424: f32 = f32::mul_add(v423, v403, -0.16608755f32);
+            let v425: f32 = f32::mul_add(v424, v403, 0.20001997f32);
+            let v426: f32 = f32::mul_add(v425, v403, -0.250016f32);
+            let v427: f32 = f32::mul_add(v426, v403, 0.33333325f32);
+            let v428: f32 = f32::mul_add(v427, v403, -0.49999988f32);
+            let v429: f32 = f32::mul_add(v420, v428, v403);
+            let v430: f32 = f32::mul_add(v419, 0.6931472f32, v429);
+            let v431: bool = 0.0f32 < v386;
+            let v432: f32 = if v388 { v430 } else { v386 };
+            let v433: bool = v386 == 0.0f32;
+            let v434: f32 = if v433 { f32::from_bits(0xff800000) } else { f32::from_bits(0x7fc00000) };
+            let v435: f32 = if v431 { v432 } else { v434 };
+            let v436: f32 = if v391 { v435 } else { v430 };
+            let v437: f32 = f32::sqrt(v363);
+            let v438: f32 = v436 / v437;
+            let v439: bool = (2i64 as u64) < (v322 as u64);
+            if !v439 { sound = false; thread.fault(8, 2i64 as u64, v322 as u64); }
+            let v440: f64 = v438 as f64;
+            if v439 && sound { array1.store(2i64, v440); }
+            let v441: u16 = rt::cpu::to_half(v320 as f64);
+            let v442: bool = (1i64 as u64) < (v323 as u64);
+            if !v442 { sound = false; thread.fault(9, 1i64 as u64, v323 as u64); }
+            if v442 && sound { array2.store(1i64, v441); }
+            break 'l10;
         };
     })
 }
@@ -270,5 +392,6 @@ pub const SITES: &[rt::Site] = &[
     rt::Site { file: "tests/snapshots.py", line: 32, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false } },
     rt::Site { file: "tests/snapshots.py", line: 33, calls: &[], cause: rt::Cause::Index { array: "halves", arguments: &[], axis: 0, unsigned: false } },
     rt::Site { file: "tests/snapshots.py", line: 33, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 34, calls: &[], cause: rt::Cause::Index { array: "halves", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 34, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 35, calls: &[], cause: rt::Cause::Index { array: "halves", arguments: &[], axis: 0, unsigned: false } },
 ];

@@ -267,14 +267,14 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 static TABLE3: rt::cpu::Table<12> = rt::cpu::Table(*b"\x00\x00\x80>\x00\x00\x00?\x00\x00\x80>");
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 48, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 48, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 50, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 50, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 50, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 55, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 56, calls: &[], cause: rt::Cause::Index { array: "WEIGHTS", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 49, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 49, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 51, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 51, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 51, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
     rt::Site { file: "tests/snapshots.py", line: 56, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 58, calls: &[], cause: rt::Cause::Raise { exception: "AssertionError", message: "not found" } },
-    rt::Site { file: "tests/snapshots.py", line: 59, calls: &[], cause: rt::Cause::Index { array: "found", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 57, calls: &[], cause: rt::Cause::Index { array: "WEIGHTS", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 57, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 59, calls: &[], cause: rt::Cause::Raise { exception: "AssertionError", message: "not found" } },
+    rt::Site { file: "tests/snapshots.py", line: 60, calls: &[], cause: rt::Cause::Index { array: "found", arguments: &[], axis: 0, unsigned: false } },
 ];

@@ -108,7 +108,7 @@ extern "C" __global__ void tensor_kernel(Arguments args) {
 
     int t1 = mul(mul(int(blockDim.x), int(blockDim.y)), int(blockDim.z));
     if ((t1 & 31) != 0) {
-        checks.require(false, 0, 0ll, 0ll);  // ValueError, tests/snapshots.py:92
+        checks.require(false, 0, 0ll, 0ll);  // ValueError, tests/snapshots.py:93
         return;
     }
     i64 t2 = i64(lane_id());

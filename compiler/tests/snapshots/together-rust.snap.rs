@@ -136,15 +136,15 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 67, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 67, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 68, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 70, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 72, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 73, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 74, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 76, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 78, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 80, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 82, calls: &[], cause: rt::Cause::Index { array: "wide", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 68, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 68, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 69, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 71, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 73, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 74, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 75, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 77, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 79, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 81, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 83, calls: &[], cause: rt::Cause::Index { array: "wide", arguments: &[], axis: 0, unsigned: false } },
 ];

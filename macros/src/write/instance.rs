@@ -138,14 +138,18 @@ fn projection(part: &Part) -> TokenStream {
     }
 }
 
-fn version(PrintedVersion { coarsening, modules, edits, .. }: &PrintedVersion) -> TokenStream {
+fn version(
+    PrintedVersion { coarsening, modules, edits, rereads, .. }: &PrintedVersion,
+) -> TokenStream {
     let modules = modules.iter().map(|(target, ptx)| {
         let target = *target as usize;
         quote!((rt::Target::ALL[#target], #ptx))
     });
     let edits = edits.iter().map(edit);
     quote! {
-        rt::Version { coarsening: [#(#coarsening),*], modules: &[#(#modules),*], edits: &[#(#edits),*] }
+        rt::Version {
+            coarsening: [#(#coarsening),*], modules: &[#(#modules),*], edits: &[#(#edits),*], rereads: #rereads
+        }
     }
 }
 

@@ -58,12 +58,14 @@ pub struct Version {
     pub modules: &'static [(Target, &'static str)],
     /// What specialises the first of those, in the order of its text. With none, nothing does.
     pub edits: &'static [Edit],
+    /// Whether its warps pass over an argument several times, each on its own.
+    pub rereads: bool,
 }
 
 impl Version {
     /// One that runs every block as it is, and is never specialised.
     pub const fn plain(modules: &'static [(Target, &'static str)]) -> Self {
-        Self { coarsening: [1; 3], modules, edits: &[] }
+        Self { coarsening: [1; 3], modules, edits: &[], rereads: false }
     }
 
     /// The best module for a GPU of this compute capability. One older than every target gets the

@@ -84,9 +84,14 @@ impl OnGpu {
     }
 }
 
-fn leak(PrintedVersion { coarsening, modules, edits, .. }: PrintedVersion) -> rt::Version {
+fn leak(PrintedVersion { coarsening, modules, edits, rereads, .. }: PrintedVersion) -> rt::Version {
     let modules = modules.into_iter().map(|(target, ptx)| (target, &*ptx.leak()));
-    rt::Version { coarsening, modules: Vec::from_iter(modules).leak(), edits: edits.leak() }
+    rt::Version {
+        coarsening,
+        modules: Vec::from_iter(modules).leak(),
+        edits: edits.leak(),
+        rereads,
+    }
 }
 
 impl Hardware for OnGpu {

@@ -49,7 +49,7 @@ impl Printer<'_, '_> {
             Op::Fma => compute(Arithmetic::Fma),
             Op::Sqrt | Op::QuickSqrt => compute(Arithmetic::Sqrt),
             Op::And => compute(Arithmetic::And),
-            Op::Or => compute(Arithmetic::Or),
+            Op::Or | Op::Unlikely => compute(Arithmetic::Or),
             Op::Xor => compute(Arithmetic::Xor),
             Op::Not => compute(Arithmetic::Not),
             Op::Shl => compute(Arithmetic::Shl),
@@ -69,7 +69,7 @@ impl Printer<'_, '_> {
             Op::Within => compute(Arithmetic::Within),
             Op::Round(rounding) => compute(Arithmetic::Round(rounding)),
             Op::Approximate(function) => compute(Arithmetic::Approximate(function)),
-            Op::Cast | Op::Unlikely => compute(Arithmetic::Cast(inst.results[0].ty)),
+            Op::Cast => compute(Arithmetic::Cast(inst.results[0].ty)),
             Op::Bitcast => compute(Arithmetic::Copy),
 
             Op::Check(site) => {

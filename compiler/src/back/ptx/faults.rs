@@ -20,9 +20,12 @@ pub(super) fn word_at(base: &str, word: usize) -> String {
     if word == 0 { format!("[{base}]") } else { format!("[{base}+{}]", word * WORD_BYTES) }
 }
 
-/// Fills the stream's report, if this thread is its launch's first to fault and the report is free.
-/// Along the axis of a [`Op::StandIn`], it is given the indices to report.
-fn report_function(stand_in: Option<Axis>) -> String {
+/// The registers that the report's code reads.
+const REPORTED: [&str; 6] = ["slot", "launch", "token", "site", "index", "size"];
+
+/// Fills the stream's report, if this thread is its launch's first to fault and the report is free, and
+/// then does `leave`. Along the axis of a [`Op::StandIn`], it is given the indices to report.
+fn report_code(stand_in: Option<Axis>, leave: &str) -> String {
     let (faulted, address) = (word_at("slot", slot::FAULTED), word_at("slot", slot::REPORT));
     let full = word_at("report", report::FULL);
     let store = |word, value| format!("  st.global.u64 {}, {value};\n", word_at("report", word));
@@ -38,24 +41,22 @@ fn report_function(stand_in: Option<Axis>) -> String {
             stores += &store(first + axis as usize, "word");
         }
     }
-    let indices = if stand_in.is_some() { ", .reg .b32 ctaid, .reg .b32 tid" } else { "" };
     format!(
-        ".func report(.reg .b64 slot, .reg .b64 launch, .reg .b64 token, .reg .b64 site, .reg .b64 index, .reg .b64 size{indices})
-{{
+        "{{
   .reg .pred late;
   .reg .b32 id;
   .reg .b64 report, word;
 
   atom.global.exch.b64 word, {faulted}, launch;
   setp.eq.u64 late, word, launch;
-  @late ret;
+  @late {leave};
   ld.global.u64 report, {address};
   ld.volatile.global.u64 word, {full};
   setp.ne.u64 late, word, 0;
-  @late ret;
+  @late {leave};
 {stores}  membar.sys;
   st.volatile.global.u64 {full}, 1;
-  ret;
+  {leave};
 }}"
     )
 }
@@ -108,8 +109,19 @@ impl Faults {
 
 impl Printer<'_> {
     pub(super) fn begin_faults(&mut self) {
-        if self.faults.can_fault {
-            self.module.insert(report_function(self.faults.stand_in));
+        let Faults { can_fault, ends_thread, stand_in, .. } = self.faults;
+        if can_fault && ends_thread {
+            self.declarations += &format!("  .reg .b64 {};\n", REPORTED.join(", "));
+            self.cold += &format!("$report:\n{}\n", report_code(None, "exit"));
+        } else if can_fault {
+            let params = REPORTED.map(|name| format!(".reg .b64 {name}")).join(", ");
+            let indices = if stand_in.is_some() { ", .reg .b32 ctaid, .reg .b32 tid" } else { "" };
+            self.module.insert(format!(
+                ".func report({params}{indices})\n{}",
+                report_code(stand_in, "ret")
+            ));
+        }
+        if can_fault {
             self.declarations += "  .reg .pred %healthy;\n";
         }
         if self.faults.polls {
@@ -191,11 +203,14 @@ impl Printer<'_> {
         }
         let header = [header::SLOT, header::LAUNCH, header::TOKEN]
             .map(|word| self.load_word(word, Type::U64));
+        if self.faults.ends_thread {
+            for (register, value) in REPORTED.into_iter().zip(header.iter().chain(&details)) {
+                emit!(self, "mov.b64 {register}, {value}");
+            }
+            return emit!(self, "bra $report");
+        }
         let indices = if self.faults.stand_in.is_some() { ", %block, %thread" } else { "" };
         emit!(self, "call report, ({}, {}{indices})", header.join(", "), details.join(", "));
-        if self.faults.ends_thread {
-            emit!(self, "exit");
-        }
     }
 
     /// Runs `body`, out of line, where `predicate` holds.

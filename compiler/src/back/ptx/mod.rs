@@ -98,7 +98,9 @@ pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
     let mut coarsening = [1; 3];
     version.coarsening.inspect(|it| coarsening[it.axis as usize] = it.factor);
     let edits = specialise::edits(kernel, version, &modules[0].1);
-    PrintedVersion { name: version.name.into(), coarsening, modules, edits }
+    let rereads =
+        version.coarsening.is_none() && specialise::rereads(&kernel.interface, &kernel.unoptimised);
+    PrintedVersion { name: version.name.into(), coarsening, modules, edits, rereads }
 }
 
 /// The oldest target that runs it, and the text.

@@ -4,6 +4,7 @@
 //! loop, fold its addresses and keep a local array in registers.
 
 use chalco_contract::{Edit, Input, Replacement};
+use rustc_hash::FxHashSet;
 
 use super::{LOAD_PARAMETER, NO_UNROLLING_YET, parameter};
 use crate::analysis::influence::shaping_loops;
@@ -46,6 +47,25 @@ pub(super) fn edits(kernel: &Kernel, version: &Version, ptx: &str) -> Vec<Edit> 
     edits.extend(pragmas.map(|(at, old)| edit(at, old, Replacement::Nothing)));
     edits.sort_by_key(|edit| edit.start);
     edits
+}
+
+/// Whether several of the user's loops read one input, as a softmax does, with no barrier.
+pub(super) fn rereads(interface: &Interface, body: &Body) -> bool {
+    let (mut read, mut is_read_again) = (FxHashSet::default(), false);
+    each_stmt(&body.statements, &mut |stmt| {
+        if let Stmt::Loop(repeat) = stmt
+            && repeat.counter.is_some_and(|counter| counter.constant_trip_count().is_none())
+            && !any_stmt(&repeat.body, |inner| matches!(inner, Stmt::Loop(_)))
+        {
+            let mut inputs = FxHashSet::default();
+            each_inst(&repeat.body, |inst| {
+                inputs
+                    .extend(inst.op.array().filter(|&array| !interface.array(array).is_writable()))
+            });
+            inputs.into_iter().for_each(|array| is_read_again |= !read.insert(array));
+        }
+    });
+    is_read_again && !any_inst(&body.statements, |inst| inst.op == Op::Barrier)
 }
 
 /// The assembler might fold an approximation to another value than the hardware's. And blocks that

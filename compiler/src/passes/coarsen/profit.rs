@@ -13,9 +13,9 @@ const MOST_LOADS_IN_LOOPS: usize = 24;
 /// The most values that a loop may carry.
 const MOST_CARRIED: usize = 8;
 /// A kernel that synchronises is light if it has no more loads, and none in a loop.
-const FEW_LOADS: usize = 2;
+const FEW_LOADS: usize = 4;
 /// The most shared memory that the copies may add, and that there may be in all.
-const MOST_COPIED_BYTES: u32 = 12 << 10;
+const MOST_COPIED_BYTES: u32 = 13 << 10;
 const MOST_SHARED_BYTES: u32 = 32 << 10;
 /// A guess at the iterations of a long loop.
 const ITERATIONS: u64 = 16;
@@ -110,7 +110,7 @@ impl Shape {
         if self.synchronises {
             let is_light =
                 self.loads.all <= FEW_LOADS && self.loads.in_loops == 0 && !self.computes;
-            return is_light && axis == Axis::X || common_share >= 1.0 / 3.0;
+            return is_light || common_share >= 1.0 / 3.0;
         }
         if axis == Axis::X && !self.has_loops {
             return factor * self.loads.all <= MOST_LOADS;

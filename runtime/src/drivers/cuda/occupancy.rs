@@ -12,7 +12,9 @@ const MOST_REGISTERS: usize = 128;
 /// With no more blocks than this, a multiprocessor idles while they wait at barriers.
 const FEW_BLOCKS: usize = 2;
 /// What a build may spill to fit more blocks.
-const MOST_SPILLED_BYTES: usize = 16;
+const MOST_SPILLED_BYTES: usize = 32;
+/// A version that rereads has a quarter fewer threads with these. More of their rows then stay in the L1 cache.
+const REGISTERS_FOR_REREADING: usize = 40;
 
 /// How many blocks a multiprocessor must hold to run the launch in one wave, or one too many for any.
 #[inline]
@@ -32,6 +34,9 @@ pub(super) fn register_limit(gpu: &Gpu, plain: &Build, real: &Geometry) -> Resul
     if needed <= held {
         return Ok(Some(registers_for(needed * threads).min(MOST_REGISTERS.max(registers))));
     }
+    if plain.version.rereads && registers <= REGISTERS_FOR_REREADING {
+        return Ok(Some(REGISTERS_FOR_REREADING));
+    }
     let shared_bytes = plain.static_shared_bytes + real.shared_bytes as usize;
     let fits = |&blocks: &usize| {
         blocks as u64 <= MOST_BLOCKS
@@ -43,12 +48,14 @@ pub(super) fn register_limit(gpu: &Gpu, plain: &Build, real: &Geometry) -> Resul
     Ok(wanted.map(|blocks| registers_for(blocks * threads)))
 }
 
-/// Fewer blocks at once pay only if the registers replace a local array.
+/// Fewer blocks at once pay only if the registers replace a local array, or the cache gains.
 pub(super) fn is_no_worse(gpu: &Gpu, new: &Build, old: &Build, real: &Geometry) -> Result<bool> {
     let measure = |Build { function, .. }: &Build| -> Result<_> {
         let blocks = function.blocks_per_multiprocessor(real)?;
         Ok((blocks.min(blocks_for_one_wave(gpu, real)), function.local_bytes()?))
     };
     let ((blocks, bytes), (old_blocks, old_bytes)) = (measure(new)?, measure(old)?);
-    Ok(bytes < old_bytes || blocks >= old_blocks && bytes <= old_bytes + MOST_SPILLED_BYTES)
+    let has_enough = blocks >= old_blocks
+        || old.version.rereads && new.function.registers()? <= REGISTERS_FOR_REREADING;
+    Ok(bytes < old_bytes || has_enough && bytes <= old_bytes + MOST_SPILLED_BYTES)
 }
