@@ -8,7 +8,7 @@ import torch
 from everyday_jobs import B, D, I, i32, ints, line, plane, rand, zeros
 
 L, f64 = torch.int64, np.float64
-Setup = tuple[tuple[int, ...], tuple[int, ...], list[Any]]
+Setup = tuple[Any, ...]  # The grid, the block and the arguments.
 
 
 def backproject(side: int, angles: int, detectors: int) -> Setup:

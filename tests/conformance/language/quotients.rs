@@ -32,7 +32,7 @@ fn quotients() {
             cuda.atomic.add(counts, 1 if wrong == 0 else 0, 1)
         }
     }
-    assert_all_right(|launch, step, counts| divide(launch, step, counts));
+    assert_all_right(divide);
 }
 
 #[test]
@@ -49,5 +49,5 @@ fn roots() {
             cuda.atomic.add(counts, 1 if wrong == 0 else 0, 1)
         }
     }
-    assert_all_right(|launch, step, counts| take_roots(launch, step, counts));
+    assert_all_right(take_roots);
 }

@@ -99,7 +99,12 @@ impl Parts {
         let Body { statements, ids } = kernel;
         let mut stand_in = Vec::new();
         if any_inst(statements, |inst| matches!(inst.op, Op::Check(_))) {
-            write_stand_in(axis, index.into(), &mut Writer { ids, out: &mut stand_in, span });
+            write_stand_in(
+                axis,
+                by_rows,
+                index.into(),
+                &mut Writer { ids, out: &mut stand_in, span },
+            );
         }
         // A shared array needs no copies if all the blocks fill it alike. That is guessed, then tested.
         let (apart, done, mut common) = (ids.label(), ids.label(), FxHashSet::default());
@@ -231,8 +236,8 @@ fn use_index(
     (!by_rows || !any_inst(&kernel.statements, is_own)).then_some(())
 }
 
-fn write_stand_in(axis: Axis, index: Value, writer: &mut Writer) {
-    let place = if axis == Axis::X {
+fn write_stand_in(axis: Axis, by_rows: bool, index: Value, writer: &mut Writer) {
+    let place = if !by_rows {
         [index, writer.emit(Op::ThreadIdx(axis), &[], Type::I32)]
     } else {
         let size = writer.emit(Op::BlockDim(axis), &[], Type::I32);

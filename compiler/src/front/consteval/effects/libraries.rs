@@ -167,6 +167,12 @@ impl Analysis<'_> {
                 classes(&given).iter().for_each(|class| self.expose(class));
                 self.keep(&Aliases::of(given.direct.iter().filter(|it| it.is_function())));
             }
+            // The dtype of a class is that of any object, and doesn't keep the class as an array would.
+            if let ("numpy.dtype", [Argument { value, .. }]) = (path, arguments)
+                && classes(value).len() == value.objects().count()
+            {
+                return Aliases::foreign();
+            }
             return self.call_reader(reader, arguments);
         }
         if is_overload(path) {

@@ -32,6 +32,7 @@ fn a_function_that_may_be_replaced_is_unknown() {
 #[test]
 fn only_host_code_around_a_kernel_is_passed_over() {
     let launcher = "class launcher:\n def __init__(self, f): self.f = f\n \
+        def key(self, args): return [np.dtype(type(a)) for a in args]\n \
         def __getitem__(self, shape): return cuda.jit(self.f)[shape]\n";
     let rewriter = "class rewriter:\n def __init__(self, f):\n  g = cuda.jit(f)\n  \
         self.kernel = cuda.jit(lambda: (g(), g()))\n";
