@@ -14,7 +14,7 @@ use crate::scheduling::Queue;
 use crate::{Device, Error, MemoryKind, Result, lock};
 
 /// Every pool, so that an allocation which finds no room can have their idle blocks.
-static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
+static POOLS: Mutex<Vec<(Device, Weak<Pool>)>> = Mutex::new(Vec::new());
 
 pub(super) struct Pool {
     pub device: Device,
@@ -46,8 +46,8 @@ impl Pool {
         let state = State { idle: Vec::new(), usage, overflow: Overflow::default() };
         let pool = Arc::new(Pool { device: device.clone(), state: Mutex::new(state) });
         let mut pools = lock(&POOLS);
-        pools.retain(|pool| pool.strong_count() > 0);
-        pools.push(Arc::downgrade(&pool));
+        pools.retain(|(_, pool)| pool.strong_count() > 0);
+        pools.push((device.clone(), Arc::downgrade(&pool)));
         pool
     }
 
@@ -119,8 +119,11 @@ impl Pool {
 
 /// Frees the idle blocks of all the device's pools, and says whether there were any.
 pub(super) fn free_all_idle(device: &Device) -> bool {
-    let pools: Vec<_> = lock(&POOLS).iter().filter_map(Weak::upgrade).collect();
-    pools.iter().filter(|pool| pool.device == *device && pool.free_idle()).count() > 0
+    // To hold another device's pool, even briefly, would put off freeing its memory.
+    let upgrade =
+        |(owner, pool): &(Device, Weak<Pool>)| (owner == device).then(|| pool.upgrade())?;
+    let pools: Vec<_> = lock(&POOLS).iter().filter_map(upgrade).collect();
+    pools.iter().filter(|pool| pool.free_idle()).count() > 0
 }
 
 impl State {

@@ -9,6 +9,9 @@ use crate::base::{EXIT_PATIENCE, atexit, tell};
 use crate::drivers::{FaultLog, POOLED, RawEvent};
 use crate::{Device, Result, lock};
 
+/// An entry keeps some hundred bytes of a dropped stream. Among so few, such entries go at once.
+const FEW_STREAMS: usize = 512;
+
 #[derive(Clone)]
 struct Entry {
     device: Device,
@@ -27,7 +30,7 @@ pub(super) fn register(queue: &Arc<Queue>, device: &Device) {
     HANDLERS[usize::from(device.is_gpu())].call_once(|| _ = atexit(report_all));
 
     let mut streams = lock(&STREAMS);
-    if streams.len() == streams.capacity() {
+    if streams.len() <= FEW_STREAMS || streams.len() == streams.capacity() {
         streams.retain(|stream| stream.log.strong_count() > 0);
     }
     streams.push(Entry {

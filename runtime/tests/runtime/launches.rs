@@ -8,7 +8,7 @@ use chalco::prelude::*;
 use chalco::{Error, Result};
 
 use crate::kernels::{add, echo, hog_registers, leak, probe, probe_code};
-use crate::{assert_fails, devices};
+use crate::{assert_fails, child, devices, output};
 
 #[test]
 fn a_kernel_sees_slices_and_strides() -> Result<()> {
@@ -229,6 +229,12 @@ fn a_loop_that_never_waits_counts_its_faults_in_bounded_memory() -> Result<()> {
 #[test]
 fn a_chain_of_faulted_streams_is_counted_in_bounded_memory() -> Result<()> {
     const STREAMS: usize = 400;
+    // Other tests' threads would free some of what this one is counted for.
+    let test = "launches::a_chain_of_faulted_streams_is_counted_in_bounded_memory";
+    if let Some(mut child) = child(&[], test) {
+        assert!(output(&mut child).0.contains("1 passed"));
+        return Ok(());
+    }
     for device in devices() {
         let (long, mut short) = (device.zeros(2)?, device.zeros(1)?);
         add(device.stream()?.grid(1, 2), &long, &mut short)?;

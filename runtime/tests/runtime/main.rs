@@ -59,6 +59,15 @@ fn child(tool: &[&str], test: &str) -> Option<Command> {
     })
 }
 
+/// The standard output and error of a command that must succeed.
+#[track_caller]
+fn output(command: &mut Command) -> (String, String) {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success(), "{command:?} failed:\n{out}{err}");
+    (out, err)
+}
+
 /// Runs `work` on each item in a thread of its own, and waits until those have fully exited.
 fn in_threads<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,

@@ -8,13 +8,14 @@ mod tools;
 mod versions;
 
 use std::pin::pin;
-use std::process::Command;
 use std::task::{Context, Poll, Waker};
 use std::{future, thread};
 
 use chalco::prelude::*;
 use chalco::profile::{self, Category, Color, Domain, Label, RegisteredString};
 use chalco::{Result, annotate};
+
+use crate::output;
 
 static SOLVER: Domain = Domain::new("solver");
 static SOLVER_AGAIN: Domain = Domain::new("solver");
@@ -74,15 +75,6 @@ fn solve(device: &Device) -> Result<()> {
     profile::mark(Label::new(&STEP).payload(0.5f32));
     SOLVER.mark(Label::new("\"é\\\0\t").payload(f64::INFINITY));
     Ok(())
-}
-
-/// The standard output and error of a command that must succeed.
-#[track_caller]
-fn output(command: &mut Command) -> (String, String) {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(output.status.success(), "{command:?} failed:\n{out}{err}");
-    (out, err)
 }
 
 #[cfg(not(feature = "nvtx"))]
