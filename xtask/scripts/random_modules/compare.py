@@ -22,6 +22,8 @@ class Verdict:
 def compare(command: Path, folder: Path) -> Verdict | None:
     """None if CPython can't run the project, whose kernel is `k` in a file m.py."""
     files = [file.relative_to(folder) for file in folder.rglob("m.py")]
+    # The manual takes a file in a plain folder for a script, which CPython would not import from the top.
+    files = [file for file in files if len(file.parts) == 1 or (folder / file.with_name("__init__.py")).exists()]
     expected = cpython.values(files[0], folder) if files else None
     if not expected:
         return None

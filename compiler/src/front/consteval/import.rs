@@ -138,7 +138,11 @@ impl Evaluator {
     pub(super) fn import_module(&mut self, import: &Import, scope: &Scope) -> Result<Object> {
         let is_whole = import.member.is_some() || import.alias.is_some();
         let bound: Name = if is_whole { import.module.clone() } else { import.binds() };
-        let module = match self.place(import, scope) {
+        let place = self.place(import, scope);
+        if matches!(place, Place::Missing) {
+            self.import_enclosing_package(import, scope);
+        }
+        let module = match place {
             Place::Library(dotted) => match self.library_module(&dotted)? {
                 Some(module) => return Ok(Object::Namespace(module)),
                 None => return refuse(format!("there is no module `{dotted}`")),
@@ -161,7 +165,9 @@ impl Evaluator {
                 if import.level == 0 {
                     self.refuse_split_package(&root, &import.module, import.span);
                 }
-                self.import_from(&root, import, &bound)?
+                let module = self.import_from(&root, import, &bound);
+                self.allow_for_hook(scope);
+                module?
             }
             Place::Ambiguous(roots, why) => {
                 self.may_raise(true);
@@ -169,6 +175,7 @@ impl Evaluator {
                     self.perhaps(&why, |evaluator| evaluator.import_from(root, import, &bound)).ok()
                 });
                 let aliases = Aliases::of(&modules.collect::<Vec<_>>());
+                self.allow_for_hook(scope);
                 return Ok(Object::aliasing(why, aliases.with(&Aliases::foreign())));
             }
         };
@@ -176,6 +183,26 @@ impl Evaluator {
             Some(why) => Object::aliasing(why, Aliases::foreign().with(&Aliases::of([&module]))),
             None => module,
         })
+    }
+
+    /// Python runs the packages of a module before it finds that missing, and they may provide it.
+    fn import_enclosing_package(&mut self, import: &Import, scope: &Scope) {
+        let why = Diagnostic::at(import.span, "it depends on which package this imports");
+        for (end, _) in import.module.rmatch_indices('.') {
+            let outer =
+                Import { module: import.module[..end].into(), member: None, ..import.clone() };
+            if matches!(self.place(&outer, scope), Place::Disk(_) | Place::Ambiguous(..)) {
+                _ = self.perhaps(&why, |evaluator| evaluator.import_module(&outer, scope));
+                return;
+            }
+        }
+    }
+
+    /// Once the import system has been changed, importing a file of the project's may run any, even again.
+    fn allow_for_hook(&mut self, scope: &Scope) {
+        if let Some(why) = self.search.hook.clone().filter(|_| !self.search.is_closed) {
+            self.give_up(scope, why, |analysis| analysis.anything());
+        }
     }
 
     /// Runs each package on the way from `root` to the import's module, and gives `bound`.

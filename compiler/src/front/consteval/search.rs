@@ -250,8 +250,13 @@ impl Evaluator {
                 .iter_mut()
                 .for_each(|it| *it = disk::canonical(it).unwrap_or_else(|_| it.clone()));
             // A module that has been imported isn't looked for again.
-            if let Some(root) = found.iter().find(|root| self.has_run(root, dotted)) {
+            if let Some(root) = found.iter().find(|root| self.has_run(root, dotted) == Some(true)) {
                 return Place::Disk(root.clone());
+            }
+            if is_found {
+                let may_have_run = |root: &PathBuf| self.has_run(root, dotted).is_none();
+                found.retain(|root| may_have_run(root) && !possible.contains(root));
+                possible.append(&mut found);
             }
             if !is_found {
                 is_found = entry.is_certain && entry.folder.is_some() && !found.is_empty();
@@ -275,12 +280,14 @@ impl Evaluator {
         }
     }
 
-    fn has_run(&self, root: &Path, dotted: &str) -> bool {
+    /// `None` if it may have.
+    fn has_run(&self, root: &Path, dotted: &str) -> Option<bool> {
         let top = dotted.split('.').next().unwrap_or_default();
         let module =
             locate::under(root, top).and_then(|path| self.modules.get(&path)?.as_ref().ok());
         let module = module.filter(|module| module.module().path == top);
-        module.is_some_and(|module| !self.tentative.iter().any(|(it, ..)| it.same(module)))
+        let is_tentative = |module| self.tentative.iter().any(|(it, ..)| it.same(module));
+        (!module.is_some_and(is_tentative)).then_some(module.is_some())
     }
 
     /// The folders of the project that have the module `dotted`.

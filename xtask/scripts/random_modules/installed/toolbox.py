@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import Enum
 from types import ModuleType
 from typing import Any
 
@@ -34,7 +35,7 @@ def change(value: Any) -> None:
                 change(value[key])
     elif callable(value) and not isinstance(value, type):
         value(1)
-    else:
+    elif not isinstance(value, Enum):
         for name, item in list(getattr(value, "__dict__", {}).items()):
             if type(item) in (int, float):
                 setattr(value, name, item + 100)

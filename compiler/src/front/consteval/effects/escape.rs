@@ -38,6 +38,8 @@ pub(in crate::front::consteval) struct Escaped {
     methods: FxHashSet<Name>,
     /// What has escaped and has attributes that decide what it does.
     patchable: Vec<Object>,
+    /// What may be inside a dict that is not tracked. An array would keep that dict, not copy it.
+    pub(super) in_dicts: FxHashSet<u64>,
     /// Whether unknown code has the means to get the class of an instance.
     pub(super) opens_classes: bool,
     /// Whether it has Numba's means to replace a function.
@@ -110,6 +112,12 @@ impl Analysis<'_> {
         if !self.frame.is_compiled {
             self.escape(value);
         }
+    }
+
+    /// Notes that this container is a dict.
+    pub(super) fn note_dict(&mut self, container: Aliases) -> Aliases {
+        self.evaluator.escaped.in_dicts.extend(container.objects().filter_map(Object::identity));
+        container
     }
 
     /// The value is stored by index, perhaps in an array, which copies it, and perhaps in a list.
@@ -232,7 +240,7 @@ impl Analysis<'_> {
     }
 
     /// Python code that can't be read runs, as by `exec`.
-    pub(super) fn anything(&mut self) -> Aliases {
+    pub(in crate::front::consteval) fn anything(&mut self) -> Aliases {
         if self.timing != Timing::Hypothetical {
             let everything = self.any_module().with(&self.all_locals());
             self.escape(&everything);

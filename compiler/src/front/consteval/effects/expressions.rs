@@ -30,13 +30,17 @@ impl Analysis<'_> {
             ExprKind::Name(name) => self.read(name),
             ExprKind::Tuple(items) | ExprKind::List(items) => self.all(items).contained(),
             ExprKind::Dict(pairs) => {
-                self.all(pairs.iter().flat_map(|(key, value)| [key, value])).contained()
+                let items = self.all(pairs.iter().flat_map(|(key, value)| [key, value]));
+                self.note_dict(items.contained())
             }
             ExprKind::Starred(inner) => {
                 let iterable = self.expr(inner);
                 self.inside(&iterable, 1)
             }
-            ExprKind::DictComprehension(pairs) => self.expr(pairs),
+            ExprKind::DictComprehension(pairs) => {
+                let items = self.expr(pairs);
+                self.note_dict(items)
+            }
             ExprKind::Attribute { value, name } => {
                 let owners = self.expr(value);
                 self.attribute(&owners, Some(name))

@@ -173,7 +173,9 @@ impl Analysis<'_> {
             {
                 return Aliases::foreign();
             }
-            return self.call_reader(reader, arguments);
+            let result = self.call_reader(reader, arguments);
+            let is_dict = among("builtins.dict collections.OrderedDict collections.Counter", path);
+            return if is_dict { self.note_dict(result) } else { result };
         }
         if is_overload(path) {
             // Kernels will call the registered function in the place of this one.
@@ -249,11 +251,15 @@ impl Analysis<'_> {
                 self.add_method("__setitem__");
                 self.escape(&given);
             }
-            self.escape(&Aliases::of(parts.iter().filter(|it| match it {
+            let in_dicts = &self.evaluator.escaped.in_dicts;
+            let is_in_dict = |it: &&Object| it.identity().is_some_and(|it| in_dicts.contains(&it));
+            let kept = parts.iter().filter(|it| match it {
                 Object::External(_) => false,
                 Object::Namespace(scope) => scope.enumeration().is_none(),
                 _ => !is_numeric(it),
-            })));
+            });
+            let kept = Aliases::of(kept.chain(given.held.iter().filter(is_in_dict)));
+            self.escape(&kept);
         }
         let named = arguments.iter().filter(|it| it.keyword.is_some());
         let items = named.fold(items, |items, it| items.with(&it.value));

@@ -156,6 +156,8 @@ fn imports_take_effect_in_pythons_order() {
         ("table.py", "import cfg\nT = [cfg.N]"),
         ("pkg/cfg.py", "N = 1"),
         ("lib/cfg.py", "N = 2"),
+        ("hooked/__init__.py", "__path__.append('lib')"),
+        ("partial/__init__.py", "import patch"),
         ("lib/extra.py", "X = 2"),
     ];
     let run = |code: &str| {
@@ -181,6 +183,10 @@ fn imports_take_effect_in_pythons_order() {
         "sys.path.insert(0, missing.a)\nfrom cfg import N as X",
         "def f():\n import table\n missing.keep(table)\nimport cfg\nmissing.keep(f)\nX = cfg.N",
         "sys.modules['cfg'] = missing.a\nfrom cfg import N as X",
+        "import cfg, patch\ndel sys.modules['patch']\nimport patch\nX = cfg.N",
+        "if missing.a: import cfg\nsys.path.insert(0, os.path.dirname(__file__) + '/lib')\nfrom cfg import N as X",
+        "import cfg\nimport hooked.extra\nX = cfg.N",
+        "import cfg\ntry: import partial.absent\nexcept ImportError: pass\nX = cfg.N",
     ] {
         assert!(run(code).starts_with("`X` is not a constant"), "{code}\n{}", run(code));
     }
