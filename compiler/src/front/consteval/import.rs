@@ -96,6 +96,14 @@ impl Evaluator {
                 && let Some(Binding::Maybe(_, why)) = of.get(&name)
             {
                 binding = merge(binding, scope.get(&name), &why);
+            } else if let Some(Binding::Value(Object::Namespace(inner))) = &binding
+                && matches!(&module, Object::Namespace(of) if of.module().is_package)
+                && inner.is_running()
+            {
+                // A package gets its submodule as an attribute only when that has finished.
+                let why =
+                    Diagnostic::at(import.span, "this imports a module that is still running");
+                binding = merge(binding, scope.get(&name), &Rc::new(why));
             }
             self.put(scope, &name, binding);
         }

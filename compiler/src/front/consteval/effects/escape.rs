@@ -81,7 +81,14 @@ impl Analysis<'_> {
                 && self.evaluator.escaped.seen.insert((identity, u64::MAX))
             {
                 self.evaluator.escaped.patchable.push(object.clone());
-                self.evaluator.watches.changed_set("patchable");
+                // Functions escape often, and few stores can affect them, so they are watched apart.
+                match &object {
+                    Object::Function(_) => {
+                        self.evaluator.watches.changed_set("patchable functions")
+                    }
+                    Object::External(path) if !matches!(&**path, "math" | "cmath") => {}
+                    _ => self.evaluator.watches.changed_set("patchable"),
+                }
             }
             match (&object, object.opaque()) {
                 (Object::Function(function), _) if self.timing == Timing::Hypothetical => {
@@ -142,8 +149,9 @@ impl Analysis<'_> {
         }
         let of_function = among("__defaults__ __kwdefaults__ __code__ __closure__ py_func", name);
         if of_function {
-            self.evaluator.watches.read_set("patchable");
+            self.evaluator.watches.read_set("patchable functions");
         }
+        self.evaluator.watches.read_set("patchable");
         self.step(self.evaluator.escaped.patchable.len() / 64);
         let is_affected = |object: &&Object| match object {
             Object::Function(_) => of_function,

@@ -157,6 +157,8 @@ fn imports_take_effect_in_pythons_order() {
         ("pkg/cfg.py", "N = 1"),
         ("lib/cfg.py", "N = 2"),
         ("hooked/__init__.py", "__path__.append('lib')"),
+        ("circle/__init__.py", ""),
+        ("circle/cfg.py", "N = 3\nimport circle.cfg, cfg\nfrom circle import *\nX = cfg.N"),
         ("partial/__init__.py", "import patch"),
         ("lib/extra.py", "X = 2"),
     ];
@@ -185,6 +187,7 @@ fn imports_take_effect_in_pythons_order() {
         "sys.modules['cfg'] = missing.a\nfrom cfg import N as X",
         "import cfg, patch\ndel sys.modules['patch']\nimport patch\nX = cfg.N",
         "if missing.a: import cfg\nsys.path.insert(0, os.path.dirname(__file__) + '/lib')\nfrom cfg import N as X",
+        "from circle.cfg import X",
         "import cfg\nimport hooked.extra\nX = cfg.N",
         "import cfg\ntry: import partial.absent\nexcept ImportError: pass\nX = cfg.N",
     ] {

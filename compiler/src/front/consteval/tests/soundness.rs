@@ -26,6 +26,8 @@ fn a_function_that_may_be_replaced_is_unknown() {
         "@cuda.jit('f4(UniTuple(f4, 2))', device=True)\ndef X(a): return a[0]",
         "@nb.njit(locals={'b': nb.f4})\ndef X(a): return a",
         "math.pi = 3\nX = math.pi",
+        "class E(enum.IntEnum): A = 1\nclass S:\n def __add__(self, m): m._value_ = 2\n\
+         (lambda m: sum([m], S()))(E.A)\nX = E.A.value",
         "T = [1]\ndef f(): missing.g(np.array([{'a': T}]))\nmissing.g(f)\nX = T[0]",
         "T = [1]\ndef f(): missing.g(np.array([dict(a=T)]))\nmissing.g(f)\nX = T[0]",
     ]);
