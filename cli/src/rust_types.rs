@@ -229,6 +229,8 @@ fn number(dtype: Dtype) -> &'static str {
         Dtype::U16 => "u16",
         Dtype::U32 => "u32",
         Dtype::U64 => "u64",
+        Dtype::F8E4M3 => "F8E4M3",
+        Dtype::F8E5M2 => "F8E5M2",
         Dtype::F16 => "f16",
         Dtype::BF16 => "bf16",
         Dtype::F32 => "f32",

@@ -61,6 +61,12 @@ pub struct Compiled {
     pub words: usize,
     /// The words of each argument in order, with tuples taken apart. The runtime fills the rest.
     pub arguments: Vec<Argument>,
+    /// Whether it is a tile kernel.
+    pub is_tiled: bool,
+    /// The constants that were chosen for it, such as `BLOCK=256 num_warps=4`.
+    pub configuration: String,
+    /// The kernel's other configurations, which take the same arguments.
+    pub others: Vec<Compiled>,
 }
 
 /// The contents of a [`chalco_contract::Version`].
@@ -76,6 +82,8 @@ pub struct PrintedVersion {
     pub edits: Vec<Edit>,
     /// Whether its warps pass over an argument several times, each on its own.
     pub rereads: bool,
+    /// The dynamic shared memory that a tile kernel's program needs.
+    pub shared_bytes: u32,
 }
 
 /// Where an argument goes among a launch's words.

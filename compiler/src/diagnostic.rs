@@ -28,6 +28,10 @@ pub(crate) enum Category {
     Unsupported,
     /// The kernel writes to an argument that is not `&mut`.
     Immutable,
+    /// A tile kernel's constant has no value, or none to choose from. The last place is its parameter.
+    Unlisted,
+    /// A tile kernel can't be compiled with these constants, though others may do.
+    Infeasible,
     Other,
 }
 

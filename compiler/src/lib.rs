@@ -1,7 +1,8 @@
 //! Compiles a Python kernel to PTX, CUDA C++ and Rust.
 //!
 //! The modules are the pipeline: `front` turns text into the `ir`, `passes` makes its versions
-//! with the help of `analysis`, and `back` prints them for each `target`. `cache` keeps the results.
+//! with the help of `analysis`, and `back` prints them for each `target`. A tile kernel goes through
+//! `tile` instead of the passes. `cache` keeps the results.
 //!
 //! This crate serves chalco's macro, and its interface may change in any release.
 
@@ -23,6 +24,7 @@ mod render;
 mod request;
 mod source;
 mod target;
+mod tile;
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -69,11 +71,25 @@ fn guarded<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Vec<Message>> 
 
 fn run(request: &Request) -> Outcome {
     let (translated, outcome) = front::translate(request);
-    match translated.map(|module| passes::optimise(module, &request.options)).transpose() {
-        Ok(kernel) => {
-            Outcome { kernel: kernel.map(|it| print(&it, request.options.print_ir)), ..outcome }
+    let printed = translated
+        .into_iter()
+        .map(|it| Ok(print(&optimise(it, &request.options)?, request.options.print_ir)));
+    match printed.collect::<Result<Vec<_>, _>>() {
+        Ok(mut all) => {
+            let others = all.split_off(all.len().min(1));
+            Outcome { kernel: all.pop().map(|first| Compiled { others, ..first }), ..outcome }
         }
         Err(errors) => Outcome { errors, ..outcome },
+    }
+}
+
+fn optimise(mut translated: front::Translated, options: &Options) -> Result<Kernel, Vec<Message>> {
+    let sources = translated.interface().sources.clone();
+    match translated {
+        front::Translated::Threads(module) => passes::optimise(module, options),
+        front::Translated::Tiles(tiled, _) => {
+            tile::compile(tiled).map_err(|error| vec![error.render(&sources, false)])
+        }
     }
 }
 
@@ -86,7 +102,11 @@ fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
     Compiled {
         entry: interface.entry(),
         versions: versions.iter().map(|version| back::ptx::print(kernel, version)).collect(),
-        cuda: back::cuda::print(kernel),
+        cuda: if interface.is_tiled {
+            "// A tile kernel has no CUDA C++ form.\n".into()
+        } else {
+            back::cuda::print(kernel)
+        },
         rust: back::cpu::print(kernel),
         bytecode: back::bytecode::print(kernel),
         ir: if with_ir { kernel.text() } else { String::new() },
@@ -95,10 +115,14 @@ fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
             .max_threads
             .map_or(MAX_BLOCK_THREADS, |most| most.min(MAX_BLOCK_THREADS)),
         cooperative: versions.iter().chain(&kernel.cpu_versions).any(syncs_grid),
-        has_dynamic_shared: interface.arrays.iter().any(|it| it.space == Space::DynamicShared),
+        has_dynamic_shared: !interface.is_tiled
+            && interface.arrays.iter().any(|it| it.space == Space::DynamicShared),
         axes: interface.shape.least_axes..=interface.shape.most_axes,
         surplus_words: first_surplus..first_surplus + interface.shape.exact_axes().len(),
         words: HEADER_WORDS + interface.words.len(),
         arguments: interface.arguments.clone(),
+        is_tiled: interface.is_tiled,
+        configuration: interface.launcher.name.clone(),
+        others: Vec::new(),
     }
 }

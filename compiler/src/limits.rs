@@ -35,3 +35,13 @@ pub(crate) const TABLE_ELEMENTS: usize = 1 << 20;
 pub(crate) const CACHE_BYTES: u64 = 256 << 20;
 /// The stack of the thread that compiles, which holds [`NESTING`] levels at [`CALL_DEPTH`].
 pub(crate) const STACK_BYTES: usize = 1 << 30;
+/// Elements of a tile, which is Triton's limit.
+pub(crate) const TILE_ELEMENTS: u64 = 1 << 20;
+/// Elements of a tile for each thread of a program. A thread has 255 registers.
+pub(crate) const ELEMENTS_PER_THREAD: u64 = 2048;
+/// Operations of a tile kernel, once helpers are inlined and static loops unrolled.
+pub(crate) const TILE_OPERATIONS: usize = 100_000;
+/// Instructions of one thread of a tile kernel.
+pub(crate) const TILE_INSTRUCTIONS: usize = 1_000_000;
+/// Configurations of one instance of a kernel.
+pub(crate) const CONFIGURATIONS: usize = 256;

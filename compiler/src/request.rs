@@ -51,6 +51,7 @@ pub enum Body {
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Literal {
+    None,
     Bool(bool),
     Int(i128),
     Float(f64),
@@ -78,6 +79,16 @@ pub struct Options {
     pub keep_checks: bool,
     /// Also prints the IR, which a build has no use for.
     pub print_ir: bool,
+    /// The warps of a tile kernel's program.
+    pub num_warps: Option<u32>,
+    /// The iterations that a tile kernel's loop has loads in flight for.
+    pub num_stages: Option<u32>,
+    /// The values that a name may have, among which tuning or a heuristic chooses.
+    pub lists: Vec<(String, Vec<Literal>)>,
+    /// The names in `lists` that are tuned.
+    pub tuned: Vec<String>,
+    /// A Python expression for the programs or threads of a launch.
+    pub grid: Option<String>,
 }
 
 /// How operands of different types combine.
@@ -87,6 +98,8 @@ pub enum Promotion {
     Weak,
     /// Numba's rules.
     Numba,
+    /// Triton's rules, which are those of tile kernels and of no others.
+    Triton,
 }
 
 /// A parameter of the Rust function.
@@ -148,6 +161,10 @@ pub enum Dtype {
     U64,
     F16,
     BF16,
+    /// Four bits of exponent and three of fraction, with no infinity. Only tile kernels have it.
+    F8E4M3,
+    /// Five bits of exponent and two of fraction. Only tile kernels have it.
+    F8E5M2,
     F32,
     F64,
     /// Two `f32`.
@@ -160,7 +177,7 @@ impl Dtype {
     /// The size in bytes.
     pub fn size(self) -> u64 {
         match self {
-            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::Bool | Self::I8 | Self::U8 | Self::F8E4M3 | Self::F8E5M2 => 1,
             Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 | Self::C64 => 8,
@@ -207,5 +224,22 @@ impl Record {
 impl Field {
     fn size(&self) -> u64 {
         self.element.size() * self.shape.iter().product::<u64>()
+    }
+}
+
+/// As Python would write it, but with no spaces or quotes.
+impl std::fmt::Display for Literal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::None => f.write_str("None"),
+            Self::Bool(value) => f.write_str(if *value { "True" } else { "False" }),
+            Self::Int(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Str(text) | Self::Python(text) => f.write_str(text),
+            Self::Type(dtype) => f.write_str(dtype.name()),
+            Self::Tuple(items) => {
+                write!(f, "({})", Vec::from_iter(items.iter().map(Self::to_string)).join(","))
+            }
+        }
     }
 }

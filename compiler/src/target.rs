@@ -9,7 +9,8 @@ pub(crate) enum Feature {
     Base,
     /// `ldmatrix`, and `mma` with a depth of 8.
     Matrices,
-    /// `mma` with a depth of 16.
+    Tanh,
+    /// `mma` with a depth of 16 or of other types, and rounding two numbers to 16 bits at once.
     DeepMatrices,
     /// `cp.async`.
     AsyncCopies,
@@ -28,7 +29,7 @@ impl Feature {
 
     pub fn first_target(self) -> Target {
         match self {
-            Self::Base | Self::Matrices => Target::Turing,
+            Self::Base | Self::Matrices | Self::Tanh => Target::Turing,
             Self::DeepMatrices | Self::AsyncCopies => Target::Ampere,
         }
     }
@@ -37,7 +38,7 @@ impl Feature {
         match self {
             Self::Base => "6.3",
             Self::Matrices => "6.5",
-            Self::DeepMatrices | Self::AsyncCopies => "7.0",
+            Self::Tanh | Self::DeepMatrices | Self::AsyncCopies => "7.0",
         }
     }
 }

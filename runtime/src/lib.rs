@@ -117,7 +117,10 @@ pub use chalco_macros::annotate;
 ///   single-quoted strings, backslash continuations, or comments with apostrophes, backticks or
 ///   unpaired brackets.
 /// - One raw string, `r#"…"#`, which takes any Python.
-/// - None, with `file = "…"`: the function of the same name in a Numba or Pyccel module.
+/// - None, with `file = "…"`: the function of the same name in a Numba, Pyccel or Triton module.
+///
+/// A body that uses `tl`, or a function with `@triton.jit`, is a tile kernel. Launch it with
+/// [`Device::programs`].
 ///
 /// # Parameters
 ///
@@ -141,12 +144,16 @@ pub use chalco_macros::annotate;
 /// | `same(out = x)` | binds the Python parameter `out` to the `&mut` argument `x` too |
 /// | `records(Point { x: f32, v: [f32; 3] })` | the fields of `#[repr(C)]` structs |
 /// | `promotion = "weak"` or `"numba"` | whether Python's numbers leave an `f32` as it is, or widen it |
+/// | `num_warps = 8`, `num_stages = 4` | a tile kernel's warps for each program, and iterations whose loads overlap |
+/// | `BLOCK = [256, 1024], tune(BLOCK)` | values to time at the first launch; see [`Tuner`] |
+/// | `grid = "triton.cdiv(n, BLOCK)"` | the programs or threads, so that the function takes a [`LaunchOn`] first |
 /// | `fastmath` | allows approximate `f32` division, roots and elementary functions |
 /// | `fma = false` | keeps multiplications and additions apart |
 /// | `unchecked` | leaves out the bounds checks; needs `unsafe fn` |
 ///
 /// `docs/macro.md` in the repository has the details.
 pub use chalco_macros::gpu_kernel;
+pub use float8::{F8E4M3, F8E5M2};
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
 
@@ -155,7 +162,7 @@ pub use base::{Error, Fault, Finding, Place, Result};
 pub use device::{Device, Memory, MemoryKind};
 pub use drivers::{Occupancy, Properties};
 pub use graph::{Arrays, Graph};
-pub use launch::{Dims, Instance, Launch};
+pub use launch::{Dims, Instance, Launch, LaunchOn, Tuned, Tuner};
 pub use memory::{
     Allocate, Array, ArrayMut, Destination, DeviceBuffer, Element, ForeignBuffer, ManagedBuffer,
     Overflow, PinnedBuffer, Shape, Source, StagingBuffer, TempBuffer, TempMemory, TempUsage, View,
@@ -191,7 +198,10 @@ pub mod __private {
     #[cfg(feature = "__driver")]
     pub use crate::drivers::cuda::{Specialising, finish_specialising, set_specialising};
     pub use crate::drivers::{Kernel, not_compiled, set_ptx_source};
-    pub use crate::launch::{Arg, Is, Word, any_value, field_is, geometry, is, launch, values};
+    pub use crate::launch::{
+        Arg, Is, Tuner, Word, any_value, field_is, geometry, is, launch, launch_configured, on,
+        values,
+    };
 }
 
 // This page needs the crate's optional dependencies. A link brings it into the package.

@@ -55,9 +55,10 @@ structs! {
     Message { full, inline }
     Compiled {
         entry, versions, cuda, rust, bytecode, ir, static_shared_bytes, max_threads,
-        cooperative, has_dynamic_shared, axes, surplus_words, words, arguments,
+        cooperative, has_dynamic_shared, axes, surplus_words, words, arguments, is_tiled,
+        configuration, others,
     }
-    PrintedVersion { name, coarsening, modules, edits, rereads }
+    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes }
     Edit { start, len, new }
 }
 

@@ -75,7 +75,9 @@ pub(super) fn explain(
     launch: Option<&Launch>,
 ) -> Result<Explanation, Vec<Message>> {
     let ((translated, outcome), notes) = front::noted(|| front::translate(request));
-    let module = translated.ok_or(outcome.errors)?;
+    let Some(front::Translated::Threads(module)) = translated.into_iter().next() else {
+        return Err(outcome.errors);
+    };
     let ir::Kernel { interface, versions, .. } =
         passes::optimise(module.clone(), &request.options)?;
     let body = passes::inlined(module);
@@ -212,6 +214,9 @@ fn describe(interface: &Interface, cause: &Cause, doubt: Doubt) -> (String, Stri
                 None => String::new(),
             };
             (format!("axis {axis} of `{array}`"), format!("can't prove that {goal}{source}"))
+        }
+        Cause::Offset { array } => {
+            (format!("the offsets in `{array}`"), "tested at run time".into())
         }
         Cause::Raise { exception, message } => {
             let reason = match exception.as_str() {

@@ -68,7 +68,8 @@ impl<'a> Machine<'a> {
                 _ => blamed = Some(place),
             }
         }
-        let site = self.interface.site(cause, blamed.unwrap_or(span), &calls);
+        let site =
+            crate::ir::Site::new(&self.interface.sources, cause, blamed.unwrap_or(span), &calls);
         self.interface.sites.iter().position(|known| *known == site).map_or(-1, |at| at as i128)
     }
 }

@@ -95,7 +95,9 @@ impl Build {
         let joined = |errors: Vec<Message>| {
             errors.into_iter().map(|error| error.full + "\n").collect::<String>()
         };
-        let mut module = translated.ok_or_else(|| joined(outcome.errors))?;
+        let Some(front::Translated::Threads(mut module)) = translated.into_iter().next() else {
+            return Err(joined(outcome.errors));
+        };
         let (kernel, passes) = with_trace(|| passes::optimise(module.clone(), &request.options));
         let kernel = kernel.map_err(joined)?;
         let for_cpu = cpu_versions(&kernel.interface, passes::inlined(module.clone()));

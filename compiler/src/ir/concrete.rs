@@ -39,6 +39,15 @@ impl ConcreteLaunch<'_> {
             Derived::Blocks(axis) => self.geometry.grid[*axis as usize].into(),
             Derived::Multiplier(sum, ty) => chalco_contract::multiplier(total(sum), ty.bits()),
             Derived::Shift(sum) => chalco_contract::shift(total(sum)),
+            Derived::View(array, at) => {
+                use chalco_contract::{describe_view, view};
+                let array = self.interface.array(*array).words();
+                let mut words = [&[0; HEADER_WORDS], self.words].concat();
+                let first = words.len();
+                words.resize(first + view::AXES + view::AXIS_WORDS * array.rank, 0);
+                describe_view(&mut words, array, first);
+                words[first + at]
+            }
         }
     }
 

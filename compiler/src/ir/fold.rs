@@ -38,14 +38,14 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
             integer(op, a, b).map(|result| Value::int(ty, result))
         }
         // Devices differ in these.
-        Approximate(_) => None,
+        Approximate(_) | Native(_) => None,
         // These depend on more than their operands, or have no value.
         Param(_) | ThreadIdx(_) | BlockIdx(_) | BlockDim(_) | GridDim(_) | LaneId | SharedBytes
         | Check(_) | StandIn(_) | Assigned | Load(_) | Store(_) | StoreAsync(_) | CommitCopies
         | WaitCopies(_) | Atomic(_) | CompareSwap(_) | Clear(_) | Barrier | BarrierCount
         | GridBarrier | Fence(_) | Sleep | WarpBarrier | Shuffle(_) | Ballot | Match
-        | ActiveMask | Distribute(_) | MatrixProduct | Print(_) | Call(_) | PureCall(_)
-        | Argument(_) | Return => None,
+        | ActiveMask | Distribute(_) | MatrixProduct | TileProduct(_) | Print(_) | Call(_)
+        | PureCall(_) | Argument(_) | Return => None,
     }
 }
 

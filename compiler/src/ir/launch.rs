@@ -49,6 +49,8 @@ pub(crate) enum Derived {
     Multiplier(Vec<Term>, Type),
     /// The [`chalco_contract::shift`] that goes with it.
     Shift(Vec<Term>),
+    /// This one of an array's [`chalco_contract::view`] words, which are all there and in order.
+    View(ArrayId, usize),
 }
 
 impl Interface {
@@ -62,6 +64,7 @@ impl Interface {
             Derived::Blocks(axis) => (format!("blocks_{}", axis.name()), Type::I32),
             Derived::Multiplier(_, ty) => (format!("multiplier{number}"), ty),
             Derived::Shift(_) => (format!("shift{number}"), Type::U32),
+            Derived::View(array, at) => (format!("{}_view{at}", self.array(array).name), Type::U64),
         };
         self.derived.push(derived);
         self.words.push(Word { name, kind: WordKind::Scalar(ty) });

@@ -9,6 +9,7 @@
 #[cfg(any(feature = "inspect", feature = "interpreter"))]
 mod concrete;
 mod fold;
+mod formula;
 mod function;
 mod ids;
 mod launch;
@@ -26,6 +27,7 @@ use smallvec::SmallVec;
 #[cfg(any(feature = "inspect", feature = "interpreter"))]
 pub(crate) use self::concrete::ConcreteLaunch;
 pub(crate) use self::fold::{evaluate, identity, trip_count};
+pub(crate) use self::formula::{Formula, Launcher};
 pub(crate) use self::function::*;
 pub(crate) use self::ids::Ids;
 pub(crate) use self::launch::*;
@@ -78,6 +80,10 @@ pub(crate) struct Interface {
     pub max_registers: Option<u32>,
     /// Whether to prove nothing about bounds, so as to measure the checks.
     pub keeps_checks: bool,
+    /// Whether it is a tile kernel. All threads of a block then take the same way through it, but
+    /// for a warp that ends at a fault, and the CPU runs a block as one thread.
+    pub is_tiled: bool,
+    pub launcher: Launcher,
     /// The texts that spans point into.
     pub sources: std::rc::Rc<Sources>,
 }
@@ -106,6 +112,8 @@ pub(crate) struct Version {
     pub owned: Vec<ArrayId>,
     /// Whether a debug build leaves it out of the CPU's code, and runs the last version instead.
     pub is_for_release: bool,
+    /// The dynamic shared memory that a tile kernel's program needs.
+    pub shared_bytes: u32,
     pub body: Body,
 }
 

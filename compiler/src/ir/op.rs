@@ -40,6 +40,35 @@ pub(crate) enum LoadKind {
     Async,
 }
 
+/// An instruction of the GPU that Triton uses. Only the GPU's versions of a tile kernel have these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Native {
+    /// Of two `F32`s, within 2 ulp.
+    Divide,
+    /// Unlike [`Approximation::Exp2`], it keeps subnormals.
+    Exp2,
+    Rsqrt,
+    Tanh,
+    /// Two `F32`s as the nearest 16-bit floats, the first in the low bits of a `U32`.
+    Pair(Half),
+}
+
+/// A kind of 16-bit float.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Half {
+    F16,
+    BF16,
+}
+
+/// What the tensor cores multiply. The sums are `I32` for `I8`, and otherwise `F32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Factors {
+    Half(Half),
+    /// `F32`s, whose last 13 bits are ignored.
+    Tf32,
+    I8,
+}
+
 /// What a pass may do with an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
@@ -161,6 +190,7 @@ operations! {
     QuickSqrt = "quick_sqrt", Pure, Any, [F32] -> [F32];
     Round(Rounding) = "round", Pure, Float, [T] -> [T];
     Approximate(Approximation) = "approximate", Pure, Any, [F32] -> [F32];
+    Native(Native) = "native", Pure, Any, [F32 More] -> [T];
 
     And = "and", Pure, Bits, [T T] -> [T];
     Or = "or", Pure, Bits, [T T] -> [T];
@@ -224,8 +254,8 @@ operations! {
     WaitCopies(u32) = "wait_copies", Sync, Any, [] -> [];
     /// Relaxed, and gives the old value. Never on a local array.
     Atomic((Access, AtomicOp)) = "atomic", Sync, Number, [Offset Bool T] -> [T];
-    /// `(offset, guard, expected, new)`, otherwise like `Atomic`.
-    CompareSwap(Access) = "compare_swap", Sync, Integer, [Offset Bool T T] -> [T];
+    /// `(offset, guard, expected, new)`, otherwise like `Atomic`. It takes integers and `U16`.
+    CompareSwap(Access) = "compare_swap", Sync, Any, [Offset Bool T T] -> [T];
     /// Fills a local array with zeros.
     Clear(ArrayId) = "clear", Write, Any, [] -> [];
 
@@ -260,6 +290,9 @@ operations! {
     MatrixProduct = "matrix_product", Sync, Any,
         [U32 U32 U32 U32 U32 U32 U32 U32 F32 F32 F32 F32 F32 F32 F32 F32]
             -> [F32 F32 F32 F32 F32 F32 F32 F32];
+    /// Likewise for 16 rows, 8 columns and a depth of 32 bytes, so `b` and `c` have no second half
+    /// across. Only the GPU's versions of a tile kernel have it.
+    TileProduct(Factors) = "tile_product", Sync, Number, [U32 U32 U32 U32 U32 U32 T T T T] -> [T T T T];
 
     /// Prints the line of this index in `Interface::formats`.
     Print(u32) = "print", Write, Any, [Any More] -> [];
@@ -322,7 +355,7 @@ impl Op {
     }
 
     pub fn needs_whole_warp(self) -> bool {
-        matches!(self, Self::Distribute(_) | Self::MatrixProduct)
+        matches!(self, Self::Distribute(_) | Self::MatrixProduct | Self::TileProduct(_))
     }
 
     /// Whether it takes so many instructions that it should run only where it is needed.

@@ -1,8 +1,8 @@
 //! The places where a kernel can fault, and why.
 
-use super::{Interface, Module};
+use super::Module;
 use crate::limits::RECURSION_DEPTH;
-use crate::source::Span;
+use crate::source::{Sources, Span};
 
 /// A place that can fault, for [`Op::Check`](super::Op::Check).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -12,6 +12,8 @@ pub(crate) struct Site {
     /// In a helper: the file and line of each call that led there, innermost first.
     pub calls: Vec<(String, u32)>,
     pub cause: Cause,
+    /// In a tile kernel: the shape of the tile.
+    pub tile: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,19 +25,22 @@ pub(crate) enum Cause {
         axis: u32,
         unsigned: bool,
     },
+    /// A tile kernel's pointer into this argument.
+    Offset {
+        array: String,
+    },
     Raise {
         exception: String,
         message: String,
     },
 }
 
-impl Interface {
+impl Site {
     /// The site at `span`, inside `calls` of the user's functions, outermost first.
-    pub fn site(&self, cause: &Cause, span: Span, calls: &[Span]) -> Site {
-        let place =
-            |span: &Span| (self.sources.file(span.file).name.clone(), self.sources.line(*span));
-        let (file, line) = place(&span);
-        Site { file, line, calls: calls.iter().rev().map(place).collect(), cause: cause.clone() }
+    pub fn new(sources: &Sources, cause: &Cause, span: Span, calls: &[Span]) -> Self {
+        let place = |span: &Span| (sources.file(span.file).name.clone(), sources.line(*span));
+        let ((file, line), calls) = (place(&span), calls.iter().rev().map(place).collect());
+        Self { file, line, calls, cause: cause.clone(), tile: None }
     }
 }
 

@@ -165,6 +165,7 @@ impl<'a> Validator<'a> {
             Op::Store(_) => writable && is_vector(&args[2..]),
             Op::StoreAsync(_) => array.is_some_and(Array::is_shared) && is_vector(&args[2..]),
             Op::Atomic((_, atomic)) if args[2].is_float() && atomic != AtomicOp::Add => false,
+            Op::CompareSwap(_) if !Class::Integer.holds(args[2]) && args[2] != Type::U16 => false,
             Op::Atomic(_) | Op::CompareSwap(_) => writable && !local,
             Op::Clear(_) => local,
             Op::Call(callee) | Op::PureCall(callee) => {

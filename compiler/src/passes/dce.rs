@@ -8,6 +8,10 @@ use crate::ir::*;
 
 pub(super) fn remove_dead_code(body: &mut Body) {
     remove_repeated_checks(&mut body.statements, &mut FxHashSet::default());
+    remove_unused(body);
+}
+
+pub(super) fn remove_unused(body: &mut Body) {
     let live = live_vars(&body.statements);
     Sweeper { live, kept: FxHashMap::default() }.sweep(&mut body.statements);
 }

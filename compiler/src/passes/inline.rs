@@ -28,6 +28,8 @@ pub(super) struct CostModel {
 
 impl CostModel {
     pub const USUAL: Self = Self { least_size: 64, least_saving: 3000, least_cold_saving: 400 };
+    /// Keeps every cold function, and no other.
+    pub const COLD: Self = Self { least_size: 0, least_saving: usize::MAX, least_cold_saving: 0 };
     /// Tests must reach calls with small kernels.
     pub const EAGER: Self = Self { least_size: 12, least_saving: 12, least_cold_saving: 12 };
 }
@@ -42,7 +44,7 @@ pub(super) struct Sites {
 }
 
 /// The operation that calls each kept function, by the function's number in the module.
-type Kept = FxHashMap<FunctionId, Op>;
+pub(super) type Kept = FxHashMap<FunctionId, Op>;
 
 /// The module's kernel with no call left. The module must have no recursion.
 pub(super) fn inline_all(module: &Module, sites: &mut Sites) -> Body {
@@ -57,6 +59,16 @@ pub(super) fn inline_by_cost(
     sites: &mut Sites,
     optimise: impl Fn(&[Function], &mut Body),
 ) -> Option<(Body, Vec<Function>)> {
+    let (kept, functions) = keep(module, model, optimise);
+    (!kept.is_empty()).then(|| (inline(module, &module.body, &kept, sites), functions))
+}
+
+/// The calls that `model` keeps, and their functions.
+pub(super) fn keep(
+    module: &Module,
+    model: CostModel,
+    optimise: impl Fn(&[Function], &mut Body),
+) -> (Kept, Vec<Function>) {
     let (mut kept, mut functions) = (Kept::default(), Vec::new());
     for id in candidates(module, model) {
         let original = &module.functions[id.index()];
@@ -73,7 +85,7 @@ pub(super) fn inline_by_cost(
             functions.push(Function { body, ..original.clone() });
         }
     }
-    (!kept.is_empty()).then(|| (inline(module, &module.body, &kept, sites), functions))
+    (kept, functions)
 }
 
 /// The functions that are worth keeping, each after those that it calls.
@@ -159,13 +171,13 @@ fn self_contained_call(interface: &Interface, body: &mut Body) -> Option<fn(Func
     (!has(body, &needs_thread)).then_some(Op::PureCall)
 }
 
-fn forget_spans(region: &mut Region) {
+pub(super) fn forget_spans(region: &mut Region) {
     each_stmt_mut(region, &mut |stmt| {
         stmt.span_mut().into_iter().for_each(|span| *span = Span::default())
     });
 }
 
-fn inline(module: &Module, body: &Body, kept: &Kept, sites: &mut Sites) -> Body {
+pub(super) fn inline(module: &Module, body: &Body, kept: &Kept, sites: &mut Sites) -> Body {
     let Body { statements, ids } = body.clone();
     let (values, calls, computed, trail) = Default::default();
     let mut inliner = Inliner { module, kept, sites, ids, values, calls, computed, trail };
@@ -279,7 +291,8 @@ impl Inliner<'_> {
     fn site(&mut self, cause: u32, span: Span) -> u32 {
         let Sites { all, numbers, partial_warp } = &mut *self.sites;
         let number = *numbers
-            .entry(self.module.interface.site(
+            .entry(Site::new(
+                &self.module.interface.sources,
                 &self.module.causes[cause as usize],
                 span,
                 &self.calls,

@@ -17,6 +17,7 @@ mod recursion;
 mod scalar_replacement;
 mod simplify;
 mod speculate;
+mod tiles;
 #[cfg(feature = "interpreter")]
 pub(crate) mod trace;
 mod trip_counts;
@@ -28,6 +29,7 @@ mod versions;
 pub(crate) use self::copy::Writer;
 use self::inline::{CostModel, Sites};
 use self::simplify::Effort;
+pub(crate) use self::tiles::finish_tiles;
 #[cfg(feature = "interpreter")]
 use self::trace::traced;
 use self::versions::GpuPipeline;

@@ -221,9 +221,9 @@ impl GpuPipeline<'_> {
 }
 
 impl Version {
-    fn general(body: Body) -> Self {
-        let (conditions, coarsening, owned, is_for_release) = Default::default();
-        Self { name: "general", conditions, coarsening, owned, is_for_release, body }
+    pub fn general(body: Body) -> Self {
+        let (conditions, coarsening, owned, is_for_release, shared_bytes) = Default::default();
+        Self { name: "general", conditions, coarsening, owned, is_for_release, shared_bytes, body }
     }
 
     /// A copy that may use 32-bit offsets.

@@ -1,17 +1,17 @@
 //! The arguments of `#[gpu_kernel(…)]`.
 
-use chalco_compiler::{Options, Promotion};
+use chalco_compiler::{Literal, Options, Promotion};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Generics, LitBool, LitStr, Token, bracketed, parenthesized, token};
+use syn::{GenericParam, Generics, LitBool, LitStr, Token, bracketed, parenthesized, token};
 
-use super::consts::Constant;
+use super::consts::{self, Constant};
 use super::element::RecordDeclaration;
 use crate::report::{Report, bail};
 
-const OPTIONS: &str =
-    "`file`, `name`, `consts`, `same`, `records`, `promotion`, `fastmath`, `fma` and `unchecked`";
+const OPTIONS: &str = "`file`, `name`, `consts`, `same`, `records`, `promotion`, `fastmath`, `fma`, `unchecked`, \
+     `num_warps`, `num_stages`, `tune` and `grid`";
 
 #[derive(Default)]
 pub struct Attribute {
@@ -24,6 +24,7 @@ pub struct Attribute {
     /// Generic parameters, with the text between the brackets of their lists.
     pub lists: Vec<(Ident, TokenStream)>,
     pub options: Options,
+    tuned: Vec<Ident>,
     /// Every key that is given, even with a bad value.
     keys: Vec<Ident>,
 }
@@ -46,6 +47,31 @@ impl Attribute {
             }
         }
         attribute
+    }
+
+    /// Makes each tuned generic parameter a list of Python values, which the caller doesn't give.
+    pub fn take_tuned(&mut self, generics: &mut Generics, report: &mut Report) {
+        for name in &self.tuned {
+            let text = name.unraw().to_string();
+            if generics.type_params().any(|param| param.ident == *name) {
+                report.error(name, "a type can't be tuned, since the arguments decide it");
+            } else if let Some(at) = self.lists.iter().position(|(listed, _)| listed == name) {
+                let is_kept = |param: &GenericParam| !matches!(param, GenericParam::Const(it) if it.ident == *name);
+                generics.params =
+                    std::mem::take(&mut generics.params).into_iter().filter(is_kept).collect();
+                self.options.lists.extend(
+                    report
+                        .keep(consts::values(&self.lists.remove(at).1))
+                        .map(|values| (text.clone(), values)),
+                );
+            } else if self.options.lists.iter().all(|(listed, _)| *listed != text) {
+                report.error(
+                    name,
+                    format!("list the values to tune `{name}` over: `{name} = [64, 128]`"),
+                );
+            }
+            self.options.tuned.push(text);
+        }
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -73,6 +99,25 @@ impl Attribute {
             "fastmath" => self.options.fastmath = switch(&key, input)?,
             "fma" => self.options.no_fma = !switch(&key, input)?,
             "unchecked" => self.options.unchecked = switch(&key, input)?,
+            "num_warps" if !input.peek2(token::Bracket) => {
+                self.options.num_warps = Some(count(&key, input)?)
+            }
+            "num_stages" if !input.peek2(token::Bracket) => {
+                self.options.num_stages = Some(count(&key, input)?)
+            }
+            "tune" => self.tuned = list(&key, input, "BLOCK", Ident::parse_any)?,
+            "grid" => {
+                self.options.grid =
+                    Some(value::<LitStr>(&key, input, "\"triton.cdiv(n, BLOCK)\"")?.value())
+            }
+            _ if input.peek2(token::Bracket)
+                && consts::values(&instances(&key, &input.fork())?)
+                    .is_ok_and(|all| !all.iter().any(|it| matches!(it, Literal::Type(_)))) =>
+            {
+                self.options
+                    .lists
+                    .push((key.unraw().to_string(), consts::values(&instances(&key, input)?)?));
+            }
             // For chalco's benchmarks.
             "__keep_checks" => self.options.keep_checks = true,
             _ => bail!(
@@ -91,6 +136,10 @@ fn value<T: Parse>(key: &Ident, input: ParseStream<'_>, example: &str) -> syn::R
     value.or_else(|_| bail!(key, "write `{key}` like this: `{key} = {example}`"))
 }
 
+fn count(key: &Ident, input: ParseStream<'_>) -> syn::Result<u32> {
+    value::<syn::LitInt>(key, input, "4")?.base10_parse()
+}
+
 fn switch(key: &Ident, input: ParseStream<'_>) -> syn::Result<bool> {
     Ok(input.is_empty() || value::<LitBool>(key, input, "false")?.value)
 }
@@ -100,7 +149,8 @@ fn promotion(key: &Ident, input: ParseStream<'_>) -> syn::Result<Promotion> {
     match rule.value().as_str() {
         "weak" => Ok(Promotion::Weak),
         "numba" => Ok(Promotion::Numba),
-        _ => bail!(rule, "`promotion` is \"weak\" or \"numba\""),
+        "triton" => Ok(Promotion::Triton),
+        _ => bail!(rule, "`promotion` is \"weak\", \"numba\" or \"triton\""),
     }
 }
 

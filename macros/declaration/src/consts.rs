@@ -1,16 +1,16 @@
 //! The entries of `consts(…)`.
 
 use chalco_compiler::Literal;
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
-use syn::parse::{Parse, ParseStream};
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Lit, LitStr, Token, Type, bracketed, parenthesized, token};
 
 use super::element;
 use crate::report::bail;
 
-const VALUES: &str = "a constant is a number, `true`, `false`, a string, a number type, a tuple of \
+const VALUES: &str = "a constant is a number, `true`, `false`, `None`, a string, a number type, a tuple of \
                       these, or `py(\"a Python expression\")`. A macro can't see Rust's constants";
 
 /// A value for a Python name.
@@ -27,6 +27,16 @@ impl Parse for Constant {
         input.parse::<Token![=]>()?;
         Ok(Self { path, name: parts.join("."), value: value(input)? })
     }
+}
+
+/// The text between the brackets of a list.
+pub fn values(list: &TokenStream) -> syn::Result<Vec<Literal>> {
+    let values =
+        (|input: ParseStream<'_>| input.parse_terminated(value, Token![,])).parse2(list.clone())?;
+    if values.is_empty() {
+        bail!(list, "a list needs a value");
+    }
+    Ok(values.into_iter().collect())
 }
 
 fn value(input: ParseStream<'_>) -> syn::Result<Literal> {
@@ -47,6 +57,8 @@ fn value(input: ParseStream<'_>) -> syn::Result<Literal> {
         input.parse::<Ident>()?;
         parenthesized!(content in input);
         Ok(Literal::Python(content.parse::<LitStr>()?.value()))
+    } else if input.fork().parse::<Ident>().is_ok_and(|word| word == "None") {
+        input.parse::<Ident>().map(|_| Literal::None)
     } else {
         let ty: Type = input.parse().map_err(|error| syn::Error::new(error.span(), VALUES))?;
         let dtype = element::dtype(&ty).ok_or_else(|| syn::Error::new_spanned(&ty, VALUES))?;

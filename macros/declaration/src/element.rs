@@ -138,6 +138,8 @@ impl Scope<'_> {
         match (name.to_string().as_str(), arguments.as_slice()) {
             ("f16", []) => Ok(number(Dtype::F16, quote!(#chalco::f16))),
             ("bf16", []) => Ok(number(Dtype::BF16, quote!(#chalco::bf16))),
+            ("F8E4M3", []) => Ok(number(Dtype::F8E4M3, quote!(#chalco::F8E4M3))),
+            ("F8E5M2", []) => Ok(number(Dtype::F8E5M2, quote!(#chalco::F8E5M2))),
             ("Complex", [GenericArgument::Type(part)]) => self.complex(part, outer),
             ("Complex32", []) => self.complex(&parse_quote!(::core::primitive::f32), outer),
             ("Complex64", []) => self.complex(&parse_quote!(::core::primitive::f64), outer),

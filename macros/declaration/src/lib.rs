@@ -57,11 +57,12 @@ pub struct Declaration {
 impl Declaration {
     pub fn read(
         attribute: TokenStream,
-        item: Item,
+        mut item: Item,
         locate: Locate<'_>,
         report: &mut Report,
     ) -> Self {
-        let attribute = Attribute::read(attribute, &item.signature.generics, report);
+        let mut attribute = Attribute::read(attribute, &item.signature.generics, report);
+        attribute.take_tuned(&mut item.signature.generics, report);
         check_signature(&item.signature, &attribute, report);
         let params = param::read(&item.signature, report);
         param::check_same(&params, &attribute, report);

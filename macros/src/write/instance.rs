@@ -3,7 +3,7 @@
 use chalco_compiler::{Argument, Compiled, Edit, Input, Part, PrintedVersion, Replacement};
 use chalco_declaration::{Declaration, Form, Instance, Setting};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::Index;
 use syn::ext::IdentExt;
 
@@ -21,7 +21,10 @@ pub fn items(declaration: &Declaration, instance: &Instance, compiled: &Compiled
         }
     });
     let assertions = assertions::types(declaration, instance);
-    let (code, launcher) = (code(declaration, compiled), launcher(declaration, instance, compiled));
+    let (first, launcher) =
+        (code(declaration, compiled), launcher(declaration, instance, compiled));
+    let others = compiled.others.iter().map(|other| code(declaration, other));
+    let names = Vec::from_iter((0..compiled.others.len()).map(|at| format_ident!("other{at}")));
     quote! {
         const _: () = {
             #(#settings)*
@@ -29,7 +32,13 @@ pub fn items(declaration: &Declaration, instance: &Instance, compiled: &Compiled
             #launcher
 
             #[allow(unreachable_code, clippy::all, clippy::pedantic, clippy::nursery)]
-            mod __chalco { #code }
+            mod __chalco {
+                #first
+                #(mod #names { #others })*
+
+                pub static TUNER: rt::Tuner =
+                    rt::Tuner::new(&[(&KERNEL, &CONFIGURATION), #((&#names::KERNEL, &#names::CONFIGURATION)),*]);
+            }
         };
     }
 }
@@ -37,7 +46,7 @@ pub fn items(declaration: &Declaration, instance: &Instance, compiled: &Compiled
 /// The items of a module, which none of the user's names reach into.
 fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
     let Compiled { entry, cuda, static_shared_bytes, max_threads, cooperative, .. } = compiled;
-    let Compiled { has_dynamic_shared, surplus_words, .. } = compiled;
+    let Compiled { has_dynamic_shared, surplus_words, is_tiled, .. } = compiled;
     let (first_surplus, end_of_surplus) = (surplus_words.start, surplus_words.end);
     let (least_axes, most_axes) = compiled.axes.clone().into_inner();
     let versions = compiled.versions.iter().map(version);
@@ -67,6 +76,7 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
             has_dynamic_shared: #has_dynamic_shared,
             axes: #least_axes..=#most_axes,
             surplus_words: #first_surplus..#end_of_surplus,
+            is_tiled: #is_tiled,
         })
         .with_bytecode(&BYTECODE);
 
@@ -82,6 +92,12 @@ fn launcher(declaration: &Declaration, instance: &Instance, compiled: &Compiled)
     let value_types = by_value.map(|(_, resolved)| &resolved.meant);
     let (chalco, ty) = (runtime(), instance_type(declaration));
     let [launch, values, arrays, buffer] = ["launch", "values", "arrays", "words"].map(local);
+    let has_grid = declaration.attribute.options.grid.is_some();
+    let start = if has_grid || !compiled.others.is_empty() || compiled.is_tiled {
+        quote!(#chalco::__private::launch_configured(#launch, &__chalco::TUNER, #has_grid, &mut #buffer, #arrays))
+    } else {
+        quote!(#chalco::__private::launch(#launch, &__chalco::KERNEL, &mut #buffer, #arrays))
+    };
     quote! {
         // SAFETY: The words are laid out as the compiler expects.
         unsafe impl #chalco::Instance for #ty {
@@ -93,6 +109,10 @@ fn launcher(declaration: &Declaration, instance: &Instance, compiled: &Compiled)
                 &__chalco::KERNEL
             }
 
+            fn tuner() -> &'static #chalco::Tuner {
+                &__chalco::TUNER
+            }
+
             #[inline]
             unsafe fn launch(
                 #launch: #chalco::Launch<'_>,
@@ -101,7 +121,7 @@ fn launcher(declaration: &Declaration, instance: &Instance, compiled: &Compiled)
             ) -> #chalco::Result<()> {
                 let #values: &(#(#value_types,)*) = #chalco::__private::values(#values);
                 let mut #buffer = [#(#words),*];
-                unsafe { #chalco::__private::launch(#launch, &__chalco::KERNEL, &mut #buffer, #arrays) }
+                unsafe { #start }
             }
         }
     }
@@ -109,7 +129,8 @@ fn launcher(declaration: &Declaration, instance: &Instance, compiled: &Compiled)
 
 /// The words of a launch, with zeros for the runtime to fill, and the first word of each array.
 fn words(compiled: &Compiled) -> (Vec<TokenStream>, Vec<usize>) {
-    let (mut words, mut array_words) = (vec![quote!(0); compiled.words], Vec::new());
+    let count = compiled.others.iter().map(|other| other.words).fold(compiled.words, usize::max);
+    let (mut words, mut array_words) = (vec![quote!(0); count], Vec::new());
     let (chalco, values) = (runtime(), local("values"));
     for (at, argument) in compiled.arguments.iter().enumerate() {
         match argument {
@@ -139,7 +160,7 @@ fn projection(part: &Part) -> TokenStream {
 }
 
 fn version(
-    PrintedVersion { coarsening, modules, edits, rereads, .. }: &PrintedVersion,
+    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, .. }: &PrintedVersion,
 ) -> TokenStream {
     let modules = modules.iter().map(|(target, ptx)| {
         let target = *target as usize;
@@ -148,7 +169,8 @@ fn version(
     let edits = edits.iter().map(edit);
     quote! {
         rt::Version {
-            coarsening: [#(#coarsening),*], modules: &[#(#modules),*], edits: &[#(#edits),*], rereads: #rereads
+            coarsening: [#(#coarsening),*], modules: &[#(#modules),*], edits: &[#(#edits),*], rereads: #rereads,
+            shared_bytes: #shared_bytes,
         }
     }
 }

@@ -23,13 +23,21 @@ pub fn function(declaration: &Declaration, is_built: bool, warnings: TokenStream
     let (generics, instance) = (bounded(declaration, is_built), instance_type(declaration));
     let bounds = &generics.where_clause;
     let body = if is_built { launching(declaration, &instance) } else { failing(declaration) };
+    let (first, placing) = match declaration.attribute.options.grid {
+        Some(_) => (
+            quote!(&impl #chalco::LaunchOn),
+            quote!(let #launch = #chalco::__private::on(#launch);),
+        ),
+        None => (quote!(#chalco::Launch<'_>), quote!()),
+    };
     quote! {
         #(#attrs)*
         #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::multiple_bound_locations)]
-        #visibility #unsafety fn #name #generics(#launch: #chalco::Launch<'_>, #(#params),*)
+        #visibility #unsafety fn #name #generics(#launch: #first, #(#params),*)
             -> #chalco::Result<()> #bounds
         {
             #warnings
+            #placing
             #body
         }
     }
@@ -47,6 +55,11 @@ pub fn namesake(declaration: &Declaration, is_built: bool) -> TokenStream {
         |which| if is_built { quote!(<Self as #chalco::Instance>::#which) } else { quote!("") };
     let (ptx, cuda) = (text(quote!(PTX)), text(quote!(CUDA)));
     let bounds = is_built.then(|| quote!(where Self: #chalco::Instance));
+    let tuner = if is_built {
+        quote!(<Self as #chalco::Instance>::tuner())
+    } else {
+        quote!(::core::unreachable!("the kernel was not compiled"))
+    };
     quote! {
         #[doc = #doc]
         #[allow(non_camel_case_types)]
@@ -59,6 +72,11 @@ pub fn namesake(declaration: &Declaration, is_built: bool) -> TokenStream {
             pub const PTX: &'static ::core::primitive::str = #ptx;
             /// The kernel as CUDA C++.
             pub const CUDA: &'static ::core::primitive::str = #cuda;
+
+            /// The kernel's configurations, and the choices among them.
+            pub fn tuner() -> &'static #chalco::Tuner {
+                #tuner
+            }
         }
     }
 }

@@ -57,7 +57,12 @@ pub struct Site {
     pub calls: &'static [(&'static str, u32)],
     /// What went wrong there.
     pub cause: Cause,
+    /// In a tile kernel: the shape of the tile, which is empty for a scalar.
+    pub tile: Option<&'static [u32]>,
 }
+
+/// In a tile kernel, [`RawFault::size`] has the number of the tile's element from this bit up.
+pub const ELEMENT_SHIFT: u32 = 44;
 
 /// What a [`Site`] reports.
 #[derive(Debug)]
@@ -72,6 +77,11 @@ pub enum Cause {
         axis: u32,
         /// Whether [`RawFault::index`] is a `u64` rather than an `i64`.
         unsigned: bool,
+    },
+    /// The `IndexError` of a tile kernel's pointer.
+    Offset {
+        /// The argument that it points into.
+        array: &'static str,
     },
     /// Any other Python exception.
     Raise {

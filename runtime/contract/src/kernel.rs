@@ -36,6 +36,9 @@ pub struct Code {
     pub axes: RangeInclusive<usize>,
     /// The words that follow the arguments. With none, all threads of each block run.
     pub surplus_words: Range<usize>,
+    /// Whether it is a tile kernel. A program is then a block of `max_threads` threads on a GPU, and
+    /// one thread on the CPU.
+    pub is_tiled: bool,
 }
 
 /// The version that a launch runs.
@@ -60,12 +63,31 @@ pub struct Version {
     pub edits: &'static [Edit],
     /// Whether its warps pass over an argument several times, each on its own.
     pub rereads: bool,
+    /// The dynamic shared memory that a tile kernel's program needs.
+    pub shared_bytes: u32,
+}
+
+/// One of the ways in which a kernel's constants were chosen, and what the wrapper works out for it.
+/// Each function takes the words of the arguments, and gives `None` where Python would raise.
+pub struct Configuration {
+    /// Its constants, such as `BLOCK=256 num_warps=4`.
+    pub name: &'static str,
+    /// Whether the kernel's heuristics give these constants, and nothing prunes them.
+    pub applies: fn(&[u64]) -> Option<bool>,
+    /// The programs or threads along each axis, if the attribute has a `grid`.
+    pub grid: fn(&[u64]) -> Option<[i128; 3]>,
+    /// The first word of each array that is filled with zeros before a launch.
+    pub zeroed: &'static [usize],
+    /// The words whose values each get a choice of their own. With `None`, the arrays' sizes decide.
+    pub key: Option<&'static [usize]>,
+    /// How many words a launch has in all.
+    pub words: usize,
 }
 
 impl Version {
     /// One that runs every block as it is, and is never specialised.
     pub const fn plain(modules: &'static [(Target, &'static str)]) -> Self {
-        Self { coarsening: [1; 3], modules, edits: &[], rereads: false }
+        Self { coarsening: [1; 3], modules, edits: &[], rereads: false, shared_bytes: 0 }
     }
 
     /// The best module for a GPU of this compute capability. One older than every target gets the

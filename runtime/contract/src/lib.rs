@@ -6,6 +6,7 @@
 //! | `arguments` | how a launch passes its arguments |
 //! | `division` | how a launch lets its kernel divide by multiplying |
 //! | `specialise` | how a launch's integers are written into a module |
+//! | `views` | how a tile kernel finds which offsets reach an array's elements |
 //! | `limits` | what the compiler assumes of a launch, and the runtime ensures |
 //! | `faults` | how a thread reports a fault |
 //! | `scalar` | the scalar types, and the variants of operations |
@@ -24,6 +25,7 @@ mod kernel;
 mod limits;
 mod scalar;
 mod specialise;
+mod views;
 
 pub use self::arguments::*;
 pub use self::division::*;
@@ -32,3 +34,4 @@ pub use self::kernel::*;
 pub use self::limits::*;
 pub use self::scalar::*;
 pub use self::specialise::*;
+pub use self::views::*;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::abi::{Cause, Code, DEADLOCK_SITE, RawFault, Site};
+use crate::abi::{Cause, Code, DEADLOCK_SITE, ELEMENT_SHIFT, RawFault, Site};
 use crate::{Finding, Place};
 
 /// An exception raised by one thread of a kernel, or what the sanitizer has found. The device and
@@ -17,6 +17,8 @@ struct Details {
     message: String,
     place: Place,
     calls: &'static [(&'static str, u32)],
+    /// In a tile kernel: the index of the tile's element, which is empty for a scalar.
+    element: Option<Vec<usize>>,
     findings: Vec<Finding>,
     others: u64,
 }
@@ -26,6 +28,7 @@ const UNKNOWN_SITE: Site = Site {
     file: "<unknown>",
     line: 0,
     calls: &[],
+    tile: None,
     cause: Cause::Raise { exception: "SystemError", message: "the fault's report is damaged" },
 };
 
@@ -53,13 +56,35 @@ impl Fault {
                 let axis = format!("axis {axis} of '{array}'{origin} with size {size}");
                 ("IndexError", format!("index {index} is out of bounds for {axis}"))
             }
+            Cause::Offset { array } => {
+                let (offset, size) = (raw.index as i64, raw.size % (1 << ELEMENT_SHIFT));
+                (
+                    "IndexError",
+                    format!("offset {offset} is not one of the {size} elements of '{array}'"),
+                )
+            }
             Cause::Raise { exception, message } => (exception, message.to_owned()),
         };
         let [block, thread] = [raw.block, raw.thread].map(|index| index.map(|at| at as usize));
+        let element = site.tile.map(|shape| {
+            let number = (raw.size >> ELEMENT_SHIFT) as usize;
+            let after = |axis: usize| shape[axis + 1..].iter().product::<u32>() as usize;
+            Vec::from_iter((0..shape.len()).map(|axis| number / after(axis) % shape[axis] as usize))
+        });
+        let thread = if element.is_some() { [0; 3] } else { thread };
         let place = Place { file: site.file, line: site.line, block, thread };
         let kernel = code.map_or("<unknown>", |code| code.name);
         let (calls, findings, others) = (site.calls, Vec::new(), 0);
-        Fault(Box::new(Details { kernel, exception, message, place, calls, findings, others }))
+        Fault(Box::new(Details {
+            kernel,
+            exception,
+            message,
+            place,
+            calls,
+            element,
+            findings,
+            others,
+        }))
     }
 
     pub(crate) fn of_findings(findings: Vec<Finding>) -> Option<Fault> {
@@ -71,6 +96,7 @@ impl Fault {
             message,
             place,
             calls,
+            element: None,
             findings,
             others,
         })))
@@ -128,7 +154,7 @@ impl Fault {
         self.0.calls
     }
 
-    /// The `blockIdx` of the thread that faulted.
+    /// The `blockIdx` of the thread that faulted, or in a tile kernel its `program_id`.
     pub fn block(&self) -> [usize; 3] {
         self.0.place.block
     }
@@ -136,6 +162,11 @@ impl Fault {
     /// The `threadIdx` of the thread that faulted.
     pub fn thread(&self) -> [usize; 3] {
         self.0.place.thread
+    }
+
+    /// In a tile kernel, the index of the tile's element that faulted. It is empty for a scalar.
+    pub fn element(&self) -> &[usize] {
+        self.0.element.as_deref().unwrap_or_default()
     }
 
     /// All that [`Device::sanitizer`](crate::Device::sanitizer) has found on the stream since the
@@ -158,14 +189,20 @@ impl fmt::Display for Fault {
 
 impl Fault {
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { kernel, exception, message, place, calls, findings, .. } = &*self.0;
+        let Details { kernel, exception, message, place, calls, element, findings, .. } = &*self.0;
         if !findings.is_empty() {
             return f
                 .write_str(&Vec::from_iter(findings.iter().map(Finding::to_string)).join("\n"));
         }
         let colon = if message.is_empty() { "" } else { ": " };
         write!(f, "{exception}{colon}{message}\n  in kernel '{kernel}'")?;
-        if place.line != 0 {
+        if let Some(element) = element {
+            let [x, y, z] = place.block;
+            write!(f, " at {}:{}, program ({x}, {y}, {z})", place.file, place.line)?;
+            if !element.is_empty() {
+                write!(f, ", element {element:?} of the tile")?;
+            }
+        } else if place.line != 0 {
             write!(f, " at {place}")?;
         }
         calls.iter().try_for_each(|(file, line)| write!(f, "\n  called from {file}:{line}"))

@@ -8,8 +8,8 @@ use crate::{Array, ArrayMut, Device, Element, Error, Result};
 /// An array argument. Each constructor takes its name and the index of its first word.
 pub struct Arg<'a> {
     name: &'static str,
-    word: usize,
-    access: Access<'a>,
+    pub(super) word: usize,
+    pub(super) access: Access<'a>,
     /// Whether the kernel takes strides, or else needs adjacent elements.
     strided: bool,
 }

@@ -57,13 +57,16 @@ pub(super) enum Request {
         blocks: [usize; 3],
         block: [usize; 3],
     },
+    Programs([usize; 3]),
 }
 
 impl Request {
     #[inline]
     pub fn is_empty(&self) -> bool {
         match self {
-            Request::Threads { threads, .. } => threads.contains(&0),
+            Request::Threads { threads: counts, .. } | Request::Programs(counts) => {
+                counts.contains(&0)
+            }
             Request::Grid { blocks, block } => blocks.contains(&0) || block.contains(&0),
         }
     }
@@ -102,6 +105,7 @@ impl Request {
         let max_threads = MAX_THREADS.min(max_threads);
         let (grid, block) = match self {
             Request::Grid { blocks, block } => (blocks, block),
+            Request::Programs(programs) => (programs, [max_threads, 1, 1]),
             Request::Threads { threads, .. } => {
                 let block = pick_block(threads, max_threads);
                 let grid = array::from_fn(|axis| ((threads[axis] - 1) >> block[axis]) + 1);

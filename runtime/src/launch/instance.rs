@@ -2,9 +2,10 @@
 
 use std::any::Any;
 
+use float8::{F8E4M3, F8E5M2};
 use half::{bf16, f16};
 
-use super::{Arg, Launch};
+use super::{Arg, Launch, Tuner};
 use crate::Result;
 use crate::drivers::Kernel;
 
@@ -53,6 +54,9 @@ pub unsafe trait Instance {
     #[doc(hidden)]
     fn kernel() -> &'static Kernel;
 
+    #[doc(hidden)]
+    fn tuner() -> &'static Tuner;
+
     /// `values` is a tuple of the arguments that aren't arrays.
     ///
     /// # Safety
@@ -88,6 +92,7 @@ words! {
     bool u8 u16 u32 u64 usize isize => std::convert::identity;
     i8 i16 i32 i64 => Self::cast_unsigned;
     f16 bf16 f32 f64 => Self::to_bits;
+    F8E4M3 F8E5M2 => bytemuck::cast::<Self, u8>;
 }
 
 /// Type equality.

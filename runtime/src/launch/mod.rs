@@ -5,6 +5,8 @@ mod arg;
 pub(crate) mod external;
 mod geometry;
 mod instance;
+mod trial;
+mod tuner;
 
 use std::sync::Arc;
 
@@ -12,6 +14,7 @@ pub use arg::Arg;
 pub use geometry::Dims;
 use geometry::Request;
 pub use instance::{Instance, Is, Word, any_value, field_is, is, values};
+pub use tuner::{Tuned, Tuner, launch_configured};
 
 use crate::abi::{Code, Geometry};
 use crate::base::require;
@@ -23,7 +26,7 @@ use crate::{Device, Error, Occupancy, Result, Stream};
 
 /// Where a kernel runs and with how many threads: the first argument of every kernel.
 ///
-/// Made by `threads` or `grid` on a [`Device`] or a [`Stream`]. It is checked when it is used.
+/// Made by `threads`, `grid` or `programs` on a [`Device`] or a [`Stream`]. It is checked when it is used.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "nothing runs until this is passed to a kernel"]
 pub struct Launch<'a> {
@@ -54,6 +57,12 @@ impl Device {
     pub fn grid(&self, blocks: impl Dims, block: impl Dims) -> Launch<'_> {
         Launch::grid(Target::Default(self), blocks, block)
     }
+
+    /// A launch of this many programs of a tile kernel, on the calling thread's default stream.
+    #[inline]
+    pub fn programs(&self, programs: impl Dims) -> Launch<'_> {
+        Launch::programs(Target::Default(self), programs)
+    }
 }
 
 impl Stream {
@@ -66,6 +75,44 @@ impl Stream {
     pub fn grid(&self, blocks: impl Dims, block: impl Dims) -> Launch<'_> {
         Launch::grid(Target::Stream(self), blocks, block)
     }
+
+    /// Like [`Device::programs`], on this stream.
+    pub fn programs(&self, programs: impl Dims) -> Launch<'_> {
+        Launch::programs(Target::Stream(self), programs)
+    }
+}
+
+/// A [`Device`] or a [`Stream`]: the first argument of a kernel whose attribute has a `grid`.
+#[diagnostic::on_unimplemented(
+    note = "this kernel's attribute has a `grid`, so pass just `&device` or `&stream`"
+)]
+pub trait LaunchOn {
+    #[doc(hidden)]
+    fn without_shape(&self) -> Launch<'_>;
+}
+
+impl LaunchOn for Device {
+    fn without_shape(&self) -> Launch<'_> {
+        self.programs(0)
+    }
+}
+
+impl LaunchOn for Stream {
+    fn without_shape(&self) -> Launch<'_> {
+        self.programs(0)
+    }
+}
+
+impl<T: LaunchOn + ?Sized> LaunchOn for &T {
+    fn without_shape(&self) -> Launch<'_> {
+        T::without_shape(self)
+    }
+}
+
+/// A launch that its kernel's `grid` will give a shape.
+#[inline]
+pub fn on(place: &(impl LaunchOn + ?Sized)) -> Launch<'_> {
+    place.without_shape()
 }
 
 impl<'a> Launch<'a> {
@@ -77,6 +124,10 @@ impl<'a> Launch<'a> {
     fn grid(target: Target<'a>, blocks: impl Dims, block: impl Dims) -> Self {
         let request = Request::Grid { blocks: blocks.xyz(), block: block.xyz() };
         Launch { target, request, shared_bytes: None }
+    }
+
+    fn programs(target: Target<'a>, programs: impl Dims) -> Self {
+        Launch { target, request: Request::Programs(programs.xyz()), shared_bytes: None }
     }
 
     /// Gives each block this much dynamic shared memory. A kernel that has any needs this call.
@@ -115,20 +166,65 @@ impl<'a> Launch<'a> {
     pub fn occupancy<K: Instance>(&self) -> Result<Occupancy> {
         let (kernel, device) = (K::kernel(), self.device());
         require!(!self.request.is_empty(), "a launch of no threads has no occupancy");
-        let geometry = self.geometry(&kernel.code)?;
+        let geometry = self.geometry(&kernel.code, None)?;
         let blocks = device.backend().blocks_per_multiprocessor(kernel, &geometry)?;
         Ok(Occupancy::new(device.properties(), blocks, geometry.threads()))
     }
 
     #[inline]
-    fn geometry(&self, code: &Code) -> Result<Geometry> {
+    fn geometry(&self, code: &Code, words: Option<&[u64]>) -> Result<Geometry> {
         let refuse = |reason| Error::LaunchShape { kernel: code.name.into(), reason };
+        if code.is_tiled || matches!(self.request, Request::Programs(_)) {
+            return self.of_programs(code, words).map_err(refuse);
+        }
         self.request.check_axes(&code.axes).map_err(refuse)?;
         if code.has_dynamic_shared && self.shared_bytes.is_none() {
             let reason = "it has dynamic shared memory, so its launch needs `.shared_bytes(n)`";
             return Err(refuse(reason.into()));
         }
         self.fitted(code.name, code.max_threads as usize, code.static_shared_bytes as usize)
+    }
+
+    /// Without `words`, it has the shared memory of the fastest version that fits.
+    fn of_programs(&self, code: &Code, words: Option<&[u64]>) -> Result<Geometry, String> {
+        match self.request {
+            _ if !code.is_tiled => {
+                return Err("it is not a tile kernel, so launch it with `threads` or `grid`".into());
+            }
+            Request::Programs(_) if self.shared_bytes.is_none() => {}
+            _ => return Err("it is a tile kernel, so launch it with just `programs`".into()),
+        }
+        let (device, most) = (self.device(), self.device().properties().max_shared_bytes);
+        if !device.is_gpu() {
+            return self.request.geometry((1, 0), 0, most);
+        }
+        let roomy = self.request.geometry((code.max_threads as usize, 0), most, most)?;
+        let fitting =
+            || code.versions.iter().position(|it| it.shared_bytes as usize <= most).unwrap_or(0);
+        let version = words.map_or_else(fitting, |words| (code.select)(words, &roomy).version);
+        match code.versions[version].shared_bytes {
+            shared_bytes if shared_bytes as usize <= most => Ok(Geometry { shared_bytes, ..roomy }),
+            needed => Err(format!(
+                "out of resource: its tiles need {needed} bytes of shared memory, and this card has {most}; use smaller blocks"
+            )),
+        }
+    }
+
+    /// Fills in the words after the arguments'.
+    #[inline]
+    fn complete(&self, code: &Code, words: &mut [u64]) -> Result<Geometry> {
+        let geometry = self.geometry(code, Some(words))?;
+        self.request.write_surplus(&geometry, &mut words[code.surplus_words.clone()]);
+        (code.derive)(words, &geometry);
+        Ok(geometry)
+    }
+
+    #[inline]
+    fn with_queue<R>(&self, mut work: impl FnMut(&Arc<Queue>) -> Result<R>) -> Result<R> {
+        match self.target {
+            Target::Stream(stream) => work(stream.queue()),
+            Target::Default(device) => scheduling::with_default(device, work),
+        }
     }
 
     #[inline]
@@ -161,19 +257,17 @@ pub unsafe fn launch(
     if launch.request.is_empty() {
         return Ok(());
     }
-    let geometry = launch.geometry(code)?;
     for array in arrays {
         array.write_words(words);
     }
-    launch.request.write_surplus(&geometry, &mut words[code.surplus_words.clone()]);
-    (code.derive)(words, &geometry);
+    let geometry = launch.complete(code, words)?;
     if capture::is_active() {
         let step = Step::Launch { kernel, words: words.into(), geometry };
         // SAFETY: the kernel touches only `arrays`, which are this device's.
         return unsafe { Recording::add(device, step, arg::named(arrays, code.name)) };
     }
 
-    let mut submit = |queue: &Arc<Queue>| {
+    launch.with_queue(|queue| {
         queue.launch(arrays.iter().map(Arg::used), |stream, number| {
             let ran = queue.timer().map(|_| stream.load(kernel, words, &geometry)).transpose()?;
             // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
@@ -181,9 +275,5 @@ pub unsafe fn launch(
             let issue = || unsafe { stream.launch(kernel, words, &geometry, number) };
             queue.observe(Work::Launch(&kernel.name, geometry, ran.flatten()), issue)
         })
-    };
-    match launch.target {
-        Target::Stream(stream) => submit(stream.queue()),
-        Target::Default(device) => scheduling::with_default(device, submit),
-    }
+    })
 }

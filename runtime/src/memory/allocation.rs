@@ -107,7 +107,7 @@ impl Allocation {
     }
 
     #[inline]
-    pub(super) fn use_of<'a>(&'a self, region: Region<'a>, mode: Mode) -> Use<'a> {
+    pub(crate) fn use_of<'a>(&'a self, region: Region<'a>, mode: Mode) -> Use<'a> {
         Use::new(&self.history, region, mode)
     }
 

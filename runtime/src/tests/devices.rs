@@ -22,6 +22,7 @@ pub fn idle(on: Launch<'_>, x: &impl Array<u8, 1>, y: &mut impl ArrayMut<u8, 1>)
         static_shared_bytes: 0,
         max_threads: 1024,
         cooperative: false,
+        is_tiled: false,
         has_dynamic_shared: false,
         axes: 1..=3,
         surplus_words: 0..0,

@@ -34,6 +34,7 @@ pub fn version(ptx: &'static str) -> Version {
 
 fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
     static SITES: [Site; 1] = [Site {
+        tile: None,
         file: "add.py",
         line: 3,
         calls: &[],
@@ -52,6 +53,7 @@ fn code(name: &'static str, versions: Vec<&'static str>, cpu: Cpu) -> Code {
         static_shared_bytes: 0,
         max_threads: 1024,
         cooperative: false,
+        is_tiled: false,
         has_dynamic_shared: false,
         axes: 1..=3,
         surplus_words: 0..0,

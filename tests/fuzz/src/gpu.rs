@@ -45,6 +45,7 @@ impl OnGpu {
             max_threads: compiled.max_threads,
             cooperative: compiled.cooperative,
             has_dynamic_shared: compiled.has_dynamic_shared,
+            is_tiled: compiled.is_tiled,
             axes: compiled.axes,
             // The words are whole already.
             surplus_words: 0..0,
@@ -84,13 +85,16 @@ impl OnGpu {
     }
 }
 
-fn leak(PrintedVersion { coarsening, modules, edits, rereads, .. }: PrintedVersion) -> rt::Version {
+fn leak(
+    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, .. }: PrintedVersion,
+) -> rt::Version {
     let modules = modules.into_iter().map(|(target, ptx)| (target, &*ptx.leak()));
     rt::Version {
         coarsening,
         modules: Vec::from_iter(modules).leak(),
         edits: edits.leak(),
         rereads,
+        shared_bytes,
     }
 }
 

@@ -37,6 +37,13 @@ pub(super) fn derive(text: &mut Text, interface: &Interface) {
                 format!("rt::multiplier({}, {})", total(sum), ty.bits())
             }
             Derived::Shift(sum) => format!("rt::shift({})", total(sum)),
+            Derived::View(array, 0) => {
+                let (array, first) =
+                    (interface.array(*array).words(), HEADER_WORDS + word as usize);
+                emit!(text, "rt::describe_view(words, rt::{array:?}, {first});");
+                continue;
+            }
+            Derived::View(..) => continue,
         };
         emit!(text, "words[{}] = {value};", HEADER_WORDS + word as usize);
     }

@@ -10,6 +10,7 @@ macro_rules! emit {
 mod body;
 mod conditions;
 mod functions;
+mod launcher;
 mod operation;
 mod segments;
 mod split;
@@ -21,7 +22,7 @@ use crate::ir::{Cause, Const, Interface, Kernel, Site, Type, Value};
 const PARAMETERS: &str = "words: &[u64], geometry: &rt::Geometry";
 const OUTCOME: &str = "::core::option::Option<rt::RawFault>";
 
-/// The items `select`, `select_for_cpu`, `derive`, `cpu` and `SITES`.
+/// The items `select`, `select_for_cpu`, `derive`, `cpu`, `CONFIGURATION` and `SITES`.
 pub(crate) fn print(kernel: &Kernel) -> String {
     let interface = &kernel.interface;
     let mut text = Text::default();
@@ -57,6 +58,7 @@ pub(crate) fn print(kernel: &Kernel) -> String {
         version::print(&mut text, interface, cpu_version);
         text.line("}\n");
     }
+    launcher::print(&mut text, interface);
     functions::print(&mut text, kernel);
     version::tables(&mut text, interface, &kernel.unoptimised);
     sites(&mut text, interface);
@@ -65,18 +67,20 @@ pub(crate) fn print(kernel: &Kernel) -> String {
 
 fn sites(text: &mut Text, interface: &Interface) {
     text.line("pub const SITES: &[rt::Site] = &[");
-    for Site { file, line, calls, cause } in &interface.sites {
+    for Site { file, line, calls, cause, tile } in &interface.sites {
         let cause = match cause {
             Cause::Index { array, arguments, axis, unsigned } => {
                 let names = format!("array: {array:?}, arguments: &{arguments:?}");
                 format!("Index {{ {names}, axis: {axis}, unsigned: {unsigned} }}")
             }
+            Cause::Offset { array } => format!("Offset {{ array: {array:?} }}"),
             Cause::Raise { exception, message } => {
                 format!("Raise {{ exception: {exception:?}, message: {message:?} }}")
             }
         };
         let place = format!("file: {file:?}, line: {line}, calls: &{calls:?}");
-        emit!(text, "rt::Site {{ {place}, cause: rt::Cause::{cause} }},");
+        let tile = tile.as_ref().map_or("None".into(), |shape| format!("Some(&{shape:?})"));
+        emit!(text, "rt::Site {{ {place}, cause: rt::Cause::{cause}, tile: {tile} }},");
     }
     text.line("];");
 }

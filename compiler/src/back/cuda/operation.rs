@@ -134,6 +134,7 @@ impl Printer<'_> {
                 let args = [Expr::primary(transposed.to_string()), fragment(&args)];
                 return self.define_items(inst, Expr::call("distribute", &args), out);
             }
+            Op::Native(_) | Op::TileProduct(_) => unreachable!("only the GPU's versions have it"),
             Op::MatrixProduct => {
                 let args = [0..4, 4..8, 8..16].map(|part| fragment(&args[part]));
                 return self.define_items(inst, Expr::call("matrix_product", &args), out);
@@ -191,6 +192,7 @@ impl Printer<'_> {
         let Site { file, line, cause, .. } = &self.interface.sites[site as usize];
         let what = match cause {
             Cause::Index { array, axis, .. } => format!("axis {axis} of {array}"),
+            Cause::Offset { array } => array.clone(),
             Cause::Raise { exception, .. } => exception.clone(),
         };
         let note = comment(&format!("{what}, {file}:{line}"));

@@ -39,7 +39,11 @@ impl<'a> Printer<'a> {
     }
 
     fn branch(&mut self, condition: Value, then: &'a [Stmt], otherwise: &'a [Stmt]) {
+        let is_rare = self.rare == Some(condition) && otherwise.is_empty();
         let condition = self.operand(condition);
+        if is_rare {
+            return self.rarely(&condition, "rare", |this| this.region(then));
+        }
         if let ([Stmt::Jump { label, args }], []) = (then, otherwise)
             && args.is_empty()
         {

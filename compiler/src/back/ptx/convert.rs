@@ -2,7 +2,8 @@
 
 use super::registers::exact;
 use super::{Printer, emit};
-use crate::ir::{Type, Value};
+use crate::ir::{Half, Type, Value};
+use crate::target::Feature;
 
 /// The type of the whole register that holds a number of type `ty`.
 fn extended(ty: Type) -> Type {
@@ -61,6 +62,33 @@ impl Printer<'_> {
                 &source,
             ),
         }
+    }
+
+    pub(super) fn round_pair(&mut self, half: Half, values: [Value; 2]) -> String {
+        if Feature::DeepMatrices.is_on(self.target) {
+            self.require(Feature::DeepMatrices);
+            let [low, high] = values.map(|value| self.register(value));
+            let name = if half == Half::F16 { "f16" } else { "bf16" };
+            return self.compute(
+                Type::U32,
+                &format!("cvt.rn.{name}x2.f32"),
+                &format!("{high}, {low}"),
+            );
+        }
+        let [low, high] = values.map(|value| {
+            if half == Half::F16 {
+                return self.with_half(value, Type::U16);
+            }
+            let float = self.register(value);
+            let bits = self.copy(Type::U32, &float);
+            let odd = self.compute(Type::U32, "bfe.u32", &format!("{bits}, 16, 1"));
+            let biased = self.binary("add", Type::U32, &bits, &odd);
+            let biased = self.binary("add", Type::U32, &biased, "0x7FFF");
+            let rounded = self.binary("shr", Type::U32, &biased, "16");
+            let is_nan = self.test("nan", Type::F32, &float, &float);
+            self.select(Type::U32, &is_nan, "0x7FFF", &rounded)
+        });
+        self.compute(Type::U32, "prmt.b32", &format!("{low}, {high}, 0x5410"))
     }
 
     /// From a half's bits to a float, or back, through the 16-bit register that `cvt` needs.

@@ -5,7 +5,7 @@
 //! the slot and the report.
 //!
 //! Where nothing could tell whether the thread goes on, the cold code ends it. The warp then needn't
-//! come together again, and no register has to outlive the report.
+//! come together again, and no register has to outlive the report. A tile kernel's warp always ends.
 
 use chalco_contract::{POLL_INTERVAL, WORD_BYTES, header, report, slot};
 
@@ -88,7 +88,7 @@ impl Faults {
                 || matches!(op, Op::Print(_) | Op::StandIn(_))
                 || op.array().is_some_and(|array| interface.array(array).is_shared())
         };
-        let ends_thread = !any_inst(&body.statements, goes_on_visibly);
+        let ends_thread = interface.is_tiled || !any_inst(&body.statements, goes_on_visibly);
         Self {
             can_fault,
             ends_thread,
@@ -214,7 +214,7 @@ impl Printer<'_> {
     }
 
     /// Runs `body`, out of line, where `predicate` holds.
-    fn rarely(&mut self, predicate: &str, purpose: &str, body: impl FnOnce(&mut Self)) {
+    pub(super) fn rarely(&mut self, predicate: &str, purpose: &str, body: impl FnOnce(&mut Self)) {
         let (away, back) = (self.new_label(purpose), self.new_label("back"));
         emit!(self, "@{predicate} bra {away}");
         self.place(&back);

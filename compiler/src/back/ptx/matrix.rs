@@ -8,6 +8,47 @@ fn list(registers: &[String]) -> String {
     format!("{{{}}}", registers.join(", "))
 }
 
+/// The name and the text of a function that does what `mma` would, for a GPU that lacks the type.
+fn product_by_shuffles(factors: Factors) -> (&'static str, String) {
+    let masked =
+        |mask| format!("and.b32 s, X, {mask};\n  and.b32 t, Y, {mask};\n  fma.rn.f32 D, s, t, D;");
+    let (name, ty, step) = match factors {
+        Factors::Tf32 => ("product_tf32", "f32", masked("0xFFFFE000")),
+        Factors::I8 => ("product_i8", "b32", "dp4a.s32.s32 D, X, Y, D;".into()),
+        Factors::Half(_) => {
+            let low = "shl.b32 s, X, 16;\n  shl.b32 t, Y, 16;\n  fma.rn.f32 D, s, t, D;\n  ";
+            ("product_bf16", "f32", low.to_owned() + &masked("0xFFFF0000"))
+        }
+    };
+    let declare = |ty, prefix, count| {
+        Vec::from_iter((0..count).map(|at| format!(".reg .{ty} {prefix}{at}"))).join(", ")
+    };
+    let params = [declare("b32", 'a', 4), declare("b32", 'b', 2), declare(ty, 'c', 4)].join(", ");
+    let mut text = format!(
+        ".func ({}) {name}({params})\n{{\n  .reg .b32 row, column, from, x<2>, y<2>, s, t;\n  \
+         mov.u32 from, %laneid;\n  and.b32 row, from, 28;\n  and.b32 column, from, 3;\n  \
+         shl.b32 column, column, 3;\n",
+        declare(ty, 'd', 4)
+    );
+    (0..4).for_each(|at| text += &format!("  mov.{ty} d{at}, c{at};\n"));
+    for (half, lane) in (0..8).map(|at| (at / 4, at % 4)) {
+        for at in 0..2 {
+            text += &format!(
+                "  add.u32 from, row, {lane};\n  shfl.sync.idx.b32 x{at}, a{}, from, 31, -1;\n  \
+                 add.u32 from, column, {};\n  shfl.sync.idx.b32 y{at}, b{half}, from, 31, -1;\n",
+                2 * half + at,
+                4 * at + lane
+            );
+        }
+        for at in 0..4 {
+            let step =
+                step.replace('X', &format!("x{}", at / 2)).replace('Y', &format!("y{}", at % 2));
+            text += &format!("  {}\n", step.replace('D', &format!("d{at}")));
+        }
+    }
+    (name, text + "  ret;\n}")
+}
+
 impl Printer<'_> {
     fn result_registers(&mut self, inst: &Inst) -> Vec<String> {
         inst.results.iter().map(|&var| self.registers.of(var)).collect()
@@ -27,6 +68,37 @@ impl Printer<'_> {
                 emit!(self, "mma.sync.aligned.m16n8k{depth}.row.col.f32.f16.f16.f32 {operands}");
                 before = after;
             }
+        }
+    }
+
+    pub(super) fn tile_product(&mut self, factors: Factors, inst: &Inst) {
+        let operands: Vec<_> = inst.args.iter().map(|&arg| self.register(arg)).collect();
+        let (a, b, c) = (&operands[..4], &operands[4..6], &operands[6..]);
+        let results = self.result_registers(inst);
+        let form = match factors {
+            Factors::Half(Half::F16) => "16.row.col.f32.f16.f16.f32",
+            Factors::Half(Half::BF16) => "16.row.col.f32.bf16.bf16.f32",
+            Factors::Tf32 => "8.row.col.f32.tf32.tf32.f32",
+            Factors::I8 => "32.row.col.s32.s8.s8.s32",
+        };
+        if Feature::DeepMatrices.is_on(self.target) {
+            self.require(Feature::DeepMatrices);
+            emit!(
+                self,
+                "mma.sync.aligned.m16n8k{form} {}",
+                [&results, a, b, c].map(list).join(", ")
+            );
+        } else if factors == Factors::Half(Half::F16) {
+            self.require(Feature::Matrices);
+            for (at, before) in [c, &results].into_iter().enumerate() {
+                let operands =
+                    [&results, &a[2 * at..][..2], &b[at..=at], before].map(list).join(", ");
+                emit!(self, "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {operands}");
+            }
+        } else {
+            let (name, definition) = product_by_shuffles(factors);
+            self.module.insert(definition);
+            emit!(self, "call ({}), {name}, ({})", results.join(", "), operands.join(", "));
         }
     }
 

@@ -288,6 +288,17 @@ impl Printer<'_> {
             (self.address(access, args[0], ty), self.predicate(access.array, args[1], true));
         let operands: Vec<_> = args[2..].iter().map(|&arg| self.operand(arg)).collect();
         let old = self.destination(ty, &predicate);
+        if ty == Type::U16 {
+            let [expected, new] = [&operands[0], &operands[1]];
+            self.code += "  {\n  .reg .b16 old, expected, new;\n";
+            for (short, long) in [("old", "0"), ("expected", expected), ("new", new)] {
+                emit!(self, "cvt.u16.u32 {short}, {long}");
+            }
+            emit!(self, "{predicate}atom.{space}.cas.b16 old, {address}, expected, new");
+            emit!(self, "cvt.u32.u16 {old}, old");
+            self.code += "  }\n";
+            return old;
+        }
         let (relaxed, operands) = (format!("{name}.relaxed.gpu.{space}"), operands.join(", "));
         let (mnemonic, operands) = match op {
             Some(AtomicOp::Load) => (relaxed, format!("{old}, {address}")),

@@ -81,6 +81,8 @@ struct Printer<'a> {
     aligned: bool,
     /// Whether the module has functions, which must see its shared arrays.
     has_calls: bool,
+    /// In a tile kernel, the last `Unlikely`. What it guards goes after the body.
+    rare: Option<Value>,
     fusions: Fusions<'a>,
     target: Target,
     /// The newest that it has used.
@@ -98,9 +100,11 @@ pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
     let mut coarsening = [1; 3];
     version.coarsening.inspect(|it| coarsening[it.axis as usize] = it.factor);
     let edits = specialise::edits(kernel, version, &modules[0].1);
-    let rereads =
-        version.coarsening.is_none() && specialise::rereads(&kernel.interface, &kernel.unoptimised);
-    PrintedVersion { name: version.name.into(), coarsening, modules, edits, rereads }
+    let rereads = version.coarsening.is_none()
+        && !kernel.interface.is_tiled
+        && specialise::rereads(&kernel.interface, &kernel.unoptimised);
+    let (name, shared_bytes) = (version.name.into(), version.shared_bytes);
+    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes }
 }
 
 /// The oldest target that runs it, and the text.
@@ -108,7 +112,8 @@ fn module(kernel: &Kernel, version: &Version, target: Target) -> (Target, String
     let Kernel { interface, functions, .. } = kernel;
     let called = reachable(functions, &version.body.statements);
     let is_aligned = |body: &Body| {
-        !any_inst(&body.statements, |inst| inst.op.is_collective())
+        interface.is_tiled
+            || !any_inst(&body.statements, |inst| inst.op.is_collective())
             || Uniformity::of(interface, &body.statements).barriers_are_aligned
     };
     let aligned = is_aligned(&version.body)
@@ -159,6 +164,7 @@ impl<'a> Printer<'a> {
             starts: FxHashMap::default(),
             aligned: false,
             has_calls: false,
+            rare: None,
             fusions: Fusions::find(interface, body, Feature::AsyncCopies.is_on(target)),
             target,
             feature: Feature::Base,

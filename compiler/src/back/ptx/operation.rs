@@ -3,6 +3,7 @@
 use super::registers::{exact, held};
 use super::{Printer, emit};
 use crate::ir::*;
+use crate::target::Feature;
 
 impl Printer<'_> {
     pub(super) fn operation(&mut self, inst: &Inst) {
@@ -73,6 +74,15 @@ impl Printer<'_> {
                     Approximation::Cos => "cos",
                 }
             )),
+            Op::Native(Native::Divide) => plain("div.full.f32".into()),
+            Op::Native(Native::Exp2) => plain("ex2.approx.f32".into()),
+            Op::Native(Native::Rsqrt) => plain("rsqrt.approx.ftz.f32".into()),
+            Op::Native(Native::Tanh) => {
+                let tanh = plain("tanh.approx.f32".into());
+                self.require(Feature::Tanh);
+                tanh
+            }
+            Op::Native(Native::Pair(half)) => self.round_pair(half, [args[0], args[1]]),
 
             Op::And => plain(format!("and.{bits}")),
             Op::Or => plain(format!("or.{bits}")),
@@ -90,12 +100,20 @@ impl Printer<'_> {
             Op::Ne => plain(format!("setp.{}.{bits}", if ty.is_float() { "neu" } else { "ne" })),
             Op::Lt => plain(format!("setp.lt.{t}")),
             Op::Le => plain(format!("setp.le.{t}")),
+            Op::Select if args[0] == Value::TRUE => {
+                let value = self.operand(args[1]);
+                self.copy(result, &value)
+            }
             Op::Select if result.is_integer() && result.bytes() == 8 => self.select_halves(args),
             Op::Select => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|at| self.operand(args[at]));
                 self.select(result, &condition, &then, &otherwise)
             }
-            Op::Unlikely => plain("mov.pred".into()),
+            Op::Unlikely => {
+                let condition = plain("mov.pred".into());
+                self.rare = Some(inst.results[0].into()).filter(|_| self.interface.is_tiled);
+                condition
+            }
 
             Op::Cast => self.cast(args[0], result),
             Op::Bitcast => plain(format!("mov.b{}", ty.bits())),
@@ -155,6 +173,9 @@ impl Printer<'_> {
                 return self.effect(|this| this.distribute(transposed, inst));
             }
             Op::MatrixProduct => return self.effect(|this| this.matrix_product(inst)),
+            Op::TileProduct(factors) => {
+                return self.effect(|this| this.tile_product(factors, inst));
+            }
 
             Op::Print(format) => return self.effect(|this| this.print_line(format, args)),
 

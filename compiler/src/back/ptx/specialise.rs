@@ -72,6 +72,7 @@ pub(super) fn rereads(interface: &Interface, body: &Body) -> bool {
 /// wait for each other count on as many fitting at once as before.
 fn is_suitable(Kernel { interface, functions, .. }: &Kernel, body: &[Stmt]) -> bool {
     let mut is_suitable = interface.has_inline_words()
+        && !interface.is_tiled
         && !any_stmt(body, |stmt| matches!(stmt, Stmt::Loop(repeat) if !repeat.finite));
     each_reachable_inst(functions, body, |inst| {
         is_suitable &= !matches!(inst.op, Op::Approximate(_) | Op::GridBarrier);

@@ -295,7 +295,7 @@ pub(super) fn index(key: &Object, length: usize) -> Result<usize> {
 }
 
 /// The positions that a slice takes from a sequence.
-pub(super) fn sliced(
+pub(crate) fn sliced(
     &[start, stop, step]: &[Option<i128>; 3],
     length: usize,
 ) -> Result<Vec<usize>> {

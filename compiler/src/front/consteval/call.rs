@@ -7,7 +7,7 @@ use super::exec::Flow;
 use super::scope::Kind;
 use super::value::{Arguments, Opaque};
 use super::{
-    Evaluator, Function, Object, Result, Scope, dtype, external, jit, math, paths, refuse,
+    Evaluator, Function, Object, Result, Scope, dtype, external, jit, math, paths, refuse, triton,
 };
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Import, Name, ParamKind, UNPACKED};
@@ -78,6 +78,7 @@ impl Evaluator {
                 let [function] = arguments.exactly()?;
                 self.compiled(&function, options.clone(), doubt.clone(), span)
             }
+            (_, Some(Opaque::Wrapper(wrapper))) => triton::wrapped(arguments, wrapper),
             (_, Some(Opaque::Cache(limit))) => self.lru_cache(arguments, *limit),
             (_, Some(Opaque::Wraps(original))) => match arguments.exactly()? {
                 [Object::Function(wrapper)] => {
@@ -176,6 +177,7 @@ impl Evaluator {
     ) -> Result<Object> {
         match path.rsplit_once('.').unwrap_or_default() {
             _ if jit::is_decorator(path) => self.jit(path, arguments, span),
+            (module, _) if triton::is_known(module) => triton::call(path, arguments, span),
             ("cuda", "is_available") => Ok(Object::Bool(true)),
             ("numba", "from_dtype") => dtype::construct(arguments, dtype::Spelling::Numba),
             ("numba", "as_dtype") => dtype::construct(arguments, dtype::Spelling::Dtype),

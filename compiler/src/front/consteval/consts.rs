@@ -51,7 +51,7 @@ impl Evaluator {
     }
 
     /// The const that names something in a module that isn't there.
-    pub(super) fn const_at(&mut self, path: &str) -> Result<Option<Object>> {
+    pub fn const_at(&mut self, path: &str) -> Result<Option<Object>> {
         let found = self.consts.iter().position(|given| !given.evaluating && given.name == path);
         found.map(|index| self.const_value(index)).transpose()
     }
@@ -90,8 +90,9 @@ impl Evaluator {
         value
     }
 
-    fn literal(&mut self, literal: &Literal, label: &str) -> Result<Object> {
+    pub fn literal(&mut self, literal: &Literal, label: &str) -> Result<Object> {
         Ok(match literal {
+            Literal::None => Object::None,
             Literal::Bool(value) => Object::Bool(*value),
             Literal::Int(value) => Object::Int(*value),
             Literal::Float(value) => Object::Float(*value),
@@ -110,7 +111,7 @@ impl Evaluator {
     }
 
     /// Parses Python that is written in the Rust attribute.
-    pub(super) fn attribute_expression(&mut self, text: &str, label: &str) -> Result<Expr> {
+    pub fn attribute_expression(&mut self, text: &str, label: &str) -> Result<Expr> {
         let file = self.sources.add(label.into(), text.trim().into(), Origin::Attribute, 1);
         parse_expression(&self.sources, file).map_err(super::load::combined)
     }

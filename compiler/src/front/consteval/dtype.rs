@@ -97,7 +97,7 @@ pub(super) fn kind(dtype: Dtype) -> char {
         Bool => 'b',
         I8 | I16 | I32 | I64 => 'i',
         U8 | U16 | U32 | U64 => 'u',
-        F16 | BF16 | F32 | F64 => 'f',
+        F8E4M3 | F8E5M2 | F16 | BF16 | F32 | F64 => 'f',
         C64 | C128 => 'c',
     }
 }

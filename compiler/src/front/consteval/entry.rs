@@ -10,9 +10,9 @@ use super::{Evaluator, Function, Object, Result, Scope, dtype, names};
 use crate::diagnostic::Diagnostic;
 use crate::disk;
 use crate::front::syntax::ast::{
-    ClassDef, Def, Expr, ExprKind, Name, Param, ParamKind, Stmt, StmtKind,
+    ClassDef, Def, Expr, ExprKind, Import, Name, Param, ParamKind, Stmt, StmtKind,
 };
-use crate::front::syntax::{Node, parse_body, walk};
+use crate::front::syntax::{Node, free_names, parse_body, walk};
 use crate::request::{Body, Dtype, Element};
 use crate::source::{Origin, Span};
 
@@ -27,6 +27,7 @@ pub(crate) enum Dialect {
     Inline,
     Numba,
     Pyccel,
+    Triton,
     Plain,
 }
 
@@ -35,7 +36,13 @@ impl Evaluator {
         match self.request.body.clone() {
             Body::Inline { text, file, folder, line } => {
                 let function = self.inline_kernel(text, file, &folder, line)?;
-                Ok(Entry { function, dialect: Dialect::Inline })
+                let uses_tiles = free_names(&function.def).iter().any(|name| &**name == "tl")
+                    && !self.has_const_under("tl")
+                    || imports_triton(&function.def.body);
+                Ok(Entry {
+                    function,
+                    dialect: if uses_tiles { Dialect::Triton } else { Dialect::Inline },
+                })
             }
             Body::File { path, name } => {
                 let file = self.request.root.join(&path);
@@ -90,9 +97,14 @@ impl Evaluator {
         (self.main, self.search.home) = (Some(scope.clone()), scope.module().folder.clone());
         let scope = self.start(PathBuf::new(), Ok(scope))?;
         scope.put(&def.name, None);
-        for (name, path) in
-            [("cuda", "cuda"), ("math", "math"), ("cmath", "cmath"), ("np", "numpy")]
-        {
+        for (name, path) in [
+            ("cuda", "cuda"),
+            ("math", "math"),
+            ("cmath", "cmath"),
+            ("np", "numpy"),
+            ("tl", "triton.language"),
+            ("triton", "triton"),
+        ] {
             scope.set(&name.into(), Object::External(path.into()));
         }
         let others = [("boolean", Dtype::Bool), ("intp", Dtype::I64), ("uintp", Dtype::U64)];
@@ -237,6 +249,9 @@ impl Evaluator {
 
     /// A module that takes `cuda` from a file of its own project was still written for Numba.
     fn dialect(&mut self, kernel: &Function, module: &Scope) -> Dialect {
+        if kernel.jit.is_tiled {
+            return Dialect::Triton;
+        }
         let own =
             [&kernel.scope, module].into_iter().filter_map(|it| imported(&it.module().body)).next();
         own.unwrap_or_else(|| {
@@ -248,6 +263,14 @@ impl Evaluator {
             }
         })
     }
+}
+
+fn imports_triton(body: &[Stmt]) -> bool {
+    let is_tritons =
+        |import: &Import| import.level == 0 && import.module.split('.').next() == Some("triton");
+    body.iter().any(
+        |stmt| matches!(&stmt.kind, StmtKind::Import(imports) if imports.iter().any(is_tritons)),
+    )
 }
 
 /// The dialect that the imports anywhere in `body` choose.

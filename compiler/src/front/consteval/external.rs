@@ -5,12 +5,12 @@ use std::f64::consts;
 use super::effects::Aliases;
 use super::value::Opaque;
 use super::words::among;
-use super::{Declared, Evaluator, Object, Result, dtype};
+use super::{Declared, Evaluator, Object, Result, dtype, triton};
 use crate::diagnostic::Diagnostic;
 use crate::request::{Dtype, Element};
 
 /// The modules that chalco knows, or that every Python has.
-const PROVIDED: &str = "numba numba_cuda_mlir pyccel numpy math cmath operator functools itertools \
+const PROVIDED: &str = "numba numba_cuda_mlir pyccel triton numpy math cmath operator functools itertools \
     collections enum typing dataclasses builtins sys os time warnings logging __future__ abc pathlib importlib";
 
 /// Other spellings of modules. Each is rewritten as soon as a path has grown to it.
@@ -37,6 +37,20 @@ const ALIASES: &[(&str, &str)] = &[
     ("cuda.stubs", "cuda"),
     ("pyccel.internal", "pyccel"),
     ("pyccel.stdlib", "pyccel"),
+    ("triton.runtime.jit", "triton.jit"),
+    ("triton.runtime.autotuner", "triton"),
+    ("triton.language.core", "triton.language"),
+    ("triton.language.math", "triton.language"),
+    ("triton.language.random", "triton.language"),
+    ("triton.language.standard", "triton.language"),
+    ("triton.language.extra.cuda", "triton.language.extra"),
+    ("triton.language.extra.intel", "triton.language.extra"),
+    ("triton.language.extra.libdevice", "triton.language.libdevice"),
+    // Projects choose between these by tests that can't be worked out, and they are the same.
+    ("triton.language.libdevice.rsqrt", "triton.language.rsqrt"),
+    ("triton.language.tanh", "triton.language.libdevice.tanh"),
+    ("triton.language.log1p", "triton.language.libdevice.log1p"),
+    ("triton.language.pow", "triton.language.libdevice.pow"),
     ("numpy.math", "math"),
     ("os.sys", "sys"),
 ];
@@ -123,6 +137,11 @@ pub(super) fn is_present(path: &str) -> bool {
     is_code(&path)
         || is_constant && !path.starts_with("cupy")
         || path.starts_with("pyccel.")
+        || path.starts_with("triton.language")
+        || among(
+            "triton.jit triton.autotune triton.heuristics triton.Config triton.cdiv triton.next_power_of_2",
+            &path,
+        )
         || among(OTHERS, &path)
 }
 
@@ -209,6 +228,7 @@ fn constant(module: &str, name: &str) -> Option<Object> {
         ("math" | "cmath" | "numpy" | "intrinsics", "nan") | ("numpy", "NaN" | "NAN") => {
             Object::Float(f64::NAN)
         }
+        _ if triton::is_known(module) => return triton::constant(module, name),
         ("numpy", "NINF") => Object::Float(f64::NEG_INFINITY),
         ("numpy", "euler_gamma") => Object::Float(consts::EULER_GAMMA),
         ("numpy", "True_" | "False_") => {

@@ -17,6 +17,7 @@ pub(super) fn is_decorator(path: &str) -> bool {
         path.rsplit_once('.').unwrap_or_default(),
         ("cuda" | "numba", "jit" | "njit" | "vectorize" | "register_jitable")
             | ("pyccel.decorators", "kernel" | "device")
+            | ("triton", "jit")
     )
 }
 
@@ -35,13 +36,14 @@ impl Evaluator {
         };
         let mut jit = Jit {
             decorated: true,
-            launchable: matches!(path, "cuda.jit" | "pyccel.decorators.kernel")
+            launchable: matches!(path, "cuda.jit" | "triton.jit" | "pyccel.decorators.kernel")
                 && !matches!(arguments.take("device"), Some(Object::Bool(true))),
             fastmath: matches!(arguments.take("fastmath"), Some(Object::Bool(true))),
             max_registers: arguments.take("max_registers").as_ref().and_then(count),
             max_threads: bounds.first().and_then(count),
             min_blocks: bounds.get(1).and_then(count),
-            signatures: Vec::new(),
+            is_tiled: path == "triton.jit",
+            ..Jit::default()
         };
         let keywords = ["func_or_sig", "signature_or_function", "ftylist_or_function"];
         let keyword = keywords.into_iter().find_map(|name| arguments.take(name));

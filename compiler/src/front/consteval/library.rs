@@ -45,4 +45,18 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "math/trigonometric.py",
     "operators.py",
     "random.py",
+    "tiles/__init__.py",
+    "tiles/blocks.py",
+    "tiles/elementwise.py",
+    "tiles/formats.py",
+    "tiles/libdevice.py",
+    "tiles/random.py",
+    "tiles/reductions.py",
+    "tiles/shapes.py",
 ];
+
+/// The words of a file, among which are the names that it defines.
+pub(crate) fn library_words(path: &str) -> impl Iterator<Item = &'static str> {
+    let text = FILES.iter().find(|(own, _)| *own == path).map_or("", |(_, text)| text);
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+}

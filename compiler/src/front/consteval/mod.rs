@@ -47,6 +47,7 @@ mod speculation;
 mod table;
 #[cfg(test)]
 mod tests;
+mod triton;
 mod value;
 mod watch;
 mod words;
@@ -56,16 +57,19 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::access::sliced;
 pub(crate) use self::entry::{Dialect, Entry};
+pub(crate) use self::library::library_words;
 pub(crate) use self::object::{
-    Declared, EnumKind, Function, Jit, Member, Object, Signature, Table,
+    Declared, EnumKind, Function, Jit, Member, Object, Signature, Table, Wrapper,
 };
 pub(crate) use self::scope::Scope;
 #[cfg(feature = "inspect")]
 pub(crate) use self::sharing::sharing_modules;
+pub(crate) use self::triton::triton_type;
 use self::value::Arguments;
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Def, Import, Name};
+use crate::front::syntax::ast::{BinOp, CmpOp, Def, Import, Name, UnaryOp};
 use crate::limits;
 use crate::request::{Element, Request};
 use crate::source::{Sources, Span};
@@ -239,6 +243,28 @@ impl Evaluator {
                 evaluator.apply(callee, Arguments { positional: args, keywords }, span).known()?;
             evaluator.release(value, span)
         })
+    }
+
+    pub fn operate(&mut self, op: BinOp, a: &Object, b: &Object, span: Span) -> Result<Object> {
+        self.afresh(|it| it.binary(op, a, b).and_then(|value| it.release(value, span)))
+            .map_err(|why| why.or_at(span))
+    }
+
+    pub fn operate_on(&mut self, op: UnaryOp, a: &Object, span: Span) -> Result<Object> {
+        self.afresh(|it| it.unary(op, a)).map_err(|why| why.or_at(span))
+    }
+
+    pub fn holds(&mut self, op: CmpOp, a: &Object, b: &Object, span: Span) -> Result<bool> {
+        self.afresh(|it| it.compare(op, a, b)?.truth()).map_err(|why| why.or_at(span))
+    }
+
+    pub fn is_true(&self, object: &Object, span: Span) -> Result<bool> {
+        object.truth().map_err(|why| why.or_at(span))
+    }
+
+    /// The items of a sequence, or the keys of a dict. Each may be unknown.
+    pub fn items(&mut self, object: &Object, span: Span) -> Result<Vec<Object>> {
+        self.afresh(|it| it.iterate(object)).map_err(|why| why.or_at(span))
     }
 
     /// The type that `object` spells.

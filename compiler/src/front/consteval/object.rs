@@ -87,7 +87,7 @@ pub(crate) struct Function {
 /// What the function's decorators, or `cuda.jit(..)(function)`, say about it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Jit {
-    /// Whether one of Numba's or Pyccel's decorators was applied.
+    /// Whether one of Numba's, Pyccel's or Triton's decorators was applied.
     pub decorated: bool,
     /// Whether that made it a kernel rather than a helper.
     pub launchable: bool,
@@ -97,6 +97,17 @@ pub(crate) struct Jit {
     pub min_blocks: Option<u32>,
     /// The signatures that it is declared with.
     pub signatures: Vec<Signature>,
+    /// Whether the decorator was Triton's.
+    pub is_tiled: bool,
+    /// Triton's decorators around that, outermost first.
+    pub wrappers: Vec<Wrapper>,
+}
+
+/// A decorator that gives a tile kernel some of its arguments. Its objects may be unknown.
+#[derive(Clone, Debug)]
+pub(crate) enum Wrapper {
+    Autotune { configs: Object, key: Object, prune: Object, span: Span },
+    Heuristics { rules: Object, span: Span },
 }
 
 /// A signature such as `"void(float32[:, ::1], int32)"` or `float32(float32)`.

@@ -29,7 +29,7 @@ impl Object {
     }
 
     /// Whether no code could tell the two apart.
-    pub(super) fn is_same(&self, other: &Self) -> bool {
+    pub fn is_same(&self, other: &Self) -> bool {
         self.matches(other, &mut FxHashSet::default())
     }
 

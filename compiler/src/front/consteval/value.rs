@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 use super::dtype::Spelling;
 use super::effects::Aliases;
 use super::iteration::Lazy;
-use super::{Declared, Function, Jit, Object, Result, Scope, Signature, Table, external, refuse};
+use super::{
+    Declared, Function, Jit, Object, Result, Scope, Signature, Table, Wrapper, external, refuse,
+};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::Name;
 use crate::request::Element;
@@ -81,6 +83,8 @@ pub(crate) enum Opaque {
     Cache(Option<usize>),
     /// The result of `cuda.jit(..)`, with why its first argument is unknown, if it is.
     Decorator(Jit, Option<Diagnostic>),
+    /// The result of `triton.autotune(..)` or `triton.heuristics(..)`.
+    Wrapper(Wrapper),
     /// A type, as the module has it. A kernel sees only the type.
     Spelled(Element, Spelling),
     /// A type that only signatures use.
@@ -132,7 +136,10 @@ impl Object {
                 Opaque::Path(_) => "a path",
                 Opaque::Variables(_) => "a dict of variables",
                 Opaque::Partial(..) => "a partial function",
-                Opaque::Decorator(..) | Opaque::Wraps(_) | Opaque::Cache(_) => "a decorator",
+                Opaque::Decorator(..)
+                | Opaque::Wrapper(_)
+                | Opaque::Wraps(_)
+                | Opaque::Cache(_) => "a decorator",
                 Opaque::Spelled(..) => "a type",
                 Opaque::Declared(_) => "a type for signatures",
                 Opaque::Signature(_) => "a signature",
@@ -161,7 +168,7 @@ impl Object {
     }
 
     /// A type without its spelling, or else this.
-    pub(super) fn unspelled(&self) -> Self {
+    pub fn unspelled(&self) -> Self {
         match self.opaque() {
             Some(Opaque::Spelled(element, _)) => Self::Type(element.clone()),
             _ => self.clone(),
@@ -188,7 +195,7 @@ impl Object {
         }
     }
 
-    pub(super) fn known(self) -> Result<Self> {
+    pub fn known(self) -> Result<Self> {
         self.doubt().cloned().map_or(Ok(self), Err)
     }
 
@@ -202,7 +209,7 @@ impl Object {
     }
 
     /// This without its NumPy type, or the number or string that a member of an enum is.
-    pub(super) fn plain(&self) -> &Self {
+    pub fn plain(&self) -> &Self {
         match self {
             Self::Typed(_, value) => value,
             Self::Member(member) if member.kind.is_mixed_in() => &member.value,

@@ -33,6 +33,7 @@ mod promotion;
 mod rebinding;
 mod recursion;
 mod report;
+mod scalars;
 mod specialise;
 mod stmt;
 mod value;
@@ -49,6 +50,7 @@ use self::frame::{Env, Frame, Locals, Mode};
 use self::memory::Identity;
 use self::rebinding::Rebinding;
 use self::report::{Result, Stop};
+pub(crate) use self::scalars::Scalars;
 use self::specialise::Functions;
 use self::value::View;
 use super::consteval::{Dialect, Entry, Evaluator, Scope, Table};
@@ -111,12 +113,9 @@ pub(crate) fn lower(request: &Request, evaluator: Evaluator, entry: &Entry) -> L
     lowerer.check_recursive_functions();
     lowerer.require_whole_warps();
     let warnings = lowerer.warnings();
-    let Lowerer { evaluator, build, interface, functions, causes, mut errors, fatal, .. } = lowerer;
-    errors.extend(fatal);
-    let mut causes = Vec::from_iter(causes);
-    causes.sort_by_key(|&(_, number)| number);
-    let causes = causes.into_iter().map(|(cause, _)| cause).collect();
-    let kernel = Module { interface, causes, functions: functions.all, body: build.finish() };
+    let mut errors = std::mem::take(&mut lowerer.errors);
+    errors.extend(lowerer.fatal.take());
+    let (evaluator, kernel) = lowerer.finish();
     Lowered { evaluator, kernel, errors, warnings }
 }
 
@@ -181,6 +180,14 @@ impl Lowerer {
             rebindings: Vec::new(),
             work: 0,
         }
+    }
+
+    fn finish(self) -> (Evaluator, Module) {
+        let Self { evaluator, build, interface, functions, causes, .. } = self;
+        let mut causes = Vec::from_iter(causes);
+        causes.sort_by_key(|&(_, number)| number);
+        let causes = causes.into_iter().map(|(cause, _)| cause).collect();
+        (evaluator, Module { interface, causes, functions: functions.all, body: build.finish() })
     }
 
     /// Runs `body` with its code and errors blamed on `span`, unless that is in the library.

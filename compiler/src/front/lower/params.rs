@@ -18,6 +18,11 @@ impl Lowerer {
         request: &Request,
         kernel: &Function,
     ) -> Result<Vec<Val>> {
+        if let Some(param) = request.params.iter().find(|param| has_short_floats(&param.ty)) {
+            let message =
+                format!("`{}` has 8-bit floats, which only a tile kernel can take", param.name);
+            return Err(Diagnostic::in_declaration(message).into());
+        }
         let mut values: Vec<_> =
             request.params.iter().map(|param| self.parameter(&param.name, &param.ty)).collect();
         let mut aliases = Vec::new();
@@ -84,7 +89,7 @@ impl Lowerer {
         first_error.map_or(Ok(()), |error| Err(error.into()))
     }
 
-    fn parameter(&mut self, name: &str, ty: &ParamType) -> Val {
+    pub(super) fn parameter(&mut self, name: &str, ty: &ParamType) -> Val {
         match ty {
             ParamType::Value(element) => {
                 let mut numbers = Vec::new();
@@ -207,5 +212,20 @@ fn contradiction(declared: &Declared, val: &Val) -> Option<String> {
         (Declared::Array { dtype, rank }, _) => {
             Some(format!("{}[{}]", dtype.name(), vec![":"; *rank].join(", ")))
         }
+    }
+}
+
+fn has_short_floats(ty: &ParamType) -> bool {
+    fn within(element: &Element) -> bool {
+        match element {
+            Element::Number(dtype) => dtype.is_float8(),
+            Element::Record(record) => record.fields.iter().any(|field| within(&field.element)),
+        }
+    }
+    match ty {
+        ParamType::Tuple(items) => items.iter().any(has_short_floats),
+        ParamType::Value(element)
+        | ParamType::Slice { element, .. }
+        | ParamType::Array { element, .. } => within(element),
     }
 }

@@ -85,7 +85,7 @@ impl Promotion {
     fn integer(self, a: NumberType, b: NumberType) -> Dtype {
         let unsigned = match self {
             Self::Numba => a.dtype.is_unsigned() && b.dtype.is_unsigned(),
-            Self::Weak => {
+            Self::Weak | Self::Triton => {
                 let natural = |kind: NumberType| kind.weak || !kind.dtype.is_signed();
                 (a.dtype == U64 || b.dtype == U64) && natural(a) && natural(b)
             }
@@ -118,7 +118,7 @@ impl Promotion {
         match (common_integer(a.dtype, b.dtype), self) {
             (Some(dtype), _) => Some(dtype.into()),
             (None, Self::Numba) => Some(NumberType::PYTHON_FLOAT),
-            (None, Self::Weak) => (a.weak || b.weak).then_some(U64.into()),
+            (None, Self::Weak | Self::Triton) => (a.weak || b.weak).then_some(U64.into()),
         }
     }
 
@@ -132,7 +132,7 @@ impl Promotion {
         let fits_half = |kind: NumberType| kind.dtype.is_half() || kind.origin == Origin::Literal;
         let dtype = match self {
             Self::Weak if fits_half(a) && fits_half(b) => widest_asked.unwrap_or(F64),
-            Self::Weak => common_float(widest_asked.unwrap_or(F64), F32),
+            Self::Weak | Self::Triton => common_float(widest_asked.unwrap_or(F64), F32),
             Self::Numba => common_float(float(a.dtype), float(b.dtype)),
         };
         let kind = NumberType { weak: dtype == F64 && widest_asked != Some(F64), ..dtype.into() };
@@ -165,7 +165,7 @@ impl Dtype {
             I16 => Type::I16,
             I32 => Type::I32,
             I64 => Type::I64,
-            U8 => Type::U8,
+            U8 | F8E4M3 | F8E5M2 => Type::U8,
             U16 => Type::U16,
             U32 => Type::U32,
             U64 => Type::U64,
@@ -175,7 +175,7 @@ impl Dtype {
     }
 
     /// The IR type that this number, or each of its parts, has in memory.
-    pub(super) fn storage(self) -> Type {
+    pub(crate) fn storage(self) -> Type {
         if self.is_half() { Type::U16 } else { self.register() }
     }
 
@@ -187,28 +187,32 @@ impl Dtype {
         }
     }
 
-    pub(super) fn is_signed(self) -> bool {
+    pub(crate) fn is_signed(self) -> bool {
         self.register().is_signed()
     }
 
-    pub(super) fn is_unsigned(self) -> bool {
-        self.register().is_unsigned()
+    pub(crate) fn is_unsigned(self) -> bool {
+        self.register().is_unsigned() && !self.is_float8()
     }
 
     /// An integer or a bool.
-    pub(super) fn is_integral(self) -> bool {
-        !self.register().is_float()
+    pub(crate) fn is_integral(self) -> bool {
+        !self.register().is_float() && !self.is_float8()
     }
 
-    pub(super) fn is_half(self) -> bool {
+    pub(crate) fn is_half(self) -> bool {
         matches!(self, F16 | BF16)
     }
 
-    pub(super) fn is_complex(self) -> bool {
+    pub(crate) fn is_float8(self) -> bool {
+        matches!(self, F8E4M3 | F8E5M2)
+    }
+
+    pub(crate) fn is_complex(self) -> bool {
         matches!(self, C64 | C128)
     }
 
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Bool => "bool",
             I8 => "int8",
@@ -221,6 +225,8 @@ impl Dtype {
             U64 => "uint64",
             F16 => "float16",
             BF16 => "bfloat16",
+            F8E4M3 => "float8e4nv",
+            F8E5M2 => "float8e5",
             F32 => "float32",
             F64 => "float64",
             C64 => "complex64",

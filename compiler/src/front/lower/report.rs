@@ -34,6 +34,10 @@ impl Stop {
     /// It depends on an earlier error, or can't be reached.
     pub const ALREADY_REPORTED: Self = Self(None);
 
+    pub fn into_diagnostic(self) -> Option<Diagnostic> {
+        self.0.map(|error| *error)
+    }
+
     pub fn help(self, text: &str) -> Self {
         Self(self.0.map(|error| Box::new(error.help(text))))
     }

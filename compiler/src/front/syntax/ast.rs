@@ -127,7 +127,6 @@ pub(crate) struct Param {
     /// Whether it comes before a `/`.
     pub is_positional_only: bool,
     pub default: Option<Expr>,
-    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
     pub annotation: Option<Span>,
     pub span: Span,
 }

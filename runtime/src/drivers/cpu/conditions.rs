@@ -32,6 +32,19 @@ pub fn wrapping_sum(terms: &[&[i128]]) -> u64 {
     terms.iter().map(product).fold(0, u64::wrapping_add)
 }
 
+/// Python's `divmod`.
+#[inline]
+pub fn divide(a: i128, b: i128) -> Option<(i128, i128)> {
+    let quotient = a.checked_div(b)? - i128::from(a % b != 0 && (a < 0) != (b < 0));
+    Some((quotient, a - quotient * b))
+}
+
+/// Triton's, which gives 0 for what isn't positive.
+#[inline]
+pub fn next_power_of_two(count: i128) -> Option<i128> {
+    if count <= 0 { Some(0) } else { count.unsigned_abs().next_power_of_two().try_into().ok() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

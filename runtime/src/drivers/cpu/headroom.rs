@@ -91,6 +91,7 @@ mod tests {
             static_shared_bytes: 0,
             max_threads: 32,
             cooperative,
+            is_tiled: false,
             has_dynamic_shared: false,
             axes: 1..=1,
             surplus_words: 0..0,

@@ -85,6 +85,8 @@ const READERS: &[(&str, usize, Gives, &str)] = &[
     ("cuda.const", ANY, New, "array_like"),
     ("cuda.shared", ANY, New, "array"),
     ("cuda.local", ANY, New, "array"),
+    ("triton", ANY, Part, "jit"),
+    ("triton", ANY, Scalar, "cdiv next_power_of_2"),
     ("torch", ANY, New, "tensor allclose"),
     ("logging", ANY, Scalar, "debug info warning error"),
     (
@@ -118,6 +120,7 @@ const READING_PACKAGES: &[(&str, usize, Gives)] = &[
     ("numpy.linalg.", ANY, Part),
     ("numpy.fft.", 4, New),
     ("cuda.libdevice.", ANY, Scalar),
+    ("triton.language.", ANY, Part),
     ("cupy.", 3, New),
     ("scipy.signal.", ANY, Part),
     ("scipy.ndimage.", 2, Part),

@@ -1,0 +1,76 @@
+"""The functions of Triton's `tl` that are made of others.
+
+Unlike in a user's function, a Python number stays a constant here when it is assigned or returned.
+"""
+
+from .blocks import advance, load_tensor_descriptor, make_block_ptr, make_tensor_descriptor, store_tensor_descriptor
+from .elementwise import (
+    abs,
+    add,
+    assume,
+    cdiv,
+    ceil,
+    clamp,
+    condition,
+    cos,
+    debug_barrier,
+    div_rn,
+    erf,
+    exp,
+    exp2,
+    fdiv,
+    floor,
+    fma,
+    gdc_launch_dependents,
+    gdc_wait,
+    get_int_dtype,
+    log,
+    log2,
+    logical_and,
+    logical_or,
+    max_constancy,
+    max_contiguous,
+    maximum,
+    minimum,
+    mul,
+    multiple_of,
+    rsqrt,
+    sigmoid,
+    sin,
+    sqrt,
+    sqrt_rn,
+    static_print,
+    sub,
+    swizzle2d,
+    umulhi,
+)
+from .formats import dot_scaled
+from .random import (
+    pair_uniform_to_normal,
+    philox,
+    philox_impl,
+    rand,
+    rand4x,
+    randint,
+    randint4x,
+    randn,
+    randn4x,
+    uint_to_uniform_float,
+)
+from .reductions import (
+    argmax,
+    argmin,
+    bitonic_merge,
+    cumprod,
+    cumsum,
+    histogram,
+    max,
+    min,
+    reduce_or,
+    softmax,
+    sort,
+    sum,
+    topk,
+    xor_sum,
+)
+from .shapes import cat, expand_dims, flip, gather, interleave, item, join, ravel, split, zeros, zeros_like

@@ -1,0 +1,109 @@
+//! Whether an offset reaches one of an argument's elements, by [`chalco_contract::view`]'s rule.
+
+use chalco_contract::{ELEMENT_SHIFT, view};
+
+use super::emit::Emitter;
+use crate::ir::*;
+
+/// Where a launch describes an argument's elements.
+#[derive(Clone, Copy)]
+pub(super) enum Bounds {
+    /// The word of its length.
+    Slice(u32),
+    /// The first of its view's words, and its rank.
+    View(u32, u32),
+}
+
+impl Bounds {
+    pub fn of(interface: &mut Interface, array: ArrayId) -> Self {
+        match interface.array(array).space {
+            Space::Global { word, strided: false, .. } => Self::Slice(word + 1),
+            Space::Global { rank, .. } => {
+                let first = interface.derive(Derived::View(array, 0));
+                for at in 1..view::AXES + view::AXIS_WORDS * rank as usize {
+                    interface.derive(Derived::View(array, at));
+                }
+                Self::View(first, rank)
+            }
+            _ => unreachable!("a pointer is into an argument"),
+        }
+    }
+}
+
+impl Emitter {
+    fn view_word(&mut self, bounds: Bounds, at: usize) -> Value {
+        match bounds {
+            Bounds::View(first, _) => self.pure(Op::Param(first + at as u32), &[], Type::U64),
+            Bounds::Slice(_) if at == view::LOWEST => Value::zero(Type::U64),
+            Bounds::Slice(word) => {
+                let length = self.pure(Op::Param(word), &[], Type::I64);
+                self.cast(length, Type::U64)
+            }
+        }
+    }
+
+    /// Whether `place` and the `width - 1` after it are less than the view's word `limit`.
+    fn all_below(&mut self, place: Value, width: u32, bounds: Bounds, limit: usize) -> Value {
+        let limit = self.view_word(bounds, limit);
+        let limit = if width > 1 { self.with(Op::Max, limit, width - 1) } else { limit };
+        let limit = self.with(Op::Sub, limit, width - 1);
+        self.test(Op::Lt, place, limit)
+    }
+
+    /// A quick test of `width` offsets from this one, which misses some that do reach elements.
+    pub fn surely_reaches(&mut self, bounds: Bounds, offset: Value, width: u32) -> Value {
+        let place = self.cast(offset, Type::U64);
+        self.all_below(place, width, bounds, view::SURE)
+    }
+
+    /// The offset's place in its run of adjacent elements, or else a greater number.
+    fn place_in_run(&mut self, bounds: Bounds, offset: Value) -> Value {
+        let (offset, lowest) = (self.cast(offset, Type::U64), self.view_word(bounds, view::LOWEST));
+        let rest = self.binary(Op::Sub, offset, lowest);
+        let Bounds::View(_, rank) = bounds else { return rest };
+        (0..rank as usize).fold(rest, |rest, axis| {
+            let [stride, last, multiplier, shift] = [0, 1, 2, 3]
+                .map(|at| self.view_word(bounds, view::AXES + axis * view::AXIS_WORDS + at));
+            let (doubled, shift) = (self.with(Op::Shl, rest, 1), self.cast(shift, Type::U32));
+            let high = self.binary(Op::MulHigh, doubled, multiplier);
+            let fit = self.binary(Op::Shr, high, shift);
+            let index = self.binary(Op::Min, fit, last);
+            let distance = self.binary(Op::Mul, index, stride);
+            self.binary(Op::Sub, rest, distance)
+        })
+    }
+
+    /// Whether `width` offsets from this one all reach elements.
+    pub fn reaches(&mut self, bounds: Bounds, offset: Value, width: u32) -> Value {
+        let place = self.place_in_run(bounds, offset);
+        self.all_below(place, width, bounds, view::RUN)
+    }
+
+    /// How many offsets from this one reach elements.
+    pub fn reached(&mut self, bounds: Bounds, offset: Value) -> Value {
+        let (place, run) = (self.place_in_run(bounds, offset), self.view_word(bounds, view::RUN));
+        let capped = self.binary(Op::Min, place, run);
+        let count = self.binary(Op::Sub, run, capped);
+        self.cast(count, Type::I64)
+    }
+
+    /// Faults unless `ok`, for this element of a tile and, at an access, this offset.
+    pub fn report(
+        &mut self,
+        site: u32,
+        ok: Value,
+        element: Value,
+        access: Option<(Bounds, Value)>,
+    ) {
+        let element = self.cast(element, Type::U64);
+        let mut details = self.with(Op::Shl, element, ELEMENT_SHIFT);
+        if let Some((bounds, _)) = access {
+            let size = self.view_word(bounds, view::SIZE);
+            let size = self.with(Op::Min, size, (1u64 << ELEMENT_SHIFT) - 1);
+            details = self.binary(Op::Or, details, size);
+        }
+        let (offset, details) =
+            (access.map_or(Value::i64(0), |it| it.1), self.cast(details, Type::I64));
+        self.perform(Op::Check(site), &[ok, offset, details]);
+    }
+}

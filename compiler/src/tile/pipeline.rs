@@ -1,0 +1,241 @@
+//! Starts the loads of a loop with a `dot` some iterations early, into rings in shared memory.
+//!
+//! A load qualifies if nothing writes its array, and its offsets and mask follow from the index and
+//! from carried values that do so too. A short loop before this one fills the first slots.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ir::*;
+use crate::ir::{self, Const, Type};
+use crate::source::Span;
+
+/// With more than this in its rings, a loop gets fewer stages. Hopper gives a block 227 KiB.
+const MOST_BYTES: u32 = 200 << 10;
+
+/// `may_copy` says whether a load can be asynchronous.
+pub(super) fn pipeline_loops(program: &mut Program, may_copy: &dyn Fn(&Inst) -> bool) {
+    let mut body = std::mem::take(&mut program.body);
+    Pipeliner { program, may_copy, rings: 0, span: Span::default() }.region(&mut body);
+    program.body = body;
+}
+
+struct Pipeliner<'a> {
+    program: &'a mut Program,
+    may_copy: &'a dyn Fn(&Inst) -> bool,
+    rings: usize,
+    span: Span,
+}
+
+/// The part of a loop that runs ahead.
+struct Ahead {
+    insts: Vec<Inst>,
+    /// The places of the carried values that it has copies of.
+    carried: Vec<usize>,
+    loads: Vec<Inst>,
+}
+
+impl Pipeliner<'_> {
+    fn region(&mut self, region: &mut Region) {
+        for mut stmt in std::mem::take(&mut region.statements) {
+            let first = self.rings;
+            stmt.regions_mut().into_iter().for_each(|inner| self.region(inner));
+            let is_innermost = self.rings == first;
+            if let Stmt::Loop(repeat) = &mut stmt
+                && is_innermost
+            {
+                self.repeat(repeat, &mut region.statements);
+            }
+            region.statements.push(stmt);
+            if is_innermost && self.rings > first {
+                self.perform(&mut region.statements, Op::Release(first), &[]);
+            }
+        }
+    }
+
+    fn repeat(&mut self, repeat: &mut Loop, before: &mut Vec<Stmt>) {
+        let Control::Counted { index, count, stages } = repeat.control else { return };
+        let is_dot = |stmt: &Stmt| matches!(stmt, Stmt::Inst(Inst { op: Op::Dot(_), .. }));
+        let ahead = self.ahead(repeat);
+        let bytes = ahead
+            .loads
+            .iter()
+            .map(|it| it.results[0].ty.bytes() << it.results[0].bits)
+            .sum::<u32>();
+        let slots =
+            stages.unwrap_or(self.program.stages).min(MOST_BYTES.checked_div(bytes).unwrap_or(0));
+        if slots < 2 || !repeat.body.statements.iter().any(is_dot) {
+            return;
+        }
+        self.span = repeat.span;
+        let first = self.rings;
+        self.rings += ahead.loads.len();
+        (first..self.rings).for_each(|ring| self.perform(before, Op::Reserve { ring, slots }, &[]));
+        let copies = |this: &mut Self| {
+            Vec::from_iter(ahead.carried.iter().map(|&at| this.program.like(repeat.params[at])))
+        };
+        let (early, params, results) = (self.program.like(index), copies(self), copies(self));
+        let (later_params, later_results) = (copies(self), copies(self));
+
+        let lead = self.constant(before, index.ty, slots - 1);
+        let mut statements = Vec::new();
+        let slot = self.scalar(&mut statements, ir::Op::Cast, &[early], Type::I32);
+        let wanted = self.scalar(&mut statements, ir::Op::Lt, &[early, count], Type::Bool);
+        let yields =
+            self.prefetch(&mut statements, repeat, &ahead, (early, &params), [wanted, slot], first);
+        before.push(Stmt::Loop(Box::new(Loop {
+            control: Control::Counted { index: early, count: lead, stages: None },
+            init: ahead.carried.iter().map(|&at| repeat.init[at]).collect(),
+            body: Region { statements, yields },
+            results: results.clone(),
+            params,
+            span: self.span,
+        })));
+
+        // The slot that the last iteration read is the one to fill.
+        let [read, filled] = [(); 2].map(|()| self.program.tile(Type::I32, 0, 0));
+        let [zero, one, last] = [0, 1, slots - 1].map(|it| self.constant(before, Type::I32, it));
+        let mut top = Vec::new();
+        self.perform(&mut top, Op::Await(slots - 2), &[]);
+        let left = self.scalar(&mut top, ir::Op::Sub, &[count, index], index.ty);
+        let wanted = self.scalar(&mut top, ir::Op::Lt, &[lead, left], Type::Bool);
+        let later = self.scalar(&mut top, ir::Op::Add, &[index, lead], index.ty);
+        let yields = self.prefetch(
+            &mut top,
+            repeat,
+            &ahead,
+            (later, &later_params),
+            [wanted, filled],
+            first,
+        );
+        let wraps = self.scalar(&mut top, ir::Op::Eq, &[read, last], Type::Bool);
+        let following = self.scalar(&mut top, ir::Op::Add, &[read, one], Type::I32);
+        let next = self.scalar(&mut top, ir::Op::Select, &[wraps, zero, following], Type::I32);
+        for stmt in &mut repeat.body.statements {
+            if let Stmt::Inst(inst) = stmt
+                && let Some(at) = ahead.loads.iter().position(|load| load.results == inst.results)
+            {
+                (inst.op, inst.args) = (Op::Fetched(first + at), [read].into_iter().collect());
+            }
+        }
+        repeat.body.statements.splice(..0, top);
+        repeat.params.extend(later_params.into_iter().chain([read, filled]));
+        repeat.init.extend(results.into_iter().chain([zero, last]));
+        repeat.body.yields.extend(yields.into_iter().chain([next, read]));
+        repeat.results.extend(
+            later_results.into_iter().chain([read, filled].map(|it| self.program.like(it))),
+        );
+    }
+
+    fn ahead(&self, repeat: &Loop) -> Ahead {
+        let defined = repeat
+            .body
+            .statements
+            .iter()
+            .flat_map(|stmt| stmt.results().iter().map(move |&it| (it, stmt)));
+        let defined = FxHashMap::from_iter(defined);
+        let needs = |load: &Inst| {
+            let (mut needed, mut open) = (FxHashSet::default(), load.args.to_vec());
+            while let Some(tile) = open.pop() {
+                match defined.get(&tile) {
+                    _ if !needed.insert(tile) => {}
+                    Some(Stmt::Inst(inst)) if inst.op.is_pure() => open.extend(&inst.args),
+                    Some(_) => return None,
+                    None => open.extend(
+                        repeat
+                            .params
+                            .iter()
+                            .position(|&it| it == tile)
+                            .map(|at| repeat.body.yields[at]),
+                    ),
+                }
+            }
+            Some(needed)
+        };
+        let insts = || {
+            repeat
+                .body
+                .statements
+                .iter()
+                .filter_map(|stmt| if let Stmt::Inst(it) = stmt { Some(it) } else { None })
+        };
+        let (mut needed, mut loads) = (FxHashSet::default(), Vec::new());
+        for load in insts().filter(|inst| matches!(inst.op, Op::Load(_)) && (self.may_copy)(inst)) {
+            if let Some(own) = needs(load) {
+                needed.extend(own);
+                loads.push(load.clone());
+            }
+        }
+        Ahead {
+            insts: insts()
+                .filter(|inst| inst.results.iter().any(|it| needed.contains(it)))
+                .cloned()
+                .collect(),
+            carried: (0..repeat.params.len())
+                .filter(|&at| needed.contains(&repeat.params[at]))
+                .collect(),
+            loads,
+        }
+    }
+
+    /// Starts the loads of the iteration with this index and these carried values, and returns the
+    /// carried values of the next.
+    fn prefetch(
+        &mut self,
+        out: &mut Vec<Stmt>,
+        repeat: &Loop,
+        ahead: &Ahead,
+        (index, carried): (Tile, &[Tile]),
+        [wanted, slot]: [Tile; 2],
+        first_ring: usize,
+    ) -> Vec<Tile> {
+        let mut copies = FxHashMap::from_iter(
+            ahead.carried.iter().map(|&at| repeat.params[at]).zip(carried.iter().copied()),
+        );
+        if let Control::Counted { index: own, .. } = repeat.control {
+            copies.insert(own, index);
+        }
+        for inst in &ahead.insts {
+            let args = inst.args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
+            let result = self.program.like(inst.results[0]);
+            copies.insert(inst.results[0], result);
+            out.push(Stmt::Inst(Inst { results: [result].into(), args, ..inst.clone() }));
+        }
+        let copy = |tile: Tile| *copies.get(&tile).unwrap_or(&tile);
+        for (ring, load) in (first_ring..).zip(&ahead.loads) {
+            let (Op::Load(memory), own) = (&load.op, copy(load.args[1])) else { continue };
+            let mask = self.program.like(own);
+            out.push(Stmt::Inst(Inst::new(
+                Some(mask),
+                Op::Scalar(ir::Op::And),
+                &[own, wanted],
+                load.span,
+            )));
+            out.push(Stmt::Inst(Inst::new(
+                None,
+                Op::Prefetch(*memory, ring),
+                &[copy(load.args[0]), mask, slot],
+                load.span,
+            )));
+        }
+        self.perform(out, Op::Commit, &[]);
+        ahead.carried.iter().map(|&at| copy(repeat.body.yields[at])).collect()
+    }
+
+    fn perform(&self, out: &mut Vec<Stmt>, op: Op, args: &[Tile]) {
+        out.push(Stmt::Inst(Inst::new(None, op, args, self.span)));
+    }
+
+    fn define(&mut self, out: &mut Vec<Stmt>, op: Op, args: &[Tile], ty: Type) -> Tile {
+        let result = self.program.tile(ty, 0, 0);
+        out.push(Stmt::Inst(Inst::new(Some(result), op, args, self.span)));
+        result
+    }
+
+    fn scalar(&mut self, out: &mut Vec<Stmt>, op: ir::Op, args: &[Tile], ty: Type) -> Tile {
+        self.define(out, Op::Scalar(op), args, ty)
+    }
+
+    fn constant(&mut self, out: &mut Vec<Stmt>, ty: Type, value: u32) -> Tile {
+        self.define(out, Op::Constant(Const::from_bits(ty, value.into())), &[], ty)
+    }
+}
