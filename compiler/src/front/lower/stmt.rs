@@ -195,7 +195,9 @@ impl Lowerer {
 
     fn return_value(&mut self, value: Option<&Expr>) {
         let Some((exit, wanted)) = self.frame().exit else { return };
-        let is_kernel = self.frames.len() == 2;
+        // A tile kernel calls the library from no function.
+        let is_library = self.evaluator.sources.is_library(self.frame().def.span);
+        let is_kernel = self.frames.len() == 2 && !is_library;
         self.leave_with(exit, |this| {
             let Some(expr) = value else { return Ok(Val::NONE) };
             let val = this.expr_or_none(expr)?;
