@@ -7,9 +7,10 @@ from .elementwise import floats
 
 # The functions that the IR or the math library has under the same name.
 DIRECT = (
-    *"acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi erf erfc erfcinv erfcx erfinv".split(),
-    *"exp exp10 exp2 expm1 fdim floor fma fmod hypot lgamma log log10 log1p log2 nextafter normcdf".split(),
-    *"normcdfinv pow remainder rint sin sinh sinpi sqrt tan tanh trunc".split(),
+    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "copysign", "cos", "cosh", "cospi",
+    "erf", "erfc", "erfcinv", "erfcx", "erfinv", "exp", "exp10", "exp2", "expm1", "fdim", "floor", "fma", "fmod",
+    "hypot", "lgamma", "log", "log10", "log1p", "log2", "nextafter", "normcdf", "normcdfinv", "pow", "remainder",
+    "rint", "rsqrt", "sin", "sinh", "sinpi", "sqrt", "tan", "tanh", "trunc",
 )
 RENAMED = {
     "add_rn": "add",
