@@ -53,7 +53,7 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Bind {
-    /// A Numba or Pyccel module
+    /// A Numba, Pyccel or Triton module
     pub file: PathBuf,
     #[command(flatten)]
     pub choice: Choice,
@@ -84,9 +84,12 @@ pub struct Explain {
     /// The threads of each of those blocks
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = counts, requires = "grid")]
     pub block: Option<[usize; 3]>,
-    /// That launch's dynamic shared memory
-    #[arg(long, value_name = "BYTES", default_value_t = 0, requires = "launch")]
-    pub shared_bytes: usize,
+    /// The same for a launch of this many programs of a tile kernel
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = counts, group = "launch")]
+    pub programs: Option<[usize; 3]>,
+    /// That launch's dynamic shared memory, or the most that the card gives a program
+    #[arg(long, value_name = "BYTES", requires = "launch")]
+    pub shared_bytes: Option<u32>,
     /// One of its integers or shapes, such as n=5, a=300,200 or, with strides, a=300,200:1,300
     #[arg(short, long = "argument", value_name = "NAME=VALUE", value_parser = argument, requires = "launch")]
     pub arguments: Vec<Argument>,
@@ -125,6 +128,9 @@ pub struct One {
     /// The instance of a generic kernel, such as 'T = f32, TILE = 16' [default: the first]
     #[arg(long, value_name = "VALUES")]
     pub instance: Option<String>,
+    /// The configuration of a tuned kernel, such as 'BLOCK=64 num_warps=4' [default: the first]
+    #[arg(long, value_name = "VALUES")]
+    pub configuration: Option<String>,
 }
 
 /// Which kernels of a file are meant, and how to read them.
@@ -136,12 +142,12 @@ pub struct Choice {
     /// Arguments of `#[gpu_kernel(…)]`, such as 'consts(N = 128), fastmath'
     #[arg(long, value_name = "LIST")]
     pub options: Option<String>,
-    /// The type of a float whose width is not declared
-    #[arg(long, value_name = "TYPE", default_value = "f64")]
-    float: Float,
-    /// The type of an integer whose width is not declared
-    #[arg(long, value_name = "TYPE", default_value = "i64")]
-    int: Int,
+    /// The type of a float whose width is not declared [default: f64, and f32 for Triton]
+    #[arg(long, value_name = "TYPE")]
+    float: Option<Float>,
+    /// The type of an integer whose width is not declared [default: i64, and i32 for Triton]
+    #[arg(long, value_name = "TYPE")]
+    int: Option<Int>,
 }
 
 #[derive(Args)]
@@ -177,14 +183,14 @@ enum Int {
 
 impl Choice {
     pub fn defaults(&self) -> Defaults {
-        let float = match self.float {
+        let float = self.float.map(|float| match float {
             Float::F32 => Dtype::F32,
             Float::F64 => Dtype::F64,
-        };
-        let int = match self.int {
+        });
+        let int = self.int.map(|int| match int {
             Int::I32 => Dtype::I32,
             Int::I64 => Dtype::I64,
-        };
+        });
         Defaults { float, int }
     }
 }

@@ -4,13 +4,14 @@ use std::io::Write;
 use std::path::Path;
 
 use chalco_compiler::Request;
+use chalco_compiler::inspect::Inferred;
 
 use crate::arguments::Bind;
 use crate::check::Verdict;
-use crate::declared;
 use crate::kernel::{self, Kernel, Types};
 use crate::output::{Level, Result, Status, counted, diagnostic, misuse, remark};
 use crate::rust_types::{Names, Structs};
+use crate::{declared, options};
 
 /// The width at which rustfmt breaks a signature.
 const LINE: usize = 100;
@@ -36,7 +37,7 @@ pub fn run(Bind { file, choice }: &Bind, out: &mut dyn Write) -> Result<Status> 
     let mut binder = Binder {
         root: &root,
         file: path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
-        options: choice.options.as_deref().map(|list| list.trim().trim_end_matches(',')),
+        options: choice.options.as_deref(),
         functions: Names::default(),
         structs: Structs::default(),
     };
@@ -70,12 +71,12 @@ impl Binder<'_> {
             Types::Inferred(request, inferred)
                 if inferred.errors.is_empty() && inferred.doubts.is_empty() =>
             {
-                let text = self.declaration(&name, request, &inferred.guesses);
+                let text = self.declaration(&name, request, inferred);
                 let verdict = self.try_out(&text)?;
                 (text, verdict)
             }
             Types::Inferred(request, inferred) => {
-                (self.declaration(&name, request, &inferred.guesses), Verdict::of(types))
+                (self.declaration(&name, request, inferred), Verdict::of(types))
             }
             _ => (String::new(), Verdict::of(types)),
         };
@@ -101,7 +102,8 @@ impl Binder<'_> {
         Ok(Verdict::of(instances.map_or_else(Types::Broken, Types::Declared)))
     }
 
-    fn declaration(&mut self, name: &str, request: &Request, guesses: &[Option<&str>]) -> String {
+    fn declaration(&mut self, name: &str, request: &Request, inferred: &Inferred) -> String {
+        let guesses = &inferred.guesses;
         let (function, mut names) = (self.functions.function(name), Names::default());
         let typed = request.params.iter().map(|param| {
             // `same(…)` knows a parameter by its Python name.
@@ -120,12 +122,15 @@ impl Binder<'_> {
             Some(format!("file = {:?}", self.file)),
             (function != name).then(|| format!("name = {name:?}")),
             (!records.is_empty()).then(|| format!("records({})", records.join(", "))),
-            self.options.filter(|options| !options.is_empty()).map(String::from),
+            options::with_guesses(self.options, inferred),
         ];
-        let attribute = format!(
+        let mut attribute = format!(
             "#[gpu_kernel({})]",
             arguments.into_iter().flatten().collect::<Vec<_>>().join(", ")
         );
+        if let names @ [_, ..] = &options::guessed_names(inferred)[..] {
+            attribute = format!("// guessed: {}\n{attribute}", names.join(", "));
+        }
         let unsafety = if request.options.unchecked { "unsafe " } else { "" };
         let head = format!("pub {unsafety}fn {function}(");
 

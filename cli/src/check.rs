@@ -12,7 +12,7 @@ use crate::kernel::{self, Kernel, Types};
 use crate::output::{
     BAD, BOLD, Failure, GOOD, Level, Result, Status, UNSURE, counted, diagnostic, remark, texts,
 };
-use crate::rust_types;
+use crate::{options, rust_types};
 
 /// What the compiler says of a kernel.
 #[derive(Default)]
@@ -79,7 +79,7 @@ fn report(
     out: &mut dyn Write,
 ) -> Result<Status> {
     let mut details = Vec::new();
-    if let Types::Inferred(request, _) = &types {
+    if let Types::Inferred(request, inferred) = &types {
         details.push(rust_types::signature(&request.params));
         let guessed = guessed_names(&types);
         match guessed.len() {
@@ -87,6 +87,7 @@ fn report(
             all if all == request.params.len() => details[0] += ", guessed",
             _ => details.push(format!("guessed: {}", guessed.join(", "))),
         }
+        details.extend(options::with_guesses(None, inferred).map(|it| format!("{it}, guessed")));
     }
     let verdict = Verdict::of(types);
     let (word, style) = match verdict.status() {
@@ -112,7 +113,8 @@ fn report(
 }
 
 fn guessed_names(types: &Types) -> Vec<&str> {
-    let Types::Inferred(_, Inferred { params, guesses, .. }) = types else { return Vec::new() };
+    let Types::Inferred(_, inferred) = types else { return Vec::new() };
+    let Inferred { params, guesses, .. } = &**inferred;
     params.iter().zip(guesses).filter_map(|(param, guess)| guess.and(Some(&*param.name))).collect()
 }
 
@@ -121,7 +123,8 @@ impl Verdict {
         match types {
             Types::Broken(errors) => Self { errors, ..Self::default() },
             Types::Declared(instances) => Self::of_instances(&instances),
-            Types::Inferred(request, Inferred { mut errors, doubts, warnings, .. }) => {
+            Types::Inferred(request, inferred) => {
+                let Inferred { mut errors, doubts, warnings, .. } = *inferred;
                 // Inference stops before the passes.
                 if errors.is_empty() && doubts.is_empty() {
                     errors = compile(&request).errors;

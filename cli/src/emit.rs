@@ -21,10 +21,17 @@ pub fn run(
     request.options.print_ir = *to == Form::Ir;
     let Outcome { kernel, errors, warnings, .. } = compile(&request);
     warnings.iter().for_each(|warning| remark(&diagnostic(Level::Warning, &warning.full)));
-    let compiled @ Compiled { cuda, rust, ir, .. } = &kernel.ok_or(errors)?;
+    let first = kernel.ok_or(errors)?;
+    let all = Vec::from_iter([&first].into_iter().chain(&first.others));
+    let names = Vec::from_iter(all.iter().map(|it| it.configuration.clone()));
+    let compiled @ Compiled { cuda, rust, ir, .. } = all[kernel::configuration(one, &names)?];
+    kernel::note_configuration(one, &names);
     let text = match to {
         Form::Ptx => {
             compiled.ptx()[version.as_ref().map_or(Ok(0), |name| position(compiled, name))?]
+        }
+        Form::Cuda if compiled.is_tiled => {
+            return Err(misuse("a tile kernel has no CUDA C++ form"));
         }
         Form::Cuda => cuda,
         Form::Rust => rust,

@@ -19,24 +19,47 @@ const GLOSSARY: [(&str, &str); 4] = [
     ("shared_bytes", "shared_bytes: the launch's dynamic shared memory"),
 ];
 
+const LAYOUTS: &str = "\
+A layout lists the bits of an element's number, in row-major order, that choose its register, its lane
+and its warp. At a `-`, threads hold copies. A tile with no layout is computed where it is used.";
+
+/// The shared memory that an H100 gives a program.
+const LARGEST_CARD: u32 = 227 << 10;
+
 pub fn run(explain: &Explain, out: &mut dyn Write) -> Result<Status> {
     let (request, device) = (kernel::one(&explain.one)?, chalco::Device::cpu());
-    let grid = explain.grid.zip(explain.block).map(|(blocks, block)| device.grid(blocks, block));
-    let launch = grid.or(explain.threads.map(|threads| device.threads(threads)));
-    let geometry = launch.map(|launch| {
-        let (launch, name) = (launch.shared_bytes(explain.shared_bytes), &request.name);
-        move |most| {
-            chalco::__private::geometry(launch, name, most).map_err(|error| error.to_string())
+    let (one, name, is_tiled) = (&explain.one, &request.name, explain.programs.is_some());
+    let geometry = |most: u32| {
+        let grid = explain
+            .grid
+            .zip(explain.block)
+            .or(explain.programs.map(|it| (it, [most as usize, 1, 1])));
+        let launch = grid.map(|(blocks, block)| device.grid(blocks, block));
+        let launch = launch.unwrap_or_else(|| device.threads(explain.threads.unwrap_or_default()));
+        let own = explain.shared_bytes.filter(|_| !is_tiled).unwrap_or(0);
+        let mut geometry =
+            chalco::__private::geometry(launch.shared_bytes(own as usize), name, most)
+                .map_err(|error| error.to_string())?;
+        if is_tiled {
+            geometry.shared_bytes = explain.shared_bytes.unwrap_or(LARGEST_CARD);
         }
-    });
+        Ok(geometry)
+    };
+    let launch = explain.threads.or(explain.grid).or(explain.programs);
     let launch =
-        geometry.as_ref().map(|geometry| Launch { geometry, arguments: &explain.arguments });
-    let Explanation { excerpts, versions, misses, warnings } =
-        inspect::explain(&request, launch.as_ref())?;
+        launch.map(|_| Launch { geometry: &geometry, is_tiled, arguments: &explain.arguments });
+    let choose = |names: &[String]| kernel::configuration(one, names).unwrap_or(0);
+    let Explanation { excerpts, configurations, is_tiled, versions, misses, warnings } =
+        inspect::explain(&request, launch.as_ref(), &choose)?;
+    let chosen = kernel::configuration(one, &configurations)?;
+    kernel::note_configuration(one, &configurations);
     let misses = misses.transpose().map_err(misuse)?;
     warnings.iter().for_each(|warning| remark(&diagnostic(Level::Warning, &warning.full)));
 
     writeln!(out, "{BOLD}{}{BOLD:#}{}", request.name, rust_types::signature(&request.params))?;
+    if !configurations[chosen].is_empty() {
+        writeln!(out, "with {}", configurations[chosen])?;
+    }
     for Excerpt { file, lines } in &excerpts {
         writeln!(out, "\n{MARGIN}-->{MARGIN:#} {file}")?;
         let width = lines.last().map_or(0, |last| last.number.to_string().len());
@@ -49,7 +72,10 @@ pub fn run(explain: &Explain, out: &mut dyn Write) -> Result<Status> {
     }
     let checks: Vec<_> =
         excerpts.iter().flat_map(|it| &it.lines).flat_map(|it| &it.checks).collect();
-    write_versions(&versions, &checks, out)?;
+    if excerpts.iter().flat_map(|it| &it.lines).any(|line| !line.layouts.is_empty()) {
+        writeln!(out, "\n{LAYOUTS}")?;
+    }
+    write_versions(&versions, &checks, is_tiled, out)?;
     misses.iter().try_for_each(|misses| write_choice(&versions, misses, out))?;
     Ok(Status::Fine)
 }
@@ -77,6 +103,9 @@ fn write_line(line: &Line, width: usize, versions: &[Version], out: &mut dyn Wri
         let types: Vec<_> = line.types.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
         note(format!("{ASIDE}{}{ASIDE:#}", types.join(", ")))?;
     }
+    for (name, layout) in &line.layouts {
+        note(format!("{ASIDE}layout of {name}: {layout}{ASIDE:#}"))?;
+    }
     let proved = line.checks.iter().filter(|check| check.versions.is_empty());
     let proved: Vec<_> = proved.map(|check| &*check.subject).collect();
     if !proved.is_empty() {
@@ -97,11 +126,23 @@ fn write_line(line: &Line, width: usize, versions: &[Version], out: &mut dyn Wri
     Ok(())
 }
 
-fn write_versions(versions: &[Version], checks: &[&Check], out: &mut dyn Write) -> Result<()> {
+fn write_versions(
+    versions: &[Version],
+    checks: &[&Check],
+    is_tiled: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
     writeln!(out, "\nA launch on a GPU runs the first version whose conditions all hold.")?;
-    for (at, Version { name, conditions }) in versions.iter().enumerate() {
+    for (at, Version { name, conditions, shared_bytes }) in versions.iter().enumerate() {
         let kept = checks.iter().filter(|check| check.versions.contains(name)).count();
-        writeln!(out, "\n{BOLD}{name}{BOLD:#}, with {kept} of {} checks", checks.len())?;
+        let memory =
+            (*shared_bytes > 0).then(|| format!(" and {shared_bytes} bytes of shared memory"));
+        writeln!(
+            out,
+            "\n{BOLD}{name}{BOLD:#}, with {kept} of {} checks{}",
+            checks.len(),
+            memory.unwrap_or_default()
+        )?;
         // Most versions add a little to the conditions of a later one.
         let bases = versions[at + 1..].iter().filter(|next| {
             next.conditions.len() > 1 && next.conditions.iter().all(|it| conditions.contains(it))
@@ -125,6 +166,12 @@ fn write_versions(versions: &[Version], checks: &[&Check], out: &mut dyn Write) 
     }
     let is_used = |word| versions.iter().flat_map(|it| &it.conditions).any(|it| it.contains(word));
     let used = GLOSSARY.into_iter().filter(|&(word, _)| is_used(word));
-    let glossary: String = used.map(|(_, meaning)| format!("\n{meaning}")).collect();
+    let meaning = |(word, usual)| match word {
+        "shared_bytes" if is_tiled => {
+            "shared_bytes: the most shared memory that the card gives a program"
+        }
+        _ => usual,
+    };
+    let glossary: String = used.map(|entry| format!("\n{}", meaning(entry))).collect();
     Ok(if glossary.is_empty() { Ok(()) } else { writeln!(out, "{glossary}") }?)
 }

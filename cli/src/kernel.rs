@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use chalco_compiler::Request;
 use chalco_compiler::inspect::{self, Defaults, Inferred};
+use chalco_compiler::{Literal, Request};
 
 use crate::arguments::{Choice, One};
 use crate::declared::{self, Found, Instance};
 use crate::output::{Failure, Level, Result, Status, diagnostic, misuse, remark, texts};
-use crate::rust_types;
+use crate::{options, rust_types};
 
 pub struct Kernel {
     pub name: String,
@@ -21,7 +21,7 @@ pub enum Types {
     /// Rust gives them.
     Declared(Vec<Instance>),
     /// The request has the inferred parameters.
-    Inferred(Box<Request>, Inferred),
+    Inferred(Box<Request>, Box<Inferred>),
     /// The declaration is wrong, or names no function.
     Broken(Vec<String>),
 }
@@ -87,9 +87,21 @@ pub fn find(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Vec
 }
 
 fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Vec<Kernel>> {
-    let declare =
+    let read =
         |name: &str| declared::from_arguments(path, name, signature, choice.options.as_deref());
-    let listed = inspect::kernels(&declare("kernel")?[0].request, path)?;
+    let mut contents = inspect::kernels(&read("kernel")?[0].request, path)?;
+    let is_lazy = contents.needs_lazy_imports && signature.is_none();
+    let assumed =
+        Vec::from_iter(is_lazy.then(|| (inspect::LAZY_IMPORTS.into(), Literal::Bool(true))));
+    let declare = |name: &str| -> Result<_> {
+        let mut instances = read(name)?;
+        instances[0].request.consts.extend(assumed.clone());
+        Ok(instances)
+    };
+    if is_lazy {
+        contents = inspect::kernels(&declare("kernel")?[0].request, path)?;
+    }
+    let listed = contents.kernels;
     let names = match &choice.kernel {
         Some(name) => {
             let line = listed.iter().find(|kernel| kernel.name == *name).map(|kernel| kernel.line);
@@ -112,25 +124,53 @@ fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Ve
         let mut instances = declare(&name)?;
         let types = match signature {
             Some(_) => Types::Declared(instances),
-            None => inferred(instances.remove(0).request, choice.defaults()),
+            None => inferred(instances.remove(0).request, choice.defaults(), &assumed),
         };
         Ok(Kernel { name, line, types })
     };
     names.into_iter().map(kernel).collect()
 }
 
-fn inferred(request: Request, defaults: Defaults) -> Types {
+/// The request has the `assumed` constants already, and they are reported as guesses.
+fn inferred(mut request: Request, defaults: Defaults, assumed: &[(String, Literal)]) -> Types {
     match inspect::infer(&request, defaults) {
-        Ok(inferred) => Types::Inferred(
-            Box::new(Request { params: inferred.params.clone(), ..request }),
-            inferred,
-        ),
+        Ok(mut inferred) => {
+            request.params = inferred.params.clone();
+            request.consts.extend(inferred.consts.clone());
+            request.options.lists.extend(inferred.lists.clone());
+            inferred.consts.extend_from_slice(assumed);
+            Types::Inferred(Box::new(request), Box::new(inferred))
+        }
         Err(errors) => Types::Broken(texts(errors)),
     }
 }
 
+/// The first of a kernel's configurations that has all the values of `--configuration`.
+pub fn configuration(one: &One, names: &[String]) -> Result<usize> {
+    let Some(wanted) = &one.configuration else { return Ok(0) };
+    let values = wanted.split('=').map(str::trim).collect::<Vec<_>>().join("=").replace(", ", " ");
+    let is_it =
+        |name: &String| values.split_whitespace().all(|it| name.split(' ').any(|own| own == it));
+    names.iter().position(is_it).ok_or_else(|| {
+        let names = listed(names.iter().map(|it| &**it).filter(|it| !it.is_empty()));
+        misuse(format!("there is no configuration `{wanted}`; the kernel has {names}"))
+    })
+}
+
+/// Says which configuration is shown, unless that is plain.
+pub fn note_configuration(one: &One, names: &[String]) {
+    if names.len() > 1 && one.configuration.is_none() {
+        let text = format!(
+            "this is with {}, the first of {} configurations; --configuration picks another",
+            names[0],
+            names.len()
+        );
+        remark(&diagnostic(Level::Note, &text));
+    }
+}
+
 /// The one kernel that `emit` or `explain` is about. Says on standard error what it had to assume.
-pub fn one(One { file, choice, signature, instance }: &One) -> Result<Request> {
+pub fn one(One { file, choice, signature, instance, .. }: &One) -> Result<Request> {
     let mut kernels = find(file, choice, signature.text.as_deref())?;
     if kernels.len() > 1 {
         return Err(choose(file, kernels.iter().map(|kernel| &*kernel.name)));
@@ -139,11 +179,16 @@ pub fn one(One { file, choice, signature, instance }: &One) -> Result<Request> {
     match (kernels.pop().ok_or_else(|| none_found(file))?.types, instance) {
         (Types::Broken(errors), _) => Err(Failure::Stopped(Status::Failed, errors)),
         (Types::Inferred(..), Some(_)) => Err(misuse("--instance needs a generic --signature")),
-        (Types::Inferred(request, Inferred { guesses, errors, doubts, .. }), None) => {
-            if guesses.iter().any(Option::is_some) {
-                let flags = rust_types::flags(&request.params);
-                note(format!("the types are guessed; if they are wrong, change {flags}"));
+        (Types::Inferred(request, inferred), None) => {
+            let has_values = !options::guessed_names(&inferred).is_empty();
+            if has_values || inferred.guesses.iter().any(Option::is_some) {
+                let given = choice.options.as_deref().filter(|_| has_values);
+                let flags =
+                    rust_types::flags(&request.params, options::with_guesses(given, &inferred));
+                let what = if has_values { "types and constants" } else { "types" };
+                note(format!("the {what} are guessed; if they are wrong, change {flags}"));
             }
+            let Inferred { errors, doubts, .. } = *inferred;
             match (errors.is_empty(), doubts.is_empty()) {
                 (true, true) => Ok(*request),
                 (true, false) => Err(Failure::Stopped(Status::Undecided, texts(doubts))),
@@ -173,7 +218,7 @@ pub fn none_found(path: &Path) -> Failure {
     let help = if is_rust(path) {
         "a kernel is a function under `#[gpu_kernel]`, outside any `macro_rules!`"
     } else {
-        "a kernel is a function under `@cuda.jit` or `@kernel`; --kernel names any other"
+        "a kernel is a function under `@cuda.jit`, `@triton.jit` or `@kernel`; --kernel names any other"
     };
     Failure::Stopped(
         Status::Failed,

@@ -8,6 +8,7 @@ mod doctor;
 mod emit;
 mod explain;
 mod kernel;
+mod options;
 mod output;
 mod rust_types;
 

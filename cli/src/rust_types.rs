@@ -66,7 +66,7 @@ impl Names {
     }
 }
 
-fn is_identifier(name: &str) -> bool {
+pub fn is_identifier(name: &str) -> bool {
     syn::parse_str::<syn::Ident>(name).is_ok_and(|ident| ident == name)
 }
 
@@ -79,13 +79,15 @@ pub fn signature(params: &[Param]) -> String {
     Structs::default().signature(params)
 }
 
-/// The flags that declare these parameters.
-pub fn flags(params: &[Param]) -> String {
+/// The flags that declare these parameters, and give these options.
+pub fn flags(params: &[Param], options: Option<String>) -> String {
     let mut structs = Structs::default();
     let signature = structs.signature(params);
-    match structs.listing(&signature).join(", ") {
-        records if records.is_empty() => format!("--signature '{signature}'"),
-        records => format!("--signature '{signature}' --options 'records({records})'"),
+    let records = structs.listing(&signature);
+    let records = (!records.is_empty()).then(|| format!("records({})", records.join(", ")));
+    match Vec::from_iter(records.into_iter().chain(options)).join(", ") {
+        options if options.is_empty() => format!("--signature '{signature}'"),
+        options => format!("--signature '{signature}' --options '{options}'"),
     }
 }
 
@@ -218,7 +220,7 @@ impl Structs {
     }
 }
 
-fn number(dtype: Dtype) -> &'static str {
+pub fn number(dtype: Dtype) -> &'static str {
     match dtype {
         Dtype::Bool => "bool",
         Dtype::I8 => "i8",

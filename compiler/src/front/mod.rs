@@ -23,6 +23,7 @@ use crate::source::{Origin, Sources};
 use crate::tile::Tiled;
 
 /// One configuration of a kernel.
+#[derive(Clone)]
 pub(crate) enum Translated {
     Threads(Module),
     Tiles(Tiled, #[cfg_attr(not(feature = "inspect"), allow(dead_code))] Vec<triton::Note>),
@@ -90,6 +91,7 @@ fn translate_one(request: &Request, name: &str, count: usize) -> (Vec<Translated
         Err(errors) => found.errors = errors,
     }
     let Findings { mut kernels, mut errors, warnings } = found;
+    suggest_laziness(&evaluator, &mut errors);
     habits::explain(&evaluator.sources, &mut errors);
     annotations::explain(&evaluator.sources, &mut errors);
     if errors.is_empty() {
@@ -105,6 +107,18 @@ fn translate_one(request: &Request, name: &str, count: usize) -> (Vec<Translated
         Outcome { absent: evaluator.absent_paths(), ..outcome(&sources, errors, warnings) };
     evaluator.recycle();
     (kernels, outcome)
+}
+
+/// Adds the remedy to the errors that the imports of a whole package may have caused.
+pub(crate) fn suggest_laziness(evaluator: &Evaluator, errors: &mut [Diagnostic]) {
+    let remedy = format!(
+        "if no module changes the values of another, `consts({} = true)` reads only those that are used",
+        consteval::LAZY_IMPORTS
+    );
+    let explained = errors.iter_mut().filter(|error| !error.notes.is_empty());
+    for error in explained.filter(|_| evaluator.needs_lazy_imports()) {
+        error.help = Some(remedy.clone());
+    }
 }
 
 pub(crate) fn is_tiled(request: &Request, entry: &Entry) -> bool {

@@ -5,9 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use chalco_contract::POLL_INTERVAL;
 
 use super::Launch;
+use crate::front::Translated;
+use crate::front::triton::Note;
 use crate::ir::{self, Body, Cause, Interface, Op, Stmt, each_inst, each_stmt};
 use crate::passes::doubts::{Doubt, Source, doubts};
 use crate::source::{FileId, Sources, Span};
+use crate::tile::{self, Tiled};
 use crate::{Message, Request, front, passes};
 
 /// What the compiler made of a kernel.
@@ -15,6 +18,10 @@ use crate::{Message, Request, front, passes};
 pub struct Explanation {
     /// The code of the kernel and its helpers, for each file that has some.
     pub excerpts: Vec<Excerpt>,
+    /// The names of the kernel's configurations. All else is about the chosen one.
+    pub configurations: Vec<String>,
+    /// Whether it is a tile kernel.
+    pub is_tiled: bool,
     /// The GPU's versions, fastest first.
     pub versions: Vec<Version>,
     /// For each, the conditions that the given launch doesn't meet, or else what is wrong with it.
@@ -40,6 +47,8 @@ pub struct Line {
     pub text: String,
     /// Each variable that it assigns, with its type. A helper's may have several.
     pub types: Vec<(String, String)>,
+    /// Each tile that it assigns, with how the fastest version spreads that over threads.
+    pub layouts: Vec<(String, String)>,
     /// What could fault on it.
     pub checks: Vec<Check>,
 }
@@ -62,6 +71,8 @@ pub struct Version {
     pub name: &'static str,
     /// What a launch must meet to run it.
     pub conditions: Vec<String>,
+    /// The shared memory of a tile kernel's program.
+    pub shared_bytes: u32,
 }
 
 /// Lines by their files and numbers.
@@ -73,34 +84,54 @@ struct Listing<'a> {
 pub(super) fn explain(
     request: &Request,
     launch: Option<&Launch>,
+    choose: &dyn Fn(&[String]) -> usize,
 ) -> Result<Explanation, Vec<Message>> {
-    let ((translated, outcome), notes) = front::noted(|| front::translate(request));
-    let Some(front::Translated::Threads(module)) = translated.into_iter().next() else {
+    let ((mut all, outcome), notes) = front::noted(|| front::translate(request));
+    if all.is_empty() {
         return Err(outcome.errors);
-    };
+    }
+    let configurations =
+        Vec::from_iter(all.iter_mut().map(|it| it.interface().launcher.name.clone()));
+    let translated = all.swap_remove(choose(&configurations));
     let ir::Kernel { interface, versions, .. } =
-        passes::optimise(module.clone(), &request.options)?;
-    let body = passes::inlined(module);
+        crate::optimise(translated.clone(), &request.options)?;
 
     let mut listing = Listing { sources: &interface.sources, lines: BTreeMap::new() };
-    notes.functions.iter().for_each(|&function| listing.show(function));
-    // The parameters of an inline body are in no line of it.
-    for ((span, name, _), ty) in notes.types.into_iter().filter(|((span, ..), _)| span.end > 0) {
-        let (types, entry) = (&mut listing.line(span).types, (name.to_string(), ty));
-        if !types.contains(&entry) {
-            types.push(entry);
+    match translated {
+        Translated::Threads(module) => {
+            notes.functions.iter().for_each(|&function| listing.show(function));
+            // The parameters of an inline body are in no line of it.
+            for ((span, name, _), ty) in notes.types.into_iter().filter(|it| it.0.0.end > 0) {
+                add(&mut listing.line(span).types, (name.to_string(), ty));
+            }
+            let body = passes::inlined(module);
+            listing.add_checks(&interface, &body, &versions);
+            listing.add_polls(&body, &versions);
+        }
+        Translated::Tiles(tiled, notes) => {
+            listing.add_tile_checks(&tiled, &versions);
+            listing.add_tiles(tiled, &notes);
         }
     }
-    listing.add_checks(&interface, &body, &versions);
-    listing.add_polls(&body, &versions);
 
     let describe = |version: &ir::Version| Version {
         name: version.name,
         conditions: version.conditions.iter().map(|condition| condition.text(&interface)).collect(),
+        shared_bytes: version.shared_bytes,
     };
-    let misses = launch.map(|launch| launch.misses(&interface, &versions));
-    let versions = versions.iter().map(describe).collect();
-    Ok(Explanation { excerpts: listing.excerpts(), versions, misses, warnings: outcome.warnings })
+    Ok(Explanation {
+        excerpts: listing.excerpts(),
+        configurations,
+        is_tiled: interface.is_tiled,
+        misses: launch.map(|launch| launch.misses(&interface, &versions)),
+        versions: versions.iter().map(describe).collect(),
+        warnings: outcome.warnings,
+    })
+}
+
+/// A helper's line is met once for each call.
+fn add<T: PartialEq>(all: &mut Vec<T>, one: T) {
+    all.extend((!all.contains(&one)).then_some(one));
 }
 
 /// Each site that `body` checks, and where it first does.
@@ -154,13 +185,41 @@ impl Listing<'_> {
                 continue;
             }
             let (subject, reason) = describe(interface, cause, doubt.unwrap_or_default());
-            // A helper has a site for each of its calls.
-            let (checks, check) =
-                (&mut self.line(span).checks, Check { subject, versions, reason });
-            if !checks.contains(&check) {
-                checks.push(check);
+            add(&mut self.line(span).checks, Check { subject, versions, reason });
+        }
+    }
+
+    fn add_tiles(&mut self, tiled: Tiled, notes: &[Note]) {
+        let layouts = tile::layouts(tiled);
+        for Note { function, span, name, type_name, tile } in notes {
+            self.show(*function);
+            if span.end == 0 {
+                continue;
+            }
+            let line = self.line(*span);
+            add(&mut line.types, (name.to_string(), type_name.clone()));
+            for layout in layouts.get(tile.index()).into_iter().flatten().filter(|_| tile.bits > 0)
+            {
+                add(&mut line.layouts, (name.to_string(), layout.clone()));
             }
         }
+    }
+
+    fn add_tile_checks(&mut self, tiled: &Tiled, versions: &[ir::Version]) {
+        let kept: Vec<_> = versions.iter().map(|it| (it.name, checked_sites(&it.body))).collect();
+        let interface = &tiled.module.interface;
+        tiled.program.body.each_inst(&mut |inst| {
+            let site = match inst.op {
+                tile::ir::Op::Assert(site) => site,
+                _ if let Some(memory) = inst.op.memory() => memory.site,
+                _ => return,
+            };
+            let keeping = kept.iter().filter(|(_, sites)| sites.contains_key(&site));
+            let versions = keeping.map(|&(name, _)| name).collect();
+            let cause = &interface.sites[site as usize].cause;
+            let (subject, reason) = describe(interface, cause, Doubt::default());
+            add(&mut self.line(inst.span).checks, Check { subject, versions, reason });
+        });
     }
 
     fn add_polls(&mut self, body: &Body, versions: &[ir::Version]) {
@@ -215,9 +274,10 @@ fn describe(interface: &Interface, cause: &Cause, doubt: Doubt) -> (String, Stri
             };
             (format!("axis {axis} of `{array}`"), format!("can't prove that {goal}{source}"))
         }
-        Cause::Offset { array } => {
-            (format!("the offsets in `{array}`"), "tested at run time".into())
-        }
+        Cause::Offset { array } => (
+            format!("the offsets in `{array}`"),
+            "each must reach an element, unless it is masked".into(),
+        ),
         Cause::Raise { exception, message } => {
             let reason = match exception.as_str() {
                 _ if doubt.always => "can't prove that this is never reached",

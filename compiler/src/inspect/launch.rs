@@ -8,6 +8,8 @@ use crate::ir::*;
 pub struct Launch<'a> {
     /// Its grid, given the largest block that the kernel accepts.
     pub geometry: &'a (dyn Fn(u32) -> Result<Geometry, String> + Sync),
+    /// Whether it is one of `programs`.
+    pub is_tiled: bool,
     /// Every array, and each integer that a condition reads. Arrays are taken to be aligned.
     pub arguments: &'a [Argument],
 }
@@ -30,6 +32,14 @@ impl Launch<'_> {
         interface: &Interface,
         versions: &[Version],
     ) -> Result<Vec<Vec<String>>, String> {
+        if self.is_tiled != interface.is_tiled {
+            return Err(if interface.is_tiled {
+                "this is a tile kernel, so describe its launch with --programs"
+            } else {
+                "this is no tile kernel, so describe its launch with --threads or --grid"
+            }
+            .into());
+        }
         let mut words = vec![None; interface.words.len()];
         self.arguments.iter().try_for_each(|argument| argument.write(interface, &mut words))?;
         let conditions = versions.iter().flat_map(|version| &version.conditions);

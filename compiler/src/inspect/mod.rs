@@ -8,7 +8,8 @@ use std::path::Path;
 
 pub use self::explain::{Check, Excerpt, Explanation, Line, Version};
 pub use self::launch::{Argument, Launch};
-use crate::{Dtype, Message, Param, Request, guarded};
+pub use crate::front::consteval::LAZY_IMPORTS;
+use crate::{Dtype, Literal, Message, Param, Request, guarded};
 
 /// A kernel of a Python module.
 #[derive(Clone, Debug)]
@@ -19,12 +20,22 @@ pub struct Listed {
     pub line: u32,
 }
 
-/// The types of numbers that are only known to be floats or integers.
+/// The kernels of a Python module.
+#[derive(Debug)]
+pub struct Contents {
+    /// In the order of the text.
+    pub kernels: Vec<Listed>,
+    /// Whether it is Triton's, and its imports can't all be followed.
+    pub needs_lazy_imports: bool,
+}
+
+/// The types of numbers that are only known to be floats or integers. By default they have 64 bits,
+/// and 32 in a tile kernel.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub struct Defaults {
-    pub float: Dtype,
-    pub int: Dtype,
+    pub float: Option<Dtype>,
+    pub int: Option<Dtype>,
 }
 
 /// Types for a kernel's parameters, and what the compiler says to them.
@@ -34,6 +45,10 @@ pub struct Inferred {
     pub params: Vec<Param>,
     /// For each parameter, what about its type is a guess.
     pub guesses: Vec<Option<&'static str>>,
+    /// The guessed values of a tile kernel's constants.
+    pub consts: Vec<(String, Literal)>,
+    /// The guessed values that its heuristics may give.
+    pub lists: Vec<(String, Vec<Literal>)>,
     /// The errors that no guess has a bearing on.
     pub errors: Vec<Message>,
     /// The errors that may be due to a wrong guess.
@@ -48,7 +63,7 @@ pub fn sharing_modules<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Ve
 }
 
 /// The kernels of the module at `path`. The request gives the root and the constants.
-pub fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec<Message>> {
+pub fn kernels(request: &Request, path: &Path) -> Result<Contents, Vec<Message>> {
     guarded(|| infer::kernels(request, path))?
 }
 
@@ -58,6 +73,11 @@ pub fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Mess
 }
 
 /// Says what the compiler makes of each line of a kernel, and which conditions `launch` misses.
-pub fn explain(request: &Request, launch: Option<&Launch>) -> Result<Explanation, Vec<Message>> {
-    guarded(|| explain::explain(request, launch))?
+/// `choose` picks one of its configurations by their names.
+pub fn explain(
+    request: &Request,
+    launch: Option<&Launch>,
+    choose: &(dyn Fn(&[String]) -> usize + Sync),
+) -> Result<Explanation, Vec<Message>> {
+    guarded(|| explain::explain(request, launch, choose))?
 }

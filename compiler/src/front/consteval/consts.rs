@@ -23,13 +23,19 @@ pub(super) fn of(request: &Request) -> Vec<Const> {
         name: name.clone(),
         literal: literal.clone(),
         value: None,
-        used: request.generics.contains(name),
+        used: request.generics.contains(name) || name == super::LAZY_IMPORTS,
         evaluating: false,
     };
     request.consts.iter().map(new).collect()
 }
 
 impl Evaluator {
+    /// Replaces the values for the kernel's parameters, once its module has run.
+    #[cfg(feature = "inspect")]
+    pub fn change_consts(&mut self, request: &Request) {
+        self.consts = of(request);
+    }
+
     /// The const that overrides `name` in `scope`. Of `config.N` and `N`, the first wins.
     pub(super) fn const_in(&mut self, scope: &Scope, name: &str) -> Result<Option<Object>> {
         if self.consts.is_empty() || scope.is_library() {

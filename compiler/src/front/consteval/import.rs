@@ -23,20 +23,28 @@ impl Evaluator {
             scope.put(&import.binds(), Some(Binding::Import(Rc::new(import.clone()))));
             return Ok(());
         }
-        let module = self.import_module(import, scope).map_err(|why| why.or_at(import.span));
-        if module.is_err() {
-            self.may_raise(true);
+        if !is_star && self.defer(import, scope) {
+            return Ok(());
         }
+        let value = self.imported_value(import, scope);
+        let object = value.clone().unwrap_or_else(Object::unknown);
         if is_star {
-            self.import_all(module.clone().unwrap_or_else(Object::unknown), import, scope);
-            return module.map(drop);
+            self.import_all(object, import, scope);
+        } else {
+            self.bind(scope, &import.binds(), Some(object));
         }
-        let value = match (module, &import.member) {
-            (Ok(module), Some(member)) => self.import_member(&module, member, scope, import.span),
-            (module, _) => module,
-        };
-        self.bind(scope, &import.binds(), Some(value.clone().unwrap_or_else(Object::unknown)));
         value.map(drop)
+    }
+
+    /// What an import binds, or the module that `*` takes from.
+    pub(super) fn imported_value(&mut self, import: &Import, scope: &Scope) -> Result<Object> {
+        let module = self.import_module(import, scope).map_err(|why| why.or_at(import.span));
+        match (module.inspect_err(|_| self.may_raise(true))?, &import.member) {
+            (module, Some(member)) if &**member != "*" => {
+                self.import_member(&module, member, scope, import.span)
+            }
+            (module, _) => Ok(module),
+        }
     }
 
     fn import_member(
@@ -90,6 +98,12 @@ impl Evaluator {
             }
         }
         for name in names {
+            if let Object::Namespace(of) = &module
+                && let Some(value) = of.value(&name).filter(|it| self.deferred.has(it))
+            {
+                self.put(scope, &name, Some(Binding::Value(value)));
+                continue;
+            }
             let value = self.import_member(&module, &name, scope, import.span);
             let mut binding = Some(Binding::Value(value.unwrap_or_else(Object::unknown)));
             if let Object::Namespace(of) = &module
@@ -147,7 +161,7 @@ impl Evaluator {
         let is_whole = import.member.is_some() || import.alias.is_some();
         let bound: Name = if is_whole { import.module.clone() } else { import.binds() };
         let place = self.place(import, scope);
-        if matches!(place, Place::Missing) {
+        if matches!(place, Place::Missing) && !self.is_lazy() {
             self.import_enclosing_package(import, scope);
         }
         let module = match place {
@@ -168,6 +182,11 @@ impl Evaluator {
                     self.may_raise(true);
                 }
                 return self.external(&bound);
+            }
+            Place::Disk(root) if self.is_lazy() && is_whole => {
+                let module = self.open_alone(&root, import)?;
+                import.member.iter().try_for_each(|name| self.import_submodule(&module, name))?;
+                Object::Namespace(module)
             }
             Place::Disk(root) => {
                 if import.level == 0 {
@@ -334,8 +353,9 @@ impl Evaluator {
         may_load: bool,
     ) -> (Object, Vec<Scope>) {
         let why = Diagnostic::at(import.span, "it depends on whether this import is run");
+        let is_closed = !may_load || self.is_lazy();
         let (before, outer) =
-            (self.tentative.len(), std::mem::replace(&mut self.search.is_closed, !may_load));
+            (self.tentative.len(), std::mem::replace(&mut self.search.is_closed, is_closed));
         let module = self.perhaps(&why, |evaluator| evaluator.import_module(import, scope));
         self.search.is_closed = outer;
         let run = self.tentative.iter().skip(before).map(|(module, ..)| module.clone());
@@ -354,7 +374,9 @@ impl Evaluator {
             let import = Import { level: 0, module: name.into(), member: None, alias: None, span };
             return self.import_for_analysis(&import, scope, true).1;
         }
-        let Some(folder) = &scope.module().folder else { return Vec::new() };
+        let Some(folder) = scope.module().folder.as_ref().filter(|_| !self.is_lazy()) else {
+            return Vec::new();
+        };
         let why = Diagnostic::at(span, "it depends on which module this imports");
         let before = self.tentative.len();
         let mut files = self.files_under(folder, span);
@@ -404,6 +426,10 @@ impl Evaluator {
         };
         scope.set(&import.binds(), value.clone());
         Ok(value)
+    }
+
+    pub(super) fn is_in_project(&mut self, import: &Import, scope: &Scope) -> bool {
+        matches!(self.place(import, scope), Place::Disk(_))
     }
 
     fn place(&mut self, import: &Import, scope: &Scope) -> Place {

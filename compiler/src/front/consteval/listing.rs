@@ -10,13 +10,13 @@ use super::{Evaluator, Object, Result, Scope, dtype};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::front::syntax::{Node, walk, walk_deeply};
-use crate::inspect::Listed;
+use crate::inspect::{Contents, Listed};
 use crate::request::{Dtype, Element, Record};
 use crate::source::Span;
 
 impl Evaluator {
     /// The module's kernels, in order. One inside a function or a class has a dotted name.
-    pub fn kernels(&mut self, path: &Path) -> Result<Vec<Listed>, Vec<Diagnostic>> {
+    pub fn kernels(&mut self, path: &Path) -> Result<Contents, Vec<Diagnostic>> {
         let module = self.load_main(&self.request.root.join(path))?;
         let body = &module.module().body;
         let mut candidates = Vec::new();
@@ -61,6 +61,12 @@ impl Evaluator {
             let is_kernel = match self
                 .afresh(|evaluator| evaluator.named_kernel(&module, path, &name))
             {
+                Ok(function) if function.jit.is_tiled => {
+                    let name = &function.def.name;
+                    launched.contains(&name)
+                        || !returns_a_value(&function.def)
+                            && (!function.jit.wrappers.is_empty() || !called.contains(&name))
+                }
                 // Numba lets a helper leave out `device=True`.
                 Ok(function) if function.jit.decorated => {
                     let is_launched = launched.contains(&&function.def.name);
@@ -75,7 +81,7 @@ impl Evaluator {
                 found.push(Listed { name, line: self.sources.line(span) });
             }
         }
-        Ok(found)
+        Ok(Contents { kernels: found, needs_lazy_imports: self.needs_lazy_imports() })
     }
 
     fn asks_for_its_thread(&self, def: &Def) -> bool {
@@ -83,10 +89,16 @@ impl Evaluator {
         walk(&def.body, &mut |node| {
             if let Node::Expr(Expr { kind: ExprKind::Attribute { value, name }, .. }) = node {
                 asks |= matches!(&**name, "grid" | "threadIdx" | "blockIdx")
-                    && self.sources.text(value.span).ends_with("cuda");
+                    && self.sources.text(value.span).ends_with("cuda")
+                    || &**name == "program_id";
             }
         });
         asks
+    }
+
+    /// The statements of the kernel's module.
+    pub fn with_module<T>(&self, read: impl FnOnce(&[Stmt]) -> T) -> T {
+        read(self.main.as_ref().map_or(&[], |main| &main.module().body))
     }
 
     /// The record types among the globals of `scope`, each called by its variable's name.

@@ -80,16 +80,19 @@ impl Evaluator {
             path.pop();
         }
         // Its package runs first, and may import it.
-        let folder = path.parent().filter(|folder| locate::is_package(folder));
+        let folder = path.parent().filter(|folder| locate::is_package(folder) && !self.is_lazy());
         let package = folder.and_then(|folder| self.load(folder).ok());
         if let Some(known) = self.known_module(&path) {
             return known;
         }
-        let scope = self.read_module(&path).map(Scope::of_module);
         let is_main = self
             .main_file
             .as_ref()
             .is_some_and(|it| *it == path || *it == locate::initializer(&path));
+        if let Some(why) = self.lost.clone().filter(|_| !is_main) {
+            return Err(vec![why]);
+        }
+        let scope = self.read_module(&path).map(Scope::of_module);
         match &scope {
             Ok(scope) if is_main => self.main = Some(scope.clone()),
             // Python can run what is only past our limits, and that may do anything.
@@ -140,7 +143,12 @@ impl Evaluator {
             &"__name__".into(),
             Object::Str(name.as_ref().unwrap_or(&scope.module().path).as_str().into()),
         );
-        match self.run_module(&scope) {
+        let raised = if self.is_lazy() {
+            self.on_its_own(|evaluator| evaluator.run_module(&scope))
+        } else {
+            self.run_module(&scope)
+        };
+        match raised {
             // Python forgets the module, and runs it again at its next import.
             Some(span) => {
                 self.modules.remove(&key);

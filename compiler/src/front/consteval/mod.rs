@@ -26,6 +26,7 @@ mod functions;
 mod import;
 mod iteration;
 mod jit;
+mod lazy;
 mod library;
 #[cfg(feature = "inspect")]
 mod listing;
@@ -59,6 +60,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::access::sliced;
 pub(crate) use self::entry::{Dialect, Entry};
+pub use self::lazy::LAZY_IMPORTS;
 pub(crate) use self::library::library_words;
 pub(crate) use self::object::{
     Declared, EnumKind, Function, Jit, Member, Object, Signature, Table, Wrapper,
@@ -89,6 +91,7 @@ pub(crate) struct Evaluator {
     tentative: Vec<(Scope, watch::Watcher, Span)>,
     /// How often each of those has been run again.
     reruns: FxHashMap<value::Time, usize>,
+    deferred: lazy::Deferred,
     search: search::Search,
     /// The Python files under some folders.
     listings: FxHashMap<PathBuf, Vec<PathBuf>>,
@@ -145,6 +148,7 @@ impl Evaluator {
             main_file: None,
             tentative: Vec::new(),
             reruns: FxHashMap::default(),
+            deferred: lazy::Deferred::default(),
             search: search::Search::default(),
             listings: FxHashMap::default(),
             speculation: speculation::Speculation::default(),

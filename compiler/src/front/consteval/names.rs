@@ -94,6 +94,11 @@ impl Evaluator {
         if let Some(Binding::Import(import)) = &binding {
             return Ok(Some(Binding::Value(self.follow_library_import(import, scope)?)));
         }
+        if let Some(Binding::Value(value) | Binding::Maybe(value, _)) = &mut binding
+            && let Some(imported) = self.follow(value)
+        {
+            *value = imported;
+        }
         if self.watches.read(scope, name)
             && let Some(value) = binding.as_ref().and_then(Binding::value)
         {

@@ -548,7 +548,8 @@ impl Finder<'_> {
                             Diagnostic::at(span, format!("`{name}` is not a number"))
                         });
                         return Err(why
-                            .note(span, format!("`{name}` comes from these heuristics"))
+                            .because(Category::Unlisted)
+                            .note(self.span_of(&name), "a heuristic gives this its value")
                             .help(format!("give it in the attribute: `consts({name} = ..)`")));
                     }
                 };

@@ -244,6 +244,9 @@ impl Translator<'_> {
         let flow = self.statements(&function.def.body, Some(&[]));
         self.frames.pop();
         self.span = call;
+        if flow.is_err() && self.frames.len() == 1 {
+            self.failed_call = Some(call);
+        }
         match flow {
             Ok(Flow::Returned(val)) => Ok(val),
             Ok(Flow::Next) => Ok(Val::NONE),

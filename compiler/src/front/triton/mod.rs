@@ -24,7 +24,7 @@ use self::value::{Tensor, Val};
 use super::consteval::{Entry, Evaluator, Function};
 use super::launcher::{Configuration, Given};
 use super::lower::Scalars;
-use super::syntax::ast::Name;
+use super::syntax::ast::{Def, Name};
 use crate::compiled::Argument;
 use crate::diagnostic::{Category, Diagnostic};
 use crate::ir::{self, ArrayId, Cause, Const, HEADER_WORDS, Half, Site, Type, Value, WordKind};
@@ -55,6 +55,8 @@ struct Translator<'a> {
     /// The Rust parameter that each array is part of.
     parameters: FxHashMap<ArrayId, usize>,
     blamed: Cell<Option<Origin>>,
+    /// The kernel's own call within which an error arose.
+    failed_call: Option<Span>,
     notes: Vec<Note>,
     work: usize,
 }
@@ -84,6 +86,8 @@ pub(crate) struct Translated {
     pub kernel: Result<Tiled>,
     /// The parameter whose type the error may be due to.
     pub blamed: Option<Origin>,
+    /// How far into the kernel's text it came, and how much it translated.
+    pub progress: (u32, usize),
     pub notes: Vec<Note>,
 }
 
@@ -112,11 +116,14 @@ pub(crate) fn translate(
         exact,
         parameters,
         blamed,
+        failed_call: None,
         notes,
         work,
     };
     let done = translator.kernel(request, &entry.function, configuration);
-    let Translator { scalars, mut program, out, blamed, notes, .. } = translator;
+    let Translator { scalars, mut program, out, blamed, failed_call, notes, work, .. } = translator;
+    let place = failed_call.or_else(|| done.as_ref().err()?.span);
+    let progress = (place.map_or(0, |span| span.end), work);
     program.body.statements = out;
     let (evaluator, mut module) = scalars.finish();
     let threads = Some(32 * program.warps);
@@ -127,7 +134,7 @@ pub(crate) fn translate(
         ..module.interface
     };
     let kernel = done.map(|()| Tiled { program, module, is_unchecked: options.unchecked });
-    Translated { evaluator, kernel, blamed: blamed.get(), notes }
+    Translated { evaluator, kernel, blamed: blamed.get(), progress, notes }
 }
 
 impl Translator<'_> {
@@ -169,6 +176,10 @@ impl Translator<'_> {
             {
                 *tensor = self.cast(tensor, dtype)?;
             }
+        }
+        for param in &function.def.params {
+            let val = variables.get(&param.name).cloned().unwrap_or(Val::NONE);
+            self.note_in(&function.def, param.span, &param.name, &val);
         }
         self.enter(function, variables).map(drop)
     }
@@ -288,11 +299,15 @@ impl Translator<'_> {
     }
 
     fn note(&mut self, span: Span, name: &Name, val: &Val) {
+        if !self.frame().is_library {
+            self.note_in(&self.frame().function.def.clone(), span, name, val);
+        }
+    }
+
+    fn note_in(&mut self, def: &Def, span: Span, name: &Name, val: &Val) {
         if let Val::Tensor(tensor) = val
             && cfg!(feature = "inspect")
-            && !self.frame().is_library
         {
-            let def = &self.frame().function.def;
             let function = Span {
                 end: def.body.last().map_or(def.span.end, |last| last.span.end),
                 ..def.span

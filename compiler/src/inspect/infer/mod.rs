@@ -10,6 +10,7 @@ mod evidence;
 mod expr;
 mod reader;
 mod solve;
+mod tiles;
 mod types;
 mod value;
 
@@ -24,8 +25,8 @@ use crate::compiled::Message;
 use crate::diagnostic::{Category, Diagnostic};
 use crate::front::consteval::{Declared, Entry, Evaluator, Function, Object};
 use crate::front::syntax::ast::ParamKind;
-use crate::front::{lower, render};
-use crate::inspect::{Defaults, Inferred, Listed};
+use crate::front::{is_tiled, lower, render, suggest_laziness};
+use crate::inspect::{Contents, Defaults, Inferred};
 use crate::request::{Dtype, Element, Param, ParamType, Record, Request};
 
 /// How often a kernel is translated in search of better guesses.
@@ -57,14 +58,20 @@ struct Trial {
     warnings: Vec<Diagnostic>,
 }
 
-pub(super) fn kernels(request: &Request, path: &Path) -> Result<Vec<Listed>, Vec<Message>> {
+pub(super) fn kernels(request: &Request, path: &Path) -> Result<Contents, Vec<Message>> {
     let mut evaluator = Evaluator::new(request);
     evaluator.kernels(path).map_err(|errors| render(&evaluator.sources, errors, false))
 }
 
 pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
     let mut evaluator = Evaluator::for_kernel(request);
-    let entry = evaluator.kernel().map_err(|errors| render(&evaluator.sources, errors, false))?;
+    let entry = evaluator.kernel().map_err(|mut errors| {
+        suggest_laziness(&evaluator, &mut errors);
+        render(&evaluator.sources, errors, false)
+    })?;
+    if is_tiled(request, &entry) {
+        return Ok(tiles::infer(request, evaluator, entry, defaults));
+    }
     let mut reader = Reader::new(&mut evaluator);
     let params = reader.kernel(&entry.function, &request.same);
     let Reader { evidence, reach, .. } = reader;
@@ -83,6 +90,8 @@ pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, V
     let inferred = Inferred {
         params,
         guesses,
+        consts: Vec::new(),
+        lists: Vec::new(),
         errors: render(&evaluator.sources, errors, false),
         doubts: render(&evaluator.sources, doubts, false),
         warnings: render(&evaluator.sources, warnings, true),

@@ -56,7 +56,8 @@ impl Typer<'_> {
     }
 
     fn leaf(&self, leaf: &Leaf) -> Element {
-        let Defaults { float, int } = self.defaults;
+        let float = self.defaults.float.unwrap_or(Dtype::F64);
+        let int = self.defaults.int.unwrap_or(Dtype::I64);
         leaf.known.clone().unwrap_or(Element::Number(match leaf.class() {
             Class::Open | Class::Float => float,
             Class::Bool => Dtype::Bool,

@@ -217,7 +217,7 @@ impl Evaluator {
         let old = scope.get(name);
         let old = old.as_ref().and_then(Binding::value);
         let mut aliases = Aliases::of(old);
-        if aliases.add(new) || old.is_none_or(|old| old.doubt().is_none()) {
+        if aliases.add(new) || old.is_none_or(|it| it.doubt().is_none() || self.deferred.has(it)) {
             self.put(scope, name, Some(Binding::Value(Object::aliasing(why, aliases))));
         }
     }
