@@ -46,12 +46,14 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "operators.py",
     "random.py",
     "tiles/__init__.py",
+    "tiles/bessel.py",
     "tiles/blocks.py",
     "tiles/elementwise.py",
     "tiles/formats.py",
     "tiles/libdevice.py",
     "tiles/random.py",
     "tiles/reductions.py",
+    "tiles/rounding.py",
     "tiles/shapes.py",
 ];
 

@@ -198,6 +198,9 @@ impl Translator<'_> {
         let fields = match &object {
             Object::NamedTuple(fields, _) => Some(fields.clone()),
             Object::Tuple(_) | Object::List(_) => None,
+            Object::External(path) if &**path == "triton.language.pi32_t" => {
+                return Ok(Val::of_type(I32, true, &[]));
+            }
             _ => return Ok(Val::Const(object)),
         };
         Ok(Val::Tuple(self.unpacked(&Val::Const(object))?.into(), fields))
@@ -248,6 +251,11 @@ impl Translator<'_> {
                 {
                     Val::int(bits)
                 }
+                "exponent_bias" if !dtype.is_integral() && !is_pointer => {
+                    let fraction = self.attribute(owner, "fp_mantissa_width")?;
+                    let bits = i128::from(bit_width(dtype)) - self.integer(&fraction, "it")?;
+                    Val::int((1 << (bits - 2)) - 1)
+                }
                 _ if name.starts_with("is_") || name.starts_with("get_int_") => method(),
                 _ => return self.fail(format!("{owner} has no attribute `{name}`")),
             });
@@ -272,7 +280,11 @@ impl Translator<'_> {
             }
             (Val::Block { kind, fields, .. }, "dtype" | "type") => {
                 match (&**kind, self.attribute(&fields[0], "dtype")?) {
-                    ("block", pointer) => pointer,
+                    // It points to a whole block.
+                    ("block", pointer) if let Some((dtype, ..)) = pointer.as_type() => {
+                        let block = Val::of_type(dtype, false, &self.shape(&fields[4])?);
+                        Val::Tuple([block].into(), Some(["element_ty".into()].into()))
+                    }
                     (_, pointer) => self.attribute(&pointer, "element_ty")?,
                 }
             }
