@@ -50,7 +50,7 @@ fn sweep(region: &mut Region, live: &[bool]) {
         match stmt {
             Stmt::Inst(inst) => {
                 if let Op::Atomic(_, _, ordering) = &mut inst.op
-                    && !live[inst.results[0].index()]
+                    && !inst.results.iter().any(|tile| live[tile.index()])
                 {
                     // Nothing can depend on what it saw.
                     (ordering.acquires, inst.results) = (false, Default::default());

@@ -63,7 +63,10 @@ impl Pipeliner<'_> {
             .sum::<u32>();
         let slots =
             stages.unwrap_or(self.program.stages).min(MOST_BYTES.checked_div(bytes).unwrap_or(0));
-        if slots < 2 || !repeat.body.statements.iter().any(is_dot) {
+        // The iterations after a `return` must not load, since they might fault.
+        let mut exits = false;
+        repeat.body.each_inst(&mut |inst| exits |= matches!(inst.op, Op::Exit));
+        if slots < 2 || exits || !repeat.body.statements.iter().any(is_dot) {
             return;
         }
         self.span = repeat.span;

@@ -122,7 +122,7 @@ impl Layout {
 
     /// With every element of a tile.
     pub fn completed(self, bits: u8) -> Self {
-        Self { start: 0, ..self.with_registers(ones(bits) & !self.across_threads()) }
+        Self { registers: ones(bits) & !self.across_threads(), start: 0, ..self }
     }
 
     /// Whether it has every element that `other` has.
