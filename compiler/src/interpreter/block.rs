@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use chalco_contract::{Geometry, POLL_INTERVAL, WARP_SIZE};
 use rustc_hash::FxHashMap;
 
+use super::bytes::Bytes;
 use super::calls::Frame;
 use super::code::{Code, Program, Step};
 use super::memory::{Cell, Cells};
 use super::races::{Moment, Races};
-use super::{Launch, Run, Stop};
+use super::{Launch, Run, Stop, hardware};
 use crate::ir::*;
 
 const WARP: usize = WARP_SIZE as usize;
@@ -21,6 +22,8 @@ pub(super) struct Machine<'a> {
     pub global: Cells,
     pub shared: Cells,
     pub races: Option<Races>,
+    /// In place of those, for a tile kernel.
+    pub bytes: Option<Bytes<'a>>,
     pub owned: &'a [ArrayId],
     /// The block and the thread that first touched each element of those arrays.
     pub owners: FxHashMap<Cell, ([u32; 3], usize)>,
@@ -61,7 +64,7 @@ impl<'a> Thread<'a> {
         }
     }
 
-    fn constant(&self, value: Value) -> Const {
+    pub fn constant(&self, value: Value) -> Const {
         match value {
             Value::Var(var) => {
                 Const { bits: self.registers[self.code.registers[var.index()]], ty: var.ty }
@@ -130,12 +133,16 @@ impl<'a> Thread<'a> {
     }
 }
 
+fn are_together(threads: &[Thread]) -> bool {
+    threads.iter().all(|thread| thread.next == threads[0].next)
+}
+
 fn is_barrier(op: Op) -> bool {
     matches!(op, Op::Barrier | Op::BarrierCount)
 }
 
 fn is_warp_operation(op: Op) -> bool {
-    matches!(op, Op::WarpBarrier | Op::Shuffle(_) | Op::Ballot | Op::Match)
+    matches!(op, Op::WarpBarrier | Op::Shuffle(_) | Op::Ballot | Op::Match) || op.needs_whole_warp()
 }
 
 impl<'a> Machine<'a> {
@@ -145,7 +152,7 @@ impl<'a> Machine<'a> {
         launch: &'a Launch,
         steps_left: u64,
     ) -> Self {
-        let (global, shared, races, owned, owners, run) = Default::default();
+        let (global, shared, races, bytes, owned, owners, run) = Default::default();
         let words = super::words(interface, launch);
         Self {
             interface,
@@ -154,6 +161,7 @@ impl<'a> Machine<'a> {
             global,
             shared,
             races,
+            bytes,
             owned,
             owners,
             run,
@@ -172,6 +180,11 @@ impl<'a> Machine<'a> {
 
     pub fn run(mut self, blocks: BTreeSet<[u32; 3]>) -> Result<Run, Stop> {
         blocks.into_iter().try_for_each(|block| self.block(block))?;
+        // Once a warp has ended at a fault, the others may go astray.
+        if let Some(race) = self.bytes.and_then(|it| it.race).filter(|_| self.run.faults.is_empty())
+        {
+            return Err(Stop::Race(race));
+        }
         let written =
             self.global.into_iter().map(|((array, at), bits)| ((array.0 as usize, at), bits));
         Ok(Run { written: written.collect(), ..self.run })
@@ -190,14 +203,38 @@ impl<'a> Machine<'a> {
                 thread.waiting_at().is_some_and(|inst| test(inst.op))
             };
             if threads.iter().any(|thread| at(thread, is_warp_operation)) {
-                threads.chunks_mut(WARP).for_each(|warp| self.synchronise(warp, is_warp_operation));
+                threads.chunks_mut(WARP).try_for_each(|warp| self.warp_operation(warp))?;
             } else if threads.iter().any(|thread| at(thread, is_barrier)) {
+                if let Some(bytes) = &mut self.bytes {
+                    bytes.pass_barrier();
+                    if self.run.faults.is_empty() && !are_together(&threads) {
+                        return Err(Stop::Broke("only some threads come to a barrier".into()));
+                    }
+                }
                 self.synchronise(&mut threads, is_barrier);
                 threads.iter_mut().for_each(|thread| thread.now.barriers += 1);
             } else {
+                return self.bytes.as_mut().map_or(Ok(()), Bytes::end_program).map_err(Stop::Broke);
+            }
+        }
+    }
+
+    fn warp_operation(&mut self, warp: &mut [Thread]) -> Result<(), Stop> {
+        let inst = warp.iter().filter_map(Thread::waiting_at).find(|it| is_warp_operation(it.op));
+        let Some(inst) = inst else { return Ok(()) };
+        if (self.interface.is_tiled || inst.op.needs_whole_warp()) && !are_together(warp) {
+            return Err(Stop::Broke(format!("only some lanes come to {:?}", inst.op)));
+        }
+        match inst.op {
+            Op::Distribute(is_transposed) => hardware::distribute(warp, inst, is_transposed),
+            Op::TileProduct(factors) => hardware::multiply(warp, inst, factors),
+            _ => {
+                self.synchronise(warp, is_warp_operation);
                 return Ok(());
             }
         }
+        warp.iter_mut().for_each(|thread| thread.next += 1);
+        Ok(())
     }
 
     /// Completes the operation for those of `group` that wait at one of this `kind`.
@@ -222,7 +259,16 @@ impl<'a> Machine<'a> {
     }
 
     fn resume(&mut self, thread: &mut Thread<'a>) -> Result<(), Stop> {
-        while let Some(step) = thread.code.steps.get(thread.next) {
+        loop {
+            let (steps, registers) = (&thread.code.steps[..], &mut thread.registers[..]);
+            while thread.next < steps.len()
+                && let Step::Quick(quick) = &steps[thread.next]
+            {
+                quick.run(registers);
+                thread.next += 1;
+                self.steps_left -= (self.steps_left > 0) as u64;
+            }
+            let Some(step) = steps.get(thread.next) else { break };
             self.steps_left = self.steps_left.checked_sub(1).ok_or(Stop::TooLong)?;
             let mut next = thread.next + 1;
             match step {
@@ -240,6 +286,7 @@ impl<'a> Machine<'a> {
                 Step::Unless(condition, to) if thread.int(*condition) == 0 => next = *to,
                 Step::Test(counter, to) if !thread.goes_on(counter) => next = *to,
                 Step::Unless(..) | Step::Test(..) => {}
+                Step::Quick(_) => unreachable!("those have been run"),
                 Step::Goto(to) => next = *to,
                 Step::Jump(label, args) => {
                     let (vars, to) = &thread.code.targets[label];
@@ -257,7 +304,18 @@ impl<'a> Machine<'a> {
 
     fn inst(&mut self, thread: &mut Thread, inst: &Inst) -> Result<(), Stop> {
         match inst.op {
-            op if let Some(access) = op.access() => return self.access(thread, inst, access),
+            op if let Some(access) = op.access() => {
+                return match &mut self.bytes {
+                    Some(bytes) => bytes.access(thread, inst, access).map_err(Stop::Broke),
+                    None => self.access(thread, inst, access),
+                };
+            }
+            Op::CommitCopies if let Some(bytes) = &mut self.bytes => {
+                bytes.commit_copies(thread.now.thread)
+            }
+            Op::WaitCopies(pending) if let Some(bytes) = &mut self.bytes => {
+                bytes.wait_for_copies(thread.now.thread, pending as usize);
+            }
             Op::Check(_) if thread.int(inst.args[0]) != 0 => {}
             Op::Check(number) => {
                 let site = self.site_of_check(thread, number, inst.span);
@@ -283,6 +341,7 @@ impl<'a> Machine<'a> {
                 let result = *inst.results.first().ok_or_else(unknown)?;
                 let args = thread.values(&inst.args);
                 let value = evaluate(op, &args, result.ty)
+                    .or_else(|| hardware::native(op, &args))
                     .or_else(|| Some(Value::int(result.ty, self.given(op, thread.now)?.into())));
                 thread.set(result, value.ok_or_else(unknown)?);
             }

@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::quick::Quick;
 use crate::ir::*;
 
 pub(super) enum Step {
     Inst(Inst),
+    Quick(Quick),
     /// Goes to the step of this number unless the condition holds.
     Unless(Value, usize),
     Goto(usize),
@@ -47,8 +49,8 @@ pub(super) struct Code {
 
 impl Code {
     fn of(body: &Body) -> Self {
-        let mut code =
-            Self { registers: vec![usize::MAX; body.ids.var_count()], ..Self::default() };
+        let registers = vec![usize::MAX; body.ids.var_count()];
+        let mut code = Self { registers, register_count: 1, ..Self::default() };
         code.region(&body.statements);
         code
     }
@@ -68,7 +70,10 @@ impl Code {
         for stmt in region {
             stmt.results().iter().for_each(|&var| self.declare(var));
             match stmt {
-                Stmt::Inst(inst) => self.steps.push(Step::Inst(inst.clone())),
+                Stmt::Inst(inst) => self.steps.push(
+                    Quick::of(inst, &self.registers)
+                        .map_or_else(|| Step::Inst(inst.clone()), Step::Quick),
+                ),
                 Stmt::If { condition, then, otherwise, .. } => {
                     let test = self.reserve();
                     self.region(then);

@@ -147,7 +147,7 @@ impl Machine<'_> {
 }
 
 /// What an atomic leaves in an element that held `old`. `None` for a load.
-fn updated(op: Op, old: Value, operands: &[Value]) -> Option<Value> {
+pub(super) fn updated(op: Op, old: Value, operands: &[Value]) -> Option<Value> {
     let (operand, ty) = (*operands.first()?, old.ty());
     let apply = |op| evaluate(op, &[old, operand], ty);
     let Op::Atomic((_, atomic)) = op else {

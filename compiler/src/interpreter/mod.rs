@@ -6,13 +6,18 @@
 //! touch one element of an owned array. Memory is sparse and a launch names the blocks to run, so
 //! arrays and grids may be as large as on any GPU.
 //!
-//! Each byte must be accessed as one type. Grid barriers, `print` and `fastmath` are not run.
+//! In a thread kernel each byte must be accessed as one type. A tile kernel's memory is dense, and
+//! its threads must not race. Grid barriers, `print` and `MatrixProduct` are not run.
 
 mod block;
+mod bytes;
 mod calls;
 mod code;
+mod hardware;
 mod memory;
+mod quick;
 mod races;
+mod tiles;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +25,7 @@ use chalco_contract::Geometry;
 
 use self::block::Machine;
 use self::code::Program;
+pub use self::tiles::TileFault;
 use crate::ir::{Axis, Coarsening, ConcreteLaunch, Inst, Interface, Kernel, Op, Version, any_inst};
 use crate::passes::trace::{PassRun, cpu_versions, make_module_runnable, with_trace};
 use crate::{Compiled, Message, Request, front, passes};
@@ -83,6 +89,8 @@ pub enum Stop {
     TooLong,
     /// It broke this rule of the IR.
     Broke(String),
+    /// Two threads of a tile kernel's program raced like this, and none faulted.
+    Race(String),
 }
 
 impl Build {
@@ -95,8 +103,14 @@ impl Build {
         let joined = |errors: Vec<Message>| {
             errors.into_iter().map(|error| error.full + "\n").collect::<String>()
         };
-        let Some(front::Translated::Threads(mut module)) = translated.into_iter().next() else {
-            return Err(joined(outcome.errors));
+        let mut module = match translated.into_iter().next() {
+            Some(front::Translated::Threads(module)) => module,
+            Some(tiles) => {
+                return crate::optimise(tiles, &request.options)
+                    .map(Self::of_tiles)
+                    .map_err(joined);
+            }
+            None => return Err(joined(outcome.errors)),
         };
         let (kernel, passes) = with_trace(|| passes::optimise(module.clone(), &request.options));
         let kernel = kernel.map_err(joined)?;

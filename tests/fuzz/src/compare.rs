@@ -82,7 +82,9 @@ impl Trial<'_> {
     fn launch(&mut self, setup: &Setup, launch: &Launch) -> Result<(), String> {
         let expected = match self.build.run_plain(launch, STEPS) {
             Ok(run) => run,
-            Err(Stop::Broke(rule)) => return Err(format!("before the passes, {rule}")),
+            Err(Stop::Broke(rule) | Stop::Race(rule)) => {
+                return Err(format!("before the passes, {rule}"));
+            }
             Err(Stop::TooLong) => {
                 self.tally.note("launches too long to run");
                 return Ok(());
@@ -119,7 +121,7 @@ impl Trial<'_> {
             // What a thread does after its fault is open, and may take long.
             Err(Stop::TooLong) if !expected.faults.is_empty() => return Ok(()),
             Err(Stop::TooLong) => return Err("the kernel doesn't end".into()),
-            Err(Stop::Broke(rule)) => return Err(rule),
+            Err(Stop::Broke(rule) | Stop::Race(rule)) => return Err(rule),
         };
         let is_exact = expected.is_exact();
         if run.faults.is_empty() != expected.faults.is_empty()

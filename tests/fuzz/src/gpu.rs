@@ -12,6 +12,7 @@ use crate::Program;
 use crate::compare::Hardware;
 use crate::launches::Setup;
 use crate::numbers::agree;
+use crate::tiles::{Case, Kernel};
 
 /// Elements on either side of each array that must stay as they are. It keeps them aligned.
 const MARGIN: u64 = 16;
@@ -54,34 +55,43 @@ impl OnGpu {
         Ok(Self { device: DEVICE.clone()?, kernel: Box::leak(Box::new(kernel)) })
     }
 
-    /// Returns whether the launch faulted, and what became of `bytes`.
+    /// Returns whether the launch faulted, and what became of `bytes`. `arguments` gives the words
+    /// for their address.
     fn run(
         &self,
-        build: &Build,
+        launch: chalco::Launch,
         version: usize,
-        program: &Program,
-        setup: &Setup,
         bytes: &[u8],
-        buffers: &[u64],
+        arguments: impl FnOnce(u64) -> Vec<u64>,
     ) -> chalco::Result<(bool, Vec<u8>)> {
         let mut memory = self.device.upload(bytes)?;
         // SAFETY: the one launch that gets the address is waited for before `memory` is used again.
         let address = unsafe { memory.as_mut_ptr() }? as u64;
-        let mut starts = buffers.iter().map(|start| address + start);
-        let buffer = || starts.next().expect("each array has a buffer");
-        let arguments = setup.launch_at(program, buffer, |launch| build.words(launch));
-        let mut words = [&[0; rt::HEADER_WORDS][..], &arguments].concat();
-        let [grid, block] = [setup.grid, setup.block].map(|sizes| sizes.map(|size| size as usize));
-        let launch = self.device.grid(grid, block).shared_bytes(setup.shared_bytes as usize);
+        let mut words = [&[0; rt::HEADER_WORDS][..], &arguments(address)].concat();
         VERSION.set(version);
         // SAFETY: the words describe arrays inside `memory` that meet the version's conditions, and
-        // the interpreter has seen this version stay within them.
+        // the kernel checks its accesses.
         unsafe { rt::launch(launch, self.kernel, &mut words, &[]) }?;
         let faulted = match self.device.synchronize() {
             Err(chalco::Error::Fault(_)) => true,
             other => other.map(|()| false)?,
         };
         Ok((faulted, memory.to_vec()?))
+    }
+
+    /// `version` must admit the launch.
+    pub fn check_tiles(
+        &self,
+        build: &Build,
+        version: usize,
+        kernel: &Kernel,
+        case: &Case,
+    ) -> Result<(), String> {
+        let arguments = |address| build.words(&case.launch(kernel, address));
+        let (faulted, memory) =
+            (self.run(self.device.programs(case.grid), version, &case.memory, arguments))
+                .map_err(|error| format!("on the GPU, {error}"))?;
+        case.check(faulted, &memory).map_err(|problem| format!("on the GPU {problem}"))
     }
 }
 
@@ -130,7 +140,14 @@ impl Hardware for OnGpu {
                 }
             }
         }
-        let (faulted, after) = (self.run(build, version, program, setup, &bytes, &buffers))
+        let arguments = |address| {
+            let mut starts = buffers.iter().map(|start| address + start);
+            let buffer = || starts.next().expect("each array has a buffer");
+            setup.launch_at(program, buffer, |launch| build.words(launch))
+        };
+        let [grid, block] = [setup.grid, setup.block].map(|sizes| sizes.map(|size| size as usize));
+        let launch = self.device.grid(grid, block).shared_bytes(setup.shared_bytes as usize);
+        let (faulted, after) = (self.run(launch, version, &bytes, arguments))
             .map_err(|error| format!("on the GPU, {error}"))?;
         if faulted == expected.faults.is_empty() {
             return Err(format!(

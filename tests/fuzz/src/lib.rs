@@ -2,7 +2,7 @@
 //!
 //! `generate` writes a kernel from a seed, `launches` finds launches for it, and `compare` holds
 //! each version that a launch admits against the front end's body, in the compiler's interpreter
-//! and, with feature `gpu`, on the GPU.
+//! and, with feature `gpu`, on the GPU. `tiles` does the like for tile kernels.
 
 mod compare;
 mod generate;
@@ -12,6 +12,7 @@ mod launches;
 mod numbers;
 mod program;
 mod tally;
+pub mod tiles;
 
 use std::sync::Mutex;
 
@@ -29,21 +30,29 @@ const LAUNCHES: usize = 6;
 pub enum Target {
     /// In the interpreter.
     Interpreter,
-    /// There, and then on the GPU.
+    /// On the GPU. A thread kernel runs in the interpreter first.
     #[cfg(feature = "gpu")]
     Gpu,
 }
 
-/// Checks the kernel of each seed, on all cores. Returns what ran, and the failures by seed.
+/// Checks the thread kernel of this seed.
+///
+/// # Errors
+/// As for [`check`].
+pub fn check_seed(seed: u64, target: Target) -> Result<Tally, String> {
+    check(&generate(seed), seed, LAUNCHES, target)
+}
+
+/// Checks each seed, on all cores. Returns what ran, and the failures by seed.
 pub fn campaign(
     seeds: impl Iterator<Item = u64> + Send,
-    target: Target,
+    check: impl Fn(u64) -> Result<Tally, String> + Sync,
 ) -> (Tally, Vec<(u64, String)>) {
     let (seeds, results) = (Mutex::new(seeds), Mutex::new((Tally::default(), Vec::new())));
     let next = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next() {
-            let result = check(&generate(seed), seed, LAUNCHES, target);
+            let result = check(seed);
             let (tally, failures) = &mut *results.lock().unwrap();
             match result {
                 Ok(more) => tally.absorb(more),

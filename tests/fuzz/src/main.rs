@@ -3,12 +3,16 @@
 use std::process::ExitCode;
 use std::time::Instant;
 
-use chalco_fuzz::{Target, campaign, generate};
+use chalco_fuzz::{Tally, Target, campaign, check_seed, generate, tiles};
 
 const USAGE: &str = "\
-usage: chalco-fuzz check FIRST_SEED SECONDS   compare the versions in the interpreter
-       chalco-fuzz gpu FIRST_SEED SECONDS     and on the GPU too (needs feature `gpu`)
-       chalco-fuzz python|ir|ptx SEED         show one kernel";
+usage: chalco-fuzz check FIRST_SEED SECONDS       compare the versions in the interpreter
+       chalco-fuzz gpu FIRST_SEED SECONDS         and on the GPU too (needs feature `gpu`)
+       chalco-fuzz python|ir|ptx SEED             show one kernel
+       chalco-fuzz tiles check FIRST_SEED COUNT   hold tile kernels against a plain interpreter
+       chalco-fuzz tiles gpu FIRST_SEED COUNT     likewise their PTX, on the GPU
+       chalco-fuzz tiles python|ir|ptx SEED       show one tile kernel
+       chalco-fuzz tiles shrink SEED              cut down one that fails `check`";
 
 fn main() -> ExitCode {
     run(&std::env::args().skip(1).collect::<Vec<_>>()).map_or_else(
@@ -21,16 +25,27 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &[String]) -> Result<(), String> {
-    let (command, numbers) = args.split_first().ok_or(USAGE)?;
+    let (words, numbers) =
+        args.split_at(args.iter().take_while(|it| it.parse::<u64>().is_err()).count());
     let numbers: Vec<u64> =
         numbers.iter().map(|arg| arg.parse().map_err(|_| USAGE)).collect::<Result<_, _>>()?;
-    match (command.as_str(), &numbers[..]) {
+    match (words.join(" ").as_str(), &numbers[..]) {
         ("check", &[first, seconds]) => return check(first, seconds, Target::Interpreter),
         #[cfg(feature = "gpu")]
         ("gpu", &[first, seconds]) => return check(first, seconds, Target::Gpu),
         ("python", &[seed]) => println!("{}", generate(seed)),
         ("ir", &[seed]) => println!("{}", generate(seed).build()?.print().ir),
         ("ptx", &[seed]) => println!("{}", generate(seed).build()?.print().ptx().join("\n")),
+        ("tiles check", &[first, count]) => return check_tiles(first, count, Target::Interpreter),
+        #[cfg(feature = "gpu")]
+        ("tiles gpu", &[first, count]) => return check_tiles(first, count, Target::Gpu),
+        ("tiles python", &[seed]) => print!("{}", tiles::generate(seed)),
+        ("tiles ir", &[seed]) => println!("{}", tiles::generate(seed).build()?.print().ir),
+        ("tiles ptx", &[seed]) => {
+            let versions = tiles::generate(seed).build()?.print().versions;
+            versions.iter().flat_map(|it| &it.modules).for_each(|(_, ptx)| println!("{ptx}"));
+        }
+        ("tiles shrink", &[seed]) => return shrink(seed),
         _ => return Err(USAGE.into()),
     }
     Ok(())
@@ -39,8 +54,30 @@ fn run(args: &[String]) -> Result<(), String> {
 fn check(first: u64, seconds: u64, target: Target) -> Result<(), String> {
     let start = Instant::now();
     let seeds = (first..u64::MAX).take_while(|_| start.elapsed().as_secs() < seconds);
-    let (tally, failures) = campaign(seeds, target);
+    report(campaign(seeds, |seed| check_seed(seed, target)))
+}
+
+fn check_tiles(first: u64, count: u64, target: Target) -> Result<(), String> {
+    let seeds = first..first.saturating_add(count);
+    report(campaign(seeds, |seed| tiles::check(&tiles::generate(seed), seed, target)))
+}
+
+fn report((tally, failures): (Tally, Vec<(u64, String)>)) -> Result<(), String> {
     failures.iter().for_each(|(seed, failure)| println!("seed {seed}: {failure}\n"));
     print!("{tally}");
     if failures.is_empty() { Ok(()) } else { Err(format!("{} kernels failed", failures.len())) }
+}
+
+fn shrink(seed: u64) -> Result<(), String> {
+    let failure = |kernel: &tiles::Kernel| tiles::check(kernel, seed, Target::Interpreter).err();
+    // Two failures are of one kind if they start with the same words.
+    let kind = |failure: String| {
+        String::from_iter(failure.chars().filter(char::is_ascii_alphabetic).take(28))
+    };
+    let first = kind(failure(&tiles::generate(seed)).ok_or("the kernel passes")?);
+    std::panic::set_hook(Box::new(|_| {}));
+    let kernel =
+        tiles::shrink(tiles::generate(seed), |it| failure(it).is_some_and(|it| kind(it) == first));
+    println!("{kernel}\n{}", failure(&kernel).unwrap_or_default());
+    Ok(())
 }

@@ -79,12 +79,17 @@ impl Program {
                 ..Options::default()
             },
         };
-        std::panic::catch_unwind(|| Build::new(&request)).unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
-            Err(format!("the compiler panicked: {cause}"))
-        })
+        build(&request)
     }
+}
+
+/// Makes an error of a panic.
+pub(crate) fn build(request: &Request) -> Result<Build, String> {
+    std::panic::catch_unwind(|| Build::new(request)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+        Err(format!("the compiler panicked: {cause}"))
+    })
 }
 
 impl Parameter {

@@ -1,6 +1,6 @@
 //! A fixed sample of the random kernels.
 
-use chalco_fuzz::{campaign, generate};
+use chalco_fuzz::{campaign, check_seed, generate};
 
 use crate::TARGET;
 
@@ -8,7 +8,7 @@ const SEEDS: u64 = 200;
 
 #[test]
 fn random_kernels_agree_before_and_after_the_passes() {
-    let (tally, failures) = campaign(0..SEEDS, TARGET);
+    let (tally, failures) = campaign(0..SEEDS, |seed| check_seed(seed, TARGET));
     if let Some((seed, failure)) = failures.first() {
         panic!("{} kernels failed. Seed {seed}: {failure}\n{}", failures.len(), generate(*seed));
     }

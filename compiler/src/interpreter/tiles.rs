@@ -1,0 +1,76 @@
+//! Runs a tile kernel. It has no plain body to be held against, so the caller judges its values.
+
+use chalco_contract::{ELEMENT_SHIFT, Geometry};
+
+use super::block::Machine;
+use super::bytes::Bytes;
+use super::code::Program;
+use super::{Build, Launch, Stop};
+use crate::ir::{Cause, Kernel, Op, Version, any_inst};
+
+/// A thread's fault in a tile kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TileFault {
+    /// The number of the element in its tile.
+    pub element: u64,
+    /// At an access: the argument's name, and the offset that missed its elements.
+    pub access: Option<(String, i64)>,
+}
+
+impl Build {
+    pub(super) fn of_tiles(kernel: Kernel) -> Self {
+        let with_code =
+            |version: &Version| (Program::of(&version.body, &kernel.functions), version.clone());
+        let versions = kernel.versions.iter().chain(&kernel.cpu_versions).map(with_code).collect();
+        let plain = Program::of(&kernel.unoptimised, &[]);
+        Self { kernel, plain, versions, passes: Vec::new() }
+    }
+
+    /// The instructions of note in a tile kernel's fastest version.
+    pub fn instructions(&self) -> Vec<&'static str> {
+        let kinds: [(_, fn(Op) -> bool); 6] = [
+            ("mma.sync", |op| matches!(op, Op::TileProduct(_))),
+            ("ldmatrix", |op| matches!(op, Op::Distribute(_))),
+            ("cp.async", |op| matches!(op, Op::StoreAsync(_))),
+            ("shfl.sync", |op| matches!(op, Op::Shuffle(_))),
+            ("bar.sync", |op| op == Op::Barrier),
+            ("atom", |op| matches!(op, Op::Atomic(_) | Op::CompareSwap(_))),
+        ];
+        let body = &self.kernel.versions[0].body.statements;
+        kinds.into_iter().filter(|it| any_inst(body, |inst| it.1(inst.op))).map(|it| it.0).collect()
+    }
+
+    /// Runs a version of a tile kernel, with the threads and shared memory that it asks for. The
+    /// launch's addresses are places in `memory`, and its `contents` are not used.
+    ///
+    /// # Errors
+    /// If it takes over `steps` or breaks a rule, or if its threads race and none faults.
+    pub fn run_programs(
+        &self,
+        version: usize,
+        launch: &Launch,
+        memory: &mut [u8],
+        steps: u64,
+    ) -> Result<Vec<TileFault>, Stop> {
+        let (interface, (code, own)) = (&self.kernel.interface, &self.versions[version]);
+        let threads = interface.max_threads.filter(|_| self.is_for_gpu(version)).unwrap_or(1);
+        let (block, shared_bytes) = ([threads, 1, 1], own.shared_bytes);
+        let launch = Launch {
+            geometry: Geometry { block, shared_bytes, ..launch.geometry },
+            blocks: launch.blocks.clone(),
+            words: launch.words.clone(),
+            contents: launch.contents,
+        };
+        let mut machine = Machine::new(interface, code, &launch, steps);
+        machine.bytes = Some(Bytes::new(launch.of(interface), memory));
+        let run = machine.run(launch.blocks.iter().copied().collect())?;
+        let fault = |[site, offset, details]: [i128; 3]| TileFault {
+            element: details as u64 >> ELEMENT_SHIFT,
+            access: match &interface.sites[site as usize].cause {
+                Cause::Offset { array } => Some((array.clone(), offset as i64)),
+                _ => None,
+            },
+        };
+        Ok(run.faults.into_values().map(fault).collect())
+    }
+}
