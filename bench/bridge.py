@@ -4,11 +4,10 @@ import ctypes
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
-from peers import Job
 
 Batch = Callable[[int], float]
 """Launches a kernel so many times, waits, and gives the seconds that all this took."""
@@ -17,6 +16,13 @@ BUILDS = ["usual", "unchecked", "unproved"]
 """In the order of `Build` in src/bridge.rs."""
 
 Three = ctypes.c_size_t * 3
+
+
+class Job(Protocol):
+    name: str
+    args: list[Any]
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
 
 
 class Argument(ctypes.Structure):
@@ -51,8 +57,8 @@ def describe(value: Any) -> Argument:
     if torch.is_tensor(value) and not value.is_contiguous():
         raise ValueError("the benchmarks' tensors must be contiguous")
     address = value.data_ptr() if torch.is_tensor(value) else value.ctypes.data
-    dtype = np.dtype(str(value.dtype).removeprefix("torch."))
-    return Argument(address, f"{dtype.kind}{8 * dtype.itemsize}".encode(), value.ndim, three(value.shape))
+    element = str(value.dtype).removeprefix("torch.").replace("float", "f").replace("uint", "u").replace("int", "i")
+    return Argument(address, element.encode(), value.ndim, three(value.shape))
 
 
 class Chalco:
@@ -64,7 +70,8 @@ class Chalco:
     def batch(self, job: Job, build: str = "usual", *, specialises: bool = True) -> Batch:
         values = [value if torch.is_tensor(value) else np.array(value) for value in job.args]
         shape = three(job.grid), three(job.block)
-        header = job.name.encode(), BUILDS.index(build), specialises, job.args[-1].is_cuda, *shape
+        on_gpu = any(torch.is_tensor(value) and value.is_cuda for value in values)
+        header = job.name.encode(), BUILDS.index(build), specialises, on_gpu, *shape
 
         def launch(count: int) -> float:
             arguments = (Argument * len(values))(*map(describe, values))

@@ -42,7 +42,7 @@ struct Argument {
     shape: [usize; 3],
 }
 
-/// Gives the seconds that the launches and one wait took. On an error, prints it and gives NaN.
+/// Gives the seconds that the launches took. On an error, prints it and gives NaN.
 ///
 /// # Safety
 /// The request must describe live memory that nothing else is using. An unchecked kernel must not
@@ -66,12 +66,13 @@ unsafe fn run(request: &Request) -> Result<f64> {
             arguments: slice::from_raw_parts(request.arguments, request.argument_count).iter(),
             request,
         };
-        let sets =
-            [crate::suite::run, crate::varied::run, crate::everyday::run, crate::unseen::run];
-        let seconds = sets.into_iter().find_map(|run| run(&mut batch));
+        let seconds = crate::SETS.into_iter().find_map(|run| run(&mut batch));
         seconds.with_context(|| format!("no kernel is called '{}'", batch.kernel))?
     }
 }
+
+/// Runs the batch if it has its kernel, and gives the seconds.
+pub(crate) type Set = unsafe fn(&mut Batch) -> Option<Result<f64>>;
 
 /// A request that is known to describe live memory, and the arguments not yet taken from it.
 pub(crate) struct Batch<'a> {
@@ -114,13 +115,32 @@ impl<'a> Batch<'a> {
         Ok(start.elapsed().as_secs_f64())
     }
 
+    /// The seconds between events around the launches, after one more. With none, the host's
+    /// seconds for that one.
+    pub fn time_programs(
+        &self,
+        mut kernel: impl FnMut(Launch) -> chalco::Result<()>,
+    ) -> Result<f64> {
+        ensure!(self.arguments.len() == 0, "'{}' got too many arguments", self.kernel);
+        set_specialising(Specialising::Recurring);
+        finish_specialising();
+        let (stream, now) = (self.device.stream()?, Instant::now());
+        let mut launch = || kernel(stream.programs(self.request.grid));
+        launch()?;
+        let start = stream.event()?;
+        (0..self.request.launches).try_for_each(|_| launch())?;
+        let between = stream.event()?.duration_since(&start)?;
+        stream.synchronize()?;
+        Ok(if self.request.launches == 0 { now.elapsed() } else { between }.as_secs_f64())
+    }
+
     fn next<T>(&mut self, rank: usize) -> Result<&'a Argument> {
         let kernel = self.kernel;
         let argument =
             self.arguments.next().with_context(|| format!("'{kernel}' got too few arguments"))?;
         // SAFETY: it is a C string.
         let found = (unsafe { CStr::from_ptr(argument.element) }.to_str()?, argument.rank);
-        let expected = (type_name::<T>(), rank);
+        let expected = (type_name::<T>().rsplit("::").next().unwrap_or_default(), rank);
         ensure!(found == expected, "'{kernel}' needs type and rank {expected:?}, not {found:?}");
         Ok(argument)
     }

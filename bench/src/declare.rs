@@ -64,6 +64,9 @@ macro_rules! bind {
         let $name = $batch.scalar()?;
         crate::declare::bind!($batch, $kernel($($bound)* $name,) $($($rest)*)?)
     }};
+    ($batch:ident, tile_kernel($($bound:tt)*)) => {
+        $batch.time_programs(|launch| tile_kernel(launch, $($bound)*))
+    };
     ($batch:ident, $kernel:ident($($bound:tt)*)) => {
         match $batch.build {
             crate::bridge::Build::Usual => $batch.time(|launch| $kernel(launch, $($bound)*)),

@@ -8,8 +8,13 @@ mod bridge;
 mod declare;
 #[cfg(feature = "gpu")]
 mod exchange;
+#[cfg(feature = "gpu")]
+mod tiles;
 
 use declare::kernels;
+
+#[cfg(feature = "gpu")]
+const SETS: [bridge::Set; 5] = [suite::run, varied::run, everyday::run, unseen::run, tiles::run];
 
 kernels! {
     /// The twelve kernels of `suite.py`.

@@ -14,12 +14,17 @@ pub(crate) enum Feature {
     DeepMatrices,
     /// `cp.async`.
     AsyncCopies,
+    /// `wgmma`.
+    Warpgroups,
 }
 
 /// The name in PTX, such as `sm_75`.
-pub(crate) fn name(target: Target) -> String {
-    let (major, minor) = target.compute_capability();
-    format!("sm_{major}{minor}")
+pub(crate) fn name(target: Target) -> &'static str {
+    match target {
+        Target::Turing => "sm_75",
+        Target::Ampere => "sm_80",
+        Target::Hopper => "sm_90a",
+    }
 }
 
 impl Feature {
@@ -31,6 +36,7 @@ impl Feature {
         match self {
             Self::Base | Self::Matrices | Self::Tanh => Target::Turing,
             Self::DeepMatrices | Self::AsyncCopies => Target::Ampere,
+            Self::Warpgroups => Target::Hopper,
         }
     }
 
@@ -39,6 +45,7 @@ impl Feature {
             Self::Base => "6.3",
             Self::Matrices => "6.5",
             Self::Tanh | Self::DeepMatrices | Self::AsyncCopies => "7.0",
+            Self::Warpgroups => "8.0",
         }
     }
 }

@@ -74,6 +74,7 @@ fn words_of(interface: &Interface, condition: &Condition) -> Vec<u32> {
         Condition::Small(array) => {
             vec![(interface.array(*array).words().address - HEADER_WORDS) as u32]
         }
+        Condition::Hopper => Vec::new(),
         Condition::UnitStride(word) => vec![*word],
         Condition::AnyOf(sums) => {
             sums.iter().flatten().flat_map(|term| &term.factors).filter_map(word).collect()

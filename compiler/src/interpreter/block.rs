@@ -357,7 +357,7 @@ impl<'a> Machine<'a> {
 
     /// The bits of what the launch gives a thread.
     fn given(&self, op: Op, Moment { block, thread, .. }: Moment) -> Option<u64> {
-        let Geometry { grid, block: sizes, shared_bytes } = self.launch.geometry;
+        let Geometry { grid, block: sizes, shared_bytes, .. } = self.launch.geometry;
         Some(match op {
             Op::Param(word) => self.words[word as usize],
             Op::ThreadIdx(axis) => {

@@ -22,6 +22,7 @@ impl ConcreteLaunch<'_> {
                 axes.iter().all(|axis| axis.0 <= limit)
                     && (is_empty || (reach.sum::<i128>() + 1) * i128::from(array.unit) <= limit)
             }
+            Condition::Hopper => self.geometry.target == chalco_contract::Target::Hopper,
             Condition::UnitStride(word) => self.words[*word as usize] == 1,
             Condition::AnyOf(sums) => {
                 sums.iter().any(|sum| self.checked_sum(sum).is_some_and(|total| total >= 0))

@@ -44,8 +44,9 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
         | Check(_) | StandIn(_) | Assigned | Load(_) | Store(_) | StoreAsync(_) | CommitCopies
         | WaitCopies(_) | Atomic(_) | CompareSwap(_) | Clear(_) | Barrier | BarrierCount
         | GridBarrier | Fence(_) | Sleep | WarpBarrier | Shuffle(_) | Ballot | Match
-        | ActiveMask | Distribute(_) | MatrixProduct | TileProduct(_) | Print(_) | Call(_)
-        | PureCall(_) | Argument(_) | Return => None,
+        | ActiveMask | Distribute(_) | MatrixProduct | TileProduct(_) | BeginProducts
+        | GroupProduct(_) | WaitProducts(_) | Publish | Print(_) | Call(_) | PureCall(_)
+        | Argument(_) | Return => None,
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) enum Condition {
     UnitStride(u32),
     /// At least one of the sums is not negative. One that overflows counts as negative.
     AnyOf(Vec<Vec<Term>>),
+    /// The card's target is that.
+    Hopper,
 }
 
 /// `coefficient` times the product of `factors`.
@@ -88,6 +90,7 @@ impl Condition {
     pub fn text(&self, interface: &Interface) -> String {
         match self {
             Self::Small(array) => format!("small({})", interface.array(*array).name),
+            Self::Hopper => "a Hopper GPU".into(),
             Self::UnitStride(word) => format!("{} == 1", interface.python_name(*word)),
             Self::AnyOf(sums) => match sums.concat().last().map(|term| &term.factors[..]) {
                 Some(&[Uniform::Quotient { word, divisor, .. }])

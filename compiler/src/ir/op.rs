@@ -69,6 +69,29 @@ pub(crate) enum Factors {
     I8,
 }
 
+/// How an operand of a [`GroupProduct`] lies in shared memory. It is in *lines*, along the depth or
+/// if it is transposed across it. A *panel* has one line for each place on the other axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SharedMatrix {
+    /// 32, 64 or 128. An address's bits from 7 invert those from 4 that are within a line.
+    pub line_bytes: u8,
+    pub is_transposed: bool,
+    /// The logarithm of a panel's lines.
+    pub panel_bits: u8,
+}
+
+/// `a @ b + c` by four warps, for 64 rows and a depth of 32 bytes. Each warp has 16 rows of `c`, and
+/// of `a` unless that is shared, as in a [`Op::TileProduct`] for each 8 columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct GroupProduct {
+    pub factors: Factors,
+    pub array: ArrayId,
+    pub a: Option<SharedMatrix>,
+    pub b: SharedMatrix,
+    /// Whether it ends a batch of products.
+    pub commits: bool,
+}
+
 /// What a pass may do with an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
@@ -293,6 +316,17 @@ operations! {
     /// Likewise for 16 rows, 8 columns and a depth of 32 bytes, so `b` and `c` have no second half
     /// across. Only the GPU's versions of a tile kernel have it.
     TileProduct(Factors) = "tile_product", Sync, Number, [U32 U32 U32 U32 U32 U32 T T T T] -> [T T T T];
+    /// Starts a batch of `GroupProduct`s, and gives a copy of any sums for them. Only Hopper's
+    /// version of a tile kernel has this and the next three.
+    BeginProducts = "begin_products", Sync, Any, [T More] -> [T More];
+    /// `(b, a, sums..)`. A shared operand is an `I32`, its start in units of 16 bytes, and otherwise
+    /// `a` is four words. It runs at any time until it is waited for. Until then its results can be
+    /// only another's sums, and the sums that it was given are never used again.
+    GroupProduct(GroupProduct) = "group_product", Sync, Number, [I32 Any More] -> [T More];
+    /// Waits for all batches but this many of the latest, and gives the sums as they are.
+    WaitProducts(u32) = "wait_products", Sync, Any, [T More] -> [T More];
+    /// After this and a barrier, a `GroupProduct` sees what the thread wrote to shared memory.
+    Publish = "publish", Sync, Any, [] -> [];
 
     /// Prints the line of this index in `Interface::formats`.
     Print(u32) = "print", Write, Any, [Any More] -> [];

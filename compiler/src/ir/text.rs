@@ -128,7 +128,9 @@ impl Printer<'_> {
             Op::Fence(scope) => variant(&scope),
             Op::Shuffle(mode) => variant(&mode),
             Op::Distribute(true) => ".transposed".into(),
-            Op::WaitCopies(number) | Op::Argument(number) => format!(" {number}"),
+            Op::WaitCopies(number) | Op::WaitProducts(number) | Op::Argument(number) => {
+                format!(" {number}")
+            }
             Op::Call(callee) | Op::PureCall(callee) => format!(" function{}", callee.0),
             Op::Check(number) | Op::Print(number) => format!(" #{number}"),
             Op::Atomic((access, atomic)) => variant(&atomic) + &place(access),

@@ -42,18 +42,19 @@ impl Emitter {
         }
     }
 
-    /// Whether `place` and the `width - 1` after it are less than the view's word `limit`.
-    fn all_below(&mut self, place: Value, width: u32, bounds: Bounds, limit: usize) -> Value {
+    /// Whether `place` and the `more` after it are less than the view's word `limit`.
+    fn all_below(&mut self, place: Value, more: Value, bounds: Bounds, limit: usize) -> Value {
         let limit = self.view_word(bounds, limit);
-        let limit = if width > 1 { self.with(Op::Max, limit, width - 1) } else { limit };
-        let limit = self.with(Op::Sub, limit, width - 1);
+        let is_one = more == Value::zero(Type::U64);
+        let limit = if is_one { limit } else { self.binary(Op::Max, limit, more) };
+        let limit = self.binary(Op::Sub, limit, more);
         self.test(Op::Lt, place, limit)
     }
 
-    /// A quick test of `width` offsets from this one, which misses some that do reach elements.
-    pub fn surely_reaches(&mut self, bounds: Bounds, offset: Value, width: u32) -> Value {
-        let place = self.cast(offset, Type::U64);
-        self.all_below(place, width, bounds, view::SURE)
+    /// A quick test of this offset and the `more` after it, which misses some that do reach elements.
+    pub fn surely_reaches(&mut self, bounds: Bounds, offset: Value, more: Value) -> Value {
+        let [place, more] = [offset, more].map(|it| self.cast(it, Type::U64));
+        self.all_below(place, more, bounds, view::SURE)
     }
 
     /// The offset's place in its run of adjacent elements, or else a greater number.
@@ -76,7 +77,7 @@ impl Emitter {
     /// Whether `width` offsets from this one all reach elements.
     pub fn reaches(&mut self, bounds: Bounds, offset: Value, width: u32) -> Value {
         let place = self.place_in_run(bounds, offset);
-        self.all_below(place, width, bounds, view::RUN)
+        self.all_below(place, Value::int(Type::U64, (width - 1).into()), bounds, view::RUN)
     }
 
     /// How many offsets from this one reach elements.

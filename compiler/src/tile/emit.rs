@@ -12,6 +12,10 @@ pub(super) struct Emitter {
     pub ids: Ids,
     pub span: Span,
     pub is_for_gpu: bool,
+    /// Whether a fault must end all the block's warps at once, since some would wait for the others.
+    pub ends_together: bool,
+    /// Whether a poll could end some threads all the same.
+    pub may_end_apart: bool,
     /// The block whose end is the program's.
     exit: Label,
     levels: Vec<Level>,
@@ -57,8 +61,8 @@ impl Emitter {
     pub fn new(is_for_gpu: bool) -> Self {
         let mut ids = Ids::default();
         let (exit, levels) = (ids.label(), vec![Level::default()]);
-        let (span, known, vars) = Default::default();
-        Self { ids, span, is_for_gpu, exit, levels, known, vars }
+        let (span, ends_together, may_end_apart, known, vars) = Default::default();
+        Self { ids, span, is_for_gpu, ends_together, may_end_apart, exit, levels, known, vars }
     }
 
     pub fn finish(mut self) -> Body {
@@ -78,6 +82,12 @@ impl Emitter {
 
     pub fn is_doubtful(&self, value: Value) -> bool {
         self.facts(value).is_doubtful
+    }
+
+    /// Whether what is computed from `value` leaves the loop that is being written.
+    pub fn is_invariant(&self, value: Value) -> bool {
+        let last = self.levels.len() - 1;
+        self.facts(value).level.max(self.levels[last].floor) < last
     }
 
     pub fn origin(&self, value: Value) -> Option<Origin> {
@@ -222,7 +232,9 @@ impl Emitter {
     pub fn open_loop(&mut self, count: Option<Value>, init: &[Value]) -> OpenLoop {
         self.levels
             .push(Level { floor: self.levels[self.levels.len() - 1].floor, ..Level::default() });
-        let is_long = count.is_some_and(|count| self.is_doubtful(count)) && self.is_for_gpu;
+        let ends_apart = self.is_for_gpu && !self.ends_together;
+        let is_long = ends_apart && count.is_some_and(|count| self.is_doubtful(count));
+        self.may_end_apart |= self.ends_together && count.is_none();
         let counter = count.map(|stop| {
             let [start, step] = [0, 1].map(|it| Value::int(stop.ty(), it));
             Counter {

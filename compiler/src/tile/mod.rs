@@ -1,6 +1,6 @@
 //! From a tile program to the versions that the printers write.
 //!
-//! `ir` is the form that the front end makes. `induction` and `pipeline` rewrite its loops, and `forms`
+//! `ir` is the form that the front end makes. `induction`, `schedule` and `pipeline` rewrite it, and `forms`
 //! and `assumptions` find how wide its accesses can be. `gpu` and `cpu` lower it to the scalar IR,
 //! through `emit`, `scalar` and `bounds`.
 
@@ -15,15 +15,16 @@ mod induction;
 pub(crate) mod ir;
 mod pipeline;
 mod scalar;
+mod schedule;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bounds::Bounds;
 use self::forms::{Assumptions, Forms};
 use self::gpu::{Lowered, Setting};
-use self::ir::{Op, Program};
+use self::ir::{Op, Program, Tile};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Array, ArrayId, Condition, Kernel, Module, Space, Term, Type, Uniform, Version};
 use crate::limits::TILE_INSTRUCTIONS;
@@ -37,25 +38,30 @@ pub(crate) struct Tiled {
     pub is_unchecked: bool,
 }
 
-/// What both of the GPU's versions start from.
+/// What all of the GPU's versions start from.
 struct Prepared {
     tiled: Tiled,
     bounds: FxHashMap<ArrayId, Bounds>,
     shared: ArrayId,
     assumptions: Assumptions,
+    /// The products that warpgroups make, in the version that is being made.
+    grouped: FxHashSet<Tile>,
 }
 
 pub(crate) fn compile(tiled: Tiled) -> Result<Kernel, Diagnostic> {
-    let prepared = Prepared::new(tiled);
-    let general = Assumptions {
-        likely_units: prepared.assumptions.likely_units.clone(),
-        ..Assumptions::default()
-    };
-    let mut versions =
-        vec![prepared.version("aligned", &prepared.pipelined(), &prepared.assumptions)?];
-    if !versions[0].conditions.is_empty() {
+    let mut prepared = Prepared::new(tiled);
+    let (program, mut versions) = (prepared.pipelined(), Vec::new());
+    if !prepared.grouped.is_empty() {
+        let version = prepared.version("hopper", &program, &prepared.assumptions);
+        versions.extend(version.ok().flatten());
+        prepared.grouped.clear();
+    }
+    versions.extend(prepared.version("aligned", &program, &prepared.assumptions)?);
+    if versions.last().is_some_and(|last| !last.conditions.is_empty()) {
+        let likely_units = prepared.assumptions.likely_units.clone();
+        let general = Assumptions { likely_units, ..Assumptions::default() };
         let general = prepared.version("general", &prepared.tiled.program, &general)?;
-        versions.push(Version { conditions: Vec::new(), ..general });
+        versions.extend(general.map(|general| Version { conditions: Vec::new(), ..general }));
     }
     let Tiled { program, mut module, .. } = prepared.tiled;
     let for_cpu = cpu::lower(&program, &mut module.interface);
@@ -91,8 +97,12 @@ impl Prepared {
             unit: 1,
             shape,
         });
+        schedule::start_loads_early(program, &interface.arrays);
         let assumptions = assumptions::choose(program, interface);
-        Self { tiled, bounds, shared, assumptions }
+        let all = Self { tiled, bounds, shared, assumptions, grouped: FxHashSet::default() };
+        let program = &all.tiled.program;
+        let grouped = all.with_setting(program, &all.assumptions, |it| it.group_products(program));
+        Self { grouped, ..all }
     }
 
     fn with_setting<T>(
@@ -123,6 +133,7 @@ impl Prepared {
             thread_bits,
             is_unchecked,
             written,
+            grouped: &self.grouped,
         })
     }
 
@@ -135,23 +146,25 @@ impl Prepared {
         program
     }
 
+    /// `None` if a fault could leave a warpgroup waiting.
     fn version(
         &self,
         name: &'static str,
         program: &Program,
         assumptions: &Assumptions,
-    ) -> Result<Version, Diagnostic> {
+    ) -> Result<Option<Version>, Diagnostic> {
         let lowered =
             self.with_setting(program, assumptions, |setting| gpu::lower(program, setting));
-        let Lowered { body, shared_bytes, alignments } = lowered.ok_or_else(|| {
+        let Lowered { body, shared_bytes, may_end_apart, alignments } = lowered.ok_or_else(|| {
             let message = format!(
                 "the tiles are too large: a thread would have over {TILE_INSTRUCTIONS} instructions"
             );
             Diagnostic::in_declaration(message)
                 .help("use smaller blocks, more warps, or `range` in place of `tl.static_range`")
         })?;
-        let mut conditions =
-            Vec::from_iter(assumptions.units.iter().map(|&word| Condition::UnitStride(word)));
+        let is_for_hopper = !self.grouped.is_empty();
+        let mut conditions = Vec::from_iter(is_for_hopper.then_some(Condition::Hopper));
+        conditions.extend(assumptions.units.iter().map(|&word| Condition::UnitStride(word)));
         let zeros = BTreeMap::from_iter(assumptions.zeros.clone());
         conditions
             .extend(zeros.into_iter().map(|(word, zeros)| Condition::multiple(word, 1 << zeros)));
@@ -160,8 +173,8 @@ impl Prepared {
                 conditions.push(Condition::multiple(word, bytes));
             }
         }
-        // A card with too little for the rings runs the other version.
-        if program.tiles > self.tiled.program.tiles {
+        // A card with too little for the rings runs a later version.
+        if is_for_hopper || program.tiles > self.tiled.program.tiles {
             let term =
                 |coefficient, factors: &[Uniform]| Term { coefficient, factors: factors.into() };
             conditions.push(Condition::AnyOf(vec![vec![
@@ -170,6 +183,7 @@ impl Prepared {
             ]]));
         }
         let name = if conditions.is_empty() { "general" } else { name };
-        Ok(Version { name, conditions, shared_bytes, ..Version::general(body) })
+        let version = Version { name, conditions, shared_bytes, ..Version::general(body) };
+        Ok(Some(version).filter(|_| !may_end_apart))
     }
 }

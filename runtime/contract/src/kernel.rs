@@ -57,7 +57,8 @@ pub struct Choice {
 pub struct Version {
     /// How many of the launch's blocks each real block does the work of, along each axis.
     pub coarsening: [u32; 3],
-    /// Its PTX modules, newest target first. The last is for [`Target::OLDEST`].
+    /// Its PTX modules, newest target first. The last is for [`Target::OLDEST`], unless the version's
+    /// conditions ask for another.
     pub modules: &'static [(Target, &'static str)],
     /// What specialises the first of those, in the order of its text. With none, nothing does.
     pub edits: &'static [Edit],
@@ -93,34 +94,35 @@ impl Version {
     /// The best module for a GPU of this compute capability. One older than every target gets the
     /// last, for its driver to refuse.
     pub fn ptx(&self, compute_capability: (usize, usize)) -> &'static str {
-        let mut modules = self.modules.iter();
-        let best = modules.find(|(target, _)| target.compute_capability() <= compute_capability);
+        let best = self.modules.iter().find(|it| it.0 <= Target::of(compute_capability));
         best.unwrap_or(&self.modules[self.modules.len() - 1]).1
     }
 }
 
-/// A generation of GPU that PTX is printed for. Later cards run it too.
+/// A generation of GPU that PTX is printed for. A card runs that of its own target, and earlier ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
     /// The oldest that CUDA 13 still assembles for.
     Turing,
     /// The first with asynchronous copies.
     Ampere,
+    /// The only one with products by warpgroups. Later cards count as [`Target::Ampere`].
+    Hopper,
 }
 
 impl Target {
     /// Oldest first, each at its own number.
-    pub const ALL: [Self; 2] = [Self::Turing, Self::Ampere];
+    pub const ALL: [Self; 3] = [Self::Turing, Self::Ampere, Self::Hopper];
     /// The first of [`Target::ALL`].
     pub const OLDEST: Self = Self::ALL[0];
-    /// The last of [`Target::ALL`].
-    pub const NEWEST: Self = Self::ALL[Self::ALL.len() - 1];
 
-    /// That of the generation's first card.
-    pub fn compute_capability(self) -> (usize, usize) {
-        match self {
-            Self::Turing => (7, 5),
-            Self::Ampere => (8, 0),
+    /// That of a card with this compute capability.
+    #[inline]
+    pub fn of(compute_capability: (usize, usize)) -> Self {
+        match compute_capability {
+            (9, 0) => Self::Hopper,
+            (8.., _) => Self::Ampere,
+            _ => Self::Turing,
         }
     }
 }
@@ -134,9 +136,17 @@ pub struct Geometry {
     pub block: [u32; 3],
     /// Dynamic shared memory of a block.
     pub shared_bytes: u32,
+    /// The card's, for a tile kernel's conditions.
+    pub target: Target,
 }
 
 impl Geometry {
+    /// For any card.
+    #[inline]
+    pub const fn new(grid: [u32; 3], block: [u32; 3], shared_bytes: u32) -> Self {
+        Self { grid, block, shared_bytes, target: Target::OLDEST }
+    }
+
     /// The blocks of the grid.
     #[inline]
     pub fn blocks(&self) -> u64 {
@@ -171,5 +181,6 @@ mod tests {
         let version = Version::plain(modules);
         let chosen = [(7, 0), (7, 5), (8, 0), (12, 0)].map(|card| version.ptx(card));
         assert_eq!(chosen, ["older", "older", "newer", "newer"]);
+        assert_eq!([(9, 0), (10, 0)].map(Target::of), [Target::Hopper, Target::Ampere]);
     }
 }

@@ -125,7 +125,7 @@ impl Request {
             ));
         }
         let narrow = |[x, y, z]: [usize; 3]| [x as u32, y as u32, z as u32];
-        Ok(Geometry { grid: narrow(grid), block: narrow(block), shared_bytes: shared_bytes as u32 })
+        Ok(Geometry::new(narrow(grid), narrow(block), shared_bytes as u32))
     }
 }
 

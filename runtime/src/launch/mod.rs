@@ -16,7 +16,7 @@ use geometry::Request;
 pub use instance::{Instance, Is, Word, any_value, field_is, is, values};
 pub use tuner::{Tuned, Tuner, launch_configured};
 
-use crate::abi::{Code, Geometry};
+use crate::abi::{self, Code, Geometry};
 use crate::base::require;
 use crate::drivers::{Kernel, Step};
 use crate::memory::Recording;
@@ -198,9 +198,13 @@ impl<'a> Launch<'a> {
         if !device.is_gpu() {
             return self.request.geometry((1, 0), 0, most);
         }
+        let target = abi::Target::of(device.properties().compute_capability.unwrap_or_default());
         let roomy = self.request.geometry((code.max_threads as usize, 0), most, most)?;
-        let fitting =
-            || code.versions.iter().position(|it| it.shared_bytes as usize <= most).unwrap_or(0);
+        let roomy = Geometry { target, ..roomy };
+        let fits = |it: &abi::Version| {
+            it.shared_bytes as usize <= most && it.modules.iter().any(|it| it.0 <= target)
+        };
+        let fitting = || code.versions.iter().position(fits).unwrap_or(code.versions.len() - 1);
         let version = words.map_or_else(fitting, |words| (code.select)(words, &roomy).version);
         match code.versions[version].shared_bytes {
             shared_bytes if shared_bytes as usize <= most => Ok(Geometry { shared_bytes, ..roomy }),

@@ -91,7 +91,7 @@ impl Trace {
 
     pub fn work(&self, row: Row, work: &Work, start: i64, duration: i64) {
         let args = match work {
-            Work::Launch(_, Geometry { grid, block, shared_bytes }, ran) => {
+            Work::Launch(_, Geometry { grid, block, shared_bytes, .. }, ran) => {
                 let version = ran.map(|ran| {
                     let (version, missed) = (ran.version(), Quoted(ran.choice.missed));
                     format!(r#","version":{},"missed":{missed}"#, Quoted(&version))

@@ -181,7 +181,7 @@ pub fn probe_module(version: u32) -> &'static str {
 
 pub fn probe_code() -> Code {
     unsafe fn on_cpu(words: &[u64], geometry: &Geometry) -> Option<RawFault> {
-        let Geometry { grid: [gx, gy, gz], block: [x, y, z], shared_bytes } = *geometry;
+        let Geometry { grid: [gx, gy, gz], block: [x, y, z], shared_bytes, .. } = *geometry;
         // SAFETY: `probe` gives eight elements.
         unsafe { *pointer(words[3]) = [gx, gy, gz, x, y, z, u32::from(shared_bytes > 0), 0] };
         None

@@ -273,7 +273,7 @@ impl Setup {
         let params: Vec<_> = self.arrays(program).map(|(param, _)| param).collect();
         let [grid, block] = [self.grid, self.block].map(|[x, y]| [x as u32, y as u32, 1]);
         use_it(&Launch {
-            geometry: Geometry { grid, block, shared_bytes: self.shared_bytes as u32 },
+            geometry: Geometry::new(grid, block, self.shared_bytes as u32),
             blocks: across.iter().flat_map(|&y| along.iter().map(move |&x| [x, y, 0])).collect(),
             words: self.words(program, buffer),
             contents: &|place| self.initial(params[place.0], place),

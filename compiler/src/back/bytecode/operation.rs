@@ -108,7 +108,12 @@ impl Printer<'_, '_> {
             Op::Match => warp(Exchange::Match { to: to[0], value: args[1] }),
             Op::ActiveMask => Instruction::Sync(SyncPoint::ActiveMask { to: to[0] }),
             Op::Distribute(transposed) => matrix(MatrixOp::Distribute { transposed }),
-            Op::Native(_) | Op::TileProduct(_) => unreachable!("only the GPU's versions have it"),
+            Op::Native(_)
+            | Op::TileProduct(_)
+            | Op::BeginProducts
+            | Op::GroupProduct(_)
+            | Op::WaitProducts(_)
+            | Op::Publish => unreachable!("only the GPU's versions have it"),
             Op::MatrixProduct => matrix(MatrixOp::Product),
 
             Op::Call(_) | Op::PureCall(_) | Op::Argument(_) | Op::Return => {

@@ -70,6 +70,7 @@ pub(super) fn from_bits(ty: Type, bits: String) -> String {
 fn test(interface: &Interface, condition: &Condition) -> String {
     match condition {
         Condition::Small(array) => is_small(interface.array(*array)),
+        Condition::Hopper => "geometry.target == rt::Target::Hopper".into(),
         Condition::UnitStride(stride) => format!("{} == 1", word(interface, *stride)),
         Condition::AnyOf(sums) => {
             let test =

@@ -134,7 +134,12 @@ impl Printer<'_> {
                 let args = [Expr::primary(transposed.to_string()), fragment(&args)];
                 return self.define_items(inst, Expr::call("distribute", &args), out);
             }
-            Op::Native(_) | Op::TileProduct(_) => unreachable!("only the GPU's versions have it"),
+            Op::Native(_)
+            | Op::TileProduct(_)
+            | Op::BeginProducts
+            | Op::GroupProduct(_)
+            | Op::WaitProducts(_)
+            | Op::Publish => unreachable!("only the GPU's versions have it"),
             Op::MatrixProduct => {
                 let args = [0..4, 4..8, 8..16].map(|part| fragment(&args[part]));
                 return self.define_items(inst, Expr::call("matrix_product", &args), out);

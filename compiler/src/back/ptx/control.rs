@@ -85,7 +85,10 @@ impl<'a> Printer<'a> {
         };
         let sources: Vec<_> = moves().map(|(_, &value)| read(value)).collect();
         for ((&var, _), source) in moves().zip(sources) {
-            self.assign(var, &source);
+            // A warpgroup's sums are in place, and may be running.
+            if self.registers.of(var) != source {
+                self.assign(var, &source);
+            }
         }
     }
 

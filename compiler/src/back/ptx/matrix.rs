@@ -4,7 +4,7 @@ use super::{Printer, emit};
 use crate::ir::*;
 use crate::target::Feature;
 
-fn list(registers: &[String]) -> String {
+pub(super) fn list(registers: &[String]) -> String {
     format!("{{{}}}", registers.join(", "))
 }
 

@@ -64,7 +64,7 @@ pub(super) fn global_bytes(name: &str, data: &[u8]) -> String {
 
 impl Printer<'_> {
     /// The register with the array's address. The first use declares the array.
-    fn base(&mut self, id: ArrayId) -> String {
+    pub(super) fn base(&mut self, id: ArrayId) -> String {
         if let Some(known) = self.bases.get(&id) {
             return known.clone();
         }
@@ -74,7 +74,9 @@ impl Printer<'_> {
             Space::Global { .. } => {}
             Space::Table(data) => _ = self.module.insert(global_bytes(&name, data)),
             Space::DynamicShared => {
-                _ = self.module.insert(format!(".extern .shared .align 16 .b8 {name}[];"))
+                // Hopper's swizzled operands repeat every 1,024 bytes of the address.
+                let alignment = if self.interface.is_tiled { 1024 } else { 16 };
+                self.module.insert(format!(".extern .shared .align {alignment} .b8 {name}[];"));
             }
             Space::Shared { bytes } if self.has_calls => {
                 let bytes = bytes.next_multiple_of(16);

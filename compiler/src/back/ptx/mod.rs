@@ -17,6 +17,7 @@ mod print;
 mod registers;
 mod specialise;
 mod sync;
+mod warpgroup;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -89,11 +90,13 @@ struct Printer<'a> {
     feature: Feature,
 }
 
-/// The version's modules, newest target first. Each older one does without what the last needed.
+/// The version's modules, newest target first. Each older one does without what the last needed, but
+/// nothing can stand in for Hopper's instructions.
 pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
     let mut modules: Vec<(Target, String)> = Vec::new();
     for target in Target::ALL.into_iter().rev() {
-        if modules.last().is_none_or(|&(needed, _)| needed > target) {
+        let is_wanted = |&(needed, _): &(Target, _)| needed > target && needed != Target::Hopper;
+        if modules.last().is_none_or(is_wanted) {
             modules.push(module(kernel, version, target));
         }
     }

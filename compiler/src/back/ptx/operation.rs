@@ -176,6 +176,14 @@ impl Printer<'_> {
             Op::TileProduct(factors) => {
                 return self.effect(|this| this.tile_product(factors, inst));
             }
+            Op::BeginProducts => return self.effect(|this| this.begin_products(inst)),
+            Op::GroupProduct(product) => {
+                return self.effect(|this| this.group_product(product, inst));
+            }
+            Op::WaitProducts(pending) => {
+                return self.effect(|this| this.wait_products(pending, inst));
+            }
+            Op::Publish => return self.effect(Self::publish),
 
             Op::Print(format) => return self.effect(|this| this.print_line(format, args)),
 

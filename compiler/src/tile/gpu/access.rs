@@ -2,13 +2,14 @@
 //!
 //! A warp first tests only the ends of its runs of offsets, and ignores the mask. If that fails, cold
 //! code tests each access, and ends the warp if one misses. So the accesses need only their masks.
+//! Where warpgroups still have products to make, the whole block does all this together.
 
 use smallvec::SmallVec;
 
 use super::Lowering;
 use super::hazards::Place;
 use super::layout::{Held, Layout, counting, mask_of, subsets};
-use super::shared::{Staged, moved_as};
+use super::shared::moved_as;
 use super::values::Copy;
 use crate::ir::{self, Access, ArrayId, Type, Value};
 use crate::tile::bounds::Bounds;
@@ -17,77 +18,101 @@ use crate::tile::ir::*;
 /// A greater distance is added to the offset, and is not the instruction's.
 const LARGEST_DISPLACEMENT: u64 = 1 << 20;
 
-/// One instruction of an access.
+/// One instruction of an access. Its offset is `offset + shift + distance`.
 #[derive(Clone, Copy)]
-struct Piece {
+pub(super) struct Piece {
     /// The register bits of its first element.
-    first: u32,
+    pub first: u32,
     offset: Value,
-    distance: i64,
-    mask: Value,
+    /// The same for every piece and thread. In a loop it is often all that changes.
+    shift: Value,
+    pub distance: i64,
+    pub mask: Value,
 }
 
 /// An access, with its operands in one layout.
-struct Prepared {
-    memory: Memory,
-    layout: Layout,
-    vector: SmallVec<[u8; 4]>,
-    pieces: Vec<Piece>,
+pub(super) struct Prepared {
+    pub memory: Memory,
+    pub layout: Layout,
+    pub vector: SmallVec<[u8; 4]>,
+    pub pieces: Vec<Piece>,
     /// If the vector is only hoped for: whether it is right for this thread, and else single elements.
-    fallback: Option<(Value, Vec<Piece>)>,
+    pub fallback: Option<(Value, Vec<Piece>)>,
 }
 
 impl Lowering<'_> {
-    fn pieces(&mut self, inst: &Inst, layout: Layout, vector: &[u8]) -> Vec<Piece> {
-        let (form, firsts) =
-            (&self.setting.sure[inst.args[0]], layout.registers & !mask_of(vector));
+    /// Offsets as a tile and the sum of the scalars that were added to it, if those are aligned.
+    fn split(&mut self, mut offsets: Tile, zeros: usize) -> (Tile, Value) {
+        let mut shift = Value::i64(0);
+        while let Some(Inst { op: Op::Scalar(ir::Op::Add), args, .. }) =
+            self.definitions[offsets.index()]
+            && let Some(at) = args.iter().rposition(|it| it.bits == 0).filter(|_| offsets.bits > 0)
+            && args[1 - at].bits == offsets.bits
+            && self.setting.sure[args[at]].zeros_without(0) >= zeros as u32
+            && self.plan.computed[offsets.index()].is_empty()
+        {
+            let addend = self.scalar(args[at]);
+            (offsets, shift) = (args[1 - at], self.emit.binary(ir::Op::Add, shift, addend));
+        }
+        (offsets, shift)
+    }
+
+    fn pieces(
+        &mut self,
+        (offsets, shift): (Tile, Value),
+        mask: Tile,
+        layout: Layout,
+        vector: &[u8],
+    ) -> Vec<Piece> {
+        let (form, firsts) = (&self.setting.sure[offsets], layout.registers & !mask_of(vector));
         let is_near = |&bit: &u8| {
             form.step(bit).is_some_and(|step| step.unsigned_abs() <= LARGEST_DISPLACEMENT)
         };
         let near: u32 = each_bit(firsts).filter(is_near).map(|bit| 1 << bit).sum();
-        let offsets = self.get(inst.args[0], Layout { registers: firsts & !near, ..layout });
-        let masks = self.get(inst.args[1], Layout { registers: firsts, ..layout });
-        let piece = |first| Piece {
-            first,
-            offset: offsets.at(first),
-            distance: form.distance(first & near),
-            mask: masks.at(first),
+        let offsets = self.get(offsets, Layout { registers: firsts & !near, ..layout });
+        let masks = self.get(mask, Layout { registers: firsts, ..layout });
+        let piece = |first| {
+            // An offset from a warp that has ended may be anything, and a misaligned one is fatal.
+            let [offset, shift] = [offsets.at(first), shift].map(|term| {
+                let is_doubtful = self.emit.is_doubtful(term) && !self.emit.ends_together;
+                self.emit.with(ir::Op::And, term, if is_doubtful { -1 << vector.len() } else { -1 })
+            });
+            let distance = form.distance(first & near);
+            Piece { first, offset, shift, distance, mask: masks.at(first) }
         };
         subsets(firsts).map(piece).collect()
     }
 
-    fn prepare(&mut self, inst: &Inst, layout: Layout) -> Prepared {
+    pub(super) fn prepare(&mut self, inst: &Inst, layout: Layout) -> Prepared {
         let (memory, ty) = (inst.op.memory().expect("it is an access"), self.setting.element(inst));
         let mut vector = self.setting.vector(inst, ty);
         vector.truncate(vector.iter().take_while(|&bit| layout.registers >> bit & 1 == 1).count());
-        if vector.len() > 0 {
+        if !vector.is_empty() {
             let bytes = self.alignments.entry(memory.array).or_default();
             *bytes = (*bytes).max(ty.bytes() << vector.len());
         }
-        let (mut pieces, sure) = (self.pieces(inst, layout, &vector), self.setting.sure);
-        let width = 1i64 << vector.len();
-        let is_sure = sure.vector(sure, inst.args[0], inst.args[1], ty).starts_with(&vector);
-        let fallback = (!is_sure)
-            .then(|| (self.verify(inst.args[0], layout, &vector), self.pieces(inst, layout, &[])));
-        for piece in &mut pieces {
-            // An offset from a warp that has ended may be anything, and a misaligned one would be fatal.
-            if width > 1 && self.emit.is_doubtful(piece.offset) {
-                piece.offset = self.emit.with(ir::Op::And, piece.offset, -width);
-            }
-        }
+        let (offsets, mask) = (self.split(inst.args[0], vector.len()), inst.args[1]);
+        let (pieces, sure) = (self.pieces(offsets, mask, layout, &vector), self.setting.sure);
+        let is_sure = sure.vector(sure, inst.args[0], mask, ty).starts_with(&vector);
+        let fallback = (!is_sure).then(|| {
+            (self.verify(offsets.0, layout, &vector), self.pieces(offsets, mask, layout, &[]))
+        });
         Prepared { memory, layout, vector, pieces, fallback }
     }
 
+    /// A piece's offset without its distance, in units of `2^zeros` elements.
+    pub(super) fn offset(&mut self, piece: &Piece, zeros: u32) -> Value {
+        let [a, b] = [piece.offset, piece.shift].map(|it| self.emit.with(ir::Op::Shr, it, zeros));
+        self.emit.binary(ir::Op::Add, a, b)
+    }
+
+    fn whole_offset(&mut self, piece: &Piece) -> Value {
+        let offset = self.offset(piece, 0);
+        self.emit.with(ir::Op::Add, offset, piece.distance)
+    }
+
     /// Whether the thread's offsets are aligned and adjacent along `vector`.
-    fn verify(&mut self, mut offsets: Tile, layout: Layout, vector: &[u8]) -> Value {
-        // An aligned scalar changes nothing, and without it the test may leave a loop.
-        while let Some(Inst { op: Op::Scalar(ir::Op::Add), args, .. }) =
-            self.definitions[offsets.index()]
-            && args[1].bits == 0
-            && self.setting.sure[args[1]].zeros_without(0) >= vector.len() as u32
-        {
-            offsets = args[0];
-        }
+    fn verify(&mut self, offsets: Tile, layout: Layout, vector: &[u8]) -> Value {
         let (held, mut wrong) = (self.get(offsets, layout), Value::i64(0));
         for first in subsets(layout.registers & !mask_of(vector)) {
             let start = self.emit.with(ir::Op::And, held.at(first), -1 << vector.len());
@@ -101,7 +126,7 @@ impl Lowering<'_> {
     }
 
     /// Checks the access, and does `work` with its pieces. It gives so many values of type `ty`.
-    fn perform(
+    pub(super) fn perform(
         &mut self,
         prepared: &Prepared,
         ty: Type,
@@ -125,45 +150,62 @@ impl Lowering<'_> {
         self.emit.branch(fails, arms, &types)
     }
 
-    /// Whether `ok` is false in some thread of the warp.
+    /// Whether `ok` is false in some thread of the warp, or of the block if that ends together.
     fn any_fails(&mut self, ok: Value) -> Value {
         let fails = self.emit.not(ok);
         if fails.as_const().is_some() {
             return fails;
         }
-        let lanes =
-            self.emit.effect(ir::Op::Ballot, &[Value::int(Type::U32, -1), fails], Type::U32, 1)[0];
-        self.emit.test(ir::Op::Ne, lanes, Value::zero(Type::U32))
+        let found = if self.emit.ends_together {
+            self.emit.effect(ir::Op::BarrierCount, &[fails], Type::I32, 1)[0]
+        } else {
+            self.emit.effect(ir::Op::Ballot, &[Value::int(Type::U32, -1), fails], Type::U32, 1)[0]
+        };
+        self.emit.test(ir::Op::Ne, found, Value::zero(found.ty()))
     }
 
-    fn check(
-        &mut self,
-        Prepared { memory, layout, .. }: &Prepared,
-        pieces: &[Piece],
-        vector: &[u8],
-    ) {
+    /// Whether all the pieces reach elements, whatever their masks. It may be false even so.
+    fn quick_test(&mut self, bounds: Bounds, pieces: &[Piece], width: u32) -> Value {
+        let mut ends = rustc_hash::FxHashMap::<Value, (i64, i64)>::default();
+        for Piece { offset, distance, .. } in pieces {
+            let (low, high) = ends.entry(*offset).or_insert((*distance, *distance));
+            (*low, *high) = (*distance.min(low), *distance.max(high));
+        }
+        let mut runs = Vec::new();
+        for (offset, (low, high)) in pieces.iter().filter_map(|it| ends.remove_entry(&it.offset)) {
+            let first = self.emit.with(ir::Op::Add, offset, low);
+            runs.push((first, Value::i64(high - low + i64::from(width) - 1)));
+        }
+        // Before the loop, they can all be made one.
+        if runs.len() > 1 && runs.iter().all(|run| self.emit.is_invariant(run.0)) {
+            let (mut least, mut most) = (runs[0].0, runs[0].0);
+            for (first, more) in runs {
+                for end in [first, self.emit.binary(ir::Op::Add, first, more)] {
+                    least = self.emit.binary(ir::Op::Min, least, end);
+                    most = self.emit.binary(ir::Op::Max, most, end);
+                }
+            }
+            runs = vec![(least, self.emit.binary(ir::Op::Sub, most, least))];
+        }
+        runs.into_iter().fold(Value::TRUE, |all, (first, more)| {
+            let first = self.emit.binary(ir::Op::Add, first, pieces[0].shift);
+            let reaches = self.emit.surely_reaches(bounds, first, more);
+            self.emit.binary(ir::Op::And, all, reaches)
+        })
+    }
+
+    pub(super) fn check(&mut self, prepared: &Prepared, pieces: &[Piece], vector: &[u8]) {
+        let Prepared { memory, layout, .. } = prepared;
         let (bounds, width) = (self.setting.bounds[&memory.array], 1 << vector.len());
         if self.setting.is_unchecked {
             return;
         }
-        let mut runs = rustc_hash::FxHashMap::<Value, (i64, i64)>::default();
-        for Piece { offset, distance, .. } in pieces {
-            let (low, high) = runs.entry(*offset).or_insert((*distance, *distance));
-            (*low, *high) = (*distance.min(low), *distance.max(high));
-        }
-        let mut all = Value::TRUE;
-        for (offset, (low, high)) in
-            pieces.iter().filter_map(|piece| runs.remove_entry(&piece.offset))
-        {
-            let first = self.emit.with(ir::Op::Add, offset, low);
-            let reaches = self.emit.surely_reaches(bounds, first, (high - low) as u32 + width);
-            all = self.emit.binary(ir::Op::And, all, reaches);
-        }
+        let all = self.quick_test(bounds, pieces, width);
         let is_doubted = self.any_fails(all);
         self.emit.open();
         let (mut first, mut offset) = (Value::int(Type::I32, -1), Value::i64(0));
         for piece in pieces.iter().rev() {
-            let own = self.emit.with(ir::Op::Add, piece.offset, piece.distance);
+            let own = self.whole_offset(piece);
             let reaches = self.emit.reaches(bounds, own, width);
             let misses = self.emit.not(reaches);
             let misses = self.emit.binary(ir::Op::And, misses, piece.mask);
@@ -202,6 +244,9 @@ impl Lowering<'_> {
         // Once the block has ended, its shared memory may be another's.
         self.emit.perform(ir::Op::CommitCopies, &[]);
         self.emit.perform(ir::Op::WaitCopies(0), &[]);
+        if self.emit.ends_together {
+            self.emit.perform(ir::Op::WaitProducts(0), &[]);
+        }
         self.emit.report(site, ok, element, access);
         self.emit.exit();
         self.emit.close_rare(fails);
@@ -227,7 +272,7 @@ impl Lowering<'_> {
         let shift = (moved_as(ty, count).0.bytes() / ty.bytes()).ilog2();
         let access =
             Access { displacement: (piece.distance >> shift) as i32, ..Access::plain(array) };
-        (access, self.emit.with(ir::Op::Shr, piece.offset, shift))
+        (access, self.offset(piece, shift))
     }
 
     fn touch_argument(&mut self, array: ArrayId, writes: bool) {
@@ -289,29 +334,6 @@ impl Lowering<'_> {
         });
     }
 
-    pub(super) fn prefetch(&mut self, inst: &Inst, layout: Layout, staged: &Staged) {
-        let (prepared, is_owner) = (self.prepare(inst, layout), self.is_owner(&layout));
-        self.perform(&prepared, Type::Bool, |this, pieces, vector| {
-            for piece in pieces {
-                let (to, place) =
-                    this.shared_place(staged, &layout.threads, piece.first, staged.ty);
-                let from = Access {
-                    displacement: piece.distance as i32,
-                    ..Access::plain(prepared.memory.array)
-                };
-                let values = this.emit.effect(
-                    ir::Op::Load(from),
-                    &[piece.offset, piece.mask],
-                    staged.ty,
-                    1 << vector.len(),
-                );
-                this.emit
-                    .perform(ir::Op::StoreAsync(to), &[&[place, is_owner], &values[..]].concat());
-            }
-            Vec::new()
-        });
-    }
-
     pub(super) fn atomic(
         &mut self,
         inst: &Inst,
@@ -329,7 +351,7 @@ impl Lowering<'_> {
         self.touch_argument(array, true);
         let values = self.perform(&prepared, Type::Bool, |this, pieces, _| {
             let apply = |piece: &Piece| {
-                let offset = this.emit.with(ir::Op::Add, piece.offset, piece.distance);
+                let offset = this.whole_offset(piece);
                 let guard = this.emit.binary(ir::Op::And, piece.mask, is_owner);
                 let args = Vec::from_iter(
                     [offset, guard].into_iter().chain(operands.iter().map(|it| it.at(piece.first))),

@@ -32,6 +32,21 @@ impl Lists {
     }
 }
 
+/// A layout in which each warp has all the partial results along `bits`. If a thread would have too
+/// many, it keeps about so many.
+fn within_warps(layout: Layout, bits: u32, kept: u32) -> Layout {
+    let mut layout = layout.with_registers(bits);
+    let is_many = 1 << layout.registers.count_ones() > MOST_PARTIALS;
+    for bit in each_bit(bits).rev() {
+        let free = layout.threads[..LANE_BITS].iter().position(Option::is_none);
+        if let Some(lane) = free.filter(|_| is_many && 1 << layout.registers.count_ones() > kept) {
+            layout.registers &= !(1 << bit);
+            layout.threads[lane] = Some(bit);
+        }
+    }
+    layout
+}
+
 impl Lowering<'_> {
     fn lists(&mut self, tiles: &[Tile], layout: Layout) -> Lists {
         Lists(tiles.iter().map(|&tile| self.get_all(tile, layout)).collect())
@@ -109,21 +124,11 @@ impl Lowering<'_> {
             for bit in each_bit(axis & layout.registers).chain(each_bit(axis & layout.lanes())) {
                 [_, lists] = self.combine_pairs(&lists, bit, false, combine);
             }
-            let (left, mut layout) = (axis & lists.layout().varying(), lists.layout());
+            let left = axis & lists.layout().varying();
             if left == 0 {
                 break;
             }
-            layout = layout.with_registers(left);
-            for bit in each_bit(left).rev() {
-                let free = layout.threads[..LANE_BITS].iter().position(Option::is_none);
-                if let Some(lane) =
-                    free.filter(|_| 1 << layout.registers.count_ones() > MOST_PARTIALS)
-                {
-                    layout.registers &= !(1 << bit);
-                    layout.threads[lane] = Some(bit);
-                }
-            }
-            lists = self.convert_lists(&lists, layout);
+            lists = self.convert_lists(&lists, within_warps(lists.layout(), left, MOST_PARTIALS));
         }
         for (&result, held) in inst.results.iter().zip(lists.0) {
             self.define(result, Held { layout: held.layout.reduced(axis), ..held });
@@ -171,10 +176,8 @@ impl Lowering<'_> {
         };
         let thread_bit = layout.thread_bit(bit);
         if thread_bit.is_some_and(|at| at >= LANE_BITS) {
-            let gathered = self.convert_lists(
-                lists,
-                layout.with_registers(axis & layout.across_threads() & !layout.lanes()),
-            );
+            let gathered =
+                self.convert_lists(lists, within_warps(layout, axis & !layout.lanes(), 1));
             let before = self.all_before(&gathered, axis, is_reversed, combine);
             return Lists(before.0.iter().map(|held| self.convert(held, layout, 0)).collect());
         }

@@ -192,19 +192,26 @@ pub(super) struct Fragments {
 }
 
 impl Fragments {
-    /// With `by_rows`, warps share out the rows if they can, so that the sums can be the next
-    /// product's `a` and be reduced along rows without leaving the warp.
-    pub fn of(dot: Dot, thread_bits: usize, by_rows: bool) -> Self {
-        let Dot { factors, batch, m, n, k } = dot;
+    pub fn packed(Dot { factors, m, n, k, .. }: Dot) -> Option<u8> {
         let packed = factors.map(|factors| match factors {
             Factors::Tf32 => 0,
             Factors::Half(_) => 1,
             Factors::I8 => 2,
         });
-        let packed = packed.filter(|packed| m >= 4 && n >= 3 && k >= packed + 3);
+        packed.filter(|packed| m >= 4 && n >= 3 && k >= packed + 3)
+    }
+
+    /// With `by_rows`, warps share out the rows if they can, so that the sums can be the next
+    /// product's `a` and be reduced along rows without leaving the warp.
+    pub fn of(dot: Dot, thread_bits: usize, by_rows: bool, is_grouped: bool) -> Self {
+        let (Dot { batch, m, n, k, .. }, packed) = (dot, Self::packed(dot));
         let mut threads = SmallVec::<[Option<u8>; THREAD_BITS]>::new();
         // The bits of each axis that are still free.
-        let (mut rows, mut columns) = if packed.is_some() {
+        let (mut rows, mut columns) = if is_grouped {
+            threads.extend([1, 2, n, n + 1, n + 2, n + 4, n + 5].map(Some));
+            // A warpgroup takes whole lines of a transposed `b`.
+            (n + 6..n + m, n.min(6)..n)
+        } else if packed.is_some() {
             threads.extend([1, 2, n, n + 1, n + 2].map(Some));
             (n + 4..n + m, 3..n)
         } else {
@@ -214,7 +221,8 @@ impl Fragments {
         while threads.len() < thread_bits {
             // A warp's part, or a thread's, is best near to square.
             let is_tall = rows.len() + usize::from(packed.is_some()) >= columns.len();
-            let (first, second) = if is_tall || by_rows && threads.len() >= LANE_BITS {
+            let (first, second) = if is_tall || is_grouped || by_rows && threads.len() >= LANE_BITS
+            {
                 (&mut rows, &mut columns)
             } else {
                 (&mut columns, &mut rows)

@@ -6,8 +6,10 @@ mod dot;
 mod hazards;
 mod layout;
 mod plan;
+mod rings;
 mod shared;
 mod values;
+mod warpgroup;
 
 use std::collections::BTreeMap;
 
@@ -16,6 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::hazards::Hazards;
 use self::layout::{Held, Layout, subsets};
 use self::plan::Plan;
+use self::rings::Queue;
 use self::shared::{Allocator, Staged};
 use self::values::Copy;
 use super::bounds::Bounds;
@@ -40,11 +43,15 @@ pub(super) struct Setting<'a> {
     pub is_unchecked: bool,
     /// The writable arguments that are accessed, and whether otherwise than by atomics.
     pub written: BTreeMap<ArrayId, bool>,
+    /// The results of the products that warpgroups make.
+    pub grouped: &'a FxHashSet<Tile>,
 }
 
 pub(super) struct Lowered {
     pub body: Body,
     pub shared_bytes: u32,
+    /// Whether a poll could leave a warpgroup short of threads.
+    pub may_end_apart: bool,
     /// The bytes that each argument's address must be a multiple of.
     pub alignments: BTreeMap<ArrayId, u32>,
 }
@@ -55,6 +62,8 @@ struct Lowering<'a> {
     definitions: Vec<Option<&'a Inst>>,
     emit: Emitter,
     thread: Value,
+    /// The number of the warp's first thread, if there are products by warpgroups.
+    first_lane: Value,
     /// By tile.
     copies: Vec<Vec<Copy>>,
     /// The tile of each copy, oldest first.
@@ -68,6 +77,11 @@ struct Lowering<'a> {
     visited: FxHashSet<(Tile, Layout)>,
     /// Each ring, and the allocator's top before it.
     rings: FxHashMap<usize, (Staged, u32)>,
+    queue: Queue<'a>,
+    /// Whether this iteration filled its slots only after the last one's products had ended.
+    refills_late: bool,
+    /// The results of products that have not been waited for.
+    running: FxHashSet<Tile>,
     allocator: Allocator,
     hazards: Hazards,
     alignments: BTreeMap<ArrayId, u32>,
@@ -92,36 +106,46 @@ impl Setting<'_> {
 
 /// `None` if it is past the limit on instructions.
 pub(super) fn lower(program: &Program, setting: &Setting<'_>) -> Option<Lowered> {
-    let (plan, mut emit, count) =
-        (Plan::of(program, setting), Emitter::new(true), program.tiles as usize);
-    let thread = emit.pure(ir::Op::ThreadIdx(Axis::X), &[], Type::I32);
-    let (trail, unconverted, bytes_in_flight, visited, rings, allocator, hazards, alignments) =
-        Default::default();
-    let (definitions, copies, deferred) =
-        (program.definitions(), vec![Vec::new(); count], vec![None; count]);
+    let (plan, mut emit) = (Plan::of(program, setting), Emitter::new(true));
+    let (thread, count) = (emit.pure(ir::Op::ThreadIdx(Axis::X), &[], Type::I32), program.tiles);
     let mut lowering = Lowering {
         setting,
         plan: &plan,
-        definitions,
+        definitions: program.definitions(),
         emit,
         thread,
-        copies,
-        trail,
-        deferred,
-        unconverted,
-        bytes_in_flight,
-        visited,
-        rings,
-        allocator,
-        hazards,
-        alignments,
+        first_lane: thread,
+        copies: vec![Vec::new(); count as usize],
+        trail: Vec::new(),
+        deferred: vec![None; count as usize],
+        unconverted: Vec::new(),
+        bytes_in_flight: 0,
+        visited: FxHashSet::default(),
+        rings: FxHashMap::default(),
+        queue: Queue::default(),
+        refills_late: false,
+        running: FxHashSet::default(),
+        allocator: Allocator::default(),
+        hazards: Hazards::default(),
+        alignments: BTreeMap::new(),
     };
-    lowering.region(&program.body);
+    let statements = &program.body.statements;
+    let last = statements.iter().rposition(|stmt| setting.has_group_product(stmt));
+    let (together, apart) = statements.split_at(last.map_or(0, |last| last + 1));
+    if last.is_some() {
+        lowering.find_first_lane();
+    }
+    for (statements, ends_together) in [(together, true), (apart, false)] {
+        lowering.emit.ends_together = ends_together;
+        lowering.statements(statements);
+    }
     let is_too_large = lowering.is_too_large();
     let Lowering { emit, allocator, alignments, .. } = lowering;
+    let (shared_bytes, may_end_apart) = (allocator.most, emit.may_end_apart);
     (!is_too_large).then(|| Lowered {
         body: emit.finish(),
-        shared_bytes: allocator.most,
+        shared_bytes,
+        may_end_apart,
         alignments,
     })
 }
@@ -155,8 +179,8 @@ impl<'a> Lowering<'a> {
         self.bytes_in_flight = 0;
     }
 
-    fn region(&mut self, region: &'a Region) {
-        for stmt in &region.statements {
+    fn statements(&mut self, statements: &'a [Stmt]) {
+        for stmt in statements {
             match stmt {
                 Stmt::Inst(inst) if inst.op.is_pure() => {
                     self.deferred[inst.results[0].index()] = Some(inst);
@@ -165,7 +189,14 @@ impl<'a> Lowering<'a> {
                 }
                 Stmt::Inst(Inst { op: Op::Load(_), .. })
                     if self.bytes_in_flight < MOST_IN_FLIGHT => {}
-                _ => self.catch_up(),
+                Stmt::Inst(Inst {
+                    op: Op::Load(_) | Op::Prefetch(..) | Op::Commit | Op::Fetched(_) | Op::Dot(_),
+                    ..
+                }) => self.catch_up(),
+                _ => {
+                    self.empty_queue();
+                    self.catch_up();
+                }
             }
             if self.is_too_large() {
                 return;
@@ -178,7 +209,7 @@ impl<'a> Lowering<'a> {
                     let arms = arms.each_ref().map(|arm| {
                         let mark = self.trail.len();
                         self.emit.open();
-                        self.region(arm);
+                        self.statements(&arm.statements);
                         let values = self.flatten(&arm.yields, results);
                         self.forget(mark);
                         after.push(std::mem::replace(&mut self.hazards, before.clone()));
@@ -198,6 +229,7 @@ impl<'a> Lowering<'a> {
                 Stmt::Loop(repeat) => self.repeat(stmt, repeat),
             }
         }
+        self.empty_queue();
         self.catch_up();
     }
 
@@ -228,16 +260,18 @@ impl<'a> Lowering<'a> {
     fn repeat(&mut self, stmt: &'a Stmt, repeat: &'a Loop) {
         let init = self.flatten(&repeat.init, &repeat.params);
         let count = stmt.operands().get(repeat.init.len()).map(|&count| self.scalar(count));
+        let (mark, top) = (self.trail.len(), self.allocator.top);
+        self.stage_invariants(repeat);
         self.emit.span = repeat.span;
-        let (mark, outer, open) =
-            (self.trail.len(), self.begin_iteration(), self.emit.open_loop(count, &init));
+        let refills_late = std::mem::take(&mut self.refills_late);
+        let (outer, open) = (self.begin_iteration(), self.emit.open_loop(count, &init));
         self.unflatten(&repeat.params, &open.params());
         match &repeat.control {
             Control::Counted { index, .. } => {
                 self.remember(*index, Copy::Held(Held::new(Layout::default(), |_| open.index())))
             }
             Control::While(test) => {
-                self.region(test);
+                self.statements(&test.statements);
                 if !self.is_too_large() {
                     let goes_on = self.scalar(test.yields[0]);
                     self.emit.leave_unless(&open, goes_on);
@@ -245,11 +279,20 @@ impl<'a> Lowering<'a> {
             }
         }
         let leaving = self.hazards.clone();
-        self.region(&repeat.body);
+        self.statements(&repeat.body.statements);
         let next = self.flatten(&repeat.body.yields, &repeat.params);
         self.end_iteration(outer, &leaving);
         self.forget(mark);
-        let results = self.emit.close_loop(open, &next);
+        let (mut results, mut start) = (self.emit.close_loop(open, &next), 0);
+        (self.allocator.top, self.refills_late) = (top, refills_late);
+        for (&param, last) in repeat.params.iter().zip(&repeat.body.yields) {
+            let own = start..start + (1 << self.layout(param).registers.count_ones());
+            start = own.end;
+            if let Some(sums) = results.get_mut(own).filter(|_| self.running.remove(last)) {
+                let done = self.wait_for_products(sums);
+                sums.copy_from_slice(&done);
+            }
+        }
         self.unflatten(&repeat.results, &results);
     }
 
@@ -267,56 +310,23 @@ impl<'a> Lowering<'a> {
             Op::Scan(axis, is_reversed, combine) => {
                 self.scan(inst, layout, *axis, *is_reversed, combine)
             }
+            Op::Dot(dot) if self.setting.grouped.contains(&inst.results[0]) => {
+                self.group_dot(inst, *dot)
+            }
             Op::Dot(dot) => self.dot(inst, *dot),
             Op::Gather => self.gather(inst, layout),
             Op::Histogram => self.histogram(inst, layout),
             Op::Reserve { ring, slots } => self.reserve(*ring, *slots),
-            Op::Prefetch(_, ring) => {
-                let staged = self.slot(*ring, inst.args[2]);
-                self.prefetch(inst, layout, &staged);
-            }
+            Op::Prefetch(_, ring) => self.prefetch(inst, layout, *ring),
             Op::Fetched(ring) => {
                 let staged = self.slot(*ring, inst.args[0]);
                 self.remember(inst.results[0], Copy::Staged(staged));
             }
-            Op::Commit => self.emit.perform(ir::Op::CommitCopies, &[]),
-            Op::Await(pending) => {
-                self.emit.perform(ir::Op::WaitCopies(*pending), &[]);
-                self.barrier();
-            }
-            Op::Release(first) => {
-                self.emit.perform(ir::Op::WaitCopies(0), &[]);
-                let (staged, top) = &self.rings[first];
-                let end = staged.start + self.allocator.top - top;
-                self.hazards.note(hazards::Place::Shared(staged.start, end), true);
-                self.allocator.top = *top;
-            }
+            Op::Commit => self.commit(),
+            Op::Await(pending) => self.await_copies(*pending),
+            Op::Release(first) => self.release(*first),
             op => unreachable!("{op:?} is pure"),
         }
-    }
-
-    fn slot(&mut self, ring: usize, slot: Tile) -> Staged {
-        let mut staged = self.rings[&ring].0.clone();
-        staged.slot = Some(self.scalar(slot));
-        staged
-    }
-
-    fn reserve(&mut self, ring: usize, slots: u32) {
-        let (prefetch, reader, is_for_product) = &self.plan.rings[&ring];
-        let prefetch = prefetch.as_ref().expect("a ring is filled");
-        let (ty, writer, top) = (
-            self.setting.element(prefetch),
-            self.setting.coalesced(prefetch).0,
-            self.allocator.top,
-        );
-        let vector = self.setting.coalesced_vector(prefetch);
-        let mut staged = Staged::arrange(ty, &writer, Some(&vector), reader, *is_for_product);
-        staged.start = self.allocator.allocate(staged.bytes() * slots, false);
-        self.touch(
-            hazards::Place::Shared(staged.start, staged.start + staged.bytes() * slots),
-            true,
-        );
-        self.rings.insert(ring, (staged, top));
     }
 
     fn print(&mut self, format: u32, args: &[Tile], layout: Layout) {

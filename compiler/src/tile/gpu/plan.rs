@@ -6,11 +6,12 @@
 //!
 //! The plan affects only speed: lowering can get any tile in any layout.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::Setting;
 use super::layout::{Fragments, Layout, mask_of};
+use super::warpgroup::Axes;
 use crate::ir::Type;
 use crate::tile::ir::*;
 
@@ -31,7 +32,13 @@ pub(super) struct Plan {
     pub effects: FxHashMap<*const Inst, Layout>,
     /// By ring: a prefetch into it, and the layout that reads it with whether that is for a product.
     pub rings: FxHashMap<usize, (Option<Inst>, Layout, bool)>,
-    pub by_rows: bool,
+    /// By ring: how a warpgroup reads it.
+    pub matrices: FxHashMap<usize, Axes>,
+    /// The layout in which each `b` of a warpgroup is written to shared memory, if it must be.
+    pub homes: FxHashMap<Tile, Layout>,
+    /// The results of products that are only the same product's sums in a loop's next iteration.
+    pub accumulators: FxHashSet<Tile>,
+    by_rows: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,6 +75,7 @@ enum Purpose {
 
 struct Planner<'a> {
     setting: &'a Setting<'a>,
+    definitions: Vec<Option<&'a Inst>>,
     homes: Vec<Option<Home>>,
     demands: Vec<SmallVec<[Demand; 1]>>,
     depth: usize,
@@ -117,10 +125,11 @@ impl Plan {
     pub fn of(program: &Program, setting: &Setting<'_>) -> Self {
         let count = program.tiles as usize;
         let (computed, early) = (vec![Layouts::new(); count], vec![Layouts::new(); count]);
-        let plan =
-            Self { computed, early, by_rows: has_chained_products(program), ..Self::default() };
+        let (by_rows, accumulators) = (has_chained_products(program), accumulators(program));
+        let plan = Self { computed, early, by_rows, accumulators, ..Self::default() };
         let mut planner = Planner {
             setting,
+            definitions: program.definitions(),
             homes: vec![None; count],
             demands: vec![SmallVec::new(); count],
             depth: 0,
@@ -130,6 +139,30 @@ impl Plan {
         planner.backward(&program.body);
         planner.plan
     }
+
+    pub fn fragments(&self, setting: &Setting<'_>, inst: &Inst, dot: Dot) -> Fragments {
+        let is_grouped = setting.grouped.contains(&inst.results[0]);
+        Fragments::of(dot, setting.thread_bits, self.by_rows, is_grouped)
+    }
+}
+
+fn accumulators(program: &Program) -> FxHashSet<Tile> {
+    let (mut uses, mut carried) = (vec![0; program.tiles as usize], Vec::new());
+    program.body.each_stmt(&mut |stmt| {
+        let yields = stmt.regions().into_iter().flat_map(|region| &region.yields).copied();
+        stmt.operands().into_iter().chain(yields).for_each(|tile| uses[tile.index()] += 1);
+        let Stmt::Loop(repeat) = stmt else { return };
+        for inner in &repeat.body.statements {
+            if let Stmt::Inst(Inst { op: Op::Dot(_), args, results, .. }) = inner
+                && let Some(at) = repeat.params.iter().position(|&param| param == args[2])
+                && repeat.body.yields[at] == results[0]
+            {
+                carried.push([args[2], results[0]]);
+            }
+        }
+    });
+    let is_alone = |pair: &[Tile; 2]| pair.iter().all(|tile| uses[tile.index()] == 1);
+    carried.into_iter().filter(is_alone).map(|[_, result]| result).collect()
 }
 
 /// Whether one product's sums lead to the first operand of another.
@@ -161,10 +194,6 @@ impl Planner<'_> {
     fn layout_for(&self, tiles: &[Tile], bits: u8) -> Layout {
         let home = self.strongest(tiles.iter().filter(|tile| tile.bits == bits));
         home.map_or_else(|| Layout::plain(bits, self.setting.thread_bits), |home| home.layout)
-    }
-
-    fn fragments(&self, dot: Dot) -> Fragments {
-        Fragments::of(dot, self.setting.thread_bits, self.plan.by_rows)
     }
 
     /// The home of a value that passes a join, where its layout can't change.
@@ -243,7 +272,8 @@ impl Planner<'_> {
                 Some(Home { layout: self.layout_for(&[], bits), anchor: Anchor::Shared })
             }
             Op::Dot(dot) => {
-                Some(Home { layout: self.fragments(*dot).sums, anchor: Anchor::Product })
+                let layout = self.plan.fragments(self.setting, inst, *dot).sums;
+                Some(Home { layout, anchor: Anchor::Product })
             }
             Op::Reduce(axis, _) => {
                 exchange(self.layout_for(&inst.args, inst.args[0].bits).reduced(*axis))
@@ -391,9 +421,12 @@ impl Planner<'_> {
                 return;
             }
             Op::Dot(dot) => {
-                let Fragments { a, b, sums, .. } = self.fragments(*dot);
-                for (&tile, layout) in args.iter().zip([a, b]) {
-                    self.ask(tile, Demand { layout, purpose: Purpose::Product, depth });
+                let Fragments { a, b, sums, .. } = self.plan.fragments(self.setting, inst, *dot);
+                self.ask(args[0], Demand { layout: a, purpose: Purpose::Product, depth });
+                if self.setting.grouped.contains(&inst.results[0]) {
+                    self.for_warpgroups(Axes::of(inst, *dot, &self.definitions));
+                } else {
+                    self.ask(args[1], Demand { layout: b, purpose: Purpose::Product, depth });
                 }
                 self.ask_all(&args[2..], sums);
                 return self.fix(inst.results[0], sums);
@@ -414,6 +447,19 @@ impl Planner<'_> {
         self.ask_all(args, layout);
         self.plan.effects.insert(inst, layout);
         inst.results.iter().for_each(|&result| self.fix(result, own(self)));
+    }
+
+    fn for_warpgroups(&mut self, operands: [Axes; 2]) {
+        let b = operands[1].source;
+        let layout = self.layout_for(&[b], b.bits);
+        self.ask_all(&[b], layout);
+        self.plan.homes.insert(b, layout);
+        for axes in operands {
+            if let Some(Inst { op: Op::Fetched(ring), .. }) = self.definitions[axes.source.index()]
+            {
+                self.plan.matrices.insert(*ring, axes);
+            }
+        }
     }
 
     /// A load, or an elementwise operation.

@@ -12,8 +12,10 @@ use crate::tile::ir::each_bit;
 const BANK_BYTES: u32 = 128;
 /// Small exchanges take turns in the first bytes, so that few must wait for the one before.
 const SMALL_BYTES: u32 = 2048;
+/// The longest swizzle of a warpgroup's operand repeats after so many.
+const PANEL_ALIGNMENT: u32 = 1024;
 
-type Bits = SmallVec<[u8; 16]>;
+pub(super) type Bits = SmallVec<[u8; 16]>;
 
 #[derive(Default)]
 pub(super) struct Allocator {
@@ -52,6 +54,10 @@ struct Matrices {
 }
 
 impl Allocator {
+    pub fn align_for_warpgroups(&mut self) {
+        self.top = self.top.next_multiple_of(PANEL_ALIGNMENT);
+    }
+
     /// The first of so many bytes, which are free again once `top` is put back.
     pub fn allocate(&mut self, bytes: u32, is_brief: bool) -> u32 {
         let bytes = bytes.next_multiple_of(BANK_BYTES);
@@ -173,6 +179,27 @@ impl Staged {
         }
     }
 
+    /// As a [`crate::ir::SharedMatrix`] whose lines go `along`, and the bytes of those.
+    pub fn in_panels(ty: Type, writer: &Layout, along: &[u8], across: &[u8]) -> (Self, u8) {
+        let [unit, most] = [WIDEST_ACCESS, BANK_BYTES].map(|it| (it / ty.bytes()).ilog2() as usize);
+        let (line, rest) = along.split_at(along.len().min(most));
+        let order = Bits::from([line, across, rest].concat());
+        let swizzle = order[most..].iter().copied().zip(unit as u8..line.len() as u8).collect();
+        let staged = Self { ty, extent: *writer, order, swizzle, start: 0, slot: None };
+        (staged, (ty.bytes() << line.len()) as u8)
+    }
+
+    pub fn is_panels_like(&self, other: &Self) -> bool {
+        (&self.order, &self.swizzle) == (&other.order, &other.swizzle)
+            && self.start.is_multiple_of(PANEL_ALIGNMENT)
+    }
+
+    /// How far an element is from the first before swizzling, in units of 16 bytes.
+    pub fn units(&self, element: u32) -> u32 {
+        let places = (0..).zip(&self.order).map(|(at, bit)| (element >> bit & 1) << at);
+        places.sum::<u32>() * self.ty.bytes() / WIDEST_ACCESS
+    }
+
     pub fn bytes(&self) -> u32 {
         (self.ty.bytes() << self.order.len()).next_multiple_of(BANK_BYTES)
     }
@@ -189,7 +216,7 @@ impl Staged {
     }
 
     /// The bits that a thread can move at once.
-    fn vector(&self, layout: &Layout) -> &[u8] {
+    pub fn vector(&self, layout: &Layout) -> &[u8] {
         let first_swizzled = self.swizzle.iter().map(|&(_, at)| usize::from(at)).min();
         let most = ((WIDEST_ACCESS / self.ty.bytes()).ilog2() as usize)
             .min(first_swizzled.unwrap_or(usize::MAX));

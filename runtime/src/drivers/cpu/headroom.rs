@@ -75,7 +75,7 @@ mod tests {
     use crate::drivers::cpu::{Entry, Grid, Needs, run, sanitize, task};
 
     const HUGE: usize = 1 << 46;
-    const GEOMETRY: Geometry = Geometry { grid: [8, 1, 1], block: [32, 1, 1], shared_bytes: 0 };
+    const GEOMETRY: Geometry = Geometry::new([8, 1, 1], [32, 1, 1], 0);
 
     fn code(cooperative: bool, cpu: fn(&[u64], &Geometry) -> Option<RawFault>) -> &'static Code {
         Box::leak(Box::new(Code {

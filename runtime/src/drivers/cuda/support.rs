@@ -124,7 +124,7 @@ impl<S: Sink> Commands<'_, S> {
 
     unsafe fn run(&self, function: &Function, threads: usize, words: &[u64]) -> Result<()> {
         let blocks = threads.div_ceil(BLOCK as usize).min(MAX_BLOCKS) as u32;
-        let geometry = Geometry { grid: [blocks, 1, 1], block: [BLOCK, 1, 1], shared_bytes: 0 };
+        let geometry = Geometry::new([blocks, 1, 1], [BLOCK, 1, 1], 0);
         // SAFETY: the caller's promise.
         unsafe { self.driver.launch(function, &geometry, false, &[words.as_ptr().cast()]) }
     }

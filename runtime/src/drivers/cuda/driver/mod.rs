@@ -390,7 +390,7 @@ impl Sink for Stream {
         cooperative: bool,
         parameters: &[*const c_void],
     ) -> Result<()> {
-        let Geometry { grid: [gx, gy, gz], block: [x, y, z], shared_bytes: shared } = *geometry;
+        let Geometry { grid: [gx, gy, gz], block: [x, y, z], shared_bytes: shared, .. } = *geometry;
         let (f, stream) = (function.handle.0, self.bind()?);
         let list = parameters.as_ptr().cast_mut().cast();
         // SAFETY: the caller's promise.

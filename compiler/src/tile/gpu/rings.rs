@@ -1,0 +1,126 @@
+//! Rings of slots in shared memory, and the asynchronous copies that fill them.
+//!
+//! A prefetch waits in a queue for the next product, whose work hides that of its addresses.
+
+use super::Lowering;
+use super::access::{Piece, Prepared};
+use super::hazards::Place;
+use super::layout::Layout;
+use super::shared::Staged;
+use crate::ir::{self, Access, Type};
+use crate::tile::ir::*;
+
+#[derive(Default)]
+pub(super) struct Queue<'a> {
+    prefetches: Vec<(&'a Inst, Layout, Staged)>,
+    /// Those that have been checked, each with the pieces that are still to be copied.
+    checked: Vec<(Prepared, Staged)>,
+    commits: bool,
+}
+
+impl Queue<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.prefetches.is_empty() && self.checked.is_empty()
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn reserve(&mut self, ring: usize, slots: u32) {
+        let (prefetch, reader, is_for_product) = &self.plan.rings[&ring];
+        let prefetch = prefetch.as_ref().expect("a ring is filled");
+        let (ty, top) = (self.setting.element(prefetch), self.allocator.top);
+        let (writer, vector) =
+            (self.setting.coalesced(prefetch).0, self.setting.coalesced_vector(prefetch));
+        let axes = self.plan.matrices.get(&ring);
+        let mut staged = match axes.and_then(|axes| axes.arrange(ty, &writer, Some(&vector))) {
+            Some(staged) => {
+                self.allocator.align_for_warpgroups();
+                staged
+            }
+            None => Staged::arrange(ty, &writer, Some(&vector), reader, *is_for_product),
+        };
+        staged.start = self.allocator.allocate(staged.bytes() * slots, false);
+        self.touch(Place::Shared(staged.start, staged.start + staged.bytes() * slots), true);
+        self.rings.insert(ring, (staged, top));
+    }
+
+    pub(super) fn release(&mut self, first: usize) {
+        self.emit.perform(ir::Op::WaitCopies(0), &[]);
+        let (staged, top) = &self.rings[&first];
+        let end = staged.start + self.allocator.top - top;
+        self.hazards.note(Place::Shared(staged.start, end), true);
+        self.allocator.top = *top;
+    }
+
+    pub(super) fn slot(&mut self, ring: usize, slot: Tile) -> Staged {
+        let mut staged = self.rings[&ring].0.clone();
+        staged.slot = Some(self.scalar(slot));
+        staged
+    }
+
+    pub(super) fn prefetch(&mut self, inst: &'a Inst, layout: Layout, ring: usize) {
+        let staged = self.slot(ring, inst.args[2]);
+        self.queue.prefetches.push((inst, layout, staged));
+    }
+
+    pub(super) fn commit(&mut self) {
+        self.queue.commits = true;
+    }
+
+    pub(super) fn await_copies(&mut self, pending: u32) {
+        self.emit.perform(ir::Op::WaitCopies(pending), &[]);
+        if self.emit.ends_together {
+            self.emit.perform(ir::Op::Publish, &[]);
+        }
+        self.barrier();
+    }
+
+    /// Makes the queue's checks, which branch. Returns how many copies are left.
+    pub(super) fn check_queue(&mut self) -> usize {
+        let outer = self.emit.span;
+        for (inst, layout, staged) in std::mem::take(&mut self.queue.prefetches) {
+            self.emit.span = inst.span;
+            let prepared = self.prepare(inst, layout);
+            if prepared.fallback.is_none() {
+                self.check(&prepared, &prepared.pieces, &prepared.vector);
+                self.queue.checked.push((prepared, staged));
+                continue;
+            }
+            self.perform(&prepared, Type::Bool, |this, pieces, vector| {
+                pieces.iter().for_each(|it| this.copy(&prepared, &staged, it, 1 << vector.len()));
+                Vec::new()
+            });
+        }
+        self.emit.span = outer;
+        self.queue.checked.iter().map(|it| it.0.pieces.len()).sum()
+    }
+
+    /// Starts up to so many of the checked copies.
+    pub(super) fn start_copies(&mut self, mut count: usize) {
+        let mut checked = std::mem::take(&mut self.queue.checked);
+        checked.retain_mut(|(prepared, staged)| {
+            let taken = Vec::from_iter(prepared.pieces.drain(..count.min(prepared.pieces.len())));
+            count -= taken.len();
+            taken.iter().for_each(|it| self.copy(prepared, staged, it, 1 << prepared.vector.len()));
+            !prepared.pieces.is_empty()
+        });
+        self.queue.checked = checked;
+        if self.queue.is_empty() && std::mem::take(&mut self.queue.commits) {
+            self.emit.perform(ir::Op::CommitCopies, &[]);
+        }
+    }
+
+    pub(super) fn empty_queue(&mut self) {
+        let count = self.check_queue();
+        self.start_copies(count);
+    }
+
+    fn copy(&mut self, prepared: &Prepared, staged: &Staged, piece: &Piece, count: usize) {
+        let Prepared { memory, layout, .. } = prepared;
+        let (to, place) = self.shared_place(staged, &layout.threads, piece.first, staged.ty);
+        let from = Access { displacement: piece.distance as i32, ..Access::plain(memory.array) };
+        let (offset, is_owner) = (self.offset(piece, 0), self.is_owner(layout));
+        let values = self.emit.effect(ir::Op::Load(from), &[offset, piece.mask], staged.ty, count);
+        self.emit.perform(ir::Op::StoreAsync(to), &[&[place, is_owner], &values[..]].concat());
+    }
+}
