@@ -28,6 +28,7 @@ from .elementwise import (
     log2,
     logical_and,
     logical_or,
+    map_elementwise,
     max_constancy,
     max_contiguous,
     maximum,

@@ -1,7 +1,7 @@
 """Block pointers and tensor descriptors. Each access makes a tile of pointers and its mask."""
 
 import triton.language as tl
-from intrinsics import block, require
+from intrinsics import block, compare_swap, instruction, require
 
 from .shapes import along, as_tuple
 
@@ -61,7 +61,8 @@ def among(axis, axes):
 
 def load_block(pointer, mask, other, boundary_check, padding_option):
     require(other is None, "a block pointer takes a `padding_option`, not `other`")
-    return tl.load(*checked_window(pointer, mask, boundary_check), filling(padding_option, pointer.dtype.element_ty))
+    padding = filling(padding_option, pointer.base.dtype.element_ty)
+    return tl.load(*checked_window(pointer, mask, boundary_check), padding)
 
 
 def store_block(pointer, value, mask, boundary_check):
@@ -70,6 +71,7 @@ def store_block(pointer, value, mask, boundary_check):
 
 
 def make_tensor_descriptor(base, shape, strides, block_shape, padding_option="zero"):
+    shape, strides = [tl.cast(extent, tl.int32) for extent in shape], [tl.cast(stride, tl.int64) for stride in strides]
     return described("descriptor", base, shape, strides, (0,) * len(shape), block_shape, padding_option)
 
 
@@ -107,12 +109,34 @@ def descriptor_atomic_add(desc, offsets, value):
     write(tl.atomic_add, clipped(desc, offsets), value)
 
 
+def atomic_extreme(name, pointers, value, pending):
+    """Only a descriptor has the least and the greatest of 16-bit floats."""
+    old, pending = tl.zeros(value.shape, value.dtype), tl.broadcast_to(pending, value.shape)
+    while tl.max(pending) > 0:
+        seen = compare_swap(pointers, old, instruction(name, old, value), pending)
+        old, pending = seen, pending & (seen.to(tl.uint16, bitcast=True) != old.to(tl.uint16, bitcast=True))
+
+
+def atomic_min(pointers, value, mask):
+    dtype = pointers.dtype.element_ty
+    if dtype in (tl.float16, tl.bfloat16):
+        return atomic_extreme("min", pointers, value.to(dtype), mask)
+    tl.atomic_min(pointers, value, mask)
+
+
+def atomic_max(pointers, value, mask):
+    dtype = pointers.dtype.element_ty
+    if dtype in (tl.float16, tl.bfloat16):
+        return atomic_extreme("max", pointers, value.to(dtype), mask)
+    tl.atomic_max(pointers, value, mask)
+
+
 def descriptor_atomic_min(desc, offsets, value):
-    write(tl.atomic_min, clipped(desc, offsets), value)
+    write(atomic_min, clipped(desc, offsets), value)
 
 
 def descriptor_atomic_max(desc, offsets, value):
-    write(tl.atomic_max, clipped(desc, offsets), value)
+    write(atomic_max, clipped(desc, offsets), value)
 
 
 def descriptor_atomic_and(desc, offsets, value):

@@ -1,7 +1,7 @@
 """Functions of each element, and the hints, which are ignored."""
 
 import triton.language as tl
-from intrinsics import instruction, require, unify
+from intrinsics import each_element, instruction, part, require, unify
 
 LOG2_E = 1.4426950408889634
 
@@ -97,6 +97,12 @@ def div_rn(x, y):
     return instruction("div", *unify(floats(x), floats(y)))
 
 
+def remainder(x, y):
+    """As Triton has it, which is not `fmod` once the quotient is too large to be exact."""
+    rest = instruction("fma", -instruction("trunc", instruction("div", x, y)), y, x)
+    return tl.where(abs(y) == float("inf"), x, rest)
+
+
 def fma(x, y, z):
     x, y = unify(tl.to_tensor(x), tl.to_tensor(y))
     z, x = unify(tl.to_tensor(z), x)
@@ -177,6 +183,26 @@ def atomic_extreme(is_max, pointer, val, mask, sem, scope):
     positive = alike(pointer.to(tl.pointer_type(signed)), bits, mask & (bits >= 0), sem, scope)
     negative = reverse(pointer.to(tl.pointer_type(unsigned)), bits, mask & (bits < 0), sem, scope)
     return tl.where(bits < 0, negative.to(signed), positive).to(dtype, bitcast=True)
+
+
+def map_elementwise(scalar_fn, *args, pack=1):
+    """A pack is neighbours in C order."""
+    if pack == 1:
+        return each_element(scalar_fn, *args)
+    whole = args[0]
+    for arg in args:
+        whole = tl.broadcast(whole, arg)[0]
+    require(pack > 0 and whole.numel % pack == 0, "`pack` must divide the number of elements of ", whole)
+    packs = [tl.reshape(tl.broadcast_to(arg, whole.shape), whole.numel // pack, pack) for arg in args]
+    pieces = each_element(scalar_fn, *[part(own, 1, 1, at) for own in packs for at in range(pack)])
+    require(isinstance(pieces, tuple) and len(pieces) % pack == 0, "the function must return `pack` values a result")
+    results = ()
+    for first in tl.static_range(0, len(pieces), pack):
+        joined = pieces[first]
+        for at in tl.static_range(1, pack):
+            joined = tl.where(tl.arange(0, pack) == at, pieces[first + at], joined)
+        results += (tl.reshape(joined, whole.shape),)
+    return results
 
 
 def multiple_of(input, values):

@@ -1,7 +1,7 @@
 """The conversions that the IR lacks, and the scaled formats that are made of them."""
 
 import triton.language as tl
-from intrinsics import require
+from intrinsics import instruction, require
 
 from .shapes import interleave
 
@@ -16,7 +16,8 @@ def from_float8(x, dtype):
     if x.dtype == tl.float8e5:
         return (bits << 8).to(tl.uint16).to(tl.float16, bitcast=True).to(dtype)
     half = ((bits & 0x80) << 8 | (bits & 0x7F) << 7).to(tl.uint16).to(tl.float16, bitcast=True)
-    return tl.where(bits & 0x7F == 0x7F, float("nan"), tl.libdevice.mul_rn(half.to(tl.float32), 256.0)).to(dtype)
+    value = instruction("mul", half.to(tl.float32), 256.0)
+    return tl.where(bits & 0x7F == 0x7F, float("nan"), value).to(dtype)
 
 
 def to_odd(x):
@@ -26,6 +27,8 @@ def to_odd(x):
         return tl.where(tl.abs(x).to(tl.uint32) < 1 << 24, x, sticky).to(tl.float32)
     if x.dtype.primitive_bitwidth < 64:
         return x.to(tl.float32)
+    if x.dtype.is_int():
+        x = tl.where(tl.abs(x).to(tl.uint64) < 1 << 53, x, x >> 11 << 11 | (x & 0x7FF != 0).to(x.dtype) << 11)
     wide = x.to(tl.float64)
     near = wide.to(tl.float32)
     cut = bits_of(near) - (tl.abs(near) > tl.abs(wide))
@@ -80,7 +83,8 @@ def scaled(x, scale, format, is_packed_along_k, dtype):
         return x.to(dtype)
     if scale.dtype.is_int():
         exponent = bits_of(scale).to(tl.uint32)
-        scale = tl.where(exponent == 0xFF, float("nan"), tl.maximum(exponent << 23, 1 << 22).to(tl.float32, bitcast=True))
+        power = tl.maximum(exponent << 23, 1 << 22).to(tl.float32, bitcast=True)
+        scale = tl.where(exponent == 0xFF, float("nan"), power)
     groups = tl.reshape(x, scale.shape + (x.shape[-1] // scale.shape[-1],))
     return tl.reshape(groups * tl.expand_dims(scale.to(tl.float32), -1), x.shape).to(dtype)
 

@@ -3,6 +3,7 @@
 import triton.language as tl
 from intrinsics import instruction, require, unify
 
+from . import bessel, rounding
 from .elementwise import floats
 
 # The functions that the IR or the math library has under the same name.
@@ -19,7 +20,6 @@ RENAMED = {
     "div_rn": "div",
     "fma_rn": "fma",
     "sqrt_rn": "sqrt",
-    "rsqrt_rn": "rsqrt",
     "nearbyint": "rint",
     "round": "round_away",
     "tgamma": "gamma",
@@ -37,6 +37,36 @@ TYPES = {
     "ull": tl.uint64,
 }
 ROUNDINGS = {"rn": "rint", "rz": "trunc", "rd": "floor", "ru": "ceil"}
+CONVERSIONS = {
+    source + "2" + target + "_" + mode: (TYPES[source], TYPES[target], mode)
+    for source in TYPES
+    for target in TYPES
+    for mode in ROUNDINGS
+}
+BIT_CASTS = {source + "_as_" + target: (TYPES[source], TYPES[target]) for source in TYPES for target in TYPES}
+DIRECTED = {
+    name + "_" + mode: (function, mode)
+    for name, function in {
+        "add": rounding.add,
+        "sub": rounding.sub,
+        "mul": rounding.mul,
+        "div": rounding.div,
+        "fma": rounding.fma,
+        "rcp": rounding.rcp,
+        "sqrt": rounding.sqrt,
+    }.items()
+    for mode in ("rd", "ru", "rz")
+}
+BESSEL = {
+    "j0": bessel.j0,
+    "j1": bessel.j1,
+    "jn": bessel.first_kind,
+    "y0": bessel.y0,
+    "y1": bessel.y1,
+    "yn": bessel.second_kind,
+    "cyl_bessel_i0": bessel.i0,
+    "cyl_bessel_i1": bessel.i1,
+}
 # The factor before the hardware's function, that function, and the factor after it.
 FAST = {
     "fast_sinf": (1.0, "sin.approx", 1.0),
@@ -49,11 +79,15 @@ FAST = {
 }
 
 
-def direct(name, *args):
-    common = floats(args[0]) if len(args) == 1 else args[0]
+def unified(args):
+    common = args[0]
     for arg in args[1:]:
         common = unify(common, arg)[0]
-    return instruction(name, *[unify(arg, floats(common))[0] for arg in args])
+    return [unify(arg, floats(common))[0] for arg in args]
+
+
+def direct(name, *args):
+    return instruction(name, *unified(args))
 
 
 def integers(x):
@@ -62,13 +96,17 @@ def integers(x):
     return x
 
 
-def converted(x, source, target, rounding):
-    """Such as float2int_rd. Those that give a float round to the nearest."""
-    x = tl.cast(x, TYPES[source])
-    if TYPES[target].is_int():
-        return instruction(ROUNDINGS[rounding], x).to(TYPES[target]).to(tl.get_int_dtype(TYPES[target].int_bitwidth, True))
-    require(rounding == "rn", "a float can only be rounded to the nearest")
-    return x.to(TYPES[target])
+def signed(x):
+    """Triton declares every integer that a conversion gives as signed."""
+    return x.to(tl.get_int_dtype(x.dtype.int_bitwidth, True)) if x.dtype.is_int() else x
+
+
+def converted(x, source, target, mode):
+    """Such as float2int_rd."""
+    x = tl.cast(x, source)
+    if target.is_int():
+        return signed(direct(ROUNDINGS[mode], x).to(target))
+    return x.to(target) if mode == "rn" else rounding.to_float(x, target, mode)
 
 
 def length(args):
@@ -142,6 +180,25 @@ def rcp_rn(x):
     return direct("div", 1.0, x)
 
 
+def rcp64h(x):
+    """Only the high words of the argument and the result count."""
+    return hiloint2double(double2hiint(rcp_rn(hiloint2double(double2hiint(x), 0))), 0)
+
+
+def rsqrt_rn(x):
+    return rcp_rn(direct("sqrt", floats(x).to(tl.float64))).to(floats(x).dtype)
+
+
+def ilogb(x):
+    x = floats(x)
+    return tl.where(tl.abs(x) > 0, tl.where(isinf(x), 2**31 - 1, rounding.exponent_of(x)), -(2**31))
+
+
+def logb(x):
+    x = floats(x)
+    return tl.where(x == 0, float("-inf"), tl.where(finitef(x), rounding.exponent_of(x), tl.abs(x)))
+
+
 def rcbrt(x):
     return rcp_rn(direct("cbrt", x))
 
@@ -175,7 +232,7 @@ def double2hiint(x):
 
 
 def hiloint2double(high, low):
-    return (high.to(tl.int64) << 32 | low.to(tl.uint32)).to(tl.float64, bitcast=True)
+    return (tl.cast(high, tl.int64) << 32 | tl.cast(low, tl.uint32)).to(tl.float64, bitcast=True)
 
 
 OTHERS = {
@@ -189,23 +246,27 @@ OTHERS = {
     "finitef": finitef,
     "hadd": hadd,
     "hiloint2double": hiloint2double,
+    "ilogb": ilogb,
     "isfinited": finitef,
     "isinf": isinf,
     "isnan": isnan,
     "ldexp": ldexp,
     "llrint": llrint,
     "llround": llround,
+    "logb": logb,
     "mul24": mul24,
     "mulhi": mulhi,
     "norm3d": norm3d,
     "norm4d": norm3d,
     "popc": popc,
     "rcbrt": rcbrt,
+    "rcp64h": rcp64h,
     "rcp_rn": rcp_rn,
     "rhadd": rhadd,
     "rhypot": rhypot,
     "rnorm3d": rhypot,
     "rnorm4d": rhypot,
+    "rsqrt_rn": rsqrt_rn,
     "sad": sad,
     "saturatef": saturatef,
     "scalbn": ldexp,
@@ -213,7 +274,8 @@ OTHERS = {
 }
 
 
-def call(name, *args):
+def call(name, *given):
+    args = [tl.to_tensor(arg) for arg in given]
     if name in DIRECT or name in RENAMED:
         return direct(RENAMED[name] if name in RENAMED else name, *args)
     if name in OTHERS:
@@ -221,9 +283,13 @@ def call(name, *args):
     if name in FAST:
         before, function, after = FAST[name]
         return instruction(function, tl.cast(args[0], tl.float32) * before) * after
-    parts = name.replace("_as_", " ").replace("2", " ").replace("_", " ").split()
-    is_conversion = len(parts) in (2, 3) and parts[0] in TYPES and parts[1] in TYPES
-    require(is_conversion, "`libdevice.", name, "` is not available in a kernel")
-    if len(parts) == 2:
-        return tl.cast(args[0], TYPES[parts[0]]).to(TYPES[parts[1]], bitcast=True)
-    return converted(args[0], *parts)
+    if name in DIRECTED:
+        return DIRECTED[name][0](*unified(args), DIRECTED[name][1])
+    if name in BESSEL:
+        x = floats(args[-1])
+        wide = tl.broadcast(integers(args[0]), x.to(tl.float64)) if len(args) == 2 else (x.to(tl.float64),)
+        return BESSEL[name](*wide).to(x.dtype)
+    if name in BIT_CASTS:
+        return signed(tl.cast(args[0], BIT_CASTS[name][0]).to(BIT_CASTS[name][1], bitcast=True))
+    require(name in CONVERSIONS, "`libdevice.", name, "` is not available in a kernel")
+    return converted(*args, *CONVERSIONS[name])

@@ -39,10 +39,10 @@ def randint(seed, offset, n_rounds=10):
 
 
 def uint_to_uniform_float(x):
-    """The factor is the greatest that keeps every product below 1."""
+    """The factor is Triton's, which keeps every product below 1."""
     bits = x.dtype.primitive_bitwidth
     signed = x.to(tl.get_int_dtype(bits, True), bitcast=True)
-    return (signed ^ signed >> bits - 1) * (2.0 ** (1 - bits) * (1 - 2.0**-24))
+    return (signed ^ signed >> bits - 1) * (2.0**-31 - 2.0**-55 if bits == 32 else 2.0**-63 - 2.0**-86)
 
 
 def rand(seed, offset, n_rounds=10):

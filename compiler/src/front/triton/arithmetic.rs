@@ -68,7 +68,12 @@ impl Translator<'_> {
                 self.with_int(ir::Op::Ne, wide, 0, Type::Bool)
             }
             _ if !from.is_integral() && to.size() < 4 => {
-                let whole = self.convert(tile, Type::I32);
+                let mut whole = self.convert(tile, working(to).storage());
+                if to.size() == 2 {
+                    let (least, greatest) = to.storage().bounds();
+                    whole = self.with_int(ir::Op::Max, whole, least, whole.ty);
+                    whole = self.with_int(ir::Op::Min, whole, greatest, whole.ty);
+                }
                 self.convert(whole, to.storage())
             }
             _ => self.convert(tile, to.storage()),
@@ -84,6 +89,8 @@ impl Translator<'_> {
             return self
                 .fail(format!("cannot bitcast a type of {from_bits} bits to one of {to_bits}"));
         }
+        // The result may be the same tile, which is then no product.
+        self.products.remove(&tensor.tile);
         let op = if tensor.tile.ty.is_float() == to.storage().is_float() {
             ir::Op::Cast
         } else {
@@ -243,26 +250,37 @@ impl Translator<'_> {
             _ => {}
         }
         let (a, b) = (self.widened(&x)?, self.widened(&y)?);
-        let may_fuse = matches!(x.dtype, F32 | F64) && !self.options.no_fma;
+        let may_fuse = !x.dtype.is_integral() && !x.dtype.is_float8() && !self.options.no_fma;
         let tile = match (op, bitwise) {
             (_, Some((_, op))) => self.binary_op(op, a, b),
-            (BinOp::Add | BinOp::Sub, _) if may_fuse => self.fused_sum(op == BinOp::Sub, a, b),
+            (BinOp::Add | BinOp::Sub, _) if may_fuse => {
+                self.fused_sum(op == BinOp::Sub, [x.tile, y.tile], a, b)
+            }
             (BinOp::Add, _) => self.binary_op(ir::Op::Add, a, b),
             (BinOp::Sub, _) => self.binary_op(ir::Op::Sub, a, b),
             (BinOp::Mul, _) => {
                 let product = self.binary_op(ir::Op::Mul, a, b);
-                self.products.extend(
-                    (may_fuse && product != a && product != b).then_some((product, [a, b])),
-                );
-                product
+                let rounded = self.narrowed(product, &x)?;
+                let is_new = product != a && product != b && self.known(product).is_none();
+                self.products.extend((may_fuse && is_new).then_some((rounded.tile, [a, b])));
+                return Ok(rounded.into());
             }
             (BinOp::Div, _) if a.ty == Type::F64 || self.known(a).and(self.known(b)).is_some() => {
                 self.binary_op(ir::Op::Div, a, b)
             }
             (BinOp::Div, _) => self.binary_op(ir::Op::Native(Native::Divide), a, b),
             (BinOp::Mod, _) if a.ty.is_float() => {
-                let function = self.scalars.math("fmod", &[a.ty; 2])?;
-                self.binary_op(ir::Op::PureCall(function), a, b)
+                let wide = [a, b].map(|it| Tensor { dtype: working(x.dtype), ..x.with(it) }.into());
+                let rest = self.library("elementwise", "remainder", wide.into())?;
+                let rest = self.tensor(&rest)?.tile;
+                // LLVM keeps the sign of a zero where the divisor is a constant power of two.
+                let is_power =
+                    |it: ir::Const| it.float() >= 1.0 && it.float().log2().fract() == 0.0;
+                if self.known(b).is_some_and(is_power) {
+                    self.binary_op(ir::Op::CopySign, rest, a)
+                } else {
+                    rest
+                }
             }
             (BinOp::FloorDiv | BinOp::Mod, _) => {
                 match self.known(a).zip(self.known(b).filter(|b| b.int() != 0)) {
@@ -286,8 +304,9 @@ impl Translator<'_> {
     }
 
     /// One `Fma` if either is a product. Deciding here gives every device the same roundings.
-    fn fused_sum(&mut self, subtracts: bool, a: Tile, b: Tile) -> Tile {
-        let (first, second) = (self.products.get(&a).copied(), self.products.get(&b).copied());
+    /// `a` and `b` are the terms in their working type.
+    fn fused_sum(&mut self, subtracts: bool, terms: [Tile; 2], a: Tile, b: Tile) -> Tile {
+        let [first, second] = terms.map(|term| self.products.get(&term).copied());
         let mut signed =
             |tile: Tile| if subtracts { self.scalar(ir::Op::Neg, &[tile], tile.ty) } else { tile };
         let args = match (first, second) {

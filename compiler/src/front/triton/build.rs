@@ -253,7 +253,8 @@ impl Translator<'_> {
         let (whole, real) = match *object.plain() {
             Object::Bool(value) => (value.into(), f64::from(u8::from(value))),
             Object::Int(value) => (value, value as f64),
-            Object::Float(value) => (value as i128, value),
+            // Triton has no literal for -0.0.
+            Object::Float(value) => (value as i128, value + 0.0),
             _ => {
                 return self.fail(format!(
                     "expected a number or a tensor, but this is {}",

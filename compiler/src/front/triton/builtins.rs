@@ -125,6 +125,11 @@ const BUILTINS: &[Builtin] = &[
     Builtin("pointer_type", "element_ty address_space? const?", |this, _, args| {
         Ok(Val::of_type(this.dtype(&args[0])?.0, true, &[]))
     }),
+    Builtin("block_type", "element_ty shape", |this, _, args| {
+        let (dtype, is_pointer) = this.dtype(&args[0])?;
+        Ok(Val::of_type(dtype, is_pointer, &this.shape(&args[1])?))
+    }),
+    Builtin("tuple", "args", |this, _, args| this.unpacked(&args[0]).map(Val::tuple)),
     Builtin("where", "condition x y", |this, _, args| {
         this.select(&args[0], &args[1], &args[2]).map(Val::from)
     }),
@@ -404,7 +409,8 @@ impl Translator<'_> {
                 let index = self.reindex(&along, &shape, &[(axis, 0)]).tile;
                 show(self, if axis == 0 { ") idx (" } else { ", " }, index);
             }
-            let text = format!(") {}", prefix.trim_end_matches([' ', ':']));
+            let index = if value.is_some() && shape.is_empty() { " idx ()" } else { "" };
+            let text = format!("){index} {}", prefix.trim_end_matches([' ', ':']));
             if let Some(value) = &value {
                 let wide = value.with(self.widened(value)?);
                 let whole = self.full(&wide);

@@ -35,10 +35,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
             Op::Scan(axis, is_reversed, combine)
         })
     }),
-    Builtin("map_elementwise", "scalar_fn *args pack?", |this, _, args| {
-        if !args[2].is_none() && this.integer(&args[2], "`pack`")? != 1 {
-            return Err(this.unsupported("`map_elementwise` with a `pack` other than 1"));
-        }
+    Builtin("intrinsics.each_element", "function *args", |this, _, args| {
         let mut inputs =
             args[1].as_list().iter().map(|it| this.tensor(it)).collect::<Result<Vec<_>>>()?;
         this.broadcast_all(&mut inputs)?;

@@ -60,6 +60,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("atomic_cas", "pointer cmp val sem? scope?", |this, _, args| {
         this.atomic("cas", &args[0], &Val::NONE, &args[1..3], &args[3..])
     }),
+    Builtin("intrinsics.compare_swap", "pointer cmp val mask", |this, _, args| {
+        this.atomic("cas", &args[0], &args[3], &args[1..3], &[Val::NONE, Val::NONE])
+    }),
 ];
 
 pub(super) fn union(a: &Tensor, b: &Tensor) -> Rc<[ArrayId]> {
