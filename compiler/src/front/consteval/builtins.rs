@@ -112,6 +112,12 @@ impl Evaluator {
                 Object::Bool(name == "all")
             }
             ("getattr", [owner, name]) => self.get_attribute(owner, name.string()?)?,
+            ("hasattr", [Object::External(module), Object::Str(name)])
+                if self.patch_of(&format!("{module}.{name}")).is_none()
+                    && let Some(is_there) = super::triton::has(module, name) =>
+            {
+                Object::Bool(is_there)
+            }
             ("setattr", [owner, name, value]) => {
                 self.set_attribute(owner, name.string()?, Some(value.clone()))?;
                 Object::None

@@ -51,7 +51,20 @@ impl Evaluator {
     pub fn needs_lazy_imports(&self) -> bool {
         let Some(main) = self.main.as_ref().filter(|_| !self.is_lazy()) else { return false };
         let is_lost = self.lost.is_some() || self.search.hook.is_some() || main.opened().is_some();
-        is_lost && self.user_modules().count() > 1 && uses_triton(&main.module().body)
+        is_lost && self.user_modules().count() > 1 && self.uses_triton()
+    }
+
+    /// Whether the kernel's module imports Triton, perhaps through another.
+    pub fn uses_triton(&self) -> bool {
+        let is_tritons =
+            |import: &Import| import.module.starts_with("triton") || &*import.binds() == "tl";
+        let mut found = false;
+        walk(self.main.as_ref().map_or(&[], |main| &main.module().body), &mut |node| {
+            if let Node::Stmt(Stmt { kind: StmtKind::Import(all), .. }) = node {
+                found |= all.iter().any(is_tritons);
+            }
+        });
+        found
     }
 
     /// Binds the name of an import of the project's without running that, if it may.
@@ -115,14 +128,4 @@ impl Evaluator {
         }
         self.open(&path)
     }
-}
-
-fn uses_triton(body: &[Stmt]) -> bool {
-    let is_tritons =
-        |import: &Import| import.module.starts_with("triton") || &*import.binds() == "tl";
-    let mut found = false;
-    walk(body, &mut |node| {
-        found |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::Import(all), .. }) if all.iter().any(is_tritons));
-    });
-    found
 }

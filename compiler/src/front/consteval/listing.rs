@@ -1,6 +1,7 @@
 //! What tools ask of a module: its kernels, its record types and its annotations.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -99,6 +100,15 @@ impl Evaluator {
     /// The statements of the kernel's module.
     pub fn with_module<T>(&self, read: impl FnOnce(&[Stmt]) -> T) -> T {
         read(self.main.as_ref().map_or(&[], |main| &main.module().body))
+    }
+
+    /// The texts of the conditions that an error about an unknown value may be due to, latest first.
+    pub fn conditions_behind(&self, error: &Diagnostic) -> Vec<&str> {
+        let Some((root, _)) = error.notes.last() else { return Vec::new() };
+        let is_behind =
+            |why: &&Rc<Diagnostic>| why.notes.last().is_some_and(|note| note.0 == *root);
+        let spans = self.undecided.iter().rev().filter(is_behind).filter_map(|why| why.span);
+        spans.map(|span| self.sources.text(span)).collect()
     }
 
     /// The record types among the globals of `scope`, each called by its variable's name.

@@ -12,7 +12,7 @@ pub(super) fn exists(owner: &Object, name: &str) -> bool {
         Object::List(_) => "append extend insert pop reverse sort copy index",
         Object::Tuple(_) | Object::NamedTuple(..) => "index",
         Object::Dict(_) => "get keys values items update setdefault copy pop",
-        Object::Str(_) => "lower upper startswith endswith join",
+        Object::Str(_) => "lower upper startswith endswith join split",
         Object::Table(_) => {
             "astype copy reshape ravel flatten fill tolist sum prod min max cumsum setflags"
         }
@@ -171,6 +171,9 @@ impl Evaluator {
             ("upper", []) => Object::Str(text.to_uppercase().into()),
             ("startswith", [part]) => Object::Bool(text.starts_with(&**part.string()?)),
             ("endswith", [part]) => Object::Bool(text.ends_with(&**part.string()?)),
+            ("split", [Object::Str(separator)]) if !separator.is_empty() => {
+                Object::list(text.split(&**separator).map(|it| Object::Str(it.into())).collect())
+            }
             ("join", [parts]) => {
                 let parts = self
                     .iterate(parts)?

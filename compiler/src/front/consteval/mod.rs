@@ -96,6 +96,8 @@ pub(crate) struct Evaluator {
     /// The Python files under some folders.
     listings: FxHashMap<PathBuf, Vec<PathBuf>>,
     speculation: speculation::Speculation,
+    /// Why each branch was uncertain, for tools to suggest `consts`.
+    undecided: Vec<Rc<Diagnostic>>,
     watches: watch::Watches,
     escaped: effects::Escaped,
     /// Why some functions, classes and parts of libraries may not be what they were.
@@ -152,6 +154,7 @@ impl Evaluator {
             search: search::Search::default(),
             listings: FxHashMap::default(),
             speculation: speculation::Speculation::default(),
+            undecided: Vec::new(),
             watches: watch::Watches::default(),
             escaped: effects::Escaped::default(),
             patched: FxHashMap::default(),

@@ -200,7 +200,11 @@ impl Evaluator {
     pub(super) fn order(&mut self, a: &Object, b: &Object) -> Result<Option<Ordering>> {
         match (a, b) {
             (Object::Str(a), Object::Str(b)) => Ok(Some(a.cmp(b))),
-            (Object::Tuple(_), Object::Tuple(_)) | (Object::List(_), Object::List(_)) => {
+            (
+                Object::Tuple(_) | Object::NamedTuple(..),
+                Object::Tuple(_) | Object::NamedTuple(..),
+            )
+            | (Object::List(_), Object::List(_)) => {
                 let (a, b) = (self.iterate(a)?, self.iterate(b)?);
                 for (a, b) in a.iter().zip(&b) {
                     if !self.equal(a, b)? {

@@ -232,6 +232,7 @@ impl Evaluator {
             return run(self, 0);
         }
         let why = Rc::new(why.clone());
+        self.undecided.extend(cfg!(feature = "inspect").then(|| why.clone()));
         // Each variable that a branch assigns, with its merged binding and how many branches did.
         let (mut merged, mut index) = (Vec::<(Saved, usize)>::new(), FxHashMap::default());
         let (mut outcome, mut survivors) = (None, 0);

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::call::cannot_call;
 use super::value::{Arguments, Opaque};
+use super::words::among;
 use super::{Function, Object, Result, Wrapper, dtype, number, refuse};
 use crate::request::{Dtype, Element};
 use crate::source::Span;
@@ -23,6 +24,16 @@ pub(super) fn constant(module: &str, name: &str) -> Option<Object> {
         ("triton.language", _) => Object::Type(Element::Number(triton_type(name)?)),
         _ => return None,
     })
+}
+
+/// Whether a module has a name that only some versions of Triton have.
+pub(super) fn has(module: &str, name: &str) -> Option<bool> {
+    const PRESENT: &str = "assume cast constexpr dot_scaled extra float8e4nv float8e5 gather \
+        histogram make_block_ptr make_tensor_descriptor range tensor_descriptor topk";
+    const GONE: &str = "_experimental_make_tensor_descriptor _experimental_descriptor_load \
+        _experimental_descriptor_store";
+    let is_present = among(PRESENT, name);
+    (module == "triton.language" && (is_present || among(GONE, name))).then_some(is_present)
 }
 
 /// The number type of this name in `tl`.

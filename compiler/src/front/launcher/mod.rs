@@ -1,15 +1,17 @@
 //! Finds a kernel's configurations: the values of its constants, and what the wrapper must know to
 //! choose among them.
 
+mod decorators;
 mod host;
 
 use std::rc::Rc;
 
 use chalco_contract::ArrayWords;
 
+pub(crate) use self::decorators::supplied;
 use self::host::{Host, Interpreter, Names};
 use super::consteval::{Evaluator, Function, Object, Wrapper};
-use super::syntax::ast::{CmpOp, Name, ParamKind};
+use super::syntax::ast::{Name, ParamKind};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::ir::{Formula, HEADER_WORDS, Launcher};
 use crate::limits::CONFIGURATIONS;
@@ -26,6 +28,8 @@ pub(crate) enum Given {
     Constant(Object),
     /// The Rust parameter of this number.
     Passed(usize),
+    /// A tensor descriptor of such a parameter, with its words and its block shape.
+    Descriptor(usize, ArrayWords, Object),
 }
 
 #[derive(Clone, Debug)]
@@ -107,14 +111,7 @@ pub(crate) fn configurations(
     evaluator: &mut Evaluator,
     kernel: &Function,
 ) -> Result<(Vec<Configuration>, Vec<Diagnostic>)> {
-    let mut finder = Finder {
-        request,
-        evaluator,
-        kernel,
-        passed: hosts(request),
-        unread: None,
-        warnings: Vec::new(),
-    };
+    let mut finder = Finder::new(request, evaluator, kernel);
     let mut all = vec![finder.first()?];
     for wrapper in &kernel.jit.wrappers {
         let each = all.into_iter().map(|before| match wrapper {
@@ -136,23 +133,19 @@ pub(crate) fn of_threads(
     evaluator: &mut Evaluator,
     kernel: &Function,
 ) -> Result<Launcher> {
-    let mut finder = Finder {
-        request,
-        evaluator,
-        kernel,
-        passed: hosts(request),
-        unread: None,
-        warnings: Vec::new(),
-    };
+    let mut finder = Finder::new(request, evaluator, kernel);
     Ok(Launcher { grid: finder.grid(&[])?, ..Launcher::default() })
 }
 
 /// `supplied` is `None` for a thread kernel.
-pub(crate) fn refuse_unused_options(request: &Request, supplied: Option<&[Name]>) -> Result<()> {
+pub(crate) fn refuse_unused_options(
+    request: &Request,
+    supplied: Option<&[(Name, Option<Object>)]>,
+) -> Result<()> {
     let options = &request.options;
     let is_chosen = |name: &String| {
         options.tuned.contains(name)
-            || supplied.is_some_and(|names| names.iter().any(|it| **it == **name))
+            || supplied.is_some_and(|names| names.iter().any(|it| *it.0 == **name))
     };
     let message = match options.lists.iter().find(|list| !is_chosen(&list.0)) {
         Some((name, _)) => format!(
@@ -185,26 +178,6 @@ pub(crate) fn is_constexpr(evaluator: &Evaluator, annotation: Option<Span>) -> b
     annotation.is_some_and(|span| evaluator.sources.text(span).contains("constexpr"))
 }
 
-/// The names that a kernel's decorators give values, as far as those can be read.
-pub(crate) fn supplied(evaluator: &mut Evaluator, kernel: &Function) -> Vec<Name> {
-    let mut dicts = Vec::new();
-    for wrapper in &kernel.jit.wrappers {
-        match wrapper {
-            Wrapper::Heuristics { rules, .. } => dicts.push(rules.clone()),
-            Wrapper::Autotune { configs, span, .. } => {
-                let all = evaluator.items(configs, *span).unwrap_or_default();
-                dicts.extend(
-                    all.iter()
-                        .filter_map(|config| evaluator.attribute(config, "kwargs", *span).ok()),
-                );
-            }
-        }
-    }
-    let keys =
-        dicts.iter().flat_map(|dict| evaluator.items(dict, kernel.def.span).unwrap_or_default());
-    keys.filter_map(|key| if let Object::Str(name) = key { Some(name) } else { None }).collect()
-}
-
 impl Configuration {
     fn get(&self, name: &str) -> Option<&Given> {
         self.arguments.iter().rfind(|it| &*it.0 == name).map(|it| &it.1)
@@ -222,7 +195,18 @@ impl Configuration {
     }
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    fn new(request: &'a Request, evaluator: &'a mut Evaluator, kernel: &'a Function) -> Self {
+        Self {
+            request,
+            evaluator,
+            kernel,
+            passed: hosts(request),
+            unread: None,
+            warnings: Vec::new(),
+        }
+    }
+
     fn is_given(&self, name: &str) -> bool {
         self.request.consts.iter().any(|given| given.0 == name)
     }
@@ -261,7 +245,7 @@ impl Finder<'_> {
                         .position(|own| own.name == *rust)
                         .map(|at| (name.clone(), Given::Passed(at))),
                 );
-            } else if !is_constexpr && (is_passed || !supplied.contains(name)) {
+            } else if !is_constexpr && (is_passed || supplied.iter().all(|it| it.0 != *name)) {
                 wanted.push(param);
             }
         }
@@ -309,7 +293,9 @@ impl Finder<'_> {
     fn names(&self, arguments: &[(Name, Given)]) -> Names {
         let python = arguments.iter().map(|(name, given)| match given {
             Given::Constant(object) => (name.clone(), Host::Const(object.clone())),
-            Given::Passed(at) => (name.clone(), self.passed[*at].clone()),
+            Given::Passed(at) | Given::Descriptor(at, ..) => {
+                (name.clone(), self.passed[*at].clone())
+            }
         });
         self.request
             .params
@@ -320,275 +306,16 @@ impl Finder<'_> {
             .collect()
     }
 
-    /// Calls a function of the decorators' with `before`, and then the arguments.
-    fn call(
-        &mut self,
-        function: &Object,
-        before: Option<Host>,
-        configuration: &Configuration,
-        span: Span,
-    ) -> Result<(Host, Vec<usize>)> {
-        let arguments = Host::Arguments(self.names(&configuration.arguments).into());
-        let mut interpreter =
-            Interpreter::new(self.evaluator, &self.kernel.scope, Names::default(), span);
-        let args = Vec::from_iter(before.into_iter().chain([arguments.clone()]));
-        let value = match function.clone().known()? {
-            Object::Function(function) => {
-                interpreter.call_function(&function, args, Some(arguments))?
-            }
-            other => interpreter.call(&Host::Const(other), args)?,
-        };
-        Ok((value, interpreter.zeroed))
-    }
-
-    fn pairs(&mut self, dict: &Object, span: Span) -> Result<Vec<(Name, Object)>> {
-        let pair = |key: Object| match &key {
-            Object::Str(name) => Ok((name.clone(), self.evaluator.item(dict, &key, span)?)),
-            _ => Err(Diagnostic::at(span, "these names must be strings")),
-        };
-        let keys = Vec::from_iter(match dict {
-            Object::Dict(pairs) => pairs
-                .borrow()
-                .iter()
-                .map(|pair| pair.0.clone().known())
-                .collect::<Result<Vec<_>>>()?,
-            other => {
-                return Err(other
-                    .clone()
-                    .known()
-                    .err()
-                    .unwrap_or_else(|| Diagnostic::at(span, "a dict is needed here")));
-            }
-        });
-        keys.into_iter().map(pair).collect()
-    }
-
-    fn autotune(
-        &mut self,
-        before: Configuration,
-        configs: &Object,
-        key: &Object,
-        prune: &Object,
-        span: Span,
-    ) -> Result<Vec<Configuration>> {
-        let read = self.evaluator.items(configs, span).and_then(|all| {
-            let read = |config: Object| {
-                let kwargs = self.evaluator.attribute(&config.clone().known()?, "kwargs", span)?;
-                Ok((self.pairs(&kwargs, span)?, config))
-            };
-            all.into_iter().map(read).collect::<Result<Vec<_>>>()
-        });
-        let mut all = match read {
-            Ok(all) if !all.is_empty() => all,
-            unread => {
-                if self.evaluator.sources.text(span).contains("pre_hook") {
-                    let message = "these configurations can't be worked out at build time, so their `pre_hook` won't run";
-                    self.warnings.push(
-                        Diagnostic::at(span, message).help("do what it does before each launch"),
-                    );
-                }
-                self.unread = unread.err();
-                return Ok(vec![before]);
-            }
-        };
-        // A value in the attribute picks the configurations that have it, if there are any.
-        for (name, given) in &before.arguments {
-            let has = |pairs: &[(Name, Object)]| {
-                pairs.iter().any(|it| {
-                    it.0 == *name && matches!(given, Given::Constant(own) if own.is_same(&it.1))
-                })
-            };
-            if self.is_given(name) && all.iter().any(|it| has(&it.0)) {
-                all.retain(|it| has(&it.0));
-            }
-        }
-        let (names, options) = (self.names(&before.arguments), &self.request.options);
-        let word = |key: Object| match names.get(if let Object::Str(name) = &key {
-            name
-        } else {
-            return None;
-        })? {
-            Host::Number(Formula::Word(word, _)) => Some(*word),
-            _ => None,
-        };
-        let key = self
-            .evaluator
-            .items(key, span)
-            .ok()
-            .map(|keys| Vec::from_iter(keys.into_iter().filter_map(word)));
-        let mut found: Vec<Configuration> = Vec::new();
-        for (pairs, config) in all {
-            let mut new = Configuration {
-                launcher: Launcher { key: key.clone(), ..before.launcher.clone() },
-                ..before.clone()
-            };
-            let is_the_users = pairs.iter().all(|it| self.is_given(&it.0));
-            pairs
-                .into_iter()
-                .filter(|it| !self.is_given(&it.0))
-                .for_each(|(name, value)| new.choose(&name, value));
-            for (name, given, own) in [
-                ("num_warps", options.num_warps, &mut new.warps),
-                ("num_stages", options.num_stages, &mut new.stages),
-            ] {
-                if given.is_none()
-                    && let Object::Int(count) = self.evaluator.attribute(&config, name, span)?
-                {
-                    *own = count.clamp(0, 1024) as u32;
-                    new.launcher.name += &format!(" {name}={count}");
-                }
-            }
-            if found.iter().any(|old| old.launcher.name == new.launcher.name) {
-                continue;
-            }
-            let help = "give every constant of the configurations in `consts(..)`, or tune them with `tune(..)`";
-            if let Err(why) = self.run_hook(&mut new, &config, span) {
-                let error = Diagnostic::at(span, "chalco can't run this kernel's `pre_hook`")
-                    .note(why.span.unwrap_or(span), why.message);
-                if !is_the_users {
-                    return Err(error.help(format!("{help}, and do what it does yourself")));
-                }
-                self.warnings.push(error.help("do what it does before each launch"));
-            }
-            if is_the_users
-                || self.survives(&mut new, &config, prune, span).map_err(|why| why.help(help))?
+    /// Makes a tensor descriptor of the array that starts at `word`.
+    fn describe(&self, configuration: &mut Configuration, word: usize, shape: Object) {
+        for (_, given) in &mut configuration.arguments {
+            if let Given::Passed(at) | Given::Descriptor(at, ..) = *given
+                && let Host::Array(words, _) = self.passed[at]
+                && words.address == word
             {
-                found.push(new);
-            }
-            check_count(found.len())?;
-        }
-        if found.is_empty() {
-            return Err(Diagnostic::at(span, "every configuration is pruned"));
-        }
-        Ok(found)
-    }
-
-    fn run_hook(
-        &mut self,
-        configuration: &mut Configuration,
-        config: &Object,
-        span: Span,
-    ) -> Result<()> {
-        let hook = self.evaluator.attribute(config, "pre_hook", span)?;
-        if !matches!(hook, Object::None) {
-            let zeroed = self.call(&hook, None, configuration, span)?.1;
-            configuration.launcher.zeroed.extend(zeroed);
-        }
-        Ok(())
-    }
-
-    /// Whether `early_config_prune` may keep it. Pruning by a model of speed is left to the timing.
-    fn survives(
-        &mut self,
-        configuration: &mut Configuration,
-        config: &Object,
-        prune: &Object,
-        span: Span,
-    ) -> Result<bool> {
-        let name = Object::Str("early_config_prune".into());
-        if matches!(prune, Object::None)
-            || !self.evaluator.holds(CmpOp::In, &name, &prune.clone().known()?, span)?
-        {
-            return Ok(true);
-        }
-        let function = self.evaluator.item(prune, &name, span)?;
-        match self
-            .call(&function, Some(Host::list([Host::Const(config.clone())])), configuration, span)?
-            .0
-        {
-            Host::List(kept) => {
-                configuration
-                    .launcher
-                    .tests
-                    .extend(kept.iter().take(1).flat_map(|it| it.0.clone()));
-                Ok(!kept.is_empty())
-            }
-            _ => {
-                Err(Diagnostic::at(span, "this pruning doesn't give a list of the configurations"))
+                *given = Given::Descriptor(at, words, shape.clone());
             }
         }
-    }
-
-    fn heuristics(
-        &mut self,
-        before: Configuration,
-        rules: &Object,
-        span: Span,
-    ) -> Result<Vec<Configuration>> {
-        let mut all = vec![before];
-        for (name, rule) in self.pairs(rules, span)? {
-            let listed = self
-                .request
-                .options
-                .lists
-                .iter()
-                .find(|list| list.0 == *name)
-                .map_or(&[][..], |list| &list.1);
-            let listed = listed
-                .iter()
-                .map(|it| self.evaluator.literal(it, &name))
-                .collect::<Result<Vec<_>>>()?;
-            for mut old in std::mem::take(&mut all) {
-                let given = old.get(&name).filter(|_| self.is_given(&name)).and_then(|it| {
-                    if let Given::Constant(it) = it { Some(it.clone()) } else { None }
-                });
-                let formula = match self.call(&rule, None, &old, span).map(|it| it.0) {
-                    Ok(Host::Number(formula)) => formula,
-                    Ok(host) if let Some(value) = host.to_object() => {
-                        old.set(&name, value);
-                        all.push(old);
-                        continue;
-                    }
-                    _ if given.is_some() => {
-                        all.push(old);
-                        continue;
-                    }
-                    unknown => {
-                        let why = unknown.err().unwrap_or_else(|| {
-                            Diagnostic::at(span, format!("`{name}` is not a number"))
-                        });
-                        return Err(why
-                            .because(Category::Unlisted)
-                            .note(self.span_of(&name), "a heuristic gives this its value")
-                            .help(format!("give it in the attribute: `consts({name} = ..)`")));
-                    }
-                };
-                let values = match given {
-                    Some(value) => vec![value],
-                    None if listed.is_empty() && formula.is_bool() => {
-                        vec![Object::Bool(true), Object::Bool(false)]
-                    }
-                    None if listed.is_empty() => {
-                        let error = Diagnostic::at(
-                            span,
-                            format!("the heuristic for `{name}` depends on the arguments"),
-                        )
-                        .because(Category::Unlisted);
-                        return Err(error.note(self.span_of(&name), "it gives this").help(format!("list the values to compile for in the attribute: `{name} = [64, 128]`")));
-                    }
-                    None => listed.clone(),
-                };
-                for value in values {
-                    let (mut new, own) = (
-                        old.clone(),
-                        Interpreter::new(
-                            self.evaluator,
-                            &self.kernel.scope,
-                            Names::default(),
-                            span,
-                        )
-                        .formula(&Host::Const(value.clone()))?,
-                    );
-                    new.launcher
-                        .tests
-                        .push(Formula::Compare(CmpOp::Eq, [formula.clone(), own].into()));
-                    new.choose(&name, value);
-                    all.push(new);
-                }
-                check_count(all.len())?;
-            }
-        }
-        Ok(all)
     }
 
     fn span_of(&self, name: &str) -> Span {
@@ -632,22 +359,22 @@ impl Finder<'_> {
                 }
             }
         }
-        let is_mutable = |word: &usize| {
-            let mut params = self.request.params.iter().zip(&self.passed);
-            params.any(|(param, host)| {
-                matches!(host, Host::Array(it, _) if it.address == *word)
-                    && matches!(
-                        param.ty,
-                        ParamType::Slice { mutable: true, .. }
-                            | ParamType::Array { mutable: true, .. }
-                    )
-            })
-        };
-        if !configuration.launcher.zeroed.iter().all(is_mutable) {
-            return Err(Diagnostic::at(
-                self.kernel.def.span,
-                "its `pre_hook` fills an array with zeros, which must then be `&mut`",
-            ));
+        for (name, given) in configuration.arguments.clone() {
+            let (Given::Passed(at) | Given::Descriptor(at, ..)) = given else { continue };
+            let Host::Array(ArrayWords { address, .. }, _) = self.passed[at] else { continue };
+            if let Some(shape) = self.evaluator.const_at(&format!("{name}.block_shape"))? {
+                self.describe(configuration, address, shape);
+            }
+            if configuration.launcher.zeroed.contains(&address)
+                && let ParamType::Slice { mutable: false, .. }
+                | ParamType::Array { mutable: false, .. } = self.request.params[at].ty
+            {
+                let message =
+                    format!("a `pre_hook` fills `{name}` with zeros, so it must be `&mut`");
+                return Err(
+                    Diagnostic::at(self.span_of(&name), message).because(Category::Immutable)
+                );
+            }
         }
         configuration.launcher.grid = self.grid(&configuration.arguments)?;
         Ok(())

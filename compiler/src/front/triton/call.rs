@@ -64,6 +64,14 @@ impl Translator<'_> {
                     {
                         self.call_function(&method, args)
                     }
+                    Val::Tensor(it)
+                        if matches!(&**name, "load" | "store")
+                            && matches!(args.positional.get(1), Some(Val::Tuple(..))) =>
+                    {
+                        let error = self
+                            .error(format!("expected a tensor descriptor, but this is {receiver}"));
+                        Err(self.blaming(error, it).help("to pass one, pass an array and give its block, as in `consts(desc.block_shape = (64, 32))`"))
+                    }
                     _ => self.call_external(&format!("{LANGUAGE}{name}"), args),
                 }
             }

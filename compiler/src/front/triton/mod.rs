@@ -17,11 +17,12 @@ mod value;
 use std::cell::Cell;
 use std::rc::Rc;
 
+use chalco_contract::ArrayWords;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::value::Origin;
 use self::value::{Tensor, Val};
-use super::consteval::{Entry, Evaluator, Function};
+use super::consteval::{Entry, Evaluator, Function, Object};
 use super::launcher::{Configuration, Given};
 use super::lower::Scalars;
 use super::syntax::ast::{Def, Name};
@@ -29,7 +30,7 @@ use crate::compiled::Argument;
 use crate::diagnostic::{Category, Diagnostic};
 use crate::ir::{self, ArrayId, Cause, Const, HEADER_WORDS, Half, Site, Type, Value, WordKind};
 use crate::limits::{EXPRESSIONS, TILE_OPERATIONS};
-use crate::request::{Element, Options, ParamType, Request};
+use crate::request::{Dtype, Element, Options, ParamType, Request};
 use crate::source::Span;
 use crate::tile::Tiled;
 use crate::tile::ir::{Program, Stmt, Tile};
@@ -159,6 +160,9 @@ impl Translator<'_> {
             let val = match given {
                 Given::Constant(object) => self.import(object.clone())?,
                 Given::Passed(at) => passed[*at].clone(),
+                Given::Descriptor(at, words, shape) => {
+                    self.descriptor(function, name, passed[*at].clone(), *words, shape)?
+                }
             };
             variables.insert(name.clone(), val);
         }
@@ -227,6 +231,39 @@ impl Translator<'_> {
         Some(
             Tensor { arrays, origin: Some((at, false)), ..Tensor::number(tile, &[], dtype) }.into(),
         )
+    }
+
+    /// What `TensorDescriptor.from_tensor` makes of an array.
+    fn descriptor(
+        &mut self,
+        kernel: &Rc<Function>,
+        name: &Name,
+        base: Val,
+        words: ArrayWords,
+        block: &Object,
+    ) -> Result<Val> {
+        let (function, variables) = (kernel.clone(), FxHashMap::default());
+        self.frames.push(Frame { function, variables, is_library: false, call: self.span });
+        let block = self.import(block.clone())?;
+        if block.as_list().len() != words.rank {
+            let (axes, rank) = (block.as_list().len(), words.rank);
+            return self
+                .fail(format!("the block of `{name}` has {axes} axes, but the array has {rank}"));
+        }
+        let mut read = |word: usize| {
+            let tile = self.scalar(ir::Op::Param((word - HEADER_WORDS) as u32), &[], Type::I64);
+            Val::from(Tensor::number(tile, &[], Dtype::I64))
+        };
+        let shape = Val::tuple(words.extents().map(&mut read));
+        let strides = if words.strided {
+            Val::tuple(words.strides().map(read))
+        } else {
+            Val::tuple([Val::int(1)])
+        };
+        let made =
+            self.library("blocks", "make_tensor_descriptor", vec![base, shape, strides, block]);
+        self.frames.pop();
+        made
     }
 
     fn frame(&self) -> &Frame {

@@ -19,6 +19,7 @@ use std::path::Path;
 use self::evidence::{Evidence, Hint, Place, Use};
 use self::reader::{Reach, Reader};
 use self::solve::{Solution, Tree, solve};
+use self::tiles::conditions;
 use self::types::Typer;
 use self::value::{Form, Value};
 use crate::compiled::Message;
@@ -64,14 +65,30 @@ pub(super) fn kernels(request: &Request, path: &Path) -> Result<Contents, Vec<Me
 }
 
 pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
-    let mut evaluator = Evaluator::for_kernel(request);
-    let entry = evaluator.kernel().map_err(|mut errors| {
-        suggest_laziness(&evaluator, &mut errors);
-        render(&evaluator.sources, errors, false)
-    })?;
-    if is_tiled(request, &entry) {
-        return Ok(tiles::infer(request, evaluator, entry, defaults));
-    }
+    conditions::settle(request, |request| {
+        let mut evaluator = Evaluator::for_kernel(request);
+        match evaluator.kernel() {
+            Ok(entry) if is_tiled(request, &entry) => {
+                let (inferred, guesses) = tiles::infer(request, evaluator, entry, defaults);
+                (Ok(inferred), guesses)
+            }
+            Ok(entry) => (Ok(of_threads(request, evaluator, entry, defaults)), Vec::new()),
+            Err(mut errors) => {
+                let guesses =
+                    errors.iter().flat_map(|it| conditions::guesses(&evaluator, it)).collect();
+                suggest_laziness(&evaluator, &mut errors);
+                (Err(render(&evaluator.sources, errors, false)), guesses)
+            }
+        }
+    })
+}
+
+fn of_threads(
+    request: &Request,
+    mut evaluator: Evaluator,
+    entry: Entry,
+    defaults: Defaults,
+) -> Inferred {
     let mut reader = Reader::new(&mut evaluator);
     let params = reader.kernel(&entry.function, &request.same);
     let Reader { evidence, reach, .. } = reader;
@@ -97,7 +114,7 @@ pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, V
         warnings: render(&evaluator.sources, warnings, true),
     };
     evaluator.recycle();
-    Ok(inferred)
+    inferred
 }
 
 impl Reader<'_> {

@@ -233,8 +233,9 @@ impl Analysis<'_> {
             return Aliases::foreign();
         }
         self.evaluator.watches.read_set("modules");
-        let modules: Vec<_> =
-            self.evaluator.user_modules().map(|it| Object::Namespace(it.clone())).collect();
+        let (own, is_lazy) = (self.frame.scope.globals(), self.evaluator.is_lazy());
+        let modules = self.evaluator.user_modules().filter(|it| !is_lazy || it.same(own));
+        let modules: Vec<_> = modules.map(|it| Object::Namespace(it.clone())).collect();
         let math = Object::External("math".into());
         Aliases::foreign().with(&Aliases::of(modules.iter().chain([&math])))
     }

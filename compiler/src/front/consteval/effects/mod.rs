@@ -168,6 +168,7 @@ impl<'a> Analysis<'a> {
                 Effect::Patched(object) => evaluator.mark_patched(&object, why),
                 Effect::Compiled(function) => evaluator.freeze_perhaps(&function, span),
                 Effect::Imported(module) => imported.push(module),
+                Effect::SearchPath | Effect::ImportHook if evaluator.is_lazy() => {}
                 Effect::SearchPath => evaluator.search.add_unknown(span),
                 Effect::Directory => evaluator.search.change_directory(span),
                 Effect::ImportHook => evaluator.search.hook = Some(why),

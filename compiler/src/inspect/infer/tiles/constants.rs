@@ -170,9 +170,15 @@ fn items(expr: &Expr) -> &[Expr] {
 /// That of a literal or a global.
 fn value(evaluator: &mut Evaluator, function: &Function, expr: &Expr) -> Option<Literal> {
     let ExprKind::Name(name) = &expr.kind else { return literal(expr) };
-    Some(match evaluator.lookup(&function.scope, name, expr.span).ok()?? {
+    of_object(&evaluator.lookup(&function.scope, name, expr.span).ok()??)
+}
+
+pub(super) fn of_object(object: &Object) -> Option<Literal> {
+    Some(match *object {
+        Object::None => Literal::None,
+        Object::Bool(value) => Literal::Bool(value),
         Object::Int(value) => Literal::Int(value),
-        Object::Str(text) => Literal::Str(text.to_string()),
+        Object::Str(ref text) => Literal::Str(text.to_string()),
         Object::Type(Element::Number(dtype)) => Literal::Type(dtype),
         _ => return None,
     })

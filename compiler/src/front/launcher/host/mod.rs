@@ -2,17 +2,16 @@
 //!
 //! Constants are worked out now. What depends on the arguments becomes a formula, for the wrapper.
 
+mod calls;
+
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Diagnostic;
-use crate::front::consteval::{Evaluator, Function, Object, Scope};
-use crate::front::syntax::ast::{
-    BinOp, CmpOp, Expr, ExprKind, LogicalOp, Name, ParamKind, Stmt, StmtKind, UnaryOp,
-};
+use crate::front::consteval::{Evaluator, Object, Scope};
+use crate::front::syntax::ast::{BinOp, CmpOp, Expr, ExprKind, LogicalOp, Name, UnaryOp};
 use crate::ir::Formula;
-use crate::limits::CALL_DEPTH;
 use crate::request::Dtype;
 use crate::source::Span;
 use chalco_contract::ArrayWords;
@@ -43,8 +42,14 @@ pub(super) struct Interpreter<'a> {
     variables: Names,
     span: Span,
     depth: usize,
-    /// The words of the arrays on which `zero_` was called.
-    pub zeroed: Vec<usize>,
+    pub effects: Vec<Effect>,
+}
+
+/// What a hook does to the array that starts at a word.
+pub(super) enum Effect {
+    Zero(usize),
+    /// It makes the array a tensor descriptor with this block shape.
+    Describe(usize, Object),
 }
 
 fn size(formula: &Formula) -> usize {
@@ -76,7 +81,7 @@ impl Host {
 
 impl<'a> Interpreter<'a> {
     pub fn new(evaluator: &'a mut Evaluator, scope: &Scope, variables: Names, span: Span) -> Self {
-        Self { evaluator, scope: scope.clone(), variables, span, depth: 0, zeroed: Vec::new() }
+        Self { evaluator, scope: scope.clone(), variables, span, depth: 0, effects: Vec::new() }
     }
 
     fn refuse<T>(&self) -> Result<T> {
@@ -230,9 +235,9 @@ impl<'a> Interpreter<'a> {
 
     /// For code that only may run.
     fn without_effects(&mut self, work: impl FnOnce(&mut Self) -> Result<Host>) -> Result<Host> {
-        let before = self.zeroed.len();
+        let before = self.effects.len();
         work(self)
-            .and_then(|host| if self.zeroed.len() == before { Ok(host) } else { self.refuse() })
+            .and_then(|host| if self.effects.len() == before { Ok(host) } else { self.refuse() })
     }
 
     fn choose(
@@ -327,165 +332,5 @@ impl<'a> Interpreter<'a> {
             }
             _ => self.refuse(),
         }
-    }
-
-    pub fn call(&mut self, callee: &Host, args: Vec<Host>) -> Result<Host> {
-        let (one, objects) = (
-            Host::Const(Object::Int(1)),
-            args.iter().map(Host::to_object).collect::<Option<Vec<_>>>(),
-        );
-        let path = match (callee, objects) {
-            (Host::Const(callee), Some(args)) => {
-                return self.evaluator.call(callee, args, Vec::new(), self.span).map(Host::Const);
-            }
-            (Host::Const(Object::Function(function)), _) => {
-                return self.call_function(function, args, None);
-            }
-            (Host::Const(Object::External(path)), _) => path,
-            (Host::Method(owner, name), _) => return self.method(owner, name, &args),
-            _ => return self.refuse(),
-        };
-        Ok(match (&**path, &args[..]) {
-            ("triton.cdiv", [a, b]) => {
-                let slack = self.binary(BinOp::Sub, b, &one)?;
-                self.binary(BinOp::Add, a, &slack)
-                    .and_then(|raised| self.binary(BinOp::FloorDiv, &raised, b))?
-            }
-            ("triton.next_power_of_2", [a]) if !self.formula(a)?.is_float() => {
-                Host::Number(Formula::NextPowerOfTwo(self.formula(a)?.into()))
-            }
-            ("math.ceil", [a]) => Host::Number(Formula::Ceiling(self.formula(a)?.into())),
-            ("builtins.int", [a]) if !self.formula(a)?.is_float() => a.clone(),
-            ("builtins.bool", [a]) => {
-                self.truth(a)?.map_or_else(Host::Number, |holds| Host::Const(Object::Bool(holds)))
-            }
-            ("builtins.min" | "builtins.max", [first, rest @ ..]) if !rest.is_empty() => {
-                rest.iter().try_fold(first.clone(), |best, next| {
-                    let is_better = self.compare(
-                        if path.ends_with("min") { CmpOp::Lt } else { CmpOp::Gt },
-                        next,
-                        &best,
-                    )?;
-                    self.choose(&is_better, |_, holds| {
-                        Ok(if holds { next.clone() } else { best.clone() })
-                    })
-                })?
-            }
-            ("builtins.len", [Host::Array(words, _)]) => {
-                Host::Number(Formula::Word(words.extents().start, false))
-            }
-            ("builtins.isinstance", [Host::Array(..), Host::Const(Object::External(class))])
-                if class.ends_with(".TensorDescriptor") || &**class == "torch.Tensor" =>
-            {
-                Host::Const(Object::Bool(&**class == "torch.Tensor"))
-            }
-            _ => return self.refuse(),
-        })
-    }
-
-    fn method(&mut self, owner: &Host, name: &str, args: &[Host]) -> Result<Host> {
-        let words = |range: std::ops::Range<usize>| {
-            Vec::from_iter(range.map(|it| Host::Number(Formula::Word(it, false))))
-        };
-        let one = Host::Const(Object::Int(1));
-        match (owner, name, args) {
-            (Host::Arguments(names), "get", [Host::Const(Object::Str(key)), rest @ ..]) => {
-                Ok(names.get(key).or(rest.first()).cloned().unwrap_or(Host::Const(Object::None)))
-            }
-            (Host::Array(array, _), "size", [axis]) => {
-                self.item(&Host::list(words(array.extents())), axis)
-            }
-            (Host::Array(array, _), "stride", [axis]) => self.item(
-                &Host::list(if array.strided { words(array.strides()) } else { vec![one] }),
-                axis,
-            ),
-            (Host::Array(array, _), "numel", []) => words(array.extents())
-                .iter()
-                .try_fold(one, |count, extent| self.binary(BinOp::Mul, &count, extent)),
-            (Host::Array(_, dtype), "element_size", []) => {
-                Ok(Host::Const(Object::Int(dtype.size().into())))
-            }
-            (Host::Array(array, _), "zero_", []) => {
-                self.zeroed.push(array.address);
-                Ok(owner.clone())
-            }
-            _ => self.refuse(),
-        }
-    }
-
-    /// `keywords` is for a `**kwargs`.
-    pub fn call_function(
-        &mut self,
-        function: &Function,
-        args: Vec<Host>,
-        keywords: Option<Host>,
-    ) -> Result<Host> {
-        let (mut args, mut variables) = (args.into_iter(), Names::default());
-        for (param, default) in function.def.params.iter().zip(&function.defaults) {
-            let given = match param.kind {
-                ParamKind::Positional => args.next(),
-                ParamKind::RestKeywords => keywords.clone(),
-                ParamKind::Rest | ParamKind::KeywordOnly => None,
-            };
-            let Some(value) = given.map(Ok).or_else(|| Some(default.clone()?.map(Host::Const)))
-            else {
-                return self.refuse();
-            };
-            variables.insert(param.name.clone(), value?);
-        }
-        if args.next().is_some() || self.depth > CALL_DEPTH / 8 || function.jit.decorated {
-            return self.refuse();
-        }
-        let outer = (
-            std::mem::replace(&mut self.variables, variables),
-            std::mem::replace(&mut self.scope, function.scope.clone()),
-        );
-        self.depth += 1;
-        let result = self.run(&Vec::from_iter(&function.def.body));
-        (self.variables, self.scope, self.depth) = (outer.0, outer.1, self.depth - 1);
-        result
-    }
-
-    /// Runs the rest of a function.
-    fn run(&mut self, statements: &[&Stmt]) -> Result<Host> {
-        for (at, stmt) in statements.iter().enumerate() {
-            self.span = stmt.span;
-            match &stmt.kind {
-                StmtKind::Return(value) => {
-                    return value
-                        .as_ref()
-                        .map_or(Ok(Host::Const(Object::None)), |it| self.expr(it));
-                }
-                StmtKind::Expr(expr) => _ = self.expr(expr)?,
-                StmtKind::Assign { targets, value }
-                    if let [Expr { kind: ExprKind::Name(name), .. }] = &targets[..] =>
-                {
-                    let value = self.expr(value)?;
-                    self.variables.insert(name.clone(), value);
-                }
-                StmtKind::If { arms, otherwise } => {
-                    return self.branch(arms, otherwise, &statements[at + 1..]);
-                }
-                StmtKind::Pass => {}
-                _ => return self.refuse(),
-            }
-        }
-        Ok(Host::Const(Object::None))
-    }
-
-    fn branch(
-        &mut self,
-        arms: &[(Expr, Vec<Stmt>)],
-        otherwise: &[Stmt],
-        after: &[&Stmt],
-    ) -> Result<Host> {
-        let run = |this: &mut Self, block: &[Stmt]| {
-            this.run(&Vec::from_iter(block.iter().chain(after.iter().copied())))
-        };
-        let Some(((test, body), rest)) = arms.split_first() else { return run(self, otherwise) };
-        let test = self.expr(test)?;
-        self.choose(&test, |this, holds| {
-            if holds { run(this, body) } else { this.branch(rest, otherwise, after) }
-        })
     }
 }

@@ -1,0 +1,66 @@
+//! Guesses what a Triton module asks of its surroundings, where a kernel depends on the answer.
+
+use super::names;
+use crate::compiled::Message;
+use crate::diagnostic::Diagnostic;
+use crate::front::consteval::Evaluator;
+use crate::inspect::Inferred;
+use crate::request::{Literal, Request};
+
+/// How often the module is evaluated again.
+const MOST_TRIALS: usize = 12;
+
+/// Entries for `consts`, the likeliest first.
+pub(in crate::inspect::infer) type Guesses = Vec<(String, Literal)>;
+
+type Answer = Result<Inferred, Vec<Message>>;
+
+/// What might decide the conditions that an error is due to.
+pub(in crate::inspect::infer) fn guesses(evaluator: &Evaluator, error: &Diagnostic) -> Guesses {
+    let mut all = Vec::new();
+    let root = error.notes.last().filter(|_| evaluator.uses_triton());
+    let Some(root) = root.map(|note| evaluator.sources.text(note.0)) else { return all };
+    if root.starts_with("os.environ") || root.starts_with("os.getenv") {
+        all.push(("os.environ".into(), Literal::Python("{}".into())));
+    }
+    for condition in evaluator.conditions_behind(error) {
+        let words = condition.split_whitespace().rev();
+        let words = words.filter(|it| !["not", "and", "or", "TYPE_CHECKING"].contains(it));
+        let flags = words.map(|word| {
+            let (name, is_call) = word.strip_suffix("()").map_or((word, false), |it| (it, true));
+            let holds = names::has(&name.replace('.', "_"), "triton cuda nvidia");
+            let value = Literal::Bool(holds);
+            let value = if is_call { Literal::Python(format!("lambda: {value}")) } else { value };
+            let is_name = name.chars().all(|it| it.is_ascii_alphabetic() || "._".contains(it));
+            is_name.then(|| (name.into(), value))
+        });
+        all.extend(flags.collect::<Option<Vec<_>>>().unwrap_or_default());
+    }
+    all
+}
+
+/// Repeats `infer` with more constants, for as long as each settles what it was guessed for.
+pub(in crate::inspect::infer) fn settle(
+    request: &Request,
+    infer: impl Fn(&Request) -> (Answer, Guesses),
+) -> Answer {
+    let (mut own, (mut best, mut untried)) = (request.clone(), infer(request));
+    let mut last = untried.clone();
+    for _ in 0..MOST_TRIALS {
+        untried.retain(|guess| own.consts.iter().all(|given| given.0 != guess.0));
+        if untried.is_empty() {
+            break;
+        }
+        own.consts.push(untried.remove(0));
+        match infer(&own) {
+            (answer, more) if more != last && (answer.is_ok() || best.is_err()) => {
+                (best, untried, last) = (answer, more.clone(), more);
+            }
+            _ => _ = own.consts.pop(),
+        }
+    }
+    best.map(|mut inferred| {
+        inferred.consts.extend_from_slice(&own.consts[request.consts.len()..]);
+        inferred
+    })
+}
