@@ -2,13 +2,16 @@
 
     python xtask/scripts/record_cases.py [MODULE ...]
 
-Writes MODULE.txt beside each MODULE.py, or beside all of them. It needs numba-cuda, and a GPU for all
-but the modules in IN_CPYTHON, which run in the interpreter through Numba's simulator.
+Writes MODULE.txt beside each MODULE.py, or beside all of them. It needs a GPU for all but the modules in
+IN_CPYTHON, which run in the interpreter through Numba's simulator. A module such as `tiles/integers` needs Triton
+and PyTorch, and the others need numba-cuda. A case that fails is reported and left out.
 """
 
 import importlib
 import os
 import sys
+import traceback
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from itertools import groupby
 from pathlib import Path
@@ -18,6 +21,8 @@ import numpy as np
 
 FOLDER = Path(__file__).resolve().parents[2] / "tests" / "cases"
 IN_CPYTHON = {"weak", "beyond_numba"}
+# The most results that a tile kernel can `put`. Only the rows that it fills are recorded.
+TABLE_ROWS = 256
 
 # numba-cuda 0.30 still uses this name, which NumPy 2.5 removed.
 vars(np).setdefault("row_stack", np.vstack)
@@ -65,34 +70,74 @@ def in_cpython(launch: Any, arguments: list[Any]) -> list[Any]:
     return [wrap(copy).astype(it.dtype) if copy.dtype == object else copy for copy, it in zip(copies, arguments)]
 
 
-def record(name: str) -> None:
+def with_numba(kernel: Any, case: Any) -> list[str]:
+    run = in_cpython if os.environ["NUMBA_ENABLE_CUDASIM"] == "1" else on_gpu
+    results = run(kernel[case.grid, case.block, 0, case.shared_bytes], case.arguments)
+    text = [" ".join(map(str, ["launch", *case.grid, *case.block, case.shared_bytes]))]
+    for before, after in zip(case.arguments, results):
+        text += describe(before, after) if isinstance(before, np.ndarray) else []
+    return text
+
+
+def with_triton(kernel: Any, case: Any) -> list[str]:
+    import torch
+
+    triton = importlib.import_module("triton")
+    table = [np.zeros((TABLE_ROWS, sys.modules["support"].ROW.value), case.out)] if case.out else []
+    arguments = [*case.arguments, *table]
+    copies = [torch.tensor(it, device="cuda") if isinstance(it, np.ndarray) else it for it in arguments]
+    # A kernel makes its tensor descriptors in this memory.
+    triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
+    typed = [triton.reinterpret(it, case.elements[at]) if at in case.elements else it for at, it in enumerate(copies)]
+    kernel[case.grid](*typed)
+    arrays = [(it, copy.cpu().numpy()) for it, copy in zip(arguments, copies) if isinstance(it, np.ndarray)]
+    if table:
+        before, after = arrays.pop()
+        filled = np.flatnonzero(after[:, 0])[-1] + 1
+        arrays.append((before[:filled], after[:filled]))
+    return [" ".join(map(str, ["programs", *case.grid])), *(line for pair in arrays for line in describe(*pair))]
+
+
+def recorder(name: str) -> tuple[Callable[[Any, Any], list[str]], str]:
+    """What records a case of this module, and the name of what then runs it."""
+    if name in IN_CPYTHON:
+        return with_numba, f"CPython {sys.version.split()[0]} with NumPy {np.__version__}"
+    if name.startswith("tiles/"):
+        gpu = importlib.import_module("torch").cuda.get_device_name()
+        return with_triton, f"Triton {importlib.import_module('triton').__version__} on an {gpu}"
+    gpu = importlib.import_module("numba.cuda").get_current_device().name
+    version = importlib.import_module("numba_cuda").__version__
+    return with_numba, f"numba-cuda {version} on an {gpu.decode() if isinstance(gpu, bytes) else gpu}"
+
+
+def record(name: str) -> list[str]:
+    """Gives the cases that failed."""
     os.environ["NUMBA_ENABLE_CUDASIM"] = str(int(name in IN_CPYTHON))
     os.environ["NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS"] = "0"
-    sys.path.insert(0, str(FOLDER))
-    module, cases = importlib.import_module(name), importlib.import_module("support").CASES
-    if name in IN_CPYTHON:
-        run, source = in_cpython, f"CPython {sys.version.split()[0]} with NumPy {np.__version__}"
-    else:
-        gpu = importlib.import_module("numba.cuda").get_current_device().name
-        version = importlib.import_module("numba_cuda").__version__
-        run, source = on_gpu, f"numba-cuda {version} on an {gpu.decode() if isinstance(gpu, bytes) else gpu}"
-    text = [f"Recorded from {source} by xtask/scripts/record_cases.py."]
+    path = FOLDER / f"{name}.txt"
+    sys.path.insert(0, str(path.parent))
+    module, cases = importlib.import_module(path.stem), importlib.import_module("support").CASES
+    run, source = recorder(name)
+    text, failed = [f"Recorded from {source} by xtask/scripts/record_cases.py."], []
     for title, kernel in list(vars(module).items()):
         if case := cases.get(id(kernel)):
-            results = run(kernel[case.grid, case.block, 0, case.shared_bytes], case.arguments)
-            text += ["", f"case {title}", f"tolerance {case.tolerance}"]
-            text.append(" ".join(map(str, ["launch", *case.grid, *case.block, case.shared_bytes])))
-            for before, after in zip(case.arguments, results):
-                text += describe(before, after) if isinstance(before, np.ndarray) else []
-    (FOLDER / f"{name}.txt").write_text("\n".join(text) + "\n")
+            try:
+                text += ["", f"case {title}", f"tolerance {case.tolerance}", *run(kernel, case)]
+            except Exception:  # noqa: BLE001 (the other cases are still worth their time on the GPU)
+                traceback.print_exc()
+                failed.append(f"{name}.{title}")
+    path.write_text("\n".join(text) + "\n")
+    return failed
 
 
 def main() -> None:
-    names = sys.argv[1:] or [path.stem for path in FOLDER.glob("*.py") if "@case(" in path.read_text()]
-    # Numba chooses between the GPU and its simulator once in a process.
+    modules = [path for path in FOLDER.rglob("*.py") if "@case(" in path.read_text()]
+    names = sys.argv[1:] or [path.relative_to(FOLDER).with_suffix("").as_posix() for path in modules]
+    # Numba chooses between the GPU and its simulator once in a process, and each folder has its own `support`.
     with ProcessPoolExecutor(max_tasks_per_child=1) as pool:
-        for done in [pool.submit(record, name) for name in names]:
-            done.result()
+        failed = [case for cases in pool.map(record, names) for case in cases]
+    if failed:
+        sys.exit(f"not recorded: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

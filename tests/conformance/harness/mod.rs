@@ -26,8 +26,13 @@ pub fn on_each_device(test: impl Fn(&Device) -> chalco::Result<()>) {
 /// Runs `test` on each device with each layout.
 #[track_caller]
 pub fn in_each_layout(test: impl Fn(&Device, Layout) -> chalco::Result<()>) {
+    in_layouts(&Layout::ALL, test);
+}
+
+#[track_caller]
+fn in_layouts(layouts: &[Layout], test: impl Fn(&Device, Layout) -> chalco::Result<()>) {
     on_each_device(|device| {
-        Layout::ALL.into_iter().try_for_each(|layout| {
+        layouts.iter().try_for_each(|&layout| {
             eprintln!("  with {layout:?} arrays");
             test(device, layout)
         })

@@ -5,10 +5,12 @@ use std::str::FromStr;
 
 use chalco::{Device, Launch, f16};
 
-/// One launch of a kernel by Numba or CPython.
+use super::Layout;
+
+/// One launch of a kernel by Numba, CPython or Triton.
 pub struct Recording {
-    /// The blocks, the threads of each, and the bytes of dynamic shared memory.
-    launch: [usize; 7],
+    /// The blocks, the threads of each, and the bytes of dynamic shared memory. Or else the programs.
+    launch: Vec<usize>,
     pub arrays: Vec<RecordedArray>,
 }
 
@@ -25,12 +27,12 @@ impl Recording {
     pub fn find(text: &'static str, name: &str) -> Self {
         let heading = format!("case {name}");
         let mut lines = text.lines().skip_while(|line| *line != heading).skip(1);
-        let mut field = |key| {
+        let mut field = || {
             let line = lines.next().unwrap_or_else(|| panic!("`{name}` is not recorded yet"));
-            line.strip_prefix(key).expect(key)
+            line.split_once(' ').expect("a field has a name").1
         };
-        let tolerance = parse(field("tolerance "));
-        let launch: Vec<_> = field("launch ").split(' ').map(parse).collect();
+        let tolerance = parse(field());
+        let launch = field().split(' ').map(parse).collect();
 
         let mut words = lines.take_while(|line| !line.is_empty()).peekable();
         let mut arrays = Vec::new();
@@ -43,12 +45,21 @@ impl Recording {
             let shape = header.map(parse).collect();
             arrays.push(RecordedArray { dtype, shape, before, after, tolerance });
         }
-        Self { launch: launch.try_into().expect("a launch has seven numbers"), arrays }
+        Self { launch, arrays }
     }
 
     pub fn launch<'a>(&self, device: &'a Device) -> Launch<'a> {
-        let [x, y, z, width, height, depth, shared_bytes] = self.launch;
-        device.grid([x, y, z], [width, height, depth]).shared_bytes(shared_bytes)
+        match self.launch[..] {
+            [x, y, z] => device.programs([x, y, z]),
+            [x, y, z, width, height, depth, shared_bytes] => {
+                device.grid([x, y, z], [width, height, depth]).shared_bytes(shared_bytes)
+            }
+            _ => panic!("a launch has three numbers or seven"),
+        }
+    }
+
+    pub fn layouts(&self) -> &'static [Layout] {
+        if self.launch.len() == 3 { &Layout::ADJACENT } else { &Layout::ALL }
     }
 }
 

@@ -4,25 +4,35 @@ use chalco::Result;
 use chalco::prelude::*;
 
 use super::recording::Recording;
-use super::{Layout, Placed, in_each_layout};
+use super::{Layout, Placed, in_layouts};
 
 /// Makes a test of each listed kernel of a Python file. Before the arrow are the arrays that it
 /// reads, and after it those that it writes, each with its element type and its number of axes.
+/// One with no number is a slice of all the recorded elements.
 macro_rules! cases {
     ($options:tt recorded in $recorded:literal; $($name:ident $params:tt;)*) => {
         $($crate::harness::cases!(@one $options $recorded $name $params);)*
     };
-    (@one ($($option:tt)*) $recorded:literal $name:ident (
+    (@one $options:tt $recorded:literal $name:ident (
         $($input:ident: $input_type:ty [$input_axes:literal]),* =>
         $($output:ident: $output_type:ty [$output_axes:literal]),*
     )) => {
+        $crate::harness::cases!(@test $options $recorded $name
+            ($($input: Array<$input_type, $input_axes>),*) ($($output: Array<$output_type, $output_axes>),*));
+    };
+    (@one $options:tt $recorded:literal $name:ident (
+        $($input:ident: $input_type:ty),* => $($output:ident: $output_type:ty),*
+    )) => {
+        $crate::harness::cases!(@test $options $recorded $name
+            ($($input: [$input_type]),*) ($($output: [$output_type]),*));
+    };
+    (@test ($($option:tt)*) $recorded:literal $name:ident
+        ($($input:ident: $input_type:ty),*) ($($output:ident: $output_type:ty),*)
+    ) => {
         #[test]
         fn $name() {
             #[chalco::gpu_kernel($($option)*)]
-            fn $name(
-                $($input: &Array<$input_type, $input_axes>,)*
-                $($output: &mut Array<$output_type, $output_axes>,)*
-            );
+            fn $name($($input: &$input_type,)* $($output: &mut $output_type,)*);
 
             let text = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $recorded));
             $crate::harness::replay(text, stringify!($name), &|run| {
@@ -56,9 +66,10 @@ pub fn replay(text: &'static str, name: &str, test: &dyn Fn(&mut Run<'_>) -> Res
         assert_eq!(run.checked, recording.arrays.len(), "an array was not checked");
         Ok(())
     };
-    in_each_layout(run);
+    let layouts = recording.layouts();
+    in_layouts(layouts, run);
     eprintln!("on the sanitizer:");
-    run(&Device::sanitizer(), Layout::Reversed).unwrap();
+    run(&Device::sanitizer(), layouts[layouts.len() - 1]).unwrap();
 }
 
 impl Run<'_> {
@@ -69,7 +80,8 @@ impl Run<'_> {
     pub fn next_array<T: Element, const N: usize>(&mut self) -> Result<Placed<T, N>> {
         let array = &self.recording.arrays[self.taken];
         self.taken += 1;
-        let shape = array.shape[..].try_into().expect("the array has the recorded number of axes");
+        let shape = if N == 1 { &[array.shape.iter().product()] } else { &array.shape[..] };
+        let shape = shape.try_into().expect("the array has the recorded number of axes");
         let bytes = array.bytes_before();
         let elements = bytes.chunks(size_of::<T>()).map(bytemuck::checked::pod_read_unaligned);
         Placed::new(self.device, self.layout, shape, &elements.collect::<Vec<T>>())

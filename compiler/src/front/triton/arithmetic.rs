@@ -273,9 +273,10 @@ impl Translator<'_> {
                 let wide = [a, b].map(|it| Tensor { dtype: working(x.dtype), ..x.with(it) }.into());
                 let rest = self.library("elementwise", "remainder", wide.into())?;
                 let rest = self.tensor(&rest)?.tile;
-                // LLVM keeps the sign of a zero where the divisor is a constant power of two.
-                let is_power =
-                    |it: ir::Const| it.float() >= 1.0 && it.float().log2().fract() == 0.0;
+                // LLVM keeps the sign of a zero where the divisor is a constant whole power of two.
+                let is_power = |it: ir::Const| {
+                    it.float().abs() >= 1.0 && it.float().abs().log2().fract() == 0.0
+                };
                 if self.known(b).is_some_and(is_power) {
                     self.binary_op(ir::Op::CopySign, rest, a)
                 } else {
