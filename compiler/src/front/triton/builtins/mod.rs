@@ -1,5 +1,8 @@
 //! The functions of `tl` and of Python that aren't written in the library.
 
+mod instructions;
+mod print;
+
 use std::rc::Rc;
 
 use super::call::Args;
@@ -8,7 +11,7 @@ use super::{Result, Translator, collectives, memory};
 use crate::diagnostic::Category;
 use crate::front::consteval::Object;
 use crate::front::syntax::ast::CmpOp;
-use crate::ir::{self, Approximation, Axis, Cause, Native, Piece, Rounding, Type};
+use crate::ir::{self, Axis, Cause, Type};
 use crate::request::Dtype::{self, *};
 use crate::tile::ir::Op;
 
@@ -159,26 +162,7 @@ const BUILTINS: &[Builtin] = &[
     Builtin(
         "inline_asm_elementwise",
         "asm constraints args dtype is_pure pack",
-        |this, _, args| {
-            let text =
-                args[0].as_str().map_or(String::new(), |text| text.split_whitespace().collect());
-            let is_single = |it: &&str| {
-                this.integer(&args[5], "`pack`") == Ok(1)
-                    && args[3].as_list().len() == 1
-                    && args[2].as_list().len() == 1
-                    && args[3].as_list()[0].is_same(&F32.into())
-                    && !it.is_empty()
-            };
-            let name = text
-                .trim_matches(['{', '}'])
-                .strip_suffix(".f32$0,$1;")
-                .filter(is_single)
-                .map(|it| it.replace(".ftz", ""));
-            match (name, args[2].as_list()) {
-            (Some(name), [Val::Tensor(x)]) if name.ends_with(".approx") && instruction(&name).is_some() && x.dtype == F32 => this.instruction(&name, args[2].as_list()),
-            _ => Err(this.unsupported("inline assembly").help("it can't be checked, or run on the CPU. Only one `.approx.f32` instruction is known: tanh, sin, cos, ex2, lg2, rcp, sqrt or rsqrt")),
-        }
-        },
+        |this, _, args| this.inline_assembly(args),
     ),
     Builtin("extra.num_warps extra.num_threads", "", |this, name, _| {
         Ok(Val::int(this.program.warps * if name.ends_with("warps") { 1 } else { 32 }))
@@ -301,43 +285,6 @@ const INTRINSICS: &[Builtin] = &[
     ),
 ];
 
-/// The operation of this name, and the type of its result if that is not its operands'.
-fn instruction(name: &str) -> Option<(ir::Op, Option<Dtype>)> {
-    use ir::Op::*;
-    let op = match name {
-        "popc" => return Some((CountOnes, Some(I32))),
-        "clz" => return Some((LeadingZeros, Some(I32))),
-        "brev" => ReverseBits,
-        "byte_perm" => PermuteBytes,
-        "mulhi" => MulHigh,
-        "add" => Add,
-        "sub" => Sub,
-        "mul" => Mul,
-        "div" => Div,
-        "min" => Min,
-        "max" => Max,
-        "abs" => Abs,
-        "copysign" => CopySign,
-        "fma" => Fma,
-        "sqrt" => Sqrt,
-        "floor" => Round(Rounding::Down),
-        "ceil" => Round(Rounding::Up),
-        "trunc" => Round(Rounding::TowardZero),
-        "rint" => Round(Rounding::NearestEven),
-        "exp2.gradual" => Native(self::Native::Exp2),
-        "rsqrt.approx" => Native(self::Native::Rsqrt),
-        "tanh.approx" => Native(self::Native::Tanh),
-        "ex2.approx" => Approximate(Approximation::Exp2),
-        "lg2.approx" => Approximate(Approximation::Log2),
-        "rcp.approx" => Approximate(Approximation::Reciprocal),
-        "sqrt.approx" => Approximate(Approximation::Sqrt),
-        "sin.approx" => Approximate(Approximation::Sin),
-        "cos.approx" => Approximate(Approximation::Cos),
-        _ => return None,
-    };
-    Some((op, None))
-}
-
 impl Translator<'_> {
     /// A number type, and whether it was that of pointers to it.
     fn dtype(&self, val: &Val) -> Result<(Dtype, bool)> {
@@ -346,82 +293,5 @@ impl Translator<'_> {
             (_, Val::Const(Object::External(path))) => Err(self.unknown(path)),
             _ => self.fail(format!("expected a type such as `tl.float32`, but this is {val}")),
         }
-    }
-
-    /// An operation of the IR, or else a function of the library's `math`.
-    fn instruction(&mut self, name: &str, args: &[Val]) -> Result<Val> {
-        let mut tensors = args.iter().map(|it| self.numbers(it)).collect::<Result<Vec<_>>>()?;
-        self.broadcast_all(&mut tensors)?;
-        let tiles = tensors.iter().map(|it| self.widened(it)).collect::<Result<Vec<_>>>()?;
-        let (op, dtype) = match instruction(name) {
-            Some(found) => found,
-            None => (
-                ir::Op::PureCall(
-                    self.scalars.math(name, &Vec::from_iter(tiles.iter().map(|it| it.ty)))?,
-                ),
-                None,
-            ),
-        };
-        let tile = self.scalar(op, &tiles, dtype.map_or(tiles[0].ty, Dtype::storage));
-        Ok(match dtype {
-            Some(dtype) => Tensor::number(tile, &tensors[0].shape, dtype).into(),
-            None => self.narrowed(tile, &tensors[0])?.into(),
-        })
-    }
-
-    /// A line for each element, such as `pid (0, 0, 0) idx (3) x: 1.500000`.
-    fn print(&mut self, args: &[Val]) -> Result<()> {
-        let Some(prefix) = args[0].as_str() else {
-            return self.fail(format!("the prefix must be a string, but it is {}", args[0]));
-        };
-        if self.is_true(&args[2])? {
-            return Err(self.unsupported("`hex`"));
-        }
-        let values = args[1]
-            .as_list()
-            .iter()
-            .map(|it| self.numbers(it).map(Some))
-            .collect::<Result<Vec<_>>>()?;
-        for value in if values.is_empty() { vec![None] } else { values } {
-            let shape = value.as_ref().map(|it| it.shape.clone()).unwrap_or_default();
-            let (mut pieces, mut operands) = (Vec::new(), Vec::new());
-            let mut show = |this: &mut Self, text: &str, tile: crate::tile::ir::Tile| {
-                let ty = if tile.ty.is_float() {
-                    Type::F64
-                } else if tile.ty == Type::U64 {
-                    tile.ty
-                } else {
-                    Type::I64
-                };
-                pieces.extend([Piece::Text(text.into()), Piece::Operand(ty)]);
-                operands.push(this.convert(tile, ty));
-            };
-            for (axis, text) in Axis::ALL.into_iter().zip(["pid (", ", ", ", "]) {
-                let index = self.scalar(ir::Op::BlockIdx(axis), &[], Type::I32);
-                show(self, text, index);
-            }
-            for (axis, &extent) in shape.iter().enumerate() {
-                let along = Tensor::number(
-                    self.define(Op::Iota, &[], Type::I32, &[extent]),
-                    &[extent],
-                    I32,
-                );
-                let index = self.reindex(&along, &shape, &[(axis, 0)]).tile;
-                show(self, if axis == 0 { ") idx (" } else { ", " }, index);
-            }
-            let index = if value.is_some() && shape.is_empty() { " idx ()" } else { "" };
-            let text = format!("){index} {}", prefix.trim_end_matches([' ', ':']));
-            if let Some(value) = &value {
-                let wide = value.with(self.widened(value)?);
-                let whole = self.full(&wide);
-                show(self, &format!("{text}: "), whole);
-            }
-            pieces.push(Piece::Text(if value.is_some() { "\n".into() } else { text + "\n" }));
-            let formats = &mut self.scalars.interface().formats;
-            formats.push(pieces);
-            let number = formats.len() as u32 - 1;
-            self.perform(Op::Print(number), &operands, &[]);
-        }
-        Ok(())
     }
 }
