@@ -1,5 +1,7 @@
 //! Checks many random kernels, or shows one.
 
+use std::ops::Range;
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -12,7 +14,11 @@ usage: chalco-fuzz check FIRST_SEED SECONDS       compare the versions in the in
        chalco-fuzz tiles check FIRST_SEED COUNT   hold tile kernels against a plain interpreter
        chalco-fuzz tiles gpu FIRST_SEED COUNT     likewise their PTX, on the GPU
        chalco-fuzz tiles python|ir|ptx SEED       show one tile kernel
-       chalco-fuzz tiles shrink SEED              cut down one that fails `check`";
+       chalco-fuzz tiles shrink SEED              cut down one that fails `check`
+       chalco-fuzz tiles write [FIRST_SEED COUNT] rewrite the kernels of the test `compiled`";
+
+/// The tile kernels that the repository keeps for that test.
+const COMPILED: Range<u64> = 0..6;
 
 fn main() -> ExitCode {
     run(&std::env::args().skip(1).collect::<Vec<_>>()).map_or_else(
@@ -46,6 +52,8 @@ fn run(args: &[String]) -> Result<(), String> {
             versions.iter().flat_map(|it| &it.modules).for_each(|(_, ptx)| println!("{ptx}"));
         }
         ("tiles shrink", &[seed]) => return shrink(seed),
+        ("tiles write", []) => return write(COMPILED),
+        ("tiles write", &[first, count]) => return write(first..first.saturating_add(count)),
         _ => return Err(USAGE.into()),
     }
     Ok(())
@@ -66,6 +74,14 @@ fn report((tally, failures): (Tally, Vec<(u64, String)>)) -> Result<(), String> 
     failures.iter().for_each(|(seed, failure)| println!("seed {seed}: {failure}\n"));
     print!("{tally}");
     if failures.is_empty() { Ok(()) } else { Err(format!("{} kernels failed", failures.len())) }
+}
+
+fn write(seeds: Range<u64>) -> Result<(), String> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/compiled");
+    let mut files = ["kernels.py", "kernels.rs"].into_iter().zip(tiles::sources(seeds));
+    files
+        .try_for_each(|(name, text)| std::fs::write(folder.join(name), text))
+        .map_err(|error| error.to_string())
 }
 
 fn shrink(seed: u64) -> Result<(), String> {

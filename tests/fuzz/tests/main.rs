@@ -3,6 +3,7 @@
 mod hazards;
 mod passes;
 mod random;
+mod tiles;
 
 use chalco_fuzz::Target;
 

@@ -22,6 +22,7 @@ const FILLING: u8 = 0x5B;
 const LONGEST: i64 = 1 << 16;
 
 /// The arguments of a launch, and what it must do.
+#[derive(Default)]
 pub struct Case {
     /// The programs along x and y.
     pub grid: [usize; 2],
@@ -177,24 +178,33 @@ impl Case {
             let axis = rng.usize(..extents.len());
             extents[axis] = extents[axis].saturating_sub(pick(rng, &[1, 1, 1, 3, 40, usize::MAX]));
         }
-        let (memory, expected, is_writable, faults, must_fault) = Default::default();
         let is_unspecified = outcome.is_unspecified;
-        let mut case = Self {
-            grid,
-            views,
-            scalars,
-            memory,
-            expected,
-            is_writable,
-            faults,
-            must_fault,
-            is_unspecified,
-        };
+        let mut case = Self { grid, views, scalars, is_unspecified, ..Self::default() };
         for (at, (array, skipped)) in arrays.iter().zip(skipped).enumerate() {
             case.place(at, array, skipped, &|offset| initial((at, offset)));
         }
         case.expect(kernel, &outcome);
         Some(case)
+    }
+
+    /// One program, with slices that hold these values before and after it.
+    pub(super) fn given(
+        kernel: &Kernel,
+        scalars: &[i32],
+        before: &[Vec<i32>],
+        after: &[Vec<i32>],
+    ) -> Self {
+        let [case, ended] = [before, after].map(|contents| {
+            let mut case = Self { grid: [1, 1], scalars: scalars.into(), ..Self::default() };
+            for (at, (array, values)) in kernel.arrays.iter().zip(contents).enumerate() {
+                case.views.push(View { address: 0, extents: vec![values.len()], strides: vec![1] });
+                case.place(at, array, 0, &|offset| {
+                    Number::of(values[offset as usize].into(), array.dtype)
+                });
+            }
+            case
+        });
+        Self { expected: ended.memory, ..case }
     }
 
     /// Adds an array to the memory, so many elements after an aligned place.

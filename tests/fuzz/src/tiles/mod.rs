@@ -3,6 +3,7 @@
 //! `generate` makes a `tree`, which `text` prints as Triton and `reference` runs. `launches` turns such a
 //! run into memory and faults to expect, of each version that admits the launch.
 
+mod example;
 mod generate;
 mod launches;
 mod numbers;
@@ -17,9 +18,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use chalco_compiler::interpreter::{Build, Launch, Stop};
 use chalco_compiler::{Body, Dtype, Element, Geometry, Options, Param, ParamType, Request};
 
+pub use self::example::Example;
 pub use self::generate::generate;
 pub use self::launches::{Case, View};
 pub use self::shrink::shrink;
+pub use self::text::sources;
 pub use self::tree::Kernel;
 use crate::{Tally, Target};
 
@@ -34,12 +37,16 @@ impl Kernel {
     /// # Errors
     /// The compiler's messages, or its panic's.
     pub fn build(&self) -> Result<Build, String> {
+        self.build_from(&self.function("kernel"))
+    }
+
+    fn build_from(&self, function: &str) -> Result<Build, String> {
         static FILES: AtomicUsize = AtomicUsize::new(0);
         // A folder of its own, since an import looks through the folder.
         let name =
             format!("chalco-fuzz-{}-{}", std::process::id(), FILES.fetch_add(1, Ordering::Relaxed));
         let root = std::env::temp_dir().join(name);
-        let text = [text::PRELUDE, &self.function("kernel")].concat();
+        let text = [text::PRELUDE, function].concat();
         let written = std::fs::create_dir_all(&root)
             .and_then(|()| std::fs::write(root.join("tiles.py"), text));
         written.map_err(|error| format!("can't write in {}: {error}", root.display()))?;
@@ -95,22 +102,31 @@ impl Case {
 /// # Errors
 /// The first disagreement or broken rule, with its launch, or why the kernel doesn't compile.
 pub fn check(kernel: &Kernel, seed: u64, target: Target) -> Result<Tally, String> {
-    let (build, mut tally) = (kernel.build()?, Tally::default());
+    let cases =
+        (0..LAUNCHES).filter_map(|at| Case::random(kernel, seed.wrapping_mul(LAUNCHES) ^ at));
+    check_cases(kernel, &kernel.build()?, cases, target)
+}
+
+fn check_cases(
+    kernel: &Kernel,
+    build: &Build,
+    cases: impl IntoIterator<Item = Case>,
+    target: Target,
+) -> Result<Tally, String> {
+    let mut tally = Tally::default();
     #[cfg(feature = "gpu")]
-    let gpu = (target == Target::Gpu).then(|| crate::gpu::OnGpu::new(&build)).transpose()?;
-    for case in
-        (0..LAUNCHES).filter_map(|at| Case::random(kernel, seed.wrapping_mul(LAUNCHES) ^ at))
-    {
+    let gpu = (target == Target::Gpu).then(|| crate::gpu::OnGpu::new(build)).transpose()?;
+    for case in cases {
         tally.note(format!("launches {}", case.kind()));
         let launch = case.launch(kernel, 0);
         for version in build.admitted(&launch) {
             let name = build.name(version);
             let result = match target {
-                Target::Interpreter => interpret(&build, version, &case, &launch),
+                Target::Interpreter => interpret(build, version, &case, &launch),
                 #[cfg(feature = "gpu")]
                 Target::Gpu => match &gpu {
                     Some(gpu) if build.is_for_gpu(version) => {
-                        gpu.check_tiles(&build, version, kernel, &case)
+                        gpu.check_tiles(build, version, kernel, &case)
                     }
                     _ => continue,
                 },

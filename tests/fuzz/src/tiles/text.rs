@@ -1,6 +1,7 @@
 //! Prints a tree as Triton.
 
 use std::fmt::{self, Write};
+use std::ops::Range;
 
 use chalco_compiler::Dtype::{self, *};
 
@@ -11,16 +12,20 @@ use super::tree::{Binary, Combiner, Expr, Kernel, Op, Stmt, Update};
 pub(super) const PRELUDE: &str = include_str!("prelude.py");
 
 impl Kernel {
-    pub(super) fn function(&self, name: &str) -> String {
+    pub(super) fn heading(&self, name: &str) -> String {
         let arrays = (0..self.arrays.len()).map(array_name);
         let params = list(arrays.chain((0..self.scalars.len()).map(|at| format!("n{at}"))));
-        let mut text = format!("\n\n@triton.jit\ndef {name}({params}):\n");
+        format!("\n\n@triton.jit\ndef {name}({params}):\n")
+    }
+
+    pub(super) fn function(&self, name: &str) -> String {
+        let mut text = self.heading(name);
         block(&self.body, 1, &mut text).expect("a string takes any text");
         text
     }
 
     /// Its parameters in Rust.
-    pub(super) fn signature(&self) -> String {
+    fn signature(&self) -> String {
         let arrays = self.arrays.iter().enumerate().map(|(at, array)| {
             let (borrow, ty) = (if array.is_written { "&mut " } else { "&" }, names(array.dtype).0);
             match array.rank {
@@ -31,9 +36,39 @@ impl Kernel {
         list(arrays.chain((0..self.scalars.len()).map(|at| format!("n{at}: i32"))))
     }
 
-    pub(super) fn options(&self) -> String {
+    fn options(&self) -> String {
         format!("num_warps = {}, num_stages = {}", self.warps, self.stages)
     }
+}
+
+/// A Python module with the kernels of these seeds, and the Rust that declares and tests them.
+pub fn sources(seeds: Range<u64>) -> [String; 2] {
+    let notice = "Written by `chalco-fuzz tiles write`.";
+    let mut python = format!("# {notice}\n{PRELUDE}");
+    let mut rust = format!("// {notice}\nconst SEEDS: std::ops::Range<u64> = {seeds:?};\n");
+    for seed in seeds {
+        let kernel = super::generate(seed);
+        let arrays = kernel.arrays.iter().enumerate().map(|(at, array)| {
+            let (borrow, ty) = (if array.is_written { "&mut " } else { "&" }, names(array.dtype).0);
+            format!("{borrow}it.array::<{ty}, {}>({at})?", array.rank.max(1))
+        });
+        let scalars = (0..kernel.scalars.len()).map(|at| format!("it.case.scalars[{at}]"));
+        let (options, signature, args) =
+            (kernel.options(), kernel.signature(), list(arrays.chain(scalars)));
+        python += &kernel.function(&format!("k{seed}"));
+        rust += &format!(
+            "
+#[gpu_kernel(file = \"tests/compiled/kernels.py\", {options})]
+fn k{seed}({signature});
+
+#[test]
+fn seed_{seed}() -> Result<()> {{
+    agrees({seed}, |it| k{seed}(it.programs(), {args}))
+}}
+"
+        );
+    }
+    [python, rust]
 }
 
 impl fmt::Display for Kernel {

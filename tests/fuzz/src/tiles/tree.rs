@@ -176,6 +176,12 @@ fn common_shape<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Shape {
     })
 }
 
+impl Array {
+    pub fn slice(dtype: Dtype, is_written: bool) -> Self {
+        Self { dtype, is_written, rank: 0, columns: 1, takes_last_stride: false, below: None }
+    }
+}
+
 impl Expr {
     pub fn new(op: Op, args: impl Into<Vec<Self>>, shape: &[usize], dtype: Dtype) -> Self {
         Self { op, args: args.into(), shape: shape.into(), dtype }

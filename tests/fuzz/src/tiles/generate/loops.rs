@@ -240,15 +240,12 @@ impl Generator {
     }
 
     /// A matrix product or an attention, perhaps inside a loop over more tiles.
-    pub(super) fn products(&mut self) {
-        let mut shape = Shape::from_iter(self.chance(10).then_some(2));
-        shape.extend([
-            self.extent(64).max(self.pick(&[1, 16, 16, 16])),
-            self.extent(64).max(self.pick(&[1, 8, 16])),
-        ]);
-        while count(&shape) > self.most {
-            *shape.iter_mut().max().expect("it has an axis") /= 2;
-        }
+    pub(super) fn products(&mut self, fewest_rows: usize) {
+        let mut shape = Shape::from_iter(self.chance(8).then_some(2));
+        let least = if self.chance(85) { fewest_rows } else { 1 };
+        let rows = self.extent(128).max(least).min(self.most / 16);
+        let columns = self.extent(self.most / count(&shape) / rows).max(self.pick(&[1, 8]));
+        shape.extend([rows, columns]);
         match self.rng.usize(..10) {
             0..=1 => {
                 let product = self.product(&shape, 2);

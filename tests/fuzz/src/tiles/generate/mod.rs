@@ -46,17 +46,25 @@ struct Generator {
 pub fn generate(seed: u64) -> Kernel {
     let mut rng = Rng::with_seed(seed);
     let mut pick = |choices: &[usize]| choices[rng.usize(..choices.len())];
-    let (warps, has_products) = (pick(&[1, 1, 1, 2, 2, 4, 4, 8]), pick(&[0, 0, 1]) == 1);
-    let (most, extents) = if has_products {
-        (
-            (256 * warps * pick(&[1, 2, 2, 4])).min(4096),
-            [0; 3].map(|_| pick(&[8, 16, 16, 16, 32, 32, 32, 64, 64])),
-        )
-    } else {
-        (
-            (warps * pick(&[8, 32, 64, 128, 256, 256, 512])).min(2048),
-            [0; 3].map(|_| 1 << pick(&[0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7])),
-        )
+    let mut warps = pick(&[1, 1, 1, 2, 2, 4, 4, 8]);
+    // The fewest rows that its products tend to have, if it is about those. Warpgroups take 64.
+    let rows = pick(&[0, 0, 0, 0, 0, 16, 16, 64]);
+    let (most, extents) = match rows {
+        0 => {
+            let most = (warps * pick(&[8, 32, 64, 128, 256, 256, 512])).min(2048);
+            (most, [0; 3].map(|_| 1 << pick(&[0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7])))
+        }
+        16 => {
+            let most = (256 * warps * pick(&[1, 2, 2, 4])).min(4096);
+            (most, [0; 3].map(|_| pick(&[8, 16, 16, 16, 32, 32, 32, 64, 64])))
+        }
+        _ => {
+            warps = pick(&[4, 4, 4, 8]);
+            (
+                pick(&[2048, 2048, 4096, 4096, 8192]),
+                [0; 3].map(|_| pick(&[16, 16, 32, 32, 64, 128])),
+            )
+        }
     };
     let (grid, stages) = ([MOST_PROGRAMS, pick(&[1, 1, 1, 1, 1, 2])], pick(&[1, 2, 2, 3, 3, 4]));
     let (types, oddity) =
@@ -77,7 +85,7 @@ pub fn generate(seed: u64) -> Kernel {
         nesting,
         oddity,
     };
-    generator.body(has_products);
+    generator.body(rows);
     Kernel { body: generator.out, ..generator.kernel }
 }
 
@@ -157,7 +165,7 @@ impl Generator {
         std::mem::replace(&mut self.out, outer)
     }
 
-    fn body(&mut self, has_products: bool) {
+    fn body(&mut self, rows: usize) {
         if self.kernel.grid[1] > 1 {
             let row =
                 Expr::new(Op::ProgramId(1), [], &[], I32).with(Binary::Mul, MOST_PROGRAMS as i64);
@@ -167,9 +175,9 @@ impl Generator {
         for _ in 0..self.pick(&[0, 0, 0, 1, 1, 2]) {
             self.add_scratch();
         }
-        self.statements(if has_products { 0..2 } else { 1..4 });
-        if has_products {
-            self.products();
+        self.statements(if rows > 0 { 0..2 } else { 1..4 });
+        if rows > 0 {
+            self.products(rows);
             self.statements(0..2);
         }
         let (shape, dtype) = (self.shape(), self.dtype());

@@ -77,12 +77,9 @@ impl Generator {
         let (array, takes_last_stride) =
             (self.kernel.arrays.len(), rank == 1 || rank == 2 && self.chance(60));
         self.kernel.arrays.push(Array {
-            dtype,
-            is_written,
             rank,
-            columns: 1,
             takes_last_stride,
-            below: None,
+            ..Array::slice(dtype, is_written)
         });
         (array, Expr::new(Op::Pointer(array), [], &[], I64))
     }
