@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 use super::bytes::Bytes;
 use super::calls::Frame;
 use super::code::{Code, Program, Step};
+use super::collectives::{is_barrier, is_warp_operation};
 use super::memory::{Cell, Cells};
 use super::races::{Moment, Races};
 use super::{Launch, Run, Stop, hardware};
 use crate::ir::*;
 
-const WARP: usize = WARP_SIZE as usize;
+pub(super) const WARP: usize = WARP_SIZE as usize;
 
 pub(super) struct Machine<'a> {
     pub interface: &'a Interface,
@@ -101,7 +102,7 @@ impl<'a> Thread<'a> {
     }
 
     /// The operation that the thread is at. `None` once it has ended.
-    fn waiting_at(&self) -> Option<&'a Inst> {
+    pub fn waiting_at(&self) -> Option<&'a Inst> {
         if let Some(Step::Inst(inst)) = self.code.steps.get(self.next) { Some(inst) } else { None }
     }
 
@@ -131,18 +132,6 @@ impl<'a> Thread<'a> {
         self.set(counter.index, if wraps { counter.stop } else { Value::int(ty, index + step) });
         Ok(())
     }
-}
-
-fn are_together(threads: &[Thread]) -> bool {
-    threads.iter().all(|thread| thread.next == threads[0].next)
-}
-
-fn is_barrier(op: Op) -> bool {
-    matches!(op, Op::Barrier | Op::BarrierCount)
-}
-
-fn is_warp_operation(op: Op) -> bool {
-    matches!(op, Op::WarpBarrier | Op::Shuffle(_) | Op::Ballot | Op::Match) || op.needs_whole_warp()
 }
 
 impl<'a> Machine<'a> {
@@ -199,62 +188,9 @@ impl<'a> Machine<'a> {
         }
         loop {
             threads.iter_mut().try_for_each(|thread| self.resume(thread))?;
-            let at = |thread: &Thread, test: fn(Op) -> bool| {
-                thread.waiting_at().is_some_and(|inst| test(inst.op))
-            };
-            if threads.iter().any(|thread| at(thread, is_warp_operation)) {
-                threads.chunks_mut(WARP).try_for_each(|warp| self.warp_operation(warp))?;
-            } else if threads.iter().any(|thread| at(thread, is_barrier)) {
-                if let Some(bytes) = &mut self.bytes {
-                    bytes.pass_barrier();
-                    if self.run.faults.is_empty() && !are_together(&threads) {
-                        return Err(Stop::Broke("only some threads come to a barrier".into()));
-                    }
-                }
-                self.synchronise(&mut threads, is_barrier);
-                threads.iter_mut().for_each(|thread| thread.now.barriers += 1);
-            } else {
+            if !self.meet(&mut threads).map_err(Stop::Broke)? {
                 return self.bytes.as_mut().map_or(Ok(()), Bytes::end_program).map_err(Stop::Broke);
             }
-        }
-    }
-
-    fn warp_operation(&mut self, warp: &mut [Thread]) -> Result<(), Stop> {
-        let inst = warp.iter().filter_map(Thread::waiting_at).find(|it| is_warp_operation(it.op));
-        let Some(inst) = inst else { return Ok(()) };
-        if (self.interface.is_tiled || inst.op.needs_whole_warp()) && !are_together(warp) {
-            return Err(Stop::Broke(format!("only some lanes come to {:?}", inst.op)));
-        }
-        match inst.op {
-            Op::Distribute(is_transposed) => hardware::distribute(warp, inst, is_transposed),
-            Op::TileProduct(factors) => hardware::multiply(warp, inst, factors),
-            _ => {
-                self.synchronise(warp, is_warp_operation);
-                return Ok(());
-            }
-        }
-        warp.iter_mut().for_each(|thread| thread.next += 1);
-        Ok(())
-    }
-
-    /// Completes the operation for those of `group` that wait at one of this `kind`.
-    fn synchronise(&mut self, group: &mut [Thread], kind: fn(Op) -> bool) {
-        self.run.entangled = true;
-        let operands = |thread: &Thread| {
-            let inst = thread.waiting_at().filter(|inst| kind(inst.op))?;
-            Some(inst.args.iter().map(|&arg| thread.int(arg)).collect())
-        };
-        let all: Vec<Option<Vec<i128>>> = group.iter().map(operands).collect();
-        for (lane, thread) in group.iter_mut().enumerate().filter(|(lane, _)| all[*lane].is_some())
-        {
-            if let Some(Inst { op, results, .. }) = thread.waiting_at()
-                && let Some(&result) = results.first()
-            {
-                let value = exchanged(*op, lane, &all);
-                self.run.unspecified |= value.is_none();
-                thread.set(result, Value::int(result.ty, value.unwrap_or(0)));
-            }
-            thread.next += 1;
         }
     }
 
@@ -313,6 +249,10 @@ impl<'a> Machine<'a> {
             Op::CommitCopies if let Some(bytes) = &mut self.bytes => {
                 bytes.commit_copies(thread.now.thread)
             }
+            Op::Publish if let Some(bytes) = &mut self.bytes => {
+                bytes.products.publish(thread.now.thread)
+            }
+            Op::BeginProducts => thread.assign(&inst.results, &inst.args),
             Op::WaitCopies(pending) if let Some(bytes) = &mut self.bytes => {
                 bytes.wait_for_copies(thread.now.thread, pending as usize);
             }
@@ -371,30 +311,5 @@ impl<'a> Machine<'a> {
             Op::SharedBytes => shared_bytes.into(),
             _ => return None,
         })
-    }
-}
-
-/// What `lane` gets from the operands of `all` that take part. `None` if that is unspecified.
-fn exchanged(op: Op, lane: usize, all: &[Option<Vec<i128>>]) -> Option<i128> {
-    let own = all[lane].as_ref()?;
-    let lanes_where = |test: &dyn Fn(i128) -> bool| {
-        let passes = |at: &usize| all[*at].as_ref().is_some_and(|operands| test(operands[1]));
-        (0..all.len()).filter(passes).map(|at| 1 << at).sum()
-    };
-    match op {
-        Op::Shuffle(mode) => {
-            let operand = own[2] as usize % WARP;
-            let source = match mode {
-                ShuffleMode::Index => Some(operand),
-                ShuffleMode::Up => lane.checked_sub(operand),
-                ShuffleMode::Down => Some(lane + operand).filter(|&source| source < WARP),
-                ShuffleMode::Xor => Some(lane ^ operand),
-            };
-            Some(all.get(source.unwrap_or(lane))?.as_ref()?[1])
-        }
-        Op::Ballot => Some(lanes_where(&|vote| vote != 0)),
-        Op::Match => Some(lanes_where(&|value| value == own[1])),
-        Op::BarrierCount => Some(all.iter().flatten().map(|operands| operands[0]).sum()),
-        _ => unreachable!("the interpreter has no result for {op:?}"),
     }
 }

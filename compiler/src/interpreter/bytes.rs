@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::block::Thread;
 use super::memory::updated;
+use super::warpgroups::Products;
 use crate::ir::*;
 
 /// What shared memory holds at first: as an offset it is far off, and misaligned.
@@ -20,6 +21,7 @@ pub(super) struct Bytes<'a> {
     epoch: u32,
     /// By thread: the groups of copies that it has not waited for, and then the open one.
     copies: Vec<VecDeque<Vec<(ArrayId, Range<usize>)>>>,
+    pub products: Products,
     /// The first race between the threads of a block.
     pub race: Option<String>,
 }
@@ -87,11 +89,13 @@ impl<'a> Bytes<'a> {
         let interface = launch.interface;
         let arrays = interface.arrays.iter().map(|array| Watched::new(array, launch)).collect();
         let copies = vec![VecDeque::from([Vec::new()]); launch.geometry.threads()];
-        Self { interface, global, arrays, epoch: 1, copies, race: None }
+        let products = Products::new(copies.len(), launch.geometry.shared_bytes as usize);
+        Self { interface, global, arrays, epoch: 1, copies, products, race: None }
     }
 
     pub fn pass_barrier(&mut self) {
         self.epoch += 1;
+        self.products.pass_barrier();
     }
 
     pub fn end_program(&mut self) -> Result<(), String> {
@@ -101,9 +105,9 @@ impl<'a> Bytes<'a> {
                 watched.own.fill(GARBAGE);
             }
         }
-        match self.copies.iter().flatten().all(Vec::is_empty) {
+        match self.copies.iter().flatten().all(Vec::is_empty) && self.products.are_done() {
             true => Ok(()),
-            false => Err("a thread ends while it has copies in flight".into()),
+            false => Err("a thread ends while it has copies or products in flight".into()),
         }
     }
 
@@ -115,6 +119,7 @@ impl<'a> Bytes<'a> {
         let (groups, epoch) = (&mut self.copies[thread], self.epoch);
         for (array, bytes) in groups.drain(..groups.len().saturating_sub(pending + 1)).flatten() {
             let written = Touch { epoch, thread: thread as u16, kind: Kind::Write };
+            self.products.note_write(thread, bytes.clone());
             self.arrays[array.0 as usize].history[bytes].fill(written);
         }
     }
@@ -177,6 +182,22 @@ impl<'a> Bytes<'a> {
         Ok(())
     }
 
+    /// A read of shared memory that is no one thread's.
+    pub fn read_together(&mut self, array: ArrayId, bytes: Range<usize>) -> Result<&[u8], String> {
+        if bytes.end > self.arrays[array.0 as usize].own.len() {
+            return Err(format!(
+                "a product reads byte {}, which is outside shared memory",
+                bytes.start
+            ));
+        }
+        self.touch(array, bytes.clone(), SEVERAL.into(), Kind::Read)?;
+        Ok(&self.arrays[array.0 as usize].own[bytes])
+    }
+
+    pub fn note_race(&mut self, description: impl FnOnce() -> String) {
+        self.race.get_or_insert_with(description);
+    }
+
     fn touch(
         &mut self,
         id: ArrayId,
@@ -211,6 +232,10 @@ impl<'a> Bytes<'a> {
                     "thread {who}'s {kind:?} at byte {byte} of `{name}` races with a {earlier:?}"
                 )
             });
+        }
+        let is_watched = array.space == Space::DynamicShared && kind != Kind::Read;
+        if is_watched && self.products.note_write(thread, bytes.clone()) {
+            self.note_race(|| format!("a {kind:?} at byte {} races with a product", bytes.start));
         }
         if kind == Kind::Copy {
             self.copies[thread].back_mut().expect("a group is open").push((id, bytes));

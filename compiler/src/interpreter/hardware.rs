@@ -45,35 +45,51 @@ pub(super) fn distribute(warp: &mut [Thread], inst: &Inst, is_transposed: bool) 
     }
 }
 
-/// `mma.sync` of 16 rows and 8 columns.
-pub(super) fn multiply(warp: &mut [Thread], inst: &Inst, factors: Factors) {
-    // The row of `a` or column of `b` whose words are in these operands of a group of four lanes.
-    let line = |group: usize, operands: [usize; 2]| {
-        let mut line = Vec::new();
-        for operand in operands {
-            for lane in &warp[4 * group..][..4] {
-                unpack(lane.int(inst.args[operand]) as u32, factors, &mut line);
-            }
+/// The row of `a` or column of `b` whose words are these operands of a group of four lanes.
+fn line(warp: &[Thread], group: usize, operands: [Value; 2], factors: Factors) -> Vec<f64> {
+    let mut line = Vec::new();
+    for operand in operands {
+        for lane in &warp[4 * group..][..4] {
+            unpack(lane.int(operand) as u32, factors, &mut line);
         }
-        line
-    };
-    let rows = Vec::from_iter((0..16).map(|row| line(row % 8, [row / 8, row / 8 + 2])));
-    let columns = Vec::from_iter((0..8).map(|column| line(column, [4, 5])));
+    }
+    line
+}
+
+pub(super) fn line_of_a(
+    warp: &[Thread],
+    words: &[Value],
+    row: usize,
+    factors: Factors,
+) -> Vec<f64> {
+    line(warp, row % 8, [words[row / 8], words[row / 8 + 2]], factors)
+}
+
+pub(super) fn dot(row: &[f64], column: &[f64], old: Const) -> Const {
+    let (mut sum, mut at) = (0.0, row.len());
+    while at > 0 {
+        at -= 1;
+        sum += row[at] * column[at];
+    }
+    match old.ty {
+        Type::F32 => Const::from_float(old.ty, old.float() + sum),
+        _ => Const::from_bits(old.ty, (old.int() + sum as i128) as u64),
+    }
+}
+
+/// `mma.sync` of 16 rows and 8 columns.
+pub(super) fn multiply(warp: &mut [Thread], Inst { args, results, .. }: &Inst, factors: Factors) {
+    let rows = Vec::from_iter((0..16).map(|row| line_of_a(warp, args, row, factors)));
+    let columns = Vec::from_iter((0..8).map(|at| line(warp, at, [args[4], args[5]], factors)));
     for (lane, thread) in warp.iter_mut().enumerate() {
-        for (at, &result) in inst.results.iter().enumerate() {
+        for (at, &result) in results.iter().enumerate() {
             let (row, column) = (&rows[lane / 4 + at / 2 * 8], &columns[lane % 4 * 2 + at % 2]);
-            let sum: f64 = row.iter().zip(column).map(|(a, b)| a * b).sum();
-            let old = thread.constant(inst.args[6 + at]);
-            let new = match factors {
-                Factors::I8 => Value::int(result.ty, old.int() + sum as i128),
-                _ => Value::float(result.ty, old.float() + sum),
-            };
-            thread.set(result, new);
+            thread.set(result, Value::Const(dot(row, column, thread.constant(args[6 + at]))));
         }
     }
 }
 
-fn unpack(word: u32, factors: Factors, line: &mut Vec<f64>) {
+pub(super) fn unpack(word: u32, factors: Factors, line: &mut Vec<f64>) {
     let halves = [word as u16, (word >> 16) as u16];
     match factors {
         Factors::Half(Half::F16) => line.extend(halves.map(|it| f16::from_bits(it).to_f64())),

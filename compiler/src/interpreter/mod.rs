@@ -13,11 +13,13 @@ mod block;
 mod bytes;
 mod calls;
 mod code;
+mod collectives;
 mod hardware;
 mod memory;
 mod quick;
 mod races;
 mod tiles;
+mod warpgroups;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -26,18 +26,24 @@ impl Build {
         Self { kernel, plain, versions, passes: Vec::new() }
     }
 
-    /// The instructions of note in a tile kernel's fastest version.
+    /// The instructions of note in a tile kernel's versions.
     pub fn instructions(&self) -> Vec<&'static str> {
-        let kinds: [(_, fn(Op) -> bool); 6] = [
+        let kinds: [(_, fn(Op) -> bool); 7] = [
             ("mma.sync", |op| matches!(op, Op::TileProduct(_))),
+            ("wgmma", |op| matches!(op, Op::GroupProduct(_))),
             ("ldmatrix", |op| matches!(op, Op::Distribute(_))),
             ("cp.async", |op| matches!(op, Op::StoreAsync(_))),
             ("shfl.sync", |op| matches!(op, Op::Shuffle(_))),
             ("bar.sync", |op| op == Op::Barrier),
             ("atom", |op| matches!(op, Op::Atomic(_) | Op::CompareSwap(_))),
         ];
-        let body = &self.kernel.versions[0].body.statements;
-        kinds.into_iter().filter(|it| any_inst(body, |inst| it.1(inst.op))).map(|it| it.0).collect()
+        let has = |test: fn(Op) -> bool| {
+            self.kernel
+                .versions
+                .iter()
+                .any(|it| any_inst(&it.body.statements, |inst| test(inst.op)))
+        };
+        kinds.into_iter().filter(|it| has(it.1)).map(|it| it.0).collect()
     }
 
     /// Runs a version of a tile kernel, with the threads and shared memory that it asks for. The

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use chalco::__private as rt;
 use chalco::prelude::*;
-use chalco_compiler::PrintedVersion;
-use chalco_compiler::interpreter::{Build, Run};
+use chalco_compiler::interpreter::{Build, Launch, Run};
+use chalco_compiler::{PrintedVersion, Target};
 
 use crate::Program;
 use crate::compare::Hardware;
@@ -77,6 +77,14 @@ impl OnGpu {
             other => other.map(|()| false)?,
         };
         Ok((faulted, memory.to_vec()?))
+    }
+
+    /// A tile kernel's launch, with what this card offers.
+    pub fn fitted<'a>(&self, mut launch: Launch<'a>) -> Launch<'a> {
+        let properties = self.device.properties();
+        launch.geometry.target = Target::of(properties.compute_capability.unwrap_or_default());
+        launch.geometry.shared_bytes = properties.max_shared_bytes as u32;
+        launch
     }
 
     /// `version` must admit the launch.

@@ -89,6 +89,7 @@ impl Case {
                 grid: [across, down, 1],
                 block: [1; 3],
                 shared_bytes: SHARED_BYTES,
+                target: chalco_compiler::Target::Hopper,
             },
             blocks: (0..across * down).map(|at| [at % across, at / across, 0]).collect(),
             words: self.words(kernel, base),
@@ -119,6 +120,8 @@ fn check_cases(
     for case in cases {
         tally.note(format!("launches {}", case.kind()));
         let launch = case.launch(kernel, 0);
+        #[cfg(feature = "gpu")]
+        let launch = gpu.iter().fold(launch, |launch, gpu| gpu.fitted(launch));
         for version in build.admitted(&launch) {
             let name = build.name(version);
             let result = match target {

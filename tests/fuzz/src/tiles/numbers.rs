@@ -161,7 +161,7 @@ impl Number {
                 };
                 let near = rounded(exact, dtype);
                 // A product that is rounded depends on whether it is fused with a sum.
-                let may_fuse = op == Mul && dtype.size() >= 4;
+                let may_fuse = op == Mul && dtype.size() >= 2;
                 let is_open = may_fuse && a.mul_add(b, -near) != 0.0 && exact.is_finite();
                 (!is_open && !near.is_nan()).then_some(Self::Float(near))
             }

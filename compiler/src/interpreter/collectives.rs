@@ -1,0 +1,123 @@
+//! Barriers and warp operations, once their threads have come to them.
+
+use super::block::{Machine, Thread, WARP};
+use super::hardware;
+use crate::ir::*;
+
+pub(super) fn is_barrier(op: Op) -> bool {
+    matches!(op, Op::Barrier | Op::BarrierCount)
+}
+
+pub(super) fn is_warp_operation(op: Op) -> bool {
+    matches!(op, Op::WarpBarrier | Op::Shuffle(_) | Op::Ballot | Op::Match)
+        || matches!(op, Op::GroupProduct(_) | Op::WaitProducts(_))
+        || op.needs_whole_warp()
+}
+
+fn are_together(threads: &[Thread]) -> bool {
+    threads.iter().all(|thread| thread.next == threads[0].next)
+}
+
+fn any_waits(threads: &[Thread], test: fn(Op) -> bool) -> bool {
+    threads.iter().filter_map(Thread::waiting_at).any(|inst| test(inst.op))
+}
+
+impl Machine<'_> {
+    /// Does what the block's threads wait for. Returns whether any did, or else the rule they broke.
+    pub(super) fn meet(&mut self, threads: &mut [Thread]) -> Result<bool, String> {
+        let is_short = |group: &[Thread]| {
+            any_waits(&group[..1], |op| matches!(op, Op::GroupProduct(_)))
+                && group.iter().any(|thread| thread.waiting_at().is_none())
+        };
+        if threads.chunks(4 * WARP).any(is_short) {
+            return Err("a warpgroup waits for a thread that has ended".into());
+        } else if any_waits(threads, is_warp_operation) {
+            threads.chunks_mut(WARP).try_for_each(|warp| self.warp_operation(warp))?;
+        } else if any_waits(threads, is_barrier) {
+            if let Some(bytes) = &mut self.bytes {
+                bytes.pass_barrier();
+                if self.run.faults.is_empty() && !are_together(threads) {
+                    return Err("only some threads come to a barrier".into());
+                }
+            }
+            self.synchronise(threads, is_barrier);
+            threads.iter_mut().for_each(|thread| thread.now.barriers += 1);
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    fn warp_operation(&mut self, warp: &mut [Thread]) -> Result<(), String> {
+        let inst = warp.iter().filter_map(Thread::waiting_at).find(|it| is_warp_operation(it.op));
+        let Some(inst) = inst else { return Ok(()) };
+        if (self.interface.is_tiled || inst.op.needs_whole_warp()) && !are_together(warp) {
+            return Err(format!("only some lanes come to {:?}", inst.op));
+        }
+        match (inst.op, &mut self.bytes) {
+            (Op::Distribute(is_transposed), _) => hardware::distribute(warp, inst, is_transposed),
+            (Op::TileProduct(factors), _) => hardware::multiply(warp, inst, factors),
+            (Op::GroupProduct(product), Some(bytes)) => bytes.group_product(warp, inst, product)?,
+            (Op::WaitProducts(pending), Some(bytes)) => {
+                bytes.wait_for_products(warp, inst, pending as usize)?
+            }
+            _ => {
+                self.synchronise(warp, is_warp_operation);
+                return Ok(());
+            }
+        }
+        warp.iter_mut().for_each(|thread| thread.next += 1);
+        Ok(())
+    }
+
+    /// Completes the operation for those of `group` that wait at one of this `kind`.
+    fn synchronise(&mut self, group: &mut [Thread], kind: fn(Op) -> bool) {
+        self.run.entangled = true;
+        let operands = |thread: &Thread| {
+            let inst = thread.waiting_at().filter(|inst| kind(inst.op))?;
+            Some(inst.args.iter().map(|&arg| thread.int(arg)).collect())
+        };
+        let all: Vec<Option<Vec<i128>>> = group.iter().map(operands).collect();
+        let mut count = None;
+        for (lane, thread) in group.iter_mut().enumerate().filter(|(lane, _)| all[*lane].is_some())
+        {
+            if let Some(Inst { op, results, .. }) = thread.waiting_at()
+                && let Some(&result) = results.first()
+            {
+                let value = match op {
+                    Op::BarrierCount => {
+                        Some(*count.get_or_insert_with(|| all.iter().flatten().flatten().sum()))
+                    }
+                    _ => exchanged(*op, lane, &all),
+                };
+                self.run.unspecified |= value.is_none();
+                thread.set(result, Value::int(result.ty, value.unwrap_or(0)));
+            }
+            thread.next += 1;
+        }
+    }
+}
+
+/// What `lane` gets from the operands of `all` that take part. `None` if that is unspecified.
+fn exchanged(op: Op, lane: usize, all: &[Option<Vec<i128>>]) -> Option<i128> {
+    let own = all[lane].as_ref()?;
+    let lanes_where = |test: &dyn Fn(i128) -> bool| {
+        let passes = |at: &usize| all[*at].as_ref().is_some_and(|operands| test(operands[1]));
+        (0..all.len()).filter(passes).map(|at| 1 << at).sum()
+    };
+    match op {
+        Op::Shuffle(mode) => {
+            let operand = own[2] as usize % WARP;
+            let source = match mode {
+                ShuffleMode::Index => Some(operand),
+                ShuffleMode::Up => lane.checked_sub(operand),
+                ShuffleMode::Down => Some(lane + operand).filter(|&source| source < WARP),
+                ShuffleMode::Xor => Some(lane ^ operand),
+            };
+            Some(all.get(source.unwrap_or(lane))?.as_ref()?[1])
+        }
+        Op::Ballot => Some(lanes_where(&|vote| vote != 0)),
+        Op::Match => Some(lanes_where(&|value| value == own[1])),
+        _ => unreachable!("the interpreter has no result for {op:?}"),
+    }
+}
