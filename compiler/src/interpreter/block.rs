@@ -172,7 +172,7 @@ impl<'a> Machine<'a> {
         // Once a warp has ended at a fault, the others may go astray.
         if let Some(race) = self.bytes.and_then(|it| it.race).filter(|_| self.run.faults.is_empty())
         {
-            return Err(Stop::Race(race));
+            return Err(race);
         }
         let written =
             self.global.into_iter().map(|((array, at), bits)| ((array.0 as usize, at), bits));

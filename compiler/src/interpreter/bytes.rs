@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::Stop;
 use super::block::Thread;
 use super::memory::updated;
 use super::warpgroups::Products;
@@ -22,8 +23,8 @@ pub(super) struct Bytes<'a> {
     /// By thread: the groups of copies that it has not waited for, and then the open one.
     copies: Vec<VecDeque<Vec<(ArrayId, Range<usize>)>>>,
     pub products: Products,
-    /// The first race between the threads of a block.
-    pub race: Option<String>,
+    /// The first race between the threads of a block, or else the first in shared memory.
+    pub race: Option<Stop>,
 }
 
 /// The bytes of an array, from its lowest to its highest.
@@ -194,8 +195,10 @@ impl<'a> Bytes<'a> {
         Ok(&self.arrays[array.0 as usize].own[bytes])
     }
 
-    pub fn note_race(&mut self, description: impl FnOnce() -> String) {
-        self.race.get_or_insert_with(description);
+    pub fn note_shared_race(&mut self, description: impl FnOnce() -> String) {
+        if !matches!(self.race, Some(Stop::Broke(_))) {
+            self.race = Some(Stop::Broke(description()));
+        }
     }
 
     fn touch(
@@ -207,6 +210,7 @@ impl<'a> Bytes<'a> {
     ) -> Result<(), &'static str> {
         let (array, epoch, who) = (self.interface.array(id), self.epoch, thread as u16);
         let (is_local, commutes) = (array.is_local(), matches!(kind, Kind::Read | Kind::Atomic(_)));
+        let mut earlier = None;
         for last in &mut self.arrays[id.0 as usize].history[bytes.clone()] {
             match last.kind {
                 Kind::Gap => return Err("is between its elements"),
@@ -226,16 +230,22 @@ impl<'a> Bytes<'a> {
                 }
                 _ => {}
             }
-            self.race.get_or_insert_with(|| {
-                let (name, byte, earlier) = (&array.name, bytes.start, last.kind);
-                format!(
-                    "thread {who}'s {kind:?} at byte {byte} of `{name}` races with a {earlier:?}"
-                )
-            });
+            earlier = Some(last.kind);
+        }
+        let description = || {
+            let (name, byte, earlier) = (&array.name, bytes.start, earlier.unwrap_or(kind));
+            format!("thread {who}'s {kind:?} at byte {byte} of `{name}` races with a {earlier:?}")
+        };
+        match earlier {
+            Some(_) if array.is_shared() => self.note_shared_race(description),
+            Some(_) => _ = self.race.get_or_insert_with(|| Stop::Race(description())),
+            None => {}
         }
         let is_watched = array.space == Space::DynamicShared && kind != Kind::Read;
         if is_watched && self.products.note_write(thread, bytes.clone()) {
-            self.note_race(|| format!("a {kind:?} at byte {} races with a product", bytes.start));
+            self.note_shared_race(|| {
+                format!("a {kind:?} at byte {} races with a product", bytes.start)
+            });
         }
         if kind == Kind::Copy {
             self.copies[thread].back_mut().expect("a group is open").push((id, bytes));

@@ -91,7 +91,7 @@ pub enum Stop {
     TooLong,
     /// It broke this rule of the IR.
     Broke(String),
-    /// Two threads of a tile kernel's program raced like this, and none faulted.
+    /// Two threads of a tile kernel's program raced on an argument like this, and none faulted.
     Race(String),
 }
 

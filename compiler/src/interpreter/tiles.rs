@@ -46,6 +46,12 @@ impl Build {
         kinds.into_iter().filter(|it| has(it.1)).map(|it| it.0).collect()
     }
 
+    /// How many of the fastest version's conditions `launch` doesn't meet.
+    pub fn unmet(&self, launch: &Launch) -> usize {
+        let launch = launch.of(&self.kernel.interface);
+        self.kernel.versions[0].conditions.iter().filter(|it| !launch.meets(it)).count()
+    }
+
     /// Runs a version of a tile kernel, with the threads and shared memory that it asks for. The
     /// launch's addresses are places in `memory`, and its `contents` are not used.
     ///

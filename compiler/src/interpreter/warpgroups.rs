@@ -102,7 +102,9 @@ impl Bytes<'_> {
                 readers[at..at + length].iter_mut().for_each(|readers| *readers += 1);
                 batches[number].back_mut().expect("a batch is open").push((array, at..at + length));
                 if written_after[at] >= *published {
-                    self.note_race(|| format!("a product reads byte {at}, which is not published"));
+                    self.note_shared_race(|| {
+                        format!("a product reads byte {at}, which is not published")
+                    });
                 }
             }
             for &word in bytes.as_chunks().0 {

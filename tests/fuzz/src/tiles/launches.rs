@@ -8,6 +8,7 @@ use std::fmt;
 use chalco_compiler::Dtype;
 use chalco_compiler::interpreter::TileFault;
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 
 use super::numbers::{Number, is_float};
 use super::reference::{self, Outcome, Place};
@@ -35,11 +36,13 @@ pub struct Case {
     expected: Vec<u8>,
     /// Which bytes are of writable elements.
     is_writable: Vec<bool>,
+    /// The bytes that two stores write in no order.
+    contested: FxHashSet<usize>,
     /// The faults that it may report.
     faults: Vec<TileFault>,
     /// A load that nothing uses is not checked.
     must_fault: bool,
-    pub(super) is_unspecified: bool,
+    is_unspecified: bool,
 }
 
 /// An array in a launch's memory.
@@ -81,9 +84,9 @@ impl Blemishes<'_> {
         self.or([tidy, last], &others).into()
     }
 
-    fn scalar(&mut self, scalar: Scalar, strides: &[Vec<i64>]) -> i64 {
+    fn scalar(&mut self, scalar: Scalar, views: &[View]) -> i64 {
         match scalar {
-            Scalar::Stride(array, axis) => strides[array][axis],
+            Scalar::Stride(array, axis) => views[array].strides[axis],
             Scalar::Huge => (1 << 31) - 16 * self.rng.i64(1..5) + self.or(0, &[-1, 2, 8, 15]),
             Scalar::Size(most) => {
                 let any = if self.rng.u8(..4) == 0 {
@@ -148,23 +151,15 @@ fn initial(array: &Array, (number, offset): Place, seed: u64) -> Number {
 }
 
 impl Case {
-    /// `None` if the kernel's loops go on too long in it.
-    pub fn random(kernel: &Kernel, seed: u64) -> Option<Self> {
+    /// `None` if the kernel's loops go on too long in it. Its arguments are tidied just enough to
+    /// lessen the conditions that it leaves `unmet`.
+    pub fn random(kernel: &Kernel, seed: u64, unmet: impl Fn(&Self) -> usize) -> Option<Self> {
         let (rng, arrays) = (&mut Rng::with_seed(seed), &kernel.arrays);
-        let grid = kernel.grid.map(|most| rng.usize(1..=most).max(rng.usize(1..=most)));
-        let few = 100 / (arrays.len() + kernel.scalars.len()).max(1);
-        let mut blemishes = Blemishes { percentage: pick(rng, &[0, 0, few, few, 60]), rng };
-        let strides = Vec::from_iter(arrays.iter().map(|array| blemishes.strides(array)));
-        let scalars =
-            kernel.scalars.iter().map(|&scalar| blemishes.scalar(scalar, &strides) as i32);
-        let scalars = Vec::from_iter(scalars);
-        let skipped = Vec::from_iter(arrays.iter().map(|_| blemishes.or(0, &[1, 2, 4, 8])));
+        let mut case = Self::draft(kernel, rng);
+        case.tidy(kernel, unmet);
         let initial = |place: Place| initial(&arrays[place.0], place, seed);
-        let outcome = reference::run(kernel, grid, &scalars, &initial)?;
-
-        let view =
-            |strides: Vec<i64>| View { address: 0, extents: vec![0; strides.len()], strides };
-        let mut views = Vec::from_iter(strides.into_iter().map(view));
+        let outcome = reference::run(kernel, case.grid, &case.scalars, &initial)?;
+        let views = &mut case.views;
         for (array, offset) in outcome.touches.iter().map(|touch| touch.place) {
             let indices = views[array].indices(offset).into_iter().flatten();
             views[array]
@@ -178,13 +173,51 @@ impl Case {
             let axis = rng.usize(..extents.len());
             extents[axis] = extents[axis].saturating_sub(pick(rng, &[1, 1, 1, 3, 40, usize::MAX]));
         }
-        let is_unspecified = outcome.is_unspecified;
-        let mut case = Self { grid, views, scalars, is_unspecified, ..Self::default() };
-        for (at, (array, skipped)) in arrays.iter().zip(skipped).enumerate() {
-            case.place(at, array, skipped, &|offset| initial((at, offset)));
+        for (at, array) in arrays.iter().enumerate() {
+            case.place(at, array, &|offset| initial((at, offset)));
         }
         case.expect(kernel, &outcome);
         Some(case)
+    }
+
+    /// It has no memory yet. Each array is empty, and its address is only its misalignment.
+    fn draft(kernel: &Kernel, rng: &mut Rng) -> Self {
+        let grid = kernel.grid.map(|most| rng.usize(1..=most).max(rng.usize(1..=most)));
+        let few = 100 / (kernel.arrays.len() + kernel.scalars.len()).max(1);
+        let mut blemishes = Blemishes { percentage: pick(rng, &[0, few, few, 30, 70]), rng };
+        let views = Vec::from_iter(kernel.arrays.iter().map(|array| {
+            let (strides, skipped) = (blemishes.strides(array), blemishes.or(0, &[1, 2, 4, 8]));
+            View {
+                address: skipped * array.dtype.size() as usize,
+                extents: vec![0; strides.len()],
+                strides,
+            }
+        }));
+        let scalars = kernel.scalars.iter().map(|&scalar| blemishes.scalar(scalar, &views) as i32);
+        Self { grid, scalars: scalars.collect(), views, ..Self::default() }
+    }
+
+    fn tidy(&mut self, kernel: &Kernel, unmet: impl Fn(&Self) -> usize) {
+        let scalars = self.scalars.clone();
+        let addresses = Vec::from_iter(self.views.iter().map(|view| view.address as i64));
+        let mut improve = |own: i64, set: &dyn Fn(&mut Self, i64)| {
+            let (before, multiples) =
+                (unmet(self), [2, 4, 8, 16].map(|it| own + (-own & (it - 1))));
+            let helps = |&value: &i64| (set(self, value), unmet(self) < before).1;
+            let value = multiples.into_iter().filter(|&it| it != 0).chain([1]).find(helps);
+            set(self, value.unwrap_or(own));
+        };
+        for (at, own) in scalars.into_iter().enumerate() {
+            improve(own.into(), &|case, value| {
+                case.scalars[at] = value as i32;
+                if let Scalar::Stride(array, axis) = kernel.scalars[at] {
+                    case.views[array].strides[axis] = value;
+                }
+            });
+        }
+        for (at, own) in addresses.into_iter().enumerate() {
+            improve(own, &|case, value| case.views[at].address = value as usize);
+        }
     }
 
     /// One program, with slices that hold these values before and after it.
@@ -198,7 +231,7 @@ impl Case {
             let mut case = Self { grid: [1, 1], scalars: scalars.into(), ..Self::default() };
             for (at, (array, values)) in kernel.arrays.iter().zip(contents).enumerate() {
                 case.views.push(View { address: 0, extents: vec![values.len()], strides: vec![1] });
-                case.place(at, array, 0, &|offset| {
+                case.place(at, array, &|offset| {
                     Number::of(values[offset as usize].into(), array.dtype)
                 });
             }
@@ -207,14 +240,13 @@ impl Case {
         Self { expected: ended.memory, ..case }
     }
 
-    /// Adds an array to the memory, so many elements after an aligned place.
-    fn place(&mut self, at: usize, array: &Array, skipped: usize, initial: &dyn Fn(i64) -> Number) {
+    /// Adds an array to the memory, as misaligned as it is.
+    fn place(&mut self, at: usize, array: &Array, initial: &dyn Fn(i64) -> Number) {
         let (view, size) = (&mut self.views[at], array.dtype.size() as usize);
         let offsets = view.offsets();
         let [before, after] =
             [-1, 1].map(|sign| offsets.iter().map(|it| it * sign).max().unwrap_or(0) as usize);
-        view.address =
-            (self.memory.len() + MARGIN + before * size).next_multiple_of(16) + skipped * size;
+        view.address += (self.memory.len() + MARGIN + before * size).next_multiple_of(16);
         self.memory.resize(view.address + (after + 1) * size + MARGIN, FILLING);
         self.is_writable.resize(self.memory.len(), false);
         for offset in offsets {
@@ -228,7 +260,7 @@ impl Case {
     fn expect(&mut self, kernel: &Kernel, outcome: &Outcome) {
         let fault = |element: usize, access| TileFault { element: element as u64, access };
         self.faults.extend(outcome.failures.iter().map(|&element| fault(element, None)));
-        self.must_fault = !self.faults.is_empty();
+        (self.must_fault, self.is_unspecified) = (!self.faults.is_empty(), outcome.is_unspecified);
         for touch in outcome.touches.iter().filter(|it| !self.views[it.place.0].has(it.place.1)) {
             self.faults
                 .push(fault(touch.element, Some((array_name(touch.place.0), touch.place.1))));
@@ -241,7 +273,9 @@ impl Case {
             let dtype = kernel.arrays[array].dtype;
             let start = self.views[array].address as i64 + offset * dtype.size() as i64;
             let bytes = &cell.value.bits(dtype).to_le_bytes()[..dtype.size() as usize];
-            self.expected[start as usize..][..bytes.len()].copy_from_slice(bytes);
+            let place = start as usize..start as usize + bytes.len();
+            self.expected[place.clone()].copy_from_slice(bytes);
+            self.contested.extend(place.filter(|_| cell.is_contested));
         }
     }
 
@@ -272,6 +306,11 @@ impl Case {
         !self.is_unspecified && self.faults.is_empty()
     }
 
+    /// Whether the kernel itself leaves the order of some accesses open.
+    pub fn may_race(&self) -> bool {
+        self.is_unspecified || !self.contested.is_empty()
+    }
+
     /// Holds the faults that a run reported against the plain interpreter's.
     ///
     /// # Errors
@@ -298,8 +337,10 @@ impl Case {
             return Err(format!("it doesn't fault with {:?}", self.faults[0]));
         }
         let is_exact = !has_faulted && !self.is_unspecified;
-        let differs =
-            |&at: &usize| memory[at] != self.expected[at] && (is_exact || !self.is_writable[at]);
+        let differs = |&at: &usize| {
+            memory[at] != self.expected[at]
+                && (is_exact && !self.contested.contains(&at) || !self.is_writable[at])
+        };
         let Some(byte) =
             (memory != self.expected).then(|| (0..memory.len()).find(differs)).flatten()
         else {

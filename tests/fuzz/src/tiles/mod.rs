@@ -103,9 +103,14 @@ impl Case {
 /// # Errors
 /// The first disagreement or broken rule, with its launch, or why the kernel doesn't compile.
 pub fn check(kernel: &Kernel, seed: u64, target: Target) -> Result<Tally, String> {
-    let cases =
-        (0..LAUNCHES).filter_map(|at| Case::random(kernel, seed.wrapping_mul(LAUNCHES) ^ at));
-    check_cases(kernel, &kernel.build()?, cases, target)
+    let build = kernel.build()?;
+    let cases = (0..LAUNCHES).filter_map(|at| {
+        // Every other launch only just meets the conditions of the fastest version.
+        let unmet =
+            |case: &Case| if at % 2 == 0 { build.unmet(&case.launch(kernel, 0)) } else { 0 };
+        Case::random(kernel, seed.wrapping_mul(LAUNCHES).wrapping_add(at), unmet)
+    });
+    check_cases(kernel, &build, cases, target)
 }
 
 fn check_cases(
@@ -150,7 +155,7 @@ fn interpret(build: &Build, version: usize, case: &Case, launch: &Launch) -> Res
         // What the other warps do after a fault is open, and may take long.
         Err(Stop::TooLong) if !case.is_clean() => Ok(()),
         Err(Stop::TooLong) => Err("the kernel doesn't end".into()),
-        Err(Stop::Race(_)) if case.is_unspecified => Ok(()),
+        Err(Stop::Race(_)) if case.may_race() => case.check(false, &memory),
         Err(Stop::Broke(rule) | Stop::Race(rule)) => Err(rule),
     }
 }

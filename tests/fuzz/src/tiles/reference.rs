@@ -37,10 +37,12 @@ pub(super) struct Touch {
 /// An element of a writable array.
 pub(super) struct Cell {
     pub value: Number,
+    /// Whether two stores wrote it in no order.
+    pub is_contested: bool,
     /// The last access to it, by its number, and the one program that has touched it.
     access: usize,
     program: Option<[usize; 2]>,
-    /// What every access has done, if they commute.
+    /// What every access has done, if that is the same.
     only: Option<Effect>,
     summands: Summands,
 }
@@ -48,6 +50,7 @@ pub(super) struct Cell {
 #[derive(Clone, Copy, PartialEq)]
 enum Effect {
     Read,
+    Store,
     /// An atomic whose result is not used.
     Apply(Binary),
 }
@@ -145,7 +148,9 @@ impl Machine<'_> {
             }
             Op::Store(array) => {
                 let values = args[1].broadcast(shape);
-                self.write(*array, &args[0].values, all(2), None, |at, _| Some(values[at]))
+                self.write(*array, &args[0].values, all(2), Some(Effect::Store), |at, _| {
+                    Some(values[at])
+                })
             }
             Op::Atomic(array, Update::CompareSwap, ..) => {
                 let [expected, new] = [1, 2].map(|at| args[at].broadcast(shape));
@@ -182,7 +187,9 @@ impl Machine<'_> {
             Op::StoreBlock(array, checked) => {
                 let ((offsets, mask), values) =
                     (window(&args[0], checked), args[1].broadcast(shape));
-                self.write(*array, &offsets, Some(mask), None, |at, _| Some(values[at]))
+                self.write(*array, &offsets, Some(mask), Some(Effect::Store), |at, _| {
+                    Some(values[at])
+                })
             }
             _ => tensors::compute(expr, &args, &mut self.outcome.failures).unwrap_or_else(|| {
                 self.outcome.is_unspecified = true;
@@ -251,13 +258,15 @@ impl Machine<'_> {
         let (program, initial) = (Some(self.program), self.initial);
         let cell = self.outcome.cells.entry(place).or_insert_with(|| {
             let (value, summands) = (initial(place), Summands::default());
-            Cell { value, access: 0, program, only: effect, summands }
+            Cell { value, is_contested: false, access: 0, program, only: effect, summands }
         });
         cell.only = cell.only.filter(|_| cell.only == effect);
         cell.program = cell.program.filter(|_| cell.program == program);
         let is_repeated = std::mem::replace(&mut cell.access, self.accesses) == self.accesses;
-        self.outcome.is_unspecified |=
-            is_repeated && effect.is_none() || cell.program.is_none() && cell.only.is_none();
+        cell.is_contested |=
+            effect == Some(Effect::Store) && (is_repeated || cell.program.is_none());
+        self.outcome.is_unspecified |= is_repeated && effect.is_none()
+            || (cell.is_contested || cell.program.is_none()) && cell.only.is_none();
         cell
     }
 }

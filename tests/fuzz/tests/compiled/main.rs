@@ -44,11 +44,12 @@ fn agrees(seed: u64, launch: fn(&Placed) -> Result<()>) -> Result<()> {
         #[cfg(feature = "gpu")]
         Device::cuda(0)?,
     ];
-    let cases = Vec::from_iter((0..LAUNCHES).filter_map(|at| Case::random(&kernel, at)));
+    let cases = Vec::from_iter((0..LAUNCHES).filter_map(|at| Case::random(&kernel, at, |_| 0)));
     assert!(!cases.is_empty(), "its loops are too long");
-    for (number, device) in devices.iter().enumerate() {
-        // The sanitizer is slow.
-        for case in cases.iter().take(if number == 1 { 1 } else { usize::MAX }) {
+    for (device, is_sanitizer) in devices.iter().zip([false, true, false]) {
+        // The sanitizer is slow, and faults at a race.
+        let chosen = cases.iter().filter(|case| !is_sanitizer || !case.may_race());
+        for case in chosen.take(if is_sanitizer { 1 } else { usize::MAX }) {
             let mut memory = device.upload(&case.memory)?;
             // SAFETY: the launch is waited for before `memory` is used again.
             launch(&Placed { device, case, memory: unsafe { memory.as_mut_ptr() }? })?;

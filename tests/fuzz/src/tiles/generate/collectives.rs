@@ -1,4 +1,4 @@
-//! Reductions, scans, gathers, histograms, sorts and products.
+//! Reductions, scans, gathers, histograms and sorts.
 
 use chalco_compiler::Dtype::{self, *};
 
@@ -114,44 +114,6 @@ impl Generator {
             return Expr::new(Op::Scan(combiner, axis, is_reversed), operands, shape, dtype);
         }
         values.then(Op::Scan(self.combiner(dtype), axis, is_reversed), shape)
-    }
-
-    /// The types of a product's operands and sums.
-    pub(super) fn factors(&mut self) -> (Dtype, Dtype) {
-        let factors = self
-            .pick(&[F16, F16, F16, F16, BF16, BF16, F32, F32, F32, I8, I8, F8E4M3, F8E5M2, F64]);
-        (
-            factors,
-            if factors == I8 {
-                I32
-            } else if factors == F64 {
-                F64
-            } else {
-                F32
-            },
-        )
-    }
-
-    /// The shapes of the operands that give sums of this shape.
-    pub(super) fn operand_shapes(&mut self, shape: &[usize]) -> [Shape; 2] {
-        let [batch @ .., m, n] = shape else { unreachable!("it has two axes") };
-        let k = self.extent(self.most / count(batch) / m.max(n));
-        [[batch, &[*m, k]].concat(), [batch, &[k, *n]].concat()]
-    }
-
-    pub(super) fn dot(&mut self, operands: Vec<Expr>, shape: &[usize], sums: Dtype) -> Expr {
-        Expr::new(Op::Dot(operands[0].dtype != F32 || self.chance(65)), operands, shape, sums)
-    }
-
-    pub(super) fn product(&mut self, shape: &[usize], depth: usize) -> Expr {
-        let ((factors, sums), shapes) = (self.factors(), self.operand_shapes(shape));
-        let mut operands = Vec::from(shapes.map(|shape| match self.rng.usize(..6) {
-            0..=1 => self.load(&shape, factors),
-            2 => self.permuted(&shape, |this, from| this.load(from, factors)),
-            _ => self.tile(&shape, factors, depth),
-        }));
-        operands.extend(self.chance(30).then(|| self.tile(shape, sums, 0)));
-        self.dot(operands, shape, sums)
     }
 }
 

@@ -4,23 +4,22 @@ use chalco_compiler::Dtype::{self, *};
 
 use super::Generator;
 use super::places::{Place, Purpose, Walk, both, times};
-use super::values::convert;
 use crate::tiles::tree::Binary::*;
-use crate::tiles::tree::{Expr, Op, Scalar, Shape, Stmt, count};
+use crate::tiles::tree::{Expr, Op, Scalar, Shape, Stmt};
 
 /// A loop that walks along an axis, a tile at a time.
-struct Tour {
+pub(super) struct Tour {
     extent: i64,
     size: Expr,
     reach: i64,
     /// The first index of this iteration's tile.
     start: Expr,
-    index: Expr,
+    pub index: Expr,
     bounds: [Expr; 3],
 }
 
 /// A tile that each iteration loads.
-struct Stream {
+pub(super) struct Stream {
     shape: Shape,
     dtype: Dtype,
     walk: Walk,
@@ -39,7 +38,7 @@ enum Source {
 }
 
 impl Generator {
-    fn carry(&mut self, first: Expr) -> Expr {
+    pub(super) fn carry(&mut self, first: Expr) -> Expr {
         let variable = self.share(first);
         self.carried.push(variable.clone());
         variable
@@ -117,7 +116,7 @@ impl Generator {
         });
     }
 
-    fn tour(&mut self, extent: usize) -> Tour {
+    pub(super) fn tour(&mut self, extent: usize) -> Tour {
         let (extent, index) = (extent as i64, self.variable(&[], I32));
         let most = extent * if self.nesting == 0 { self.pick(&[1, 2, 3, 4, 6]) } else { 2 };
         let size = match self.chance(15) {
@@ -137,13 +136,19 @@ impl Generator {
         Tour { extent, size, reach: (most + 15) / 16 * 16, start, index, bounds }
     }
 
-    fn close(&mut self, tour: &Tour, body: Vec<Stmt>) {
+    pub(super) fn close(&mut self, tour: &Tour, body: Vec<Stmt>) {
         let stages = self.chance(20).then(|| self.rng.u32(1..6));
         self.out.push(Stmt::For(tour.index.number(), tour.bounds.clone().into(), stages, body));
     }
 
     /// Does what must come before the loop.
-    fn stream(&mut self, tour: &Tour, shape: &[usize], dtype: Dtype, axis: usize) -> Stream {
+    pub(super) fn stream(
+        &mut self,
+        tour: &Tour,
+        shape: &[usize],
+        dtype: Dtype,
+        axis: usize,
+    ) -> Stream {
         let walk = Walk { axis, size: tour.size.clone(), reach: tour.reach, start: None };
         let source = match self.rng.usize(..10) {
             choice @ 0..=4 => {
@@ -162,7 +167,11 @@ impl Generator {
     }
 
     /// Loads this iteration's tile.
-    fn next(&mut self, tour: &Tour, Stream { shape, dtype, walk, source }: &Stream) -> Expr {
+    pub(super) fn next(
+        &mut self,
+        tour: &Tour,
+        Stream { shape, dtype, walk, source }: &Stream,
+    ) -> Expr {
         let mut place = match source {
             Source::Block(array, block, checked) => {
                 let tile = self.share(Expr::new(
@@ -237,113 +246,5 @@ impl Generator {
             });
             this.close(&tour, body);
         });
-    }
-
-    /// A matrix product or an attention, perhaps inside a loop over more tiles.
-    pub(super) fn products(&mut self, fewest_rows: usize) {
-        let mut shape = Shape::from_iter(self.chance(8).then_some(2));
-        let least = if self.chance(85) { fewest_rows } else { 1 };
-        let rows = self.extent(128).max(least).min(self.most / 16);
-        let columns = self.extent(self.most / count(&shape) / rows).max(self.pick(&[1, 8]));
-        shape.extend([rows, columns]);
-        match self.rng.usize(..10) {
-            0..=1 => {
-                let product = self.product(&shape, 2);
-                let product = self.share(product);
-                self.output(product);
-            }
-            2 => {
-                let tour = self.tour(1);
-                let body = self.scope(|this| this.product_loop(&shape));
-                self.close(&tour, body);
-            }
-            _ => self.product_loop(&shape),
-        }
-    }
-
-    /// An operand that is loaded as it is, transposed, or in another type.
-    fn factor(
-        &mut self,
-        tour: &Tour,
-        shape: &[usize],
-        dtype: Dtype,
-        axis: usize,
-    ) -> (Stream, bool) {
-        let (mut stored, last) = (Shape::from(shape), shape.len() - 1);
-        let is_transposed = self.chance(25);
-        let own = if self.chance(15) { self.dtype() } else { dtype };
-        if is_transposed {
-            stored.swap(last - 1, last);
-        }
-        (
-            self.stream(tour, &stored, own, if is_transposed { 2 * last - 1 - axis } else { axis }),
-            is_transposed,
-        )
-    }
-
-    fn next_factor(
-        &mut self,
-        tour: &Tour,
-        (stream, is_transposed): &(Stream, bool),
-        dtype: Dtype,
-    ) -> Expr {
-        let mut tile = convert(self.next(tour, stream), dtype);
-        if *is_transposed {
-            let (mut shape, last) = (tile.shape.clone(), tile.shape.len() - 1);
-            let mut order = Vec::from_iter(0..=last);
-            shape.swap(last - 1, last);
-            order.swap(last - 1, last);
-            tile = tile.then(Op::Permute(order), &shape);
-        }
-        if self.chance(15) {
-            let operand = self.operand(&tile.shape.clone(), dtype, 0);
-            tile = self.combined(tile, operand);
-        }
-        tile
-    }
-
-    fn product_loop(&mut self, shape: &[usize]) {
-        let ((factors, sums), [left, right], last) =
-            (self.factors(), self.operand_shapes(shape), shape.len() - 1);
-        let (tour, total) =
-            (self.tour(left[last]), self.carry(Expr::new(Op::Full(0.0), [], shape, sums)));
-        // In an attention, the left operand is itself the product of fixed queries and these keys.
-        let (queries, keys) = if self.chance(35) {
-            let [queries, keys] = self.operand_shapes(&left);
-            (Some(self.load(&queries, factors)), keys)
-        } else {
-            (None, left.clone())
-        };
-        let streams = [
-            self.factor(&tour, &keys, factors, last),
-            self.factor(&tour, &right, factors, last - 1),
-        ];
-        let body = self.scope(|this| {
-            this.pool.push(tour.index.clone());
-            let [mut a, b] =
-                streams.each_ref().map(|stream| this.next_factor(&tour, stream, factors));
-            if let Some(queries) = queries {
-                let scores = this.dot(vec![queries, a], &left, sums);
-                let mut scores = this.share(scores);
-                if this.chance(60) {
-                    let extreme = this.reduced(scores.clone(), Some(last), true);
-                    let extreme = this.share(extreme);
-                    scores = scores.binary(Sub, extreme.clone());
-                    this.assign(&total, total.clone().binary(Add, extreme));
-                }
-                a = scores.to(factors);
-            }
-            let new = match this.chance(50) {
-                true => this.dot(vec![a, b, total.clone()], shape, sums),
-                false => total.clone().binary(Add, this.dot(vec![a, b], shape, sums)),
-            };
-            this.assign(&total, new);
-            if this.chance(25) {
-                this.statement();
-            }
-        });
-        self.close(&tour, body);
-        let dtype = self.pick(&[sums, sums, factors, F16]);
-        self.output(convert(total, dtype));
     }
 }

@@ -3,6 +3,7 @@
 mod collectives;
 mod loops;
 mod places;
+mod products;
 mod values;
 
 use chalco_compiler::Dtype::{self, *};
@@ -46,7 +47,7 @@ struct Generator {
 pub fn generate(seed: u64) -> Kernel {
     let mut rng = Rng::with_seed(seed);
     let mut pick = |choices: &[usize]| choices[rng.usize(..choices.len())];
-    let mut warps = pick(&[1, 1, 1, 2, 2, 4, 4, 8]);
+    let mut warps = pick(&[1, 1, 1, 2, 2, 4, 4, 8]) * pick(&[[1; 15].as_slice(), &[4]].concat());
     // The fewest rows that its products tend to have, if it is about those. Warpgroups take 64.
     let rows = pick(&[0, 0, 0, 0, 0, 16, 16, 64]);
     let (most, extents) = match rows {
@@ -61,8 +62,8 @@ pub fn generate(seed: u64) -> Kernel {
         _ => {
             warps = pick(&[4, 4, 4, 8]);
             (
-                pick(&[2048, 2048, 4096, 4096, 8192]),
-                [0; 3].map(|_| pick(&[16, 16, 32, 32, 64, 128])),
+                pick(&[2048, 2048, 2048, 4096, 4096, 4096, 8192, 16384]),
+                [0; 3].map(|_| pick(&[16, 16, 32, 32, 32, 64, 64, 128, 256])),
             )
         }
     };
@@ -121,8 +122,8 @@ impl Generator {
     }
 
     fn scalar(&mut self, role: Scalar) -> Expr {
-        let known =
-            self.kernel.scalars.iter().position(|&it| it == role).filter(|_| self.chance(80));
+        let is_reused = matches!(role, Scalar::Stride(..)) || self.chance(80);
+        let known = self.kernel.scalars.iter().position(|&it| it == role).filter(|_| is_reused);
         self.kernel.scalars.extend(known.is_none().then_some(role));
         Expr::new(Op::Scalar(known.unwrap_or(self.kernel.scalars.len() - 1)), [], &[], I32)
     }
@@ -177,7 +178,9 @@ impl Generator {
         }
         self.statements(if rows > 0 { 0..2 } else { 1..4 });
         if rows > 0 {
-            self.products(rows);
+            for _ in 0..self.pick(&[1, 1, 1, 1, 2]) {
+                self.products(rows);
+            }
             self.statements(0..2);
         }
         let (shape, dtype) = (self.shape(), self.dtype());
