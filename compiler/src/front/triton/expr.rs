@@ -15,6 +15,7 @@ use crate::request::Dtype::{self, *};
 
 impl Translator<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Result<Val> {
+        self.expressions += usize::from(!self.frame().is_library);
         self.at(expr.span, |this| this.spend(1).and_then(|()| this.evaluate(expr)))
     }
 
@@ -31,6 +32,18 @@ impl Translator<'_> {
             }
             ExprKind::Name(name) => self.name(name)?,
             ExprKind::Tuple(items) | ExprKind::List(items) => Val::tuple(self.items(items)?),
+            // A number has a type too, so this mistake shows only at the second step.
+            ExprKind::Attribute { value, name }
+                if let ExprKind::Attribute { value: inner, name: first } = &value.kind
+                    && &**name == "element_ty" =>
+            {
+                let owner = self.expr(inner)?;
+                let ty = self.at(value.span, |this| this.attribute(&owner, first))?;
+                self.attribute(&ty, name).map_err(|error| match &owner {
+                    Val::Tensor(tensor) => self.blaming(error, tensor),
+                    _ => error,
+                })?
+            }
             ExprKind::Attribute { value, name } => {
                 self.expr(value).and_then(|owner| self.attribute(&owner, name))?
             }

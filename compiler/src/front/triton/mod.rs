@@ -60,6 +60,8 @@ struct Translator<'a> {
     failed_call: Option<Span>,
     notes: Vec<Note>,
     work: usize,
+    /// How many of the user's expressions have been translated.
+    expressions: usize,
 }
 
 struct Frame {
@@ -118,13 +120,15 @@ pub(crate) fn translate(
         parameters,
         blamed,
         failed_call: None,
+        expressions: 0,
         notes,
         work,
     };
     let done = translator.kernel(request, &entry.function, configuration);
-    let Translator { scalars, mut program, out, blamed, failed_call, notes, work, .. } = translator;
+    let Translator { scalars, mut program, out, blamed, failed_call, notes, expressions, .. } =
+        translator;
     let place = failed_call.or_else(|| done.as_ref().err()?.span);
-    let progress = (place.map_or(0, |span| span.end), work);
+    let progress = (place.map_or(0, |span| span.end), expressions);
     program.body.statements = out;
     let (evaluator, mut module) = scalars.finish();
     let threads = Some(32 * program.warps);

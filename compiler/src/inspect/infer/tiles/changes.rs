@@ -124,8 +124,16 @@ impl Trial {
         };
         let place = |it: &Failure| (it.error.span, it.error.notes.last().map(|it| it.0), it.blamed);
         let is_constant = |guess: &&Guess| guess.ty().is_none();
+        let is_no_pointer = |(at, is_element): (usize, bool)| {
+            !is_element
+                && matches!(
+                    (&before.guesses[at], &self.guesses[at]),
+                    (Guess::Number(_), Guess::Array { .. })
+                )
+        };
         match (new.progress, old.progress) {
             _ if old.error.category == Category::Immutable => true,
+            _ if new.blamed.is_some_and(is_no_pointer) => false,
             (Some(_), None) => true,
             (None, Some(_)) => false,
             (None, None) => {

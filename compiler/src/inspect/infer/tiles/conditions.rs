@@ -23,6 +23,13 @@ pub(in crate::inspect::infer) fn guesses(evaluator: &Evaluator, error: &Diagnost
     if root.starts_with("os.environ") || root.starts_with("os.getenv") {
         all.push(("os.environ".into(), Literal::Python("{}".into())));
     }
+    // A project's stand-in for the class of `packaging`.
+    if root.starts_with("Version(") {
+        all.push((
+            "Version".into(),
+            Literal::Python("__import__(\"packaging\").version.Version".into()),
+        ));
+    }
     for condition in evaluator.conditions_behind(error) {
         let words = condition.split_whitespace().rev();
         let words = words.filter(|it| !["not", "and", "or", "TYPE_CHECKING"].contains(it));
