@@ -90,6 +90,9 @@ pub struct Explain {
     /// That launch's dynamic shared memory, or the most that the card gives a program
     #[arg(long, value_name = "BYTES", requires = "launch")]
     pub shared_bytes: Option<u32>,
+    /// The compute capability of the card that runs those programs
+    #[arg(long, value_name = "X.Y", default_value = "9.0", value_parser = capability, requires = "programs")]
+    pub capability: (usize, usize),
     /// One of its integers or shapes, such as n=5, a=300,200 or, with strides, a=300,200:1,300
     #[arg(short, long = "argument", value_name = "NAME=VALUE", value_parser = argument, requires = "launch")]
     pub arguments: Vec<Argument>,
@@ -106,6 +109,13 @@ fn counts(list: &str) -> Result<[usize; 3], String> {
         [x, y] => Ok([x, y, 1]),
         [x, y, z] => Ok([x, y, z]),
         _ => Err("a launch has at most three axes".into()),
+    }
+}
+
+fn capability(text: &str) -> Result<(usize, usize), String> {
+    match numbers(&text.replace('.', ","))?[..] {
+        [major, minor] if (major, minor) >= (7, 5) => Ok((major, minor)),
+        _ => Err("it is written like 8.6, and is at least 7.5".into()),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::Write;
 
+use chalco_compiler::Target;
 use chalco_compiler::inspect::{self, Check, Excerpt, Explanation, Launch, Line, Version};
 
 use crate::arguments::Explain;
@@ -21,7 +22,8 @@ const GLOSSARY: [(&str, &str); 4] = [
 
 const LAYOUTS: &str = "\
 A layout lists the bits of an element's number, in row-major order, that choose its register, its lane
-and its warp. At a `-`, threads hold copies. A tile with no layout is computed where it is used.";
+and its warp. At a `-`, threads hold copies. A tile with no layout is computed, or read from shared
+memory, where it is used.";
 
 /// The shared memory that an H100 gives a program.
 const LARGEST_CARD: u32 = 227 << 10;
@@ -42,6 +44,7 @@ pub fn run(explain: &Explain, out: &mut dyn Write) -> Result<Status> {
                 .map_err(|error| error.to_string())?;
         if is_tiled {
             geometry.shared_bytes = explain.shared_bytes.unwrap_or(LARGEST_CARD);
+            geometry.target = Target::of(explain.capability);
         }
         Ok(geometry)
     };

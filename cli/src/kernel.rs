@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use chalco_compiler::Request;
 use chalco_compiler::inspect::{self, Defaults, Inferred};
-use chalco_compiler::{Literal, Request};
 
 use crate::arguments::{Choice, One};
 use crate::declared::{self, Found, Instance};
@@ -91,11 +91,9 @@ fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Ve
         |name: &str| declared::from_arguments(path, name, signature, choice.options.as_deref());
     let mut contents = inspect::kernels(&read("kernel")?[0].request, path)?;
     let is_lazy = contents.needs_lazy_imports && signature.is_none();
-    let assumed =
-        Vec::from_iter(is_lazy.then(|| (inspect::LAZY_IMPORTS.into(), Literal::Bool(true))));
     let declare = |name: &str| -> Result<_> {
         let mut instances = read(name)?;
-        instances[0].request.consts.extend(assumed.clone());
+        instances[0].request.options.lazy_imports |= is_lazy;
         Ok(instances)
     };
     if is_lazy {
@@ -124,21 +122,21 @@ fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Ve
         let mut instances = declare(&name)?;
         let types = match signature {
             Some(_) => Types::Declared(instances),
-            None => inferred(instances.remove(0).request, choice.defaults(), &assumed),
+            None => inferred(instances.remove(0).request, choice.defaults(), is_lazy),
         };
         Ok(Kernel { name, line, types })
     };
     names.into_iter().map(kernel).collect()
 }
 
-/// The request has the `assumed` constants already, and they are reported as guesses.
-fn inferred(mut request: Request, defaults: Defaults, assumed: &[(String, Literal)]) -> Types {
+/// With `is_lazy`, the request's lazy imports are a guess.
+fn inferred(mut request: Request, defaults: Defaults, is_lazy: bool) -> Types {
     match inspect::infer(&request, defaults) {
         Ok(mut inferred) => {
             request.params = inferred.params.clone();
             request.consts.extend(inferred.consts.clone());
             request.options.lists.extend(inferred.lists.clone());
-            inferred.consts.extend_from_slice(assumed);
+            inferred.lazy_imports = is_lazy;
             Types::Inferred(Box::new(request), Box::new(inferred))
         }
         Err(errors) => Types::Broken(texts(errors)),

@@ -5,9 +5,12 @@ use chalco_compiler::inspect::Inferred;
 
 use crate::rust_types;
 
-/// The constants whose values are guesses.
-pub fn guessed_names(Inferred { consts, lists, .. }: &Inferred) -> Vec<&str> {
-    consts.iter().map(|it| &*it.0).chain(lists.iter().map(|it| &*it.0)).collect()
+const LAZY: &str = "lazy_imports";
+
+/// The constants and options that are guesses.
+pub fn guessed_names(Inferred { consts, lists, lazy_imports, .. }: &Inferred) -> Vec<&str> {
+    let names = consts.iter().map(|it| &*it.0).chain(lists.iter().map(|it| &*it.0));
+    names.chain(lazy_imports.then_some(LAZY)).collect()
 }
 
 /// The user's options and the guessed ones, if there are any.
@@ -28,6 +31,7 @@ pub fn with_guesses(given: Option<&str>, inferred: &Inferred) -> Option<String> 
     for (name, values) in &inferred.lists {
         more.push(format!("{} = [{}]", key(name), items(values)));
     }
+    more.extend(inferred.lazy_imports.then(|| LAZY.into()));
     let all = Vec::from_iter([given].into_iter().chain(more).filter(|it| !it.is_empty()));
     (!all.is_empty()).then(|| all.join(", "))
 }

@@ -4,6 +4,7 @@ mod conduct;
 mod inference;
 mod manual;
 mod reports;
+mod triton;
 
 use std::path::Path;
 use std::process::Command;

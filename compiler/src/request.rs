@@ -79,6 +79,8 @@ pub struct Options {
     pub keep_checks: bool,
     /// Also prints the IR, which a build has no use for.
     pub print_ir: bool,
+    /// Reads a module of the project only when a name from it is used.
+    pub lazy_imports: bool,
     /// The warps of a tile kernel's program.
     pub num_warps: Option<u32>,
     /// The iterations that a tile kernel's loop has loads in flight for.

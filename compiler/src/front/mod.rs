@@ -111,13 +111,10 @@ fn translate_one(request: &Request, name: &str, count: usize) -> (Vec<Translated
 
 /// Adds the remedy to the errors that the imports of a whole package may have caused.
 pub(crate) fn suggest_laziness(evaluator: &Evaluator, errors: &mut [Diagnostic]) {
-    let remedy = format!(
-        "if no module changes the values of another, `consts({} = true)` reads only those that are used",
-        consteval::LAZY_IMPORTS
-    );
+    let remedy = "if no module changes the values of another, the option `lazy_imports` reads only those that are used";
     let explained = errors.iter_mut().filter(|error| !error.notes.is_empty());
     for error in explained.filter(|_| evaluator.needs_lazy_imports()) {
-        error.help = Some(remedy.clone());
+        error.help = Some(remedy.into());
     }
 }
 

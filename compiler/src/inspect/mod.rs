@@ -8,7 +8,6 @@ use std::path::Path;
 
 pub use self::explain::{Check, Excerpt, Explanation, Line, Version};
 pub use self::launch::{Argument, Launch};
-pub use crate::front::consteval::LAZY_IMPORTS;
 use crate::{Dtype, Literal, Message, Param, Request, guarded};
 
 /// A kernel of a Python module.
@@ -49,6 +48,8 @@ pub struct Inferred {
     pub consts: Vec<(String, Literal)>,
     /// The guessed values that its heuristics may give.
     pub lists: Vec<(String, Vec<Literal>)>,
+    /// Whether the option of this name is a guess too, which only the caller can tell.
+    pub lazy_imports: bool,
     /// The errors that no guess has a bearing on.
     pub errors: Vec<Message>,
     /// The errors that may be due to a wrong guess.

@@ -11,7 +11,7 @@ use super::element::RecordDeclaration;
 use crate::report::{Report, bail};
 
 const OPTIONS: &str = "`file`, `name`, `consts`, `same`, `records`, `promotion`, `fastmath`, `fma`, `unchecked`, \
-     `num_warps`, `num_stages`, `tune` and `grid`";
+     `lazy_imports`, `num_warps`, `num_stages`, `tune` and `grid`";
 
 #[derive(Default)]
 pub struct Attribute {
@@ -99,6 +99,7 @@ impl Attribute {
             "fastmath" => self.options.fastmath = switch(&key, input)?,
             "fma" => self.options.no_fma = !switch(&key, input)?,
             "unchecked" => self.options.unchecked = switch(&key, input)?,
+            "lazy_imports" => self.options.lazy_imports = switch(&key, input)?,
             "num_warps" if !input.peek2(token::Bracket) => {
                 self.options.num_warps = Some(count(&key, input)?)
             }

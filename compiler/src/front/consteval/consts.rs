@@ -23,7 +23,7 @@ pub(super) fn of(request: &Request) -> Vec<Const> {
         name: name.clone(),
         literal: literal.clone(),
         value: None,
-        used: request.generics.contains(name) || name == super::LAZY_IMPORTS,
+        used: request.generics.contains(name),
         evaluating: false,
     };
     request.consts.iter().map(new).collect()

@@ -14,10 +14,6 @@ use super::{Evaluator, Object, Result, Scope, refuse};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Import, Stmt, StmtKind};
 use crate::front::syntax::{Node, walk};
-use crate::request::Literal;
-
-/// The constant that asks for lazy imports.
-pub const LAZY_IMPORTS: &str = "__lazy_imports__";
 
 /// The imports that have been put off, by the unknown values that stand for them.
 #[derive(Default)]
@@ -29,6 +25,8 @@ struct Pending {
     import: Import,
     scope: Scope,
     value: Option<Object>,
+    /// Whether effect analysis has met it, and so has missed what is done to it.
+    is_missed: bool,
 }
 
 impl Deferred {
@@ -44,7 +42,7 @@ impl Deferred {
 
 impl Evaluator {
     pub(super) fn is_lazy(&self) -> bool {
-        self.request.consts.iter().any(|it| it.0 == LAZY_IMPORTS && it.1 == Literal::Bool(true))
+        self.request.options.lazy_imports
     }
 
     /// Whether the kernel's module is Triton's, and other modules may have changed all of it.
@@ -80,9 +78,10 @@ impl Evaluator {
         {
             self.bind(scope, &import.binds(), Some(Object::Opaque(stand_in.clone())));
             let (key, import, scope) = (Rc::as_ptr(&stand_in), import.clone(), scope.clone());
-            self.deferred
-                .0
-                .insert(key, Pending { _stand_in: stand_in, import, scope, value: None });
+            self.deferred.0.insert(
+                key,
+                Pending { _stand_in: stand_in, import, scope, value: None, is_missed: false },
+            );
         }
         may
     }
@@ -92,6 +91,7 @@ impl Evaluator {
         let key = self.deferred.key(object)?;
         let pending = self.deferred.0.get_mut(&key)?;
         if pending.value.is_some() || self.state.is_analysing {
+            pending.is_missed |= pending.value.is_none();
             return pending.value.clone();
         }
         // A circle of imports ends here.
@@ -103,7 +103,14 @@ impl Evaluator {
         let value = self.on_its_own(|it| it.imported_value(&import, &scope));
         scope.put(&import.binds(), own);
         let value = value.unwrap_or_else(Object::unknown);
-        self.deferred.0.get_mut(&key)?.value = Some(value.clone());
+        let pending = self.deferred.0.get_mut(&key)?;
+        pending.value = Some(value.clone());
+        let mut changeable = value.reachable(|_| true);
+        changeable.retain(|it| pending.is_missed && it.born().is_some());
+        if !changeable.is_empty() {
+            let why = Diagnostic::at(import.span, "code that can't be run uses it");
+            self.let_escape(&changeable, &scope, why);
+        }
         self.forecast = Default::default();
         Some(value)
     }

@@ -60,7 +60,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::access::sliced;
 pub(crate) use self::entry::{Dialect, Entry};
-pub use self::lazy::LAZY_IMPORTS;
 pub(crate) use self::library::library_words;
 pub(crate) use self::object::{
     Declared, EnumKind, Function, Jit, Member, Object, Signature, Table, Wrapper,

@@ -49,7 +49,9 @@ fn inputs(request: &Request) -> Option<(&PathBuf, &PathBuf, String, &[String])> 
     };
     // Python in a constant may do anything. `Debug` tells 0.0 from -0.0.
     let is_shareable = consts.iter().all(|(_, literal)| is_plain(literal));
-    is_shareable.then(|| (root, path, format!("{consts:?}"), &generics[..]))
+    is_shareable.then(|| {
+        (root, path, format!("{consts:?} {}", request.options.lazy_imports), &generics[..])
+    })
 }
 
 impl Evaluator {

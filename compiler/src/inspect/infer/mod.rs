@@ -109,6 +109,7 @@ fn of_threads(
         guesses,
         consts: Vec::new(),
         lists: Vec::new(),
+        lazy_imports: false,
         errors: render(&evaluator.sources, errors, false),
         doubts: render(&evaluator.sources, doubts, false),
         warnings: render(&evaluator.sources, warnings, true),

@@ -4,6 +4,7 @@ mod entry;
 mod imports;
 mod soundness;
 mod staleness;
+mod triton;
 mod values;
 
 use tempfile::TempDir;

@@ -124,16 +124,22 @@ impl Trial {
         };
         let place = |it: &Failure| (it.error.span, it.error.notes.last().map(|it| it.0), it.blamed);
         let is_constant = |guess: &&Guess| guess.ty().is_none();
-        let is_no_pointer = |(at, is_element): (usize, bool)| {
+        let became_pointer = |(at, is_element): (usize, bool)| {
             !is_element
                 && matches!(
                     (&before.guesses[at], &self.guesses[at]),
                     (Guess::Number(_), Guess::Array { .. })
                 )
         };
+        let has_same_code =
+            self.guesses.iter().filter(is_constant).eq(before.guesses.iter().filter(is_constant));
         match (new.progress, old.progress) {
             _ if old.error.category == Category::Immutable => true,
-            _ if new.blamed.is_some_and(is_no_pointer) => false,
+            _ if new.blamed.is_some_and(became_pointer) => false,
+            // Its offsets come before its use as a pointer.
+            _ if old.blamed.is_some_and(became_pointer) && new.blamed.is_some_and(|it| it.1) => {
+                true
+            }
             (Some(_), None) => true,
             (None, Some(_)) => false,
             (None, None) => {
@@ -143,18 +149,13 @@ impl Trial {
             (Some(now), Some(then)) if now == then => {
                 // Of two parameters that are to blame, one is now right.
                 new.error.category == Category::Immutable
-                    || new
-                        .blamed
-                        .zip(old.blamed)
-                        .is_some_and(|(new, old)| new.0 > old.0 || new.0 == old.0 && new.1 > old.1)
+                    || has_same_code
+                        && new.blamed.zip(old.blamed).is_some_and(|(new, old)| {
+                            new.0 > old.0 || new.0 == old.0 && new.1 > old.1
+                        })
             }
             (Some(now), Some(then)) => {
                 // A loop's errors are found after those of its body, wherever they are shown.
-                let has_same_code = self
-                    .guesses
-                    .iter()
-                    .filter(is_constant)
-                    .eq(before.guesses.iter().filter(is_constant));
                 let did_more = has_same_code && (now.0, now.1.1) > (then.0, then.1.1);
                 (now > then || did_more) && (place(new) != place(old) || now.0 > then.0)
             }

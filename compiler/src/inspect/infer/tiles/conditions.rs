@@ -35,13 +35,18 @@ pub(in crate::inspect::infer) fn guesses(evaluator: &Evaluator, error: &Diagnost
         let words = words.filter(|it| !["not", "and", "or", "TYPE_CHECKING"].contains(it));
         let flags = words.map(|word| {
             let (name, is_call) = word.strip_suffix("()").map_or((word, false), |it| (it, true));
-            let holds = names::has(&name.replace('.', "_"), "triton cuda nvidia");
+            let last = name.rsplit(['.', '_']).next().unwrap_or_default();
+            let holds = names::has(last, "triton cuda nvidia");
             let value = Literal::Bool(holds);
             let value = if is_call { Literal::Python(format!("lambda: {value}")) } else { value };
             let is_name = name.chars().all(|it| it.is_ascii_alphabetic() || "._".contains(it));
             is_name.then(|| (name.into(), value))
         });
         all.extend(flags.collect::<Option<Vec<_>>>().unwrap_or_default());
+    }
+    let used = error.span.map_or("", |span| evaluator.sources.text(span));
+    if ["exp", "exp2", "log", "log2", "rsqrt", "sqrt"].contains(&used) {
+        all.push((used.into(), Literal::Python(format!("tl.{used}"))));
     }
     all
 }

@@ -8,7 +8,7 @@ const FLOATS: &str = "eps epsilon scale scaling alpha beta gamma lr momentum tem
     smoothing decay coef prob p slope threshold multiplier delta";
 const COUNTS: &str = "stride strides size num n dim len seqlen count";
 const INDICES: &str = "idx index indices indexes id ids label labels offset offsets seqlens lens \
-    lengths positions counts perm slot slots seed seeds table tables";
+    lengths positions counts perm slot slots seed seeds";
 
 /// In lower case.
 pub(super) fn words(name: &str) -> Vec<String> {
