@@ -92,6 +92,8 @@ pub(crate) enum Op {
     Remainder,
     /// To an `F32` from the bits of a 16-bit float.
     Widen(Half),
+    /// The same, in a way that depends on the number, so that the assembler can't keep an earlier result.
+    WidenAgain(Half, u32),
     /// The other way, to the nearest.
     Narrow(Half),
     Reindex(Reindex),
@@ -227,7 +229,7 @@ impl Program {
 impl Op {
     pub fn is_elementwise(&self) -> bool {
         use Op::*;
-        matches!(self, Constant(_) | Scalar(_) | Quotient | Remainder | Widen(_) | Narrow(_))
+        matches!(self, Constant(_) | Scalar(_) | Quotient | Remainder | Widen(_) | WidenAgain(..) | Narrow(_))
     }
 
     /// Whether any of its elements can be worked out alone, wherever it is wanted.
@@ -270,6 +272,13 @@ impl Reindex {
 }
 
 impl Combine {
+    /// The value that changes no other, if it is a sum.
+    pub fn identity(&self) -> Option<ir::Value> {
+        let is_sum = self.is_commutative() && matches!(self.body[0].op, Op::Scalar(ir::Op::Add));
+        let ty = self.results[0].ty;
+        is_sum.then(|| if ty.is_float() { ir::Value::float(ty, -0.0) } else { ir::Value::zero(ty) })
+    }
+
     /// Whether its lists can change places.
     pub fn is_commutative(&self) -> bool {
         matches!(&self.body[..], [Inst { op: Op::Scalar(op), args, results, .. }]

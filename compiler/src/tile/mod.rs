@@ -97,7 +97,8 @@ impl Prepared {
             unit: 1,
             shape,
         });
-        schedule::start_loads_early(program, &interface.arrays);
+        schedule::schedule(program, &interface.arrays);
+        dce::remove_dead_code(program);
         let assumptions = assumptions::choose(program, interface);
         let all = Self { tiled, bounds, shared, assumptions, grouped: FxHashSet::default() };
         let program = &all.tiled.program;
@@ -140,7 +141,7 @@ impl Prepared {
     fn pipelined(&self) -> Program {
         let mut program = self.tiled.program.clone();
         self.with_setting(&self.tiled.program, &self.assumptions, |setting| {
-            pipeline::pipeline_loops(&mut program, &|load| setting.may_copy(load));
+            pipeline::pipeline_loops(&mut program, setting.arrays, &|load| setting.may_copy(load));
         });
         dce::remove_dead_code(&mut program);
         program

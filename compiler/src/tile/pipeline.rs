@@ -13,14 +13,15 @@ use crate::source::Span;
 const MOST_BYTES: u32 = 200 << 10;
 
 /// `may_copy` says whether a load can be asynchronous.
-pub(super) fn pipeline_loops(program: &mut Program, may_copy: &dyn Fn(&Inst) -> bool) {
+pub(super) fn pipeline_loops(program: &mut Program, arrays: &[ir::Array], may_copy: &dyn Fn(&Inst) -> bool) {
     let mut body = std::mem::take(&mut program.body);
-    Pipeliner { program, may_copy, rings: 0, span: Span::default() }.region(&mut body);
+    Pipeliner { program, arrays, may_copy, rings: 0, span: Span::default() }.region(&mut body);
     program.body = body;
 }
 
 struct Pipeliner<'a> {
     program: &'a mut Program,
+    arrays: &'a [ir::Array],
     may_copy: &'a dyn Fn(&Inst) -> bool,
     rings: usize,
     span: Span,
@@ -54,19 +55,29 @@ impl Pipeliner<'_> {
 
     fn repeat(&mut self, repeat: &mut Loop, before: &mut Vec<Stmt>) {
         let Control::Counted { index, count, stages } = repeat.control else { return };
-        let is_dot = |stmt: &Stmt| matches!(stmt, Stmt::Inst(Inst { op: Op::Dot(_), .. }));
         let ahead = self.ahead(repeat);
         let bytes = ahead
             .loads
             .iter()
             .map(|it| it.results[0].ty.bytes() << it.results[0].bits)
             .sum::<u32>();
-        let slots =
-            stages.unwrap_or(self.program.stages).min(MOST_BYTES.checked_div(bytes).unwrap_or(0));
+        let has = |test: fn(&Op) -> bool| {
+            repeat.body.statements.iter().any(|it| matches!(it, Stmt::Inst(it) if test(&it.op)))
+        };
+        let (usual, room) = if has(|op| matches!(op, Op::Dot(_))) {
+            (self.program.stages, MOST_BYTES)
+        } else if stages.is_some() {
+            (1, MOST_BYTES)
+        } else if has(|op| matches!(op, Op::Reduce(..) | Op::Scan(..))) {
+            (std::env::var("TX_ST").map_or(2, |it| it.parse().unwrap()), 1024 * 32 * self.program.warps)
+        } else {
+            return;
+        };
+        let slots = stages.unwrap_or(usual).min(room.checked_div(bytes).unwrap_or(0));
         // The iterations after a `return` must not load, since they might fault.
         let mut exits = false;
         repeat.body.each_inst(&mut |inst| exits |= matches!(inst.op, Op::Exit));
-        if slots < 2 || exits || !repeat.body.statements.iter().any(is_dot) {
+        if slots < 2 || exits {
             return;
         }
         self.span = repeat.span;
@@ -129,6 +140,10 @@ impl Pipeliner<'_> {
         );
     }
 
+    fn is_constant_load(&self, inst: &Inst) -> bool {
+        matches!(inst.op, Op::Load(memory) if !self.arrays[memory.array.0 as usize].is_writable())
+    }
+
     fn ahead(&self, repeat: &Loop) -> Ahead {
         let defined = repeat
             .body
@@ -141,7 +156,9 @@ impl Pipeliner<'_> {
             while let Some(tile) = open.pop() {
                 match defined.get(&tile) {
                     _ if !needed.insert(tile) => {}
-                    Some(Stmt::Inst(inst)) if inst.op.is_pure() => open.extend(&inst.args),
+                    Some(Stmt::Inst(inst)) if inst.op.is_pure() || self.is_constant_load(inst) => {
+                        open.extend(&inst.args)
+                    }
                     Some(_) => return None,
                     None => open.extend(
                         repeat
@@ -168,6 +185,8 @@ impl Pipeliner<'_> {
                 loads.push(load.clone());
             }
         }
+        // One that gives another's offsets is made early, but at once.
+        loads.retain(|load| !needed.contains(&load.results[0]));
         Ahead {
             insts: insts()
                 .filter(|inst| inst.results.iter().any(|it| needed.contains(it)))
@@ -198,7 +217,10 @@ impl Pipeliner<'_> {
             copies.insert(own, index);
         }
         for inst in &ahead.insts {
-            let args = inst.args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
+            let mut args: Tiles = inst.args.iter().map(|it| *copies.get(it).unwrap_or(it)).collect();
+            if matches!(inst.op, Op::Load(_)) {
+                args[1] = self.narrowed(out, args[1], wanted);
+            }
             let result = self.program.like(inst.results[0]);
             copies.insert(inst.results[0], result);
             out.push(Stmt::Inst(Inst { results: [result].into(), args, ..inst.clone() }));
@@ -206,13 +228,7 @@ impl Pipeliner<'_> {
         let copy = |tile: Tile| *copies.get(&tile).unwrap_or(&tile);
         for (ring, load) in (first_ring..).zip(&ahead.loads) {
             let (Op::Load(memory), own) = (&load.op, copy(load.args[1])) else { continue };
-            let mask = self.program.like(own);
-            out.push(Stmt::Inst(Inst::new(
-                Some(mask),
-                Op::Scalar(ir::Op::And),
-                &[own, wanted],
-                load.span,
-            )));
+            let mask = self.narrowed(out, own, wanted);
             out.push(Stmt::Inst(Inst::new(
                 None,
                 Op::Prefetch(*memory, ring),
@@ -222,6 +238,12 @@ impl Pipeliner<'_> {
         }
         self.perform(out, Op::Commit, &[]);
         ahead.carried.iter().map(|&at| copy(repeat.body.yields[at])).collect()
+    }
+
+    fn narrowed(&mut self, out: &mut Vec<Stmt>, mask: Tile, wanted: Tile) -> Tile {
+        let (both, op) = (self.program.like(mask), Op::Scalar(ir::Op::And));
+        out.push(Stmt::Inst(Inst::new(Some(both), op, &[mask, wanted], self.span)));
+        both
     }
 
     fn perform(&self, out: &mut Vec<Stmt>, op: Op, args: &[Tile]) {

@@ -26,6 +26,7 @@ impl Emitter {
                 self.select(by_zero, Value::zero(ty), rest)
             }
             tile::Op::Widen(half) => self.widen(args[0], half),
+            tile::Op::WidenAgain(half, way) => self.widen_again(args[0], half, way),
             tile::Op::Narrow(half) => self.narrow(args[0], half),
             _ => unreachable!("{op:?} is not elementwise"),
         }
@@ -104,6 +105,22 @@ impl Emitter {
             }
         };
         self.pure(Op::Bitcast, &[word], Type::F32)
+    }
+
+    fn widen_again(&mut self, bits: Value, half: Half, way: u32) -> Value {
+        let (Some(Origin::Part(word, at)), true) = (self.origin(bits), self.is_for_gpu) else {
+            return self.widen(bits, half);
+        };
+        // Any two of the bytes from 4 to 7 are zeros.
+        let (own, zeros) = (0x10 + 0x22 * at, 0x44 + way % 4 + way / 4 % 4 * 0x10);
+        let order = if half == Half::F16 { zeros << 8 | own } else { own << 8 | zeros };
+        let args = [word, Value::zero(Type::U32), Value::int(Type::U32, order.into())];
+        let moved = self.pure(Op::PermuteBytes, &args, Type::U32);
+        if half == Half::BF16 {
+            return self.pure(Op::Bitcast, &[moved], Type::F32);
+        }
+        let bits = self.cast(moved, Type::U16);
+        self.widen(bits, half)
     }
 
     fn narrow(&mut self, value: Value, half: Half) -> Value {

@@ -1,7 +1,6 @@
-//! Moves a load above the reductions and scans that come between it and the load before, so that both
-//! are in flight together.
+//! Reorders and repeats operations, so that more loads are in flight and fewer registers are in use.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ir::*;
 use crate::ir::Array;
@@ -9,16 +8,59 @@ use crate::ir::Array;
 /// What a thread may have on its way at once.
 const MOST_BYTES: u32 = 256;
 
-pub(super) fn start_loads_early(program: &mut Program, arrays: &[Array]) {
-    rewrite(&mut program.body, arrays, 32 * program.warps);
+/// With fewer of a tile's elements in each thread, widening them again saves too little.
+const LEAST_WIDENED: u32 = 16;
+
+pub(super) fn schedule(program: &mut Program, arrays: &[Array]) {
+    let mut body = std::mem::take(&mut program.body);
+    start_loads_early(&mut body, arrays, 32 * program.warps);
+    widen_again(&mut body, program);
+    program.body = body;
 }
 
-fn rewrite(region: &mut Region, arrays: &[Array], threads: u32) {
+/// Keeps 16-bit floats packed across each reduction, scan and store, which ends a *phase*.
+fn widen_again(region: &mut Region, program: &mut Program) {
+    // The phase in which each short tile was first widened, and what each wide one is made from.
+    let (mut firsts, mut sources) = (FxHashMap::default(), FxHashMap::default());
+    let (mut phase, mut renewed) = (0, FxHashMap::default());
+    for mut stmt in std::mem::take(&mut region.statements) {
+        stmt.regions_mut().into_iter().for_each(|inner| widen_again(inner, program));
+        let Stmt::Inst(inst) = &mut stmt else {
+            region.statements.push(stmt);
+            continue;
+        };
+        for arg in &mut inst.args {
+            let Some(&(short, half)) = sources.get(arg) else { continue };
+            let Some(way) = u32::checked_sub(phase, *firsts.entry(short).or_insert(phase) + 1) else {
+                continue;
+            };
+            *arg = *renewed.entry(short).or_insert_with(|| {
+                let (wide, op) = (program.like(*arg), Op::WidenAgain(half, way));
+                region.statements.push(Stmt::Inst(Inst::new(Some(wide), op, &[short], inst.span)));
+                wide
+            });
+        }
+        match inst.op {
+            Op::Widen(half) if 1 << inst.args[0].bits >= LEAST_WIDENED * 32 * program.warps => {
+                sources.insert(inst.results[0], (inst.args[0], half));
+            }
+            Op::Reduce(..) | Op::Scan(..) | Op::Store(_) => {
+                phase += 1;
+                renewed.clear();
+            }
+            _ => {}
+        }
+        region.statements.push(stmt);
+    }
+}
+
+/// Moves a load above the reductions and scans that come between it and the load before.
+fn start_loads_early(region: &mut Region, arrays: &[Array], threads: u32) {
     // Where a load could go, and the bytes that are in flight there.
     let mut place: Option<(usize, u32)> = None;
     for at in 0..region.statements.len() {
         let stmt = &mut region.statements[at];
-        stmt.regions_mut().into_iter().for_each(|inner| rewrite(inner, arrays, threads));
+        stmt.regions_mut().into_iter().for_each(|inner| start_loads_early(inner, arrays, threads));
         place = match stmt {
             Stmt::Inst(Inst { op: Op::Load(memory), results, .. }) => {
                 let bytes = (results[0].ty.bytes() << results[0].bits) / threads;

@@ -215,8 +215,12 @@ impl Printer<'_> {
 
     /// Runs `body`, out of line, where `predicate` holds.
     pub(super) fn rarely(&mut self, predicate: &str, purpose: &str, body: impl FnOnce(&mut Self)) {
+        self.out_of_line(&format!("@{predicate} bra"), purpose, body);
+    }
+
+    pub(super) fn out_of_line(&mut self, branch: &str, purpose: &str, body: impl FnOnce(&mut Self)) {
         let (away, back) = (self.new_label(purpose), self.new_label("back"));
-        emit!(self, "@{predicate} bra {away}");
+        emit!(self, "{branch} {away}");
         self.place(&back);
         let cold = self.capture(|this| {
             this.place(&away);

@@ -82,7 +82,7 @@ struct Printer<'a> {
     aligned: bool,
     /// Whether the module has functions, which must see its shared arrays.
     has_calls: bool,
-    /// In a tile kernel, the last `Unlikely`. What it guards goes after the body.
+    /// In a tile kernel, the last `Unlikely`, which a warp agrees on. What it guards goes after the body.
     rare: Option<Value>,
     fusions: Fusions<'a>,
     target: Target,

@@ -153,7 +153,7 @@ impl Lowering<'_> {
 
     /// `own`, after the values of `before` if its first says that there are any.
     fn follow(&mut self, before: &[Value], own: &[Value], combine: &Combine) -> Values {
-        if before[0] == Value::FALSE {
+        if before[0] == Value::FALSE || Some(before[1]) == combine.identity() {
             return own.into();
         }
         let both = self.emit.combine(combine, &before[1..], own);
@@ -169,32 +169,50 @@ impl Lowering<'_> {
         combine: &Combine,
     ) -> Lists {
         let (layout, count) = (lists.layout(), lists.0.len() + 1);
-        let Some(bit) = each_bit(axis).next() else {
-            return Lists::new(layout, count, |element| {
-                [Value::FALSE].into_iter().chain(lists.at(element)).collect()
-            });
-        };
-        let thread_bit = layout.thread_bit(bit);
-        if thread_bit.is_some_and(|at| at >= LANE_BITS) {
+        let mut before = Lists::new(layout, count, |element| match combine.identity() {
+            Some(identity) => [Value::TRUE, identity].into_iter().collect(),
+            None => [Value::FALSE].into_iter().chain(lists.at(element)).collect(),
+        });
+        let Some(lowest) = each_bit(axis).next() else { return before };
+        if layout.thread_bit(lowest).is_some_and(|at| at >= LANE_BITS) {
             let gathered =
                 self.convert_lists(lists, within_warps(layout, axis & !layout.lanes(), 1));
             let before = self.all_before(&gathered, axis, is_reversed, combine);
             return Lists(before.0.iter().map(|held| self.convert(held, layout, 0)).collect());
         }
-        let [firsts, pairs] = self.combine_pairs(lists, bit, is_reversed, combine);
-        let outer = self.all_before(&pairs, axis & !(1 << bit), is_reversed, combine);
+        // One bit in registers, or a run of them in lanes, of which no level need be kept.
+        let lanes = each_bit(axis).take_while(|bit| layout.lanes() >> bit & 1 == 1).count();
+        let (mut totals, mut rest) = (lists.clone(), axis);
+        for bit in each_bit(axis).take(lanes.max(1)) {
+            let [firsts, pairs] = self.combine_pairs(&totals, bit, is_reversed, combine);
+            (totals, rest) = (pairs, rest & !(1 << bit));
+            before = Lists::new(layout, count, |element| {
+                let is_clear = (layout.thread_bit(bit))
+                    .map_or(Value::bool(element >> bit & 1 == 0), |at| self.are_clear(1 << at));
+                let is_second = if is_reversed { is_clear } else { self.emit.not(is_clear) };
+                let first = Values::from_iter([is_second].into_iter().chain(firsts.at(element)));
+                self.join(&first, &before.at(element), combine)
+            });
+        }
+        let outer = self.all_before(&totals, rest, is_reversed, combine);
         Lists::new(layout, count, |element| {
-            let is_clear = thread_bit
-                .map_or(Value::bool(element >> bit & 1 == 0), |at| self.are_clear(1 << at));
-            let is_first = if is_reversed { self.emit.not(is_clear) } else { is_clear };
-            let before = outer.at(element);
-            if is_first == Value::TRUE {
-                return before;
-            }
-            let with_first = self.follow(&before, &firsts.at(element), combine);
-            let with_first = Values::from_iter([Value::TRUE].into_iter().chain(with_first));
-            self.choose(is_first, &before, &with_first)
+            self.join(&outer.at(element), &before.at(element), combine)
         })
+    }
+
+    /// Combines two lists, each of which starts with whether it has any values.
+    fn join(&mut self, first: &[Value], second: &[Value], combine: &Combine) -> Values {
+        let is_empty = |list: &[Value]| list[0] == Value::FALSE || Some(list[1]) == combine.identity();
+        if is_empty(first) {
+            return second.into();
+        }
+        let both = if is_empty(second) {
+            self.choose(first[0], &first[1..], &second[1..])
+        } else {
+            let both = self.follow(first, &second[1..], combine);
+            self.choose(second[0], &both, &first[1..])
+        };
+        [self.emit.binary(ir::Op::Or, first[0], second[0])].into_iter().chain(both).collect()
     }
 
     /// The access to the element of this number, modulo their count.
