@@ -1,7 +1,8 @@
-//! Starts the loads of a loop with a `dot` some iterations early, into rings in shared memory.
+//! Starts a loop's loads some iterations early, into rings in shared memory. That pays if the loop has
+//! a `dot`, or a load that waits for another. Any loop can ask for it with `num_stages`.
 //!
-//! A load qualifies if nothing writes its array, and its offsets and mask follow from the index and
-//! from carried values that do so too. A short loop before this one fills the first slots.
+//! A load qualifies if nothing writes its array, and its offsets and mask follow from the index, from
+//! such arrays, and from carried values that do so too. A short loop before this one fills the first slots.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,6 +12,8 @@ use crate::source::Span;
 
 /// With more than this in its rings, a loop gets fewer stages. Hopper gives a block 227 KiB.
 const MOST_BYTES: u32 = 200 << 10;
+/// Without a `dot`, larger rings for each thread would leave too few threads on a multiprocessor.
+const THREAD_BYTES: u32 = 768;
 
 /// `may_copy` says whether a load can be asynchronous.
 pub(super) fn pipeline_loops(program: &mut Program, arrays: &[ir::Array], may_copy: &dyn Fn(&Inst) -> bool) {
@@ -61,19 +64,14 @@ impl Pipeliner<'_> {
             .iter()
             .map(|it| it.results[0].ty.bytes() << it.results[0].bits)
             .sum::<u32>();
-        let has = |test: fn(&Op) -> bool| {
-            repeat.body.statements.iter().any(|it| matches!(it, Stmt::Inst(it) if test(&it.op)))
+        let is_dot = |stmt: &Stmt| matches!(stmt, Stmt::Inst(Inst { op: Op::Dot(_), .. }));
+        let is_indirect = ahead.insts.iter().any(|inst| matches!(inst.op, Op::Load(_)));
+        let room = match stages.is_some() || repeat.body.statements.iter().any(is_dot) {
+            true => MOST_BYTES,
+            false if is_indirect => MOST_BYTES.min(THREAD_BYTES * 32 * self.program.warps),
+            false => return,
         };
-        let (usual, room) = if has(|op| matches!(op, Op::Dot(_))) {
-            (self.program.stages, MOST_BYTES)
-        } else if stages.is_some() {
-            (1, MOST_BYTES)
-        } else if has(|op| matches!(op, Op::Reduce(..) | Op::Scan(..))) {
-            (std::env::var("TX_ST").map_or(2, |it| it.parse().unwrap()), 1024 * 32 * self.program.warps)
-        } else {
-            return;
-        };
-        let slots = stages.unwrap_or(usual).min(room.checked_div(bytes).unwrap_or(0));
+        let slots = stages.unwrap_or(self.program.stages).min(room.checked_div(bytes).unwrap_or(0));
         // The iterations after a `return` must not load, since they might fault.
         let mut exits = false;
         repeat.body.each_inst(&mut |inst| exits |= matches!(inst.op, Op::Exit));
