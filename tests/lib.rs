@@ -49,3 +49,11 @@ mod numba {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/modules.md")]
 mod modules {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/triton.md")]
+mod triton {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tiles.md")]
+mod tiles {}

@@ -3,6 +3,8 @@
 import math
 
 import numpy as np
+import triton
+import triton.language as tl
 from numba import cuda, float16, float32, int32, uint32, uint64
 from numba.cuda import libdevice
 
@@ -116,3 +118,13 @@ def calls(x):
     first, is_above = cubic(rotated(x[0]))
     second, _ = cubic(rotated(x[1]))
     x[gcd(len(x), 12)] = first if is_above else second
+
+
+@triton.jit
+def tiles(a, c, n):
+    rows, columns = tl.arange(0, 64)[:, None] * 16, tl.arange(0, 16)[None, :]
+    sums = tl.zeros((64, 16), tl.float32)
+    right = tl.load(a + tl.arange(0, 16)[:, None] * 16 + columns)
+    for step in range(n):
+        sums = tl.dot(tl.load(a + step * 1024 + rows + columns), right, sums)
+    tl.store(c + tl.arange(0, 64), tl.exp(tl.max(sums, 1)))

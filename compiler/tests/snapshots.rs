@@ -31,7 +31,7 @@ fn kernel(name: &str, params: &[(&str, ParamType)]) -> (String, Compiled) {
     (name.into(), outcome.kernel.unwrap_or_else(|| panic!("{}", errors.join("\n"))))
 }
 
-fn kernels() -> [(String, Compiled); 8] {
+fn kernels() -> [(String, Compiled); 9] {
     let rows = ParamType::Array { element: Element::Number(I32), rank: 2, mutable: false };
     let halves = ParamType::Array { element: Element::Number(F16), rank: 2, mutable: false };
     let numbers = [
@@ -52,6 +52,7 @@ fn kernels() -> [(String, Compiled); 8] {
         kernel("together", &[("x", slice(F32, true)), ("counts", slice(U32, true))]),
         kernel("tensor", &[("a", halves), ("c", slice(F32, true))]),
         kernel("calls", &[("x", slice(F32, true))]),
+        kernel("tiles", &[("a", slice(F16, false)), ("c", slice(F32, true)), ("n", value(I32))]),
     ]
 }
 

@@ -75,6 +75,7 @@ fn mistakes_are_explained() {
         "operands",
         "rebinding",
         "syntax",
+        "tiles",
         "weak",
     ] {
         insta::assert_snapshot!(topic, errors(&format!("{topic}.py")), "errors");

@@ -7,6 +7,7 @@ mod faults;
 mod harness;
 mod races;
 mod recorded;
+mod tuning;
 mod unrecorded;
 mod views;
 
