@@ -34,7 +34,10 @@ mod transpose;
 pub use histogram::histogram;
 pub use keys::Order;
 pub use knn::{KnnSearch, Metric, knn};
-pub use matmul::{MatrixElement, matmul};
+pub use matmul::{
+    Factor, HalfFloat, MatrixElement, WeightBits, batched_matmul, matmul, matmul_tf32,
+    quantized_matmul, widening_matmul,
+};
 pub use number::Number;
 pub use reduce::{argmax, argmin, max, max_into, min, min_into, sum, sum_into};
 pub use rows::{layer_norm, softmax};

@@ -1,55 +1,64 @@
-//! The product of two matrices.
+//! Products of matrices.
+//!
+//! `stack` brings the operands into a layout that suits, `plan` chooses the tiles, and `kernels`
+//! launches products.py, or singles.py for one true `f32` product.
+
+mod kernels;
+mod plan;
+mod quantized;
+mod stack;
 
 use chalco::prelude::*;
-use chalco::{Instance, Result, TempMemory};
+use chalco::{F8E4M3, F8E5M2, Result};
 
-// As in kernels.py.
-const HEIGHT: usize = 128;
-const STAGES: usize = 3;
-const PADDING: usize = 8;
+use self::kernels::Kernels;
+pub use self::quantized::{HalfFloat, WeightBits, quantized_matmul};
+use self::stack::{Stack, is_by_columns};
 
-/// With every extent at least this, a copy that makes a matrix suit the kernels pays for itself.
-const WORTH_COPYING: usize = 128;
-
-#[gpu_kernel(file = "src/matmul/kernels.py", TRANSPOSED = [false, true])]
-fn multiply_singles<const TRANSPOSED: bool>(
-    a: &Array<f32, 2>,
-    b: &Array<f32, 2>,
-    c: &mut Array<f32, 2>,
-);
-
-#[gpu_kernel(file = "src/matmul/kernels.py", WIDTH = [128, 256], TRANSPOSED = [false, true])]
-fn multiply_halves<const WIDTH: usize, const TRANSPOSED: bool>(
-    a: &Array<f16, 2>,
-    b: &Array<f16, 2>,
-    c: &mut Array<f16, 2>,
-);
-
-/// An element of the matrices that [`matmul`] takes: `f32` or [`f16`](struct@f16). No other crate can
-/// implement it.
+/// An element of the matrices that can be multiplied. No other crate can implement it.
+///
+/// | factors | product | sums |
+/// |---|---|---|
+/// | `f32`, `f64` | the same | fused multiply-adds in order, so every device gives the same bits |
+/// | [`f16`](struct@f16), [`bf16`] | the same | in `f32`, then rounded once. The last bit may differ between devices |
+/// | [`F8E4M3`], [`F8E5M2`] | `f32` | in `f32`. The last bits may differ between devices |
+/// | `i8` | `i32` | exact, and they wrap |
 #[expect(private_bounds, reason = "the methods of a public bound would be callable, and clash")]
-pub trait MatrixElement: Element + Multiply {}
-
-impl MatrixElement for f32 {}
-impl MatrixElement for f16 {}
-
-trait Multiply: Element {
-    /// The kernel is fastest if each row is a whole number of so many elements.
-    const GRAIN: usize;
-
-    /// `c = a @ b`, or `a @ b.T` if `transposed`. What a factor lacks is taken as zero.
-    fn multiply(
-        stream: &Stream,
-        factors: [View<'_, Self, 2>; 2],
-        transposed: bool,
-        c: ViewMut<'_, Self, 2>,
-    ) -> Result<()>;
+pub trait Factor: Element + Multiply<Self::Product> {
+    /// The element of a product.
+    type Product: Element;
 }
 
-/// Writes the matrix product `a @ b` to `product`.
-///
-/// The sums are `f32`. Those of `f32` matrices run in order, with fused multiply-adds, and are the
-/// same on every device. `f16` matrices use the tensor cores, whose last bits may differ.
+/// A [`Factor`] whose products are of its own type: [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
+pub trait MatrixElement: Factor<Product = Self> {}
+
+impl MatrixElement for f16 {}
+impl MatrixElement for bf16 {}
+impl MatrixElement for f32 {}
+impl MatrixElement for f64 {}
+
+trait Multiply<P: Element>: Element {
+    const KERNELS: Kernels<Self, P>;
+}
+
+macro_rules! factors {
+    ($($T:ty => $P:ty: $kernels:ident),*) => {$(
+        impl Factor for $T {
+            type Product = $P;
+        }
+
+        impl Multiply<$P> for $T {
+            const KERNELS: Kernels<$T, $P> = kernels::$kernels;
+        }
+    )*};
+}
+
+factors! {
+    f16 => f16: F16, bf16 => bf16: BF16, f32 => f32: F32, f64 => f64: F64,
+    i8 => i32: I8, F8E4M3 => f32: E4M3, F8E5M2 => f32: E5M2
+}
+
+/// Writes the matrix product `a @ b` to `product`. [`Factor`] says how each type is summed.
 ///
 /// The arrays may have any strides. Rows of `b` may be contiguous, or its columns; large matrices
 /// that are laid out otherwise go through a copy in temporary memory.
@@ -59,119 +68,123 @@ pub fn matmul<T: MatrixElement>(
     b: &impl Array<T, 2>,
     product: &mut impl ArrayMut<T, 2>,
 ) -> Result<()> {
-    let stream = resources.default_stream(a.device())?;
-    if [a.shape(), b.shape()].as_flattened().iter().any(|&extent| extent < WORTH_COPYING) {
-        return matmul_on(&stream, a, b, product);
-    }
-    let scratch = resources.temp_memory(a.device())?;
-    multiply(&stream, Some(&scratch), [a.view(), b.view()], product.view_mut())
+    widening_matmul(resources, a, b, product)
 }
 
-/// [`matmul`] on any stream, and with no copies.
-pub(crate) fn matmul_on<T: MatrixElement>(
-    stream: &Stream,
+/// Like [`matmul`], and also for factors of 8 bits, whose products have 32. Those are fastest if the
+/// columns of `b` are contiguous.
+pub fn widening_matmul<T: Factor>(
+    resources: &dyn GpuResources,
     a: &impl Array<T, 2>,
     b: &impl Array<T, 2>,
-    product: &mut impl ArrayMut<T, 2>,
+    product: &mut impl ArrayMut<T::Product, 2>,
 ) -> Result<()> {
-    multiply(stream, None, [a.view(), b.view()], product.view_mut())
+    multiply(resources, &T::KERNELS, [a.view(), b.view()], product.view_mut())
 }
 
-fn multiply<T: MatrixElement>(
-    stream: &Stream,
-    scratch: Option<&TempMemory>,
+/// Like [`matmul`], but on the tensor cores, which read only the first 10 bits of each factor's
+/// fraction. It is fastest if the columns of `b` are contiguous.
+pub fn matmul_tf32(
+    resources: &dyn GpuResources,
+    a: &impl Array<f32, 2>,
+    b: &impl Array<f32, 2>,
+    product: &mut impl ArrayMut<f32, 2>,
+) -> Result<()> {
+    multiply(resources, &kernels::TF32, [a.view(), b.view()], product.view_mut())
+}
+
+/// Writes `a[i] @ b[i]` to each `product[i]`, as [`widening_matmul`] would. A factor with just one
+/// matrix serves every `i`.
+///
+/// An array that isn't contiguous goes through a copy in temporary memory, unless it is `b` and would
+/// be with its last two axes swapped.
+pub fn batched_matmul<T: Factor>(
+    resources: &dyn GpuResources,
+    a: &impl Array<T, 3>,
+    b: &impl Array<T, 3>,
+    product: &mut impl ArrayMut<T::Product, 3>,
+) -> Result<()> {
+    let (left, right, shape @ [count, m, n]) = (a.shape(), b.shape(), product.shape());
+    require!(
+        [left[0], right[0]].iter().all(|&it| it == 1 || it == count)
+            && [left[1], left[2], right[2]] == [m, right[1], n],
+        "cannot multiply stacks of shapes {left:?} and {right:?} into one of {shape:?}"
+    );
+    require_together([a.device(), b.device(), product.device()])?;
+    let (stream, temp) =
+        (resources.default_stream(a.device())?, resources.temp_memory(a.device())?);
+
+    let turned = b.view().permute([0, 2, 1])?;
+    let transposed = T::KERNELS.always_transposed || turned.is_contiguous() && !b.is_contiguous();
+    let factors = [a.view(), if transposed { turned } else { b.view() }];
+    let [copy_of_a, copy_of_b] = factors.map(|factor| contiguous(resources, factor));
+    let copies = [copy_of_a?, copy_of_b?];
+    let [a, b] = [0, 1].map(|at| -> Result<_> {
+        let factor = copies[at].as_ref().map_or(factors[at], Array::view);
+        let shape @ [count, rows, columns] = factor.shape();
+        Ok(Stack { rows: factor.reshape([count * rows, columns])?, shape })
+    });
+    let multiply = |c: ViewMut<'_, T::Product, 3>| {
+        let c = Stack { rows: c.reshape([count * m, n])?, shape };
+        T::KERNELS.multiply(resources, [a?, b?], transposed, c)
+    };
+    if product.is_contiguous() {
+        return multiply(product.view_mut());
+    }
+    let mut sums = temp.unfilled(&stream, shape)?;
+    multiply(sums.view_mut())?;
+    stream.copy(product, &sums)
+}
+
+fn multiply<T: Element, P: Element>(
+    resources: &dyn GpuResources,
+    kernels: &Kernels<T, P>,
     [a, b]: [View<'_, T, 2>; 2],
-    c: ViewMut<'_, T, 2>,
+    c: ViewMut<'_, P, 2>,
 ) -> Result<()> {
     let (left, right, product) = (a.shape(), b.shape(), c.shape());
     require!(
         left[1] == right[0] && product == [left[0], right[1]],
         "cannot multiply matrices of shapes {left:?} and {right:?} into one of {product:?}"
     );
+    require_together([a.device(), b.device(), c.device()])?;
     if is_by_columns(&c) {
-        return multiply(stream, scratch, [b.transpose(), a.transpose()], c.transpose());
+        return multiply(resources, kernels, [b.transpose(), a.transpose()], c.transpose());
     }
-    let transposed = is_by_columns(&b);
-    let (b, mut c) = (if transposed { b.transpose() } else { b }, c);
+    let transposed = kernels.always_transposed || is_by_columns(&b);
+    let factors = [a, if transposed { b.transpose() } else { b }].map(Stack::single);
+    kernels.multiply(resources, factors, transposed, Stack::single(c))
+}
 
-    // Zeros for a matrix that doesn't suit the kernel, in rows that do.
-    let stand_in = |matrix: View<'_, T, 2>| {
-        let ([rows, columns], [down, across]) = (matrix.shape(), matrix.strides());
-        let suits = across == 1 && (columns | down.unsigned_abs()).is_multiple_of(T::GRAIN);
-        let shape = [rows, columns.next_multiple_of(T::GRAIN)];
-        scratch.filter(|_| !suits).map(|scratch| scratch.zeros::<T, 2>(stream, shape)).transpose()
-    };
-    let (mut copies, sums) = ([stand_in(a)?, stand_in(b)?], stand_in(c.view())?);
-    let mut factors = [a, b];
-    for (factor, copy) in factors.iter_mut().zip(&mut copies) {
-        if let Some(copy) = copy {
-            stream.copy(&mut copy.slice_axis_mut(1, ..factor.shape()[1], 1)?, factor)?;
-            *factor = Array::view(copy);
-        }
+/// A launch would find this too, but not in an array that had been copied.
+fn require_together<const N: usize>(devices: [&Device; N]) -> Result<()> {
+    for device in devices {
+        require!(device == devices[0], "the arrays are on both {:?} and {device:?}", devices[0]);
     }
-    let Some(mut sums) = sums else { return T::multiply(stream, factors, transposed, c) };
-    T::multiply(stream, factors, transposed, sums.view_mut())?;
-    stream.copy(&mut c, &sums.slice_axis(1, ..product[1], 1)?)
+    Ok(())
 }
 
-fn is_by_columns<T: Element>(matrix: &impl Array<T, 2>) -> bool {
-    matches!(matrix.strides(), [1, across] if across != 1)
-}
-
-fn tiles([rows, columns]: [usize; 2], width: usize) -> usize {
-    rows.div_ceil(HEIGHT) * columns.div_ceil(width)
-}
-
-impl Multiply for f32 {
-    const GRAIN: usize = 1;
-
-    fn multiply(
-        stream: &Stream,
-        [a, b]: [View<'_, f32, 2>; 2],
-        transposed: bool,
-        mut c: ViewMut<'_, f32, 2>,
-    ) -> Result<()> {
-        let kernel = if transposed { multiply_singles::<true> } else { multiply_singles::<false> };
-        kernel(stream.grid(tiles(c.shape(), 128), 256), &a, &b, &mut c)
+/// A contiguous copy, unless the array is so already.
+fn contiguous<T: Element, const N: usize>(
+    resources: &dyn GpuResources,
+    array: View<'_, T, N>,
+) -> Result<Option<TempBuffer<T, N>>> {
+    if array.is_contiguous() {
+        return Ok(None);
     }
+    let stream = resources.default_stream(array.device())?;
+    let mut copy = resources.temp_memory(array.device())?.unfilled(&stream, array.shape())?;
+    stream.copy(&mut copy, &array)?;
+    Ok(Some(copy))
 }
 
-impl Multiply for f16 {
-    const GRAIN: usize = 8;
-
-    fn multiply(
-        stream: &Stream,
-        factors: [View<'_, f16, 2>; 2],
-        transposed: bool,
-        c: ViewMut<'_, f16, 2>,
-    ) -> Result<()> {
-        // Wide tiles ask less of the L2 cache, but must fit, and be enough to fill the device.
-        let device = stream.device().properties();
-        let wide = shared_bytes(256) <= device.max_shared_bytes
-            && tiles(c.shape(), 128) > device.multiprocessors;
-        let launch = match (wide, transposed) {
-            (false, false) => launch_halves::<128, false>,
-            (false, true) => launch_halves::<128, true>,
-            (true, false) => launch_halves::<256, false>,
-            (true, true) => launch_halves::<256, true>,
-        };
-        launch(stream, factors, c)
-    }
-}
-
-/// Enough for the tiles of either layout.
-fn shared_bytes(width: usize) -> usize {
-    STAGES * (HEIGHT + width) * (width / 4 + PADDING) * size_of::<f16>()
-}
-
-fn launch_halves<const WIDTH: usize, const TRANSPOSED: bool>(
+/// A true `f32` product on any stream, with no copies.
+pub(crate) fn matmul_on(
     stream: &Stream,
-    [a, b]: [View<'_, f16, 2>; 2],
-    mut c: ViewMut<'_, f16, 2>,
-) -> Result<()>
-where
-    multiply_halves<WIDTH, TRANSPOSED>: Instance,
-{
-    let launch = stream.grid(tiles(c.shape(), WIDTH), WIDTH).shared_bytes(shared_bytes(WIDTH));
-    multiply_halves::<WIDTH, TRANSPOSED>(launch, &a, &b, &mut c)
+    a: &impl Array<f32, 2>,
+    b: &impl Array<f32, 2>,
+    product: &mut impl ArrayMut<f32, 2>,
+) -> Result<()> {
+    let launch = stream.grid(plan::Tile::Square.count([1, a.shape()[0], b.shape()[1]]), 256);
+    kernels::multiply_singles::<true>(launch, a, &b.transpose(), product)
 }

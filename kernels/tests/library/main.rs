@@ -8,6 +8,7 @@ mod knn;
 mod knn_exact;
 mod matmul;
 mod numbers;
+mod quantized;
 mod reduce;
 mod rows;
 mod sanitizer;

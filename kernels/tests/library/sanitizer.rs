@@ -81,16 +81,17 @@ fn rows(device: &Device, resources: &dyn GpuResources) -> Result<()> {
 }
 
 fn products(device: &Device, resources: &dyn GpuResources) -> Result<()> {
-    // Deep enough that each uses a stage of its pipeline again. The search has the other `f32` layout.
+    // Deep enough to use a stage of the pipeline again.
     let (a, b) = (matrix(device, [3, 17])?, matrix(device, [17, 5])?);
     matmul(resources, &a, &b, &mut device.zeros([3, 5])?)?;
-    let (a, b) = (device.zeros::<f16>([3, 33])?, device.zeros([33, 5])?);
-    matmul(resources, &a, &b, &mut device.zeros([3, 5])?)?;
     matmul(resources, &a, &a.transpose(), &mut device.zeros([3, 3])?)?;
-    // Wide tiles take over once narrow ones would more than fill the device.
-    let width = 128 * device.properties().multiprocessors + 1;
-    let (a, b) = (device.zeros::<f16>([1, 65])?, device.zeros([65, width])?);
-    matmul(resources, &a, &b, &mut device.zeros([1, width])?)
+    // Several programs, in a stack.
+    let (a, b) = (device.zeros::<f16>([2, 3, 33])?, device.zeros([1, 33, 65])?);
+    batched_matmul(resources, &a, &b, &mut device.zeros([2, 3, 65])?)?;
+    // Two share the depth.
+    let (a, weights) = (device.zeros::<f16>([1, 1024])?, device.zeros([3, 512])?);
+    let (scales, mut product) = (device.zeros([3, 8])?, device.zeros([1, 3])?);
+    quantized_matmul(resources, WeightBits::Four, &a, &weights, &scales, &mut product)
 }
 
 fn selections(device: &Device, resources: &dyn GpuResources) -> Result<()> {
