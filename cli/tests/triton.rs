@@ -99,6 +99,25 @@ fn constants_are_guessed_from_their_uses() {
 }
 
 #[test]
+fn all_the_arrays_in_an_index_become_integers() {
+    let code = "@triton.jit\ndef k(a_ptr, b_ptr, c_ptr, x):\n    \
+        tl.store(x + (tl.load(c_ptr) - tl.load(b_ptr)) // 2, tl.load(a_ptr))";
+    assert_says(
+        &on(code, &["check"]),
+        0,
+        "(a_ptr: &[f32], b_ptr: &[i32], c_ptr: &[i32], x: &mut [f32])",
+    );
+}
+
+#[test]
+fn habits_of_public_kernels_compile() {
+    let code = "from triton.language.standard import _log2\n@triton.jit\ndef k(x):\n    \
+        tl.static_assert(_log2(32) == 5)\n    \
+        tl.static_assert(tl.program_id(0)[:, None].shape == (1,))";
+    assert_says(&on(code, &["check"]), 0, "1 ok");
+}
+
+#[test]
 fn what_no_guess_cures_is_an_error() {
     let code = "@triton.jit\ndef k(x):\n    tl.store(tl.load(x).to(tl.pointer_type(tl.int32)), 1)";
     assert_says(&on(code, &["check"]), 1, "casting an integer to a pointer");
@@ -118,6 +137,25 @@ fn decorators_that_cannot_be_read_leave_their_constants_to_the_attribute() {
     assert_says(&pruned, 0, "consts(BLOCK = 16), guessed");
     let staged = tuned("num_stages=torch.stages()", "");
     assert!(staged.code == 0 && !staged.out.contains("consts("), "{staged:?}");
+}
+
+#[test]
+fn only_the_user_can_leave_out_a_hook() {
+    let list = "[triton.Config({'BLOCK': 16}, pre_hook=HOOK)]";
+    for (hook, configs) in
+        [("torch.clear", "ALL"), ("lambda args: args['x'].zero_()", "ALL[torch.first():]")]
+    {
+        let code = format!(
+            "HOOK = {hook}\nALL = {list}\n@triton.autotune({configs}, [])\n@triton.jit\n{FILL}1)"
+        );
+        let check = |options| on(&code, &["check", "-s", "(x: &mut [f32])", "--options", options]);
+        assert_says(&check("consts(BLOCK = 16)"), 1, "can't run the `pre_hook`");
+        assert_says(&check("consts(BLOCK = 16, pre_hook = None)"), 0, "1 ok");
+    }
+    let code = format!(
+        "HOOK = torch.clear\n@triton.autotune({list}, [], **torch.more())\n@triton.jit\n{FILL}1)"
+    );
+    assert_says(&on(&code, &["check"]), 3, "can't run the `pre_hook`");
 }
 
 #[test]

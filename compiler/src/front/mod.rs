@@ -141,9 +141,7 @@ impl Findings {
         let supplied = launcher::supplied(&mut evaluator, &entry.function);
         let found = launcher::refuse_unused_options(request, Some(&supplied))
             .and_then(|()| launcher::configurations(request, &mut evaluator, &entry.function));
-        let (configurations, warnings) =
-            found.map_err(|error| self.errors.push(error)).unwrap_or_default();
-        self.warnings = warnings;
+        let configurations = found.map_err(|error| self.errors.push(error)).unwrap_or_default();
         let mut refusals = Vec::new();
         for configuration in &configurations {
             let translated = triton::translate(request, evaluator, entry, configuration);

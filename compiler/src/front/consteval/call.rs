@@ -23,7 +23,7 @@ impl Evaluator {
         self.state.calls += 1;
         let spread = arguments.keywords.iter().find(|(name, _)| &**name == UNPACKED);
         let result = match spread
-            .filter(|_| !matches!(callee, Object::External(path) if jit::is_decorator(path)))
+            .filter(|_| !matches!(callee, Object::External(path) if jit::is_decorator(path) || &**path == "triton.autotune"))
         {
             Some((_, value)) => value.is_not("a sequence"),
             None if self.state.calls > limits::CALL_DEPTH => refuse(format!(
@@ -189,6 +189,7 @@ impl Evaluator {
             {
                 self.external("triton.__version__")
             }
+            ("torch", name @ ("finfo" | "iinfo")) => triton::limits_of(name, arguments),
             ("cuda", "is_available") => Ok(Object::Bool(true)),
             ("numba", "from_dtype") => dtype::construct(arguments, dtype::Spelling::Numba),
             ("numba", "as_dtype") => dtype::construct(arguments, dtype::Spelling::Dtype),

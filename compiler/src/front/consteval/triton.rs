@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::call::cannot_call;
 use super::value::{Arguments, Opaque};
 use super::words::among;
-use super::{Function, Object, Result, Wrapper, dtype, number, refuse};
+use super::{Evaluator, Function, Object, Result, Wrapper, dtype, number, refuse};
+use crate::front::syntax::ast::UNPACKED;
 use crate::request::{Dtype, Element};
 use crate::source::Span;
 
@@ -50,6 +51,33 @@ fn record<const N: usize>(fields: [&str; N], values: [Object; N]) -> Object {
     Object::NamedTuple(fields.map(Into::into).into(), values.into())
 }
 
+/// `torch.finfo` and `torch.iinfo`
+pub(super) fn limits_of(function: &str, arguments: Arguments) -> Result<Object> {
+    let [given] = arguments.exactly()?;
+    let name = if let Object::External(path) = &given { path.strip_prefix("torch.") } else { None };
+    // The greatest number, the bits of the fraction, and the least normal exponent.
+    let (most, fraction, least) = match (function, name.unwrap_or_default()) {
+        ("iinfo", name)
+            if let Some(dtype) =
+                dtype::named(name).filter(|it| it.storage().is_integer() && it.is_integral()) =>
+        {
+            let (least, most) = dtype.storage().bounds();
+            return Ok(record(["min", "max"], [least, most].map(Object::Int)));
+        }
+        ("finfo", "float64") => (f64::MAX, 52, -1022),
+        ("finfo", "float32") => (f32::MAX.into(), 23, -126),
+        ("finfo", "bfloat16") => (f32::from_bits(0x7f7f_0000).into(), 7, -126),
+        ("finfo", "float16") => (65504.0, 10, -14),
+        ("finfo", "float8_e5m2") => (57344.0, 2, -14),
+        ("finfo", "float8_e4m3fn") => (448.0, 3, -6),
+        _ => return given.known().and(Err(cannot_call(&format!("torch.{function}")))),
+    };
+    let [eps, tiny] =
+        [-fraction, least].map(|exponent: i64| f64::from_bits(((1023 + exponent) as u64) << 52));
+    let fields = ["min", "max", "eps", "tiny", "smallest_normal"];
+    Ok(record(fields, [-most, most, eps, tiny, tiny].map(Object::Float)))
+}
+
 pub(super) fn call(path: &str, mut arguments: Arguments, span: Span) -> Result<Object> {
     Ok(match path {
         "triton.language.constexpr" | "triton.constexpr_function" => {
@@ -67,6 +95,10 @@ pub(super) fn call(path: &str, mut arguments: Arguments, span: Span) -> Result<O
                 (count as u128).checked_next_power_of_two().and_then(|it| it.try_into().ok()),
             )?,
         },
+        // It is private, but many copies of Triton's sort import it.
+        "triton.language._log2" => {
+            Object::Int(arguments.exactly::<1>()?[0].integer()?.max(1).ilog2().into())
+        }
         "triton.Config" => {
             let optional = ["num_warps", "num_stages", "num_ctas", "maxnreg", "pre_hook"];
             let ([kwargs], [warps, stages, blocks, registers, hook]) =
@@ -81,6 +113,13 @@ pub(super) fn call(path: &str, mut arguments: Arguments, span: Span) -> Result<O
             let mut given = std::mem::take(&mut arguments.positional).into_iter();
             let [configs, key, prune] = ["configs", "key", "prune_configs_by"]
                 .map(|name| given.next().or_else(|| arguments.take(name)).unwrap_or(Object::None));
+            // An unknown `**options` may have any that is not written out.
+            let or_unknown =
+                |given| match (given, arguments.keywords.iter().find(|it| &*it.0 == UNPACKED)) {
+                    (Object::None, Some((_, options))) => options.clone(),
+                    (given, _) => given,
+                };
+            let [configs, prune] = [configs, prune].map(or_unknown);
             Opaque::Wrapper(Wrapper::Autotune { configs, key, prune, span }).into()
         }
         "triton.heuristics" => {
@@ -113,6 +152,25 @@ pub(super) fn call(path: &str, mut arguments: Arguments, span: Span) -> Result<O
         }
         _ => return Err(cannot_call(path)),
     })
+}
+
+impl Evaluator {
+    /// Whether configurations that can't be worked out may have a `pre_hook`. `span` is their decorator.
+    pub fn may_have_hook(&self, configs: &Object, span: Span) -> bool {
+        let hook = |object: Object| match object {
+            Object::NamedTuple(fields, values) => {
+                fields.iter().position(|it| &**it == "pre_hook").map(|at| values[at].clone())
+            }
+            _ => None,
+        };
+        let hooks = Vec::from_iter(configs.reachable(|_| true).into_iter().filter_map(hook));
+        let text = if hooks.is_empty() {
+            &self.sources.file(span.file).text
+        } else {
+            self.sources.text(span)
+        };
+        text.contains("pre_hook") || hooks.iter().any(|it| !matches!(it, Object::None))
+    }
 }
 
 pub(super) fn wrapped(arguments: Arguments, wrapper: &Wrapper) -> Result<Object> {

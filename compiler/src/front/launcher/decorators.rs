@@ -91,13 +91,12 @@ impl Finder<'_> {
         let mut all = match read_configs(self.evaluator, configs, span) {
             Ok(all) if !all.is_empty() => all,
             unread => {
-                if self.evaluator.sources.text(span).contains("pre_hook") {
-                    let message = "these configurations can't be worked out at build time, so their `pre_hook` won't run";
-                    self.warnings.push(
-                        Diagnostic::at(span, message).help("do what it does before each launch"),
-                    );
-                }
                 self.unread = unread.err();
+                if let Some(why) = self.unread.clone()
+                    && self.evaluator.may_have_hook(configs, span)
+                {
+                    self.skip_hook(why, span)?;
+                }
                 return Ok(vec![before]);
             }
         };
@@ -158,12 +157,7 @@ impl Finder<'_> {
             }
             let help = "give every constant of the configurations in `consts(..)`, or tune them with `tune(..)`";
             if let Err(why) = self.run_hook(&mut new, &config, span) {
-                let error = Diagnostic::at(span, "chalco can't run this kernel's `pre_hook`")
-                    .note(why.span.unwrap_or(span), why.message);
-                if !is_the_users {
-                    return Err(error.help(format!("{help}, and do what it does yourself")));
-                }
-                self.warnings.push(error.help("do what it does before each launch"));
+                self.skip_hook(why, span)?;
             }
             if is_the_users
                 || self.survives(&mut new, &config, prune, span).map_err(|why| why.help(help))?
@@ -176,6 +170,18 @@ impl Finder<'_> {
             return Err(Diagnostic::at(span, "every configuration is pruned"));
         }
         Ok(found)
+    }
+
+    /// A hook often clears an array that the kernel adds to, so only the user may leave it out.
+    fn skip_hook(&mut self, why: Diagnostic, span: Span) -> Result<()> {
+        if let Some(Object::None) = self.evaluator.const_at("pre_hook")? {
+            return Ok(());
+        }
+        let mut error =
+            Diagnostic::at(span, "chalco can't run the `pre_hook` of these configurations")
+                .note(why.span.unwrap_or(span), why.message);
+        error.notes.extend(why.notes);
+        Err(error.help("give what is unknown in `consts(..)`; or do what the hook does before each launch, and write `consts(pre_hook = None)`"))
     }
 
     fn run_hook(

@@ -49,7 +49,6 @@ struct Finder<'a> {
     passed: Vec<Host>,
     /// Why some of the decorators' values are missing.
     unread: Option<Diagnostic>,
-    warnings: Vec<Diagnostic>,
 }
 
 /// A constant as a configuration's name has it.
@@ -105,12 +104,12 @@ fn hosts(request: &Request) -> Vec<Host> {
     request.params.iter().map(|param| host(&param.ty, &mut next)).collect()
 }
 
-/// A tile kernel's configurations, and the warnings.
+/// A tile kernel's configurations.
 pub(crate) fn configurations(
     request: &Request,
     evaluator: &mut Evaluator,
     kernel: &Function,
-) -> Result<(Vec<Configuration>, Vec<Diagnostic>)> {
+) -> Result<Vec<Configuration>> {
     let mut finder = Finder::new(request, evaluator, kernel);
     let mut all = vec![finder.first()?];
     for wrapper in &kernel.jit.wrappers {
@@ -124,7 +123,7 @@ pub(crate) fn configurations(
         check_count(all.len())?;
     }
     all.iter_mut().try_for_each(|configuration| finder.complete(configuration))?;
-    Ok((all, finder.warnings))
+    Ok(all)
 }
 
 /// What the wrapper must know of a thread kernel.
@@ -197,14 +196,7 @@ impl Configuration {
 
 impl<'a> Finder<'a> {
     fn new(request: &'a Request, evaluator: &'a mut Evaluator, kernel: &'a Function) -> Self {
-        Self {
-            request,
-            evaluator,
-            kernel,
-            passed: hosts(request),
-            unread: None,
-            warnings: Vec::new(),
-        }
+        Self { request, evaluator, kernel, passed: hosts(request), unread: None }
     }
 
     fn is_given(&self, name: &str) -> bool {

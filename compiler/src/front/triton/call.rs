@@ -138,7 +138,7 @@ impl Translator<'_> {
                 name,
                 &Vec::from_iter(given.into_iter().map(|it| it.unwrap_or(Val::NONE))),
             );
-        } else if name == path || name.starts_with("target_info.") {
+        } else if name == path || name == "_log2" || name.starts_with("target_info.") {
             return self.call_at_build_time(&Object::External(path.into()), args);
         }
         let function = match name.strip_prefix("libdevice.") {

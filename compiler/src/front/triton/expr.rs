@@ -361,7 +361,11 @@ impl Translator<'_> {
                 for (at, part) in index.as_list().iter().enumerate() {
                     match part {
                         Val::Slice([None, None, None]) => {}
-                        _ if part.is_none() && at <= shape.len() => shape.insert(at, 1),
+                        _ if part.is_none() && shape.is_empty() => shape.push(1),
+                        _ if part.is_none() && at > shape.len() => {
+                            return self.fail(format!("{owner} has fewer axes than this index"));
+                        }
+                        _ if part.is_none() => shape.insert(at, 1),
                         _ => return Err(self.error(format!("a tensor can be indexed only with `None` and `:`, not with {part}"))
                             .help("to read memory use `tl.load`, and to take an element use `tl.where` and `tl.sum`")),
                     }

@@ -176,9 +176,7 @@ impl Translator<'_> {
                 .annotation
                 .map(|span| self.scalars.evaluator().sources.text(span).to_owned())
                 .unwrap_or_default();
-            let declared = text
-                .strip_prefix("tl.")
-                .and_then(|name| crate::front::consteval::triton_type(name));
+            let declared = text.strip_prefix("tl.").and_then(super::consteval::triton_type);
             if let Some(Val::Tensor(tensor)) = variables.get_mut(&param.name)
                 && let Some(dtype) = declared.filter(|_| !tensor.is_pointer())
             {

@@ -21,6 +21,8 @@ pub(super) enum Flow {
 /// The statements that follow in each enclosing block, innermost first. `None` in a loop.
 pub(super) type After<'s> = Option<&'s [&'s [Stmt]]>;
 
+type Variables = FxHashMap<Name, Val>;
+
 /// A branch whose arms have been translated, and whose results are being chosen.
 struct Branch {
     arms: [Region; 2],
@@ -181,7 +183,7 @@ impl Translator<'_> {
     fn both<T>(
         &mut self,
         arm: impl Fn(&mut Self, bool) -> Result<T>,
-    ) -> Result<(Branch, [(T, FxHashMap<Name, Val>); 2])> {
+    ) -> Result<(Branch, [(T, Variables); 2])> {
         let (mut arms, before) = (<[Region; 2]>::default(), self.frame().variables.clone());
         let mut one = |at: usize| {
             let value = self.inside(&mut arms[at], |this| arm(this, at == 0))?;

@@ -99,7 +99,7 @@ fn every_name_of_the_library_has_a_value() {
         for name in evaluator.library_module(&module).unwrap().unwrap().names() {
             match evaluator.library(&module, &name) {
                 Ok(Some(Object::External(path))) => {
-                    let is_module = matches!(&*path, "numpy" | "cuda");
+                    let is_module = matches!(&*path, "numpy" | "cuda" | "triton.language");
                     assert!(is_module || path.starts_with("intrinsics"), "{path}")
                 }
                 Ok(value) => assert!(value.is_some()),

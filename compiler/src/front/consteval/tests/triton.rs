@@ -9,7 +9,7 @@ fn lazy(files: &[(&str, &str)]) -> Project {
 }
 
 #[test]
-fn version_tests_find_triton_3_6() {
+fn a_module_finds_triton_3_6_and_pytorchs_limits() {
     let imports = "import torch, triton, importlib.metadata\nimport triton.language as tl\n\
         from packaging.version import Version";
     for (code, expected) in [
@@ -17,6 +17,11 @@ fn version_tests_find_triton_3_6() {
         ("Version(importlib.metadata.version('triton')) > Version('3.5.1')", "True"),
         ("tuple(map(int, triton.__version__.split('.')[:2]))", "(3, 6)"),
         ("hasattr(tl, 'gather'), hasattr(tl, '_experimental_descriptor_load')", "(True, False)"),
+        ("torch.finfo(torch.float16).min, torch.iinfo(torch.int8).max", "(-65504.0, 127)"),
+        (
+            "torch.finfo(torch.bfloat16).eps, torch.finfo(torch.float8_e4m3fn).tiny",
+            "(0.0078125, 0.015625)",
+        ),
         ("torch.version.hip", "None"),
     ] {
         assert_eq!(Project::script(&format!("{imports}\nX = {code}")).value("X"), expected);
@@ -50,12 +55,13 @@ fn lazy_imports_still_follow_what_a_module_does_to_its_own_names() {
         "def later():\n    global N\n    N = 2",
         "def later(): T[0] = 2",
         "with missing.it(): T[0] = 2",
+        "for _ in missing.items: T[0] = 2",
         "missing.fill(T)",
     ] {
         let main = format!("import missing\nfrom a import N, T\n{code}");
         let mut project = lazy(&[("main.py", &main), ("a.py", "N = 1\nT = [1]")]);
         let name = if code.contains('T') { "T" } else { "N" };
-        assert!(project.object(name).is_err(), "{code}");
+        assert!(!["1", "[1]"].contains(&&*project.value(name)), "{code}");
     }
 }
 

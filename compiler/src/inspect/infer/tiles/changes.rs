@@ -56,6 +56,13 @@ impl Search<'_> {
             // There may be too many configurations, or a pruning that can't be run.
             return [all, vec![self.untuned(old)]].concat();
         }
+        // Several arrays may meet in one index or product.
+        for element in [self.int, I8, U8] {
+            let change = |it: &Guess| {
+                if *it == Guess::array(self.float) { Guess::array(element) } else { it.clone() }
+            };
+            all.push(old.iter().map(change).collect());
+        }
         for (from, to) in [(self.float, F16), (self.float, BF16), (self.int, I64)] {
             let change = |guess: &Guess| match *guess {
                 Guess::Array { element, rank, mutable } if element == from => {

@@ -55,7 +55,6 @@ struct Search<'a> {
 struct Trial {
     guesses: Vec<Guess>,
     failure: Option<Failure>,
-    warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone)]
@@ -79,7 +78,7 @@ pub(super) fn infer(
     let supplied = launcher::supplied(&mut evaluator, &entry.function);
     let search = Search { request, entry, float, int, values, supplied };
     let guesses = search.first(&evaluator, passed);
-    let (evaluator, Trial { guesses, failure, warnings }) = search.best(evaluator, guesses);
+    let (evaluator, Trial { guesses, failure }) = search.best(evaluator, guesses);
 
     let guessed = search.request(&guesses);
     let mut errors = Vec::from_iter(failure.map(|it| it.error));
@@ -98,7 +97,7 @@ pub(super) fn infer(
         params: guessed.params,
         errors: render(&evaluator.sources, errors, false),
         doubts: render(&evaluator.sources, doubts, false),
-        warnings: render(&evaluator.sources, warnings, true),
+        warnings: Vec::new(),
     };
     evaluator.recycle();
     (inferred, conditions)
@@ -201,12 +200,12 @@ impl Search<'_> {
         let tuned = request.options.lists.iter().filter(|it| request.options.tuned.contains(&it.0));
         request.consts.extend(tuned.map(|(name, values)| (name.clone(), values[0].clone())));
         evaluator.change_consts(&request);
-        let (configurations, warnings) =
+        let configurations =
             match launcher::configurations(&request, &mut evaluator, &self.entry.function) {
                 Ok(found) => found,
                 Err(error) => {
                     let failure = Some(Failure { error, blamed: None, progress: None });
-                    return (evaluator, Trial { guesses, failure, warnings: Vec::new() });
+                    return (evaluator, Trial { guesses, failure });
                 }
             };
         let passed = Vec::from_iter((0..guesses.len()).filter(|&at| guesses[at].ty().is_some()));
@@ -228,7 +227,32 @@ impl Search<'_> {
                 break;
             }
         }
-        (evaluator, Trial { guesses, failure, warnings })
+        (evaluator, Trial { guesses, failure })
+    }
+
+    /// Undoes each change of an array to integers, among several, that `best` can do without.
+    fn fewest_integers(
+        &self,
+        mut evaluator: Evaluator,
+        mut best: Trial,
+        old: &[Guess],
+    ) -> (Evaluator, Trial) {
+        let is_new = |at: &usize| {
+            best.guesses[*at] != old[*at]
+                && matches!(best.guesses[*at], Guess::Array { element, .. } if element.is_integral())
+        };
+        let changed = Vec::from_iter((0..old.len()).filter(is_new));
+        for &at in changed.iter().filter(|_| changed.len() > 1) {
+            let (mut guesses, trial);
+            guesses = best.guesses.clone();
+            guesses[at] = old[at].clone();
+            (evaluator, trial) = self.trial(evaluator, guesses);
+            let progress = |it: &Trial| it.failure.as_ref().map(|it| it.progress);
+            if trial.failure.is_none() || progress(&trial) == progress(&best) {
+                best = trial;
+            }
+        }
+        (evaluator, best)
     }
 
     fn best(&self, evaluator: Evaluator, guesses: Vec<Guess>) -> (Evaluator, Trial) {
@@ -247,7 +271,7 @@ impl Search<'_> {
                 let trial;
                 (evaluator, trial) = self.trial(evaluator, guesses);
                 if trial.is_past(&best) {
-                    best = trial;
+                    (evaluator, best) = self.fewest_integers(evaluator, trial, &best.guesses);
                     continue 'errors;
                 }
             }
