@@ -37,7 +37,8 @@ pub fn with_guesses(given: Option<&str>, inferred: &Inferred) -> Option<String> 
 }
 
 fn key(name: &str) -> String {
-    if rust_types::is_identifier(name) { name.into() } else { format!("r#{name}") }
+    let part = |it: &str| if rust_types::is_identifier(it) { it.into() } else { format!("r#{it}") };
+    Vec::from_iter(name.split('.').map(part)).join(".")
 }
 
 fn items(values: &[Literal]) -> String {

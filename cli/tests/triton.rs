@@ -161,7 +161,7 @@ fn only_the_user_can_leave_out_a_hook() {
 #[test]
 fn a_condition_on_the_surroundings_is_guessed() {
     for (test, guess) in [
-        ("os.getenv('ROUGH') == '1'", "os.environ = py(\"{}\")"),
+        ("os.getenv('ROUGH') == '1'", ", os.environ = py(\"{}\")"),
         ("ON_AMD", "ON_AMD = false"),
         ("not has_cuda()", "has_cuda = py(\"lambda: True\")"),
     ] {
@@ -171,6 +171,18 @@ fn a_condition_on_the_surroundings_is_guessed() {
         );
         assert_says(&on(&code, &["check"]), 0, guess);
     }
+}
+
+#[test]
+fn triton_may_come_through_a_module_that_tests_for_it() {
+    let shim = "import importlib.util\nHAS_TRITON = importlib.util.find_spec('triton') is not None\n\
+        if HAS_TRITON:\n    import triton, triton.language as tl\nelse:\n    triton = tl = object()";
+    let kernel = format!("from shim import tl, triton\n@triton.jit\n{FILL}tl.program_id(0))");
+    assert_says(
+        &in_project(&[("k.py", &kernel), ("shim.py", shim)], &["bind"]),
+        0,
+        "HAS_TRITON = true",
+    );
 }
 
 #[test]

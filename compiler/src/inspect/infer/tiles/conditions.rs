@@ -71,6 +71,17 @@ pub(in crate::inspect::infer) fn settle(
             _ => _ = own.consts.pop(),
         }
     }
+    // A later one may have made an earlier one needless.
+    let compiles = |answer: &Answer| {
+        answer.as_ref().is_ok_and(|it| it.errors.is_empty() && it.doubts.is_empty())
+    };
+    for at in (request.consts.len()..own.consts.len().saturating_sub(1)).rev() {
+        let dropped = own.consts.remove(at);
+        match infer(&own).0 {
+            answer if compiles(&answer) => best = answer,
+            _ => own.consts.insert(at, dropped),
+        }
+    }
     best.map(|mut inferred| {
         inferred.consts.extend_from_slice(&own.consts[request.consts.len()..]);
         inferred
