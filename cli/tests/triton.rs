@@ -161,7 +161,7 @@ fn only_the_user_can_leave_out_a_hook() {
 #[test]
 fn a_condition_on_the_surroundings_is_guessed() {
     for (test, guess) in [
-        ("os.getenv('ROUGH') == '1'", ", os.environ = py(\"{}\")"),
+        ("os.getenv('ROUGH') == '1'", ", os.getenv = py(\"{}.get\")"),
         ("ON_AMD", "ON_AMD = false"),
         ("not has_cuda()", "has_cuda = py(\"lambda: True\")"),
     ] {

@@ -229,7 +229,10 @@ impl Program {
 impl Op {
     pub fn is_elementwise(&self) -> bool {
         use Op::*;
-        matches!(self, Constant(_) | Scalar(_) | Quotient | Remainder | Widen(_) | WidenAgain(..) | Narrow(_))
+        matches!(
+            self,
+            Constant(_) | Scalar(_) | Quotient | Remainder | Widen(_) | WidenAgain(..) | Narrow(_)
+        )
     }
 
     /// Whether any of its elements can be worked out alone, wherever it is wanted.

@@ -16,7 +16,11 @@ const MOST_BYTES: u32 = 200 << 10;
 const THREAD_BYTES: u32 = 768;
 
 /// `may_copy` says whether a load can be asynchronous.
-pub(super) fn pipeline_loops(program: &mut Program, arrays: &[ir::Array], may_copy: &dyn Fn(&Inst) -> bool) {
+pub(super) fn pipeline_loops(
+    program: &mut Program,
+    arrays: &[ir::Array],
+    may_copy: &dyn Fn(&Inst) -> bool,
+) {
     let mut body = std::mem::take(&mut program.body);
     Pipeliner { program, arrays, may_copy, rings: 0, span: Span::default() }.region(&mut body);
     program.body = body;
@@ -215,7 +219,8 @@ impl Pipeliner<'_> {
             copies.insert(own, index);
         }
         for inst in &ahead.insts {
-            let mut args: Tiles = inst.args.iter().map(|it| *copies.get(it).unwrap_or(it)).collect();
+            let mut args: Tiles =
+                inst.args.iter().map(|it| *copies.get(it).unwrap_or(it)).collect();
             if matches!(inst.op, Op::Load(_)) {
                 args[1] = self.narrowed(out, args[1], wanted);
             }

@@ -31,7 +31,8 @@ fn widen_again(region: &mut Region, program: &mut Program) {
         };
         for arg in &mut inst.args {
             let Some(&(short, half)) = sources.get(arg) else { continue };
-            let Some(way) = u32::checked_sub(phase, *firsts.entry(short).or_insert(phase) + 1) else {
+            let Some(way) = u32::checked_sub(phase, *firsts.entry(short).or_insert(phase) + 1)
+            else {
                 continue;
             };
             *arg = *renewed.entry(short).or_insert_with(|| {

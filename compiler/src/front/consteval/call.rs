@@ -178,11 +178,6 @@ impl Evaluator {
         match path.rsplit_once('.').unwrap_or_default() {
             _ if jit::is_decorator(path) => self.jit(path, arguments, span),
             (module, _) if triton::is_known(module) => triton::call(path, arguments, span),
-            ("os", "getenv")
-                if let Some(variables @ Object::Dict(_)) = self.const_at("os.environ")? =>
-            {
-                self.call_method(&variables, "get", arguments)
-            }
             ("importlib.metadata", "version")
                 if let [Object::Str(package)] = &arguments.positional[..]
                     && &**package == "triton" =>

@@ -30,10 +30,13 @@ pub(super) fn of(request: &Request) -> Vec<Const> {
 }
 
 impl Evaluator {
-    /// Replaces the values for the kernel's parameters, once its module has run.
+    /// Takes values for the kernel's parameters once its module has run, after those that it ran with.
     #[cfg(feature = "inspect")]
     pub fn change_consts(&mut self, request: &Request) {
-        self.consts = of(request);
+        let old = std::mem::replace(&mut self.consts, of(request));
+        // The module may have changed the values of these.
+        let given = self.request.consts.len();
+        self.consts.splice(..given, old.into_iter().take(given));
     }
 
     /// The const that overrides `name` in `scope`. Of `config.N` and `N`, the first wins.

@@ -108,7 +108,10 @@ impl Evaluator {
         let is_behind =
             |why: &&Rc<Diagnostic>| why.notes.last().is_some_and(|note| note.0 == *root);
         let spans = self.undecided.iter().rev().filter(is_behind).filter_map(|why| why.span);
-        spans.map(|span| self.sources.text(span)).collect()
+        // The cause may lie in one of its arms.
+        let earlier = self.undecided.iter().filter_map(|why| why.span);
+        let nearest = earlier.filter(|it| it.file == root.file && it.end <= root.start).max();
+        spans.chain(nearest).map(|span| self.sources.text(span)).collect()
     }
 
     /// The record types among the globals of `scope`, each called by its variable's name.

@@ -202,7 +202,8 @@ impl Lowering<'_> {
 
     /// Combines two lists, each of which starts with whether it has any values.
     fn join(&mut self, first: &[Value], second: &[Value], combine: &Combine) -> Values {
-        let is_empty = |list: &[Value]| list[0] == Value::FALSE || Some(list[1]) == combine.identity();
+        let is_empty =
+            |list: &[Value]| list[0] == Value::FALSE || Some(list[1]) == combine.identity();
         if is_empty(first) {
             return second.into();
         }

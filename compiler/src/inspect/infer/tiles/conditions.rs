@@ -20,8 +20,8 @@ pub(in crate::inspect::infer) fn guesses(evaluator: &Evaluator, error: &Diagnost
     let mut all = Vec::new();
     let root = error.notes.last().filter(|_| evaluator.uses_triton());
     let Some(root) = root.map(|note| evaluator.sources.text(note.0)) else { return all };
-    if root.starts_with("os.environ") || root.starts_with("os.getenv") {
-        all.push(("os.environ".into(), Literal::Python("{}".into())));
+    for function in ["os.environ.get", "os.getenv"].into_iter().filter(|it| root.starts_with(it)) {
+        all.push((function.into(), Literal::Python("{}.get".into())));
     }
     // A project's stand-in for the class of `packaging`.
     if root.starts_with("Version(") {
