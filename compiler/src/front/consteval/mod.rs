@@ -45,6 +45,7 @@ mod scope;
 mod search;
 mod sharing;
 mod speculation;
+mod star;
 mod table;
 #[cfg(test)]
 mod tests;

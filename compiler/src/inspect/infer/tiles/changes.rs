@@ -157,9 +157,7 @@ impl Trial {
                 // Of two parameters that are to blame, one is now right.
                 new.error.category == Category::Immutable
                     || has_same_code
-                        && new.blamed.zip(old.blamed).is_some_and(|(new, old)| {
-                            new.0 > old.0 || new.0 == old.0 && new.1 > old.1
-                        })
+                        && new.blamed.zip(old.blamed).is_some_and(|(new, old)| new > old)
             }
             (Some(now), Some(then)) => {
                 // A loop's errors are found after those of its body, wherever they are shown.

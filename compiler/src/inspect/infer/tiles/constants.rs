@@ -58,8 +58,10 @@ impl Found {
         let types = [Dtype::F32, Dtype::F16, Dtype::BF16, Dtype::I32].map(Literal::Type).to_vec();
         let floats = vec![Literal::Float(if names::has(name, "eps") { 1e-5 } else { 1.0 })];
         let sizes = ints(&[32, 16, 64, 128, 1, 2, 4, 8, 256]);
+        let is_unrolled = self.uses.contains(&Use::Unrolled);
         let telling = self.uses.into_iter().reduce(|a, b| if b < a { b } else { a });
         let mut all = match (telling, passed) {
+            (Some(Use::Extent), _) if is_unrolled => ints(&[4]),
             (Some(Use::Extent), _) if is_flat && names::has(name, "block") => ints(&[1024]),
             (Some(Use::Extent), _) => sizes.clone(),
             (Some(Use::Type), _) => types.clone(),
