@@ -27,7 +27,8 @@ fn a_tuned_kernel_works_in_place_once_even_on_a_view() {
             increment(device, &mut x.view_mut().slice_axis(1, 1..2, 1)?, 100, 2)?;
         }
         assert_eq!(x.to_vec()?, [5, 7].repeat(100));
-        let keys = Vec::from_iter(choices_on(device, increment::tuner()).into_iter().map(|it| it.0));
+        let keys =
+            Vec::from_iter(choices_on(device, increment::tuner()).into_iter().map(|it| it.0));
         assert_eq!(keys, [[128]]);
         Ok(())
     });

@@ -56,6 +56,7 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
     let rust = rust.parse::<proc_macro::TokenStream>().expect("the compiler prints Rust");
     let rust = TokenStream::from(rust);
     quote! {
+        use ::core::prelude::rust_2021::*;
         use #chalco::__private as rt;
 
         pub const VERSIONS: &[rt::Version] = &[#(#versions),*];

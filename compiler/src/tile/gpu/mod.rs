@@ -21,6 +21,7 @@ use self::plan::Plan;
 use self::rings::Queue;
 use self::shared::{Allocator, Staged};
 use self::values::Copy;
+use self::warpgroup::Invariants;
 use super::bounds::Bounds;
 use super::emit::Emitter;
 use super::forms::{Assumptions, Forms};
@@ -125,7 +126,7 @@ pub(super) fn lower(program: &Program, setting: &Setting<'_>) -> Option<Lowered>
         queue: Queue::default(),
         refills_late: false,
         running: FxHashSet::default(),
-        allocator: Allocator::default(),
+        allocator: Allocator::new(!setting.grouped.is_empty()),
         hazards: Hazards::default(),
         alignments: BTreeMap::new(),
     };
@@ -180,7 +181,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn statements(&mut self, statements: &'a [Stmt]) {
-        for stmt in statements {
+        let mut invariants = Invariants::above(self.allocator.top);
+        for (at, stmt) in statements.iter().enumerate() {
             match stmt {
                 Stmt::Inst(inst) if inst.op.is_pure() => {
                     self.deferred[inst.results[0].index()] = Some(inst);
@@ -201,6 +203,7 @@ impl<'a> Lowering<'a> {
             if self.is_too_large() {
                 return;
             }
+            self.update_invariants(&mut invariants, &statements[at..]);
             match stmt {
                 Stmt::Inst(inst) => self.inst(inst),
                 Stmt::If { condition, arms, results, span } => {
@@ -231,6 +234,7 @@ impl<'a> Lowering<'a> {
         }
         self.empty_queue();
         self.catch_up();
+        self.update_invariants(&mut invariants, &[]);
     }
 
     fn layout(&self, tile: Tile) -> Layout {
@@ -260,8 +264,7 @@ impl<'a> Lowering<'a> {
     fn repeat(&mut self, stmt: &'a Stmt, repeat: &'a Loop) {
         let init = self.flatten(&repeat.init, &repeat.params);
         let count = stmt.operands().get(repeat.init.len()).map(|&count| self.scalar(count));
-        let (mark, top) = (self.trail.len(), self.allocator.top);
-        self.stage_invariants(repeat);
+        let mark = self.trail.len();
         self.emit.span = repeat.span;
         let refills_late = std::mem::take(&mut self.refills_late);
         let (outer, open) = (self.begin_iteration(), self.emit.open_loop(count, &init));
@@ -284,7 +287,7 @@ impl<'a> Lowering<'a> {
         self.end_iteration(outer, &leaving);
         self.forget(mark);
         let (mut results, mut start) = (self.emit.close_loop(open, &next), 0);
-        (self.allocator.top, self.refills_late) = (top, refills_late);
+        self.refills_late = refills_late;
         for (&param, last) in repeat.params.iter().zip(&repeat.body.yields) {
             let own = start..start + (1 << self.layout(param).registers.count_ones());
             start = own.end;

@@ -34,10 +34,12 @@ pub(super) struct Plan {
     pub rings: FxHashMap<usize, (Option<Inst>, Layout, bool)>,
     /// By ring: how a warpgroup reads it.
     pub matrices: FxHashMap<usize, Axes>,
-    /// The layout in which each `b` of a warpgroup is written to shared memory, if it must be.
+    /// The layout in which each operand of a warpgroup is written to shared memory, if it must be.
     pub homes: FxHashMap<Tile, Layout>,
     /// The results of products that are only the same product's sums in a loop's next iteration.
     pub accumulators: FxHashSet<Tile>,
+    /// The results of products whose `a` is the same in each iteration of their loop.
+    pub with_invariant_a: FxHashSet<Tile>,
     by_rows: bool,
 }
 
@@ -126,7 +128,8 @@ impl Plan {
         let count = program.tiles as usize;
         let (computed, early) = (vec![Layouts::new(); count], vec![Layouts::new(); count]);
         let (by_rows, accumulators) = (has_chained_products(program), accumulators(program));
-        let plan = Self { computed, early, by_rows, accumulators, ..Self::default() };
+        let mut plan = Self { computed, early, by_rows, accumulators, ..Self::default() };
+        find_invariant_a(&program.body, 0, &mut vec![0; count], &mut plan.with_invariant_a);
         let mut planner = Planner {
             setting,
             definitions: program.definitions(),
@@ -143,6 +146,31 @@ impl Plan {
     pub fn fragments(&self, setting: &Setting<'_>, inst: &Inst, dot: Dot) -> Fragments {
         let is_grouped = setting.grouped.contains(&inst.results[0]);
         Fragments::of(dot, setting.thread_bits, self.by_rows, is_grouped)
+    }
+}
+
+/// `depths` has, for each tile, the loops that it changes in.
+fn find_invariant_a(region: &Region, depth: u32, depths: &mut [u32], found: &mut FxHashSet<Tile>) {
+    for stmt in &region.statements {
+        let mut own = depth;
+        match stmt {
+            Stmt::Inst(inst) if inst.op.is_pure() => {
+                own = inst.args.iter().map(|arg| depths[arg.index()]).max().unwrap_or(0);
+            }
+            Stmt::Inst(Inst { op: Op::Dot(_), args, results, .. }) => {
+                found.extend((depths[args[0].index()] < depth).then_some(results[0]));
+            }
+            Stmt::Loop(repeat) => {
+                repeat.params.iter().for_each(|param| depths[param.index()] = depth + 1);
+                if let Control::Counted { index, .. } = repeat.control {
+                    depths[index.index()] = depth + 1;
+                }
+            }
+            _ => {}
+        }
+        let inner = depth + u32::from(matches!(stmt, Stmt::Loop(_)));
+        stmt.regions().into_iter().for_each(|it| find_invariant_a(it, inner, depths, found));
+        stmt.results().iter().for_each(|result| depths[result.index()] = own);
     }
 }
 
@@ -422,11 +450,17 @@ impl Planner<'_> {
             }
             Op::Dot(dot) => {
                 let Fragments { a, b, sums, .. } = self.plan.fragments(self.setting, inst, *dot);
-                self.ask(args[0], Demand { layout: a, purpose: Purpose::Product, depth });
-                if self.setting.grouped.contains(&inst.results[0]) {
-                    self.for_warpgroups(Axes::of(inst, *dot, &self.definitions));
-                } else {
-                    self.ask(args[1], Demand { layout: b, purpose: Purpose::Product, depth });
+                let is_grouped = self.setting.grouped.contains(&inst.results[0]);
+                let is_invariant = self.plan.with_invariant_a.contains(&inst.results[0]);
+                let operands = Axes::of(inst, *dot, &self.definitions).into_iter().zip([a, b]);
+                for (at, (axes, layout)) in operands.enumerate() {
+                    let is_shared = is_grouped && (at == 1 || is_invariant);
+                    if !is_shared {
+                        self.ask(args[at], Demand { layout, purpose: Purpose::Product, depth });
+                    }
+                    if is_grouped {
+                        self.for_warpgroups(axes, is_shared);
+                    }
                 }
                 self.ask_all(&args[2..], sums);
                 return self.fix(inst.results[0], sums);
@@ -449,16 +483,14 @@ impl Planner<'_> {
         inst.results.iter().for_each(|&result| self.fix(result, own(self)));
     }
 
-    fn for_warpgroups(&mut self, operands: [Axes; 2]) {
-        let b = operands[1].source;
-        let layout = self.layout_for(&[b], b.bits);
-        self.ask_all(&[b], layout);
-        self.plan.homes.insert(b, layout);
-        for axes in operands {
-            if let Some(Inst { op: Op::Fetched(ring), .. }) = self.definitions[axes.source.index()]
-            {
-                self.plan.matrices.insert(*ring, axes);
-            }
+    fn for_warpgroups(&mut self, axes: Axes, is_shared: bool) {
+        let (source, layout) = (axes.source, self.layout_for(&[axes.source], axes.source.bits));
+        self.plan.homes.insert(source, layout);
+        if is_shared {
+            self.ask_all(&[source], layout);
+        }
+        if let Some(Inst { op: Op::Fetched(ring), .. }) = self.definitions[source.index()] {
+            self.plan.matrices.insert(*ring, axes);
         }
     }
 

@@ -17,8 +17,9 @@ const PANEL_ALIGNMENT: u32 = 1024;
 
 pub(super) type Bits = SmallVec<[u8; 16]>;
 
-#[derive(Default)]
 pub(super) struct Allocator {
+    /// The bytes for small exchanges.
+    small: u32,
     next_small: u32,
     /// The bytes in use after the small ones.
     pub top: u32,
@@ -54,6 +55,11 @@ struct Matrices {
 }
 
 impl Allocator {
+    /// Warpgroups' operands often leave no room for small exchanges, if two blocks are to fit.
+    pub fn new(has_warpgroups: bool) -> Self {
+        Self { small: if has_warpgroups { 0 } else { SMALL_BYTES }, next_small: 0, top: 0, most: 0 }
+    }
+
     pub fn align_for_warpgroups(&mut self) {
         self.top = self.top.next_multiple_of(PANEL_ALIGNMENT);
     }
@@ -61,13 +67,13 @@ impl Allocator {
     /// The first of so many bytes, which are free again once `top` is put back.
     pub fn allocate(&mut self, bytes: u32, is_brief: bool) -> u32 {
         let bytes = bytes.next_multiple_of(BANK_BYTES);
-        let end = if is_brief && bytes <= SMALL_BYTES / 2 {
+        let end = if is_brief && bytes <= self.small / 2 {
             self.next_small =
-                bytes + if self.next_small + bytes > SMALL_BYTES { 0 } else { self.next_small };
+                bytes + if self.next_small + bytes > self.small { 0 } else { self.next_small };
             self.next_small
         } else {
             self.top += bytes;
-            SMALL_BYTES + self.top
+            self.small + self.top
         };
         self.most = self.most.max(end);
         end - bytes

@@ -20,6 +20,8 @@ const LEAST_SPECULATED: usize = 16;
 pub(super) enum Copy {
     Held(Held),
     Staged(Staged),
+    /// It was staged, but that memory has other uses now.
+    Freed,
 }
 
 /// Where a layout's elements come from.
@@ -149,6 +151,7 @@ impl<'a> Lowering<'a> {
                         other = other.or(Some(held));
                     }
                 }
+                Copy::Freed => {}
                 Copy::Staged(it) => {
                     staged =
                         staged.or(Some(it).filter(|it| it.extent.without(constant).covers(&wanted)))

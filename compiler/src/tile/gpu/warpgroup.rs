@@ -27,6 +27,20 @@ pub(super) struct Axes {
     outer: Bits,
 }
 
+/// The operands that a region keeps in shared memory for its loops, below their rings.
+pub(super) struct Invariants {
+    top: u32,
+    /// Each with its place among its tile's copies.
+    staged: Vec<(Tile, usize)>,
+    has_rings: bool,
+}
+
+impl Invariants {
+    pub fn above(top: u32) -> Self {
+        Self { top, staged: Vec::new(), has_rings: false }
+    }
+}
+
 impl Axes {
     pub fn of(inst: &Inst, dot: Dot, definitions: &[Option<&Inst>]) -> [Self; 2] {
         [0, 1].map(|at| {
@@ -120,8 +134,9 @@ impl Lowering<'_> {
         self.matrix(axes).expect("it is there now")
     }
 
-    /// Puts in shared memory each `b` that the loop uses but doesn't make.
-    pub(super) fn stage_invariants(&mut self, repeat: &Loop) {
+    /// The operands that a loop reads from shared memory, but doesn't make.
+    fn invariants_of(&self, stmt: &Stmt) -> Vec<Axes> {
+        let Stmt::Loop(repeat) = stmt else { return Vec::new() };
         let (mut inside, mut operands) = (FxHashSet::from_iter(repeat.params.clone()), Vec::new());
         repeat.body.each_stmt(&mut |stmt| {
             inside.extend(stmt.results());
@@ -130,14 +145,47 @@ impl Lowering<'_> {
                 Stmt::Inst(inst @ Inst { op: Op::Dot(dot), results, .. })
                     if self.setting.grouped.contains(&results[0]) =>
                 {
-                    let [_, b] = Axes::of(inst, *dot, &self.definitions);
-                    operands.push(b);
+                    let has_a = self.plan.with_invariant_a.contains(&results[0]);
+                    let both = Axes::of(inst, *dot, &self.definitions);
+                    operands.extend(both.into_iter().skip(usize::from(!has_a)));
                 }
                 _ => {}
             }
         });
-        for axes in operands.iter().filter(|it| !inside.contains(&it.source)) {
-            self.stage_matrix(axes);
+        operands.retain(|it| !inside.contains(&it.source));
+        operands
+    }
+
+    /// Frees them if the statements that are left use none, and stages those of a loop that starts.
+    pub(super) fn update_invariants(&mut self, kept: &mut Invariants, left: &[Stmt]) {
+        let op =
+            left.first().and_then(|it| if let Stmt::Inst(it) = it { Some(&it.op) } else { None });
+        if self.setting.grouped.is_empty() || kept.has_rings {
+            kept.has_rings &= !matches!(op, Some(Op::Release(_)));
+            return;
+        }
+        let is_kept = |axes: Axes| kept.staged.iter().any(|it| it.0 == axes.source);
+        if !kept.staged.is_empty()
+            && !left.iter().flat_map(|it| self.invariants_of(it)).any(is_kept)
+        {
+            kept.staged
+                .drain(..)
+                .for_each(|(tile, at)| self.copies[tile.index()][at] = Copy::Freed);
+            self.allocator.top = kept.top;
+        }
+        kept.has_rings = matches!(op, Some(Op::Reserve { .. }));
+        let is_release = |it: &Stmt| matches!(it, Stmt::Inst(Inst { op: Op::Release(_), .. }));
+        let next = if kept.has_rings {
+            left.iter().position(is_release).map(|at| at - 1)
+        } else {
+            Some(0)
+        };
+        for axes in next.and_then(|at| left.get(at)).map_or(Vec::new(), |it| self.invariants_of(it))
+        {
+            if self.matrix(&axes).is_none() {
+                self.stage_matrix(&axes);
+                kept.staged.push((axes.source, self.copies[axes.source.index()].len() - 1));
+            }
         }
     }
 
@@ -168,10 +216,10 @@ impl Lowering<'_> {
         let first = self.get_all(inst.args[2], layout);
         let (mark, top) = (self.trail.len(), self.allocator.top);
         let [a_axes, b_axes] = Axes::of(inst, dot, &self.definitions);
-        let (left, right) = (self.matrix(&a_axes), self.stage_matrix(&b_axes));
+        let (mut left, right) = (self.matrix(&a_axes), self.stage_matrix(&b_axes));
         let (slices, mut words) = (ones(k) & !ones(packed + 3), FxHashMap::default());
         let rows = a.registers & !ones(k + ROW_BITS);
-        if left.is_none() {
+        if left.is_none() && !self.plan.with_invariant_a.contains(&result) {
             self.visited.clear();
             self.stage_operand(inst.args[0], a);
             for depth in subsets(slices) {
@@ -180,6 +228,11 @@ impl Lowering<'_> {
                     words.insert(row | depth, self.words_of_a(&held, row, k, packed));
                 }
             }
+        }
+        // ptxas 12.8 to 13.0 may overwrite an `a` that it finds in registers from before the loop.
+        let is_risky = |word: &Value| self.emit.is_invariant(*word);
+        if left.is_none() && (words.is_empty() || words.values().flatten().any(is_risky)) {
+            left = Some(self.stage_matrix(&a_axes));
         }
         let shared = || left.iter().chain([&right]).map(|it| &it.0);
         shared().filter(|it| it.slot.is_none()).for_each(|it| self.touch(it.place(), false));
