@@ -23,7 +23,7 @@ impl Evaluator {
         self.state.calls += 1;
         let spread = arguments.keywords.iter().find(|(name, _)| &**name == UNPACKED);
         let result = match spread
-            .filter(|_| !matches!(callee, Object::External(path) if jit::is_decorator(path)))
+            .filter(|_| !matches!(callee, Object::External(path) if jit::is_decorator(path) || &**path == "triton.autotune"))
         {
             Some((_, value)) => value.is_not("a sequence"),
             None if self.state.calls > limits::CALL_DEPTH => refuse(format!(
@@ -178,17 +178,13 @@ impl Evaluator {
         match path.rsplit_once('.').unwrap_or_default() {
             _ if jit::is_decorator(path) => self.jit(path, arguments, span),
             (module, _) if triton::is_known(module) => triton::call(path, arguments, span),
-            ("os", "getenv")
-                if let Some(variables @ Object::Dict(_)) = self.const_at("os.environ")? =>
-            {
-                self.call_method(&variables, "get", arguments)
-            }
             ("importlib.metadata", "version")
                 if let [Object::Str(package)] = &arguments.positional[..]
                     && &**package == "triton" =>
             {
                 self.external("triton.__version__")
             }
+            ("torch", name @ ("finfo" | "iinfo")) => triton::limits_of(name, arguments),
             ("cuda", "is_available") => Ok(Object::Bool(true)),
             ("numba", "from_dtype") => dtype::construct(arguments, dtype::Spelling::Numba),
             ("numba", "as_dtype") => dtype::construct(arguments, dtype::Spelling::Dtype),
