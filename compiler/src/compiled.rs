@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-pub use chalco_contract::{Edit, Geometry, Input, Replacement, Target};
+pub use chalco_contract::{TensorMap, Edit, Geometry, Input, Replacement, Target};
 
 /// The result of [`compile`](crate::compile).
 #[derive(Debug, Default)]
@@ -84,6 +84,8 @@ pub struct PrintedVersion {
     pub rereads: bool,
     /// The dynamic shared memory that a tile kernel's program needs.
     pub shared_bytes: u32,
+    /// What its copy engine needs.
+    pub maps: Vec<TensorMap>,
 }
 
 /// Where an argument goes among a launch's words.

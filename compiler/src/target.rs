@@ -14,7 +14,7 @@ pub(crate) enum Feature {
     DeepMatrices,
     /// `cp.async`.
     AsyncCopies,
-    /// `wgmma`.
+    /// `wgmma`, and the tensor copy engine.
     Warpgroups,
 }
 

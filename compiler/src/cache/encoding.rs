@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use chalco_contract::{Axis, Edit, Input, Replacement, Target};
+use chalco_contract::{Axis, Edit, Input, Replacement, Target, TensorMap};
 
 use super::Entry;
 use crate::disk::{Observation, Query};
@@ -58,7 +58,8 @@ structs! {
         cooperative, has_dynamic_shared, axes, surplus_words, words, arguments, is_tiled,
         configuration, others,
     }
-    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes }
+    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes, maps }
+    TensorMap { address, stride, factor, line_bytes, lines }
     Edit { start, len, new }
 }
 

@@ -114,6 +114,8 @@ pub(crate) struct Version {
     pub is_for_release: bool,
     /// The dynamic shared memory that a tile kernel's program needs.
     pub shared_bytes: u32,
+    /// What [`Op::Transfer`] names.
+    pub maps: Vec<chalco_contract::TensorMap>,
     pub body: Body,
 }
 

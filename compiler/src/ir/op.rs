@@ -92,6 +92,19 @@ pub(crate) struct GroupProduct {
     pub commits: bool,
 }
 
+/// What can be done to one of Hopper's `mbarrier`s, which takes 8 bytes of shared memory. Its phase ends
+/// when it has had its count of arrivals, and all the bytes that they expect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Signal {
+    /// The operand is the count.
+    Create,
+    Destroy,
+    /// The operand is the bytes to expect.
+    Arrive,
+    /// Waits until the present phase's parity is not the operand.
+    Wait,
+}
+
 /// What a pass may do with an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
@@ -327,6 +340,13 @@ operations! {
     WaitProducts(u32) = "wait_products", Sync, Any, [T More] -> [T More];
     /// After this and a barrier, a `GroupProduct` sees what the thread wrote to shared memory.
     Publish = "publish", Sync, Any, [] -> [];
+    /// True in one lane of a whole warp, always the same. It too is only Hopper's, like the next two.
+    Elect = "elect", Sync, Any, [] -> [Bool];
+    /// `(byte, operand)`
+    Signal((ArrayId, Signal)) = "signal", Sync, Any, [I32 I32] -> [];
+    /// `(byte, signal's byte, x, y, z)`: starts to copy the panel at these coordinates of the
+    /// version's map of this number, to lie as a [`SharedMatrix`] does. The signal then gets its bytes.
+    Transfer((ArrayId, u8)) = "transfer", Sync, Any, [I32 I32 I32 I32 I32] -> [];
 
     /// Prints the line of this index in `Interface::formats`.
     Print(u32) = "print", Write, Any, [Any More] -> [];

@@ -125,6 +125,8 @@ impl Printer<'_> {
             Op::Native(Native::Pair(half)) | Op::TileProduct(Factors::Half(half)) => variant(&half),
             Op::Native(native) => variant(&native),
             Op::TileProduct(factors) => variant(&factors),
+            Op::Signal((_, signal)) => variant(&signal),
+            Op::Transfer((_, map)) => format!(" #{map}"),
             Op::Fence(scope) => variant(&scope),
             Op::Shuffle(mode) => variant(&mode),
             Op::Distribute(true) => ".transposed".into(),

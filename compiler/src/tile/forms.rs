@@ -306,6 +306,13 @@ impl Analysis<'_> {
                 Form { steps: steps.collect(), fastest, ..source }
             }
             Op::Scalar(op) if let Some(form) = self.scalar(*op, inst, &args) => form,
+            Op::Quotient
+                if let Some(divisor) = args[1].constant().filter(|it| *it > 0 && it & (it - 1) == 0)
+                    && let Some(zeros) = args[0].zeros.min(result.ty.bits() - 1).checked_sub(zeros_of(divisor))
+                    && bits == 0 =>
+            {
+                Form { zeros, ..Form::default() }
+            }
             Op::Quotient | Op::Remainder
                 if self.is_hopeful
                     || args[1].constant() > Some(0)

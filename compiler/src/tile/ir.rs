@@ -123,16 +123,20 @@ pub(crate) enum Op {
     /// that is out of range.
     Histogram,
 
-    /// Makes a ring of slots in shared memory. Only pipelining adds this and the rest.
+    /// Makes a ring of slots in shared memory. Only pipelining adds this and the rest. The loop of
+    /// one for warpgroups refills it after starting a product, and counts its *rounds* of the slots.
     Reserve {
         ring: usize,
-        slots: u32,
+        slots: u32, is_for_warpgroups: bool,
     },
     /// `(offsets, mask, slot)`: starts a `Load` into a slot of this ring.
     Prefetch(Memory, usize),
-    /// Makes a group of the prefetches since the last.
+    /// Makes a group of the prefetches since the last. For warpgroups it has `(wanted, slot, round)`:
+    /// whether an iteration will read them, where, and the parity of its round. Inside the loop, the
+    /// parity of the present round follows.
     Commit,
     /// Waits for all groups but this many of the latest, and for all reading of earlier slots.
+    /// For warpgroups it has `(slot, round)`.
     Await(u32),
     /// `(slot)`: what is in a slot of this ring, until the next `Await`.
     Fetched(usize),

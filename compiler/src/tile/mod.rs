@@ -50,13 +50,13 @@ struct Prepared {
 
 pub(crate) fn compile(tiled: Tiled) -> Result<Kernel, Diagnostic> {
     let mut prepared = Prepared::new(tiled);
-    let (program, mut versions) = (prepared.pipelined(), Vec::new());
+    let mut versions = Vec::new();
     if !prepared.grouped.is_empty() {
-        let version = prepared.version("hopper", &program, &prepared.assumptions);
+        let version = prepared.version("hopper", &prepared.pipelined(), &prepared.assumptions);
         versions.extend(version.ok().flatten());
         prepared.grouped.clear();
     }
-    versions.extend(prepared.version("aligned", &program, &prepared.assumptions)?);
+    versions.extend(prepared.version("aligned", &prepared.pipelined(), &prepared.assumptions)?);
     if versions.last().is_some_and(|last| !last.conditions.is_empty()) {
         let likely_units = prepared.assumptions.likely_units.clone();
         let general = Assumptions { likely_units, ..Assumptions::default() };
@@ -135,13 +135,14 @@ impl Prepared {
             is_unchecked,
             written,
             grouped: &self.grouped,
+            words: self.tiled.module.interface.words.len(),
         })
     }
 
     fn pipelined(&self) -> Program {
         let mut program = self.tiled.program.clone();
         self.with_setting(&self.tiled.program, &self.assumptions, |setting| {
-            pipeline::pipeline_loops(&mut program, setting.arrays, &|load| setting.may_copy(load));
+            pipeline::pipeline_loops(&mut program, setting.arrays, &self.grouped, &|load| setting.may_copy(load));
         });
         dce::remove_dead_code(&mut program);
         program
@@ -156,7 +157,7 @@ impl Prepared {
     ) -> Result<Option<Version>, Diagnostic> {
         let lowered =
             self.with_setting(program, assumptions, |setting| gpu::lower(program, setting));
-        let Lowered { body, shared_bytes, may_end_apart, alignments } = lowered.ok_or_else(|| {
+        let Lowered { body, shared_bytes, may_end_apart, alignments, maps } = lowered.ok_or_else(|| {
             let message = format!(
                 "the tiles are too large: a thread would have over {TILE_INSTRUCTIONS} instructions"
             );
@@ -184,7 +185,7 @@ impl Prepared {
             ]]));
         }
         let name = if conditions.is_empty() { "general" } else { name };
-        let version = Version { name, conditions, shared_bytes, ..Version::general(body) };
+        let version = Version { name, conditions, shared_bytes, maps, ..Version::general(body) };
         Ok(Some(version).filter(|_| !may_end_apart))
     }
 }

@@ -15,20 +15,22 @@ const MOST_BYTES: u32 = 200 << 10;
 /// Without a `dot`, larger rings for each thread would leave too few threads on a multiprocessor.
 const THREAD_BYTES: u32 = 768;
 
-/// `may_copy` says whether a load can be asynchronous.
+/// `may_copy` says whether a load can be asynchronous, and `grouped` which products warpgroups make.
 pub(super) fn pipeline_loops(
     program: &mut Program,
     arrays: &[ir::Array],
+    grouped: &FxHashSet<Tile>,
     may_copy: &dyn Fn(&Inst) -> bool,
 ) {
-    let mut body = std::mem::take(&mut program.body);
-    Pipeliner { program, arrays, may_copy, rings: 0, span: Span::default() }.region(&mut body);
+    let (mut body, span) = (std::mem::take(&mut program.body), Span::default());
+    Pipeliner { program, arrays, grouped, may_copy, rings: 0, span }.region(&mut body);
     program.body = body;
 }
 
 struct Pipeliner<'a> {
     program: &'a mut Program,
     arrays: &'a [ir::Array],
+    grouped: &'a FxHashSet<Tile>,
     may_copy: &'a dyn Fn(&Inst) -> bool,
     rings: usize,
     span: Span,
@@ -85,7 +87,14 @@ impl Pipeliner<'_> {
         self.span = repeat.span;
         let first = self.rings;
         self.rings += ahead.loads.len();
-        (first..self.rings).for_each(|ring| self.perform(before, Op::Reserve { ring, slots }, &[]));
+        let is_grouped = |stmt: &Stmt| stmt.results().iter().any(|it| self.grouped.contains(it));
+        let product = repeat.body.statements.iter().position(is_grouped);
+        let is_for_warpgroups = product.is_some();
+        for ring in first..self.rings {
+            self.perform(before, Op::Reserve { ring, slots, is_for_warpgroups }, &[]);
+        }
+        let if_grouped = |args: &[Tile]| Vec::from(if is_for_warpgroups { args } else { &[] });
+        let [zero, one, last] = [0, 1, slots - 1].map(|it| self.constant(before, Type::I32, it));
         let copies = |this: &mut Self| {
             Vec::from_iter(ahead.carried.iter().map(|&at| this.program.like(repeat.params[at])))
         };
@@ -98,6 +107,7 @@ impl Pipeliner<'_> {
         let wanted = self.scalar(&mut statements, ir::Op::Lt, &[early, count], Type::Bool);
         let yields =
             self.prefetch(&mut statements, repeat, &ahead, (early, &params), [wanted, slot], first);
+        self.perform(&mut statements, Op::Commit, &if_grouped(&[wanted, slot, zero]));
         before.push(Stmt::Loop(Box::new(Loop {
             control: Control::Counted { index: early, count: lead, stages: None },
             init: ahead.carried.iter().map(|&at| repeat.init[at]).collect(),
@@ -108,24 +118,21 @@ impl Pipeliner<'_> {
         })));
 
         // The slot that the last iteration read is the one to fill.
-        let [read, filled] = [(); 2].map(|()| self.program.tile(Type::I32, 0, 0));
-        let [zero, one, last] = [0, 1, slots - 1].map(|it| self.constant(before, Type::I32, it));
-        let mut top = Vec::new();
-        self.perform(&mut top, Op::Await(slots - 2), &[]);
-        let left = self.scalar(&mut top, ir::Op::Sub, &[count, index], index.ty);
-        let wanted = self.scalar(&mut top, ir::Op::Lt, &[lead, left], Type::Bool);
-        let later = self.scalar(&mut top, ir::Op::Add, &[index, lead], index.ty);
-        let yields = self.prefetch(
-            &mut top,
-            repeat,
-            &ahead,
-            (later, &later_params),
-            [wanted, filled],
-            first,
-        );
-        let wraps = self.scalar(&mut top, ir::Op::Eq, &[read, last], Type::Bool);
-        let following = self.scalar(&mut top, ir::Op::Add, &[read, one], Type::I32);
-        let next = self.scalar(&mut top, ir::Op::Select, &[wraps, zero, following], Type::I32);
+        let state @ [read, filled, round] = [(); 3].map(|()| self.program.tile(Type::I32, 0, 0));
+        let (mut top, mut refill) = (Vec::new(), Vec::new());
+        self.perform(&mut top, Op::Await(slots - 2), &if_grouped(&[read, round]));
+        let out = &mut refill;
+        let left = self.scalar(out, ir::Op::Sub, &[count, index], index.ty);
+        let wanted = self.scalar(out, ir::Op::Lt, &[lead, left], Type::Bool);
+        let later = self.scalar(out, ir::Op::Add, &[index, lead], index.ty);
+        let yields = self.prefetch(out, repeat, &ahead, (later, &later_params), [wanted, filled], first);
+        let [starts, ends] = [zero, last].map(|it| self.scalar(out, ir::Op::Eq, &[read, it], Type::Bool));
+        let other = self.scalar(out, ir::Op::Xor, &[round, one], Type::I32);
+        let its_round = self.scalar(out, ir::Op::Select, &[starts, round, other], Type::I32);
+        self.perform(out, Op::Commit, &if_grouped(&[wanted, filled, its_round, round]));
+        let following = self.scalar(out, ir::Op::Add, &[read, one], Type::I32);
+        let next = self.scalar(out, ir::Op::Select, &[ends, zero, following], Type::I32);
+        let next_round = self.scalar(out, ir::Op::Select, &[ends, other, round], Type::I32);
         for stmt in &mut repeat.body.statements {
             if let Stmt::Inst(inst) = stmt
                 && let Some(at) = ahead.loads.iter().position(|load| load.results == inst.results)
@@ -133,13 +140,13 @@ impl Pipeliner<'_> {
                 (inst.op, inst.args) = (Op::Fetched(first + at), [read].into_iter().collect());
             }
         }
+        let place = product.map_or(0, |at| at + 1);
+        repeat.body.statements.splice(place..place, refill);
         repeat.body.statements.splice(..0, top);
-        repeat.params.extend(later_params.into_iter().chain([read, filled]));
-        repeat.init.extend(results.into_iter().chain([zero, last]));
-        repeat.body.yields.extend(yields.into_iter().chain([next, read]));
-        repeat.results.extend(
-            later_results.into_iter().chain([read, filled].map(|it| self.program.like(it))),
-        );
+        repeat.params.extend(later_params.into_iter().chain(state));
+        repeat.init.extend(results.into_iter().chain([zero, last, zero]));
+        repeat.body.yields.extend(yields.into_iter().chain([next, read, next_round]));
+        repeat.results.extend(later_results.into_iter().chain(state.map(|it| self.program.like(it))));
     }
 
     fn is_constant_load(&self, inst: &Inst) -> bool {
@@ -239,7 +246,6 @@ impl Pipeliner<'_> {
                 load.span,
             )));
         }
-        self.perform(out, Op::Commit, &[]);
         ahead.carried.iter().map(|&at| copy(repeat.body.yields[at])).collect()
     }
 

@@ -1,6 +1,6 @@
 //! One compiled instance: its code, and the packing of its arguments into words.
 
-use chalco_compiler::{Argument, Compiled, Edit, Input, Part, PrintedVersion, Replacement};
+use chalco_compiler::{Argument, Compiled, Edit, Input, Part, PrintedVersion, Replacement, TensorMap};
 use chalco_declaration::{Declaration, Form, Instance, Setting};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
@@ -161,17 +161,21 @@ fn projection(part: &Part) -> TokenStream {
 }
 
 fn version(
-    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, .. }: &PrintedVersion,
+    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, maps, .. }: &PrintedVersion,
 ) -> TokenStream {
     let modules = modules.iter().map(|(target, ptx)| {
         let target = *target as usize;
         quote!((rt::Target::ALL[#target], #ptx))
     });
     let edits = edits.iter().map(edit);
+    let maps = maps.iter().map(|TensorMap { address, stride, factor, line_bytes, lines }| {
+        let factor = factor.map_or(quote!(None), |word| quote!(Some(#word)));
+        quote!(rt::TensorMap { address: #address, stride: #stride, factor: #factor, line_bytes: #line_bytes, lines: #lines })
+    });
     quote! {
         rt::Version {
             coarsening: [#(#coarsening),*], modules: &[#(#modules),*], edits: &[#(#edits),*], rereads: #rereads,
-            shared_bytes: #shared_bytes,
+            shared_bytes: #shared_bytes, maps: &[#(#maps),*],
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{Edit, RawFault, Site};
+use crate::{Edit, RawFault, Site, TensorMap};
 
 /// One instance of a kernel, as the macro describes it.
 pub struct Code {
@@ -66,6 +66,8 @@ pub struct Version {
     pub rereads: bool,
     /// The dynamic shared memory that a tile kernel's program needs.
     pub shared_bytes: u32,
+    /// The maps that its second parameter holds, if it has one.
+    pub maps: &'static [TensorMap],
 }
 
 /// One of the ways in which a kernel's constants were chosen, and what the wrapper works out for it.
@@ -88,7 +90,7 @@ pub struct Configuration {
 impl Version {
     /// One that runs every block as it is, and is never specialised.
     pub const fn plain(modules: &'static [(Target, &'static str)]) -> Self {
-        Self { coarsening: [1; 3], modules, edits: &[], rereads: false, shared_bytes: 0 }
+        Self { coarsening: [1; 3], modules, edits: &[], rereads: false, shared_bytes: 0, maps: &[] }
     }
 
     /// The best module for a GPU of this compute capability. One older than every target gets the
@@ -106,7 +108,7 @@ pub enum Target {
     Turing,
     /// The first with asynchronous copies.
     Ampere,
-    /// The only one with products by warpgroups. Later cards count as [`Target::Ampere`].
+    /// The only one with products by warpgroups and a copy engine. Later cards count as [`Target::Ampere`].
     Hopper,
 }
 

@@ -7,6 +7,7 @@
 //! | `division` | how a launch lets its kernel divide by multiplying |
 //! | `specialise` | how a launch's integers are written into a module |
 //! | `views` | how a tile kernel finds which offsets reach an array's elements |
+//! | `maps` | how a tile kernel addresses an argument through the tensor copy engine |
 //! | `limits` | what the compiler assumes of a launch, and the runtime ensures |
 //! | `faults` | how a thread reports a fault |
 //! | `scalar` | the scalar types, and the variants of operations |
@@ -22,6 +23,7 @@ pub mod bytecode;
 mod division;
 mod faults;
 mod kernel;
+mod maps;
 mod limits;
 mod scalar;
 mod specialise;
@@ -32,6 +34,7 @@ pub use self::division::*;
 pub use self::faults::*;
 pub use self::kernel::*;
 pub use self::limits::*;
+pub use self::maps::*;
 pub use self::scalar::*;
 pub use self::specialise::*;
 pub use self::views::*;

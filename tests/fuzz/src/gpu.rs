@@ -104,7 +104,7 @@ impl OnGpu {
 }
 
 fn leak(
-    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, .. }: PrintedVersion,
+    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, maps, .. }: PrintedVersion,
 ) -> rt::Version {
     let modules = modules.into_iter().map(|(target, ptx)| (target, &*ptx.leak()));
     rt::Version {
@@ -112,6 +112,7 @@ fn leak(
         modules: Vec::from_iter(modules).leak(),
         edits: edits.leak(),
         rereads,
+        maps: maps.leak(),
         shared_bytes,
     }
 }

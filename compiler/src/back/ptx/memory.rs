@@ -105,7 +105,7 @@ impl Printer<'_> {
         base
     }
 
-    fn address(&mut self, access: Access, offset: Value, ty: Type) -> String {
+    pub(super) fn address(&mut self, access: Access, offset: Value, ty: Type) -> String {
         let (base, size) = (self.base(access.array), i128::from(ty.bytes()));
         let immediate =
             |offset: i128| i32::try_from((offset + i128::from(access.displacement)) * size).ok();

@@ -17,6 +17,7 @@ mod print;
 mod registers;
 mod specialise;
 mod sync;
+mod transfers;
 mod warpgroup;
 
 use std::collections::BTreeSet;
@@ -107,7 +108,7 @@ pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
         && !kernel.interface.is_tiled
         && specialise::rereads(&kernel.interface, &kernel.unoptimised);
     let (name, shared_bytes) = (version.name.into(), version.shared_bytes);
-    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes }
+    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes, maps: version.maps.clone() }
 }
 
 /// The oldest target that runs it, and the text.
@@ -198,8 +199,9 @@ impl<'a> Printer<'a> {
         };
         let _ = writeln!(
             text,
-            "\n.visible .entry {}(.param .align 8 .b8 words[{bytes}])",
-            interface.entry()
+            "\n.visible .entry {}(.param .align 8 .b8 words[{bytes}]{})",
+            interface.entry(),
+            transfers::parameter(&version.maps)
         );
         let bounds = [
             ("maxntid", interface.max_threads),

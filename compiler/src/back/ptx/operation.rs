@@ -184,6 +184,9 @@ impl Printer<'_> {
                 return self.effect(|this| this.wait_products(pending, inst));
             }
             Op::Publish => return self.effect(Self::publish),
+            Op::Elect => self.elect(),
+            Op::Signal((array, signal)) => return self.effect(|it| it.signal(array, signal, args)),
+            Op::Transfer((array, map)) => return self.effect(|it| it.transfer(array, map, args)),
 
             Op::Print(format) => return self.effect(|this| this.print_line(format, args)),
 

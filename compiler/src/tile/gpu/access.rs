@@ -246,6 +246,7 @@ impl Lowering<'_> {
         self.emit.perform(ir::Op::WaitCopies(0), &[]);
         if self.emit.ends_together {
             self.emit.perform(ir::Op::WaitProducts(0), &[]);
+            self.finish_transfers();
         }
         self.emit.report(site, ok, element, access);
         self.emit.exit();

@@ -6,13 +6,16 @@ mod dot;
 mod hazards;
 mod layout;
 mod plan;
+mod rectangle;
 mod rings;
 mod shared;
+mod transfers;
 mod values;
 mod warpgroup;
 
 use std::collections::BTreeMap;
 
+use chalco_contract::TensorMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::hazards::Hazards;
@@ -21,7 +24,8 @@ use self::plan::Plan;
 use self::rings::Queue;
 use self::shared::{Allocator, Staged};
 use self::values::Copy;
-use self::warpgroup::Invariants;
+use self::transfers::Signals;
+use self::warpgroup::{Invariants, Started};
 use super::bounds::Bounds;
 use super::emit::Emitter;
 use super::forms::{Assumptions, Forms};
@@ -46,6 +50,8 @@ pub(super) struct Setting<'a> {
     pub written: BTreeMap<ArrayId, bool>,
     /// The results of the products that warpgroups make.
     pub grouped: &'a FxHashSet<Tile>,
+    /// How many the arguments take.
+    pub words: usize,
 }
 
 pub(super) struct Lowered {
@@ -55,11 +61,12 @@ pub(super) struct Lowered {
     pub may_end_apart: bool,
     /// The bytes that each argument's address must be a multiple of.
     pub alignments: BTreeMap<ArrayId, u32>,
+    pub maps: Vec<TensorMap>,
 }
 
 struct Lowering<'a> {
     setting: &'a Setting<'a>,
-    plan: &'a Plan,
+    plan: &'a Plan<'a>,
     definitions: Vec<Option<&'a Inst>>,
     emit: Emitter,
     thread: Value,
@@ -79,9 +86,12 @@ struct Lowering<'a> {
     /// Each ring, and the allocator's top before it.
     rings: FxHashMap<usize, (Staged, u32)>,
     queue: Queue<'a>,
+    signals: Option<Signals>,
+    maps: Vec<TensorMap>,
+    started: Option<Started>,
     /// Whether this iteration filled its slots only after the last one's products had ended.
     refills_late: bool,
-    /// The results of products that have not been waited for.
+    /// The results of products that run on into the next iteration.
     running: FxHashSet<Tile>,
     allocator: Allocator,
     hazards: Hazards,
@@ -124,6 +134,9 @@ pub(super) fn lower(program: &Program, setting: &Setting<'_>) -> Option<Lowered>
         visited: FxHashSet::default(),
         rings: FxHashMap::default(),
         queue: Queue::default(),
+        signals: None,
+        maps: Vec::new(),
+        started: None,
         refills_late: false,
         running: FxHashSet::default(),
         allocator: Allocator::new(!setting.grouped.is_empty()),
@@ -141,14 +154,12 @@ pub(super) fn lower(program: &Program, setting: &Setting<'_>) -> Option<Lowered>
         lowering.statements(statements);
     }
     let is_too_large = lowering.is_too_large();
-    let Lowering { emit, allocator, alignments, .. } = lowering;
+    let Lowering { emit, allocator, alignments, maps, .. } = lowering;
     let (shared_bytes, may_end_apart) = (allocator.most, emit.may_end_apart);
     (!is_too_large).then(|| Lowered {
         body: emit.finish(),
         shared_bytes,
-        may_end_apart,
-        alignments,
-    })
+        may_end_apart, alignments, maps })
 }
 
 /// The layouts in which each tile is computed. One that has none is computed where it is used.
@@ -183,6 +194,13 @@ impl<'a> Lowering<'a> {
     fn statements(&mut self, statements: &'a [Stmt]) {
         let mut invariants = Invariants::above(self.allocator.top);
         for (at, stmt) in statements.iter().enumerate() {
+            let overlaps = |started: &Started| {
+                matches!(stmt, Stmt::Inst(Inst { op, args, .. }) if !args.contains(&started.result)
+                    && (op.is_pure() || matches!(op, Op::Load(_) | Op::Prefetch(..) | Op::Commit)))
+            };
+            if !self.started.as_ref().is_some_and(overlaps) {
+                self.finish_product();
+            }
             match stmt {
                 Stmt::Inst(inst) if inst.op.is_pure() => {
                     self.deferred[inst.results[0].index()] = Some(inst);
@@ -232,6 +250,7 @@ impl<'a> Lowering<'a> {
                 Stmt::Loop(repeat) => self.repeat(stmt, repeat),
             }
         }
+        self.finish_product();
         self.empty_queue();
         self.catch_up();
         self.update_invariants(&mut invariants, &[]);
@@ -262,13 +281,17 @@ impl<'a> Lowering<'a> {
     }
 
     fn repeat(&mut self, stmt: &'a Stmt, repeat: &'a Loop) {
-        let init = self.flatten(&repeat.init, &repeat.params);
+        let mut init = self.flatten(&repeat.init, &repeat.params);
+        let is_commit = |it: &Stmt| matches!(it, Stmt::Inst(Inst { op: Op::Commit, .. }));
+        let refills = repeat.body.statements.iter().any(is_commit);
+        init.extend(self.signals.filter(|_| refills).map(|it| it.has_copies));
         let count = stmt.operands().get(repeat.init.len()).map(|&count| self.scalar(count));
         let mark = self.trail.len();
         self.emit.span = repeat.span;
         let refills_late = std::mem::take(&mut self.refills_late);
         let (outer, open) = (self.begin_iteration(), self.emit.open_loop(count, &init));
         self.unflatten(&repeat.params, &open.params());
+        self.carry_signals(open.params().last().filter(|_| refills));
         match &repeat.control {
             Control::Counted { index, .. } => {
                 self.remember(*index, Copy::Held(Held::new(Layout::default(), |_| open.index())))
@@ -283,11 +306,13 @@ impl<'a> Lowering<'a> {
         }
         let leaving = self.hazards.clone();
         self.statements(&repeat.body.statements);
-        let next = self.flatten(&repeat.body.yields, &repeat.params);
+        let mut next = self.flatten(&repeat.body.yields, &repeat.params);
+        next.extend(self.signals.filter(|_| refills).map(|it| it.has_copies));
         self.end_iteration(outer, &leaving);
         self.forget(mark);
         let (mut results, mut start) = (self.emit.close_loop(open, &next), 0);
         self.refills_late = refills_late;
+        self.carry_signals(results.last().filter(|_| refills));
         for (&param, last) in repeat.params.iter().zip(&repeat.body.yields) {
             let own = start..start + (1 << self.layout(param).registers.count_ones());
             start = own.end;
@@ -319,14 +344,14 @@ impl<'a> Lowering<'a> {
             Op::Dot(dot) => self.dot(inst, *dot),
             Op::Gather => self.gather(inst, layout),
             Op::Histogram => self.histogram(inst, layout),
-            Op::Reserve { ring, slots } => self.reserve(*ring, *slots),
+            Op::Reserve { ring, slots, .. } => self.reserve(*ring, *slots),
             Op::Prefetch(_, ring) => self.prefetch(inst, layout, *ring),
             Op::Fetched(ring) => {
                 let staged = self.slot(*ring, inst.args[0]);
                 self.remember(inst.results[0], Copy::Staged(staged));
             }
-            Op::Commit => self.commit(),
-            Op::Await(pending) => self.await_copies(*pending),
+            Op::Commit => self.commit(&inst.args),
+            Op::Await(pending) => self.await_copies(&inst.args, *pending),
             Op::Release(first) => self.release(*first),
             op => unreachable!("{op:?} is pure"),
         }

@@ -6,11 +6,14 @@
 //!
 //! The plan affects only speed: lowering can get any tile in any layout.
 
+use chalco_contract::{MAX_INLINE_WORDS, TensorMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::Setting;
 use super::layout::{Fragments, Layout, mask_of};
+use super::rectangle::Rectangle;
+use super::transfers::MOST_SLOTS;
 use super::warpgroup::Axes;
 use crate::ir::Type;
 use crate::tile::ir::*;
@@ -23,15 +26,19 @@ const MOST_LAYOUTS: usize = 3;
 pub(super) type Layouts = SmallVec<[Layout; 1]>;
 
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct Plan<'a> {
     /// By tile: the layouts to compute it in where it is defined.
     pub computed: Vec<Layouts>,
     /// By tile: those to convert it to there, because a loop uses them.
     pub early: Vec<Layouts>,
     /// By the address of a store, an atomic or another effect.
     pub effects: FxHashMap<*const Inst, Layout>,
-    /// By ring: a prefetch into it, and the layout that reads it with whether that is for a product.
-    pub rings: FxHashMap<usize, (Option<Inst>, Layout, bool)>,
+    /// By ring: the layout that reads it, and whether that is for a product.
+    pub rings: FxHashMap<usize, (Layout, bool)>,
+    /// By ring: the first prefetch into it.
+    pub prefetches: FxHashMap<usize, &'a Inst>,
+    /// By the address of each prefetch that the copy engine can make.
+    pub rectangles: FxHashMap<*const Inst, Rectangle>,
     /// By ring: how a warpgroup reads it.
     pub matrices: FxHashMap<usize, Axes>,
     /// The layout in which each operand of a warpgroup is written to shared memory, if it must be.
@@ -81,7 +88,7 @@ struct Planner<'a> {
     homes: Vec<Option<Home>>,
     demands: Vec<SmallVec<[Demand; 1]>>,
     depth: usize,
-    plan: Plan,
+    plan: Plan<'a>,
 }
 
 impl Setting<'_> {
@@ -123,8 +130,8 @@ impl Setting<'_> {
     }
 }
 
-impl Plan {
-    pub fn of(program: &Program, setting: &Setting<'_>) -> Self {
+impl<'a> Plan<'a> {
+    pub fn of(program: &'a Program, setting: &'a Setting<'a>) -> Self {
         let count = program.tiles as usize;
         let (computed, early) = (vec![Layouts::new(); count], vec![Layouts::new(); count]);
         let (by_rows, accumulators) = (has_chained_products(program), accumulators(program));
@@ -140,7 +147,28 @@ impl Plan {
         };
         planner.forward(&program.body);
         planner.backward(&program.body);
-        planner.plan
+        let Planner { mut plan, definitions, .. } = planner;
+        plan.find_prefetches(program, setting, &definitions);
+        plan
+    }
+
+    fn find_prefetches(&mut self, program: &'a Program, setting: &Setting<'_>, definitions: &[Option<&Inst>]) {
+        let (mut rings, mut prefetches) = (Vec::new(), FxHashMap::<usize, Vec<&Inst>>::default());
+        program.body.each_inst(&mut |inst| match inst.op {
+            Op::Reserve { ring, slots: ..=MOST_SLOTS, is_for_warpgroups: true } => rings.push(ring),
+            Op::Prefetch(_, ring) => prefetches.entry(ring).or_default().push(inst),
+            _ => {}
+        });
+        self.prefetches = prefetches.iter().map(|(&ring, all)| (ring, all[0])).collect();
+        // The maps and the words share the room for a kernel's parameters.
+        let mut room = if 2 * setting.words < MAX_INLINE_WORDS { TensorMap::MOST } else { 0 };
+        for (axes, all) in rings.iter().filter_map(|it| self.matrices.get(it).zip(prefetches.get(it))) {
+            let of = |&inst| Some((std::ptr::from_ref(inst), Rectangle::of(inst, axes, setting, definitions)?));
+            if let Some(found) = all.iter().map(of).collect::<Option<Vec<_>>>().filter(|_| room > 0) {
+                self.rectangles.extend(found);
+                room -= 1;
+            }
+        }
     }
 
     pub fn fragments(&self, setting: &Setting<'_>, inst: &Inst, dot: Dot) -> Fragments {
@@ -445,7 +473,7 @@ impl Planner<'_> {
                     demands.iter().find(|it| it.purpose == Purpose::Product).or(demands.first());
                 let (layout, purpose) =
                     demand.map_or((own(self), Purpose::Plain), |it| (it.layout, it.purpose));
-                self.plan.rings.insert(*ring, (None, layout, purpose == Purpose::Product));
+                self.plan.rings.insert(*ring, (layout, purpose == Purpose::Product));
                 return;
             }
             Op::Dot(dot) => {
@@ -465,10 +493,7 @@ impl Planner<'_> {
                 self.ask_all(&args[2..], sums);
                 return self.fix(inst.results[0], sums);
             }
-            Op::Prefetch(_, ring) => {
-                self.plan.rings.entry(*ring).and_modify(|ring| ring.0 = Some(inst.clone()));
-                self.setting.coalesced(inst).0
-            }
+            Op::Prefetch(..) => self.setting.coalesced(inst).0,
             Op::Store(_) | Op::Atomic(..) => self.for_writing(inst),
             Op::Gather => {
                 self.ask_all(&args[..1], self.layout_for(&args[..1], args[0].bits));

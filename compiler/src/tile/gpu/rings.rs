@@ -1,13 +1,15 @@
 //! Rings of slots in shared memory, and the asynchronous copies that fill them.
 //!
-//! A prefetch waits in a queue for the next product, whose work hides that of its addresses.
+//! A prefetch waits in a queue for the next product, whose work hides that of its addresses. For
+//! warpgroups it comes while a product is running, and waits only for its `Commit`.
 
 use super::Lowering;
 use super::access::{Piece, Prepared};
 use super::hazards::Place;
 use super::layout::Layout;
 use super::shared::Staged;
-use crate::ir::{self, Access, Type};
+use super::transfers::Transfer;
+use crate::ir::{self, Access, Type, Value};
 use crate::tile::ir::*;
 
 #[derive(Default)]
@@ -15,6 +17,7 @@ pub(super) struct Queue<'a> {
     prefetches: Vec<(&'a Inst, Layout, Staged)>,
     /// Those that have been checked, each with the pieces that are still to be copied.
     checked: Vec<(Prepared, Staged)>,
+    transfers: Vec<Transfer<'a>>,
     commits: bool,
 }
 
@@ -26,13 +29,19 @@ impl Queue<'_> {
 
 impl<'a> Lowering<'a> {
     pub(super) fn reserve(&mut self, ring: usize, slots: u32) {
-        let (prefetch, reader, is_for_product) = &self.plan.rings[&ring];
-        let prefetch = prefetch.as_ref().expect("a ring is filled");
+        let ((reader, is_for_product), prefetch) = (&self.plan.rings[&ring], self.plan.prefetches[&ring]);
         let (ty, top) = (self.setting.element(prefetch), self.allocator.top);
         let (writer, vector) =
             (self.setting.coalesced(prefetch).0, self.setting.coalesced_vector(prefetch));
-        let axes = self.plan.matrices.get(&ring);
-        let mut staged = match axes.and_then(|axes| axes.arrange(ty, &writer, Some(&vector))) {
+        let rectangle = self.plan.rectangles.get(&std::ptr::from_ref(self.plan.prefetches[&ring]));
+        if rectangle.is_some() && self.signals.is_none() {
+            self.create_signals(slots);
+        }
+        let panels = match rectangle {
+            Some(it) => Some(Staged::in_panels(ty, &writer, &it.along, &it.across).0),
+            None => self.plan.matrices.get(&ring).and_then(|it| it.arrange(ty, &writer, Some(&vector))),
+        };
+        let mut staged = match panels {
             Some(staged) => {
                 self.allocator.align_for_warpgroups();
                 staged
@@ -46,10 +55,11 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn release(&mut self, first: usize) {
         self.emit.perform(ir::Op::WaitCopies(0), &[]);
-        let (staged, top) = &self.rings[&first];
-        let end = staged.start + self.allocator.top - top;
-        self.hazards.note(Place::Shared(staged.start, end), true);
-        self.allocator.top = *top;
+        if self.signals.is_some() {
+            self.destroy_signals();
+        }
+        let place = self.allocator.free(self.rings[&first].1);
+        self.hazards.note(place, true);
     }
 
     pub(super) fn slot(&mut self, ring: usize, slot: Tile) -> Staged {
@@ -60,14 +70,40 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn prefetch(&mut self, inst: &'a Inst, layout: Layout, ring: usize) {
         let staged = self.slot(ring, inst.args[2]);
-        self.queue.prefetches.push((inst, layout, staged));
+        let prefetch = (inst, layout, staged);
+        match self.plan.rectangles.get(&std::ptr::from_ref(inst)) {
+            Some(rectangle) => self.queue.transfers.push(Transfer { prefetch, rectangle }),
+            None => self.queue.prefetches.push(prefetch),
+        }
     }
 
-    pub(super) fn commit(&mut self) {
+    pub(super) fn commit(&mut self, args: &[Tile]) {
+        if !args.is_empty() {
+            self.wait_for_last_iteration();
+            self.note_copies(Value::bool(!self.queue.is_empty()));
+            // A check has a barrier of its own.
+            if self.refills_late && self.setting.is_unchecked && !self.queue.is_empty() {
+                self.barrier();
+            }
+            self.empty_queue();
+            let transfers = std::mem::take(&mut self.queue.transfers);
+            if !transfers.is_empty() {
+                self.start_transfers(transfers, args);
+            }
+            return self.emit.perform(ir::Op::CommitCopies, &[]);
+        }
         self.queue.commits = true;
     }
 
-    pub(super) fn await_copies(&mut self, pending: u32) {
+    pub(super) fn copy_now(&mut self, prefetches: Vec<(&'a Inst, Layout, Staged)>) {
+        self.queue.prefetches = prefetches;
+        self.empty_queue();
+    }
+
+    pub(super) fn await_copies(&mut self, args: &[Tile], pending: u32) {
+        if let Some(signals) = self.signals {
+            return self.await_transfers(signals, args, pending);
+        }
         self.emit.perform(ir::Op::WaitCopies(pending), &[]);
         if self.emit.ends_together {
             self.emit.perform(ir::Op::Publish, &[]);

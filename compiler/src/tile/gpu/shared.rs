@@ -60,6 +60,11 @@ impl Allocator {
         Self { small: if has_warpgroups { 0 } else { SMALL_BYTES }, next_small: 0, top: 0, most: 0 }
     }
 
+    /// Puts `top` back, and gives what that frees.
+    pub fn free(&mut self, top: u32) -> Place {
+        Place::Shared(self.small + top, self.small + std::mem::replace(&mut self.top, top))
+    }
+
     pub fn align_for_warpgroups(&mut self) {
         self.top = self.top.next_multiple_of(PANEL_ALIGNMENT);
     }

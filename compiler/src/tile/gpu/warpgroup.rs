@@ -3,6 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::hazards::Place;
 use super::layout::{Fragments, Held, LANE_BITS, Layout, mask_of, subsets};
 use super::shared::{Bits, Staged};
 use super::values::Copy;
@@ -35,6 +36,17 @@ pub(super) struct Invariants {
     has_rings: bool,
 }
 
+/// A product that has been started, and is waited for when something needs that.
+pub(super) struct Started {
+    pub result: Tile,
+    sums: Held,
+    /// Whether it only accumulates from rings, and so could run on into the next iteration.
+    may_run_on: bool,
+    /// What else it reads, and the allocator's top without what was staged for it.
+    places: Vec<Place>,
+    top: u32,
+}
+
 impl Invariants {
     pub fn above(top: u32) -> Self {
         Self { top, staged: Vec::new(), has_rings: false }
@@ -58,11 +70,16 @@ impl Axes {
         })
     }
 
-    /// The ways in which the tensor cores can read it, each with its place at byte 0.
-    fn options(&self, ty: Type, extent: &Layout) -> impl Iterator<Item = (Staged, SharedMatrix)> {
+    /// The ways in which the tensor cores can read it: whether transposed, and the bits along and
+    /// across its lines.
+    pub fn orders(&self, ty: Type) -> impl Iterator<Item = (bool, &Bits, &Bits)> {
         let transposed = Some((true, &self.outer, &self.depth)).filter(|_| ty.bytes() == 2);
-        let options = [(false, &self.depth, &self.outer)].into_iter().chain(transposed);
-        options.map(move |(is_transposed, along, across)| {
+        [(false, &self.depth, &self.outer)].into_iter().chain(transposed)
+    }
+
+    /// The same, each with its place at byte 0.
+    fn options(&self, ty: Type, extent: &Layout) -> impl Iterator<Item = (Staged, SharedMatrix)> {
+        self.orders(ty).map(move |(is_transposed, along, across)| {
             let (staged, line_bytes) = Staged::in_panels(ty, extent, along, across);
             (staged, SharedMatrix { line_bytes, is_transposed, panel_bits: across.len() as u8 })
         })
@@ -160,7 +177,7 @@ impl Lowering<'_> {
     pub(super) fn update_invariants(&mut self, kept: &mut Invariants, left: &[Stmt]) {
         let op =
             left.first().and_then(|it| if let Stmt::Inst(it) = it { Some(&it.op) } else { None });
-        if self.setting.grouped.is_empty() || kept.has_rings {
+        if self.setting.grouped.is_empty() || kept.has_rings || self.started.is_some() {
             kept.has_rings &= !matches!(op, Some(Op::Release(_)));
             return;
         }
@@ -278,29 +295,32 @@ impl Lowering<'_> {
             sums.extend(elements.into_iter().zip(made));
         }
         self.forget(mark);
-        self.allocator.top = top;
-        let may_run_on = accumulates && left.is_some() && shared().all(|it| it.slot.is_some());
-        self.finish_products(result, Held::new(layout, |element| sums[&element]), may_run_on);
+        let places = Vec::from_iter(shared().filter(|it| it.slot.is_none()).map(Staged::place));
+        let may_run_on = accumulates && left.is_some() && places.is_empty();
+        let sums = Held::new(layout, |element| sums[&element]);
+        self.started = Some(Started { result, sums, may_run_on, places, top });
     }
 
-    /// A product that only accumulates runs on into the next iteration. That refills its slots only
-    /// when every warpgroup has started another product, and seen this one end.
-    fn finish_products(&mut self, result: Tile, held: Held, may_run_on: bool) {
-        if may_run_on && !self.queue.is_empty() {
+    /// Must come before a refill, whose slots the last iteration's products may still be reading.
+    pub(super) fn wait_for_last_iteration(&mut self) {
+        if self.started.as_ref().is_some_and(|it| it.may_run_on) {
             self.refills_late = true;
             self.emit.perform(ir::Op::WaitProducts(1), &[]);
-            // A check has a barrier of its own.
-            if self.setting.is_unchecked {
-                self.barrier();
-            }
         }
-        self.empty_queue();
+    }
+
+    pub(super) fn finish_product(&mut self) {
+        let Some(Started { result, sums, may_run_on, places, top }) = self.started.take() else {
+            return;
+        };
+        self.allocator.top = top;
+        places.into_iter().for_each(|place| self.hazards.note(place, false));
         if may_run_on && self.refills_late {
             self.running.insert(result);
-            return self.remember(result, Copy::Held(held));
+            return self.remember(result, Copy::Held(sums));
         }
-        let values = self.wait_for_products(&held.values);
-        self.define(result, Held { values: values.into(), ..held });
+        let values = self.wait_for_products(&sums.values);
+        self.define(result, Held { values: values.into(), ..sums });
     }
 
     pub(super) fn wait_for_products(&mut self, sums: &[Value]) -> Vec<Value> {

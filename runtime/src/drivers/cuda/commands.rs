@@ -68,9 +68,15 @@ impl<S: Sink> Commands<'_, S> {
             // SAFETY: the counter is in the slot.
             unsafe { self.driver.set(slot + (slot::BARRIER * WORD_BYTES) as u64, 0, WORD_BYTES) }?;
         }
-        let parameters = [parameter.as_ptr().cast()];
+        let maps;
+        let parameters: &[*const c_void] = if build.version.maps.is_empty() {
+            &[parameter.as_ptr().cast()]
+        } else {
+            maps = driver::maps::encode(build.version.maps, words)?;
+            &[parameter.as_ptr().cast(), maps.as_ptr().cast()]
+        };
         // SAFETY: the caller vouches for the arguments and the header.
-        match unsafe { self.driver.launch(&build.function, &real, code.cooperative, &parameters) } {
+        match unsafe { self.driver.launch(&build.function, &real, code.cooperative, parameters) } {
             Err(error) if driver::is(&error, Status::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) => {
                 Err(Error::grid_not_resident(code, geometry))
             }

@@ -46,6 +46,7 @@ mod foreign;
 mod graph;
 mod idle;
 mod link;
+pub(super) mod maps;
 mod pool;
 mod unbound;
 

@@ -21,9 +21,9 @@ functions! {
     cuGraphKernelNodeSetAttribute(sys::CUgraphNode, u32, *const sys::CUkernelNodeAttrValue) -> u32;
 }
 
-static FUNCTIONS: LazyLock<Option<Functions>> = LazyLock::new(|| {
-    Functions::open(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }).ok()
-});
+pub(super) const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
+static FUNCTIONS: LazyLock<Option<Functions>> = LazyLock::new(|| Functions::open(LIBRARY).ok());
 
 pub(super) fn is_installed() -> bool {
     FUNCTIONS.is_some()
