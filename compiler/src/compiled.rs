@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-pub use chalco_contract::{TensorMap, Edit, Geometry, Input, Replacement, Target};
+pub use chalco_contract::{Edit, Geometry, Input, Replacement, Target, TensorMap};
 
 /// The result of [`compile`](crate::compile).
 #[derive(Debug, Default)]

@@ -209,6 +209,7 @@ impl<'a> Machine<'a> {
             let mut next = thread.next + 1;
             match step {
                 Step::Inst(inst) if is_barrier(inst.op) || is_warp_operation(inst.op) => break,
+                Step::Inst(_) if self.is_blocked(thread) => break,
                 Step::Inst(inst) if let Some(callee) = inst.op.callee() => {
                     thread.next = next;
                     self.call(thread, inst, callee);
@@ -252,6 +253,15 @@ impl<'a> Machine<'a> {
             Op::Publish if let Some(bytes) = &mut self.bytes => {
                 bytes.products.publish(thread.now.thread)
             }
+            Op::Elect => {
+                thread.set(inst.results[0], Value::bool(thread.now.thread.is_multiple_of(WARP)))
+            }
+            Op::Signal((array, signal)) if let Some(bytes) = &mut self.bytes => {
+                bytes.signal(thread, inst, array, signal).map_err(Stop::Broke)?
+            }
+            Op::Transfer((array, map)) if let Some(bytes) = &mut self.bytes => {
+                bytes.transfer(thread, inst, array, map).map_err(Stop::Broke)?
+            }
             Op::BeginProducts => thread.assign(&inst.results, &inst.args),
             Op::WaitCopies(pending) if let Some(bytes) = &mut self.bytes => {
                 bytes.wait_for_copies(thread.now.thread, pending as usize);
@@ -287,6 +297,10 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(())
+    }
+
+    pub fn is_blocked(&self, thread: &Thread) -> bool {
+        self.bytes.as_ref().is_some_and(|bytes| bytes.engine.blocks(thread))
     }
 
     pub fn fault(&mut self, thread: &mut Thread, fault: [i128; 3]) {

@@ -3,9 +3,12 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use chalco_contract::TensorMap;
+
 use super::Stop;
 use super::block::Thread;
 use super::memory::updated;
+use super::transfers::Engine;
 use super::warpgroups::Products;
 use crate::ir::*;
 
@@ -23,6 +26,7 @@ pub(super) struct Bytes<'a> {
     /// By thread: the groups of copies that it has not waited for, and then the open one.
     copies: Vec<VecDeque<Vec<(ArrayId, Range<usize>)>>>,
     pub products: Products,
+    pub engine: Engine,
     /// The first race between the threads of a block, or else the first in shared memory.
     pub race: Option<Stop>,
 }
@@ -86,12 +90,21 @@ impl Watched {
 }
 
 impl<'a> Bytes<'a> {
-    pub fn new(launch: ConcreteLaunch<'a>, global: &'a mut [u8]) -> Self {
+    pub fn new(launch: ConcreteLaunch<'a>, maps: &[TensorMap], global: &'a mut [u8]) -> Self {
         let interface = launch.interface;
         let arrays = interface.arrays.iter().map(|array| Watched::new(array, launch)).collect();
         let copies = vec![VecDeque::from([Vec::new()]); launch.geometry.threads()];
         let products = Products::new(copies.len(), launch.geometry.shared_bytes as usize);
-        Self { interface, global, arrays, epoch: 1, copies, products, race: None }
+        Self {
+            interface,
+            global,
+            arrays,
+            epoch: 1,
+            copies,
+            products,
+            engine: Engine::new(maps, launch),
+            race: None,
+        }
     }
 
     pub fn pass_barrier(&mut self) {
@@ -106,7 +119,10 @@ impl<'a> Bytes<'a> {
                 watched.own.fill(GARBAGE);
             }
         }
-        match self.copies.iter().flatten().all(Vec::is_empty) && self.products.are_done() {
+        match self.copies.iter().flatten().all(Vec::is_empty)
+            && self.products.are_done()
+            && self.engine.end_program()
+        {
             true => Ok(()),
             false => Err("a thread ends while it has copies or products in flight".into()),
         }
@@ -193,6 +209,51 @@ impl<'a> Bytes<'a> {
         }
         self.touch(array, bytes.clone(), SEVERAL.into(), Kind::Read)?;
         Ok(&self.arrays[array.0 as usize].own[bytes])
+    }
+
+    pub fn read_for_transfer(
+        &self,
+        array: ArrayId,
+        address: u64,
+        length: usize,
+    ) -> Result<&[u8], String> {
+        let Watched { lowest, history, .. } = &self.arrays[array.0 as usize];
+        let first = usize::try_from(i128::from(address) - lowest).ok();
+        match first.and_then(|first| history.get(first..)?.get(..length)) {
+            Some(touches) if touches.iter().all(|it| it.kind != Kind::Gap) => {
+                Ok(&self.global[address as usize..][..length])
+            }
+            _ => Err(format!("a transfer reads outside `{}`", self.interface.array(array).name)),
+        }
+    }
+
+    pub fn start_transfer(
+        &mut self,
+        array: ArrayId,
+        to: usize,
+        panel: &[u8],
+    ) -> Result<(), String> {
+        let (Watched { own, history, .. }, bytes) =
+            (&mut self.arrays[array.0 as usize], to..to + panel.len());
+        own.get_mut(bytes.clone())
+            .ok_or("a transfer writes outside shared memory")?
+            .copy_from_slice(panel);
+        let is_busy = history[bytes.clone()].iter().any(|it| it.kind == Kind::Copy);
+        history[bytes.clone()].fill(Touch { epoch: self.epoch, thread: SEVERAL, kind: Kind::Copy });
+        if self.products.note_transfer(bytes) || is_busy {
+            self.note_shared_race(|| {
+                format!("a transfer to byte {to} races with a product or a copy")
+            });
+        }
+        Ok(())
+    }
+
+    pub fn finish_transfer(&mut self, array: ArrayId, bytes: Range<usize>) {
+        self.arrays[array.0 as usize].history[bytes].fill(Touch {
+            epoch: 0,
+            thread: 0,
+            kind: Kind::Write,
+        });
     }
 
     pub fn note_shared_race(&mut self, description: impl FnOnce() -> String) {

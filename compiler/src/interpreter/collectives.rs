@@ -29,10 +29,21 @@ impl Machine<'_> {
             any_waits(&group[..1], |op| matches!(op, Op::GroupProduct(_)))
                 && group.iter().any(|thread| thread.waiting_at().is_none())
         };
-        if threads.chunks(4 * WARP).any(is_short) {
+        let is_signal = |op| matches!(op, Op::Signal(_));
+        let is_ready =
+            |warp: &[Thread]| any_waits(warp, is_warp_operation) && !any_waits(warp, is_signal);
+        let was_signalled = |it: &Thread| {
+            it.waiting_at().is_some_and(|at| is_signal(at.op)) && !self.is_blocked(it)
+        };
+        if threads.iter().any(was_signalled) {
+            return Ok(true);
+        } else if threads.chunks(4 * WARP).any(is_short) {
             return Err("a warpgroup waits for a thread that has ended".into());
-        } else if any_waits(threads, is_warp_operation) {
-            threads.chunks_mut(WARP).try_for_each(|warp| self.warp_operation(warp))?;
+        } else if threads.chunks(WARP).any(is_ready) {
+            let mut ready = threads.chunks_mut(WARP).filter(|warp| is_ready(warp));
+            ready.try_for_each(|warp| self.warp_operation(warp))?;
+        } else if any_waits(threads, is_signal) {
+            return Err("a thread waits for a signal that never comes".into());
         } else if any_waits(threads, is_barrier) {
             if let Some(bytes) = &mut self.bytes {
                 bytes.pass_barrier();

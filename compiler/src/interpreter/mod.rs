@@ -19,6 +19,7 @@ mod memory;
 mod quick;
 mod races;
 mod tiles;
+mod transfers;
 mod warpgroups;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -74,7 +74,7 @@ impl Build {
             contents: launch.contents,
         };
         let mut machine = Machine::new(interface, code, &launch, steps);
-        machine.bytes = Some(Bytes::new(launch.of(interface), memory));
+        machine.bytes = Some(Bytes::new(launch.of(interface), &own.maps, memory));
         let run = machine.run(launch.blocks.iter().copied().collect())?;
         let fault = |[site, offset, details]: [i128; 3]| TileFault {
             element: details as u64 >> ELEMENT_SHIFT,

@@ -51,6 +51,12 @@ impl Products {
         self.readers[bytes].iter().any(|&readers| readers > 0)
     }
 
+    /// The same for the copy engine, which needn't publish.
+    pub fn note_transfer(&mut self, bytes: Range<usize>) -> bool {
+        self.written_after[bytes.clone()].fill(0);
+        self.readers[bytes].iter().any(|&readers| readers > 0)
+    }
+
     pub fn are_done(&self) -> bool {
         self.batches.iter().flatten().all(Vec::is_empty)
     }

@@ -45,8 +45,8 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
         | WaitCopies(_) | Atomic(_) | CompareSwap(_) | Clear(_) | Barrier | BarrierCount
         | GridBarrier | Fence(_) | Sleep | WarpBarrier | Shuffle(_) | Ballot | Match
         | ActiveMask | Distribute(_) | MatrixProduct | TileProduct(_) | BeginProducts
-        | GroupProduct(_) | WaitProducts(_) | Publish | Elect | Signal(_) | Transfer(_) | Print(_) | Call(_) | PureCall(_)
-        | Argument(_) | Return => None,
+        | GroupProduct(_) | WaitProducts(_) | Publish | Elect | Signal(_) | Transfer(_)
+        | Print(_) | Call(_) | PureCall(_) | Argument(_) | Return => None,
     }
 }
 

@@ -222,8 +222,18 @@ impl GpuPipeline<'_> {
 
 impl Version {
     pub fn general(body: Body) -> Self {
-        let (conditions, coarsening, owned, is_for_release, shared_bytes, maps) = Default::default();
-        Self { name: "general", conditions, coarsening, owned, is_for_release, shared_bytes, maps, body }
+        let (conditions, coarsening, owned, is_for_release, shared_bytes, maps) =
+            Default::default();
+        Self {
+            name: "general",
+            conditions,
+            coarsening,
+            owned,
+            is_for_release,
+            shared_bytes,
+            maps,
+            body,
+        }
     }
 
     /// A copy that may use 32-bit offsets.

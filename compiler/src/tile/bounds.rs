@@ -57,12 +57,13 @@ impl Emitter {
         self.all_below(place, more, bounds, view::SURE)
     }
 
-    /// The offset's place in its run of adjacent elements, or else a greater number.
-    fn place_in_run(&mut self, bounds: Bounds, offset: Value) -> Value {
+    /// The offset's place in its run of adjacent elements, or else a greater number. With it come
+    /// each axis's stride, and how many more of those stay in the view.
+    fn decompose(&mut self, bounds: Bounds, offset: Value) -> (Value, Vec<[Value; 2]>) {
         let (offset, lowest) = (self.cast(offset, Type::U64), self.view_word(bounds, view::LOWEST));
-        let rest = self.binary(Op::Sub, offset, lowest);
-        let Bounds::View(_, rank) = bounds else { return rest };
-        (0..rank as usize).fold(rest, |rest, axis| {
+        let (mut rest, mut axes) = (self.binary(Op::Sub, offset, lowest), Vec::new());
+        let Bounds::View(_, rank) = bounds else { return (rest, axes) };
+        for axis in 0..rank as usize {
             let [stride, last, multiplier, shift] = [0, 1, 2, 3]
                 .map(|at| self.view_word(bounds, view::AXES + axis * view::AXIS_WORDS + at));
             let (doubled, shift) = (self.with(Op::Shl, rest, 1), self.cast(shift, Type::U32));
@@ -70,8 +71,37 @@ impl Emitter {
             let fit = self.binary(Op::Shr, high, shift);
             let index = self.binary(Op::Min, fit, last);
             let distance = self.binary(Op::Mul, index, stride);
-            self.binary(Op::Sub, rest, distance)
-        })
+            rest = self.binary(Op::Sub, rest, distance);
+            axes.push([stride, self.binary(Op::Sub, last, index)]);
+        }
+        (rest, axes)
+    }
+
+    fn place_in_run(&mut self, bounds: Bounds, offset: Value) -> Value {
+        self.decompose(bounds, offset).0
+    }
+
+    /// Whether `1 + lines` of `1 + columns` offsets each, from `start`, surely reach elements: all in
+    /// one run, or a line in each run along an axis.
+    pub fn reaches_rectangle(&mut self, bounds: Bounds, start: Value, sizes: [Value; 3]) -> Value {
+        let [stride, lines, columns] = sizes.map(|it| self.cast(it, Type::U64));
+        let below = self.binary(Op::Mul, lines, stride);
+        let more = self.binary(Op::Add, below, columns);
+        let is_sure = self.surely_reaches(bounds, start, more);
+        if matches!(bounds, Bounds::Slice(_)) {
+            return is_sure;
+        }
+        self.open();
+        let (place, axes) = self.decompose(bounds, start);
+        let [in_one, in_each] =
+            [more, columns].map(|it| self.all_below(place, it, bounds, view::RUN));
+        let reaches = axes.into_iter().fold(in_one, |reaches, [own, left]| {
+            let tests = [self.test(Op::Eq, own, stride), self.test(Op::Le, lines, left)];
+            let along = tests.into_iter().fold(in_each, |all, it| self.binary(Op::And, all, it));
+            self.binary(Op::Or, reaches, along)
+        });
+        let arms = [(Vec::new(), vec![Value::TRUE]), (self.close(), vec![reaches])];
+        self.branch(is_sure, arms, &[Type::Bool])[0]
     }
 
     /// Whether `width` offsets from this one all reach elements.

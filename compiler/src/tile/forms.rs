@@ -307,8 +307,10 @@ impl Analysis<'_> {
             }
             Op::Scalar(op) if let Some(form) = self.scalar(*op, inst, &args) => form,
             Op::Quotient
-                if let Some(divisor) = args[1].constant().filter(|it| *it > 0 && it & (it - 1) == 0)
-                    && let Some(zeros) = args[0].zeros.min(result.ty.bits() - 1).checked_sub(zeros_of(divisor))
+                if let Some(divisor) =
+                    args[1].constant().filter(|it| *it > 0 && it & (it - 1) == 0)
+                    && let Some(zeros) =
+                        args[0].zeros.min(result.ty.bits() - 1).checked_sub(zeros_of(divisor))
                     && bits == 0 =>
             {
                 Form { zeros, ..Form::default() }

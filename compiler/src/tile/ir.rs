@@ -127,7 +127,8 @@ pub(crate) enum Op {
     /// one for warpgroups refills it after starting a product, and counts its *rounds* of the slots.
     Reserve {
         ring: usize,
-        slots: u32, is_for_warpgroups: bool,
+        slots: u32,
+        is_for_warpgroups: bool,
     },
     /// `(offsets, mask, slot)`: starts a `Load` into a slot of this ring.
     Prefetch(Memory, usize),

@@ -142,7 +142,9 @@ impl Prepared {
     fn pipelined(&self) -> Program {
         let mut program = self.tiled.program.clone();
         self.with_setting(&self.tiled.program, &self.assumptions, |setting| {
-            pipeline::pipeline_loops(&mut program, setting.arrays, &self.grouped, &|load| setting.may_copy(load));
+            pipeline::pipeline_loops(&mut program, setting.arrays, &self.grouped, &|load| {
+                setting.may_copy(load)
+            });
         });
         dce::remove_dead_code(&mut program);
         program

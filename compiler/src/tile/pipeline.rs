@@ -125,8 +125,10 @@ impl Pipeliner<'_> {
         let left = self.scalar(out, ir::Op::Sub, &[count, index], index.ty);
         let wanted = self.scalar(out, ir::Op::Lt, &[lead, left], Type::Bool);
         let later = self.scalar(out, ir::Op::Add, &[index, lead], index.ty);
-        let yields = self.prefetch(out, repeat, &ahead, (later, &later_params), [wanted, filled], first);
-        let [starts, ends] = [zero, last].map(|it| self.scalar(out, ir::Op::Eq, &[read, it], Type::Bool));
+        let yields =
+            self.prefetch(out, repeat, &ahead, (later, &later_params), [wanted, filled], first);
+        let [starts, ends] =
+            [zero, last].map(|it| self.scalar(out, ir::Op::Eq, &[read, it], Type::Bool));
         let other = self.scalar(out, ir::Op::Xor, &[round, one], Type::I32);
         let its_round = self.scalar(out, ir::Op::Select, &[starts, round, other], Type::I32);
         self.perform(out, Op::Commit, &if_grouped(&[wanted, filled, its_round, round]));
@@ -146,7 +148,9 @@ impl Pipeliner<'_> {
         repeat.params.extend(later_params.into_iter().chain(state));
         repeat.init.extend(results.into_iter().chain([zero, last, zero]));
         repeat.body.yields.extend(yields.into_iter().chain([next, read, next_round]));
-        repeat.results.extend(later_results.into_iter().chain(state.map(|it| self.program.like(it))));
+        repeat
+            .results
+            .extend(later_results.into_iter().chain(state.map(|it| self.program.like(it))));
     }
 
     fn is_constant_load(&self, inst: &Inst) -> bool {

@@ -1,6 +1,8 @@
 //! One compiled instance: its code, and the packing of its arguments into words.
 
-use chalco_compiler::{Argument, Compiled, Edit, Input, Part, PrintedVersion, Replacement, TensorMap};
+use chalco_compiler::{
+    Argument, Compiled, Edit, Input, Part, PrintedVersion, Replacement, TensorMap,
+};
 use chalco_declaration::{Declaration, Form, Instance, Setting};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};

@@ -41,6 +41,6 @@ impl TensorMap {
         let is_usable = |&it: &u32| (1..Self::LONGEST_STRIDE).contains(&it) && it % Self::UNIT == 0;
         let stride = factor.checked_mul(self.stride).filter(is_usable).unwrap_or(Self::UNIT);
         let before = u64::from(self.line_bytes) + u64::from(self.lines) * u64::from(stride);
-        (words[self.address].saturating_sub(before), stride.into())
+        (words[self.address].wrapping_sub(before), stride.into())
     }
 }

@@ -60,6 +60,11 @@ pub(crate) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
 
     fn properties(&self) -> &Properties;
 
+    /// The newest whose versions it can run.
+    fn target(&self) -> crate::abi::Target {
+        crate::abi::Target::OLDEST
+    }
+
     /// The memory that nobody has taken, where that can be told.
     fn free_bytes(&self) -> Result<Option<usize>>;
 

@@ -198,7 +198,7 @@ impl<'a> Launch<'a> {
         if !device.is_gpu() {
             return self.request.geometry((1, 0), 0, most);
         }
-        let target = abi::Target::of(device.properties().compute_capability.unwrap_or_default());
+        let target = device.backend().target();
         let roomy = self.request.geometry((code.max_threads as usize, 0), most, most)?;
         let roomy = Geometry { target, ..roomy };
         let fits = |it: &abi::Version| {

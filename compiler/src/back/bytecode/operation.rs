@@ -113,7 +113,10 @@ impl Printer<'_, '_> {
             | Op::BeginProducts
             | Op::GroupProduct(_)
             | Op::WaitProducts(_)
-            | Op::Publish | Op::Elect | Op::Signal(_) | Op::Transfer(_) => unreachable!("only the GPU's versions have it"),
+            | Op::Publish
+            | Op::Elect
+            | Op::Signal(_)
+            | Op::Transfer(_) => unreachable!("only the GPU's versions have it"),
             Op::MatrixProduct => matrix(MatrixOp::Product),
 
             Op::Call(_) | Op::PureCall(_) | Op::Argument(_) | Op::Return => {

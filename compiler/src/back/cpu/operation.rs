@@ -145,7 +145,10 @@ impl Printer<'_> {
             | Op::BeginProducts
             | Op::GroupProduct(_)
             | Op::WaitProducts(_)
-            | Op::Publish | Op::Elect | Op::Signal(_) | Op::Transfer(_) => unreachable!("only the GPU's versions have it"),
+            | Op::Publish
+            | Op::Elect
+            | Op::Signal(_)
+            | Op::Transfer(_) => unreachable!("only the GPU's versions have it"),
             Op::MatrixProduct => {
                 let [a, b, c] = [0..4, 4..8, 8..16].map(|part| args[part].join(", "));
                 format!("seat.matrix_product(thread.lane, [{a}], [{b}], [{c}]).await.into()")

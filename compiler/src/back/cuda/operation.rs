@@ -139,7 +139,10 @@ impl Printer<'_> {
             | Op::BeginProducts
             | Op::GroupProduct(_)
             | Op::WaitProducts(_)
-            | Op::Publish | Op::Elect | Op::Signal(_) | Op::Transfer(_) => unreachable!("only the GPU's versions have it"),
+            | Op::Publish
+            | Op::Elect
+            | Op::Signal(_)
+            | Op::Transfer(_) => unreachable!("only the GPU's versions have it"),
             Op::MatrixProduct => {
                 let args = [0..4, 4..8, 8..16].map(|part| fragment(&args[part]));
                 return self.define_items(inst, Expr::call("matrix_product", &args), out);

@@ -108,7 +108,15 @@ pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
         && !kernel.interface.is_tiled
         && specialise::rereads(&kernel.interface, &kernel.unoptimised);
     let (name, shared_bytes) = (version.name.into(), version.shared_bytes);
-    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes, maps: version.maps.clone() }
+    PrintedVersion {
+        name,
+        coarsening,
+        modules,
+        edits,
+        rereads,
+        shared_bytes,
+        maps: version.maps.clone(),
+    }
 }
 
 /// The oldest target that runs it, and the text.

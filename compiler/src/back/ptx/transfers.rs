@@ -29,13 +29,18 @@ impl Printer<'_> {
         match signal {
             Signal::Create => emit!(self, "mbarrier.init.shared.b64 {place}, {operand}"),
             Signal::Destroy => emit!(self, "mbarrier.inval.shared.b64 {place}"),
-            Signal::Arrive if operand == "0" => emit!(self, "mbarrier.arrive.shared.b64 _, {place}"),
-            Signal::Arrive => emit!(self, "mbarrier.arrive.expect_tx.shared.b64 _, {place}, {operand}"),
+            Signal::Arrive if operand == "0" => {
+                emit!(self, "mbarrier.arrive.shared.b64 _, {place}")
+            }
+            Signal::Arrive => {
+                emit!(self, "mbarrier.arrive.expect_tx.shared.b64 _, {place}, {operand}")
+            }
             Signal::Wait => {
                 let top = self.new_label("wait");
                 self.place(&top);
                 let operands = format!("{place}, {operand}");
-                let has_ended = self.compute(Type::Bool, "mbarrier.try_wait.parity.shared.b64", &operands);
+                let has_ended =
+                    self.compute(Type::Bool, "mbarrier.try_wait.parity.shared.b64", &operands);
                 emit!(self, "@!{has_ended} bra {top}");
             }
         }
@@ -46,7 +51,12 @@ impl Printer<'_> {
         let [x, y, z] = [2, 3, 4].map(|at| self.register(args[at]));
         let maps = self.copy(Type::U64, "maps");
         let maps = self.compute(Type::U64, "cvta.param.u64", &maps);
-        let map = self.binary("add", Type::U64, &maps, &(usize::from(map) * TensorMap::BYTES).to_string());
+        let map = self.binary(
+            "add",
+            Type::U64,
+            &maps,
+            &(usize::from(map) * TensorMap::BYTES).to_string(),
+        );
         emit!(
             self,
             "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes \

@@ -23,8 +23,8 @@ use self::layout::{Held, Layout, subsets};
 use self::plan::Plan;
 use self::rings::Queue;
 use self::shared::{Allocator, Staged};
-use self::values::Copy;
 use self::transfers::Signals;
+use self::values::Copy;
 use self::warpgroup::{Invariants, Started};
 use super::bounds::Bounds;
 use super::emit::Emitter;
@@ -159,7 +159,10 @@ pub(super) fn lower(program: &Program, setting: &Setting<'_>) -> Option<Lowered>
     (!is_too_large).then(|| Lowered {
         body: emit.finish(),
         shared_bytes,
-        may_end_apart, alignments, maps })
+        may_end_apart,
+        alignments,
+        maps,
+    })
 }
 
 /// The layouts in which each tile is computed. One that has none is computed where it is used.

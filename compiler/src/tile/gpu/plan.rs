@@ -152,7 +152,12 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    fn find_prefetches(&mut self, program: &'a Program, setting: &Setting<'_>, definitions: &[Option<&Inst>]) {
+    fn find_prefetches(
+        &mut self,
+        program: &'a Program,
+        setting: &Setting<'_>,
+        definitions: &[Option<&Inst>],
+    ) {
         let (mut rings, mut prefetches) = (Vec::new(), FxHashMap::<usize, Vec<&Inst>>::default());
         program.body.each_inst(&mut |inst| match inst.op {
             Op::Reserve { ring, slots: ..=MOST_SLOTS, is_for_warpgroups: true } => rings.push(ring),
@@ -162,9 +167,14 @@ impl<'a> Plan<'a> {
         self.prefetches = prefetches.iter().map(|(&ring, all)| (ring, all[0])).collect();
         // The maps and the words share the room for a kernel's parameters.
         let mut room = if 2 * setting.words < MAX_INLINE_WORDS { TensorMap::MOST } else { 0 };
-        for (axes, all) in rings.iter().filter_map(|it| self.matrices.get(it).zip(prefetches.get(it))) {
-            let of = |&inst| Some((std::ptr::from_ref(inst), Rectangle::of(inst, axes, setting, definitions)?));
-            if let Some(found) = all.iter().map(of).collect::<Option<Vec<_>>>().filter(|_| room > 0) {
+        for (axes, all) in
+            rings.iter().filter_map(|it| self.matrices.get(it).zip(prefetches.get(it)))
+        {
+            let of = |&inst| {
+                Some((std::ptr::from_ref(inst), Rectangle::of(inst, axes, setting, definitions)?))
+            };
+            if let Some(found) = all.iter().map(of).collect::<Option<Vec<_>>>().filter(|_| room > 0)
+            {
                 self.rectangles.extend(found);
                 room -= 1;
             }

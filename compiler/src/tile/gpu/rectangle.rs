@@ -90,7 +90,8 @@ impl Step {
 /// The step from each place on an axis to the next, if that is always the same.
 fn step_along(steps: &[Step], axis: &[u8]) -> Option<Step> {
     let first = steps[usize::from(axis[0])];
-    let is_even = |(at, &bit): (usize, &u8)| first.times(Step::of(1 << at)) == Some(steps[usize::from(bit)]);
+    let is_even =
+        |(at, &bit): (usize, &u8)| first.times(Step::of(1 << at)) == Some(steps[usize::from(bit)]);
     axis.iter().enumerate().all(is_even).then_some(first)
 }
 
@@ -100,15 +101,27 @@ fn moved(steps: &[Step], map: &Reindex, bits: u8) -> Steps {
 }
 
 impl Rectangle {
-    pub fn of(prefetch: &Inst, axes: &Axes, setting: &Setting<'_>, definitions: &[Option<&Inst>]) -> Option<Self> {
+    pub fn of(
+        prefetch: &Inst,
+        axes: &Axes,
+        setting: &Setting<'_>,
+        definitions: &[Option<&Inst>],
+    ) -> Option<Self> {
         let mut analysis = Analysis { setting, definitions, tests: Vec::new(), visits: 0 };
         let (offsets, ty) = (prefetch.args[0], setting.element(prefetch));
-        let (steps, mask) = (analysis.steps(offsets, offsets.bits)?, analysis.limits(prefetch.args[1])?);
+        let (steps, mask) =
+            (analysis.steps(offsets, offsets.bits)?, analysis.limits(prefetch.args[1])?);
         let is_adjacent = |axis: &[u8]| step_along(&steps, axis) == Some(Step::of(1));
         let (_, along, across) = axes.orders(ty).find(|it| is_adjacent(it.1))?;
         let stride = step_along(&steps, across).filter(|it| it.coefficient > 0)?;
         let (along, across, tests) = (along.clone(), across.clone(), analysis.tests);
-        (1 << across.len() <= TensorMap::MOST_LINES).then_some(Self { along, across, stride, mask, tests })
+        (1 << across.len() <= TensorMap::MOST_LINES).then_some(Self {
+            along,
+            across,
+            stride,
+            mask,
+            tests,
+        })
     }
 }
 
@@ -127,9 +140,15 @@ impl<'a> Analysis<'a> {
         let Inst { op, args, .. } = self.definition(tile)?;
         match op {
             _ if !matches!(tile.ty, Type::I32 | Type::I64) => None,
-            Op::Constant(number) => Step::of(1).times(Step::of(i32::try_from(number.int()).ok()?.into())),
-            Op::Scalar(ir::Op::Param(word)) if self.setting.assumptions.units.contains(word) => Some(Step::of(1)),
-            Op::Scalar(ir::Op::Param(word)) => Some(Step { coefficient: 1, word: Some((*word, tile.ty)) }),
+            Op::Constant(number) => {
+                Step::of(1).times(Step::of(i32::try_from(number.int()).ok()?.into()))
+            }
+            Op::Scalar(ir::Op::Param(word)) if self.setting.assumptions.units.contains(word) => {
+                Some(Step::of(1))
+            }
+            Op::Scalar(ir::Op::Param(word)) => {
+                Some(Step { coefficient: 1, word: Some((*word, tile.ty)) })
+            }
             Op::Scalar(ir::Op::Cast) | Op::Reindex(_) => self.factor(args[0]),
             Op::Scalar(ir::Op::Mul) => self.factor(args[0])?.times(self.factor(args[1])?),
             _ => None,
@@ -145,7 +164,9 @@ impl<'a> Analysis<'a> {
         let Inst { op, args, .. } = self.definition(tile).filter(|_| is_index)?;
         match op {
             Op::Iota => Some((0..bits).map(|bit| Step::of(1 << bit)).collect()),
-            Op::Reindex(map) if map.flip == 0 => Some(moved(&self.steps(args[0], args[0].bits)?, map, bits)),
+            Op::Reindex(map) if map.flip == 0 => {
+                Some(moved(&self.steps(args[0], args[0].bits)?, map, bits))
+            }
             Op::Scalar(ir::Op::Add) => {
                 let (a, b) = (self.steps(args[0], bits)?, self.steps(args[1], bits)?);
                 a.into_iter().zip(b).map(|(a, b)| a.plus(b)).collect()
@@ -176,7 +197,12 @@ impl<'a> Analysis<'a> {
     /// The same, with nothing wrapped.
     fn exact(&mut self, value: Tile) -> Option<Steps> {
         let steps = self.steps(value, value.bits)?;
-        self.tests.push(Limit::Below { value, steps: steps.clone(), bound: None, is_strict: false });
+        self.tests.push(Limit::Below {
+            value,
+            steps: steps.clone(),
+            bound: None,
+            is_strict: false,
+        });
         Some(steps)
     }
 
@@ -187,7 +213,9 @@ impl<'a> Analysis<'a> {
         }
         let Inst { op, args, .. } = self.definition(mask)?;
         match op {
-            Op::Scalar(ir::Op::And) => Some([self.limits(args[0])?, self.limits(args[1])?].concat()),
+            Op::Scalar(ir::Op::And) => {
+                Some([self.limits(args[0])?, self.limits(args[1])?].concat())
+            }
             Op::Reindex(map) if map.flip == 0 => {
                 let mut limits = self.limits(args[0])?;
                 for limit in &mut limits {
@@ -245,9 +273,16 @@ impl Lowering<'_> {
     }
 
     /// What an element's steps must add up to less than.
-    fn room(&mut self, value: Tile, bound: Option<Tile>, is_strict: bool, all: &mut Value) -> Value {
+    fn room(
+        &mut self,
+        value: Tile,
+        bound: Option<Tile>,
+        is_strict: bool,
+        all: &mut Value,
+    ) -> Value {
         let most = Value::i64(if value.ty == Type::I32 { i32::MAX.into() } else { 1 << 62 });
-        let (first, bound) = (self.first_of(value, all), bound.map_or(most, |it| self.first_of(it, all)));
+        let (first, bound) =
+            (self.first_of(value, all), bound.map_or(most, |it| self.first_of(it, all)));
         let room = self.emit.binary(ir::Op::Sub, bound, first);
         self.emit.with(ir::Op::Add, room, !is_strict)
     }
@@ -260,7 +295,8 @@ impl Lowering<'_> {
                 self.emit.test(ir::Op::Le, Value::i64(0), first)
             }
             Limit::Below { value, ref steps, bound, is_strict } => {
-                let (mut sums, room) = (Vec::<Step>::new(), self.room(value, bound, is_strict, all));
+                let (mut sums, room) =
+                    (Vec::<Step>::new(), self.room(value, bound, is_strict, all));
                 for step in steps {
                     match sums.iter_mut().find(|it| it.word == step.word) {
                         Some(sum) => sum.coefficient += step.coefficient,
@@ -279,7 +315,8 @@ impl Lowering<'_> {
 
     pub(super) fn extent(&mut self, prefetch: &Inst, rectangle: &Rectangle) -> Extent {
         let Rectangle { along, across, stride, mask, tests } = rectangle;
-        let (all, bytes) = (&mut { Value::TRUE }, u64::from(self.setting.element(prefetch).bytes()));
+        let (all, bytes) =
+            (&mut { Value::TRUE }, u64::from(self.setting.element(prefetch).bytes()));
         let stride = self.step_value(*stride, all);
         let less = self.emit.with(ir::Op::Sub, stride, 1);
         self.require_below(all, less, u64::from(TensorMap::LONGEST_STRIDE) / bytes - 1);
@@ -288,7 +325,8 @@ impl Lowering<'_> {
         let mut counts = axes.map(|axis| Value::i64(1 << axis.len()));
         for limit in mask {
             let is_along = |steps: &[Step], at: usize| {
-                [at, 1 - at].map(|at| step_along(steps, axes[at])) == [1, 0].map(|it| Some(Step::of(it)))
+                [at, 1 - at].map(|at| step_along(steps, axes[at]))
+                    == [1, 0].map(|it| Some(Step::of(it)))
             };
             match *limit {
                 Limit::Uniform(_) => self.require_of_all(limit, &mut is_on),
@@ -309,12 +347,10 @@ impl Lowering<'_> {
             let rest = self.emit.with(ir::Op::And, length, unit - 1);
             self.require_below(all, rest, 1);
         }
-        let (last, memory) = (self.emit.with(ir::Op::Sub, counts[0], 1), prefetch.op.memory());
-        let more = self.emit.binary(ir::Op::Mul, last, stride);
-        let more = self.emit.binary(ir::Op::Add, more, columns);
-        let more = self.emit.with(ir::Op::Sub, more, 1);
-        let bounds = self.setting.bounds[&memory.expect("it is an access").array];
-        let mut is_inside = self.emit.surely_reaches(bounds, start, more);
+        let [more_lines, more_columns] = counts.map(|count| self.emit.with(ir::Op::Sub, count, 1));
+        let bounds = self.setting.bounds[&prefetch.op.memory().expect("it is an access").array];
+        let mut is_inside =
+            self.emit.reaches_rectangle(bounds, start, [stride, more_lines, more_columns]);
         self.require_below(&mut is_inside, start, TensorMap::UNITS / 2 * unit);
         let least = self.emit.binary(ir::Op::Min, lines, columns);
         let is_empty = self.emit.test(ir::Op::Eq, least, Value::i64(0));

@@ -29,7 +29,8 @@ impl Queue<'_> {
 
 impl<'a> Lowering<'a> {
     pub(super) fn reserve(&mut self, ring: usize, slots: u32) {
-        let ((reader, is_for_product), prefetch) = (&self.plan.rings[&ring], self.plan.prefetches[&ring]);
+        let ((reader, is_for_product), prefetch) =
+            (&self.plan.rings[&ring], self.plan.prefetches[&ring]);
         let (ty, top) = (self.setting.element(prefetch), self.allocator.top);
         let (writer, vector) =
             (self.setting.coalesced(prefetch).0, self.setting.coalesced_vector(prefetch));
@@ -39,7 +40,9 @@ impl<'a> Lowering<'a> {
         }
         let panels = match rectangle {
             Some(it) => Some(Staged::in_panels(ty, &writer, &it.along, &it.across).0),
-            None => self.plan.matrices.get(&ring).and_then(|it| it.arrange(ty, &writer, Some(&vector))),
+            None => {
+                self.plan.matrices.get(&ring).and_then(|it| it.arrange(ty, &writer, Some(&vector)))
+            }
         };
         let mut staged = match panels {
             Some(staged) => {

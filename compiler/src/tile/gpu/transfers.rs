@@ -58,7 +58,11 @@ impl<'a> Lowering<'a> {
 
     fn word_of(&mut self, list: u32, slot: Value) -> Value {
         let distance = self.emit.with(ir::Op::Mul, slot, SIGNAL_BYTES);
-        self.emit.with(ir::Op::Add, distance, self.signals.expect("the loop has signals").start + list)
+        self.emit.with(
+            ir::Op::Add,
+            distance,
+            self.signals.expect("the loop has signals").start + list,
+        )
     }
 
     fn signal(&mut self, signal: Signal, list: u32, slot: Value, operand: Value) {
@@ -69,7 +73,8 @@ impl<'a> Lowering<'a> {
     fn note_round(&mut self, slot: Value, round: Value) {
         let byte = self.word_of(ROUNDS, slot);
         let offset = self.emit.with(ir::Op::Shr, byte, 2);
-        self.emit.perform(ir::Op::Store(Access::plain(self.shared())), &[offset, Value::TRUE, round]);
+        self.emit
+            .perform(ir::Op::Store(Access::plain(self.shared())), &[offset, Value::TRUE, round]);
     }
 
     fn for_each_slot(&mut self, work: impl Fn(&mut Self, Value)) {
@@ -78,7 +83,10 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn create_signals(&mut self, slots: u32) {
-        let (start, warps) = (self.allocator.allocate(3 * EMPTY, false), 1 << (self.setting.thread_bits - LANE_BITS));
+        let (start, warps) = (
+            self.allocator.allocate(3 * EMPTY, false),
+            1 << (self.setting.thread_bits - LANE_BITS),
+        );
         self.signals = Some(Signals { start, slots, has_copies: Value::FALSE });
         self.touch(Place::Shared(start, start + 3 * EMPTY), true);
         self.for_each_slot(|this, slot| {
@@ -93,7 +101,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn destroy_signals(&mut self) {
         self.barrier();
         self.for_each_slot(|this, slot| {
-            [FULL, EMPTY].into_iter().for_each(|it| this.signal(Signal::Destroy, it, slot, number(0)));
+            [FULL, EMPTY]
+                .into_iter()
+                .for_each(|it| this.signal(Signal::Destroy, it, slot, number(0)));
         });
         self.signals = None;
     }
@@ -103,7 +113,8 @@ impl<'a> Lowering<'a> {
         self.for_each_slot(|this, slot| {
             let byte = this.word_of(ROUNDS, slot);
             let args = [this.emit.with(ir::Op::Shr, byte, 2), Value::TRUE];
-            let round = this.emit.effect(ir::Op::Load(Access::plain(this.shared())), &args, Type::I32, 1);
+            let round =
+                this.emit.effect(ir::Op::Load(Access::plain(this.shared())), &args, Type::I32, 1);
             this.signal(Signal::Wait, FULL, slot, round[0]);
         });
     }
@@ -126,8 +137,10 @@ impl<'a> Lowering<'a> {
             self.emit.perform(ir::Op::WarpBarrier, &[Value::int(Type::U32, -1)]);
             self.in_one_lane(|this| this.signal(Signal::Arrive, EMPTY, slot, number(0)));
         }
-        let extents = Vec::from_iter(transfers.iter().map(|it| self.extent(it.prefetch.0, it.rectangle)));
-        let is_usable = extents.iter().fold(wanted, |all, it| self.emit.binary(ir::Op::And, all, it.is_usable));
+        let extents =
+            Vec::from_iter(transfers.iter().map(|it| self.extent(it.prefetch.0, it.rectangle)));
+        let is_usable =
+            extents.iter().fold(wanted, |all, it| self.emit.binary(ir::Op::And, all, it.is_usable));
         self.as_leader(is_usable, |this| {
             present.inspect(|&present| this.signal(Signal::Wait, EMPTY, slot, present));
             let bytes = transfers.iter().map(|it| it.prefetch.2.bytes()).sum();
@@ -136,7 +149,8 @@ impl<'a> Lowering<'a> {
             transfers.iter().zip(&extents).for_each(|(it, extent)| this.transfer(it, extent, slot));
         });
 
-        let (by_threads, mark) = (self.emit.binary(ir::Op::Xor, wanted, is_usable), self.trail.len());
+        let (by_threads, mark) =
+            (self.emit.binary(ir::Op::Xor, wanted, is_usable), self.trail.len());
         let hazards = self.hazards.clone();
         self.emit.open();
         self.emit.perform(ir::Op::Barrier, &[]);
@@ -166,7 +180,10 @@ impl<'a> Lowering<'a> {
 
     /// One instruction for each panel.
     fn transfer(&mut self, transfer: &Transfer<'_>, extent: &Extent, slot: Value) {
-        let Transfer { prefetch: (inst, _, staged), rectangle: Rectangle { along, across, stride, .. } } = transfer;
+        let Transfer {
+            prefetch: (inst, _, staged),
+            rectangle: Rectangle { along, across, stride, .. },
+        } = transfer;
         let (array, bytes) = (inst.op.memory().expect("it is an access").array, staged.ty.bytes());
         let Space::Global { word, .. } = self.setting.arrays[array.0 as usize].space else {
             unreachable!("a pointer is into an argument")
@@ -196,8 +213,10 @@ impl<'a> Lowering<'a> {
             let z = self.emit.binary(ir::Op::Add, end, last);
             let z = self.emit.with(ir::Op::Shr, z, (TensorMap::UNIT / bytes).ilog2());
             let [x, y, z] = [x, y, z].map(|it| self.emit.cast(it, Type::I32));
-            let to = self.emit.with(ir::Op::Add, distance, staged.start + first * bytes * map.lines);
-            self.emit.perform(ir::Op::Transfer((self.shared(), place as u8)), &[to, signal, x, y, z]);
+            let to =
+                self.emit.with(ir::Op::Add, distance, staged.start + first * bytes * map.lines);
+            self.emit
+                .perform(ir::Op::Transfer((self.shared(), place as u8)), &[to, signal, x, y, z]);
         }
     }
 }

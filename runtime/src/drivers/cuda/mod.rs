@@ -165,6 +165,14 @@ fn require_capable(card: &Card) -> Result<(usize, usize)> {
 }
 
 impl Backend for Gpu {
+    fn target(&self) -> crate::abi::Target {
+        use crate::abi::Target;
+        match Target::of(self.properties.compute_capability.unwrap_or_default()) {
+            Target::Hopper if !driver::maps::has_maps() => Target::Ampere,
+            target => target,
+        }
+    }
+
     fn is_gpu(&self) -> bool {
         true
     }

@@ -41,7 +41,20 @@ pub fn encode(maps: &[TensorMap], words: &[u64]) -> Result<[Encoded; TensorMap::
         let status = unsafe {
             let ([extents, strides], [panel, steps]) =
                 ([extents.as_ptr(), strides.as_ptr()], [panel.as_ptr(), steps.as_ptr()]);
-            encode(encoded, OF_BYTES, 3, address, extents, strides, panel, steps, 0, swizzle, PREFETCH_128_BYTES, 0)
+            encode(
+                encoded,
+                OF_BYTES,
+                3,
+                address,
+                extents,
+                strides,
+                panel,
+                steps,
+                0,
+                swizzle,
+                PREFETCH_128_BYTES,
+                0,
+            )
         };
         check("cuTensorMapEncodeTiled", status)?;
     }
