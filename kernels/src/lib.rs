@@ -18,12 +18,15 @@ macro_rules! require {
     };
 }
 
+mod attention;
+mod extents;
 mod histogram;
 mod keys;
 mod knn;
 mod matmul;
 mod number;
 mod reduce;
+mod rotary;
 mod rows;
 mod scan;
 mod select;
@@ -31,6 +34,7 @@ mod sort;
 mod top_k;
 mod transpose;
 
+pub use attention::{Mask, PagedCache, attention, paged_attention};
 pub use histogram::histogram;
 pub use keys::Order;
 pub use knn::{KnnSearch, Metric, knn};
@@ -40,7 +44,8 @@ pub use matmul::{
 };
 pub use number::Number;
 pub use reduce::{argmax, argmin, max, max_into, min, min_into, sum, sum_into};
-pub use rows::{layer_norm, softmax};
+pub use rotary::{Pairs, rotary_embedding};
+pub use rows::{layer_norm, layer_norm_half, rms_norm, softmax, softmax_half};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use select::MAX_K;
 pub use sort::{sort, sort_into, sort_pairs, sort_pairs_into};
@@ -55,3 +60,7 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../search.md")]
 struct SearchManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../attention.md")]
+struct AttentionManual;

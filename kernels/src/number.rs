@@ -76,4 +76,17 @@ macro_rules! with_addend {
     };
 }
 
-pub(crate) use {with_addend, with_bits};
+/// Likewise with the type that the [`HalfFloat`](crate::HalfFloat) `$T` is.
+macro_rules! with_half {
+    ($T:ty as $Own:ident, $body:expr) => {
+        if std::any::TypeId::of::<$T>() == std::any::TypeId::of::<chalco::f16>() {
+            type $Own = chalco::f16;
+            $body
+        } else {
+            type $Own = chalco::bf16;
+            $body
+        }
+    };
+}
+
+pub(crate) use {with_addend, with_bits, with_half};

@@ -1,9 +1,13 @@
-//! Routines that reduce each row of a matrix and then rewrite it: softmax and layer norm.
+//! Routines that reduce each row of a matrix and then rewrite it: softmax and norms.
+
+mod halves;
 
 use std::ops::RangeInclusive;
 
 use chalco::Result;
 use chalco::prelude::*;
+
+pub use self::halves::{layer_norm_half, rms_norm, softmax_half};
 
 /// The quads of a row that a thread takes, unless the row is very short or very long.
 const QUADS: usize = 4;
@@ -61,19 +65,14 @@ pub fn layer_norm(
     epsilon: f32,
     out: &mut impl ArrayMut<f32, 2>,
 ) -> Result<()> {
-    require_same_shape(x.shape(), out.shape())?;
-    require!(epsilon >= 0.0, "epsilon is {epsilon}, but must be 0 or more");
-    let columns = x.shape()[1];
-    for (name, array) in [("weight", weight), ("bias", bias)] {
-        let len = array.map_or(columns, |array| array.len());
-        require!(len == columns, "the {name} has {len} elements, but each row has {columns}");
-    }
+    require_norm(x.shape(), weight, bias, epsilon, out.shape())?;
     if x.is_empty() {
         return Ok(());
     }
     let stream = resources.default_stream(x.device())?;
     let absent = x.row(0)?.slice(..0)?;
     let (weight, bias) = (weight.unwrap_or(absent), bias.unwrap_or(absent));
+    let columns = x.shape()[1];
     let high = columns as f32;
     let length = (high, (columns as f64 - f64::from(high)) as f32);
     let launch = |quads: usize| in_blocks(&stream, x.shape()[0], columns.div_ceil(4 * quads));
@@ -86,6 +85,23 @@ pub fn layer_norm(
     } else {
         normalise_rows::<0>(launch(1), x, &weight, &bias, epsilon, length, share, out)
     }
+}
+
+fn require_norm<T: Element>(
+    x: [usize; 2],
+    weight: Option<View<'_, T>>,
+    bias: Option<View<'_, T>>,
+    epsilon: f32,
+    out: [usize; 2],
+) -> Result<()> {
+    require_same_shape(x, out)?;
+    require!(epsilon >= 0.0, "epsilon is {epsilon}, but must be 0 or more");
+    let [_, columns] = x;
+    for (name, array) in [("weight", weight), ("bias", bias)] {
+        let len = array.map_or(columns, |array| array.len());
+        require!(len == columns, "the {name} has {len} elements, but each row has {columns}");
+    }
+    Ok(())
 }
 
 fn require_same_shape(x: [usize; 2], out: [usize; 2]) -> Result<()> {

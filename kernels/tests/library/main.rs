@@ -1,15 +1,20 @@
 //! Each routine against a plain reference, on each device.
 
+mod attention;
 mod faults;
+mod floats;
 mod graphs;
+mod half_rows;
 mod harness;
 mod histogram;
 mod knn;
 mod knn_exact;
 mod matmul;
 mod numbers;
+mod paged;
 mod quantized;
 mod reduce;
+mod rotary;
 mod rows;
 mod sanitizer;
 mod scan;

@@ -12,7 +12,7 @@ use crate::numbers::{Sample, draw};
 
 type Routines = fn(&Device, &dyn GpuResources) -> Result<()>;
 
-const ALL: [Routines; 6] = [reductions, scans, sorts, rows, products, selections];
+const ALL: [Routines; 7] = [reductions, scans, sorts, rows, halves, products, selections];
 const IS_CHILD: &str = "CHALCO_TEST_CHILD";
 
 /// Starts itself again, as warnings and faults that no wait claims go to standard error.
@@ -78,6 +78,24 @@ fn rows(device: &Device, resources: &dyn GpuResources) -> Result<()> {
         layer_norm(resources, &x, Some(x.row(0)?), Some(x.row(1)?), 1e-5, &mut out)?;
     }
     transpose(resources, &matrix(device, [65, 7])?, &mut device.zeros([7, 65])?)
+}
+
+fn halves(device: &Device, resources: &dyn GpuResources) -> Result<()> {
+    // Each launch has two programs or more, which must keep to their own elements.
+    let (x, mut out) = (device.zeros::<f16>([9, 3])?, device.zeros([9, 3])?);
+    softmax_half(resources, &x, &mut out)?;
+    layer_norm_half(resources, &x, Some(x.row(0)?), None, 1e-5, &mut out)?;
+
+    let (mut q, mut out) = (device.zeros::<f16>([2, 1, 64])?, device.zeros([2, 1, 64])?);
+    let (turns, table) = (device.zeros([1, 8])?, device.zeros([2, 1])?);
+    rotary_embedding(resources, Pairs::Adjacent, &turns, &turns, &device.zeros(2)?, &mut q)?;
+    let (k, lengths) = (q.view().reshape([2, 1, 1, 64])?, device.upload(&[1, 0])?);
+    let cache = PagedCache { keys: k, values: k, table: table.view(), lengths: lengths.view() };
+    paged_attention(resources, &q, cache, 1.0, &mut out)?;
+    // Only the last query sees a key, which spares the first program its products.
+    let (q, k, mut out) =
+        (device.zeros([1, 1, 65, 64])?, k.slice(..1)?, device.zeros([1, 1, 65, 64])?);
+    attention(resources, Mask::Causal, &q, &k, &k, 1.0, &mut out)
 }
 
 fn products(device: &Device, resources: &dyn GpuResources) -> Result<()> {

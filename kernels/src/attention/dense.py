@@ -1,0 +1,46 @@
+"""Fused attention over arrays of (sequence, head, token, DIM). A program takes ROWS queries of one head."""
+
+import triton
+import triton.language as tl
+
+from online import absorb, empty_state, share
+
+# The heads whose keys and values are to stay in the L2 cache together.
+BAND = tl.constexpr(16)
+
+
+@triton.jit
+def own_tile(tiles):
+    """A head among those of all sequences, and a tile of it. In each band the last go first, as they may see most."""
+    band, at = tl.program_id(0) // tiles // BAND, tl.program_id(0) % (BAND * tiles)
+    heads = min(BAND, tl.num_programs(0) // tiles - band * BAND)
+    return band * BAND + at % heads, tiles - 1 - at // heads
+
+
+@triton.jit
+def tile_at(x, strides, sequence, head, tokens, DIM: tl.constexpr):
+    return x + (sequence * strides[0] + head * strides[1]) + tokens[:, None] * strides[2] + tl.arange(0, DIM)[None, :]
+
+
+@triton.jit
+def attend(
+    q, q_strides, k, k_strides, v, v_strides, out, out_strides, heads, group, queries, keys, lead, scale,
+    DIM: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr,
+):
+    """Query `i` sees the first `i + lead` keys. `group` heads of queries share one of keys and values."""
+    head, tile = own_tile(tl.cdiv(queries, ROWS))
+    sequence, head, top = head // heads, head % heads, tile * ROWS
+    rows = top + tl.arange(0, ROWS)
+    query = tl.load(tile_at(q, q_strides, sequence, head, rows, DIM), mask=rows[:, None] < queries, other=0.0)
+    state = empty_state(ROWS, DIM)
+    for first in range(0, min(top + ROWS - 1 + lead, keys), COLUMNS):
+        columns = first + tl.arange(0, COLUMNS)
+        inside = columns[:, None] < keys
+        key = tl.load(tile_at(k, k_strides, sequence, head // group, columns, DIM), mask=inside, other=0.0)
+        scores = tl.dot(query, tl.trans(key))
+        if first + COLUMNS > min(top + lead, keys):
+            scores = tl.where(columns[None, :] < tl.minimum(rows + lead, keys)[:, None], scores, -float("inf"))
+        state = absorb(state, scores, scale, tile_at(v, v_strides, sequence, head // group, columns, DIM), inside)
+    _, total, sums = state
+    means = sums * share(total)[:, None]
+    tl.store(tile_at(out, out_strides, sequence, head, rows, DIM), means, mask=rows[:, None] < queries)
