@@ -6,6 +6,7 @@ mod bench;
 mod matmul;
 mod primitives;
 mod search;
+mod transformer;
 
 use std::process::ExitCode;
 
@@ -16,7 +17,7 @@ use self::bench::Bench;
 /// A name, and what checks a routine's result and gives its time in microseconds.
 type Job = (&'static str, fn(&Bench) -> Result<f64>);
 
-const JOBS: &[&[Job]] = &[primitives::JOBS, search::JOBS, matmul::JOBS];
+const JOBS: &[&[Job]] = &[primitives::JOBS, search::JOBS, matmul::JOBS, transformer::JOBS];
 
 fn main() -> Result<ExitCode> {
     let (jobs, picked) = (JOBS.concat(), Vec::from_iter(std::env::args().skip(1)));
