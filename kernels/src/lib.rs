@@ -37,7 +37,7 @@ mod transpose;
 pub use attention::{Mask, PagedCache, attention, paged_attention};
 pub use histogram::histogram;
 pub use keys::Order;
-pub use knn::{KnnSearch, Metric, knn};
+pub use knn::{KnnSearch, Metric, knn, knn_f16};
 pub use matmul::{
     Factor, HalfFloat, MatrixElement, WeightBits, batched_matmul, matmul, matmul_tf32,
     quantized_matmul, widening_matmul,

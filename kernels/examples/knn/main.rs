@@ -39,8 +39,8 @@ const CPU_STEP: usize = 1 << 31;
 
 /// Finds the exact nearest neighbours of each query, on the GPU if there is one.
 ///
-/// A file is .fvecs, or .npy with a row of float32 or float64 for each vector. The search is in
-/// float32.
+/// A file is .fvecs, .bvecs, or .npy with a row of uint8, float16, float32 or float64 for each
+/// vector. The search is in float32.
 #[derive(Parser)]
 struct Options {
     /// The vectors to search among

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::Result;
-use chalco::Device;
+use chalco::{Device, f16};
 use clap::Parser;
 use npyz::{Deserialize, NpyFile};
 use tempfile::TempDir;
@@ -25,6 +25,18 @@ fn fvecs(vectors: &[[f32; DIMENSION]]) -> Vec<u8> {
     vectors.iter().flat_map(record).flatten().collect()
 }
 
+/// Bytes on both sides of 128.
+fn raised(vectors: &[[f32; DIMENSION]]) -> Vec<[f32; DIMENSION]> {
+    vectors.iter().map(|vector| vector.map(|number| number + 128.0)).collect()
+}
+
+fn bvecs(vectors: &[[f32; DIMENSION]]) -> Vec<u8> {
+    let record = |vector: &[f32; DIMENSION]| {
+        (DIMENSION as i32).to_le_bytes().into_iter().chain(vector.map(|number| number as u8))
+    };
+    vectors.iter().flat_map(record).collect()
+}
+
 fn header(dtype: &str, fortran: bool, shape: &str) -> Vec<u8> {
     let order = if fortran { "True" } else { "False" };
     let text = format!("{{'descr': '{dtype}', 'fortran_order': {order}, 'shape': {shape}, }}\n");
@@ -35,6 +47,9 @@ fn npy(vectors: &[[f32; DIMENSION]], dtype: &str, fortran: bool) -> Vec<u8> {
     let columns = (0..DIMENSION).flat_map(|column| vectors.iter().map(move |it| it[column]));
     let numbers = if fortran { columns.collect() } else { vectors.concat() };
     let bytes = numbers.into_iter().flat_map(|number| match dtype {
+        "|u1" => vec![number as u8],
+        "<f2" => f16::from_f32(number).to_le_bytes().to_vec(),
+        ">f2" => f16::from_f32(number).to_be_bytes().to_vec(),
         "<f4" => number.to_le_bytes().to_vec(),
         ">f4" => number.to_be_bytes().to_vec(),
         "<f8" => f64::from(number).to_le_bytes().to_vec(),
@@ -85,6 +100,10 @@ fn every_format_gives_the_plain_answer() -> Result<()> {
         ("b.fvecs", fvecs(&base), npy(&queries, "<f4", false), "l2"),
         ("b.npy", npy(&base, "<f8", true), npy(&queries, ">f4", true), "l2"),
         ("b.npy", npy(&base, "<f4", true), npy(&queries, ">f8", false), "ip"),
+        ("b.npy", npy(&base, "<f2", false), npy(&queries, ">f2", true), "ip"),
+        // To move all vectors alike changes no distance.
+        ("b.bvecs", bvecs(&raised(&base)), npy(&raised(&queries), "|u1", false), "l2"),
+        ("b.npy", npy(&raised(&base), "|u1", true), npy(&raised(&queries), "<f4", false), "l2"),
     ];
     let devices = [
         Device::cpu(),
@@ -128,7 +147,7 @@ fn a_bad_file_is_explained_and_the_old_results_stay() {
     let (good, records) = (npy(&vectors(3, 0), "<f4", false), fvecs(&vectors(3, 0)));
     let ragged = [&records[..32], &[6], &records[33..]].concat();
     let huge = [header("<f8", false, "(7,)"), 1e300f64.to_le_bytes().repeat(7)].concat();
-    let cases: [(&str, &[u8], &str); 15] = [
+    let cases: [(&str, &[u8], &str); 16] = [
         ("b.npy", b"", "it is empty"),
         ("b.npy", b"1,2,3\n", "doesn't start as a .npy file"),
         ("b.ivecs", &records, "doesn't end in .fvecs"),
@@ -137,12 +156,13 @@ fn a_bad_file_is_explained_and_the_old_results_stay() {
         ("b.npy", &header("<f4", false, "(3 7)"), "its header is damaged"),
         ("b.npy", &good[..good.len() - 1], "shape [3, 7] needs 84 bytes of data, but it has 83"),
         ("b.npy", &header("<f4", false, "(4611686018427387904, 4)"), "but it has 0"),
-        ("b.npy", &header("<i8", false, "(0, 7)"), "dtype is '<i8', and must be float32"),
+        ("b.npy", &header("<i8", false, "(0, 7)"), "dtype is '<i8', and must be uint8, float16"),
         ("b.npy", &header("<f4", false, "(0, 7, 7)"), "its shape is [0, 7, 7]"),
         ("b.npy", &header("<f4", false, "(0, 8)"), "have dimension 8, but those of"),
         ("b.npy", &huge, "it holds 1e300"),
         ("b.fvecs", &records[..90], "90 bytes are not whole vectors of dimension 7"),
         ("b.fvecs", &ragged, "vector 1 has dimension 6, but the first has 7"),
+        ("b.bvecs", &records, "cut short, or is no .bvecs file"),
         ("b.fvecs", &[0xFF; 8], "has dimension -1"),
     ];
     for (name, bytes, expected) in cases {

@@ -1,4 +1,4 @@
-//! Reads `.fvecs` and `.npy` files a range of vectors at a time, so that they may be of any size.
+//! Reads `.fvecs`, `.bvecs` and `.npy` files a range of vectors at a time, so that they may be of any size.
 
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom};
@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use chalco::f16;
 use npyz::{DType, NpyHeader, Order};
 
 pub struct Vectors {
@@ -18,8 +19,8 @@ pub struct Vectors {
 
 #[derive(Clone, Copy)]
 enum Format {
-    /// Each vector is its dimension as an `i32`, then that many `f32`s, all little-endian.
-    Fvecs,
+    /// Each vector is its dimension as an `i32`, then that many numbers, all little-endian.
+    Vecs(Number),
     Npy {
         start: u64,
         number: Number,
@@ -27,6 +28,7 @@ enum Format {
     },
 }
 
+/// A float, or in one byte an unsigned integer.
 #[derive(Clone, Copy)]
 struct Number {
     bytes: usize,
@@ -47,25 +49,24 @@ impl Vectors {
     /// These vectors, one after another.
     pub fn read(&self, rows: Range<usize>) -> Result<Vec<f32>> {
         let values = match self.format {
-            Format::Fvecs => self.read_fvecs(rows),
+            Format::Vecs(number) => self.read_vecs(rows, number),
             Format::Npy { start, number, order } => self.read_npy(rows, start, number, order),
         };
         values.with_context(|| format!("can't read {}", self.path.display()))
     }
 
-    fn read_fvecs(&self, rows: Range<usize>) -> Result<Vec<f32>> {
+    fn read_vecs(&self, rows: Range<usize>, number: Number) -> Result<Vec<f32>> {
         let Vectors { dimension, .. } = *self;
-        let record = 4 * (1 + dimension);
+        let record = 4 + number.bytes * dimension;
         let bytes = self.bytes((rows.start * record) as u64, rows.len() * record)?;
         let mut values = Vec::with_capacity(rows.len() * dimension);
         for (row, record) in rows.zip(bytes.chunks_exact(record)) {
-            let words = record.as_chunks().0;
-            let own = i32::from_le_bytes(words[0]);
+            let own = i32::from_le_bytes(record.as_chunks().0[0]);
             ensure!(
                 own == dimension as i32,
                 "vector {row} has dimension {own}, but the first has {dimension}"
             );
-            values.extend(words[1..].iter().copied().map(f32::from_le_bytes));
+            values.extend(number.decode(&record[4..])?);
         }
         Ok(values)
     }
@@ -104,56 +105,78 @@ impl Vectors {
 impl Number {
     fn of(dtype: &DType) -> Result<Number> {
         let name = dtype.descr();
-        let (bytes, big_endian) = match name.trim_matches('\'') {
-            "<f4" => (4, false),
-            ">f4" => (4, true),
-            "<f8" => (8, false),
-            ">f8" => (8, true),
-            _ => bail!("its dtype is {name}, and must be float32 or float64"),
+        let (bytes, big_endian) = match name.trim_matches('\'').as_bytes() {
+            [_, b'u', b'1'] => (1, false),
+            &[order @ (b'<' | b'>'), b'f', digit @ (b'2' | b'4' | b'8')] => {
+                (usize::from(digit - b'0'), order == b'>')
+            }
+            _ => bail!("its dtype is {name}, and must be uint8, float16, float32 or float64"),
         };
         Ok(Number { bytes, big_endian })
     }
 
     fn decode(self, bytes: &[u8]) -> Result<Vec<f32>> {
-        if self.bytes == 4 {
-            let read = if self.big_endian { f32::from_be_bytes } else { f32::from_le_bytes };
-            return Ok(bytes.as_chunks().0.iter().copied().map(read).collect());
-        }
-        let read = if self.big_endian { f64::from_be_bytes } else { f64::from_le_bytes };
         let narrow = |wide: f64| {
             let fits = (wide as f32).is_finite() || !wide.is_finite();
             ensure!(fits, "it holds {wide:e}, which is too large for the search's float32");
             Ok(wide as f32)
         };
-        bytes.as_chunks().0.iter().copied().map(read).map(narrow).collect()
+        match self.bytes {
+            1 => Ok(bytes.iter().copied().map(f32::from).collect()),
+            2 => Ok(self.little_endian(bytes).map(f16::from_le_bytes).map(f32::from).collect()),
+            4 => Ok(self.little_endian(bytes).map(f32::from_le_bytes).collect()),
+            _ => self.little_endian(bytes).map(f64::from_le_bytes).map(narrow).collect(),
+        }
+    }
+
+    fn little_endian<const N: usize>(self, bytes: &[u8]) -> impl Iterator<Item = [u8; N]> {
+        bytes.as_chunks().0.iter().copied().map(move |mut number| {
+            if self.big_endian {
+                number.reverse();
+            }
+            number
+        })
     }
 }
 
-/// A file's format, its number of vectors, and their dimension. `.fvecs` files have no signature.
+/// A file's format, its number of vectors, and their dimension. Only `.npy` has a signature.
 fn describe(file: &mut File, path: &Path) -> Result<(Format, usize, usize)> {
     let (size, mut start) = (file.metadata()?.len(), Vec::new());
     file.take(6).read_to_end(&mut start)?;
     file.rewind()?;
-    let is_fvecs = path.extension().is_some_and(|name| name.eq_ignore_ascii_case("fvecs"));
-    match *start {
-        [] => bail!("it is empty"),
-        [0x93, b'N', b'U', b'M', b'P', b'Y'] => describe_npy(file, size),
-        [b'P', b'K', 3, 4, ..] => bail!("it is an archive: save one of its arrays with `np.save`"),
-        [a, b, c, d, ..] if is_fvecs => describe_fvecs(i32::from_le_bytes([a, b, c, d]), size),
-        _ if is_fvecs => bail!("it ends within its first vector"),
-        _ => bail!("it doesn't start as a .npy file does, and its name doesn't end in .fvecs"),
+    let extension = path.extension().unwrap_or_default();
+    let vecs =
+        [("fvecs", 4), ("bvecs", 1)].into_iter().find(|it| extension.eq_ignore_ascii_case(it.0));
+    match (&*start, vecs) {
+        ([], _) => bail!("it is empty"),
+        (b"\x93NUMPY", _) => describe_npy(file, size),
+        ([b'P', b'K', 3, 4, ..], _) => {
+            bail!("it is an archive: save one of its arrays with `np.save`")
+        }
+        (&[a, b, c, d, ..], Some(kind)) => {
+            describe_vecs(kind, i32::from_le_bytes([a, b, c, d]), size)
+        }
+        (_, Some(_)) => bail!("it ends within its first vector"),
+        _ => bail!(
+            "it doesn't start as a .npy file does, and its name doesn't end in .fvecs or .bvecs"
+        ),
     }
 }
 
-fn describe_fvecs(dimension: i32, size: u64) -> Result<(Format, usize, usize)> {
+fn describe_vecs(
+    (name, bytes): (&str, usize),
+    dimension: i32,
+    size: u64,
+) -> Result<(Format, usize, usize)> {
     ensure!(dimension > 0, "its first vector has dimension {dimension}");
-    let record = 4 * (1 + dimension as u64);
+    let record = 4 + bytes as u64 * dimension as u64;
     ensure!(
         size.is_multiple_of(record),
         "its {size} bytes are not whole vectors of dimension {dimension}, which is the first one's: \
-         it is cut short, or is no .fvecs file"
+         it is cut short, or is no .{name} file"
     );
-    Ok((Format::Fvecs, usize::try_from(size / record)?, dimension as usize))
+    let format = Format::Vecs(Number { bytes, big_endian: false });
+    Ok((format, usize::try_from(size / record)?, dimension as usize))
 }
 
 fn describe_npy(file: &mut File, size: u64) -> Result<(Format, usize, usize)> {

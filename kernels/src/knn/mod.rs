@@ -1,4 +1,4 @@
-//! Exact nearest-neighbour search: tiles of inner products choose candidates, and true distances rank them.
+//! Exact nearest-neighbour search: products in `f16` choose candidates, and true distances rank them.
 
 mod filter;
 mod ranking;
@@ -9,11 +9,11 @@ mod tiles;
 use std::fmt;
 
 use chalco::prelude::*;
-use chalco::{Error, Pager, Result};
+use chalco::{Error, Instance, Pager, Result};
 
-use self::filter::Filter;
-use self::ranking::Ranking;
-use self::tiles::{Tiler, pieces};
+use self::filter::{Filter, SIDE, round_vectors};
+use self::ranking::{Candidates, Ranking, rank_candidates};
+use self::tiles::{Tiler, Tiling, pieces};
 use crate::select::require_outputs;
 
 /// What makes a vector near to a query.
@@ -45,10 +45,32 @@ pub fn knn(
     distances: &mut impl ArrayMut<f32, 2>,
     ids: &mut impl ArrayMut<i64, 2>,
 ) -> Result<()> {
+    search_at_once(resources, metric, queries, (distances, ids), |search| search.add(base))
+}
+
+/// [`knn`] for a base of [`f16`](struct@f16). The result is that of the same numbers as `f32`s.
+pub fn knn_f16(
+    resources: &dyn GpuResources,
+    metric: Metric,
+    base: &impl Array<f16, 2>,
+    queries: &impl Array<f32, 2>,
+    distances: &mut impl ArrayMut<f32, 2>,
+    ids: &mut impl ArrayMut<i64, 2>,
+) -> Result<()> {
+    search_at_once(resources, metric, queries, (distances, ids), |search| search.add_f16(base))
+}
+
+fn search_at_once(
+    resources: &dyn GpuResources,
+    metric: Metric,
+    queries: &impl Array<f32, 2>,
+    (distances, ids): (&mut impl ArrayMut<f32, 2>, &mut impl ArrayMut<i64, 2>),
+    add: impl FnOnce(&mut KnnSearch<'_>) -> Result<()>,
+) -> Result<()> {
     let k = distances.shape()[1];
     require_outputs([queries.shape()[0], k], distances.shape(), ids.shape())?;
     let mut search = KnnSearch::new(resources, metric, queries, k)?;
-    search.add(base)?;
+    add(&mut search)?;
     search.finish(distances, ids)
 }
 
@@ -63,7 +85,6 @@ pub struct KnnSearch<'a> {
     metric: Metric,
     queries: View<'a, f32, 2>,
     filter: Filter,
-    query_sizes: TempBuffer<f32>,
     ranking: Ranking,
     /// `None` once a piece has failed part of the way through.
     next_id: Option<usize>,
@@ -79,12 +100,9 @@ impl<'a> KnnSearch<'a> {
     ) -> Result<Self> {
         let (device, queries) = (queries.device(), queries.view());
         let (stream, tiler) = (resources.default_stream(device)?, Tiler::new(resources, device)?);
-        let [count, dimension] = queries.shape();
-        let filter = Filter::new(&tiler.temp, metric, dimension, k);
         Ok(KnnSearch {
-            ranking: Ranking::new(&tiler.temp, &stream, metric, [count, k])?,
-            query_sizes: filter.sizes(&stream, queries)?,
-            filter,
+            ranking: Ranking::new(&tiler.temp, &stream, metric, [queries.shape()[0], k])?,
+            filter: Filter::new(&tiler.temp, &stream, metric, queries, k)?,
             next_id: Some(0),
             resources,
             stream,
@@ -96,14 +114,12 @@ impl<'a> KnnSearch<'a> {
 
     /// Tries each row of `vectors`, which are on the queries' device. It doesn't wait.
     pub fn add(&mut self, vectors: &impl Array<f32, 2>) -> Result<()> {
-        let [count, dimension] = vectors.shape();
-        self.require_dimension(dimension)?;
-        let (found, expected) = (vectors.device(), self.stream.device());
-        require!(
-            found == expected,
-            "the base is on {found:?}, but the queries are on {expected:?}"
-        );
-        self.advance(count, |search, first_id| search.search(vectors.view(), first_id))
+        self.add_array(vectors.view())
+    }
+
+    /// [`add`](Self::add) for [`f16`](struct@f16). One search can take vectors of both types.
+    pub fn add_f16(&mut self, vectors: &impl Array<f16, 2>) -> Result<()> {
+        self.add_array(vectors.view())
     }
 
     /// Tries vectors that lie one after another on the host. They go through the pinned buffer a page
@@ -111,19 +127,12 @@ impl<'a> KnnSearch<'a> {
     ///
     /// It returns when they have all been tried, which suits a progress bar.
     pub fn add_host(&mut self, vectors: &[f32], dimension: usize) -> Result<()> {
-        self.require_dimension(dimension)?;
-        let len = vectors.len();
-        require!(
-            len.is_multiple_of(dimension),
-            "{len} numbers are not a whole number of vectors of dimension {dimension}"
-        );
-        let count = len / dimension.max(1);
-        let pager = Pager::new(self.resources, self.stream.device(), self.tiler.page(dimension))?;
-        self.advance(count, |search, first_id| {
-            pager.for_each(vectors, [count, dimension], |first, page| {
-                search.search(page, first_id + first)
-            })
-        })
+        self.add_pages(vectors, dimension)
+    }
+
+    /// [`add_host`](Self::add_host) for [`f16`](struct@f16).
+    pub fn add_host_f16(&mut self, vectors: &[f16], dimension: usize) -> Result<()> {
+        self.add_pages(vectors, dimension)
     }
 
     /// Writes the result for the vectors so far as [`knn`] does, without waiting.
@@ -135,6 +144,42 @@ impl<'a> KnnSearch<'a> {
         ids: &mut impl ArrayMut<i64, 2>,
     ) -> Result<()> {
         self.ranking()?.finish(&self.stream, distances.view_mut(), ids.view_mut(), |_| Ok(()))
+    }
+
+    fn add_array<T: Element>(&mut self, vectors: View<'_, T, 2>) -> Result<()>
+    where
+        round_vectors<T>: Instance,
+        rank_candidates<T>: Instance,
+    {
+        let [count, dimension] = vectors.shape();
+        self.require_dimension(dimension)?;
+        let (found, expected) = (vectors.device(), self.stream.device());
+        require!(
+            found == expected,
+            "the base is on {found:?}, but the queries are on {expected:?}"
+        );
+        self.advance(count, |search, first_id| search.search(vectors, first_id))
+    }
+
+    fn add_pages<T: Element>(&mut self, vectors: &[T], dimension: usize) -> Result<()>
+    where
+        round_vectors<T>: Instance,
+        rank_candidates<T>: Instance,
+    {
+        self.require_dimension(dimension)?;
+        let len = vectors.len();
+        require!(
+            len.is_multiple_of(dimension),
+            "{len} numbers are not a whole number of vectors of dimension {dimension}"
+        );
+        let count = len / dimension.max(1);
+        let page = self.tiler.page(dimension * size_of::<T>());
+        let pager = Pager::new(self.resources, self.stream.device(), page)?;
+        self.advance(count, |search, first_id| {
+            pager.for_each(vectors, [count, dimension], |first, page| {
+                search.search(page, first_id + first)
+            })
+        })
     }
 
     fn ranking(&self) -> Result<&Ranking> {
@@ -162,27 +207,37 @@ impl<'a> KnnSearch<'a> {
         Ok(())
     }
 
-    fn search(&mut self, vectors: View<'_, f32, 2>, first_id: usize) -> Result<()> {
-        let ([queries, k], [count, _]) = (self.ranking.shape(), vectors.shape());
+    fn search<T: Element>(&mut self, vectors: View<'_, T, 2>, first_id: usize) -> Result<()>
+    where
+        round_vectors<T>: Instance,
+        rank_candidates<T>: Instance,
+    {
+        let ([queries, k], [count, dimension]) = (self.ranking.shape(), vectors.shape());
         if queries == 0 || k == 0 || count == 0 {
             return Ok(());
         }
-        let ([height, width], streams) = (self.tiler.shape([queries, count]), &self.tiler.streams);
+        let Tiling { shape: [height, width], query_side } =
+            self.tiler.tiling([queries, count], dimension);
+        let (Tiler { temp, streams }, filter) = (&self.tiler, &self.filter);
         let start = self.stream.event()?;
         streams.iter().try_for_each(|stream| stream.wait_for(&start))?;
         let mut current = 0;
         for columns in pieces(count, width) {
             let (first_id, width) = (first_id + columns.start, columns.len());
-            let (vectors, parts) = (vectors.slice(columns)?, self.ranking.parts.of(width));
-            let vector_sizes = self.filter.sizes(&streams[current], vectors)?;
+            let vectors = vectors.slice(columns)?;
+            let rounded = query_side.map(|_| filter.round(&streams[current], vectors, SIDE));
+            let filtering = query_side.zip(rounded.transpose()?);
             for rows in pieces(queries, height) {
                 let stream = &streams[current];
-                let padded =
-                    self.tiler.products(stream, self.queries.slice(rows.clone())?, vectors)?;
-                let products = padded.slice_axis(1, ..width, 1)?;
-                let sizes = [self.query_sizes.slice(rows.clone())?, vector_sizes.view()];
-                let cutoffs = self.ranking.cutoffs.slice(rows.clone())?;
-                let candidates = self.filter.candidates(stream, products, sizes, cutoffs, parts)?;
+                let candidates = match &filtering {
+                    None => Candidates::all(temp, stream, [rows.len(), width])?,
+                    Some((side, rounded)) => {
+                        let asked = self.queries.slice(rows.clone())?;
+                        let asked = filter.round::<f32>(stream, asked, *side)?;
+                        let cutoffs = self.ranking.cutoffs.slice(rows.clone())?;
+                        filter.candidates(stream, &asked, rounded, cutoffs)?
+                    }
+                };
                 self.ranking.add(stream, (self.queries, rows), (vectors, first_id), &candidates)?;
                 current = (current + 1) % streams.len();
             }

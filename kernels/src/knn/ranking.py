@@ -11,6 +11,7 @@ from distances import inner_product, squared_distance
 
 # As in ranking.rs.
 MOST_THREADS = 256
+WORD = 64
 
 SIGN = uint64(2**63)
 # The key of a place that no vector has filled. NaNs come just before it.
@@ -87,7 +88,7 @@ def rank_candidates(queries, vectors, is_l2, first_id, marks, keys, ids, cutoffs
     best = keys[row, part], ids[row, part]
     batch, size = cuda.shared.array(MOST_THREADS, uint32), cuda.shared.array(1, int32)
     # This thread's next word of marks, and what is left of the last.
-    upcoming, first, pending = uint32(8 * (part * threads + thread)), uint32(0), uint64(0)
+    upcoming, first, pending = uint32(part * threads + thread), uint32(0), uint64(0)
     more = True
     while more:
         if thread == 0:
@@ -95,9 +96,8 @@ def rank_candidates(queries, vectors, is_l2, first_id, marks, keys, ids, cutoffs
         cuda.syncthreads()
         while pending or upcoming < marks.shape[1]:
             if not pending:
-                for i, byte in enumerate(cuda.vector.load(marks[row, upcoming & -8 :], 8)):
-                    pending |= uint64(byte) << 8 * i
-                first, upcoming = uint32(8 * upcoming), uint32(upcoming + 8 * cuda.gridDim.y * threads)
+                first, pending = uint32(WORD * upcoming), marks[row, upcoming]
+                upcoming = uint32(upcoming + cuda.gridDim.y * threads)
             elif (slot := cuda.atomic.add(size, 0, 1)) < threads:
                 batch[slot] = first + cuda.ffs(pending) - 1
                 pending &= pending - 1

@@ -3,23 +3,23 @@
 use std::ops::Range;
 
 use chalco::prelude::*;
-use chalco::{Result, TempMemory};
+use chalco::{Instance, Result, TempMemory};
 
 use super::Metric;
 use crate::select::{Parts, require_ids, require_outputs};
 
-/// As in ranking.py.
+// As in ranking.py.
 const MOST_THREADS: usize = 256;
 /// A thread reads the marks of so many columns at once.
-const WORD: usize = 64;
+pub(super) const WORD: usize = 64;
 
-#[gpu_kernel(file = "src/knn/ranking.py", promotion = "weak")]
-fn rank_candidates(
+#[gpu_kernel(file = "src/knn/ranking.py", promotion = "weak", T = [f32, f16])]
+pub(super) fn rank_candidates<T>(
     queries: &Array<f32, 2>,
-    vectors: &Array<f32, 2>,
+    vectors: &Array<T, 2>,
     is_l2: bool,
     first_id: usize,
-    marks: &Array<u8, 2>,
+    marks: &Array<u64, 2>,
     keys: &mut Array<u64, 3>,
     ids: &mut Array<u32, 3>,
     cutoffs: &mut [f32],
@@ -44,9 +44,9 @@ fn write_neighbours(
 
 /// Some pairs of a tile's queries and vectors. Their room doesn't depend on how many they are.
 pub(super) struct Candidates {
-    /// Bit `j % 8` of `marks[i, j / 8]` is for query `i` and vector `j`. Those past the last vector
+    /// Bit `j % 64` of `marks[i, j / 64]` is for query `i` and vector `j`. Those past the last vector
     /// mean nothing.
-    pub marks: TempBuffer<u8, 2>,
+    pub marks: TempBuffer<u64, 2>,
 }
 
 impl Candidates {
@@ -55,7 +55,12 @@ impl Candidates {
         stream: &Stream,
         [rows, columns]: [usize; 2],
     ) -> Result<Self> {
-        Ok(Self { marks: temp.unfilled(stream, [rows, columns.next_multiple_of(WORD) / 8])? })
+        Ok(Self { marks: temp.unfilled(stream, [rows, columns.div_ceil(WORD)])? })
+    }
+
+    pub fn all(temp: &TempMemory, stream: &Stream, shape: [usize; 2]) -> Result<Self> {
+        let mut all = Self::unfilled(temp, stream, shape)?;
+        stream.fill(&mut all.marks, u64::MAX).map(|()| all)
     }
 }
 
@@ -78,7 +83,7 @@ pub(super) struct Ranking {
     temp: TempMemory,
     metric: Metric,
     /// How many blocks may share a query.
-    pub parts: Parts,
+    parts: Parts,
     /// A list for each part of each query.
     lists: Lists<3>,
     parts_used: usize,
@@ -107,25 +112,29 @@ impl Ranking {
     }
 
     /// Ranks candidates among `vectors` for these `rows` of all the `queries`.
-    pub fn add(
+    pub fn add<T: Element>(
         &mut self,
         stream: &Stream,
         (queries, rows): (View<'_, f32, 2>, Range<usize>),
-        (vectors, first_id): (View<'_, f32, 2>, usize),
+        (vectors, first_id): (View<'_, T, 2>, usize),
         Candidates { marks }: &Candidates,
-    ) -> Result<()> {
+    ) -> Result<()>
+    where
+        rank_candidates<T>: Instance,
+    {
         let (columns, k) = (vectors.shape()[0], self.shape()[1]);
         require_ids(first_id + columns)?;
         let parts = self.parts.of(columns);
         self.parts_used = self.parts_used.max(parts);
         // A tile has few candidates for each query, and small blocks wait for memory side by side.
-        let threads = (columns / parts / WORD).min(64).max(k / 2);
+        let words = columns / parts / WORD;
+        let threads = words.min(64).max(words / 32).max(k / 2);
         let launch = stream.grid([rows.len(), parts], block_of(threads));
         let (queries, is_l2) = (queries.slice(rows.clone())?, self.metric == Metric::L2);
         let keys = &mut self.lists.keys.slice_mut(rows.clone())?;
         let ids = &mut self.lists.ids.slice_mut(rows.clone())?;
         let cutoffs = &mut self.cutoffs.slice_mut(rows)?;
-        rank_candidates(launch, &queries, &vectors, is_l2, first_id, marks, keys, ids, cutoffs)
+        rank_candidates::<T>(launch, &queries, &vectors, is_l2, first_id, marks, keys, ids, cutoffs)
     }
 
     /// Writes each query's neighbours, best first, and then gives `with_keys` their keys. Those order

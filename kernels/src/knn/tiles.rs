@@ -1,36 +1,34 @@
-//! Inner products of queries and vectors, a tile at a time.
+//! Cuts the queries and the base into tiles that fit the temporary memory.
 
-use std::env;
 use std::ops::Range;
 
 use chalco::prelude::*;
-use chalco::{Blas, Error, Result, TempMemory};
+use chalco::{Result, TempMemory};
 
-use crate::matmul::matmul_on;
+use super::filter::{FEW, MOST_DIMENSIONS, SIDE, depth_of};
+use super::ranking::WORD;
 
-/// The products of a tile, where the temporary memory's limit allows. Larger ones gain nothing.
-const GPU_TILE: usize = 1 << 26;
-const CPU_TILE: usize = 1 << 22;
-/// However low the limit is, a tile holds this many products.
-const SMALLEST_TILE: usize = 1 << 14;
-/// How many times as wide as it is high a tile is, given enough queries. The filter has a cost for
-/// each row of each tile, and a product is slow with few rows.
-const ASPECT: usize = 16;
-/// A tile's sides are multiples of this, so that only the last has a ragged edge.
-const SIDE_STEP: usize = 128;
+/// The bytes of a tile, where the temporary memory's limit allows.
+const GPU_TILE: usize = 1 << 28;
+const CPU_TILE: usize = 1 << 24;
+/// However low the limit is, a tile has this many.
+const SMALLEST_TILE: usize = 1 << 16;
+/// More would need more programs than a grid's second axis can have.
+const WIDEST: usize = 1 << 22;
+/// Two keys and a word of marks, for one query and one group of vectors.
+const GROUP_BYTES: usize = 16;
 
-/// From this shape up, cuBLAS gains more from transposed queries than their copy costs.
-const WORTH_TRANSPOSING: [usize; 2] = [128, 4096];
+pub(super) struct Tiling {
+    /// The most queries and vectors of a tile.
+    pub shape: [usize; 2],
+    /// The filter pads the queries to a multiple of this. Without one, every pair is ranked.
+    pub query_side: Option<usize>,
+}
 
-/// Set to anything but 0, these move cuBLAS to tensor cores, whose errors the filter's bounds don't cover.
-const ROUGH_PRODUCTS: [&str; 2] = ["NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION"];
-
-/// What makes tiles.
 pub(super) struct Tiler {
     pub temp: TempMemory,
-    /// Tiles take these in turn, so that one's filter and ranking run beside the next one's products.
+    /// Tiles take these in turn, so that one's ranking runs beside the next one's products.
     pub streams: Vec<Stream>,
-    blas: Option<Blas>,
 }
 
 impl Tiler {
@@ -39,64 +37,39 @@ impl Tiler {
         if streams.is_empty() {
             streams.push(resources.default_stream(device)?);
         }
-        let is_rough = ROUGH_PRODUCTS.iter().filter_map(env::var_os).any(|value| value != "0");
-        let blas = match resources.blas_handle(device) {
-            Err(Error::Unsupported { .. }) => None,
-            Ok(_) if is_rough => None,
-            found => Some(found?),
-        };
-        Ok(Tiler { temp: resources.temp_memory(device)?, streams, blas })
+        Ok(Tiler { temp: resources.temp_memory(device)?, streams })
     }
 
-    /// The products in a tile. Those of all streams take at most half of the temporary memory.
+    /// The bytes of a tile. Those of all streams take at most half of the temporary memory.
     fn size(&self) -> usize {
         let best = if self.temp.device().is_gpu() { GPU_TILE } else { CPU_TILE };
-        let share = self.temp.usage().limit / size_of::<f32>() / (2 * self.streams.len());
-        share.clamp(SMALLEST_TILE, best)
+        (self.temp.usage().limit / (2 * self.streams.len())).clamp(SMALLEST_TILE, best)
     }
 
-    /// The height and width of the tiles for so many queries and vectors, neither of them 0.
-    pub fn shape(&self, [queries, vectors]: [usize; 2]) -> [usize; 2] {
-        let size = self.size();
-        // Where the rows are few, the vectors' norms count as one more.
-        let width = side(size / side((size / ASPECT).isqrt()).min(queries + 1)).min(vectors);
-        [side(size / width.next_multiple_of(4)), width]
+    /// For so many queries and vectors, neither of them 0. The wider a tile is, the fewer candidates
+    /// a query has in all. Half of it is for its queries, and half for vectors that the streams share.
+    pub fn tiling(&self, [queries, vectors]: [usize; 2], dimension: usize) -> Tiling {
+        let (half, rounded) = (self.size() / 2, 2 * depth_of(dimension) + 8);
+        let filtered = |side: usize| {
+            let groups = (half / side).saturating_sub(rounded) / GROUP_BYTES;
+            let most = (half * self.streams.len().min(2) / rounded).min(groups * WORD).min(WIDEST);
+            let width = (most / SIDE * SIDE).min(vectors.next_multiple_of(SIDE));
+            let height = half / (rounded + width / WORD * GROUP_BYTES) / side * side;
+            (width > 0).then_some(Tiling { shape: [height, width], query_side: Some(side) })
+        };
+        let suits =
+            |&side: &usize| dimension <= MOST_DIMENSIONS && (side == FEW || 2 * queries > side);
+        [SIDE, FEW].into_iter().filter(suits).find_map(filtered).unwrap_or_else(|| {
+            let width = vectors.next_multiple_of(WORD).min(half);
+            Tiling { shape: [half / width.div_ceil(8), width], query_side: None }
+        })
     }
 
     /// How many vectors of the host make a page.
-    pub fn page(&self, dimension: usize) -> usize {
-        side(self.size() / 4 / dimension.max(1))
+    pub fn page(&self, vector_bytes: usize) -> usize {
+        let most = self.size() / 4 / vector_bytes.max(1);
+        if most < SIDE { most.max(1) } else { most / SIDE * SIDE }
     }
-
-    /// `queries @ vectors.T`, with rows padded to 16 bytes, as they are then read faster.
-    pub fn products(
-        &self,
-        stream: &Stream,
-        queries: View<'_, f32, 2>,
-        vectors: View<'_, f32, 2>,
-    ) -> Result<TempBuffer<f32, 2>> {
-        let ([height, dimension], [width, _]) = (queries.shape(), vectors.shape());
-        let mut padded = self.temp.unfilled(stream, [height, width.next_multiple_of(4)])?;
-        let (vectors, tile) = (&vectors.transpose(), &mut padded.slice_axis_mut(1, ..width, 1)?);
-        match &self.blas {
-            None => matmul_on(stream, &queries, vectors, tile)?,
-            Some(blas)
-                if height >= WORTH_TRANSPOSING[0]
-                    && width >= WORTH_TRANSPOSING[1].max(8 * dimension) =>
-            {
-                let mut columns = self.temp.unfilled(stream, [dimension, height])?;
-                stream.copy(&mut columns, &queries.transpose())?;
-                blas.gemm(stream, 1.0, &columns.transpose(), vectors, 0.0, tile)?;
-            }
-            Some(blas) => blas.gemm(stream, 1.0, &queries, vectors, 0.0, tile)?,
-        }
-        Ok(padded)
-    }
-}
-
-/// The best length for a side that can be at most this long.
-fn side(most: usize) -> usize {
-    if most < SIDE_STEP { most.max(1) } else { most - most % SIDE_STEP }
 }
 
 pub(super) fn pieces(len: usize, piece: usize) -> impl Iterator<Item = Range<usize>> {

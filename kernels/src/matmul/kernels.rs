@@ -44,7 +44,7 @@ fn add_parts<T>(parts: &Array<f32, 4>, c: &mut Array<T, 2>) {
 }
 
 #[gpu_kernel(file = "src/matmul/singles.py", TRANSPOSED = [false, true])]
-pub(super) fn multiply_singles<const TRANSPOSED: bool>(
+fn multiply_singles<const TRANSPOSED: bool>(
     a: &Array<f32, 2>,
     b: &Array<f32, 2>,
     c: &mut Array<f32, 2>,

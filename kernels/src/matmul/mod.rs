@@ -177,14 +177,3 @@ fn contiguous<T: Element, const N: usize>(
     stream.copy(&mut copy, &array)?;
     Ok(Some(copy))
 }
-
-/// A true `f32` product on any stream, with no copies.
-pub(crate) fn matmul_on(
-    stream: &Stream,
-    a: &impl Array<f32, 2>,
-    b: &impl Array<f32, 2>,
-    product: &mut impl ArrayMut<f32, 2>,
-) -> Result<()> {
-    let launch = stream.grid(plan::Tile::Square.count([1, a.shape()[0], b.shape()[1]]), 256);
-    kernels::multiply_singles::<true>(launch, a, &b.transpose(), product)
-}

@@ -1,8 +1,8 @@
 //! Nearest-neighbour search against trying every pair.
 
 use chalco::prelude::*;
-use chalco::{Blas, Error, Overflow, Result, StagingBuffer, TempMemory};
-use chalco_kernels::{KnnSearch, MAX_K, Metric, knn};
+use chalco::{Overflow, Result};
+use chalco_kernels::{KnnSearch, MAX_K, Metric, knn, knn_f16};
 use fastrand::Rng;
 
 use crate::harness::{assert_refused, limited, on_each_device, sizes};
@@ -93,9 +93,11 @@ fn random_sizes() {
             (count, rng.usize(1..5), rng.usize(1..=2 + 4000 / (count + 30)), k)
         });
         let edges = [(9, 0, 3, 2), (9, 2, 3, 0), (9, 2, 0, 3), (2500, 1, 2, MAX_K)];
-        // Large enough for cuBLAS to get transposed queries, and slow on the CPU.
-        let large = device.is_gpu().then_some((40_001, 300, 5, 10));
-        let cases: Vec<_> = random.chain(edges).chain(large).collect();
+        // Whole tiles of queries, which are shallow or not, and vectors too long for the filter.
+        let deep = [(300, 65, 70, 2), (200, 65, 130, 1), (3, 1, 65_537, 2)];
+        let large = [(40_001, 130, 5, 10), (9001, 66, 128, 10), (2000, 130, 200, 3)];
+        let large = large.into_iter().filter(|_| device.is_gpu());
+        let cases: Vec<_> = random.chain(edges).chain(deep).chain(large).collect();
         for (count, queries, dimension, k) in cases {
             let base = Vectors::whole(&mut rng, [count, dimension]);
             let queries = Vectors::whole(&mut rng, [queries, dimension]);
@@ -170,53 +172,57 @@ fn one_query_stays_within_the_memory_limit() {
     });
 }
 
-/// Other resources, as they would be on a machine that lacks cuBLAS.
-struct WithoutBlas<'a>(&'a dyn GpuResources);
-
-impl GpuResources for WithoutBlas<'_> {
-    fn blas_handle(&self, _: &Device) -> Result<Blas> {
-        Err(Error::unsupported("there is no cuBLAS"))
-    }
-
-    fn initialize_for_device(&self, device: &Device) -> Result<()> {
-        self.0.initialize_for_device(device)
-    }
-
-    fn default_stream(&self, device: &Device) -> Result<Stream> {
-        self.0.default_stream(device)
-    }
-
-    fn set_default_stream(&self, device: &Device, stream: Stream) -> Result<()> {
-        self.0.set_default_stream(device, stream)
-    }
-
-    fn alternate_streams(&self, device: &Device) -> Result<Vec<Stream>> {
-        self.0.alternate_streams(device)
-    }
-
-    fn async_copy_stream(&self, device: &Device) -> Result<Stream> {
-        self.0.async_copy_stream(device)
-    }
-
-    fn temp_memory(&self, device: &Device) -> Result<TempMemory> {
-        self.0.temp_memory(device)
-    }
-
-    fn pinned_buffer(&self, device: &Device) -> Result<StagingBuffer> {
-        self.0.pinned_buffer(device)
-    }
-}
-
 #[test]
-fn tiles_on_several_streams_need_no_cublas() {
+fn tiles_on_several_streams() {
     on_each_device(|device, _| {
-        let (mut rng, resources) = (Rng::with_seed(6), limited(1 << 20, 3));
-        let count = if device.is_gpu() { 20_001 } else { 901 };
+        let (mut rng, resources) = (Rng::with_seed(6), limited(1 << 19, 3));
+        let count = if device.is_gpu() { 20_001 } else { 3001 };
         let base = Vectors::whole(&mut rng, [count, 5]);
         let (queries, metric) = (Vectors::whole(&mut rng, [60, 5]), Metric::L2);
         let (vectors, asked) = (base.on(device)?, queries.on(device)?);
-        let found = search(&WithoutBlas(&resources), metric, &vectors, &asked, 9)?;
+        let found = search(&resources, metric, &vectors, &asked, 9)?;
         assert_eq!(found, reference(metric, &base, &queries, 9));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_base_of_f16_is_searched_as_its_f32s_are() {
+    on_each_device(|device, resources| {
+        let mut rng = Rng::with_seed(7);
+        let mut halves = Vec::from_iter((0..900 * 6).map(|_| f16::from_f32(rng.f32() - 0.3)));
+        halves[..3].copy_from_slice(&[f16::MAX, f16::MIN_POSITIVE_SUBNORMAL, f16::from_f32(-0.0)]);
+        let base =
+            Vectors { numbers: halves.iter().map(|&it| it.into()).collect(), shape: [900, 6] };
+        let queries = Vectors { numbers: (0..4 * 6).map(|_| rng.f32()).collect(), shape: [4, 6] };
+        let (narrow, asked) = (device.upload(&halves)?.reshape(base.shape)?, queries.on(device)?);
+        for metric in METRICS {
+            let expected = reference(metric, &base, &queries, 3);
+            let found = outputs(device, [4, 3], |distances, ids| {
+                knn_f16(resources, metric, &narrow, &asked, distances, ids)
+            })?;
+            assert_eq!(found, expected);
+
+            let mut search = KnnSearch::new(resources, metric, &asked, 3)?;
+            search.add_f16(&narrow.slice(..300)?)?;
+            search.add_host(&base.numbers[6 * 300..6 * 500], 6)?;
+            search.add_host_f16(&halves[6 * 500..], 6)?;
+            let found = outputs(device, [4, 3], |distances, ids| search.finish(distances, ids))?;
+            assert_eq!(found, expected);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn vectors_too_long_for_a_tile_are_all_ranked() {
+    let mut rng = Rng::with_seed(8);
+    let (queries, base) =
+        (Vectors::whole(&mut rng, [2, 1100]), Vectors::whole(&mut rng, [70, 1100]));
+    on_each_device(|device, _| {
+        let resources = limited(1 << 16, 0);
+        let found = search(&resources, Metric::L2, &base.on(device)?, &queries.on(device)?, 5)?;
+        assert_eq!(found, reference(Metric::L2, &base, &queries, 5));
         Ok(())
     });
 }

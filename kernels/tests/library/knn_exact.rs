@@ -137,6 +137,21 @@ fn ever_further_from_the_origin() {
     }
 }
 
+/// No centre is near all of these clusters, and in so few dimensions the errors of rounding can all
+/// pull one way. So the scores of each query's nearest differ by about as much as the bound allows.
+#[test]
+fn near_ties_at_the_edge_of_the_bound() {
+    let mut rng = Rng::with_seed(8);
+    for (dimension, spread) in [(2, 0.3), (3, 0.2), (2, 0.01)] {
+        let centres = vectors([40, dimension], |_, _| 2.0 * rng.f32() - 1.0);
+        // A group of 64 has one vector or two of each cluster.
+        let base = vectors([1200, dimension], |row, column| {
+            centres.numbers[row % 40 * dimension + column] + spread * rng.f32()
+        });
+        check(&base, &first(&base, 48), &[2]);
+    }
+}
+
 #[test]
 fn huge_tiny_and_subnormal_values() {
     let mut rng = Rng::with_seed(4);
@@ -188,6 +203,14 @@ fn nans_and_infinities_affect_only_their_own_pairs() {
     let special = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 0.0];
     let mut number = |_, _| special.get(rng.usize(..16)).copied().unwrap_or(rng.f32() - 0.5);
     check(&vectors([120, 3], &mut number), &vectors([12, 3], &mut number), &[5, 110]);
+    // Groups with one such vector, with two and with none, of which the filter rules out some.
+    let base = vectors([900, 3], |row, column| match (row, column) {
+        (70, 0) | (400, 1) => f32::INFINITY,
+        (401, 2) => f32::NAN,
+        (800, 1) => 1e30,
+        _ => rng.f32() - 0.5,
+    });
+    check(&base, &first(&base, 6), &[1, 4]);
 }
 
 /// Several blocks share the query, and each vector beats all before it.
@@ -204,7 +227,7 @@ fn a_long_base_with_the_best_last() {
     }
 }
 
-/// Many full tiles from cuBLAS, with some queries that the bound helps and some that it doesn't.
+/// Many full tiles, with some queries that the bound helps and some that it doesn't.
 #[test]
 #[cfg(feature = "gpu")]
 fn a_large_base_of_clusters() -> Result<()> {
@@ -219,17 +242,4 @@ fn a_large_base_of_clusters() -> Result<()> {
         assert_eq!(found.1[..5 * k], expected.1, "{metric:?}, k = {k}");
     }
     Ok(())
-}
-
-/// cuBLAS obeys this variable whatever its math mode, so the test above starts again under it.
-#[test]
-#[cfg(feature = "gpu")]
-fn the_environment_cannot_make_the_products_rough() {
-    let output = std::process::Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "knn_exact::a_large_base_of_clusters"])
-        .env("NVIDIA_TF32_OVERRIDE", "1")
-        .output()
-        .unwrap();
-    let out = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && out.contains(" 1 passed"), "{out}");
 }

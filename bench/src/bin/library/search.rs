@@ -11,10 +11,38 @@ pub const JOBS: &[Job] = &[
     ("softmax", softmax),
     ("layer_norm", layer_norm),
     ("top_k", top_k),
-    ("knn_10", |bench| knn(bench, 10, 0.0)),
-    ("knn_100", |bench| knn(bench, 100, 0.0)),
-    ("knn_far", |bench| knn(bench, 10, 1000.0)),
+    ("knn_10", |bench| knn(bench, USUAL)),
+    ("knn_100", |bench| knn(bench, Search { k: 100, ..USUAL })),
+    ("knn_one", |bench| knn(bench, Search { queries: 1, ..USUAL })),
+    ("knn_768", |bench| knn(bench, Search { dimension: 768, ..USUAL })),
+    ("knn_f16", |bench| knn(bench, Search { is_f16: true, ..USUAL })),
+    ("knn_clustered", |bench| knn(bench, Search { clusters: 1000, spread: 0.1, ..USUAL })),
+    ("knn_far", |bench| knn(bench, Search { offset: 1000.0, ..USUAL })),
+    ("knn_tied", |bench| knn(bench, Search { spread: 0.0, ..USUAL })),
 ];
+
+/// Each vector is `offset`, a uniform vector times `spread` and its cluster's centre, which is uniform
+/// too. A cluster's vectors lie together.
+#[derive(Clone, Copy)]
+struct Search {
+    queries: usize,
+    dimension: usize,
+    k: usize,
+    offset: f32,
+    spread: f32,
+    clusters: usize,
+    is_f16: bool,
+}
+
+const USUAL: Search = Search {
+    queries: 10_000,
+    dimension: 128,
+    k: 10,
+    offset: 0.0,
+    spread: 1.0,
+    clusters: 0,
+    is_f16: false,
+};
 
 #[gpu_kernel]
 fn check_softmax(x: &Array<f32, 2>, out: &Array<f32, 2>) {
@@ -77,11 +105,23 @@ fn check_knn(
 }
 
 #[gpu_kernel]
-fn shift(by: f32, x: &mut Array<f32, 2>) {
+fn place(offset: f32, spread: f32, centres: &Array<f32, 2>, x: &mut Array<f32, 2>) {
     py! {
         i, j = divmod(cuda.grid(1), x.shape[1])
         if i < len(x):
-            x[i, j] += by
+            x[i, j] = offset + spread * x[i, j]
+            if len(centres):
+                x[i, j] += centres[divmod(i * len(centres), len(x))[0], j]
+    }
+}
+
+/// Leaves in `x` what `halves` then holds.
+#[gpu_kernel]
+fn halve(x: &mut Array<f32, 2>, halves: &mut Array<f16, 2>) {
+    py! {
+        i, j = divmod(cuda.grid(1), x.shape[1])
+        if i < len(x):
+            x[i, j] = halves[i, j] = float16(x[i, j])
     }
 }
 
@@ -118,19 +158,25 @@ fn top_k(bench: &Bench) -> Result<f64> {
     Ok(time)
 }
 
-/// With a large `offset`, inner products rule out no vector.
-fn knn(bench: &Bench, k: usize, offset: f32) -> Result<f64> {
-    let Bench { device, resources } = bench;
-    let [asked, stored] = bench.size([10_000, 1_000_000], [3, 300]);
+fn knn(bench: &Bench, search: Search) -> Result<f64> {
+    let (Bench { device, resources }, Search { dimension, k, .. }) = (bench, search);
+    let [asked, stored] = bench.size([search.queries, 1_000_000], [3, 300]);
     let (mut queries, mut base) =
-        (bench.uniform(0, [asked, 128])?, bench.uniform(1, [stored, 128])?);
+        (bench.uniform(0, [asked, dimension])?, bench.uniform(1, [stored, dimension])?);
+    let centres = bench.uniform(2, [search.clusters, dimension])?;
     for vectors in [&mut queries, &mut base] {
-        shift(device.threads(vectors.len()), offset, vectors)?;
+        place(device.threads(vectors.len()), search.offset, search.spread, &centres, vectors)?;
+    }
+    let mut halves = search.is_f16.then(|| device.zeros(base.shape())).transpose()?;
+    if let Some(halves) = &mut halves {
+        halve(device.threads(base.len()), &mut base, halves)?;
     }
     let (mut distances, mut ids) = (device.zeros([asked, k])?, device.zeros([asked, k])?);
-    let time = bench.batch(1, || {
-        kernels::knn(resources, Metric::L2, &base, &queries, &mut distances, &mut ids)
-    })?;
+    let run = || match &halves {
+        Some(it) => kernels::knn_f16(resources, Metric::L2, it, &queries, &mut distances, &mut ids),
+        None => kernels::knn(resources, Metric::L2, &base, &queries, &mut distances, &mut ids),
+    };
+    let time = if asked == 1 { bench.microseconds(run)? } else { bench.batch(1, run)? };
 
     let sorted = distances.to_vec()?.chunks(k).all(<[f32]>::is_sorted);
     ensure!(sorted && ids.to_vec()?.iter().all(|&id| id >= 0), "the neighbours are out of order");
