@@ -98,7 +98,7 @@ macro_rules! halves {
             Tile::Thin => multiply!($call: $T => $T, strided,
                 [TILE = (16, 64, 128), TRANSPOSED = $transposed] num_stages = 3),
             Tile::Small => multiply!($call: $T => $T, strided,
-                [TILE = (64, 64, 64), TRANSPOSED = $transposed] num_stages = 4),
+                [TILE = (64, 64, 64), TRANSPOSED = $transposed] num_stages = 3),
             Tile::Square => multiply!($call: $T => $T, contiguous,
                 [TILE = (128, 128, 64), TRANSPOSED = $transposed] num_stages = 3),
             Tile::Wide => multiply!($call: $T => $T, contiguous,
@@ -118,7 +118,7 @@ macro_rules! along_depth {
                 Tile::Square => multiply!((stream, plan, it): $T => $P, contiguous,
                     [TILE = (128, 128, $depth), TRANSPOSED = true, $($constant)*] num_stages = 3),
                 _ => multiply!((stream, plan, it): $T => $P, strided,
-                    [TILE = (64, 64, $depth), TRANSPOSED = true, $($constant)*] num_stages = 4),
+                    [TILE = (64, 64, $depth), TRANSPOSED = true, $($constant)*] num_stages = 3),
             },
             add_parts: None,
         }

@@ -29,10 +29,10 @@ impl Tile {
 
     fn shared_bytes(self) -> usize {
         match self {
-            Tile::Thin => 60 << 10,
-            Tile::Small => 64 << 10,
-            Tile::Square => 96 << 10,
-            Tile::Wide => 192 << 10,
+            Tile::Thin => 62 << 10,
+            Tile::Small => 50 << 10,
+            Tile::Square => 98 << 10,
+            Tile::Wide => 194 << 10,
         }
     }
 
@@ -42,6 +42,15 @@ impl Tile {
             Tile::Thin => 0.12,
             Tile::Small => 0.4,
             Tile::Square => 0.85,
+            Tile::Wide => 1.0,
+        }
+    }
+
+    /// How many programs a multiprocessor needs at once for that speed.
+    fn crowd(self) -> f64 {
+        match self {
+            Tile::Thin | Tile::Small => 2.0,
+            Tile::Square => 1.3,
             Tile::Wide => 1.0,
         }
     }
@@ -93,6 +102,7 @@ impl Plan {
         let waves = (tile.count(product) * shares).div_ceil(multiprocessors);
         let work = (height * width * (depth.div_ceil(shares) + OVERHEAD)) as f64 / tile.speed();
         let parts = shares * size_of::<f32>() * product.iter().product::<usize>();
-        waves as f64 * work + if shares > 1 { LAUNCH + 2.0 * parts as f64 } else { 0.0 }
+        let adding = if shares > 1 { LAUNCH + 2.0 * parts as f64 } else { 0.0 };
+        tile.crowd().max(waves as f64) * work + adding
     }
 }
