@@ -44,7 +44,7 @@ fn add_parts<T>(parts: &Array<f32, 4>, c: &mut Array<T, 2>) {
 }
 
 #[gpu_kernel(file = "src/matmul/singles.py", TRANSPOSED = [false, true])]
-pub(super) fn multiply_singles<const TRANSPOSED: bool>(
+fn multiply_singles<const TRANSPOSED: bool>(
     a: &Array<f32, 2>,
     b: &Array<f32, 2>,
     c: &mut Array<f32, 2>,
@@ -98,7 +98,7 @@ macro_rules! halves {
             Tile::Thin => multiply!($call: $T => $T, strided,
                 [TILE = (16, 64, 128), TRANSPOSED = $transposed] num_stages = 3),
             Tile::Small => multiply!($call: $T => $T, strided,
-                [TILE = (64, 64, 64), TRANSPOSED = $transposed] num_stages = 4),
+                [TILE = (64, 64, 64), TRANSPOSED = $transposed] num_stages = 3),
             Tile::Square => multiply!($call: $T => $T, contiguous,
                 [TILE = (128, 128, 64), TRANSPOSED = $transposed] num_stages = 3),
             Tile::Wide => multiply!($call: $T => $T, contiguous,
@@ -118,7 +118,7 @@ macro_rules! along_depth {
                 Tile::Square => multiply!((stream, plan, it): $T => $P, contiguous,
                     [TILE = (128, 128, $depth), TRANSPOSED = true, $($constant)*] num_stages = 3),
                 _ => multiply!((stream, plan, it): $T => $P, strided,
-                    [TILE = (64, 64, $depth), TRANSPOSED = true, $($constant)*] num_stages = 4),
+                    [TILE = (64, 64, $depth), TRANSPOSED = true, $($constant)*] num_stages = 3),
             },
             add_parts: None,
         }
