@@ -35,7 +35,7 @@ fn widen_again(region: &mut Region, program: &mut Program) {
             else {
                 continue;
             };
-            *arg = *renewed.entry(short).or_insert_with(|| {
+            *arg = *renewed.entry((short, half)).or_insert_with(|| {
                 let (wide, op) = (program.like(*arg), Op::WidenAgain(half, way));
                 region.statements.push(Stmt::Inst(Inst::new(Some(wide), op, &[short], inst.span)));
                 wide
