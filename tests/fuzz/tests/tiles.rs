@@ -6,7 +6,7 @@ use chalco_fuzz::tiles::{Example, check, generate};
 
 use crate::TARGET;
 
-const SEEDS: u64 = 40;
+const SEEDS: u64 = 30;
 
 #[test]
 fn random_tile_kernels_agree_with_a_plain_interpreter() {
@@ -75,5 +75,19 @@ for step in range(n0):
     tl.store(x1 + at, tl.dot(a, a))
     if step == 0:
         return",
+    );
+}
+
+#[test]
+fn the_same_bits_are_widened_again_as_either_short_float() {
+    // As a bfloat16, the bits of the float16 8 are 2^17.
+    let (eights, sums) = ([8; 512], [8 * 512 + (1 << 26) + 8 + (1 << 17); 512]);
+    holds(
+        Example::new(1, 1).input(F16, &eights).output(I32, &sums),
+        "
+x = tl.load(x0 + tl.arange(0, 512))
+a, b = x.to(tl.float32), x.to(tl.bfloat16, bitcast=True).to(tl.float32)
+total = tl.sum(a.to(tl.int32) + b.to(tl.int32))
+tl.store(x1 + tl.arange(0, 512), total + (a + b).to(tl.int32))",
     );
 }

@@ -19,8 +19,8 @@ use crate::numbers::pick;
 /// Bytes on either side of each array that must stay as they are.
 const MARGIN: usize = 64;
 const FILLING: u8 = 0x5B;
-/// No array reaches an offset beyond this.
-const LONGEST: i64 = 1 << 16;
+/// No array is fitted to an offset beyond this.
+const LONGEST: u64 = 1 << 17;
 
 /// The arguments of a launch, and what it must do.
 #[derive(Default)]
@@ -116,7 +116,6 @@ impl View {
         let within =
             |short: i64, long: i64| (offset * short.signum()).rem_euclid(long) * short.signum();
         let part = match first.abs() >= second.abs() {
-            _ if offset.unsigned_abs() > LONGEST as u64 => return None,
             true => offset - within(second, first),
             false => within(first, second),
         };
@@ -124,8 +123,10 @@ impl View {
     }
 
     fn has(&self, offset: i64) -> bool {
-        self.indices(offset)
-            .is_some_and(|at| at.iter().zip(&self.extents).all(|(at, extent)| at < extent))
+        offset.unsigned_abs() < 1 << 60
+            && self
+                .indices(offset)
+                .is_some_and(|at| at.iter().zip(&self.extents).all(|(at, extent)| at < extent))
     }
 
     fn offsets(&self) -> Vec<i64> {
@@ -160,7 +161,8 @@ impl Case {
         let initial = |place: Place| initial(&arrays[place.0], place, seed);
         let outcome = reference::run(kernel, case.grid, &case.scalars, &initial)?;
         let views = &mut case.views;
-        for (array, offset) in outcome.touches.iter().map(|touch| touch.place) {
+        let places = outcome.touches.iter().map(|touch| touch.place);
+        for (array, offset) in places.filter(|place| place.1.unsigned_abs() <= LONGEST) {
             let indices = views[array].indices(offset).into_iter().flatten();
             views[array]
                 .extents

@@ -69,6 +69,20 @@ impl Generator {
         value.then(Op::Reduce(combiner, axis, keeps), &shape)
     }
 
+    /// Loads a large tile, and uses it again after each of some reductions of it.
+    pub(super) fn normalise(&mut self) {
+        let (rows, dtype) = (self.pick(&[1, 1, 2, 8]), self.pick(&[F16, BF16, F32]));
+        let values = self.load(&[rows, self.most / rows], dtype).to(F32);
+        let values = self.share(values);
+        for _ in 0..self.rng.usize(1..4) {
+            let axis = self.pick(&[0, 1, 1, 1]);
+            let totals = self.reduced(values.clone(), Some(axis), true);
+            let totals = self.share(totals);
+            let result = self.combined(values.clone(), totals);
+            self.output(result.to(dtype));
+        }
+    }
+
     fn reduction(&mut self, shape: &[usize], dtype: Dtype, depth: usize) -> Expr {
         let room = self.most / count(shape);
         let extent = if self.chance(40) { room.max(1) } else { self.extent(room) };

@@ -1,6 +1,7 @@
 //! Writes a random tile kernel. An expression is grown from the shape and type that its user wants.
 
 mod collectives;
+mod indices;
 mod loops;
 mod places;
 mod products;
@@ -19,6 +20,16 @@ const TYPES: [Dtype; 22] = [
 ];
 /// Along x. A launch may have two along y as well.
 const MOST_PROGRAMS: usize = 2;
+
+/// What a kernel is mostly about.
+#[derive(Clone, Copy, PartialEq)]
+enum Theme {
+    Any,
+    Indices,
+    Products,
+    /// Those with the rows and the warps for Hopper's warpgroups.
+    TallProducts,
+}
 
 struct Generator {
     rng: Rng,
@@ -39,7 +50,7 @@ struct Generator {
     types: [Dtype; 3],
     /// The loops and branches that are open.
     nesting: usize,
-    /// The percentage of indices that are not plain.
+    /// The percentage of indices that are not plain. With none, its products are plain too.
     oddity: usize,
 }
 
@@ -48,18 +59,22 @@ pub fn generate(seed: u64) -> Kernel {
     let mut rng = Rng::with_seed(seed);
     let mut pick = |choices: &[usize]| choices[rng.usize(..choices.len())];
     let mut warps = pick(&[1, 1, 1, 2, 2, 4, 4, 8]) * pick(&[[1; 15].as_slice(), &[4]].concat());
-    // The fewest rows that its products tend to have, if it is about those. Warpgroups take 64.
-    let rows = pick(&[0, 0, 0, 0, 0, 16, 16, 64]);
-    let (most, extents) = match rows {
-        0 => {
-            let most = (warps * pick(&[8, 32, 64, 128, 256, 256, 512])).min(2048);
+    let themes = [Theme::Any, Theme::Indices, Theme::Products, Theme::TallProducts];
+    let theme = themes[pick(&[0, 0, 0, 0, 0, 1, 1, 2, 2, 3])];
+    let (most, extents) = match theme {
+        Theme::Indices => {
+            warps = 1;
+            (pick(&[128, 256]), [16, 32, 64])
+        }
+        Theme::Any => {
+            let most = (warps * pick(&[8, 32, 64, 128, 256, 256, 512, 512])).min(2048);
             (most, [0; 3].map(|_| 1 << pick(&[0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7])))
         }
-        16 => {
+        Theme::Products => {
             let most = (256 * warps * pick(&[1, 2, 2, 4])).min(4096);
             (most, [0; 3].map(|_| pick(&[8, 16, 16, 16, 32, 32, 32, 64, 64])))
         }
-        _ => {
+        Theme::TallProducts => {
             warps = pick(&[4, 4, 4, 8]);
             (
                 pick(&[2048, 2048, 2048, 4096, 4096, 4096, 8192, 16384]),
@@ -70,6 +85,7 @@ pub fn generate(seed: u64) -> Kernel {
     let (grid, stages) = ([MOST_PROGRAMS, pick(&[1, 1, 1, 1, 1, 2])], pick(&[1, 2, 2, 3, 3, 4]));
     let (types, oddity) =
         ([0; 3].map(|_| pick(&Vec::from_iter(0..TYPES.len()))), pick(&[0, 10, 25, 60]));
+    let oddity = if theme == Theme::TallProducts { pick(&[0, oddity]) } else { oddity };
     let (out, variables, pool, carried, scratches, nesting) = Default::default();
     let mut generator = Generator {
         rng,
@@ -86,7 +102,7 @@ pub fn generate(seed: u64) -> Kernel {
         nesting,
         oddity,
     };
-    generator.body(rows);
+    generator.body(theme);
     Kernel { body: generator.out, ..generator.kernel }
 }
 
@@ -97,6 +113,11 @@ impl Generator {
 
     fn chance(&mut self, percentage: usize) -> bool {
         self.rng.usize(..100) < percentage
+    }
+
+    /// Never, in a kernel that is as plain as real ones are.
+    fn strays(&mut self, percentage: usize) -> bool {
+        self.oddity > 0 && self.chance(percentage)
     }
 
     fn variable(&mut self, shape: &[usize], dtype: Dtype) -> Expr {
@@ -166,7 +187,7 @@ impl Generator {
         std::mem::replace(&mut self.out, outer)
     }
 
-    fn body(&mut self, rows: usize) {
+    fn body(&mut self, theme: Theme) {
         if self.kernel.grid[1] > 1 {
             let row =
                 Expr::new(Op::ProgramId(1), [], &[], I32).with(Binary::Mul, MOST_PROGRAMS as i64);
@@ -176,12 +197,16 @@ impl Generator {
         for _ in 0..self.pick(&[0, 0, 0, 1, 1, 2]) {
             self.add_scratch();
         }
-        self.statements(if rows > 0 { 0..2 } else { 1..4 });
-        if rows > 0 {
-            for _ in 0..self.pick(&[1, 1, 1, 1, 2]) {
-                self.products(rows);
+        match theme {
+            Theme::Any => self.statements(1..4),
+            Theme::Indices => return self.output_indices(),
+            Theme::Products | Theme::TallProducts => {
+                self.statements(0..2);
+                for _ in 0..self.pick(&[1, 1, 1, 1, 2]) {
+                    self.products(if theme == Theme::Products { 16 } else { 64 });
+                }
+                self.statements(0..2);
             }
-            self.statements(0..2);
         }
         let (shape, dtype) = (self.shape(), self.dtype());
         let last = self.tile(&shape, dtype, 2);
@@ -216,6 +241,7 @@ impl Generator {
                 let value = self.arithmetic_of_indices(&shape, 4);
                 self.output(value);
             }
+            29..=31 => self.normalise(),
             _ => {
                 let depth = self.pick(&[1, 2, 2, 3]) - self.nesting.min(1);
                 let value = self.tile(&shape, dtype, depth);

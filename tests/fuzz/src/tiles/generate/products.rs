@@ -20,6 +20,7 @@ impl Generator {
     fn factors(&mut self) -> (Dtype, Dtype) {
         let factors = self
             .pick(&[F16, F16, F16, F16, BF16, BF16, F32, F32, F32, I8, I8, F8E4M3, F8E5M2, F64]);
+        let factors = if self.oddity == 0 { self.pick(&[factors, F16, BF16]) } else { factors };
         (
             factors,
             if factors == I8 {
@@ -56,8 +57,8 @@ impl Generator {
 
     /// A matrix product or an attention, perhaps inside a loop over more tiles.
     pub(super) fn products(&mut self, fewest_rows: usize) {
-        let mut shape = Shape::from_iter(self.chance(8).then_some(2));
-        let least = if self.chance(85) { fewest_rows } else { 1 };
+        let mut shape = Shape::from_iter(self.strays(12).then_some(2));
+        let least = if !self.strays(15) { fewest_rows } else { 1 };
         let rows = self.extent(128).max(least).min(self.most / 16);
         let columns = self.extent(self.most / count(&shape) / rows).max(self.pick(&[1, 8]));
         shape.extend([rows, columns]);
@@ -78,13 +79,13 @@ impl Generator {
 
     /// The loop walks along its `axis`.
     fn factor(&mut self, tour: &Tour, shape: &[usize], dtype: Dtype, axis: usize) -> Factor {
-        if self.chance(10) {
+        if self.strays(14) {
             let tile = self.tile(shape, dtype, 0);
             return Factor::Fixed(self.bind(tile));
         }
         let (mut stored, last, is_transposed) =
             (Shape::from(shape), shape.len() - 1, self.chance(25));
-        let own = if self.chance(12) { self.dtype() } else { dtype };
+        let own = if self.strays(16) { self.dtype() } else { dtype };
         if is_transposed {
             stored.swap(last - 1, last);
         }
@@ -104,7 +105,7 @@ impl Generator {
             order.swap(last - 1, last);
             tile = tile.then(Op::Permute(order), &shape);
         }
-        if self.chance(12) {
+        if self.strays(16) {
             let operand = self.operand(&tile.shape.clone(), dtype, 0);
             tile = self.combined(tile, operand);
         }
@@ -127,7 +128,7 @@ impl Generator {
 
     fn add_product(&mut self, total: &Expr, a: Expr, b: Expr) {
         let Expr { shape, dtype, .. } = total;
-        let new = match self.chance(60) {
+        let new = match !self.strays(50) {
             true => self.dot(vec![a, b, total.clone()], shape, *dtype),
             false => total.clone().binary(Add, self.dot(vec![a, b], shape, *dtype)),
         };
@@ -148,7 +149,7 @@ impl Generator {
         let (first, mut totals) = (self.factor(&tour, &keys, factors, last), Vec::new());
         for _ in 0..self.pick(&[1, 1, 1, 2]) {
             let zeros = Expr::new(Op::Full(0.0), [], shape, sums);
-            let start = if self.chance(15) { self.tile(shape, sums, 0) } else { zeros };
+            let start = if self.strays(19) { self.tile(shape, sums, 0) } else { zeros };
             totals.push((self.carry(start), self.factor(&tour, &right, factors, last - 1)));
         }
         let body = self.scope(|this| {
@@ -159,7 +160,7 @@ impl Generator {
             }
             for (total, factor) in &totals {
                 let b = this.next_factor(&tour, factor, factors);
-                if this.chance(8) {
+                if this.strays(12) {
                     let (condition, arm) =
                         (this.condition(), this.scope(|it| it.add_product(total, a.clone(), b)));
                     this.out.push(Stmt::If(condition, [arm, Vec::new()]));
@@ -167,7 +168,7 @@ impl Generator {
                     this.add_product(total, a.clone(), b);
                 }
             }
-            if this.chance(25) {
+            if this.strays(35) {
                 this.statement();
             }
         });

@@ -9,7 +9,7 @@ use crate::tiles::numbers::{is_float, is_signed};
 use crate::tiles::tree::Binary::{self, *};
 use crate::tiles::tree::{Expr, Op, Scalar, Shape, count};
 
-const COMPARISONS: [Binary; 7] = [Lt, Lt, Le, Gt, Ge, Eq, Ne];
+pub(super) const COMPARISONS: [Binary; 7] = [Lt, Lt, Le, Gt, Ge, Eq, Ne];
 
 pub(super) fn is_float8(dtype: Dtype) -> bool {
     matches!(dtype, F8E4M3 | F8E5M2)
@@ -76,7 +76,7 @@ impl Generator {
         }
     }
 
-    fn small_number(&mut self, dtype: Dtype) -> f64 {
+    pub(super) fn small_number(&mut self, dtype: Dtype) -> f64 {
         match dtype {
             Bool => self.pick(&[0.0, 1.0]),
             _ if is_float(dtype) => self.pick(&[0.0, 1.0, 2.0, 3.0, 0.5, -1.0, -6.0]),
@@ -122,8 +122,8 @@ impl Generator {
         if place.mask.is_some() {
             args.extend(match self.rng.usize(..12) {
                 0..=2 => Some(Expr::literal(0.0, dtype)),
-                3..=5 => Some(Expr::literal(self.small_number(dtype), dtype)),
-                6 => Some(convert(self.arithmetic_of_indices(shape, 1), dtype)),
+                3..=5 if self.oddity > 0 => Some(Expr::literal(self.small_number(dtype), dtype)),
+                6 if self.oddity > 0 => Some(convert(self.arithmetic_of_indices(shape, 1), dtype)),
                 _ => None,
             });
         }
@@ -195,7 +195,7 @@ impl Generator {
         self.ordered(a, op, b)
     }
 
-    fn ordered(&mut self, a: Expr, op: Binary, b: Expr) -> Expr {
+    pub(super) fn ordered(&mut self, a: Expr, op: Binary, b: Expr) -> Expr {
         // Only an operator leaves a literal weak.
         let is_strong = matches!(op, Min | Max) || COMPARISONS.contains(&op);
         let b = match b.op {
@@ -221,63 +221,6 @@ impl Generator {
             _ => {
                 let b = self.operand(shape, own, depth);
                 self.combined(a, b)
-            }
-        }
-    }
-
-    /// An integer tile that the compiler can know much about, and must not be wrong about.
-    pub(super) fn arithmetic_of_indices(&mut self, shape: &[usize], depth: usize) -> Expr {
-        let mut value = self.index_term(shape);
-        for _ in 0..self.rng.usize(..=depth + 1) {
-            let (dtype, bits) = (value.dtype, 8 * value.dtype.size() as i64);
-            let power = 1 << self.pick(&[0, 1, 2, 3, 4, 4, 5, 6]);
-            let mut other = || self.arithmetic_of_indices(shape, depth / 2);
-            let other = if depth > 0 { other() } else { self.index_term(shape) }.to(dtype);
-            value = match self.rng.usize(..16) {
-                0..=2 => value.binary(self.pick(&[Add, Add, Sub]), other),
-                3 => value.binary(self.pick(&[Mul, Min, Max, Quotient, Remainder, Xor]), other),
-                4..=5 => value.with(self.pick(&[Add, Sub]), self.pick(&[power, power, 1, 120])),
-                6 => value
-                    .with(Mul, self.pick(&[power, 3, if is_signed(dtype) { -power } else { 127 }])),
-                7..=8 => {
-                    value.with(self.pick(&[Quotient, Remainder]), self.pick(&[power, power, 3, 48]))
-                }
-                9 => value.with(And, self.pick(&[power - 1, power - 1, power])),
-                10 => value
-                    .with(self.pick(&[Shl, Shr, Shr]), self.pick(&[1, 2, 4, bits - 3, bits - 1])),
-                11 if bits < 64 => value.with(Add, (1 << (bits - 1)) - power),
-                11..=13 => value.to(self.pick(&INTEGERS)),
-                _ => {
-                    let (limit, op) = (self.index_term(&[]).to(dtype), self.pick(&COMPARISONS));
-                    let holds = self.ordered(value.clone(), op, limit);
-                    if self.chance(50) {
-                        holds.to(dtype)
-                    } else {
-                        Expr::elementwise(Op::Where, [holds, value, other], dtype)
-                    }
-                }
-            };
-            if self.chance(30) {
-                value = self.bind(value);
-            }
-        }
-        value.broadcast(shape)
-    }
-
-    fn index_term(&mut self, shape: &[usize]) -> Expr {
-        let counters = Vec::from_iter(
-            self.pool.iter().filter(|it| it.shape.is_empty() && it.dtype == I32).cloned(),
-        );
-        match self.rng.usize(..if shape.is_empty() { 5 } else { 16 }) {
-            0 => self.program.clone().with(Mul, self.pick(&[1, 4, 16, 64, -32])),
-            1 if !counters.is_empty() => self.pick(&counters),
-            2 if self.chance(40) => self.scalar(Scalar::Huge),
-            0..=3 => self.scalar(Scalar::Size(self.extents[0] as i64)),
-            4 => Expr::new(Op::Full(self.small_number(I32)), [], &[], I32),
-            5..=7 => Expr::arange(count(shape)).reshape(shape),
-            _ => {
-                let (axis, start) = (self.rng.usize(..shape.len()), self.pick(&[0, 0, 0, 1, 16]));
-                Expr::new(Op::Arange(start), [], &shape[axis..=axis], I32).along(axis, shape.len())
             }
         }
     }
