@@ -6,11 +6,14 @@ use chalco_fuzz::tiles::{Example, check, generate};
 
 use crate::TARGET;
 
-const SEEDS: u64 = 30;
+const SEEDS: u64 = 24;
+/// Small kernels whose products by warpgroups run on into the next iteration, which few do.
+const FOR_HOPPER: [u64; 2] = [175, 208];
 
 #[test]
 fn random_tile_kernels_agree_with_a_plain_interpreter() {
-    let (tally, failures) = campaign(0..SEEDS, |seed| check(&generate(seed), seed, TARGET));
+    let (tally, failures) =
+        campaign((0..SEEDS).chain(FOR_HOPPER), |seed| check(&generate(seed), seed, TARGET));
     if let Some((seed, failure)) = failures.first() {
         panic!("{} kernels failed. Seed {seed}: {failure}\n{}", failures.len(), generate(*seed));
     }
