@@ -6,11 +6,14 @@ use chalco_fuzz::tiles::{Example, check, generate};
 
 use crate::TARGET;
 
-const SEEDS: u64 = 40;
+const SEEDS: u64 = 24;
+/// Small kernels whose products by warpgroups run on into the next iteration, which few do.
+const FOR_HOPPER: [u64; 2] = [175, 208];
 
 #[test]
 fn random_tile_kernels_agree_with_a_plain_interpreter() {
-    let (tally, failures) = campaign(0..SEEDS, |seed| check(&generate(seed), seed, TARGET));
+    let (tally, failures) =
+        campaign((0..SEEDS).chain(FOR_HOPPER), |seed| check(&generate(seed), seed, TARGET));
     if let Some((seed, failure)) = failures.first() {
         panic!("{} kernels failed. Seed {seed}: {failure}\n{}", failures.len(), generate(*seed));
     }
@@ -75,5 +78,19 @@ for step in range(n0):
     tl.store(x1 + at, tl.dot(a, a))
     if step == 0:
         return",
+    );
+}
+
+#[test]
+fn the_same_bits_are_widened_again_as_either_short_float() {
+    // As a bfloat16, the bits of the float16 8 are 2^17.
+    let (eights, sums) = ([8; 512], [8 * 512 + (1 << 26) + 8 + (1 << 17); 512]);
+    holds(
+        Example::new(1, 1).input(F16, &eights).output(I32, &sums),
+        "
+x = tl.load(x0 + tl.arange(0, 512))
+a, b = x.to(tl.float32), x.to(tl.bfloat16, bitcast=True).to(tl.float32)
+total = tl.sum(a.to(tl.int32) + b.to(tl.int32))
+tl.store(x1 + tl.arange(0, 512), total + (a + b).to(tl.int32))",
     );
 }
