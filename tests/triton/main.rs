@@ -5,6 +5,7 @@
 mod faults;
 #[path = "../conformance/harness/mod.rs"]
 mod harness;
+mod products;
 mod races;
 mod recorded;
 mod tuning;

@@ -29,3 +29,16 @@ def add_up(x, total, n, BLOCK: tl.constexpr):
 def constants(out, n, BLOCK: tl.constexpr, ODD: tl.constexpr):
     tl.store(out, BLOCK)
     tl.store(out + 1, ODD)
+
+
+def exact_or_first(configs, args, **_):
+    exact = [config for config in configs if config.kwargs["BLOCK"] == args["SIZE"]]
+    return exact if exact else [configs[0]]
+
+
+@triton.autotune(
+    [triton.Config({"BLOCK": size}) for size in (16, 32, 64)], [], {"early_config_prune": exact_or_first}
+)
+@triton.jit
+def pruned_together(out, SIZE: tl.constexpr, BLOCK: tl.constexpr):
+    tl.store(out, BLOCK)

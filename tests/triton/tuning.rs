@@ -98,6 +98,14 @@ fn autotune_prunes_and_runs_its_hook_in_graphs_too() {
 }
 
 #[test]
+fn pruning_sees_all_the_configurations_at_once() {
+    #[gpu_kernel(file = "triton/tuning.py", consts(SIZE = 32))]
+    fn pruned_together(out: &mut [i32]);
+
+    assert_eq!(pruned_together::tuner().configurations(), ["BLOCK=32 num_warps=4 num_stages=3"]);
+}
+
+#[test]
 fn heuristics_are_worked_out_at_the_launch() {
     #[gpu_kernel(file = "triton/tuning.py", BLOCK = [4, 8])]
     fn constants(out: &mut [i32], n: i32);

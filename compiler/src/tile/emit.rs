@@ -31,6 +31,8 @@ struct Level {
     out: Region,
     /// The outermost level that its operations may move to.
     floor: usize,
+    /// The level of a loop around it, which its operations may leave if they don't need that.
+    escapes: Option<usize>,
     computed: Vec<Computation>,
 }
 
@@ -126,12 +128,15 @@ impl Emitter {
         if let Some(&known) = self.known.get(&computation) {
             return known;
         }
-        let mut facts =
-            Facts { level: self.levels[self.levels.len() - 1].floor, ..Facts::default() };
+        let mut facts = Facts::default();
         for arg in computation.1.iter().map(|&arg| self.facts(arg)) {
             (facts.level, facts.is_doubtful) =
                 (facts.level.max(arg.level), facts.is_doubtful | arg.is_doubtful);
         }
+        let own = &self.levels[self.levels.len() - 1];
+        let floor =
+            own.escapes.filter(|&repeat| facts.level < repeat).map(|it| self.levels[it].floor);
+        facts.level = facts.level.max(floor.unwrap_or(own.floor));
         let (result, level) = (self.ids.var(ty), &mut self.levels[facts.level]);
         self.vars.push(facts);
         level.out.push(Stmt::Inst(Inst::new(Some(result), op, &computation.1, self.span)));
@@ -188,6 +193,14 @@ impl Emitter {
     /// Opens an arm of a branch.
     pub fn open(&mut self) {
         self.levels.push(Level { floor: self.levels.len(), ..Level::default() });
+    }
+
+    /// The same, for an arm that most iterations of a loop take.
+    pub fn open_usual(&mut self) {
+        let last = self.levels.len() - 1;
+        let escapes =
+            self.levels[last].escapes.or((self.levels[last].floor < last).then_some(last));
+        self.levels.push(Level { floor: last + 1, escapes, ..Level::default() });
     }
 
     pub fn close(&mut self) -> Region {

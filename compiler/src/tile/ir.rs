@@ -221,6 +221,16 @@ impl Program {
         self.tile(old.ty, old.bits, old.row)
     }
 
+    /// How often each tile is an operand or is yielded, by its number.
+    pub fn uses(&self) -> Vec<u32> {
+        let mut uses = vec![0; self.tiles as usize];
+        self.body.each_stmt(&mut |stmt| {
+            let yields = stmt.regions().into_iter().flat_map(|region| &region.yields).copied();
+            stmt.operands().into_iter().chain(yields).for_each(|tile| uses[tile.index()] += 1);
+        });
+        uses
+    }
+
     /// The operation that defines each tile, by its number.
     pub fn definitions(&self) -> Vec<Option<&Inst>> {
         let mut definitions = vec![None; self.tiles as usize];

@@ -68,18 +68,6 @@ impl Emitter {
         }
     }
 
-    /// [`Native::Exp2`] of each. That is one instruction instead of four where none is subnormal.
-    pub fn powers_of_two(&mut self, exponents: &[Value]) -> Vec<Value> {
-        let least = exponents.iter().fold(exponents[0], |a, &b| self.binary(Op::Min, a, b));
-        let is_tiny = self.test(Op::Lt, least, Value::float(Type::F32, -126.0));
-        let arms = [Op::Native(Native::Exp2), Op::Approximate(Approximation::Exp2)].map(|op| {
-            self.open();
-            let powers = exponents.iter().map(|&x| self.pure(op, &[x], Type::F32)).collect();
-            (self.close(), powers)
-        });
-        self.branch(is_tiny, arms, &vec![Type::F32; exponents.len()])
-    }
-
     /// Divides the magnitudes.
     fn quotient(&mut self, a: Value, b: Value) -> Value {
         let ty = a.ty();

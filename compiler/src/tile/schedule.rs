@@ -1,4 +1,4 @@
-//! Reorders and repeats operations, so that more loads are in flight and fewer registers are in use.
+//! Joins, reorders and repeats operations, so that more loads are in flight and fewer registers are in use.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,10 +12,36 @@ const MOST_BYTES: u32 = 256;
 const LEAST_WIDENED: u32 = 16;
 
 pub(super) fn schedule(program: &mut Program, arrays: &[Array]) {
+    let uses = program.uses();
     let mut body = std::mem::take(&mut program.body);
+    accumulate(&mut body, &uses, &mut FxHashSet::default());
     start_loads_early(&mut body, arrays, 32 * program.warps);
     widen_again(&mut body, program);
     program.body = body;
+}
+
+/// Turns `sums + dot(a, b)` into `dot(a, b, sums)`, as Triton does.
+fn accumulate(region: &mut Region, uses: &[u32], zeros: &mut FxHashSet<Tile>) {
+    let mut products = FxHashMap::<Tile, Inst>::default();
+    for stmt in &mut region.statements {
+        stmt.regions_mut().into_iter().for_each(|inner| accumulate(inner, uses, zeros));
+        let Stmt::Inst(inst) = stmt else { continue };
+        match inst.op {
+            Op::Constant(constant) if constant.bits == 0 => zeros.extend(&inst.results),
+            Op::Reindex(_) if zeros.contains(&inst.args[0]) => zeros.extend(&inst.results),
+            Op::Dot(_) if zeros.contains(&inst.args[2]) && uses[inst.results[0].index()] == 1 => {
+                products.insert(inst.results[0], inst.clone());
+            }
+            Op::Scalar(crate::ir::Op::Add) if inst.args[0].bits == inst.args[1].bits => {
+                let product = |at: usize| Some((products.get(&inst.args[at])?, inst.args[1 - at]));
+                if let Some((product, sums)) = product(1).or(product(0)) {
+                    let args = [product.args[0], product.args[1], sums].into();
+                    *inst = Inst { results: inst.results.clone(), args, ..product.clone() };
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 /// Keeps 16-bit floats packed across each reduction, scan and store, which ends a *phase*.

@@ -125,13 +125,22 @@ impl Finder<'_> {
             .items(key, span)
             .ok()
             .map(|keys| Vec::from_iter(keys.into_iter().filter_map(word)));
-        let mut found: Vec<Configuration> = Vec::new();
+        let is_the_users = all.iter().flat_map(|it| &it.0).all(|it| self.is_given(&it.0));
+        let (prune, mut found) =
+            (if is_the_users { &Object::None } else { prune }, Vec::<Configuration>::new());
+        let help = "give every constant of the configurations in `consts(..)`, or tune them with `tune(..)`";
+        let configs = all.iter().map(|it| it.1.clone()).collect();
+        let survivors =
+            self.survivors(&before, configs, prune, span).map_err(|why| why.help(help))?;
         for (pairs, config) in all {
+            let Some((tests, _)) = survivors.iter().find(|it| it.1.is_same(&config)) else {
+                continue;
+            };
             let mut new = Configuration {
                 launcher: Launcher { key: key.clone(), ..before.launcher.clone() },
                 ..before.clone()
             };
-            let is_the_users = pairs.iter().all(|it| self.is_given(&it.0));
+            new.launcher.tests.extend(tests.iter().cloned());
             pairs
                 .into_iter()
                 .filter(|it| !self.is_given(&it.0))
@@ -152,18 +161,14 @@ impl Finder<'_> {
                     new.launcher.name += &format!(" {name}={count}");
                 }
             }
-            if found.iter().any(|old| old.launcher.name == new.launcher.name) {
+            let is_alike = |old: &Configuration| old.launcher.name == new.launcher.name;
+            if found.iter().any(is_alike) {
                 continue;
             }
-            let help = "give every constant of the configurations in `consts(..)`, or tune them with `tune(..)`";
             if let Err(why) = self.run_hook(&mut new, &config, span) {
                 self.skip_hook(why, span)?;
             }
-            if is_the_users
-                || self.survives(&mut new, &config, prune, span).map_err(|why| why.help(help))?
-            {
-                found.push(new);
-            }
+            found.push(new);
             check_count(found.len())?;
         }
         if found.is_empty() {
@@ -202,32 +207,29 @@ impl Finder<'_> {
         Ok(())
     }
 
-    /// Whether `early_config_prune` may keep it. Pruning by a model of speed is left to the timing.
-    fn survives(
+    /// The configurations that `early_config_prune` may keep, each with its tests at the launch.
+    /// Pruning by a model of speed is left to the timing.
+    fn survivors(
         &mut self,
-        configuration: &mut Configuration,
-        config: &Object,
+        before: &Configuration,
+        configs: Vec<Object>,
         prune: &Object,
         span: Span,
-    ) -> Result<bool> {
+    ) -> Result<Vec<(Vec<Formula>, Object)>> {
         let name = Object::Str("early_config_prune".into());
         if matches!(prune, Object::None)
             || !self.evaluator.holds(CmpOp::In, &name, &prune.clone().known()?, span)?
         {
-            return Ok(true);
+            return Ok(configs.into_iter().map(|config| (Vec::new(), config)).collect());
         }
         let function = self.evaluator.item(prune, &name, span)?;
-        match self
-            .call(&function, Some(Host::list([Host::Const(config.clone())])), configuration, span)?
-            .0
-        {
-            Host::List(kept) => {
-                configuration
-                    .launcher
-                    .tests
-                    .extend(kept.iter().take(1).flat_map(|it| it.0.clone()));
-                Ok(!kept.is_empty())
-            }
+        let given = Host::list(configs.iter().cloned().map(Host::Const));
+        let survivor = |(tests, item): &(Vec<Formula>, Host)| {
+            let config = item.to_object().filter(|it| configs.iter().any(|own| own.is_same(it)))?;
+            Some((tests.clone(), config))
+        };
+        match self.call(&function, Some(given), before, span)?.0 {
+            Host::List(kept) if let Some(kept) = kept.iter().map(survivor).collect() => Ok(kept),
             _ => {
                 Err(Diagnostic::at(span, "this pruning doesn't give a list of the configurations"))
             }

@@ -1,6 +1,8 @@
 //! Lowers a program to the threads of a block, each of which holds some elements of every tile.
 
 mod access;
+mod chains;
+mod coalesce;
 mod collective;
 mod dot;
 mod hazards;

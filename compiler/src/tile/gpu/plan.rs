@@ -6,20 +6,16 @@
 //!
 //! The plan affects only speed: lowering can get any tile in any layout.
 
-use chalco_contract::{MAX_INLINE_WORDS, TensorMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::Setting;
+use super::chains::{accumulators, find_invariant_a, has_chained_products};
 use super::layout::{Fragments, Layout, mask_of};
 use super::rectangle::Rectangle;
-use super::transfers::MOST_SLOTS;
 use super::warpgroup::Axes;
-use crate::ir::Type;
 use crate::tile::ir::*;
 
-/// The bytes that memory moves at once.
-const SECTOR: u32 = 32;
 /// Past this many layouts, converting a tile is better than computing it again.
 const MOST_LAYOUTS: usize = 3;
 
@@ -91,45 +87,6 @@ struct Planner<'a> {
     plan: Plan<'a>,
 }
 
-impl Setting<'_> {
-    pub(super) fn vector(&self, inst: &Inst, ty: Type) -> SmallVec<[u8; 4]> {
-        let mut vector = self.hoped.vector(self.sure, inst.args[0], inst.args[1], ty);
-        vector.truncate(if self.assumptions.is_aligned && !matches!(inst.op, Op::Atomic(..)) {
-            4
-        } else {
-            0
-        });
-        vector
-    }
-
-    /// What a thread moves at once when an access is coalesced.
-    pub(super) fn coalesced_vector(&self, inst: &Inst) -> SmallVec<[u8; 4]> {
-        let mut vector = self.vector(inst, self.element(inst));
-        vector.truncate(usize::from(inst.args[0].bits).saturating_sub(self.thread_bits));
-        vector
-    }
-
-    /// Whether a load can be an asynchronous copy.
-    pub fn may_copy(&self, load: &Inst) -> bool {
-        let (Some(memory), result) = (load.op.memory(), load.results[0]) else { return false };
-        let array = &self.arrays[memory.array.0 as usize];
-        !array.is_writable()
-            && array.element == result.ty
-            && result.bits > 0
-            && result.ty.bytes() << self.coalesced_vector(load).len() >= 4
-    }
-
-    /// The layout in which an access is coalesced, and the bits that stay within a sector.
-    pub(super) fn coalesced(&self, inst: &Inst) -> (Layout, u32) {
-        let (offsets, ty, vector) = (inst.args[0], self.element(inst), self.coalesced_vector(inst));
-        let fastest = vector.first().copied().or(self.hoped[offsets].fastest);
-        let order = (fastest.unwrap_or(0)..offsets.bits).chain(0..fastest.unwrap_or(0));
-        let sector =
-            order.clone().take(fastest.map_or(0, |_| (SECTOR / ty.bytes()).ilog2() as usize));
-        (Layout::blocked(order, &vector, self.thread_bits), sector.map(|bit| 1 << bit).sum())
-    }
-}
-
 impl<'a> Plan<'a> {
     pub fn of(program: &'a Program, setting: &'a Setting<'a>) -> Self {
         let count = program.tiles as usize;
@@ -152,98 +109,10 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    fn find_prefetches(
-        &mut self,
-        program: &'a Program,
-        setting: &Setting<'_>,
-        definitions: &[Option<&Inst>],
-    ) {
-        let (mut rings, mut prefetches) = (Vec::new(), FxHashMap::<usize, Vec<&Inst>>::default());
-        program.body.each_inst(&mut |inst| match inst.op {
-            Op::Reserve { ring, slots: ..=MOST_SLOTS, is_for_warpgroups: true } => rings.push(ring),
-            Op::Prefetch(_, ring) => prefetches.entry(ring).or_default().push(inst),
-            _ => {}
-        });
-        self.prefetches = prefetches.iter().map(|(&ring, all)| (ring, all[0])).collect();
-        // The maps and the words share the room for a kernel's parameters.
-        let mut room = if 2 * setting.words < MAX_INLINE_WORDS { TensorMap::MOST } else { 0 };
-        for (axes, all) in
-            rings.iter().filter_map(|it| self.matrices.get(it).zip(prefetches.get(it)))
-        {
-            let of = |&inst| {
-                Some((std::ptr::from_ref(inst), Rectangle::of(inst, axes, setting, definitions)?))
-            };
-            if let Some(found) = all.iter().map(of).collect::<Option<Vec<_>>>().filter(|_| room > 0)
-            {
-                self.rectangles.extend(found);
-                room -= 1;
-            }
-        }
-    }
-
     pub fn fragments(&self, setting: &Setting<'_>, inst: &Inst, dot: Dot) -> Fragments {
         let is_grouped = setting.grouped.contains(&inst.results[0]);
         Fragments::of(dot, setting.thread_bits, self.by_rows, is_grouped)
     }
-}
-
-/// `depths` has, for each tile, the loops that it changes in.
-fn find_invariant_a(region: &Region, depth: u32, depths: &mut [u32], found: &mut FxHashSet<Tile>) {
-    for stmt in &region.statements {
-        let mut own = depth;
-        match stmt {
-            Stmt::Inst(inst) if inst.op.is_pure() => {
-                own = inst.args.iter().map(|arg| depths[arg.index()]).max().unwrap_or(0);
-            }
-            Stmt::Inst(Inst { op: Op::Dot(_), args, results, .. }) => {
-                found.extend((depths[args[0].index()] < depth).then_some(results[0]));
-            }
-            Stmt::Loop(repeat) => {
-                repeat.params.iter().for_each(|param| depths[param.index()] = depth + 1);
-                if let Control::Counted { index, .. } = repeat.control {
-                    depths[index.index()] = depth + 1;
-                }
-            }
-            _ => {}
-        }
-        let inner = depth + u32::from(matches!(stmt, Stmt::Loop(_)));
-        stmt.regions().into_iter().for_each(|it| find_invariant_a(it, inner, depths, found));
-        stmt.results().iter().for_each(|result| depths[result.index()] = own);
-    }
-}
-
-fn accumulators(program: &Program) -> FxHashSet<Tile> {
-    let (mut uses, mut carried) = (vec![0; program.tiles as usize], Vec::new());
-    program.body.each_stmt(&mut |stmt| {
-        let yields = stmt.regions().into_iter().flat_map(|region| &region.yields).copied();
-        stmt.operands().into_iter().chain(yields).for_each(|tile| uses[tile.index()] += 1);
-        let Stmt::Loop(repeat) = stmt else { return };
-        for inner in &repeat.body.statements {
-            if let Stmt::Inst(Inst { op: Op::Dot(_), args, results, .. }) = inner
-                && let Some(at) = repeat.params.iter().position(|&param| param == args[2])
-                && repeat.body.yields[at] == results[0]
-            {
-                carried.push([args[2], results[0]]);
-            }
-        }
-    });
-    let is_alone = |pair: &[Tile; 2]| pair.iter().all(|tile| uses[tile.index()] == 1);
-    carried.into_iter().filter(is_alone).map(|[_, result]| result).collect()
-}
-
-/// Whether one product's sums lead to the first operand of another.
-fn has_chained_products(program: &Program) -> bool {
-    let (mut is_from_product, mut found) = (vec![false; program.tiles as usize], false);
-    program.body.each_inst(&mut |inst| {
-        let is_product = matches!(inst.op, Op::Dot(_));
-        found |= is_product && is_from_product[inst.args[0].index()];
-        if is_product
-            || inst.op.is_elementwise() && inst.args.iter().any(|arg| is_from_product[arg.index()])
-        {
-            is_from_product[inst.results[0].index()] = true;
-        }
-    });
-    found
 }
 
 impl Planner<'_> {

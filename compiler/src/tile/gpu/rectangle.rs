@@ -49,10 +49,11 @@ pub(super) struct Rectangle {
     tests: Vec<Limit>,
 }
 
-/// A rectangle's numbers at run time, all `I64`. What is past its lines and columns is masked.
+/// A rectangle's numbers at run time. What is past its lines and columns is masked.
 pub(super) struct Extent {
     pub start: Value,
     pub stride: Value,
+    /// This and the next are `I32`.
     pub lines: Value,
     pub columns: Value,
     /// Whether it is all as the analysis says, aligned, and in bounds.
@@ -108,9 +109,10 @@ impl Rectangle {
         definitions: &[Option<&Inst>],
     ) -> Option<Self> {
         let mut analysis = Analysis { setting, definitions, tests: Vec::new(), visits: 0 };
+        // No transfer is made for an iteration that isn't wanted.
+        let own_mask = definitions[prefetch.args[1].index()]?.args[0];
         let (offsets, ty) = (prefetch.args[0], setting.element(prefetch));
-        let (steps, mask) =
-            (analysis.steps(offsets, offsets.bits)?, analysis.limits(prefetch.args[1])?);
+        let (steps, mask) = (analysis.steps(offsets, offsets.bits)?, analysis.limits(own_mask)?);
         let is_adjacent = |axis: &[u8]| step_along(&steps, axis) == Some(Step::of(1));
         let (_, along, across) = axes.orders(ty).find(|it| is_adjacent(it.1))?;
         let stride = step_along(&steps, across).filter(|it| it.coefficient > 0)?;
@@ -322,7 +324,7 @@ impl Lowering<'_> {
         self.require_below(all, less, u64::from(TensorMap::LONGEST_STRIDE) / bytes - 1);
         tests.iter().for_each(|test| self.require_of_all(test, all));
         let (axes, mut is_on) = ([across, along], Value::TRUE);
-        let mut counts = axes.map(|axis| Value::i64(1 << axis.len()));
+        let mut counts = axes.map(|axis| Value::int(Type::I32, 1 << axis.len()));
         for limit in mask {
             let is_along = |steps: &[Step], at: usize| {
                 [at, 1 - at].map(|at| step_along(steps, axes[at]))
@@ -335,15 +337,21 @@ impl Lowering<'_> {
                 {
                     let room = self.room(value, bound, is_strict, all);
                     let room = self.emit.with(ir::Op::Max, room, 0);
+                    let room = self.emit.with(ir::Op::Min, room, 1i64 << axes[at].len());
+                    let room = self.emit.cast(room, Type::I32);
                     counts[at] = self.emit.binary(ir::Op::Min, counts[at], room);
                 }
                 _ => self.require_of_all(limit, all),
             }
         }
-        let (lines, columns) = (self.emit.select(is_on, counts[0], Value::i64(0)), counts[1]);
+        let (lines, columns) =
+            (self.emit.select(is_on, counts[0], Value::zero(Type::I32)), counts[1]);
         let start = self.get(prefetch.args[0], Layout::default()).values[0];
         let unit = u64::from(TensorMap::UNIT) / bytes;
-        for length in [stride, columns, start] {
+        let (sure, ty) = (self.setting.sure, self.setting.element(prefetch));
+        let vector = sure.vector(sure, prefetch.args[0], prefetch.args[1], ty);
+        let is_aligned = 1 << vector.len() == unit && along.starts_with(&vector);
+        for length in [stride, columns, start].into_iter().filter(|_| !is_aligned) {
             let rest = self.emit.with(ir::Op::And, length, unit - 1);
             self.require_below(all, rest, 1);
         }
@@ -353,7 +361,7 @@ impl Lowering<'_> {
             self.emit.reaches_rectangle(bounds, start, [stride, more_lines, more_columns]);
         self.require_below(&mut is_inside, start, TensorMap::UNITS / 2 * unit);
         let least = self.emit.binary(ir::Op::Min, lines, columns);
-        let is_empty = self.emit.test(ir::Op::Eq, least, Value::i64(0));
+        let is_empty = self.emit.test(ir::Op::Eq, least, Value::zero(Type::I32));
         let is_safe = self.emit.binary(ir::Op::Or, is_empty, is_inside);
         self.require(all, is_safe);
         Extent { start, stride, lines, columns, is_usable: *all }

@@ -3,12 +3,17 @@
 //! A prefetch waits in a queue for the next product, whose work hides that of its addresses. For
 //! warpgroups it comes while a product is running, and waits only for its `Commit`.
 
-use super::Lowering;
+use chalco_contract::{MAX_INLINE_WORDS, TensorMap};
+use rustc_hash::FxHashMap;
+
 use super::access::{Piece, Prepared};
 use super::hazards::Place;
 use super::layout::Layout;
+use super::plan::Plan;
+use super::rectangle::Rectangle;
 use super::shared::Staged;
-use super::transfers::Transfer;
+use super::transfers::{MOST_SLOTS, Transfer};
+use super::{Lowering, Setting};
 use crate::ir::{self, Access, Type, Value};
 use crate::tile::ir::*;
 
@@ -24,6 +29,37 @@ pub(super) struct Queue<'a> {
 impl Queue<'_> {
     pub fn is_empty(&self) -> bool {
         self.prefetches.is_empty() && self.checked.is_empty()
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn find_prefetches(
+        &mut self,
+        program: &'a Program,
+        setting: &Setting<'_>,
+        definitions: &[Option<&Inst>],
+    ) {
+        let (mut rings, mut prefetches) = (Vec::new(), FxHashMap::<usize, Vec<&Inst>>::default());
+        program.body.each_inst(&mut |inst| match inst.op {
+            Op::Reserve { ring, slots: ..=MOST_SLOTS, is_for_warpgroups: true } => rings.push(ring),
+            Op::Prefetch(_, ring) => prefetches.entry(ring).or_default().push(inst),
+            _ => {}
+        });
+        self.prefetches = prefetches.iter().map(|(&ring, all)| (ring, all[0])).collect();
+        // The maps and the words share the room for a kernel's parameters.
+        let mut room = if 2 * setting.words < MAX_INLINE_WORDS { TensorMap::MOST } else { 0 };
+        for (axes, all) in
+            rings.iter().filter_map(|it| self.matrices.get(it).zip(prefetches.get(it)))
+        {
+            let of = |&inst| {
+                Some((std::ptr::from_ref(inst), Rectangle::of(inst, axes, setting, definitions)?))
+            };
+            if let Some(found) = all.iter().map(of).collect::<Option<Vec<_>>>().filter(|_| room > 0)
+            {
+                self.rectangles.extend(found);
+                room -= 1;
+            }
+        }
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) struct Transfer<'a> {
 impl<'a> Lowering<'a> {
     fn only_if(&mut self, condition: Value, work: impl FnOnce(&mut Self)) {
         let mark = self.trail.len();
-        self.emit.open();
+        self.emit.open_usual();
         work(self);
         self.forget(mark);
         let arms = [(self.emit.close(), Vec::new()), Default::default()];
@@ -202,17 +202,22 @@ impl<'a> Lowering<'a> {
 
         let (signal, line) = (self.word_of(FULL, slot), line_bytes / bytes);
         let distance = self.emit.with(ir::Op::Mul, slot, staged.bytes());
-        let below = self.emit.binary(ir::Op::Mul, extent.lines, extent.stride);
-        let end = self.emit.binary(ir::Op::Add, extent.start, below);
-        let y = self.emit.binary(ir::Op::Sub, Value::i64(map.lines.into()), extent.lines);
+        let zeros = (TensorMap::UNIT / bytes).ilog2();
+        let start = self.emit.with(ir::Op::Shr, extent.start, zeros);
+        let [start, stride] = [start, extent.stride].map(|it| self.emit.cast(it, Type::I32));
+        let stride = self.emit.with(ir::Op::Shr, stride, zeros);
+        let below = self.emit.binary(ir::Op::Mul, extent.lines, stride);
+        let y = self.emit.binary(ir::Op::Sub, number(map.lines), extent.lines);
         for first in (0..1u32 << along.len()).step_by(line as usize) {
             let last = self.emit.with(ir::Op::Max, extent.columns, first);
             let last = self.emit.with(ir::Op::Min, last, first + line);
-            let missing = self.emit.binary(ir::Op::Sub, Value::i64((first + line).into()), last);
-            let x = self.emit.with(ir::Op::Mul, missing, bytes);
-            let z = self.emit.binary(ir::Op::Add, end, last);
-            let z = self.emit.with(ir::Op::Shr, z, (TensorMap::UNIT / bytes).ilog2());
-            let [x, y, z] = [x, y, z].map(|it| self.emit.cast(it, Type::I32));
+            let missing = self.emit.binary(ir::Op::Sub, number(first + line), last);
+            let (x, end) = (
+                self.emit.with(ir::Op::Mul, missing, bytes),
+                self.emit.with(ir::Op::Shr, last, zeros),
+            );
+            let end = self.emit.binary(ir::Op::Add, end, below);
+            let z = self.emit.binary(ir::Op::Add, start, end);
             let to =
                 self.emit.with(ir::Op::Add, distance, staged.start + first * bytes * map.lines);
             self.emit

@@ -12,8 +12,6 @@ use crate::tile::ir::*;
 const ROUND_BYTES: u32 = 16 << 10;
 /// With more shuffles than this, shared memory is quicker.
 const MOST_SHUFFLES: u32 = 16;
-/// With fewer powers in each thread, a branch costs more than it saves.
-const LEAST_SPECULATED: usize = 16;
 
 /// One form in which the threads have a tile.
 #[derive(Clone)]
@@ -206,13 +204,6 @@ impl<'a> Lowering<'a> {
                 let args: SmallVec<[Held; 3]> =
                     inst.args.iter().map(|&arg| self.get(arg, layout)).collect();
                 let registers = args.iter().fold(0, |all, arg| all | arg.layout.registers);
-                if matches!(op, Op::Scalar(ir::Op::Native(ir::Native::Exp2)))
-                    && args[0].values.len() >= LEAST_SPECULATED
-                {
-                    let values = self.emit.powers_of_two(&args[0].values).into();
-                    self.emit.span = outer;
-                    return Held { layout: Layout { registers, ..layout }, values };
-                }
                 Held::new(Layout { registers, ..layout }, |element| {
                     let operands: Values = args.iter().map(|arg| arg.at(element)).collect();
                     self.emit.elementwise(op, &operands, inst.results[0].ty)
