@@ -261,8 +261,8 @@ fn fill_with_zeros(launch: Launch<'_>, array: &Arg<'_>, kernel: &str) -> Result<
         };
     }
     launch.with_queue(|queue| {
-        // SAFETY: the access is on record.
         queue.submit([array.used()], |raw, _| {
+            // SAFETY: the access is on record.
             queue.observe(Work::Fill(target.bytes()), || unsafe { raw.fill(target, &element) })
         })
     })
