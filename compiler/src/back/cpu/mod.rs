@@ -26,6 +26,8 @@ const OUTCOME: &str = "::core::option::Option<rt::RawFault>";
 pub(crate) fn print(kernel: &Kernel) -> String {
     let interface = &kernel.interface;
     let mut text = Text::default();
+    // The user's module may have no prelude.
+    text.line("use ::core::option::Option::*;\n");
 
     for (name, versions) in [("select", &kernel.versions), ("select_for_cpu", &kernel.cpu_versions)]
     {
