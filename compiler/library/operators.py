@@ -9,10 +9,8 @@ from math.representation import isfinite
 from math.roots import hypot
 from math.trigonometric import sincos
 
-from intrinsics import clz, copysign, float64, floor, int64, like, rint, select, to_bits, uint64
+from intrinsics import clz, copysign, float64, floor, int64, like, rint, select, uint64
 
-from double_word import exact_sum
-from floats import from_bits
 
 # Beyond this exponent, repeated squaring would pile up too many roundings.
 SQUARING_LIMIT = 0x10000
@@ -40,13 +38,6 @@ def float_floordiv(a, b):
     # The quotient is an integer but for the rounding of the subtraction and the division.
     whole = floor(quotient)
     return select(quotient - whole > 0.5, whole + 1.0, whole)
-
-
-def fma_to_odd(a, b, c):
-    """a * b + c, where the product is exact. An inexact sum gets an odd last bit, so it can be rounded again."""
-    total, error = exact_sum(a * b, c)
-    truncated = to_bits(total) - ((error < 0.0) != (total < 0.0))
-    return select(abs(error) > 0.0, from_bits(total, truncated | 1), total)
 
 
 def repeated_squaring(base, count):

@@ -10,10 +10,12 @@ pub(crate) enum Feature {
     /// `ldmatrix`, and `mma` with a depth of 8.
     Matrices,
     Tanh,
-    /// `mma` with a depth of 16 or of other types, and rounding two numbers to 16 bits at once.
+    /// `mma` with a depth of 16 or of other types, rounding two numbers to 16 bits at once, their
+    /// minimum and maximum, and arithmetic in bfloat16.
     DeepMatrices,
     /// `cp.async`.
     AsyncCopies,
+    BfloatAtomics,
     /// `wgmma`.
     Warpgroups,
 }
@@ -36,7 +38,7 @@ impl Feature {
         match self {
             Self::Base | Self::Matrices | Self::Tanh => Target::Turing,
             Self::DeepMatrices | Self::AsyncCopies => Target::Ampere,
-            Self::Warpgroups => Target::Hopper,
+            Self::BfloatAtomics | Self::Warpgroups => Target::Hopper,
         }
     }
 
@@ -45,7 +47,7 @@ impl Feature {
             Self::Base => "6.3",
             Self::Matrices => "6.5",
             Self::Tanh | Self::DeepMatrices | Self::AsyncCopies => "7.0",
-            Self::Warpgroups => "8.0",
+            Self::BfloatAtomics | Self::Warpgroups => "8.0",
         }
     }
 }

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import triton
 import triton.language as tl
-from numba import cuda, float16, float32, int32, uint32, uint64
+from numba import cuda, float16, float32, int8, int32, uint32, uint64
 from numba.cuda import libdevice
 
 FULL = 0xFFFFFFFF
@@ -94,6 +94,17 @@ def tensor(a, c):
     cuda.syncwarp()
     factor = cuda.mma.load_a(tile)
     cuda.vector.store(c[8 * cuda.laneid :], cuda.mma.multiply(factor, factor, cuda.mma.zeros()))
+
+
+@cuda.jit
+def packed(x, pairs):
+    bf16, mma, halves = cuda.bf16, cuda.mma, pairs.view(float16)
+    word = cuda.dp4a(x.view(int32)[0], pairs[0], 1)
+    bf16.atomic_add2(pairs, 1, bf16.hmax2(bf16.hmul2(pairs[0], (word, 3)), (0, 0)))
+    cuda.atomic.add(halves, 5, cuda.atomic.load(halves, 4) + float16(1))
+    factor = mma.to_a(mma.zeros()[1:] + (float32(word),), bf16.bfloat16)
+    pairs[3] = mma.multiply(factor, factor, mma.zeros(), bf16.bfloat16)[0]
+    pairs[4] = mma.multiply(factor, factor, mma.zeros(int32), int8)[0]
 
 
 def cubic(v):

@@ -3,7 +3,7 @@
 //! The snapshots are plain texts, which ptxas and nvcc can take. To accept a change, run the tests
 //! with `INSTA_UPDATE=always`, and read git's diff.
 
-use chalco_compiler::Dtype::{self, F16, F32, F64, I32, I64, U32};
+use chalco_compiler::Dtype::{self, F16, F32, F64, I8, I32, I64, U32};
 use chalco_compiler::{Body, Compiled, Element, Options, Param, ParamType, Request, compile};
 
 fn value(dtype: Dtype) -> ParamType {
@@ -31,7 +31,7 @@ fn kernel(name: &str, params: &[(&str, ParamType)]) -> (String, Compiled) {
     (name.into(), outcome.kernel.unwrap_or_else(|| panic!("{}", errors.join("\n"))))
 }
 
-fn kernels() -> [(String, Compiled); 9] {
+fn kernels() -> [(String, Compiled); 10] {
     let rows = ParamType::Array { element: Element::Number(I32), rank: 2, mutable: false };
     let halves = ParamType::Array { element: Element::Number(F16), rank: 2, mutable: false };
     let numbers = [
@@ -51,6 +51,7 @@ fn kernels() -> [(String, Compiled); 9] {
         kernel("search", &[("rows", rows), ("wanted", value(I32)), ("found", slice(I64, true))]),
         kernel("together", &[("x", slice(F32, true)), ("counts", slice(U32, true))]),
         kernel("tensor", &[("a", halves), ("c", slice(F32, true))]),
+        kernel("packed", &[("x", slice(I8, false)), ("pairs", slice(U32, true))]),
         kernel("calls", &[("x", slice(F32, true))]),
         kernel("tiles", &[("a", slice(F16, false)), ("c", slice(F32, true)), ("n", value(I32))]),
     ]
@@ -64,7 +65,7 @@ fn the_printed_texts_are_unchanged() {
     let _bound = settings.bind_to_scope();
     for (name, Compiled { versions, cuda, rust, ir, .. }) in kernels() {
         let ptx = versions.iter().map(|version| version.modules[0].1.clone());
-        let older = versions.iter().filter_map(|version| version.modules.get(1));
+        let older = versions.iter().filter_map(|version| version.modules[1..].last());
         let versions = (0..).zip(ptx).map(|(number, text)| (format!("version{number}.ptx"), text));
         let turing = older.map(|(_, text)| ("turing.ptx".into(), text.clone()));
         let versions = versions.chain(turing.take(1));

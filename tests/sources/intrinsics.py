@@ -131,3 +131,37 @@ def factor_of_another_type(x, y, table, n):
 def sums_in_place_of_a_factor(x, y, table, n):
     sums = cuda.mma.zeros()
     cuda.mma.multiply(sums, sums, sums)
+
+
+def product_that_names_no_type(x, y, table, n):
+    factor = cuda.mma.load_a(table.view(np.int8))
+    cuda.mma.store(table, cuda.mma.multiply(factor, factor, cuda.mma.zeros()))
+
+
+def float_sums_of_bytes(x, y, table, n):
+    factor = cuda.mma.load_a(table.view(np.int8))
+    cuda.mma.multiply(factor, factor, cuda.mma.zeros(), np.int8)
+
+
+def sums_as_bytes(x, y, table, n):
+    cuda.mma.to_a(cuda.mma.zeros(), np.int8)
+
+
+def number_in_place_of_a_pair(x, y, table, n):
+    cuda.fp16.hmul2((x[0], x[1]), 2)
+
+
+def pair_added_to_numbers(x, y, table, n):
+    cuda.bf16.atomic_add2(y, 0, (1, 2))
+
+
+def swap_of_float16(x, y, table, n):
+    cuda.atomic.cas(y.view(np.float16), 0, 0, 1)
+
+
+def bytes_of_unknown_sign(x, y, table, n):
+    cuda.dp4a(table[0, 0] & 0xF0F0, table[0, 1], 0)
+
+
+def view_of_uneven_rows(x, y, table, n):
+    cuda.shared.array((2, 6), np.uint8).view(np.uint32)

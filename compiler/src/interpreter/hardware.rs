@@ -10,13 +10,6 @@ pub(super) fn native(op: Op, args: &[Value]) -> Option<Value> {
     let number = |at: usize| Some(args.get(at)?.as_const()?.float() as f32);
     let x = number(0)?;
     let result = match op {
-        Op::Native(Native::Pair(half)) => {
-            let [low, high] = [x, number(1)?].map(|part| match half {
-                Half::F16 => f16::from_f32(part).to_bits(),
-                Half::BF16 => bf16::from_f32(part).to_bits(),
-            });
-            return Some(Value::int(Type::U32, i128::from(high) << 16 | i128::from(low)));
-        }
         Op::Native(Native::Divide) => x / number(1)?,
         Op::Native(Native::Exp2) | Op::Approximate(Approximation::Exp2) => x.exp2(),
         Op::Native(Native::Rsqrt) => x.sqrt().recip(),
@@ -38,7 +31,10 @@ pub(super) fn distribute(warp: &mut [Thread], inst: &Inst, is_transposed: bool) 
             let [low, high] = [0, 1].map(|next| {
                 let (row, column) = (lane / 4, lane % 4 * 2 + next);
                 let (giver, at) = if is_transposed { (column, row) } else { (row, column) };
-                warp[8 * quarter + giver].int(inst.args[at])
+                let parts = inst.args.chunks(inst.args.len() / 8).nth(at).unwrap_or_default();
+                parts.iter().rfold(0, |bits, &part| {
+                    bits << 8 | i128::from(warp[8 * quarter + giver].constant(part).bits)
+                })
             });
             warp[lane].set(result, Value::int(Type::U32, high << 16 | low));
         }

@@ -155,6 +155,9 @@ pub(super) fn updated(op: Op, old: Value, operands: &[Value]) -> Option<Value> {
     };
     match (atomic, old.as_int().zip(operand.as_int())) {
         (AtomicOp::Add, _) => apply(Op::Add),
+        (AtomicOp::AddHalves(half), _) => {
+            evaluate(Op::Halves((half, HalfOp::Fma)), &[old, ones(half, ty), operand], ty)
+        }
         (AtomicOp::Min, _) => apply(Op::Min),
         (AtomicOp::Max, _) => apply(Op::Max),
         (AtomicOp::And, _) => apply(Op::And),

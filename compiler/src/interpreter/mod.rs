@@ -7,7 +7,7 @@
 //! arrays and grids may be as large as on any GPU.
 //!
 //! In a thread kernel each byte must be accessed as one type. A tile kernel's memory is dense, and
-//! its threads must not race. Grid barriers, `print` and `MatrixProduct` are not run.
+//! its threads must not race. Grid barriers and `print` are not run.
 
 mod block;
 mod bytes;

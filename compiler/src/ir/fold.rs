@@ -1,8 +1,8 @@
 //! What an operation gives when its operands are constant or trivial.
 
-use half::f16;
+use half::{bf16, f16};
 
-use super::{Const, LEAST_QUOTIENT, Op, Rounding, Type, Value};
+use super::{Const, Half, HalfOp, LEAST_QUOTIENT, Op, Rounding, Type, Value};
 
 /// The result, of type `ty`, of a pure operation whose operands are all constant.
 ///
@@ -29,6 +29,14 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
         FromHalf => Some(Value::float(ty, f16::from_bits(a.bits as u16).to_f64())),
         ToHalf => Some(Value::int(ty, f16::from_f32(round_to_odd(a.float())).to_bits().into())),
         PermuteBytes => Some(Value::int(ty, permute_bytes(b.bits << 32 | a.bits, c.bits))),
+        DotBytes => Some(Value::int(ty, dot_bytes(a, b) + c.int())),
+        Native(super::Native::Pair(half)) => {
+            Some(pair([a, b].map(|it| to_half(half, it.float())), ty))
+        }
+        Halves((half, op)) => {
+            let part = |shift| on_halves(half, op, operands.map(|it| (it.bits >> shift) as u16));
+            Some(pair([0, 16].map(part), ty))
+        }
         Abs | CopySign | Fma | Sqrt | Round(_) => float(op, operands, ty),
         Add | Sub | Mul | Div | Neg | Min | Max | Eq | Ne | Lt | Le if a.ty.is_float() => {
             float(op, operands, ty)
@@ -44,15 +52,69 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
         | Check(_) | StandIn(_) | Assigned | Load(_) | Store(_) | StoreAsync(_) | CommitCopies
         | WaitCopies(_) | Atomic(_) | CompareSwap(_) | Clear(_) | Barrier | BarrierCount
         | GridBarrier | Fence(_) | Sleep | WarpBarrier | Shuffle(_) | Ballot | Match
-        | ActiveMask | Distribute(_) | MatrixProduct | TileProduct(_) | BeginProducts
-        | GroupProduct(_) | WaitProducts(_) | Publish | Print(_) | Call(_) | PureCall(_)
-        | Argument(_) | Return => None,
+        | ActiveMask | Distribute(_) | TileProduct(_) | BeginProducts | GroupProduct(_)
+        | WaitProducts(_) | Publish | Print(_) | Call(_) | PureCall(_) | Argument(_) | Return => {
+            None
+        }
     }
 }
 
 fn permute_bytes(source: u64, selector: u64) -> i128 {
     let byte = |at: u64| (source >> (8 * ((selector >> (4 * at)) & 7))) & 0xff;
     (0..4).map(|at| i128::from(byte(at) << (8 * at))).sum()
+}
+
+fn dot_bytes(a: Const, b: Const) -> i128 {
+    let byte = |word: Const, at: u32| {
+        let ty = if word.ty.is_signed() { Type::I8 } else { Type::U8 };
+        Const::from_bits(ty, word.bits >> (8 * at)).int()
+    };
+    (0..4).map(|at| byte(a, at) * byte(b, at)).sum()
+}
+
+fn pair([low, high]: [u16; 2], ty: Type) -> Value {
+    Value::int(ty, i128::from(high) << 16 | i128::from(low))
+}
+
+/// 1.0 in each 16 bits of `ty`.
+pub(crate) fn ones(half: Half, ty: Type) -> Value {
+    pair([to_half(half, 1.0); 2], ty)
+}
+
+fn to_half(half: Half, value: f64) -> u16 {
+    match half {
+        _ if value.is_nan() => 0x7FFF,
+        Half::F16 => f16::from_f32(round_to_odd(value)).to_bits(),
+        Half::BF16 => bf16::from_f32(round_to_odd(value)).to_bits(),
+    }
+}
+
+fn on_halves(half: Half, op: HalfOp, operands: [u16; 3]) -> u16 {
+    let [a, b, c] = operands.map(|bits| match half {
+        Half::F16 => f16::from_bits(bits).to_f64(),
+        Half::BF16 => bf16::from_bits(bits).to_f64(),
+    });
+    let result = match op {
+        HalfOp::Fma => sum_to_odd(a * b, c),
+        HalfOp::Min => least(a, b),
+        HalfOp::Max => -least(-a, -b),
+    };
+    to_half(half, result)
+}
+
+fn least(a: f64, b: f64) -> f64 {
+    if a.is_nan() || b.is_nan() { a.min(b) } else { std::cmp::min_by(a, b, f64::total_cmp) }
+}
+
+/// An inexact sum gets an odd last bit, so that it can be rounded again.
+fn sum_to_odd(a: f64, b: f64) -> f64 {
+    let (sum, (large, small)) = (a + b, if a.abs() < b.abs() { (b, a) } else { (a, b) });
+    match small - (sum - large) {
+        _ if sum.to_bits() & 1 == 1 => sum,
+        error if error > 0.0 => sum.next_up(),
+        error if error < 0.0 => sum.next_down(),
+        _ => sum,
+    }
 }
 
 /// Narrows so that a second rounding, to a still shorter type, is that of `value` itself.
@@ -89,9 +151,8 @@ fn float(op: Op, operands: [Const; 3], ty: Type) -> Option<Value> {
         Op::Div => a / b,
         Op::Neg => -a,
         Op::Abs => a.abs(),
-        Op::Min | Op::Max if a.is_nan() || b.is_nan() => a.min(b),
-        Op::Min => std::cmp::min_by(a, b, f64::total_cmp),
-        Op::Max => std::cmp::max_by(a, b, f64::total_cmp),
+        Op::Min => least(a, b),
+        Op::Max => -least(-a, -b),
         Op::CopySign => a.copysign(b),
         Op::Fma if ty == Type::F32 => f64::from((a as f32).mul_add(b as f32, c as f32)),
         Op::Fma => a.mul_add(b, c),

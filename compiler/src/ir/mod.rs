@@ -26,7 +26,7 @@ use smallvec::SmallVec;
 
 #[cfg(any(feature = "inspect", feature = "interpreter"))]
 pub(crate) use self::concrete::ConcreteLaunch;
-pub(crate) use self::fold::{evaluate, identity, trip_count};
+pub(crate) use self::fold::{evaluate, identity, ones, trip_count};
 pub(crate) use self::formula::{Formula, Launcher};
 pub(crate) use self::function::*;
 pub(crate) use self::ids::Ids;

@@ -3,7 +3,9 @@
 //! "Integer" means one of 32 or 64 bits. Floats round to nearest, ties to even, keep subnormals,
 //! and are never fused by a printer: the front end has made every `Fma`.
 
-pub(crate) use chalco_contract::{Approximation, AtomicOp, Axis, Rounding, Scope, ShuffleMode};
+pub(crate) use chalco_contract::{
+    Approximation, AtomicOp, Axis, Half, HalfOp, Rounding, Scope, ShuffleMode,
+};
 
 use super::{ArrayId, FunctionId};
 
@@ -40,7 +42,7 @@ pub(crate) enum LoadKind {
     Async,
 }
 
-/// An instruction of the GPU that Triton uses. Only the GPU's versions of a tile kernel have these.
+/// An instruction of the GPU. Apart from `Pair`, only the GPU's versions of a tile kernel have these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Native {
     /// Of two `F32`s, within 2 ulp.
@@ -49,15 +51,8 @@ pub(crate) enum Native {
     Exp2,
     Rsqrt,
     Tanh,
-    /// Two `F32`s as the nearest 16-bit floats, the first in the low bits of a `U32`.
+    /// Two `F32`s as the nearest 16-bit floats, the first in the low bits of a `U32`. NaN gives `0x7FFF`.
     Pair(Half),
-}
-
-/// A kind of 16-bit float.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Half {
-    F16,
-    BF16,
 }
 
 /// What the tensor cores multiply. The sums are `I32` for `I8`, and otherwise `F32`.
@@ -229,6 +224,9 @@ operations! {
     /// `(low, high, selector)`: byte `n` of the result is the byte of `high << 32 | low` that the low
     /// three bits of the selector's nibble `n` name. The selector's other bits are ignored.
     PermuteBytes = "permute_bytes", Pure, Any, [U32 U32 U32] -> [U32];
+    /// `(a, b, sum)`: `sum` plus the four products of the bytes of `a` and `b`, wrapping. The bytes of
+    /// an `I32` are signed, and those of a `U32` are not.
+    DotBytes = "dot_bytes", Pure, Any, [Any Any I32] -> [I32];
 
     Eq = "eq", Pure, Number, [T T] -> [Bool];
     /// The one comparison that is true of NaN.
@@ -248,6 +246,8 @@ operations! {
     FromHalf = "from_half", Pure, Any, [U16] -> [F32];
     /// The bits of the nearest IEEE half.
     ToHalf = "to_half", Pure, Float, [T] -> [U16];
+    /// On the 16-bit float that a `U16` holds, or on each of the two in a `U32`.
+    Halves((Half, HalfOp)) = "halves", Pure, Any, [T T More] -> [T];
 
     /// `(index, size)`: `index + size` if `index` is negative, else `index`. If that sum is negative,
     /// it may be either. Signed, and `size` is not negative.
@@ -276,7 +276,7 @@ operations! {
     /// Waits for all of the thread's groups but this many of the latest.
     WaitCopies(u32) = "wait_copies", Sync, Any, [] -> [];
     /// Relaxed, and gives the old value. Never on a local array.
-    Atomic((Access, AtomicOp)) = "atomic", Sync, Number, [Offset Bool T] -> [T];
+    Atomic((Access, AtomicOp)) = "atomic", Sync, Any, [Offset Bool T] -> [T];
     /// `(offset, guard, expected, new)`, otherwise like `Atomic`. It takes integers and `U16`.
     CompareSwap(Access) = "compare_swap", Sync, Any, [Offset Bool T T] -> [T];
     /// Fills a local array with zeros.
@@ -306,15 +306,12 @@ operations! {
     /// For a whole warp, as is the next. Lanes `8q` to `8q + 7` give the rows of an 8 x 8 matrix, or
     /// if this is true its columns. Result `q` is the lane's *pair* of that matrix: columns
     /// `lane % 4 * 2` and the next of row `lane / 4`, the first in the low bits.
-    Distribute(bool) = "distribute", Sync, Any, [U16 U16 U16 U16 U16 U16 U16 U16] -> [U32 U32 U32 U32];
-    /// `a @ b + c` for 16 x 16 matrices. The operands are the lane's pairs of their quarters: of `a`
-    /// (halves) down then across, of `b`'s transpose (halves) across then down, and of `c` down then
-    /// across. The products are exact; the order and rounding of the sums are unspecified.
-    MatrixProduct = "matrix_product", Sync, Any,
-        [U32 U32 U32 U32 U32 U32 U32 U32 F32 F32 F32 F32 F32 F32 F32 F32]
-            -> [F32 F32 F32 F32 F32 F32 F32 F32];
-    /// Likewise for 16 rows, 8 columns and a depth of 32 bytes, so `b` and `c` have no second half
-    /// across. Only the GPU's versions of a tile kernel have it.
+    /// A lane gives eight `U16`s, or for a row 16 `I8`s, of which two make one.
+    Distribute(bool) = "distribute", Sync, Any, [T More] -> [U32 U32 U32 U32];
+    /// `a @ b + c` for 16 rows, 8 columns and a depth of 32 bytes. The operands are the lane's pairs
+    /// of the 8 x 8 parts: of `a` down then across, of `b`'s transpose, and of `c`. The products are
+    /// exact and integers wrap; the order and rounding of float sums are unspecified. Only the GPU's
+    /// versions of a tile kernel have `Tf32`.
     TileProduct(Factors) = "tile_product", Sync, Number, [U32 U32 U32 U32 U32 U32 T T T T] -> [T T T T];
     /// Starts a batch of `GroupProduct`s, and gives a copy of any sums for them. Only Hopper's
     /// version of a tile kernel has this and the next three.
@@ -389,7 +386,7 @@ impl Op {
     }
 
     pub fn needs_whole_warp(self) -> bool {
-        matches!(self, Self::Distribute(_) | Self::MatrixProduct | Self::TileProduct(_))
+        matches!(self, Self::Distribute(_) | Self::TileProduct(_))
     }
 
     /// Whether it takes so many instructions that it should run only where it is needed.

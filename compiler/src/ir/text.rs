@@ -123,6 +123,7 @@ impl Printer<'_> {
             Op::Round(rounding) => variant(&rounding),
             Op::Approximate(function) => variant(&function),
             Op::Native(Native::Pair(half)) | Op::TileProduct(Factors::Half(half)) => variant(&half),
+            Op::Halves((half, op)) => variant(&op) + &variant(&half),
             Op::Native(native) => variant(&native),
             Op::TileProduct(factors) => variant(&factors),
             Op::Fence(scope) => variant(&scope),

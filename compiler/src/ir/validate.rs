@@ -164,7 +164,15 @@ impl<'a> Validator<'a> {
             Op::Load(_) => is_vector(results),
             Op::Store(_) => writable && is_vector(&args[2..]),
             Op::StoreAsync(_) => array.is_some_and(Array::is_shared) && is_vector(&args[2..]),
-            Op::Atomic((_, atomic)) if args[2].is_float() && atomic != AtomicOp::Add => false,
+            Op::DotBytes => args.iter().all(|ty| matches!(ty, Type::I32 | Type::U32)),
+            Op::Halves((_, op)) => {
+                matches!(args[0], Type::U16 | Type::U32)
+                    && args.len() == if op == HalfOp::Fma { 3 } else { 2 }
+            }
+            Op::Distribute(transposed) => {
+                args == [Type::U16; 8] || !transposed && args == [Type::I8; 16]
+            }
+            Op::Atomic((_, atomic)) if !takes(atomic, args[2]) => false,
             Op::CompareSwap(_) if !Class::Integer.holds(args[2]) && args[2] != Type::U16 => false,
             Op::Atomic(_) | Op::CompareSwap(_) => writable && !local,
             Op::Clear(_) => local,
@@ -187,6 +195,15 @@ impl Class {
             Self::Number => integer || ty.is_float(),
             Self::Bits => integer || ty == Type::Bool,
         }
+    }
+}
+
+fn takes(atomic: AtomicOp, ty: Type) -> bool {
+    match atomic {
+        AtomicOp::Add => Class::Number.holds(ty),
+        AtomicOp::AddHalves(_) => matches!(ty, Type::U16 | Type::U32),
+        AtomicOp::Load | AtomicOp::Store if ty == Type::U16 => true,
+        _ => Class::Integer.holds(ty),
     }
 }
 

@@ -95,11 +95,11 @@ extern "C" __global__ void calls_kernel(Arguments args) {
     __align__(16) int stack_i32[128];
 
     bool t1 = in_bounds(0ll, x_len);
-    checks.require(t1, 0, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:116
+    checks.require(t1, 0, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:129
     float t2 = rotated_fn(t1 ? x[0] : 0.0f, seats);
     const auto t3 = cubic_fn(t2);
     bool t4 = in_bounds(1ll, x_len);
-    checks.require(t4, 3, 1ll, x_len);  // axis 0 of x, tests/snapshots.py:117
+    checks.require(t4, 3, 1ll, x_len);  // axis 0 of x, tests/snapshots.py:130
     float t5 = rotated_fn(t4 ? x[1] : 0.0f, seats);
     const auto t6 = cubic_fn(t5);
     u64 t7 = u64(x_len) % 12ull;
@@ -125,10 +125,10 @@ extern "C" __global__ void calls_kernel(Arguments args) {
                     t8 = 0ll;
                     continue;
                 }
-                checks.require(b_1 != 0ll, 8, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:111
+                checks.require(b_1 != 0ll, 8, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:124
                 int t11 = add(t10, 1);
                 if (128 <= t11) {
-                    checks.require(false, 9, 0ll, 0ll);  // RecursionError, tests/snapshots.py:111
+                    checks.require(false, 9, 0ll, 0ll);  // RecursionError, tests/snapshots.py:124
                     t8 = 0ll;
                     break;
                 }
@@ -158,6 +158,6 @@ extern "C" __global__ void calls_kernel(Arguments args) {
     }
     i64 t12 = wrap_index(t8, x_len);
     bool t13 = in_bounds(t12, x_len);
-    checks.require(t13, 10, t8, x_len);  // axis 0 of x, tests/snapshots.py:118
+    checks.require(t13, 10, t8, x_len);  // axis 0 of x, tests/snapshots.py:131
     if (t13 && checks.passed) x[t12] = float(t3.item1 ? t3.item0 : t6.item0);
 }

@@ -1,3 +1,5 @@
+use ::core::option::Option::*;
+
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let missed = "";
     let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
@@ -330,6 +332,11 @@ unsafe fn version2(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     }}))
 }
 
+pub const CONFIGURATION: rt::Configuration = rt::Configuration {
+    name: "", applies: |words| Some(true), grid: |words| None,
+    zeroed: &[], key: None, words: 5,
+};
+
 // rotated
 async unsafe fn function0(thread: rt::cpu::Thread<'_>, seat: &rt::cpu::Seat, shape: rt::Geometry, argument0: f32) -> f32 {
     unsafe {
@@ -365,15 +372,15 @@ unsafe fn function1(argument0: f32) -> (f64, bool) {
 }
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 116, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 103, calls: &[("tests/snapshots.py", 116)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 105, calls: &[("tests/snapshots.py", 116)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 117, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 103, calls: &[("tests/snapshots.py", 117)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 105, calls: &[("tests/snapshots.py", 117)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[("tests/snapshots.py", 118)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[("tests/snapshots.py", 111), ("tests/snapshots.py", 118)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[("tests/snapshots.py", 111), ("tests/snapshots.py", 111), ("tests/snapshots.py", 118)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 111, calls: &[("tests/snapshots.py", 111), ("tests/snapshots.py", 111), ("tests/snapshots.py", 118)], cause: rt::Cause::Raise { exception: "RecursionError", message: "the recursion is past the limit of 128 nested calls" } },
-    rt::Site { file: "tests/snapshots.py", line: 118, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 129, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 116, calls: &[("tests/snapshots.py", 129)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 118, calls: &[("tests/snapshots.py", 129)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 130, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 116, calls: &[("tests/snapshots.py", 130)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 118, calls: &[("tests/snapshots.py", 130)], cause: rt::Cause::Index { array: "seats", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 124, calls: &[("tests/snapshots.py", 131)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 124, calls: &[("tests/snapshots.py", 124), ("tests/snapshots.py", 131)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 124, calls: &[("tests/snapshots.py", 124), ("tests/snapshots.py", 124), ("tests/snapshots.py", 131)], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 124, calls: &[("tests/snapshots.py", 124), ("tests/snapshots.py", 124), ("tests/snapshots.py", 131)], cause: rt::Cause::Raise { exception: "RecursionError", message: "the recursion is past the limit of 128 nested calls" }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 131, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false }, tile: None },
 ];

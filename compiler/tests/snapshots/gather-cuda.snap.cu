@@ -81,15 +81,15 @@ extern "C" __global__ void gather_kernel(Arguments args) {
     bool t1 = int(blockIdx.x) == add(int(gridDim.x), -1) && sub(int(blockDim.x), surplus_x) <= int(threadIdx.x);
     if (t1) return;
     i64 i = add(i64(int(threadIdx.x)), mul(i64(int(blockIdx.x)), i64(int(blockDim.x))));
-    checks.require(keys_len != 0ll, 0, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:23
+    checks.require(keys_len != 0ll, 0, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:25
     i64 t2 = floor_rem(i, keys_len);
     bool t3 = in_bounds(t2, keys_len);
-    checks.require(t3, 1, t2, keys_len);  // axis 0 of keys, tests/snapshots.py:23
+    checks.require(t3, 1, t2, keys_len);  // axis 0 of keys, tests/snapshots.py:25
     i64 t4 = i64(t3 ? keys[t2] : 0);
     i64 t5 = wrap_index(t4, x_len);
     bool t6 = in_bounds(t5, x_len);
-    checks.require(t6, 2, t4, x_len);  // axis 0 of x, tests/snapshots.py:23
+    checks.require(t6, 2, t4, x_len);  // axis 0 of x, tests/snapshots.py:25
     bool t7 = in_bounds(i, x_len);
-    checks.require(t7, 2, i, x_len);  // axis 0 of x, tests/snapshots.py:23
+    checks.require(t7, 2, i, x_len);  // axis 0 of x, tests/snapshots.py:25
     if (t7 && checks.passed) x[i] = t6 ? x[t5] : 0.0f;
 }

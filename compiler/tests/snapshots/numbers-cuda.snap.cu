@@ -43,24 +43,6 @@ template <class T> __device__ T shr(T a, u32 count) {
 __device__ inline i64 to_i64(float x) { return x == x ? __float2ll_rz(x) : 0; }
 __device__ inline i64 to_i64(double x) { return x == x ? __double2ll_rz(x) : 0; }
 
-__device__ inline float from_half(u16 bits) {
-    float x;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
-    return x;
-}
-
-__device__ inline u16 to_half(float x) {
-    u16 bits;
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
-    return bits;
-}
-
-__device__ inline u16 to_half(double x) {
-    u16 bits;
-    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(x));
-    return bits;
-}
-
 template <class T> __device__ bool in_bounds(T i, T size) { return 0 <= i && i < size; }
 
 // The first thread of a launch to fault tells the host, unless an earlier report is still unread.
@@ -93,6 +75,24 @@ struct Checks {
         passed = false;
     }
 };
+
+__device__ inline float from_half(u16 bits) {
+    float x;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+}
+
+__device__ inline u16 to_half(float x) {
+    u16 bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
+}
+
+__device__ inline u16 to_half(double x) {
+    u16 bits;
+    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(x));
+    return bits;
+}
 
 struct Arguments {
     Launch launch;
@@ -128,34 +128,34 @@ extern "C" __global__ void numbers_kernel(Arguments args) {
 
     bool t1 = int(blockIdx.x) == add(int(gridDim.x), -1) && sub(int(blockDim.x), surplus_x) <= int(threadIdx.x);
     if (t1) return;
-    checks.require(b != 0ll, 0, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:28
+    checks.require(b != 0ll, 0, 0ll, 0ll);  // ZeroDivisionError, tests/snapshots.py:30
     bool t2 = in_bounds(0ll, ints_len);
-    checks.require(t2, 1, 0ll, ints_len);  // axis 0 of ints, tests/snapshots.py:28
+    checks.require(t2, 1, 0ll, ints_len);  // axis 0 of ints, tests/snapshots.py:30
     if (t2 && checks.passed) ints[0] = mul(sub(floor_div(a, b), floor_rem(a, b)), neg(a));
     u64 t3 = u64(b);
     i64 t4 = ((min(a, b) & ~b) | shl(a, u32(min(t3, 64ull)))) ^ (max(a, b) >> 3u);
     bool t5 = in_bounds(1ll, ints_len);
-    checks.require(t5, 2, 1ll, ints_len);  // axis 0 of ints, tests/snapshots.py:29
+    checks.require(t5, 2, 1ll, ints_len);  // axis 0 of ints, tests/snapshots.py:31
     if (t5 && checks.passed) ints[1] = t4;
     u64 t6 = u64(a);
     i64 t7 = add(add(i64(__popcll(t6)), i64(int(__clzll(t3)))), i64(__brevll(t6)));
     u32 t8 = u32(b);
     i64 t9 = add(add(t7, __mul64hi(a, b)), i64(int(__byte_perm(u32(a), t8, t8))));
     bool t10 = in_bounds(2ll, ints_len);
-    checks.require(t10, 3, 2ll, ints_len);  // axis 0 of ints, tests/snapshots.py:30
+    checks.require(t10, 3, 2ll, ints_len);  // axis 0 of ints, tests/snapshots.py:32
     if (t10 && checks.passed) ints[2] = t9;
     float t11 = float(y);
     bool t12 = in_bounds(3ll, ints_len);
-    checks.require(t12, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:31
+    checks.require(t12, 4, 3ll, ints_len);  // axis 0 of ints, tests/snapshots.py:33
     if (t12 && checks.passed) ints[3] = x <= y ? to_i64(x) : i64(__float_as_int(t11));
     bool t13 = in_bounds(0ll, floats_len);
-    checks.require(t13, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:32
+    checks.require(t13, 5, 0ll, floats_len);  // axis 0 of floats, tests/snapshots.py:34
     if (t13 && checks.passed) floats[0] = copysign(sqrt(fabs(x)), -y) / fmax(x, y);
     bool t14 = in_bounds(0ll, halves_len);
-    checks.require(t14, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:33
+    checks.require(t14, 6, 0ll, halves_len);  // axis 0 of halves, tests/snapshots.py:35
     double t15 = floor(x) + ceil(y) - trunc(x) + double(from_half(t14 ? halves[0] : u16(0)));
     bool t16 = in_bounds(1ll, floats_len);
-    checks.require(t16, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:33
+    checks.require(t16, 7, 1ll, floats_len);  // axis 0 of floats, tests/snapshots.py:35
     if (t16 && checks.passed) floats[1] = t15;
     float x_1 = float(x);
     bool t17 = x_1 < __uint_as_float(0x7f800000u);
@@ -187,9 +187,9 @@ extern "C" __global__ void numbers_kernel(Arguments args) {
     float t20 = x_1 == 0.0f ? __uint_as_float(0xff800000u) : __uint_as_float(0x7fc00000u);
     float special = 0.0f < x_1 ? (t17 ? logarithm : x_1) : t20;
     bool t21 = in_bounds(2ll, floats_len);
-    checks.require(t21, 8, 2ll, floats_len);  // axis 0 of floats, tests/snapshots.py:34
+    checks.require(t21, 8, 2ll, floats_len);  // axis 0 of floats, tests/snapshots.py:36
     if (t21 && checks.passed) floats[2] = double((subnormal ? special : logarithm) / sqrtf(t11));
     bool t22 = in_bounds(1ll, halves_len);
-    checks.require(t22, 9, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:35
+    checks.require(t22, 9, 1ll, halves_len);  // axis 0 of halves, tests/snapshots.py:37
     if (t22 && checks.passed) halves[1] = to_half(y);
 }

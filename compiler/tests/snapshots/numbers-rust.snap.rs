@@ -1,3 +1,5 @@
+use ::core::option::Option::*;
+
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let missed = "";
     let (met0, said0) = (rt::cpu::is_small(&words[8..9], &words[9..9], 1, 2130706432), "small(ints)");
@@ -383,15 +385,20 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     })
 }
 
+pub const CONFIGURATION: rt::Configuration = rt::Configuration {
+    name: "", applies: |words| Some(true), grid: |words| None,
+    zeroed: &[], key: None, words: 17,
+};
+
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 28, calls: &[], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" } },
-    rt::Site { file: "tests/snapshots.py", line: 28, calls: &[], cause: rt::Cause::Index { array: "ints", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 29, calls: &[], cause: rt::Cause::Index { array: "ints", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 30, calls: &[], cause: rt::Cause::Index { array: "ints", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 31, calls: &[], cause: rt::Cause::Index { array: "ints", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 32, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 33, calls: &[], cause: rt::Cause::Index { array: "halves", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 33, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 34, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 35, calls: &[], cause: rt::Cause::Index { array: "halves", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 30, calls: &[], cause: rt::Cause::Raise { exception: "ZeroDivisionError", message: "integer division or modulo by zero" }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 30, calls: &[], cause: rt::Cause::Index { array: "ints", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 31, calls: &[], cause: rt::Cause::Index { array: "ints", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 32, calls: &[], cause: rt::Cause::Index { array: "ints", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 33, calls: &[], cause: rt::Cause::Index { array: "ints", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 34, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 35, calls: &[], cause: rt::Cause::Index { array: "halves", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 35, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 36, calls: &[], cause: rt::Cause::Index { array: "floats", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 37, calls: &[], cause: rt::Cause::Index { array: "halves", arguments: &[], axis: 0, unsigned: false }, tile: None },
 ];

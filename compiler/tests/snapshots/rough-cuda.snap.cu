@@ -71,9 +71,9 @@ extern "C" __global__ void rough_kernel(Arguments args) {
     bool t1 = int(blockIdx.x) == add(int(gridDim.x), -1) && sub(int(blockDim.x), surplus_x) <= int(threadIdx.x);
     if (t1) return;
     bool t2 = in_bounds(0ll, x_len);
-    checks.require(t2, 0, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:40
+    checks.require(t2, 0, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:42
     bool t3 = in_bounds(1ll, x_len);
-    checks.require(t3, 0, 1ll, x_len);  // axis 0 of x, tests/snapshots.py:40
+    checks.require(t3, 0, 1ll, x_len);  // axis 0 of x, tests/snapshots.py:42
     float t4 = rough_sqrt(rough_exp2(__fmul_rn(t3 ? x[1] : 0.0f, 1.442695f)));
     if (t2 && checks.passed) x[0] = __fmul_rn(rough_sin(t2 ? x[0] : 0.0f), rough_rcp(t4));
 }

@@ -1,3 +1,5 @@
+use ::core::option::Option::*;
+
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let missed = "";
     let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
@@ -105,6 +107,11 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     })
 }
 
+pub const CONFIGURATION: rt::Configuration = rt::Configuration {
+    name: "", applies: |words| Some(true), grid: |words| None,
+    zeroed: &[], key: None, words: 7,
+};
+
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 40, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 42, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false }, tile: None },
 ];

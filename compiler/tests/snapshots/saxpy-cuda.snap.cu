@@ -74,7 +74,7 @@ extern "C" __global__ void saxpy_kernel(Arguments args) {
     i64 i = add(i64(int(threadIdx.x)), mul(i64(int(blockIdx.x)), i64(int(blockDim.x))));
     if (i < x_len) {
         bool t2 = in_bounds(i, y_len);
-        checks.require(t2, 0, i, y_len);  // axis 0 of y, tests/snapshots.py:17
+        checks.require(t2, 0, i, y_len);  // axis 0 of y, tests/snapshots.py:19
         if (t2 && checks.passed) y[i] = fmaf(a, x[i], t2 ? y[i] : 0.0f);
     }
 }

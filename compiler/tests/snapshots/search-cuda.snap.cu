@@ -102,7 +102,7 @@ extern "C" __global__ void search_kernel(Arguments args) {
                 if (t2 == i64(wanted)) goto done;
                 i64 t3 = wrap_index(t2, 64ll);
                 bool t4 = in_bounds(t3, 64ll);
-                checks.require(t4, 4, t2, 64ll);  // axis 0 of seen, tests/snapshots.py:51
+                checks.require(t4, 4, t2, 64ll);  // axis 0 of seen, tests/snapshots.py:53
                 if (t4) seen[t3] = true;
             }
             continue;
@@ -120,21 +120,21 @@ extern "C" __global__ void search_kernel(Arguments args) {
         }
         i64 t5 = wrap_index(a_1, 64ll);
         bool t6 = in_bounds(t5, 64ll);
-        checks.require(t6, 5, a_1, 64ll);  // axis 0 of seen, tests/snapshots.py:56
+        checks.require(t6, 5, a_1, 64ll);  // axis 0 of seen, tests/snapshots.py:58
         if (t6 ? seen[t5] != 0 : false) {
             i64 t7 = wrap_index(a_1, 3ll);
             bool t8 = in_bounds(t7, 3ll);
-            checks.require(t8, 6, a_1, 3ll);  // axis 0 of WEIGHTS, tests/snapshots.py:57
+            checks.require(t8, 6, a_1, 3ll);  // axis 0 of WEIGHTS, tests/snapshots.py:59
             bool t9 = in_bounds(b_1, 64ll);
-            checks.require(t9, 7, b_1, 64ll);  // axis 0 of seen, tests/snapshots.py:57
+            checks.require(t9, 7, b_1, 64ll);  // axis 0 of seen, tests/snapshots.py:59
             printf("row %lld has %f %s\n", i, double(t8 ? table[t7] : 0.0f), (t9 ? seen[b_1] != 0 : false) ? "True" : "False");
             return;
         }
         a = a_1;
         b = b_1;
     }
-    checks.require(a != i64(wanted), 8, 0ll, 0ll);  // AssertionError, tests/snapshots.py:59
+    checks.require(a != i64(wanted), 8, 0ll, 0ll);  // AssertionError, tests/snapshots.py:61
     bool t10 = in_bounds(add(found_len, -1ll), found_len);
-    checks.require(t10, 9, -1ll, found_len);  // axis 0 of found, tests/snapshots.py:60
+    checks.require(t10, 9, -1ll, found_len);  // axis 0 of found, tests/snapshots.py:62
     if (t10 && checks.passed) found[found_len - 1] = a;
 }

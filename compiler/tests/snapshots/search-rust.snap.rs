@@ -1,3 +1,5 @@
+use ::core::option::Option::*;
+
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let missed = "";
     let (met0, said0) = (rt::cpu::is_small(&words[4..6], &words[6..8], 1, 2130706432), "small(rows)");
@@ -264,17 +266,22 @@ unsafe fn version1(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     })
 }
 
+pub const CONFIGURATION: rt::Configuration = rt::Configuration {
+    name: "", applies: |words| Some(true), grid: |words| None,
+    zeroed: &[], key: None, words: 12,
+};
+
 static TABLE3: rt::cpu::Table<12> = rt::cpu::Table(*b"\x00\x00\x80>\x00\x00\x00?\x00\x00\x80>");
 
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 49, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 49, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 51, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 51, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 51, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 56, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 57, calls: &[], cause: rt::Cause::Index { array: "WEIGHTS", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 57, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 59, calls: &[], cause: rt::Cause::Raise { exception: "AssertionError", message: "not found" } },
-    rt::Site { file: "tests/snapshots.py", line: 60, calls: &[], cause: rt::Cause::Index { array: "found", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 51, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 51, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 53, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 53, calls: &[], cause: rt::Cause::Index { array: "rows", arguments: &[], axis: 1, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 53, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 58, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 59, calls: &[], cause: rt::Cause::Index { array: "WEIGHTS", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 59, calls: &[], cause: rt::Cause::Index { array: "seen", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 61, calls: &[], cause: rt::Cause::Raise { exception: "AssertionError", message: "not found" }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 62, calls: &[], cause: rt::Cause::Index { array: "found", arguments: &[], axis: 0, unsigned: false }, tile: None },
 ];

@@ -71,15 +71,14 @@ __device__ inline Fragment<u32, 4> distribute(bool transposed, Fragment<u16, 8> 
     return pairs;
 }
 
-// A warp's a @ b + c on tensor cores, for 16 x 16 matrices, a quarter of b at a time.
-__device__ inline Fragment<float, 8> matrix_product(Fragment<u32, 4> a, Fragment<u32, 4> b,
-                                                    Fragment<float, 8> c) {
-    for (int step = 0; step < 4; ++step) {
-        float* sums = c.item + step / 2 * 4;
+// A warp's a @ b + c on tensor cores, for 16 rows, 8 columns and a depth of 16.
+__device__ inline Fragment<float, 4> product_f16(Fragment<u32, 4> a, Fragment<u32, 2> b,
+                                                 Fragment<float, 4> c) {
+    for (int step = 0; step < 2; ++step) {
         asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "
                      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-                     : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-                     : "r"(a.item[step % 2 * 2]), "r"(a.item[step % 2 * 2 + 1]), "r"(b.item[step]));
+                     : "+f"(c.item[0]), "+f"(c.item[1]), "+f"(c.item[2]), "+f"(c.item[3])
+                     : "r"(a.item[2 * step]), "r"(a.item[2 * step + 1]), "r"(b.item[step]));
     }
     return c;
 }
@@ -108,7 +107,7 @@ extern "C" __global__ void tensor_kernel(Arguments args) {
 
     int t1 = mul(mul(int(blockDim.x), int(blockDim.y)), int(blockDim.z));
     if ((t1 & 31) != 0) {
-        checks.require(false, 0, 0ll, 0ll);  // ValueError, tests/snapshots.py:93
+        checks.require(false, 0, 0ll, 0ll);  // ValueError, tests/snapshots.py:95
         return;
     }
     i64 t2 = i64(lane_id());
@@ -136,13 +135,14 @@ extern "C" __global__ void tensor_kernel(Arguments args) {
     const auto t20 = distribute(false, {t12, t13, t14, t15, t16, t17, t18, t19});
     i64 t21 = mul(t2, 8ll);
     i64 t22 = max(sub(c_len, t21), 0ll);
-    const auto t23 = matrix_product({t20.item[0], t20.item[1], t20.item[2], t20.item[3]}, {t20.item[0], t20.item[1], t20.item[2], t20.item[3]}, {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f});
+    const auto t23 = product_f16({t20.item[0], t20.item[1], t20.item[2], t20.item[3]}, {t20.item[0], t20.item[1]}, {0.0f, 0.0f, 0.0f, 0.0f});
+    const auto t24 = product_f16({t20.item[0], t20.item[1], t20.item[2], t20.item[3]}, {t20.item[2], t20.item[3]}, {0.0f, 0.0f, 0.0f, 0.0f});
     if (0ll < t22 && checks.passed) c[t21] = t23.item[0];
     if (1ll < t22 && checks.passed) c[t21 + 1] = t23.item[1];
     if (2ll < t22 && checks.passed) c[t21 + 2] = t23.item[2];
     if (3ll < t22 && checks.passed) c[t21 + 3] = t23.item[3];
-    if (4ll < t22 && checks.passed) c[t21 + 4] = t23.item[4];
-    if (5ll < t22 && checks.passed) c[t21 + 5] = t23.item[5];
-    if (6ll < t22 && checks.passed) c[t21 + 6] = t23.item[6];
-    if (7ll < t22 && checks.passed) c[t21 + 7] = t23.item[7];
+    if (4ll < t22 && checks.passed) c[t21 + 4] = t24.item[0];
+    if (5ll < t22 && checks.passed) c[t21 + 5] = t24.item[1];
+    if (6ll < t22 && checks.passed) c[t21 + 6] = t24.item[2];
+    if (7ll < t22 && checks.passed) c[t21 + 7] = t24.item[3];
 }

@@ -1,3 +1,5 @@
+use ::core::option::Option::*;
+
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let missed = "";
     let (met0, said0) = (rt::cpu::is_small(&words[4..6], &words[6..8], 1, 2130706432), "small(a)");
@@ -36,7 +38,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     let shape = *geometry;
     let array0 = rt::cpu::ReadOnly::new(words[3]);
     let array1 = rt::cpu::Writable::new(words[8]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 512, local_bytes: 0, work: 234 });
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 512, local_bytes: 0, work: 235 });
     grid.run_tasks(&move |thread, seat| rt::cpu::task(#[inline(always)] async move { unsafe {
         let array2 = thread.shared.skip(0);
         let mut sound = true;
@@ -99,10 +101,10 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
             let v318: i64 = v293 >> 3u32;
             let v319: i64 = v293 & 7i64;
             let v320: i64 = v318 & 1i64;
-            let v321: i64 = i64::wrapping_mul(v320, 8i64);
-            let v322: i64 = v318 >> 1u32;
-            let v323: i64 = i64::wrapping_mul(v322, 8i64);
-            let v324: i64 = i64::wrapping_add(v319, v321);
+            let v321: i64 = v318 >> 1u32;
+            let v322: i64 = i64::wrapping_mul(v320, 8i64);
+            let v323: i64 = i64::wrapping_mul(v321, 8i64);
+            let v324: i64 = i64::wrapping_add(v319, v322);
             let v325: i64 = i64::wrapping_mul(v324, 16i64);
             let v326: i64 = i64::wrapping_add(v323, v325);
             let v327: u16 = array2.load::<u16>(v326);
@@ -117,7 +119,8 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
             let v339: i64 = i64::wrapping_mul(v293, 8i64);
             let v340: i64 = i64::wrapping_sub(v291, v339);
             let v341: i64 = if v340 > 0i64 { v340 } else { 0i64 };
-            let (v342, v343, v344, v345, v346, v347, v348, v349): (f32, f32, f32, f32, f32, f32, f32, f32) = seat.matrix_product(thread.lane, [v335, v336, v337, v338], [v335, v336, v337, v338], [0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32, 0.0f32]).await.into();
+            let (v342, v343, v344, v345): (f32, f32, f32, f32) = seat.half_product(rt::cpu::Half::F16, thread.lane, [v335, v336, v337, v338], [v335, v336], [0.0f32, 0.0f32, 0.0f32, 0.0f32]).await.into();
+            let (v346, v347, v348, v349): (f32, f32, f32, f32) = seat.half_product(rt::cpu::Half::F16, thread.lane, [v335, v336, v337, v338], [v337, v338], [0.0f32, 0.0f32, 0.0f32, 0.0f32]).await.into();
             let v350: bool = 0i64 < v341;
             if v350 && sound { array1.store(v339, v342); }
             let v351: bool = 1i64 < v341;
@@ -139,7 +142,12 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     }}))
 }
 
+pub const CONFIGURATION: rt::Configuration = rt::Configuration {
+    name: "", applies: |words| Some(true), grid: |words| None,
+    zeroed: &[], key: None, words: 10,
+};
+
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 93, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`cuda.mma` needs a block of whole warps" } },
-    rt::Site { file: "tests/snapshots.py", line: 89, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`thread` must be from 0 to `threads - 1`" } },
+    rt::Site { file: "tests/snapshots.py", line: 95, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`cuda.mma` needs a block of whole warps" }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 91, calls: &[], cause: rt::Cause::Raise { exception: "ValueError", message: "`thread` must be from 0 to `threads - 1`" }, tile: None },
 ];

@@ -133,12 +133,12 @@ extern "C" __global__ void together_kernel(Arguments args) {
     int lane = lane_id();
     i64 t3 = add(i64(int(threadIdx.x)), mul(i64(int(blockIdx.x)), i64(int(blockDim.x))));
     bool t4 = in_bounds(t3, x_len);
-    checks.require(t4, 0, t3, x_len);  // axis 0 of x, tests/snapshots.py:68
+    checks.require(t4, 0, t3, x_len);  // axis 0 of x, tests/snapshots.py:70
     i64 t5 = i64(lane);
     tile[t5] = t4 ? x[t3] : 0.0f;
     int t6 = __syncthreads_count((t5 & 1ll) != 0ll);
     bool t7 = in_bounds(t5, t2);
-    checks.require(t7, 2, t5, t2);  // axis 0 of spare, tests/snapshots.py:69
+    checks.require(t7, 2, t5, t2);  // axis 0 of spare, tests/snapshots.py:71
     if (t7) spare[t5] = t6;
     __syncthreads();
     u32 t8 = __shfl_xor_sync(0xffffffffu, u32(__float_as_int(tile[sub(31ll, t5)])), 1u);
@@ -147,33 +147,33 @@ extern "C" __global__ void together_kernel(Arguments args) {
     u32 t9 = __activemask();
     u32 t10 = __ballot_sync(t9, 0.0f < value);
     bool t11 = in_bounds(0ll, t2);
-    checks.require(t11, 4, 0ll, t2);  // axis 0 of spare, tests/snapshots.py:73
+    checks.require(t11, 4, 0ll, t2);  // axis 0 of spare, tests/snapshots.py:75
     u32 t12 = __match_any_sync(0xffffffffu, u32(t11 ? spare[0] : 0));
     i64 lanes = i64(int(t10)) & i64(int(t12));
     bool t13 = in_bounds(0ll, x_len);
-    checks.require(t13, 5, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:74
+    checks.require(t13, 5, 0ll, x_len);  // axis 0 of x, tests/snapshots.py:76
     if (t13 && checks.passed) atomicAdd(&x[0], value);
     while (true) {
         if (++iterations % 1024 == 0 && has_faulted(launch)) return;
         bool t14 = in_bounds(0ll, counts_len);
-        checks.require(t14, 6, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:75
+        checks.require(t14, 6, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:77
         u32 t15 = t14 && checks.passed ? atomicCAS(&counts[0], 0u, 1u) : 0u;
         if (i64(t15) == 0ll) break;
         __nanosleep(100u);
     }
     bool t16 = in_bounds(1ll, counts_len);
-    checks.require(t16, 7, 1ll, counts_len);  // axis 0 of counts, tests/snapshots.py:77
+    checks.require(t16, 7, 1ll, counts_len);  // axis 0 of counts, tests/snapshots.py:79
     if (t16 && checks.passed) counts[1] = u32(u64(t16 ? counts[1] : 0u) + u64(u32(lanes)));
     __threadfence();
     bool t17 = in_bounds(0ll, counts_len);
-    checks.require(t17, 8, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:79
+    checks.require(t17, 8, 0ll, counts_len);  // axis 0 of counts, tests/snapshots.py:81
     if (t17 && checks.passed) atomicExch(&counts[0], 0u);
     if (!grid.sync()) return;
     bool t18 = in_bounds(2ll, counts_len);
-    checks.require(t18, 9, 2ll, counts_len);  // axis 0 of counts, tests/snapshots.py:81
+    checks.require(t18, 9, 2ll, counts_len);  // axis 0 of counts, tests/snapshots.py:83
     if (t18 && checks.passed) atomicInc(&counts[2], u32(int(gridDim.x)));
     i64 t19 = t1 >> 3u;
     bool t20 = in_bounds(t5, t19);
-    checks.require(t20, 10, t5, t19);  // axis 0 of wide, tests/snapshots.py:83
+    checks.require(t20, 10, t5, t19);  // axis 0 of wide, tests/snapshots.py:85
     if (t20) store_as<u64>(spare, t5, u64(add(i64(t20 ? load_as<u64>(spare, t5) : 0ull), 1ll)));
 }

@@ -1,3 +1,5 @@
+use ::core::option::Option::*;
+
 pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let missed = "";
     let (met0, said0) = (rt::cpu::is_small(&words[4..5], &words[5..5], 1, 2130706432), "small(x)");
@@ -135,16 +137,21 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
     }}))
 }
 
+pub const CONFIGURATION: rt::Configuration = rt::Configuration {
+    name: "", applies: |words| Some(true), grid: |words| None,
+    zeroed: &[], key: None, words: 7,
+};
+
 pub const SITES: &[rt::Site] = &[
-    rt::Site { file: "tests/snapshots.py", line: 68, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 68, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 69, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 71, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 73, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 74, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 75, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 77, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 79, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 81, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false } },
-    rt::Site { file: "tests/snapshots.py", line: 83, calls: &[], cause: rt::Cause::Index { array: "wide", arguments: &[], axis: 0, unsigned: false } },
+    rt::Site { file: "tests/snapshots.py", line: 70, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 70, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 71, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 73, calls: &[], cause: rt::Cause::Index { array: "tile", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 75, calls: &[], cause: rt::Cause::Index { array: "spare", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 76, calls: &[], cause: rt::Cause::Index { array: "x", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 77, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 79, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 81, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 83, calls: &[], cause: rt::Cause::Index { array: "counts", arguments: &[], axis: 0, unsigned: false }, tile: None },
+    rt::Site { file: "tests/snapshots.py", line: 85, calls: &[], cause: rt::Cause::Index { array: "wide", arguments: &[], axis: 0, unsigned: false }, tile: None },
 ];

@@ -1,7 +1,7 @@
 //! The scalar types and the variants of operations, which the IR and the bytecode share.
 
 encoded! {
-    /// A scalar type. Integers narrower than 32 bits are only moved, selected, loaded, stored and cast.
+    /// A scalar type. Integers narrower than 32 bits have no arithmetic as integers.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
     pub enum Type {
         /// One byte in memory, where any value but 0 is true.
@@ -26,12 +26,31 @@ encoded! {
         Z,
     }
 
+    /// A kind of 16-bit float.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub enum Half {
+        F16,
+        BF16,
+    }
+
+    /// An operation on 16-bit floats that rounds once, and keeps subnormals. Its NaN is `0x7FFF`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub enum HalfOp {
+        /// `a * b + c`
+        Fma,
+        /// The other operand if one is NaN. -0.0 is less than 0.0.
+        Min,
+        Max,
+    }
+
     /// What an atomic stores, given the `old` value and its `operand`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub enum AtomicOp {
         /// Integers and floats.
         Add,
-        /// Integers, as are all below.
+        /// The sums of the 16-bit floats in a `U16` or a `U32`. Each is atomic on its own.
+        AddHalves(Half),
+        /// Integers, as are all below. `Load` and `Store` take `U16` too.
         Min,
         Max,
         And,

@@ -23,6 +23,13 @@ pub fn on_each_device(test: impl Fn(&Device) -> chalco::Result<()>) {
     }
 }
 
+/// Like [`on_each_device`], and under the sanitizer first.
+#[track_caller]
+pub fn also_sanitized(test: impl Fn(&Device) -> chalco::Result<()>) {
+    test(&Device::sanitizer()).unwrap();
+    on_each_device(test);
+}
+
 /// Runs `test` on each device with each layout.
 #[track_caller]
 pub fn in_each_layout(test: impl Fn(&Device, Layout) -> chalco::Result<()>) {

@@ -1,8 +1,8 @@
-//! `byte_perm`, against the definition in NVIDIA's libdevice guide.
+//! `byte_perm` and `dp4a`, against NVIDIA's definitions.
 
 use chalco::prelude::*;
 
-use crate::harness::on_each_device;
+use crate::harness::{also_sanitized, on_each_device};
 
 #[test]
 fn byte_perm_reads_three_bits_of_each_of_four_nibbles() {
@@ -33,6 +33,46 @@ fn byte_perm_reads_three_bits_of_each_of_four_nibbles() {
         }
         let expected = [0xF780_D522_u32, 0xF780_D522, 0xF7F7_F7F7];
         assert_eq!(fixed.to_vec()?, expected.map(|bits| i64::from(bits.cast_signed())));
+        Ok(())
+    });
+}
+
+#[test]
+fn dp4a_takes_the_sign_of_the_bytes_from_each_word() {
+    #[gpu_kernel]
+    fn dots(x: &[u32], out: &mut Array<i64, 2>) {
+        py! {
+            def each(a, b, c):
+                signed = cuda.dp4a(int32(a), int32(b), c), cuda.dp4a(int32(a), b, c), cuda.dp4a(a, int32(b), c)
+                return signed + (cuda.dp4a(a, b, c), cuda.dp4a(int32(a), 0x01010101, -1))
+
+            i = cuda.grid(1)
+            rest, first = divmod(i, 6)
+            third, second = divmod(rest, 6)
+            out[i, :] = each(x[first], x[second], x[third])
+            if i == 0:
+                out[216, :] = each(uint32(0x80FF017F), uint32(0xFE0381C4), 0x7FFFFFFF)
+        }
+    }
+    let words = [0, 0x8080_8080, u32::MAX, 0x7FFF_FFFF, 0x80FF_017F, 0xFE03_81C4];
+    let triples = (0..216).map(|at| [1, 6, 36].map(|place| words[at / place % 6]));
+    let expected =
+        Vec::from_iter(triples.chain([[words[4], words[5], words[3]]]).flat_map(|[a, b, c]| {
+            let unsigned = |word: u32| word.to_le_bytes().map(i64::from);
+            let signed = |word: u32| word.to_le_bytes().map(|byte| i64::from(byte.cast_signed()));
+            let dot = |a: [i64; 4], b: [i64; 4]| {
+                (0..4).map(|at| a[at] * b[at]).sum::<i64>() + i64::from(c)
+            };
+            let [both, first, second] =
+                [(signed(a), signed(b)), (signed(a), unsigned(b)), (unsigned(a), signed(b))]
+                    .map(|(a, b)| i64::from(dot(a, b) as i32));
+            let neither = i64::from(dot(unsigned(a), unsigned(b)) as u32);
+            [both, first, second, neither, signed(a).iter().sum::<i64>() - 1]
+        }));
+    also_sanitized(|device| {
+        let mut out = device.zeros([217, 5])?;
+        dots(device.threads(216), &device.upload(&words)?, &mut out)?;
+        assert_eq!(out.to_vec()?, expected);
         Ok(())
     });
 }

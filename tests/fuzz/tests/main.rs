@@ -1,6 +1,7 @@
 //! The tests of the passes.
 
 mod hazards;
+mod packed;
 mod passes;
 mod random;
 mod tiles;

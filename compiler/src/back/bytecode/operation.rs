@@ -58,6 +58,7 @@ impl Printer<'_, '_> {
             Op::LeadingZeros => compute(Arithmetic::LeadingZeros),
             Op::ReverseBits => compute(Arithmetic::ReverseBits),
             Op::PermuteBytes => compute(Arithmetic::PermuteBytes),
+            Op::DotBytes => compute(Arithmetic::DotBytes(inst.args[1].ty())),
             Op::Eq => compute(Arithmetic::Eq),
             Op::Ne => compute(Arithmetic::Ne),
             Op::Lt => compute(Arithmetic::Lt),
@@ -65,6 +66,8 @@ impl Printer<'_, '_> {
             Op::Select => compute(Arithmetic::Select),
             Op::FromHalf => compute(Arithmetic::FromHalf),
             Op::ToHalf => compute(Arithmetic::ToHalf),
+            Op::Native(Native::Pair(half)) => compute(Arithmetic::Pair(half)),
+            Op::Halves((half, op)) => compute(Arithmetic::Halves { half, op }),
             Op::Wrap => compute(Arithmetic::Wrap),
             Op::Within => compute(Arithmetic::Within),
             Op::Round(rounding) => compute(Arithmetic::Round(rounding)),
@@ -107,14 +110,16 @@ impl Printer<'_, '_> {
             Op::Ballot => warp(Exchange::Ballot { to: to[0], vote: args[1] }),
             Op::Match => warp(Exchange::Match { to: to[0], value: args[1] }),
             Op::ActiveMask => Instruction::Sync(SyncPoint::ActiveMask { to: to[0] }),
+            Op::Distribute(_) if inst.args[0].ty() == Type::I8 => matrix(MatrixOp::DistributeBytes),
             Op::Distribute(transposed) => matrix(MatrixOp::Distribute { transposed }),
             Op::Native(_)
-            | Op::TileProduct(_)
+            | Op::TileProduct(Factors::Tf32)
             | Op::BeginProducts
             | Op::GroupProduct(_)
             | Op::WaitProducts(_)
             | Op::Publish => unreachable!("only the GPU's versions have it"),
-            Op::MatrixProduct => matrix(MatrixOp::Product),
+            Op::TileProduct(Factors::Half(half)) => matrix(MatrixOp::HalfProduct(half)),
+            Op::TileProduct(Factors::I8) => matrix(MatrixOp::ByteProduct),
 
             Op::Call(_) | Op::PureCall(_) | Op::Argument(_) | Op::Return => {
                 unreachable!("the unoptimised body has every call inlined")

@@ -63,6 +63,7 @@ impl Printer<'_> {
             Op::LeadingZeros => method("leading_zeros") + " as i32",
             Op::ReverseBits => method("reverse_bits"),
             Op::PermuteBytes => call("rt::cpu::permute_bytes"),
+            Op::DotBytes => call("rt::cpu::dot_bytes"),
 
             Op::Eq => infix("=="),
             Op::Ne => infix("!="),
@@ -76,6 +77,15 @@ impl Printer<'_> {
             Op::Bitcast => format!("{}::from_bits({a} as {})", to.name(), to.unsigned().name()),
             Op::FromHalf => call("rt::cpu::from_half"),
             Op::ToHalf => format!("rt::cpu::to_half({a} as f64)"),
+            Op::Native(Native::Pair(half)) => {
+                format!("rt::cpu::round_pair(rt::cpu::Half::{half:?}, {a}, {b})")
+            }
+            Op::Halves((half, op)) => {
+                let c = args.last().map_or(b, String::as_str);
+                format!(
+                    "rt::cpu::Halves::apply(rt::cpu::Half::{half:?}, rt::cpu::HalfOp::{op:?}, [{a}, {b}, {c}])"
+                )
+            }
 
             Op::Wrap => format!("if {a} < 0 {{ {} }} else {{ {a} }}", method("wrapping_add")),
             Op::Within => format!("({a} as {0}) < ({b} as {0})", from.unsigned().name()),
@@ -134,6 +144,9 @@ impl Printer<'_> {
                 format!("seat.active_mask({}).await", self.places)
             }
 
+            Op::Distribute(_) if from == Type::I8 => {
+                format!("seat.distribute_bytes(thread.lane, [{}]).await.into()", args.join(", "))
+            }
             Op::Distribute(transposed) => {
                 format!(
                     "seat.distribute(thread.lane, {transposed}, [{}]).await.into()",
@@ -141,14 +154,18 @@ impl Printer<'_> {
                 )
             }
             Op::Native(_)
-            | Op::TileProduct(_)
+            | Op::TileProduct(Factors::Tf32)
             | Op::BeginProducts
             | Op::GroupProduct(_)
             | Op::WaitProducts(_)
             | Op::Publish => unreachable!("only the GPU's versions have it"),
-            Op::MatrixProduct => {
-                let [a, b, c] = [0..4, 4..8, 8..16].map(|part| args[part].join(", "));
-                format!("seat.matrix_product(thread.lane, [{a}], [{b}], [{c}]).await.into()")
+            Op::TileProduct(factors) => {
+                let [a, b, c] = [0..4, 4..6, 6..10].map(|part| args[part].join(", "));
+                let start = match factors {
+                    Factors::Half(half) => format!("half_product(rt::cpu::Half::{half:?}, "),
+                    _ => "byte_product(".into(),
+                };
+                format!("seat.{start}thread.lane, [{a}], [{b}], [{c}]).await.into()")
             }
 
             Op::Print(format) => print(&self.interface.formats[format as usize], &args),
@@ -246,6 +263,9 @@ fn updated(atomic: AtomicOp, ty: Type, operand: &str, global: bool) -> String {
         }
         AtomicOp::Add if ty.is_float() => format!("old + {operand}"),
         AtomicOp::Add => format!("old.wrapping_add({operand})"),
+        AtomicOp::AddHalves(half) => {
+            format!("rt::cpu::Halves::sum(rt::cpu::Half::{half:?}, old, {operand})")
+        }
         AtomicOp::Min => format!("if old < {operand} {{ old }} else {{ {operand} }}"),
         AtomicOp::Max => format!("if old > {operand} {{ old }} else {{ {operand} }}"),
         AtomicOp::And => format!("old & {operand}"),

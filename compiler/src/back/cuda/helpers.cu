@@ -68,26 +68,6 @@ __device__ inline i64 to_i64(double x) { return x == x ? __double2ll_rz(x) : 0; 
 //! to_u64
 __device__ inline u64 to_u64(float x) { return x == x ? __float2ull_rz(x) : 0; }
 __device__ inline u64 to_u64(double x) { return x == x ? __double2ull_rz(x) : 0; }
-//! from_half
-
-__device__ inline float from_half(u16 bits) {
-    float x;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
-    return x;
-}
-//! to_half
-
-__device__ inline u16 to_half(float x) {
-    u16 bits;
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
-    return bits;
-}
-
-__device__ inline u16 to_half(double x) {
-    u16 bits;
-    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(x));
-    return bits;
-}
 //! rough_rcp rough_sqrt rough_exp2 rough_log2 rough_sin rough_cos
 
 // The hardware's approximations.
@@ -103,6 +83,15 @@ __device__ inline float rough_log2(float x) { asm("lg2.approx.ftz.f32 %0, %0;" :
 __device__ inline float rough_sin(float x) { asm("sin.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
 //! rough_cos
 __device__ inline float rough_cos(float x) { asm("cos.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+//! dot_bytes
+
+// Adds the products of four pairs of bytes, which are signed in a signed word.
+template <class A, class B> __device__ int dot_bytes(A a, B b, int sum) {
+    for (int shift = 0; shift < 32; shift += 8) {
+        sum = int(u32(sum) + (A(u32(a) << (24 - shift)) >> 24) * (B(u32(b) << (24 - shift)) >> 24));
+    }
+    return sum;
+}
 //! wrap_index
 
 // A negative index counts from the end.
@@ -209,38 +198,3 @@ struct GridMember {
 //! dynamic_shared
 
 extern __shared__ __align__(16) u8 dynamic_shared[];
-//! Fragment
-
-// What one lane holds of a warp's matrix.
-template <class T, int N> struct Fragment { T item[N]; };
-//! distribute
-
-// Lanes 8q to 8q + 7 give the rows of a matrix, or its columns. Word q is this lane's pair of it.
-__device__ inline Fragment<u32, 4> distribute(bool transposed, Fragment<u16, 8> line) {
-    Fragment<u32, 4> pairs = {};
-    for (int quarter = 0; quarter < 4; ++quarter) {
-        for (int side = 0; side < 2; ++side) {
-            const int row = lane_id() / 4, column = lane_id() % 4 * 2 + side;
-            for (int i = 0; i < 8; ++i) {
-                const int source = 8 * quarter + (transposed ? column : row);
-                const u32 bits = __shfl_sync(~0u, u32(line.item[i]), source);
-                if (i == (transposed ? row : column)) pairs.item[quarter] |= bits << 16 * side;
-            }
-        }
-    }
-    return pairs;
-}
-//! matrix_product
-
-// A warp's a @ b + c on tensor cores, for 16 x 16 matrices, a quarter of b at a time.
-__device__ inline Fragment<float, 8> matrix_product(Fragment<u32, 4> a, Fragment<u32, 4> b,
-                                                    Fragment<float, 8> c) {
-    for (int step = 0; step < 4; ++step) {
-        float* sums = c.item + step / 2 * 4;
-        asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "
-                     "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-                     : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-                     : "r"(a.item[step % 2 * 2]), "r"(a.item[step % 2 * 2 + 1]), "r"(b.item[step]));
-    }
-    return c;
-}

@@ -1,6 +1,6 @@
 //! The definitions that a kernel's text may need.
 //!
-//! `helpers.cu` holds them in sections. Each starts with `//!` and the names that call for it, and
+//! The `.cu` files hold them in sections. Each starts with `//!` and the names that call for it, and
 //! uses only sections before it. A name after a dollar sign stands for a part of chalco-contract.
 
 use std::sync::LazyLock;
@@ -36,7 +36,8 @@ fn text() -> String {
         [("$WAITING", barrier::WAITING), ("$ENDED", barrier::ENDED), ("$ROUND", barrier::ROUND)];
     let words = words.map(|(name, word)| (name, word.to_string()));
     let units = units.map(|(name, unit)| (name, format!("{unit:#x}")));
-    let text = include_str!("helpers.cu").replace("$HEADER", &fields.concat());
+    let text = [include_str!("helpers.cu"), include_str!("halves.cu"), include_str!("matrices.cu")];
+    let text = text.concat().replace("$HEADER", &fields.concat());
     words.iter().chain(&units).fold(text, |text, (name, value)| text.replace(name, value))
 }
 

@@ -25,7 +25,10 @@ impl Printer<'_> {
 
         let value = match inst.op {
             Op::Param(word) => {
-                self.values.insert(inst.results[0], Expr::primary(&self.words[word as usize]));
+                let name = Expr::primary(&self.words[word as usize]);
+                let is_pointer =
+                    matches!(self.interface.words[word as usize].kind, WordKind::Address(_));
+                self.values.insert(inst.results[0], if is_pointer { name.cast(to) } else { name });
                 return;
             }
             Op::ThreadIdx(axis) => register("threadIdx", axis),
@@ -80,6 +83,7 @@ impl Printer<'_> {
             Op::ReverseBits if signed => sized("__brev", "__brevll").cast(to),
             Op::ReverseBits => sized("__brev", "__brevll"),
             Op::PermuteBytes => call("__byte_perm"),
+            Op::DotBytes => call("dot_bytes"),
 
             Op::Eq => infix("==").with_opposite(infix("!=")),
             Op::Ne => infix("!=").with_opposite(infix("==")),
@@ -94,6 +98,10 @@ impl Printer<'_> {
             Op::Bitcast => sized("__int_as_float", "__longlong_as_double"),
             Op::FromHalf => call("from_half"),
             Op::ToHalf => call("to_half"),
+            Op::Native(Native::Pair(half)) => call(&format!("pair_{}", lower_case(half))),
+            Op::Halves((half, op)) => {
+                call(&format!("{}_{}x2", lower_case(op), lower_case(half))).cast(to)
+            }
 
             Op::Wrap => call("wrap_index"),
             Op::Within => call("in_bounds"),
@@ -106,7 +114,7 @@ impl Printer<'_> {
             Op::StandIn(_) => unreachable!("the CUDA C++ is not coarsened"),
             Op::Assigned | Op::CommitCopies | Op::WaitCopies(_) => return,
             Op::Atomic((_, atomic)) => {
-                return self.atomic(atomic_function(atomic), inst, &args, out);
+                return self.atomic(atomic_function(atomic, to), inst, &args, out);
             }
             Op::CompareSwap(_) => return self.atomic("atomicCAS", inst, &args, out),
             Op::Clear(array) => {
@@ -130,19 +138,28 @@ impl Printer<'_> {
             Op::Match => call("__match_any_sync"),
             Op::ActiveMask => call("__activemask"),
 
+            Op::Distribute(_) if from == Type::I8 => {
+                return self.define_items(
+                    inst,
+                    Expr::call("distribute_bytes", &[fragment(&args)]),
+                    out,
+                );
+            }
             Op::Distribute(transposed) => {
                 let args = [Expr::primary(transposed.to_string()), fragment(&args)];
                 return self.define_items(inst, Expr::call("distribute", &args), out);
             }
             Op::Native(_)
-            | Op::TileProduct(_)
+            | Op::TileProduct(Factors::Tf32)
             | Op::BeginProducts
             | Op::GroupProduct(_)
             | Op::WaitProducts(_)
             | Op::Publish => unreachable!("only the GPU's versions have it"),
-            Op::MatrixProduct => {
-                let args = [0..4, 4..8, 8..16].map(|part| fragment(&args[part]));
-                return self.define_items(inst, Expr::call("matrix_product", &args), out);
+            Op::TileProduct(factors) => {
+                let name =
+                    if let Factors::Half(half) = factors { lower_case(half) } else { "i8".into() };
+                let args = [0..4, 4..6, 6..10].map(|part| fragment(&args[part]));
+                return self.define_items(inst, Expr::call(&format!("product_{name}"), &args), out);
             }
 
             Op::Print(format) => printf(&self.interface.formats[format as usize], &args),
@@ -233,8 +250,16 @@ fn approximate_function(function: Approximation) -> &'static str {
     }
 }
 
-fn atomic_function(atomic: AtomicOp) -> &'static str {
+fn lower_case(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}
+
+fn atomic_function(atomic: AtomicOp, ty: Type) -> &'static str {
     match atomic {
+        AtomicOp::Load if ty == Type::U16 => "atomic_load_u16",
+        AtomicOp::Store if ty == Type::U16 => "atomic_store_u16",
+        AtomicOp::AddHalves(Half::F16) => "atomic_add_f16",
+        AtomicOp::AddHalves(Half::BF16) => "atomic_add_bf16",
         AtomicOp::Add => "atomicAdd",
         AtomicOp::Min => "atomicMin",
         AtomicOp::Max => "atomicMax",

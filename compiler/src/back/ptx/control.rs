@@ -42,7 +42,8 @@ impl<'a> Printer<'a> {
         let is_rare = self.rare == Some(condition) && otherwise.is_empty();
         let condition = self.operand(condition);
         if is_rare {
-            return self.out_of_line(&format!("@{condition} bra.uni"), "rare", |it| it.region(then));
+            return self
+                .out_of_line(&format!("@{condition} bra.uni"), "rare", |it| it.region(then));
         }
         if let ([Stmt::Jump { label, args }], []) = (then, otherwise)
             && args.is_empty()

@@ -1,9 +1,8 @@
 //! Casts, with Rust's results.
 
+use super::Printer;
 use super::registers::exact;
-use super::{Printer, emit};
-use crate::ir::{Half, Type, Value};
-use crate::target::Feature;
+use crate::ir::{Type, Value};
 
 /// The type of the whole register that holds a number of type `ty`.
 fn extended(ty: Type) -> Type {
@@ -61,49 +60,6 @@ impl Printer<'_> {
                 from,
                 &source,
             ),
-        }
-    }
-
-    pub(super) fn round_pair(&mut self, half: Half, values: [Value; 2]) -> String {
-        if Feature::DeepMatrices.is_on(self.target) {
-            self.require(Feature::DeepMatrices);
-            let [low, high] = values.map(|value| self.register(value));
-            let name = if half == Half::F16 { "f16" } else { "bf16" };
-            return self.compute(
-                Type::U32,
-                &format!("cvt.rn.{name}x2.f32"),
-                &format!("{high}, {low}"),
-            );
-        }
-        let [low, high] = values.map(|value| {
-            if half == Half::F16 {
-                return self.with_half(value, Type::U16);
-            }
-            let float = self.register(value);
-            let bits = self.copy(Type::U32, &float);
-            let odd = self.compute(Type::U32, "bfe.u32", &format!("{bits}, 16, 1"));
-            let biased = self.binary("add", Type::U32, &bits, &odd);
-            let biased = self.binary("add", Type::U32, &biased, "0x7FFF");
-            let rounded = self.binary("shr", Type::U32, &biased, "16");
-            let is_nan = self.test("nan", Type::F32, &float, &float);
-            self.select(Type::U32, &is_nan, "0x7FFF", &rounded)
-        });
-        self.compute(Type::U32, "prmt.b32", &format!("{low}, {high}, 0x5410"))
-    }
-
-    /// From a half's bits to a float, or back, through the 16-bit register that `cvt` needs.
-    pub(super) fn with_half(&mut self, value: Value, to: Type) -> String {
-        const DECLARATION: &str = "  .reg .b16 %half;\n";
-        if !self.declarations.contains(DECLARATION) {
-            self.declarations += DECLARATION;
-        }
-        let source = self.register(value);
-        if to.is_float() {
-            emit!(self, "cvt.u16.u32 %half, {source}");
-            self.compute(to, "cvt.f32.f16", "%half")
-        } else {
-            emit!(self, "cvt.rn.f16.{} %half, {source}", exact(value.ty()));
-            self.compute(to, "cvt.u32.u16", "%half")
         }
     }
 }

@@ -218,7 +218,12 @@ impl Printer<'_> {
         self.out_of_line(&format!("@{predicate} bra"), purpose, body);
     }
 
-    pub(super) fn out_of_line(&mut self, branch: &str, purpose: &str, body: impl FnOnce(&mut Self)) {
+    pub(super) fn out_of_line(
+        &mut self,
+        branch: &str,
+        purpose: &str,
+        body: impl FnOnce(&mut Self),
+    ) {
         let (away, back) = (self.new_label(purpose), self.new_label("back"));
         emit!(self, "{branch} {away}");
         self.place(&back);

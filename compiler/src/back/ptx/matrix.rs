@@ -4,33 +4,35 @@ use super::{Printer, emit};
 use crate::ir::*;
 use crate::target::Feature;
 
+/// With several results, a function would turn off the calling convention that `print` needs.
+const SUMS: &str = ".param .align 16 .b8 sums[16]";
+
 pub(super) fn list(registers: &[String]) -> String {
     format!("{{{}}}", registers.join(", "))
 }
 
-/// The name and the text of a function that does what `mma` would, for a GPU that lacks the type.
+/// The name and the text of a function that does what `mma` would, for Turing, which lacks tf32 and bf16.
 fn product_by_shuffles(factors: Factors) -> (&'static str, String) {
     let masked =
         |mask| format!("and.b32 s, X, {mask};\n  and.b32 t, Y, {mask};\n  fma.rn.f32 D, s, t, D;");
-    let (name, ty, step) = match factors {
-        Factors::Tf32 => ("product_tf32", "f32", masked("0xFFFFE000")),
-        Factors::I8 => ("product_i8", "b32", "dp4a.s32.s32 D, X, Y, D;".into()),
-        Factors::Half(_) => {
-            let low = "shl.b32 s, X, 16;\n  shl.b32 t, Y, 16;\n  fma.rn.f32 D, s, t, D;\n  ";
-            ("product_bf16", "f32", low.to_owned() + &masked("0xFFFF0000"))
-        }
+    let (name, step) = if factors == Factors::Tf32 {
+        ("product_tf32", masked("0xFFFFE000"))
+    } else {
+        let low = "shl.b32 s, X, 16;\n  shl.b32 t, Y, 16;\n  fma.rn.f32 D, s, t, D;\n  ";
+        ("product_bf16", low.to_owned() + &masked("0xFFFF0000"))
     };
     let declare = |ty, prefix, count| {
         Vec::from_iter((0..count).map(|at| format!(".reg .{ty} {prefix}{at}"))).join(", ")
     };
-    let params = [declare("b32", 'a', 4), declare("b32", 'b', 2), declare(ty, 'c', 4)].join(", ");
+    let params =
+        [declare("b32", 'a', 4), declare("b32", 'b', 2), declare("f32", 'c', 4)].join(", ");
     let mut text = format!(
-        ".func ({}) {name}({params})\n{{\n  .reg .b32 row, column, from, x<2>, y<2>, s, t;\n  \
+        ".func ({SUMS}) {name}({params})\n{{\n  .reg .f32 d<4>;\n  \
+         .reg .b32 row, column, from, x<2>, y<2>, s, t;\n  \
          mov.u32 from, %laneid;\n  and.b32 row, from, 28;\n  and.b32 column, from, 3;\n  \
-         shl.b32 column, column, 3;\n",
-        declare(ty, 'd', 4)
+         shl.b32 column, column, 3;\n"
     );
-    (0..4).for_each(|at| text += &format!("  mov.{ty} d{at}, c{at};\n"));
+    (0..4).for_each(|at| text += &format!("  mov.f32 d{at}, c{at};\n"));
     for (half, lane) in (0..8).map(|at| (at / 4, at % 4)) {
         for at in 0..2 {
             text += &format!(
@@ -46,7 +48,7 @@ fn product_by_shuffles(factors: Factors) -> (&'static str, String) {
             text += &format!("  {}\n", step.replace('D', &format!("d{at}")));
         }
     }
-    (name, text + "  ret;\n}")
+    (name, text + "  st.param.v4.f32 [sums], {d0, d1, d2, d3};\n  ret;\n}")
 }
 
 impl Printer<'_> {
@@ -54,24 +56,8 @@ impl Printer<'_> {
         inst.results.iter().map(|&var| self.registers.of(var)).collect()
     }
 
-    /// One instruction for each half of the columns. Turing needs two, for halves of the depth.
-    pub(super) fn matrix_product(&mut self, inst: &Inst) {
-        self.report_faults();
-        let is_deep = Feature::DeepMatrices.is_on(self.target);
-        self.require(if is_deep { Feature::DeepMatrices } else { Feature::Matrices });
-        let operands: Vec<_> = inst.args.iter().map(|&arg| self.register(arg)).collect();
-        let (a, b, c) = (&operands[..4], &operands[4..8], &operands[8..]);
-        let (words, results) = (if is_deep { 2 } else { 1 }, self.result_registers(inst));
-        for ((b, mut before), after) in b.chunks(2).zip(c.chunks(4)).zip(results.chunks(4)) {
-            for (a, b) in a.chunks(2 * words).zip(b.chunks(words)) {
-                let (depth, operands) = (8 * words, [after, a, b, before].map(list).join(", "));
-                emit!(self, "mma.sync.aligned.m16n8k{depth}.row.col.f32.f16.f16.f32 {operands}");
-                before = after;
-            }
-        }
-    }
-
     pub(super) fn tile_product(&mut self, factors: Factors, inst: &Inst) {
+        self.report_faults();
         let operands: Vec<_> = inst.args.iter().map(|&arg| self.register(arg)).collect();
         let (a, b, c) = (&operands[..4], &operands[4..6], &operands[6..]);
         let results = self.result_registers(inst);
@@ -95,10 +81,20 @@ impl Printer<'_> {
                     [&results, &a[2 * at..][..2], &b[at..=at], before].map(list).join(", ");
                 emit!(self, "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {operands}");
             }
+        } else if factors == Factors::I8 {
+            self.require(Feature::Matrices);
+            for (at, depth, rows) in (0..4).map(|at| (at, at / 2, at % 2 * 2)) {
+                let (after, before) = (&results[rows..][..2], &[c, &results][depth][rows..][..2]);
+                let operands = [after, &a[at..=at], &b[depth..=depth], before].map(list).join(", ");
+                emit!(self, "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {operands}");
+            }
         } else {
             let (name, definition) = product_by_shuffles(factors);
             self.module.insert(definition);
-            emit!(self, "call ({}), {name}, ({})", results.join(", "), operands.join(", "));
+            self.code += &format!("  {{\n  {SUMS};\n");
+            emit!(self, "call (sums), {name}, ({})", operands.join(", "));
+            emit!(self, "ld.param.v4.f32 {}, [sums]", list(&results));
+            self.code += "  }\n";
         }
     }
 

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::registers::{exact, held};
+use super::registers::exact;
 use super::{Printer, emit};
 use crate::ir::*;
 use crate::target::Feature;
@@ -272,42 +272,39 @@ impl Printer<'_> {
         args: &[Value],
     ) -> String {
         let (space, ty) = (space_name(&self.interface.array(access.array).space), args[2].ty());
+        let (address, predicate) =
+            (self.address(access, args[0], ty), self.predicate(access.array, args[1], true));
+        let bits = format!("b{}", ty.bits());
         let (name, suffix) = match op {
+            Some(AtomicOp::AddHalves(half)) => {
+                let addend = self.register(args[2]);
+                return self.add_halves(half, ty, [&predicate, space, &address, &addend]);
+            }
             Some(AtomicOp::Add) => ("add", exact(if ty.is_float() { ty } else { ty.unsigned() })),
             Some(AtomicOp::Min) => ("min", exact(ty)),
             Some(AtomicOp::Max) => ("max", exact(ty)),
-            Some(AtomicOp::And) => ("and", held(ty)),
-            Some(AtomicOp::Or) => ("or", held(ty)),
-            Some(AtomicOp::Xor) => ("xor", held(ty)),
-            Some(AtomicOp::Exchange) => ("exch", held(ty)),
-            Some(AtomicOp::Load) => ("ld", held(ty)),
-            Some(AtomicOp::Store) => ("st", held(ty)),
+            Some(AtomicOp::And) => ("and", &*bits),
+            Some(AtomicOp::Or) => ("or", &*bits),
+            Some(AtomicOp::Xor) => ("xor", &*bits),
+            Some(AtomicOp::Exchange) => ("exch", &*bits),
+            Some(AtomicOp::Load) => ("ld", &*bits),
+            Some(AtomicOp::Store) => ("st", &*bits),
             Some(AtomicOp::Increment) => ("inc", exact(ty)),
             Some(AtomicOp::Decrement) => ("dec", exact(ty)),
-            None => ("cas", held(ty)),
+            None => ("cas", &*bits),
         };
-        let (address, predicate) =
-            (self.address(access, args[0], ty), self.predicate(access.array, args[1], true));
         let operands: Vec<_> = args[2..].iter().map(|&arg| self.operand(arg)).collect();
-        let old = self.destination(ty, &predicate);
-        if ty == Type::U16 {
-            let [expected, new] = [&operands[0], &operands[1]];
-            self.code += "  {\n  .reg .b16 old, expected, new;\n";
-            for (short, long) in [("old", "0"), ("expected", expected), ("new", new)] {
-                emit!(self, "cvt.u16.u32 {short}, {long}");
+        let old =
+            if ty == Type::U16 { self.copy(ty, "0") } else { self.destination(ty, &predicate) };
+        let relaxed = format!("{predicate}{name}.relaxed.gpu.{space}.{suffix}");
+        match op {
+            Some(AtomicOp::Load) => emit!(self, "{relaxed} {old}, {address}"),
+            Some(AtomicOp::Store) => emit!(self, "{relaxed} {address}, {}", operands[0]),
+            _ => {
+                let start = format!("{predicate}atom.{space}.{name}.{suffix}");
+                self.atom(&start, ty, &old, &address, &operands);
             }
-            emit!(self, "{predicate}atom.{space}.cas.b16 old, {address}, expected, new");
-            emit!(self, "cvt.u32.u16 {old}, old");
-            self.code += "  }\n";
-            return old;
         }
-        let (relaxed, operands) = (format!("{name}.relaxed.gpu.{space}"), operands.join(", "));
-        let (mnemonic, operands) = match op {
-            Some(AtomicOp::Load) => (relaxed, format!("{old}, {address}")),
-            Some(AtomicOp::Store) => (relaxed, format!("{address}, {operands}")),
-            _ => (format!("atom.{space}.{name}"), format!("{old}, {address}, {operands}")),
-        };
-        emit!(self, "{predicate}{mnemonic}.{suffix} {operands}");
         old
     }
 

@@ -9,6 +9,7 @@ mod control;
 mod convert;
 mod faults;
 mod fusion;
+mod halves;
 mod lines;
 mod matrix;
 mod memory;
@@ -91,11 +92,14 @@ struct Printer<'a> {
 }
 
 /// The version's modules, newest target first. Each older one does without what the last needed, but
-/// nothing can stand in for Hopper's instructions.
+/// a version for Hopper has only one.
 pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
     let mut modules: Vec<(Target, String)> = Vec::new();
+    let is_for_hopper = version.conditions.contains(&Condition::Hopper);
     for target in Target::ALL.into_iter().rev() {
-        let is_wanted = |&(needed, _): &(Target, _)| needed > target && needed != Target::Hopper;
+        let is_wanted = |&(needed, _): &(Target, _)| {
+            needed > target && !(is_for_hopper && needed == Target::Hopper)
+        };
         if modules.last().is_none_or(is_wanted) {
             modules.push(module(kernel, version, target));
         }

@@ -82,7 +82,10 @@ impl Printer<'_> {
                 self.require(Feature::Tanh);
                 tanh
             }
-            Op::Native(Native::Pair(half)) => self.round_pair(half, [args[0], args[1]]),
+            Op::Native(Native::Pair(half)) => {
+                let floats = [0, 1].map(|at| self.register(args[at]));
+                self.round_pair(half, &floats)
+            }
 
             Op::And => plain(format!("and.{bits}")),
             Op::Or => plain(format!("or.{bits}")),
@@ -94,6 +97,7 @@ impl Printer<'_> {
             Op::LeadingZeros => plain(format!("clz.{bits}")),
             Op::ReverseBits => plain(format!("brev.{bits}")),
             Op::PermuteBytes => self.permute_bytes(args),
+            Op::DotBytes => plain(format!("dp4a.{t}.{}", exact(args[1].ty()))),
 
             // For sm_90 and sm_100, ptxas 12.9 and 13.0 get `max(min(x, c), 0) == c` wrong as `.s32`.
             Op::Eq => plain(format!("setp.eq.{bits}")),
@@ -117,7 +121,14 @@ impl Printer<'_> {
 
             Op::Cast => self.cast(args[0], result),
             Op::Bitcast => plain(format!("mov.b{}", ty.bits())),
-            Op::FromHalf | Op::ToHalf => self.with_half(args[0], result),
+            Op::FromHalf | Op::ToHalf => {
+                let source = self.register(args[0]);
+                self.with_half(&source, ty, result)
+            }
+            Op::Halves((half, op)) => {
+                let operands = Vec::from_iter(args.iter().map(|&arg| self.register(arg)));
+                self.on_halves(half, op, &operands, ty)
+            }
 
             Op::Wrap => self.wrap(args[0], args[1]),
             Op::Within => plain(format!("setp.lt.{}", exact(ty.unsigned()))),
@@ -172,7 +183,6 @@ impl Printer<'_> {
             Op::Distribute(transposed) => {
                 return self.effect(|this| this.distribute(transposed, inst));
             }
-            Op::MatrixProduct => return self.effect(|this| this.matrix_product(inst)),
             Op::TileProduct(factors) => {
                 return self.effect(|this| this.tile_product(factors, inst));
             }

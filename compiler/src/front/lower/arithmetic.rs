@@ -169,10 +169,12 @@ impl Lowerer {
 
     fn float_op(&mut self, op: Op, a: Value, b: Value, dtype: Dtype) -> Value {
         let mode = self.frame().mode;
-        let fuse = mode.fuse && !dtype.is_half();
         let result = match op {
-            Op::Mul if fuse => self.build.fusable_product(a, b),
-            Op::Add | Op::Sub if fuse => self.build.fused_sum(op, a, b),
+            Op::Add | Op::Sub | Op::Mul if dtype.is_half() => {
+                return self.half_arithmetic(op, &[a, b], dtype);
+            }
+            Op::Mul if mode.fuse => self.build.fusable_product(a, b),
+            Op::Add | Op::Sub if mode.fuse => self.build.fused_sum(op, a, b),
             Op::Div if mode.fastmath && a.ty() == Type::F32 => {
                 let inverse = self.build.unary(Op::Approximate(Approximation::Reciprocal), b);
                 self.build.binary(Op::Mul, a, inverse)

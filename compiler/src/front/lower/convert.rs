@@ -7,7 +7,7 @@ use super::promotion::NumberType;
 use super::value::{Aggregate, Num, Static, Val};
 use super::{Lowerer, Result};
 use crate::front::consteval::Object;
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Half, Native, Op, Type, Value};
 use crate::request::Dtype;
 
 impl Lowerer {
@@ -58,21 +58,25 @@ impl Lowerer {
         }
     }
 
-    /// An integer as an `F64` that rounds to a shorter type as the integer itself would.
+    /// An integer as an `F32` that rounds to a `bfloat16` as the integer itself would.
     fn integer_to_odd(&mut self, value: Value) -> Value {
-        let build = &mut self.build;
-        let near = build.cast(value, Type::F64);
-        if value.ty().bytes() < 8 {
+        let (build, ty) = (&mut self.build, value.ty());
+        let near = build.cast(value, Type::F32);
+        if ty.bytes() < 4 {
             return near;
         }
-        // Past 2^53 the low 11 bits only count as zero or not, so they fold into the next one.
-        let low = build.with(Op::And, value, 0x7FF);
-        let carry = build.with(Op::Add, low, 0x7FF);
+        // Low bits that `F32` may lack only count as zero or not, so they fold into the next one.
+        // That leaves from 10 to 24 bits.
+        let size = build.unary(Op::Abs, near);
+        let mask = (24..ty.bits()).step_by(14).fold(Value::zero(ty), |mask, bits| {
+            let is_less = build.test(Op::Lt, size, Value::float(Type::F32, f64::from(bits).exp2()));
+            build.select(is_less, mask, Value::int(ty, (1 << (bits - 10)) - 1))
+        });
+        let (low, kept) = (build.binary(Op::And, value, mask), build.unary(Op::Not, mask));
+        let carry = build.binary(Op::Add, low, mask);
         let sticky = build.binary(Op::Or, value, carry);
-        let odd = build.with(Op::And, sticky, !0x7FF);
-        let (odd, size) = (build.cast(odd, Type::F64), build.unary(Op::Abs, near));
-        let is_exact = build.test(Op::Lt, size, Value::float(Type::F64, 2f64.powi(53)));
-        build.select(is_exact, near, odd)
+        let odd = build.binary(Op::And, sticky, kept);
+        build.cast(odd, Type::F32)
     }
 
     /// Rounds a float that was computed for a 16-bit type; leaves any other as it is.
@@ -104,8 +108,7 @@ impl Lowerer {
 
     fn encode_bfloat(&mut self, value: Value) -> Value {
         let build = &mut self.build;
-        let single = build.cast(value, Type::F32);
-        let mut bits = build.reinterpret(single, Type::U32);
+        let mut single = build.cast(value, Type::F32);
         if value.ty() == Type::F64 {
             // Truncate and set the last bit if anything was lost, so as to round only once.
             let back = build.cast(single, Type::F64);
@@ -113,16 +116,13 @@ impl Lowerer {
             let (grew, lost) =
                 (build.test(Op::Lt, size, rounded_size), build.test(Op::Ne, value, back));
             let (grew, lost) = (build.cast(grew, Type::U32), build.cast(lost, Type::U32));
+            let bits = build.reinterpret(single, Type::U32);
             let truncated = build.binary(Op::Sub, bits, grew);
-            bits = build.binary(Op::Or, truncated, lost);
+            let odd = build.binary(Op::Or, truncated, lost);
+            single = build.reinterpret(odd, Type::F32);
         }
-        let upper = build.with(Op::Shr, bits, 16);
-        let odd = build.with(Op::And, upper, 1);
-        let bias = build.with(Op::Add, odd, 0x7FFF);
-        let biased = build.binary(Op::Add, bits, bias);
-        let rounded = build.with(Op::Shr, biased, 16);
-        let is_nan = build.test(Op::Ne, value, value);
-        let word = build.select(is_nan, Value::int(Type::U32, 0x7FFF), rounded);
+        let round = Op::Native(Native::Pair(Half::BF16));
+        let word = build.emit(round, &[single, Value::zero(Type::F32)], Type::U32);
         build.cast(word, Type::U16)
     }
 

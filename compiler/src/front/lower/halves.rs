@@ -1,5 +1,5 @@
-//! When 16-bit floats stay in 16 bits under weak promotion, and the functions that can't simply
-//! compute in `F32` and round again.
+//! When 16-bit floats stay in 16 bits under weak promotion, and the operations on their bits.
+//! The rest compute in `F32` and round again.
 
 use std::ops::RangeInclusive;
 
@@ -8,7 +8,7 @@ use super::value::{Num, Static, Val};
 use super::{Lowerer, Result};
 use crate::front::consteval::Object;
 use crate::front::syntax::ast::{BinOp, Expr, ExprKind};
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Half, HalfOp, Op, Type, Value, ones};
 use crate::request::{Dtype, Promotion};
 
 /// The sizes of the normal `float16`s.
@@ -17,6 +17,13 @@ const HALF_RANGE: RangeInclusive<f64> = 1.0 / 16384.0..=65504.0;
 /// The functions that add their arguments to a total.
 const SUMS: [&str; 5] =
     [".sum", ".inclusive_scan", ".exclusive_scan", ".atomic.add", ".atomic.sub"];
+
+impl Dtype {
+    /// Which 16-bit float it is, given that it is one.
+    pub(super) fn half(self) -> Half {
+        if self == Self::F16 { Half::F16 } else { Half::BF16 }
+    }
+}
 
 impl Num {
     /// Marks a constant as a literal, if a 16-bit float neither overflows nor underflows on it.
@@ -112,12 +119,29 @@ impl Lowerer {
         if is_users && self.promotion() == Promotion::Weak { val.widened() } else { val.clone() }
     }
 
-    /// `a * b + c` for numbers of the 16-bit type `kind`, rounded once.
-    pub(super) fn half_fma(&mut self, args: &[Num], kind: NumberType) -> Result<Num> {
-        // The product must be exact, and that of two `bfloat16`s can leave the range of `F32`.
-        let exact = if kind.dtype == Dtype::F16 { Dtype::F32 } else { Dtype::F64 };
-        let args: Vec<_> = args.iter().map(|&num| self.convert(num, exact)).collect();
-        self.library_number("operators", "fma_to_odd", &args, kind)
+    /// `op` on numbers of the 16-bit type `dtype`.
+    pub(super) fn half_arithmetic(&mut self, op: Op, args: &[Value], dtype: Dtype) -> Value {
+        let bits = Vec::from_iter(args.iter().map(|&arg| self.encode(arg, dtype)));
+        let result = self.on_halves(op, &bits, dtype.half());
+        self.decode(result, dtype)
+    }
+
+    /// `op` on the bits of 16-bit floats, or of pairs. Ampere's only arithmetic in `bfloat16` is the
+    /// fused kind, which is as fast as any.
+    pub(super) fn on_halves(&mut self, op: Op, bits: &[Value], half: Half) -> Value {
+        let ty = bits[0].ty();
+        let (one, signs) = (ones(half, ty), Value::int(ty, 0x8000_8000));
+        let minus_one = Value::int(ty, one.as_int().unwrap_or_default() | 0x8000_8000);
+        let (op, args) = match (op, bits) {
+            (Op::Add, &[a, b]) => (HalfOp::Fma, &[a, one, b][..]),
+            (Op::Sub, &[a, b]) => (HalfOp::Fma, &[b, minus_one, a][..]),
+            (Op::Mul, &[a, b]) => (HalfOp::Fma, &[a, b, signs][..]),
+            (Op::Fma, _) => (HalfOp::Fma, bits),
+            (Op::Min, _) => (HalfOp::Min, bits),
+            (Op::Max, _) => (HalfOp::Max, bits),
+            _ => unreachable!("{op:?} has no form for 16-bit floats"),
+        };
+        self.build.emit(Op::Halves((half, op)), args, ty)
     }
 
     /// The neighbour of the 16-bit float `x` on the side of `near`, its neighbour as an `F32`.

@@ -99,6 +99,7 @@ struct Lowerer {
     /// Where Numba's promotion took f32 work to f64.
     widenings: Vec<Span>,
     rebindings: Vec<Rebinding>,
+    factor_types: builtins::FactorTypes,
     work: usize,
 }
 
@@ -111,6 +112,7 @@ pub(crate) fn lower(request: &Request, evaluator: Evaluator, entry: &Entry) -> L
     lowerer.report(done);
     lowerer.refuse_lost_stores();
     lowerer.check_recursive_functions();
+    lowerer.require_factor_types();
     lowerer.require_whole_warps();
     let warnings = lowerer.warnings();
     let mut errors = std::mem::take(&mut lowerer.errors);
@@ -173,6 +175,7 @@ impl Lowerer {
             locals: FxHashMap::default(),
             tables: FxHashMap::default(),
             fixpoints: FxHashMap::default(),
+            factor_types: Default::default(),
             errors: Vec::new(),
             warnings: Vec::new(),
             fatal: None,

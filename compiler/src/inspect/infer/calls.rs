@@ -184,7 +184,7 @@ impl Reader<'_> {
                 self.evidence.hint(&first.number(), Hint::Flag);
                 all.into_iter().skip(1).collect()
             }
-            ("cuda", "popc" | "clz" | "ffs" | "brev")
+            ("cuda", "popc" | "clz" | "ffs" | "brev" | "dp4a")
             | ("cuda.libdevice", "byte_perm")
             | ("builtins", "range")
             | ("numba", "prange") => {

@@ -48,6 +48,11 @@ impl Simplifier<'_> {
                 Some(self.emit(Op::Cast, &[source], ty))
             }
             (Op::ToHalf, &[from]) => Some(self.made_by(Op::FromHalf, from)?[0]),
+            (Op::Native(Native::Pair(Half::BF16)), &[from, high])
+                if high == Value::zero(Type::F32) =>
+            {
+                self.bfloat_bits(from)
+            }
             (Op::Xor, &[from, Value::TRUE]) => Some(self.emit(Op::Not, &[from], ty)),
             (Op::And, &[a, b]) if ty == Type::Bool => {
                 self.range_test(a, b).or_else(|| self.range_test(b, a))
@@ -69,6 +74,13 @@ impl Simplifier<'_> {
             (Op::Wrap, &[index @ Value::Const(_), size]) => Some(self.binary(Op::Add, size, index)),
             _ => None,
         }
+    }
+
+    /// The bits, as a `U32`, of the `bfloat16` that `value` was widened from.
+    fn bfloat_bits(&self, value: Value) -> Option<Value> {
+        let (word, count) = self.with_constant(Op::Shl, self.made_by(Op::Bitcast, value)?[0])?;
+        let types = (self.made_by(Op::Cast, word)?[0].ty(), word.ty());
+        (types == (Type::U16, Type::U32) && count.as_int() == Some(16)).then_some(word)
     }
 
     fn sum(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {

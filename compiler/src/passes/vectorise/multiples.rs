@@ -69,6 +69,10 @@ impl<'a> Definitions<'a> {
             }
             (Some(Op::Mul), Some(scale)) => (&args[..1], factor >> scale.trailing_zeros().min(31)),
             (Some(Op::Shl), Some(count)) => (&args[..1], factor >> count.min(31)),
+            // As in the strides and extents of a view with wider elements.
+            (Some(Op::Shr), Some(count @ ..4)) if factor <= WIDEST_ACCESS => {
+                (&args[..1], factor << count)
+            }
             (Some(Op::Mul | Op::And), _) => {
                 let attempt = |&arg: &Value| {
                     let mut attempt = proof.clone();

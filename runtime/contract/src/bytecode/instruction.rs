@@ -1,6 +1,6 @@
 //! The instruction set. The compiler's table of operations, `ir/op.rs`, says what each computes.
 
-use crate::{Approximation, AtomicOp, Axis, Rounding, Scope, ShuffleMode, Type};
+use crate::{Approximation, AtomicOp, Axis, Half, HalfOp, Rounding, Scope, ShuffleMode, Type};
 
 /// The number of a register, which holds a number's bits with zeros above them.
 pub type Register = usize;
@@ -48,10 +48,12 @@ encoded! {
         Add, Sub, Mul, Div, Rem, MulHigh, Neg, Min, Max,
         Abs, CopySign, Fma, Sqrt, Round(Rounding), Approximate(Approximation),
         And, Or, Xor, Not, Shl, Shr, CountOnes, LeadingZeros, ReverseBits, PermuteBytes,
+        /// With the second operand's type.
+        DotBytes(Type),
         Eq, Ne, Lt, Le, Select,
         /// To this type.
         Cast(Type),
-        FromHalf, ToHalf, Wrap, Within,
+        FromHalf, ToHalf, Pair(Half), Halves { half: Half, op: HalfOp }, Wrap, Within,
     }
 
     /// What the launch tells a thread.
@@ -115,7 +117,9 @@ encoded! {
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub enum MatrixOp {
         Distribute { transposed: bool },
-        Product,
+        DistributeBytes,
+        HalfProduct(Half),
+        ByteProduct,
     }
 }
 

@@ -4,8 +4,10 @@
 use std::array;
 use std::cell::Cell;
 
-use super::number::from_half;
+use super::halves::widen;
+use super::number::Word;
 use super::task::Seat;
+use crate::abi::Half;
 
 const ALL_LANES: u32 = u32::MAX;
 
@@ -14,8 +16,8 @@ const ALL_LANES: u32 = u32::MAX;
 pub(super) struct Board {
     /// Each lane's eight halves.
     lines: [Cell<[u16; 8]>; 32],
-    /// The rows of the left factor, then the columns of the right.
-    factors: [[[Cell<f32>; 16]; 16]; 2],
+    /// The 16 rows of the left factor, then the 8 columns of the right.
+    factors: [[Cell<f32>; 32]; 24],
 }
 
 impl Seat {
@@ -29,17 +31,37 @@ impl Seat {
         words
     }
 
-    /// The lane's eight sums of `a @ b + c`.
-    pub async fn matrix_product(
+    /// [`Seat::distribute`] for rows of bytes.
+    pub async fn distribute_bytes(&self, lane: u32, line: [i8; 16]) -> [u32; 4] {
+        let half = |at: usize| u16::from_le_bytes([line[2 * at] as u8, line[2 * at + 1] as u8]);
+        self.distribute(lane, false, array::from_fn(half)).await
+    }
+
+    /// The lane's four sums of `a @ b + c`.
+    pub async fn half_product(
         &self,
+        half: Half,
         lane: u32,
         a: [u32; 4],
-        b: [u32; 4],
-        c: [f32; 8],
-    ) -> [f32; 8] {
-        self.1.show_factors(lane as usize, a, b);
+        b: [u32; 2],
+        c: [f32; 4],
+    ) -> [f32; 4] {
+        let numbers = |word: u32| [widen(half, word as u16), widen(half, (word >> 16) as u16)];
+        self.1.show_factors(lane as usize, a.map(numbers), b.map(numbers));
+        self.sums(lane, 16, c).await
+    }
+
+    /// Likewise for signed bytes, whose 32 products add up exactly as `f32`s.
+    pub async fn byte_product(&self, lane: u32, a: [u32; 4], b: [u32; 2], c: [i32; 4]) -> [i32; 4] {
+        let numbers = |word: u32| word.cast_signed().bytes().map(|byte| byte as f32);
+        self.1.show_factors(lane as usize, a.map(numbers), b.map(numbers));
+        let sums = self.sums(lane, 32, [0.0; 4]).await;
+        array::from_fn(|at| c[at].wrapping_add(sums[at] as i32))
+    }
+
+    async fn sums(&self, lane: u32, depth: usize, c: [f32; 4]) -> [f32; 4] {
         self.warp_barrier(ALL_LANES).await;
-        let sums = self.1.sums(lane as usize, c);
+        let sums = self.1.sums(lane as usize, depth, c);
         self.warp_barrier(ALL_LANES).await;
         sums
     }
@@ -62,24 +84,22 @@ impl Board {
         })
     }
 
-    fn show_factors(&self, lane: usize, a: [u32; 4], b: [u32; 4]) {
-        let (line, depth) = position(lane);
-        let words = [a, [b[0], b[2], b[1], b[3]]];
-        for (factor, words) in self.factors.iter().zip(words) {
-            for (quarter, word) in words.into_iter().enumerate() {
-                let pair = &factor[quarter % 2 * 8 + line][quarter / 2 * 8 + depth..];
-                pair[0].set(from_half(word as u16));
-                pair[1].set(from_half((word >> 16) as u16));
+    /// Each word has `N` neighbours along the depth.
+    fn show_factors<const N: usize>(&self, lane: usize, a: [[f32; N]; 4], b: [[f32; N]; 2]) {
+        for (half, words) in [[a[0], a[1], b[0]], [a[2], a[3], b[1]]].into_iter().enumerate() {
+            for (part, numbers) in words.into_iter().enumerate() {
+                let cells = &self.factors[8 * part + lane / 4][(4 * half + lane % 4) * N..];
+                cells.iter().zip(numbers).for_each(|(cell, number)| cell.set(number));
             }
         }
     }
 
-    fn sums(&self, lane: usize, c: [f32; 8]) -> [f32; 8] {
-        let ((row, column), [rows, columns]) = (position(lane), &self.factors);
+    fn sums(&self, lane: usize, depth: usize, c: [f32; 4]) -> [f32; 4] {
+        let (row, column) = position(lane);
         array::from_fn(|at| {
             let (row, column) =
-                (&rows[row + at / 2 % 2 * 8], &columns[column + at / 4 * 8 + at % 2]);
-            row.iter().zip(column).fold(c[at], |sum, (a, b)| sum + a.get() * b.get())
+                (&self.factors[row + at / 2 * 8], &self.factors[16 + column + at % 2]);
+            row[..depth].iter().zip(column).fold(c[at], |sum, (a, b)| sum + a.get() * b.get())
         })
     }
 }

@@ -10,6 +10,7 @@ mod block;
 mod conditions;
 mod deadlock;
 mod grid;
+mod halves;
 mod headroom;
 mod matrix;
 mod memory;
@@ -24,6 +25,7 @@ mod workers;
 pub(crate) use self::backend::Host;
 pub use self::conditions::*;
 pub use self::grid::{Grid, Needs, Thread};
+pub use self::halves::*;
 pub use self::memory::{Bytes, Exclusive, ReadOnly, Table, Writable, fence};
 pub use self::number::*;
 pub use self::print::{Piece, print};
@@ -31,8 +33,8 @@ use self::sanitizer::sanitize;
 pub use self::segments::{Entry, Frame, Group, Row};
 pub use self::task::{Seat, Task, task};
 pub(crate) use self::workers::share;
-pub use crate::abi::ShuffleMode;
 use crate::abi::{Code, Geometry, OUT_OF_MEMORY_SITE, RawFault};
+pub use crate::abi::{Half, HalfOp, ShuffleMode};
 use crate::{Fault, Result};
 
 /// Runs the kernel's own code, and returns its fault.

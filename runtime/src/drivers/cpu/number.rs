@@ -1,7 +1,5 @@
 //! The arithmetic whose GPU meaning is not that of a Rust operator or method.
 
-use half::f16;
-
 /// Integer operations that never panic.
 pub trait Integer {
     /// The quotient rounded down, or 0 for a zero divisor.
@@ -53,6 +51,32 @@ pub fn permute_bytes(low: u32, high: u32, selector: u32) -> u32 {
     u32::from_le_bytes([0, 4, 8, 12].map(|shift| bytes[(selector >> shift) as usize & 7]))
 }
 
+/// A word of four bytes, which are signed if it is.
+pub trait Word {
+    /// The bytes, lowest first.
+    fn bytes(self) -> [i32; 4];
+}
+
+impl Word for i32 {
+    #[inline]
+    fn bytes(self) -> [i32; 4] {
+        self.to_le_bytes().map(|byte| byte.cast_signed().into())
+    }
+}
+
+impl Word for u32 {
+    #[inline]
+    fn bytes(self) -> [i32; 4] {
+        self.to_le_bytes().map(i32::from)
+    }
+}
+
+/// `sum` plus the products of the words' bytes, wrapping.
+#[inline]
+pub fn dot_bytes(a: impl Word, b: impl Word, sum: i32) -> i32 {
+    a.bytes().into_iter().zip(b.bytes()).fold(sum, |sum, (a, b)| sum.wrapping_add(a * b))
+}
+
 /// Extremes that ignore a NaN, and take -0.0 to be less than 0.0.
 pub trait Float {
     /// The lesser.
@@ -95,25 +119,6 @@ pub fn flushed_sum(a: f32, b: f32) -> f32 {
     flush(flush(a) + flush(b))
 }
 
-/// The value of the IEEE half that has these bits.
-#[inline]
-pub fn from_half(bits: u16) -> f32 {
-    f16::from_bits(bits).to_f32()
-}
-
-/// The bits of the nearest IEEE half.
-#[inline]
-pub fn to_half(value: f64) -> u16 {
-    if value.is_nan() {
-        return 0x7fff;
-    }
-    // Rounding to odd first keeps the second rounding from meeting a false tie.
-    let near = value as f32;
-    let truncated = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
-    let odd = truncated | u32::from(f64::from(near) != value);
-    f16::from_f32(f32::from_bits(odd)).to_bits()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -135,12 +140,5 @@ mod tests {
         for (a, b) in [(f64::NAN, 2.0), (2.0, f64::NAN)] {
             assert_eq!((a.least(b), a.greatest(b)), (2.0, 2.0));
         }
-    }
-
-    #[test]
-    fn a_double_rounds_to_half_once() {
-        let tie = 1.0 + 2f64.powi(-11);
-        assert_eq!([to_half(tie), to_half(tie + 2f64.powi(-40))], [0x3c00, 0x3c01]);
-        assert_eq!([1e300, -1e-300, f64::INFINITY].map(to_half), [0x7c00, 0x8000, 0x7c00]);
     }
 }

@@ -23,11 +23,11 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin("cuda.atomic.cas", "ary idx old val", |this, call| {
         let cell = this.element_argument(call)?;
-        this.on_bits(&cell, Op::CompareSwap, &call.args[2..])
+        this.compare_swap(&cell, &call.args[2..])
     }),
     Builtin("cuda.atomic.compare_and_swap", "ary old val", |this, call| {
         let cell = this.element_of(&call.args[0], &Val::int(0), call)?;
-        this.on_bits(&cell, Op::CompareSwap, &call.args[1..])
+        this.compare_swap(&cell, &call.args[1..])
     }),
 ];
 
@@ -53,7 +53,7 @@ impl Lowerer {
         Ok(cell)
     }
 
-    fn atomic_type(&self, cell: &View) -> Result<Dtype> {
+    pub(super) fn atomic_type(&self, cell: &View) -> Result<Dtype> {
         self.require_writable(cell)?;
         if cell
             .roots
@@ -66,13 +66,13 @@ impl Lowerer {
                 .into());
         }
         match cell.element {
-            Element::Number(dtype) if dtype.size() >= 4 && !dtype.is_complex() => Ok(dtype),
+            Element::Number(dtype) if dtype.size() >= 2 && !dtype.is_complex() => Ok(dtype),
             Element::Number(dtype) if dtype.is_complex() => Err(self
                 .error("complex numbers have no atomics")
                 .help("update the array's `.real` and `.imag`")
                 .into()),
             ref other => self.fail(format!(
-                "atomics need integers or floats of 32 or 64 bits, not {}",
+                "atomics need integers or floats of 16, 32 or 64 bits, not {}",
                 other.name()
             )),
         }
@@ -84,6 +84,19 @@ impl Lowerer {
         let mut operand = self.argument(call, 2, |this, val| this.coerce(val, dtype))?;
         let float = !dtype.is_integral();
         let op = match call.name {
+            "add" | "sub" if dtype.is_half() => {
+                if call.name == "sub" {
+                    operand.value = self.build.unary(Op::Neg, operand.value);
+                }
+                let add = AtomicOp::AddHalves(dtype.half());
+                return self.on_bits(&cell, |access| Op::Atomic((access, add)), &[operand.into()]);
+            }
+            "add" | "sub" | "min" | "max" | "nanmin" | "nanmax" | "exch" if dtype.size() == 2 => {
+                return self.atomic_loop(call.name, cell, operand);
+            }
+            "and_" | "or_" | "xor" if dtype.size() == 2 && !float => {
+                return self.atomic_loop(call.name, cell, operand);
+            }
             "add" => AtomicOp::Add,
             "sub" => {
                 operand.value = self.build.unary(Op::Neg, operand.value);
@@ -123,20 +136,34 @@ impl Lowerer {
         Ok(Num::new(dtype, old).into())
     }
 
+    /// The loop keeps the element's bits, which a 16-bit float's value may not give back.
     fn atomic_loop(&mut self, name: &str, cell: View, operand: Num) -> Result<Val> {
+        let bits = Num::of(Value::zero(operand.dtype().storage().unsigned())).dtype();
+        let cell = View { element: Element::Number(bits), ..cell };
         self.call_library("atomics", &format!("atomic_{name}"), vec![cell.into(), operand.into()])
     }
 
-    /// An atomic that moves and compares floats by their bits.
-    fn on_bits(&mut self, cell: &View, op: fn(Access) -> Op, operands: &[Val]) -> Result<Val> {
+    fn compare_swap(&mut self, cell: &View, operands: &[Val]) -> Result<Val> {
+        if self.atomic_type(cell)?.is_half() {
+            let error = self.error("16-bit floats can't be compared and swapped");
+            return Err(error.help("swap their bits, in the array's `.view(uint16)`").into());
+        }
+        self.on_bits(cell, Op::CompareSwap, operands)
+    }
+
+    /// An atomic that takes floats and short integers as their bits.
+    fn on_bits(&mut self, cell: &View, op: impl Fn(Access) -> Op, operands: &[Val]) -> Result<Val> {
         let dtype = self.atomic_type(cell)?;
-        let bits = if dtype.is_integral() { dtype.register() } else { dtype.register().unsigned() };
+        let is_plain = dtype.is_integral() && dtype.size() >= 4;
+        let bits = if is_plain { dtype.storage() } else { dtype.storage().unsigned() };
         let operand = |val| -> Result<Value> {
             let value = self.coerce(val, dtype)?.value;
-            Ok(self.build.reinterpret(value, bits))
+            let stored = self.encode(value, dtype);
+            Ok(self.build.reinterpret(stored, bits))
         };
         let operands = operands.iter().map(operand).collect::<Result<Vec<_>>>()?;
         let old = self.access(cell, op, &operands, bits);
-        Ok(Num::new(dtype, self.build.reinterpret(old, dtype.register())).into())
+        let stored = self.build.reinterpret(old, dtype.storage());
+        Ok(Num::new(dtype, self.decode(stored, dtype)).into())
     }
 }

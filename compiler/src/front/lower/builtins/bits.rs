@@ -1,4 +1,4 @@
-//! Bit counts, bit casts and selection.
+//! Bit counts, products of bytes, bit casts and selection.
 
 use super::{Builtin, Call};
 use crate::front::lower::value::{Num, Val};
@@ -13,6 +13,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
         let dtype = if call.name == "ffs" { Dtype::U32 } else { num.dtype() };
         Ok(this.convert(Num::of(result), dtype).into())
     }),
+    Builtin("cuda.dp4a", "a b c", Lowerer::dot_bytes),
     Builtin("cuda.selp intrinsics.select numpy.where", "predicate a b", Lowerer::select),
     Builtin("intrinsics.unlikely", "condition", |this, call| {
         let condition = this.real(&call.args[0])?.value;
@@ -64,6 +65,28 @@ impl Lowerer {
             }
             "popc" => build.emit(Op::CountOnes, &[bits], Type::I32),
             _ => unreachable!("`{name}` is not a bit function"),
+        }
+    }
+
+    fn dot_bytes(&mut self, call: &Call) -> Result<Val> {
+        let [a, b] = [0, 1].map(|at| self.argument(call, at, |this, val| this.four_bytes(val)));
+        let (a, b) = (a?, b?);
+        let sum = self.argument(call, 2, |this, val| this.integer_as(val, Type::I32))?;
+        let is_signed = [a, b].iter().any(|word| word.ty() == Type::I32);
+        let total = self.build.emit(Op::DotBytes, &[a, b, sum], Type::I32);
+        Ok(self.build.cast(total, if is_signed { Type::I32 } else { Type::U32 }).into())
+    }
+
+    /// A word whose type says whether its bytes are signed, or a constant where that doesn't matter.
+    fn four_bytes(&self, val: &Val) -> Result<Value> {
+        let word = self.integer(val)?.value;
+        match (word.ty(), word.as_int()) {
+            (Type::I32 | Type::U32, _) => Ok(word),
+            (_, Some(bytes)) if bytes & !0x7F7F_7F7F == 0 => Ok(Value::int(Type::U32, bytes)),
+            _ => Err(self
+                .error(format!("expected a word of four bytes, but this is {val}"))
+                .help("convert it with `int32` if the bytes are signed, or else with `uint32`")
+                .into()),
         }
     }
 

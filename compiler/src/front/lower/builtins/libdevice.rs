@@ -1,9 +1,9 @@
-//! The common names of `cuda.libdevice`, and `cuda.fp16`.
+//! The common names of `cuda.libdevice`.
 //!
 //! A float function's name ends in `f` for its `float32` form; without one it is `float64`.
 
 use super::{Builtin, Call};
-use crate::front::lower::value::{Num, Val};
+use crate::front::lower::value::Val;
 use crate::front::lower::{Lowerer, Result};
 use crate::ir::{Op, Rounding, Type, Value};
 use crate::request::Dtype;
@@ -103,22 +103,6 @@ pub(super) const BUILTINS: &[Builtin] = &[
         "x y",
         Lowerer::libdevice_integers,
     ),
-    Builtin(
-        "cuda.fp16.hadd .hsub .hmul .hdiv .heq .hne .hlt .hle .hgt .hge",
-        "a b",
-        |this, call| {
-            let args = this.all_as(call, Dtype::F16)?;
-            this.with_wide_halves(false, |this| this.operator(&call.name[1..], &args[0], &args[1]))
-        },
-    ),
-    Builtin(
-        "cuda.fp16.hneg .habs .hsin .hcos .hlog .hlog2 .hlog10 .hexp .hexp2 .hexp10 .hfloor .hceil .hsqrt .hrsqrt \
-         .hrcp .hrint .htrunc",
-        "x",
-        Lowerer::half_function,
-    ),
-    Builtin("cuda.fp16.hmin .hmax", "a b", Lowerer::half_function),
-    Builtin("cuda.fp16.hfma", "a b c", Lowerer::half_function),
 ];
 
 pub(super) fn find(name: &str) -> Option<&'static Builtin> {
@@ -146,7 +130,7 @@ fn c_type(name: &str) -> Dtype {
 }
 
 impl Lowerer {
-    fn all_as(&mut self, call: &Call, dtype: Dtype) -> Result<Vec<Val>> {
+    pub(super) fn all_as(&mut self, call: &Call, dtype: Dtype) -> Result<Vec<Val>> {
         call.args.iter().map(|arg| self.coerce(arg, dtype).map(Val::from)).collect()
     }
 
@@ -227,19 +211,5 @@ impl Lowerer {
         };
         let result = self.build.binary(op, a, b);
         Ok(self.build.cast(result, signed).into())
-    }
-
-    fn half_function(&mut self, call: &Call) -> Result<Val> {
-        let args = self.all_as(call, Dtype::F16)?;
-        self.with_wide_halves(false, |this| match &call.name[1..] {
-            "neg" => Ok(args[0].map_leaves(&mut |x| this.build.unary(Op::Neg, x))),
-            "rcp" => this.operator(
-                "div",
-                &Num::new(Dtype::F16, Value::float(Type::F32, 1.0)).into(),
-                &args[0],
-            ),
-            name @ ("abs" | "min" | "max") => this.math(&format!("f{name}"), &args),
-            name => this.math(name, &args),
-        })
     }
 }

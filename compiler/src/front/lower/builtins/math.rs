@@ -81,7 +81,11 @@ impl Lowerer {
                 let both = self.library("math", "sincos", &args)?;
                 return Ok(self.floats_as(&both.as_list()[usize::from(name == "cos")], kind));
             }
-            "fma" if kind.dtype.is_half() => return self.half_fma(&args, kind).map(Val::from),
+            "fma" if kind.dtype.is_half() => {
+                return Ok(
+                    Num::new(kind, self.half_arithmetic(Op::Fma, &values, kind.dtype)).into()
+                );
+            }
             "nextafter" if kind.dtype.is_half() => {
                 let near = self.library_number("math", name, &args, kind.widened())?;
                 return Ok(self.half_neighbour(args[0], near.value).into());

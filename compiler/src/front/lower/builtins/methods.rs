@@ -5,7 +5,7 @@ use crate::front::lower::arguments::Args;
 use crate::front::lower::value::{Dim, Num, Val, View};
 use crate::front::lower::{Lowerer, Result};
 use crate::ir::{Op, Value};
-use crate::request::{Dtype, Element};
+use crate::request::Element;
 
 const METHODS: &[Builtin] = &[
     Builtin("number.conjugate", "self", |this, call| this.conjugate(&call.args[0])),
@@ -79,18 +79,6 @@ impl Lowerer {
         let total = self.promotion().arithmetic(dtype.into(), dtype.into()).widened();
         let zero = self.convert(Num::of(Value::i64(0)), total);
         self.call_library("arrays", "array_sum", vec![array.clone(), zero.into()])
-    }
-
-    fn view_as(&mut self, view: &View, dtype: Dtype) -> Result<Val> {
-        let element = Element::Number(dtype);
-        let same_layout = (view.element.size(), view.element.alignment())
-            == (element.size(), element.alignment());
-        if !same_layout || matches!(view.element, Element::Record(_)) {
-            let (from, to) = (view.element.name(), dtype.name());
-            return self
-                .fail(format!("an array of {from} can't be viewed as {to}, whose size differs"));
-        }
-        Ok(View { element, ..view.clone() }.into())
     }
 
     /// Reshapes an array whose elements are in C order without gaps, which is checked.

@@ -6,6 +6,7 @@ mod atomics;
 mod bits;
 mod collectives;
 mod cuda;
+mod halves;
 mod libdevice;
 mod math;
 mod matrix;
@@ -14,8 +15,10 @@ mod numpy;
 mod print;
 mod python;
 mod tiles;
+mod views;
 mod warp;
 
+pub(super) use self::matrix::FactorTypes;
 pub(super) use self::methods::methods;
 use super::arguments::Args;
 use super::value::Val;
@@ -45,6 +48,8 @@ const TABLES: &[&[Builtin]] = &[
     numpy::BUILTINS,
     libdevice::OF_FLOATS,
     libdevice::BUILTINS,
+    halves::OF_FLOAT16,
+    halves::OF_BFLOAT16,
     print::BUILTINS,
 ];
 

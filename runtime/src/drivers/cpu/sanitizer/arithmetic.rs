@@ -1,8 +1,11 @@
 //! Each pure operation of the bytecode, as a function on the bits of registers.
 
 use crate::abi::bytecode::{AccessOp, Arithmetic, Space};
-use crate::abi::{Approximation, AtomicOp, Rounding, Type};
-use crate::drivers::cpu::{Float, Integer, Piece, flushed_sum, from_half, permute_bytes, to_half};
+use crate::abi::{Approximation, AtomicOp, Half, HalfOp, Rounding, Type};
+use crate::drivers::cpu::{
+    Float, Halves, Integer, Piece, dot_bytes, flushed_sum, from_half, permute_bytes, round_pair,
+    to_half,
+};
 
 /// It ignores the operands that it doesn't have.
 pub(super) type Function = fn(u64, u64, u64) -> u64;
@@ -119,6 +122,10 @@ pub(super) fn function(op: Arithmetic, ty: Type) -> Option<Function> {
         LeadingZeros => typed!(ty, integers, |a, _, _| a.leading_zeros()),
         ReverseBits => typed!(ty, integers, |a, _, _| a.reverse_bits()),
         PermuteBytes => typed!(ty, [U32 u32], |a, b, c| permute_bytes(a, b, c)),
+        DotBytes(Type::I32) => {
+            typed!(ty, [I32 i32, U32 u32], |a, b, c| dot_bytes(a, b as i32, c as i32))
+        }
+        DotBytes(_) => typed!(ty, [I32 i32, U32 u32], |a, b, c| dot_bytes(a, b as u32, c as i32)),
 
         Eq => typed!(ty, numbers, |a, b, _| a == b),
         Ne => typed!(ty, numbers, |a, b, _| a != b),
@@ -139,11 +146,27 @@ pub(super) fn function(op: Arithmetic, ty: Type) -> Option<Function> {
         Cast(Type::F64) => typed!(ty, all, |a, _, _| a as f64),
         FromHalf => typed!(ty, [U16 u16], |a, _, _| from_half(a)),
         ToHalf => typed!(ty, floats, |a, _, _| to_half(a as f64)),
+        Pair(Half::F16) => typed!(ty, [F32 f32], |a, b, _| round_pair(Half::F16, a, b)),
+        Pair(Half::BF16) => typed!(ty, [F32 f32], |a, b, _| round_pair(Half::BF16, a, b)),
+        Halves { half, op } => on_halves(half, op, ty),
 
         Wrap => typed!(ty, integers, |a, b, _| if a < 0 { a.wrapping_add(b) } else { a }),
         // Registers have zeros above their bits, so this compares without sign at any width.
         Within => Some(|a, b, _| (a < b) as u64),
     }
+}
+
+fn on_halves(half: Half, op: HalfOp, ty: Type) -> Option<Function> {
+    macro_rules! cases {
+        ($($half:ident $op:ident),*) => {
+            match (half, op) {
+                $((Half::$half, HalfOp::$op) => {
+                    typed!(ty, [U16 u16, U32 u32], |a, b, c| Halves::apply(Half::$half, HalfOp::$op, [a, b, c]))
+                })*
+            }
+        };
+    }
+    cases!(F16 Fma, F16 Min, F16 Max, BF16 Fma, BF16 Min, BF16 Max)
 }
 
 /// From the old bits and the operands: what a load gives, or what the others store.
@@ -160,6 +183,12 @@ pub(super) fn access(op: AccessOp, ty: Type, space: Space) -> Option<Function> {
             typed!(ty, [F32 f32], |a, b, _| flushed_sum(a, b))
         }
         AtomicOp::Add => function(Arithmetic::Add, ty),
+        AtomicOp::AddHalves(Half::F16) => {
+            typed!(ty, [U16 u16, U32 u32], |a, b, _| Halves::sum(Half::F16, a, b))
+        }
+        AtomicOp::AddHalves(Half::BF16) => {
+            typed!(ty, [U16 u16, U32 u32], |a, b, _| Halves::sum(Half::BF16, a, b))
+        }
         AtomicOp::Min => function(Arithmetic::Min, ty),
         AtomicOp::Max => function(Arithmetic::Max, ty),
         AtomicOp::And => function(Arithmetic::And, ty),

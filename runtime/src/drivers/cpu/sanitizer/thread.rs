@@ -295,15 +295,25 @@ impl<'a> Thread<'a> {
 }
 
 async fn matrix(op: MatrixOp, args: [u32; 16], lane: u32, seat: &Seat) -> Vec<u32> {
+    let (a, b, c) =
+        (from_fn(|at| args[at]), from_fn(|at| args[4 + at]), from_fn(|at| args[6 + at]));
     match op {
         MatrixOp::Distribute { transposed } => {
             seat.distribute(lane, transposed, from_fn(|at| args[at] as u16)).await.into()
         }
-        MatrixOp::Product => {
-            let (a, b) = (from_fn(|at| args[at]), from_fn(|at| args[4 + at]));
-            let c = from_fn(|at| f32::from_bits(args[8 + at]));
-            seat.matrix_product(lane, a, b, c).await.map(f32::to_bits).into()
+        MatrixOp::DistributeBytes => {
+            seat.distribute_bytes(lane, args.map(|it| it as i8)).await.into()
         }
+        MatrixOp::HalfProduct(half) => seat
+            .half_product(half, lane, a, b, c.map(f32::from_bits))
+            .await
+            .map(f32::to_bits)
+            .into(),
+        MatrixOp::ByteProduct => seat
+            .byte_product(lane, a, b, c.map(u32::cast_signed))
+            .await
+            .map(i32::cast_unsigned)
+            .into(),
     }
 }
 

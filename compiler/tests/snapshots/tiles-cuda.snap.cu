@@ -1,0 +1,1 @@
+// A tile kernel has no CUDA C++ form.
