@@ -189,10 +189,8 @@ impl Tuner {
             let (launch, (kernel, configuration)) =
                 (self.shaped(launch, at, has_grid, words).ok()?, self.all[at]);
             let mut words = words[..configuration.words].to_vec();
-            let geometry = launch
-                .complete(&kernel.code, &mut words)
-                .ok()
-                .filter(|_| !launch.request.is_empty())?;
+            let launch = Some(launch).filter(|launch| !launch.request.is_empty())?;
+            let geometry = launch.complete(&kernel.code, &mut words).ok()?;
             Some((at, trial::Trial { candidate: self.all[at], words, geometry }))
         });
         let (places, trials): (Vec<_>, Vec<_>) = fitting.unzip();
