@@ -98,7 +98,7 @@ fn sort_by_bytes<Key: Number, Value: Number>(
 ) -> Result<()> {
     let (device, len, code) = (keys.1.device().clone(), keys.1.len(), keys::code::<Key>(order));
     let (stream, temp) = (resources.default_stream(&device)?, resources.temp_memory(&device)?);
-    let item_bytes = size_of::<Key>() + if values.is_some() { size_of::<Value>() } else { 0 };
+    let item_bytes = size_of::<Key>().max(if values.is_some() { size_of::<Value>() } else { 0 });
     let (places, tiles) = (size_of::<Key>(), len.div_ceil(DIGITS * (THREAD_BYTES / item_bytes)));
 
     let mut zeros = temp.zeros(&stream, [places + 1 + tiles, DIGITS])?;

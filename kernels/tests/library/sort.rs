@@ -40,7 +40,7 @@ fn keys<T: Sample>(device: &Device, resources: &dyn GpuResources, rng: &mut Rng)
 fn check_pairs<K: Sample, V: Sample>(order: Order, tiles: usize) {
     on_each_device(|device, resources| {
         let rng = &mut Rng::with_seed(tiles as u64);
-        let tile = 256 * (128 / (size_of::<K>() + size_of::<V>()));
+        let tile = 256 * (128 / size_of::<K>().max(size_of::<V>()));
         let len = tile * if device.is_gpu() { 50 * tiles } else { tiles } + rng.usize(..99);
         let (keys, values) = (draw(rng, len, K::wild), draw(rng, len, V::wild));
         let (mut sorted, mut moved) = (device.upload(&keys)?, device.upload(&values)?);
