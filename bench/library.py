@@ -46,6 +46,16 @@ JOBS: dict[str, dict[str, float | None]] = {
     "matmul_tf32": {"cuBLAS": None},
     "matmul_w4": {"cuBLAS": None},
     "matmul_w8": {"cuBLAS": None},
+    "attention_64": {"cuDNN": 1.1, "PyTorch": None},
+    "attention_128": {"cuDNN": 1.1, "PyTorch": None},
+    "attention_256": {"cuDNN": None, "PyTorch": None},
+    "attention_all": {"cuDNN": None, "PyTorch": None},
+    "decode": {"cuDNN": None, "PyTorch": None},
+    "decode_one": {"cuDNN": None, "PyTorch": None},
+    "softmax_f16": {"PyTorch": None},
+    "layer_norm_f16": {"PyTorch": None},
+    "rms_norm": {"PyTorch": None},
+    "rotary": {"PyTorch": None},
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import cupy
 import torch
+import transformer_torch
 from library_peers import knn, once, triton_matmul
 from peers import microseconds, rand
 
@@ -110,4 +111,5 @@ PEERS: dict[str, Callable[[], Times]] = {
     # The weights are unpacked beforehand.
     "matmul_w4": skinny,
     "matmul_w8": skinny,
+    **transformer_torch.PEERS,
 }

@@ -110,7 +110,7 @@ fn require_same_shape(x: [usize; 2], out: [usize; 2]) -> Result<()> {
 }
 
 /// A launch in which the threads along a block's x axis share a row.
-pub(crate) fn by_rows(stream: &Stream, [rows, columns]: [usize; 2]) -> Launch<'_> {
+fn by_rows(stream: &Stream, [rows, columns]: [usize; 2]) -> Launch<'_> {
     // Lone threads would waste most of each sector that they touch.
     let quads = columns.div_ceil(4);
     in_blocks(stream, rows, quads.div_ceil(QUADS).max(quads.min(2)))
