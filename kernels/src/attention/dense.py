@@ -6,7 +6,7 @@ import triton.language as tl
 from online import absorb, empty_state, share
 
 # The heads whose keys and values are to stay in the L2 cache together.
-BAND = tl.constexpr(16)
+BAND = tl.constexpr(4)
 
 
 @triton.jit
@@ -23,6 +23,21 @@ def tile_at(x, strides, sequence, head, tokens, DIM: tl.constexpr):
 
 
 @triton.jit
+def sweep(state, query, cache, start, stop, seen, scale, DIM: tl.constexpr, COLUMNS: tl.constexpr):
+    """Absorbs the tiles of keys from `start` to `stop`. Each query sees the first `seen` keys, if that is given."""
+    k, k_strides, v, v_strides, sequence, head, keys = cache
+    for first in range(start, stop, COLUMNS):
+        columns = first + tl.arange(0, COLUMNS)
+        inside = True if seen is None else columns[:, None] < keys
+        key = tl.load(tile_at(k, k_strides, sequence, head, columns, DIM), mask=inside, other=0.0)
+        scores = tl.dot(query, tl.trans(key))
+        if seen is not None:
+            scores = tl.where(columns[None, :] < seen[:, None], scores, -float("inf"))
+        state = absorb(state, scores, scale, tile_at(v, v_strides, sequence, head, columns, DIM), inside)
+    return state
+
+
+@triton.jit
 def attend(
     q, q_strides, k, k_strides, v, v_strides, out, out_strides, heads, group, queries, keys, lead, scale,
     DIM: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr,
@@ -32,15 +47,10 @@ def attend(
     sequence, head, top = head // heads, head % heads, tile * ROWS
     rows = top + tl.arange(0, ROWS)
     query = tl.load(tile_at(q, q_strides, sequence, head, rows, DIM), mask=rows[:, None] < queries, other=0.0)
-    state = empty_state(ROWS, DIM)
-    for first in range(0, min(top + ROWS - 1 + lead, keys), COLUMNS):
-        columns = first + tl.arange(0, COLUMNS)
-        inside = columns[:, None] < keys
-        key = tl.load(tile_at(k, k_strides, sequence, head // group, columns, DIM), mask=inside, other=0.0)
-        scores = tl.dot(query, tl.trans(key))
-        if first + COLUMNS > min(top + lead, keys):
-            scores = tl.where(columns[None, :] < tl.minimum(rows + lead, keys)[:, None], scores, -float("inf"))
-        state = absorb(state, scores, scale, tile_at(v, v_strides, sequence, head // group, columns, DIM), inside)
-    _, total, sums = state
+    seen, cache = tl.minimum(rows + lead, keys), (k, k_strides, v, v_strides, sequence, head // group, keys)
+    # All of the queries see the tiles before the edge, which so need no masks.
+    edge, stop = max(min(top + lead, keys), 0) // COLUMNS * COLUMNS, min(top + ROWS - 1 + lead, keys)
+    state = sweep(empty_state(ROWS, DIM), query, cache, 0, edge, None, scale, DIM, COLUMNS)
+    _, total, sums = sweep(state, query, cache, edge, stop, seen, scale, DIM, COLUMNS)
     means = sums * share(total)[:, None]
     tl.store(tile_at(out, out_strides, sequence, head, rows, DIM), means, mask=rows[:, None] < queries)

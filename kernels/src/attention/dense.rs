@@ -11,7 +11,7 @@ use crate::number::with_half;
 macro_rules! kernel {
     ($name:ident, $($options:tt)*) => {
         #[gpu_kernel(
-            file = "src/attention/dense.py", name = "attend", T = [f16, bf16],
+            file = "src/attention/dense.py", name = "attend", T = [f16, bf16], num_stages = 2,
             grid = "q.shape[0] * q.shape[1] * triton.cdiv(q.shape[2], ROWS)", $($options)*
         )]
         fn $name<T>(
@@ -33,13 +33,13 @@ macro_rules! kernel {
     };
 }
 
-kernel!(attend_64, consts(DIM = 64, ROWS = 64, COLUMNS = 64), num_warps = 4);
-kernel!(attend_128, consts(DIM = 128, ROWS = 64, COLUMNS = 64), num_warps = 4, num_stages = 2);
+kernel!(attend_64, consts(DIM = 64, ROWS = 64, COLUMNS = 128), num_warps = 4);
+kernel!(attend_128, consts(DIM = 128, ROWS = 64, COLUMNS = 64), num_warps = 4);
 kernel!(attend_128_tall, consts(DIM = 128, ROWS = 128, COLUMNS = 128), num_warps = 8);
-kernel!(attend_256, consts(DIM = 256, ROWS = 128, COLUMNS = 64), num_warps = 8, num_stages = 2);
+kernel!(attend_256, consts(DIM = 256, ROWS = 128, COLUMNS = 64), num_warps = 8);
 
-/// The shared memory that `attend_128_tall` needs for its pipeline.
-const TALL_BYTES: usize = 224 << 10;
+/// With this much shared memory, a card has room for the pipeline of `attend_128_tall`.
+const TALL_BYTES: usize = 192 << 10;
 
 /// Which keys a query sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -80,7 +80,7 @@ fn lengths_at_the_edges_of_tiles() {
         let (on, rng) = ((device, resources), &mut Rng::with_seed(2));
         // In the last three, the first queries see no key.
         for [queries, keys] in
-            [[1, 1], [64, 64], [65, 65], [2, 64], [3, 65], [2, 1], [70, 3], [5, 0]]
+            [[1, 1], [64, 64], [65, 65], [2, 128], [3, 129], [2, 129], [2, 1], [70, 3], [5, 0]]
         {
             for mask in [Mask::None, Mask::Causal] {
                 check_random::<f16>(on, rng, mask, [1, 1, 1], [queries, keys, 64])?;
