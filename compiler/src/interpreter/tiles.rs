@@ -28,9 +28,10 @@ impl Build {
 
     /// The instructions of note in a tile kernel's versions.
     pub fn instructions(&self) -> Vec<&'static str> {
-        let kinds: [(_, fn(Op) -> bool); 7] = [
+        let kinds: [(_, fn(Op) -> bool); 8] = [
             ("mma.sync", |op| matches!(op, Op::TileProduct(_))),
             ("wgmma", |op| matches!(op, Op::GroupProduct(_))),
+            ("cp.async.bulk", |op| matches!(op, Op::Transfer(_))),
             ("ldmatrix", |op| matches!(op, Op::Distribute(_))),
             ("cp.async", |op| matches!(op, Op::StoreAsync(_))),
             ("shfl.sync", |op| matches!(op, Op::Shuffle(_))),

@@ -17,8 +17,16 @@ fn random_tile_kernels_agree_with_a_plain_interpreter() {
     if let Some((seed, failure)) = failures.first() {
         panic!("{} kernels failed. Seed {seed}: {failure}\n{}", failures.len(), generate(*seed));
     }
-    let instructions =
-        ["wgmma", "mma.sync", "ldmatrix", "cp.async", "shfl.sync", "bar.sync", "atom"];
+    let instructions = [
+        "wgmma",
+        "cp.async.bulk",
+        "mma.sync",
+        "ldmatrix",
+        "cp.async",
+        "shfl.sync",
+        "bar.sync",
+        "atom",
+    ];
     let instructions = instructions.map(|name| format!("kernels with {name}"));
     let versions = ["aligned", "general"].map(|name| format!("runs of the {name} version"));
     let launches = ["write", "fault"].map(|verb| format!("launches that {verb}"));

@@ -97,6 +97,7 @@ impl<'a> Printer<'a> {
         self.locate(repeat.span);
         let (top, done) = (self.new_label("loop"), self.new_label("done"));
         self.assign_all(&repeat.params, &repeat.init);
+        self.reuse_parameters(repeat);
         if let Some(counter) = repeat.counter {
             self.assign_all(&[counter.index], &[counter.start]);
             let going = self.goes_on(counter);

@@ -1,11 +1,47 @@
 //! Hopper's asynchronous products by four warps. They add to their sums in place.
 
+use rustc_hash::FxHashMap;
+
 use super::matrix::list;
 use super::{Printer, emit};
 use crate::ir::*;
 use crate::target::Feature;
 
 impl Printer<'_> {
+    /// Keeps sums that the loop will carry in the registers of its parameters, if those are dead by
+    /// then. The assembler would otherwise copy them all in each iteration.
+    pub(super) fn reuse_parameters(&mut self, repeat: &Loop) {
+        let is_begin = |it: &Stmt| matches!(it, Stmt::Inst(Inst { op: Op::BeginProducts, .. }));
+        let Some(Stmt::Jump { label, args }) = repeat.body.last() else { return };
+        if *label != repeat.label || !repeat.body.iter().any(is_begin) {
+            return;
+        }
+        // By variable: its last use, and the copy and the statement that its sums began with.
+        let (mut last_uses, mut origins) = (FxHashMap::default(), FxHashMap::default());
+        for (at, stmt) in repeat.body.iter().enumerate() {
+            each_stmt(std::slice::from_ref(stmt), &mut |inner| {
+                inner.each_operand(|value| _ = last_uses.insert(value, at));
+            });
+            let Stmt::Inst(Inst { op, args, results, .. }) = stmt else { continue };
+            for (&result, sum) in results.iter().rev().zip(args.iter().rev()) {
+                let origin = match op {
+                    Op::BeginProducts => Some((result, at)),
+                    Op::GroupProduct(_) | Op::WaitProducts(_) => origins.get(sum).copied(),
+                    _ => None,
+                };
+                origins.extend(origin.map(|origin| (Value::Var(result), origin)));
+            }
+        }
+        for (&param, next) in repeat.params.iter().zip(args) {
+            if let Some(&(copy, at)) = origins.get(next)
+                && last_uses.get(&param.into()).is_none_or(|&last| last < at)
+            {
+                let register = self.registers.of(param);
+                self.registers.bind(copy, register);
+            }
+        }
+    }
+
     pub(super) fn begin_products(&mut self, inst: &Inst) {
         self.require(Feature::Warpgroups);
         for (&result, &sum) in inst.results.iter().zip(&inst.args) {

@@ -21,6 +21,7 @@ pub(super) enum Flow {
 /// The statements that follow in each enclosing block, innermost first. `None` in a loop.
 pub(super) type After<'s> = Option<&'s [&'s [Stmt]]>;
 
+type Arms<T> = [(T, Variables); 2];
 type Variables = FxHashMap<Name, Val>;
 
 /// A branch whose arms have been translated, and whose results are being chosen.
@@ -180,10 +181,7 @@ impl Translator<'_> {
     }
 
     /// Translates both arms from the present variables, and gives each one's value and variables.
-    fn both<T>(
-        &mut self,
-        arm: impl Fn(&mut Self, bool) -> Result<T>,
-    ) -> Result<(Branch, [(T, Variables); 2])> {
+    fn both<T>(&mut self, arm: impl Fn(&mut Self, bool) -> Result<T>) -> Result<(Branch, Arms<T>)> {
         let (mut arms, before) = (<[Region; 2]>::default(), self.frame().variables.clone());
         let mut one = |at: usize| {
             let value = self.inside(&mut arms[at], |this| arm(this, at == 0))?;

@@ -152,16 +152,17 @@ impl Lowering<'_> {
 
     /// Whether `ok` is false in some thread of the warp, or of the block if that ends together.
     fn any_fails(&mut self, ok: Value) -> Value {
-        let fails = self.emit.not(ok);
+        let mut fails = self.emit.not(ok);
         if fails.as_const().is_some() {
             return fails;
+        } else if self.emit.ends_together {
+            let count = self.emit.effect(ir::Op::BarrierCount, &[fails], Type::I32, 1)[0];
+            fails = self.emit.test(ir::Op::Ne, count, Value::zero(Type::I32));
         }
-        let found = if self.emit.ends_together {
-            self.emit.effect(ir::Op::BarrierCount, &[fails], Type::I32, 1)[0]
-        } else {
-            self.emit.effect(ir::Op::Ballot, &[Value::int(Type::U32, -1), fails], Type::U32, 1)[0]
-        };
-        self.emit.test(ir::Op::Ne, found, Value::zero(found.ty()))
+        // Only a vote tells the assembler that the warp agrees, so that it can use uniform registers.
+        let lanes =
+            self.emit.effect(ir::Op::Ballot, &[Value::int(Type::U32, -1), fails], Type::U32, 1)[0];
+        self.emit.test(ir::Op::Ne, lanes, Value::zero(Type::U32))
     }
 
     /// Whether all the pieces reach elements, whatever their masks. It may be false even so.
