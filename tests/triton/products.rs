@@ -115,3 +115,19 @@ fn singles_in_several_panels() {
     let kernel = product!(f32, f32, consts(SHAPE = (64, 32, 64), WRAPS = false, TRANSPOSED = true));
     check(kernel, f32::from, [64, 32], true);
 }
+
+#[test]
+fn empty_factors_from_a_new_thread() {
+    let kernel = product!(f16, f32, consts(SHAPE = (64, 16, 16), WRAPS = false, TRANSPOSED = true));
+    on_each_device(|device| {
+        let (empty, stream) = (device.zeros([16, 0])?, device.stream()?);
+        let mut c = device.upload(&[1.0; 256])?;
+        let mut launch = || {
+            kernel(stream.programs(1), &empty.view(), &empty.view(), &mut c, [16, 16, 0, 16, 16])
+        };
+        launch()?;
+        std::thread::scope(|scope| scope.spawn(launch).join().unwrap())?;
+        assert_eq!(c.to_vec()?, [0.0; 256]);
+        Ok(())
+    });
+}

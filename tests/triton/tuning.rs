@@ -4,7 +4,7 @@ use chalco::Error;
 use chalco::prelude::*;
 
 use crate::fault_of;
-use crate::harness::on_each_device;
+use crate::harness::{also_sanitized, on_each_device};
 
 fn choices_on(device: &Device, tuner: &chalco::Tuner) -> Vec<(Vec<i64>, &'static str)> {
     let own = tuner.choices().into_iter().filter(|choice| choice.device == *device);
@@ -110,7 +110,7 @@ fn heuristics_are_worked_out_at_the_launch() {
     #[gpu_kernel(file = "triton/tuning.py", BLOCK = [4, 8])]
     fn constants(out: &mut [i32], n: i32);
 
-    on_each_device(|device| {
+    also_sanitized(|device| {
         let mut out = device.zeros(2)?;
         for (n, expected) in [(3, [4, 1]), (4, [4, 0]), (5, [8, 1]), (8, [8, 0])] {
             constants(device.programs(1), &mut out, n)?;

@@ -130,17 +130,12 @@ impl Finder<'_> {
             (if is_the_users { &Object::None } else { prune }, Vec::<Configuration>::new());
         let help = "give every constant of the configurations in `consts(..)`, or tune them with `tune(..)`";
         let configs = all.iter().map(|it| it.1.clone()).collect();
-        let survivors =
-            self.survivors(&before, configs, prune, span).map_err(|why| why.help(help))?;
+        let survivors = self.survivors(&before, configs, prune, span).map_err(|why| why.help(help));
         for (pairs, config) in all {
-            let Some((tests, _)) = survivors.iter().find(|it| it.1.is_same(&config)) else {
-                continue;
-            };
             let mut new = Configuration {
                 launcher: Launcher { key: key.clone(), ..before.launcher.clone() },
                 ..before.clone()
             };
-            new.launcher.tests.extend(tests.iter().cloned());
             pairs
                 .into_iter()
                 .filter(|it| !self.is_given(&it.0))
@@ -168,7 +163,11 @@ impl Finder<'_> {
             if let Err(why) = self.run_hook(&mut new, &config, span) {
                 self.skip_hook(why, span)?;
             }
-            found.push(new);
+            let survivors = survivors.as_ref().map_err(Diagnostic::clone)?;
+            if let Some((tests, _)) = survivors.iter().find(|it| it.1.is_same(&config)) {
+                new.launcher.tests.extend(tests.iter().cloned());
+                found.push(new);
+            }
             check_count(found.len())?;
         }
         if found.is_empty() {

@@ -192,13 +192,10 @@ impl Lowering<'_> {
         }
         kept.has_rings = matches!(op, Some(Op::Reserve { .. }));
         let is_release = |it: &Stmt| matches!(it, Stmt::Inst(Inst { op: Op::Release(_), .. }));
-        let next = if kept.has_rings {
-            left.iter().position(is_release).map(|at| at - 1)
-        } else {
-            Some(0)
-        };
-        for axes in next.and_then(|at| left.get(at)).map_or(Vec::new(), |it| self.invariants_of(it))
-        {
+        // The last loop's `Release` is among the statements that end apart.
+        let end =
+            if kept.has_rings { left.iter().position(is_release).unwrap_or(left.len()) } else { 1 };
+        for axes in left.get(end - 1).map_or(Vec::new(), |it| self.invariants_of(it)) {
             if self.matrix(&axes).is_none() {
                 self.stage_matrix(&axes);
                 kept.staged.push((axes.source, self.copies[axes.source.index()].len() - 1));

@@ -72,7 +72,7 @@ impl<S: Sink> Commands<'_, S> {
         let parameters: &[*const c_void] = if build.version.maps.is_empty() {
             &[parameter.as_ptr().cast()]
         } else {
-            maps = driver::maps::encode(build.version.maps, words)?;
+            maps = driver::maps::encode(&self.gpu.context, build.version.maps, words)?;
             &[parameter.as_ptr().cast(), maps.as_ptr().cast()]
         };
         // SAFETY: the caller vouches for the arguments and the header.

@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
-use super::{check, unbound};
+use super::{Context, check, unbound};
 use crate::Result;
-use crate::abi::TensorMap;
+use crate::abi::{TensorMap, header};
 use crate::drivers::cuda::dynamic::functions;
 
+/// Only an empty array has a lower one.
+const FIRST_ADDRESS: u64 = 1 << 16;
 const OF_BYTES: u32 = 0;
 const PREFETCH_128_BYTES: u32 = 2;
 
@@ -29,11 +31,20 @@ pub fn has_maps() -> bool {
 }
 
 /// A kernel's parameter, for a launch with these words.
-pub fn encode(maps: &[TensorMap], words: &[u64]) -> Result<[Encoded; TensorMap::MOST]> {
+pub fn encode(
+    context: &Context,
+    maps: &[TensorMap],
+    words: &[u64],
+) -> Result<[Encoded; TensorMap::MOST]> {
+    context.bind()?;
     let encode = FUNCTIONS.as_ref().expect("no version has maps without it").cuTensorMapEncodeTiled;
     let mut all = [Encoded([0; _]); _];
     for (map, encoded) in maps.iter().zip(&mut all) {
-        let (address, stride) = map.place(words);
+        let (mut address, stride) = map.place(words);
+        // Nothing is read through an empty array's map, but the driver wants a real address.
+        if words[map.address] < FIRST_ADDRESS {
+            address = words[header::SLOT].next_multiple_of(TensorMap::UNIT.into());
+        }
         let extents = [map.line_bytes.into(), map.lines.into(), TensorMap::UNITS];
         let (strides, panel) = ([stride, TensorMap::UNIT.into()], [map.line_bytes, map.lines, 1]);
         let (steps, swizzle) = ([1; 3], (map.line_bytes / TensorMap::UNIT).ilog2());
