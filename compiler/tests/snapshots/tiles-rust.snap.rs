@@ -4,7 +4,7 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let missed = "";
     let (met0, said0) = (geometry.target == rt::Target::Hopper, "a Hopper GPU");
     let (met1, said1) = (rt::cpu::is_not_negative(&[&[-1, words[3] as i128], &[16, (words[3] as i128 + 0).div_euclid(16) as i128]]), "address(a) % 16 == 0");
-    let (met2, said2) = (rt::cpu::is_not_negative(&[&[1, geometry.shared_bytes as i128], &[-7680]]), "7680 <= shared_bytes");
+    let (met2, said2) = (rt::cpu::is_not_negative(&[&[1, geometry.shared_bytes as i128], &[-7168]]), "7168 <= shared_bytes");
     let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 0, name: "hopper", missed } };
     let (met3, said3) = (rt::cpu::is_not_negative(&[&[1, geometry.shared_bytes as i128], &[-8192]]), "8192 <= shared_bytes");
     let missed = if !met1 { said1 } else if !met3 { said3 } else { return rt::Choice { version: 1, name: "aligned", missed } };
