@@ -70,7 +70,7 @@ class Chalco:
     def batch(self, job: Job, build: str = "usual", *, specialises: bool = True) -> Batch:
         values = [value if torch.is_tensor(value) else np.array(value) for value in job.args]
         shape = three(job.grid), three(job.block)
-        on_gpu = any(torch.is_tensor(value) and value.is_cuda for value in values)
+        on_gpu = any(getattr(value, "is_cuda", False) for value in values)
         header = job.name.encode(), BUILDS.index(build), specialises, on_gpu, *shape
 
         def launch(count: int) -> float:

@@ -16,6 +16,9 @@ use crate::ir::*;
 const GARBAGE: u8 = 0xA7;
 const SEVERAL: u16 = u16::MAX;
 
+/// The bytes that some asynchronous work touches, in batches, oldest first.
+pub(super) type Batches = VecDeque<Vec<(ArrayId, Range<usize>)>>;
+
 pub(super) struct Bytes<'a> {
     interface: &'a Interface,
     /// All the arguments are in this, at their addresses.
@@ -24,7 +27,7 @@ pub(super) struct Bytes<'a> {
     /// Goes up at each barrier, and with each program.
     epoch: u32,
     /// By thread: the groups of copies that it has not waited for, and then the open one.
-    copies: Vec<VecDeque<Vec<(ArrayId, Range<usize>)>>>,
+    copies: Vec<Batches>,
     pub products: Products,
     pub engine: Engine,
     /// The first race between the threads of a block, or else the first in shared memory.

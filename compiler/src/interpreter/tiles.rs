@@ -28,7 +28,8 @@ impl Build {
 
     /// The instructions of note in a tile kernel's versions.
     pub fn instructions(&self) -> Vec<&'static str> {
-        let kinds: [(_, fn(Op) -> bool); 8] = [
+        type Test = fn(Op) -> bool;
+        let kinds: [(_, Test); 8] = [
             ("mma.sync", |op| matches!(op, Op::TileProduct(_))),
             ("wgmma", |op| matches!(op, Op::GroupProduct(_))),
             ("cp.async.bulk", |op| matches!(op, Op::Transfer(_))),

@@ -48,7 +48,8 @@ impl Engine {
             let is_it = |it: &Array| {
                 matches!(it.space, Space::Global { .. }) && it.words().address == map.address
             };
-            let (array, (address, stride)) = (arrays.iter().position(is_it), map.place(&words));
+            let (array, (address, stride)) =
+                (arrays.iter().position(is_it), (words[map.address], map.stride_for(&words)));
             Placed(map, ArrayId(array.expect("a map is of an argument") as u32), address, stride)
         };
         Self { maps: maps.iter().map(placed).collect(), ..Self::default() }
@@ -121,6 +122,8 @@ impl Bytes<'_> {
         if x % unit as i128 != 0 || !to.is_multiple_of(8 * line) {
             return Err("a transfer is misaligned".into());
         }
+        // The hardware needs memory there.
+        self.read_for_transfer(source, first, 1)?;
         let mut panel = vec![0; line * lines as usize];
         for at in (0..panel.len()).step_by(unit) {
             let (x, y) = (x + (at % line) as i128, y + (at / line) as i128);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::block::{Thread, WARP};
-use super::bytes::Bytes;
+use super::bytes::{Batches, Bytes};
 use super::hardware::{dot, line_of_a, unpack};
 use crate::ir::*;
 
@@ -16,7 +16,7 @@ const DEPTH: usize = 32;
 /// What a block's products read, and what they can see.
 pub(super) struct Products {
     /// By warp: the batches that it has not waited for, and then the open one.
-    batches: Vec<VecDeque<Vec<(ArrayId, Range<usize>)>>>,
+    batches: Vec<Batches>,
     /// By byte of shared memory: the running products that read it, and how often its last writer
     /// had published by then.
     readers: Vec<u16>,

@@ -104,6 +104,11 @@ impl Emitter {
         self.branch(is_sure, arms, &[Type::Bool])[0]
     }
 
+    pub fn has_elements(&mut self, bounds: Bounds) -> Value {
+        let size = self.view_word(bounds, view::SIZE);
+        self.test(Op::Ne, size, Value::zero(Type::U64))
+    }
+
     /// Whether `width` offsets from this one all reach elements.
     pub fn reaches(&mut self, bounds: Bounds, offset: Value, width: u32) -> Value {
         let place = self.place_in_run(bounds, offset);

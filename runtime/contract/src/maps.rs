@@ -4,8 +4,9 @@
 ///
 /// Its axes are the bytes of a line, the lines, and any offset in units of [`TensorMap::UNIT`]. A
 /// copy always takes a whole panel of the first two. To get fewer bytes or lines it starts that much
-/// later along those axes, since the engine fills what is past their ends with zeros. The map begins
-/// one panel before the argument, so that the third coordinate can make up for that.
+/// later along those axes, since the engine fills what is past their ends with zeros. The third
+/// coordinate makes up for that, so such a rectangle can't be at the argument's very start. Nor can the
+/// map begin before the argument: to fill with zeros, the engine needs memory at its first address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TensorMap {
     /// The word of the argument's address.
@@ -34,13 +35,11 @@ impl TensorMap {
     /// The extent of the third axis. A kernel uses only its first half.
     pub const UNITS: u64 = 1 << 31;
 
-    /// The map's first address and its stride for a launch. It has some stride even if it is unused.
+    /// The stride for a launch. A map has some stride even if it is unused.
     #[inline]
-    pub fn place(&self, words: &[u64]) -> (u64, u64) {
+    pub fn stride_for(&self, words: &[u64]) -> u64 {
         let factor = self.factor.map_or(1, |word| words[word] as u32);
         let is_usable = |&it: &u32| (1..Self::LONGEST_STRIDE).contains(&it) && it % Self::UNIT == 0;
-        let stride = factor.checked_mul(self.stride).filter(is_usable).unwrap_or(Self::UNIT);
-        let before = u64::from(self.line_bytes) + u64::from(self.lines) * u64::from(stride);
-        (words[self.address].wrapping_sub(before), stride.into())
+        factor.checked_mul(self.stride).filter(is_usable).unwrap_or(Self::UNIT).into()
     }
 }

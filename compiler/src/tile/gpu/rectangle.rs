@@ -6,7 +6,7 @@
 use chalco_contract::TensorMap;
 
 use super::layout::Layout;
-use super::shared::Bits;
+use super::shared::{BANK_BYTES, Bits};
 use super::warpgroup::Axes;
 use super::{Lowering, Setting};
 use crate::ir::{self, Type, Value};
@@ -359,9 +359,23 @@ impl Lowering<'_> {
         let bounds = self.setting.bounds[&prefetch.op.memory().expect("it is an access").array];
         let mut is_inside =
             self.emit.reaches_rectangle(bounds, start, [stride, more_lines, more_columns]);
-        self.require_below(&mut is_inside, start, TensorMap::UNITS / 2 * unit);
+        // The first panel's coordinates are as if it had its masked part before it.
+        let line = (1 << along.len()).min(u64::from(BANK_BYTES) / bytes);
+        let [left, above] =
+            [(line, columns), (1 << across.len(), counts[0])].map(|(whole, count)| {
+                let missing =
+                    self.emit.binary(ir::Op::Sub, Value::int(Type::I32, whole.into()), count);
+                let missing = self.emit.with(ir::Op::Max, missing, 0);
+                self.emit.cast(missing, Type::I64)
+            });
+        let above = self.emit.binary(ir::Op::Mul, above, stride);
+        let before = self.emit.binary(ir::Op::Add, above, left);
+        let corner = self.emit.binary(ir::Op::Sub, start, before);
+        self.require_below(&mut is_inside, corner, TensorMap::UNITS / 2 * unit);
         let least = self.emit.binary(ir::Op::Min, lines, columns);
-        let is_empty = self.emit.test(ir::Op::Eq, least, Value::zero(Type::I32));
+        let mut is_empty = self.emit.test(ir::Op::Eq, least, Value::zero(Type::I32));
+        let has_memory = self.emit.has_elements(bounds);
+        self.require(&mut is_empty, has_memory);
         let is_safe = self.emit.binary(ir::Op::Or, is_empty, is_inside);
         self.require(all, is_safe);
         Extent { start, stride, lines, columns, is_usable: *all }

@@ -9,7 +9,7 @@ use crate::ir::{Access, ArrayId, Op, Type, Value, WIDEST_ACCESS};
 use crate::tile::ir::each_bit;
 
 /// The bytes that the banks serve at once.
-const BANK_BYTES: u32 = 128;
+pub(super) const BANK_BYTES: u32 = 128;
 /// Small exchanges take turns in the first bytes, so that few must wait for the one before.
 const SMALL_BYTES: u32 = 2048;
 /// The longest swizzle of a warpgroup's operand repeats after so many.

@@ -206,17 +206,16 @@ impl<'a> Lowering<'a> {
         let start = self.emit.with(ir::Op::Shr, extent.start, zeros);
         let [start, stride] = [start, extent.stride].map(|it| self.emit.cast(it, Type::I32));
         let stride = self.emit.with(ir::Op::Shr, stride, zeros);
-        let below = self.emit.binary(ir::Op::Mul, extent.lines, stride);
         let y = self.emit.binary(ir::Op::Sub, number(map.lines), extent.lines);
+        let above = self.emit.binary(ir::Op::Mul, y, stride);
         for first in (0..1u32 << along.len()).step_by(line as usize) {
             let last = self.emit.with(ir::Op::Max, extent.columns, first);
             let last = self.emit.with(ir::Op::Min, last, first + line);
             let missing = self.emit.binary(ir::Op::Sub, number(first + line), last);
-            let (x, end) = (
-                self.emit.with(ir::Op::Mul, missing, bytes),
-                self.emit.with(ir::Op::Shr, last, zeros),
-            );
-            let end = self.emit.binary(ir::Op::Add, end, below);
+            let x = self.emit.with(ir::Op::Mul, missing, bytes);
+            let end = self.emit.with(ir::Op::Sub, last, line);
+            let end = self.emit.with(ir::Op::Shr, end, zeros);
+            let end = self.emit.binary(ir::Op::Sub, end, above);
             let z = self.emit.binary(ir::Op::Add, start, end);
             let to =
                 self.emit.with(ir::Op::Add, distance, staged.start + first * bytes * map.lines);

@@ -40,7 +40,7 @@ pub fn encode(
     let encode = FUNCTIONS.as_ref().expect("no version has maps without it").cuTensorMapEncodeTiled;
     let mut all = [Encoded([0; _]); _];
     for (map, encoded) in maps.iter().zip(&mut all) {
-        let (mut address, stride) = map.place(words);
+        let (mut address, stride) = (words[map.address], map.stride_for(words));
         // Nothing is read through an empty array's map, but the driver wants a real address.
         if words[map.address] < FIRST_ADDRESS {
             address = words[header::SLOT].next_multiple_of(TensorMap::UNIT.into());
