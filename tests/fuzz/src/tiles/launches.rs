@@ -144,7 +144,7 @@ fn initial(array: &Array, (number, offset): Place, seed: u64) -> Number {
     match array.below {
         Some(bound) => Number::Int((bits % bound as u64).into()),
         None if is_float(array.dtype) => Number::Float((bits % 15) as f64 - 7.0),
-        None if seed % 2 == 0 && array.dtype != Dtype::Bool => {
+        None if seed.is_multiple_of(2) && array.dtype != Dtype::Bool => {
             Number::wrapped(i128::from(bits % 23) - 4, array.dtype)
         }
         None => Number::wrapped(bits.into(), array.dtype),

@@ -65,7 +65,8 @@ pub(super) fn compute(
     let each = |function: &dyn Fn(Number) -> Option<Number>| {
         args[0].values.iter().map(|&value| function(value)).collect::<Option<_>>()
     };
-    let by_lines = |axis: usize, function: &mut dyn FnMut(Vec<Number>, &[usize]) -> Vec<Number>| {
+    type OfLine<'a> = dyn FnMut(Vec<Number>, &[usize]) -> Vec<Number> + 'a;
+    let by_lines = |axis: usize, function: &mut OfLine| {
         let mut values = vec![Number::Int(0); count(shape)];
         for (from, to) in lines(&args[0].shape, Some(axis)).iter().zip(lines(shape, Some(axis))) {
             let line = function(from.iter().map(|&at| args[0].values[at]).collect(), &to);

@@ -85,7 +85,7 @@ impl Generator {
             0 => self.program.clone().with(Mul, self.pick(&[1, 4, 16, 64, -32])),
             1 if !counters.is_empty() => self.pick(&counters),
             2 if self.chance(40) => self.scalar(Scalar::Huge),
-            0..=3 => self.scalar(Scalar::Size(self.extents[0] as i64)),
+            1..=3 => self.scalar(Scalar::Size(self.extents[0] as i64)),
             4 => Expr::new(Op::Full(self.small_number(I32)), [], &[], I32),
             5..=7 => Expr::arange(count(shape)).reshape(shape),
             _ => {
