@@ -25,6 +25,7 @@ mod request;
 mod source;
 mod target;
 mod tile;
+mod types;
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
