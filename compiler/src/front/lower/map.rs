@@ -1,0 +1,86 @@
+//! The kernels of a `#[gpu_map]`. They are the library's, and call the user's function.
+
+use std::rc::Rc;
+
+use chalco_contract::map_share;
+
+use super::params::has_short_floats;
+use super::value::Val;
+use super::{Lowerer, Result};
+use crate::diagnostic::{Category, Diagnostic};
+use crate::front::consteval::{Function, Object};
+use crate::ir::{Inst, Op, each_inst};
+use crate::request::{MapKernel, ParamType, Request};
+
+impl Lowerer {
+    pub(super) fn map_kernel(
+        &mut self,
+        kernel: MapKernel,
+        request: &Request,
+        function: &Rc<Function>,
+    ) -> Result<Val> {
+        if request.params.iter().any(|param| has_short_floats(&param.ty)) {
+            return Err(Diagnostic::in_declaration("a map can't have 8-bit floats").into());
+        }
+        let mut values: Vec<_> =
+            request.params.iter().map(|param| self.parameter(&param.name, &param.ty)).collect();
+        let name = match kernel {
+            MapKernel::Fold => "fold",
+            MapKernel::Apply => {
+                let target = values.pop().expect("the last parameter is the target");
+                let scalars = Vec::from_iter(values.iter().map(|it| it.as_list()[0].clone()));
+                self.check_count(function, scalars.len())?;
+                self.check_signatures(function, &scalars)?;
+                let largest = request.params.iter().map(|param| element_bytes(&param.ty)).max();
+                let (runs, width) = map_share(largest.unwrap_or(0) as usize);
+                let [offsets, runs] = [width, runs].map(|end| Val::tuple((0..end).map(Val::int)));
+                values = vec![offsets, runs, Val::tuple(values), target];
+                "apply"
+            }
+        };
+        values.insert(0, Val::object(Object::Function(Rc::clone(function))));
+        let done = self.call_library("maps", name, values);
+        self.explain_result(function);
+        self.refuse_threads();
+        done
+    }
+
+    /// The library's errors are blamed on the definition. All that can go wrong there is the store.
+    fn explain_result(&mut self, function: &Function) {
+        let def = &function.def;
+        for error in self.errors.iter_mut().filter(|error| error.span == Some(def.span)) {
+            error.message =
+                format!("`{}` doesn't return its Rust type: {}", def.name, error.message);
+            error.help = Some("a map's function ends with `return` and one value".into());
+        }
+    }
+
+    /// Which thread gets an element is the launch's business.
+    fn refuse_threads(&mut self) {
+        let is_of_threads = |inst: &Inst| match inst.op {
+            Op::ThreadIdx(_) | Op::BlockIdx(_) | Op::BlockDim(_) | Op::GridDim(_) => true,
+            op if let Some(array) = op.array() => self.interface.array(array).is_shared(),
+            op => op == Op::LaneId || op.is_collective(),
+        };
+        let mut first = None;
+        for function in &self.functions.all {
+            each_inst(&function.body.statements, |inst| {
+                first = first.or(is_of_threads(inst).then_some(inst.span));
+            });
+        }
+        self.errors.extend(first.map(|span| {
+            Diagnostic::at(span, "a map's function sees one element, and no threads or blocks")
+                .because(Category::Unsupported)
+                .help("pass the indices as an array, or write a `#[gpu_kernel]`")
+        }));
+    }
+}
+
+/// The size of the elements of an operand or the target.
+fn element_bytes(ty: &ParamType) -> u64 {
+    match ty {
+        ParamType::Tuple(parts) => parts.iter().map(element_bytes).max().unwrap_or(0),
+        ParamType::Array { element, .. } => element.size(),
+        _ => 0,
+    }
+}
