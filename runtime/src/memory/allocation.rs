@@ -11,7 +11,7 @@ use crate::scheduling::{self, History, Mode, Queue, Use};
 use crate::{Device, Error, MemoryKind, Result, lock};
 
 /// The least that the driver aligns an allocation to. It is also the address of an empty one.
-pub(super) const MAX_ALIGNMENT: usize = 256;
+pub(crate) const MAX_ALIGNMENT: usize = 256;
 
 enum Origin {
     Empty,
@@ -48,7 +48,7 @@ impl Allocation {
         zeroed: bool,
     ) -> Result<(Allocation, u64)> {
         if size.size() == 0 {
-            return Ok((Allocation::of(device, Origin::Empty), MAX_ALIGNMENT as u64));
+            return Ok((Allocation::empty(device), MAX_ALIGNMENT as u64));
         }
         let attempt = || queue.issue([], |raw, _| raw.allocate(kind.storage(device), size, zeroed));
         let address = match attempt() {
@@ -60,6 +60,10 @@ impl Allocation {
         // The memory exists only in this stream's order, so every other must follow it.
         queue.issue([&allocation.whole(address, size)], |_, _| Ok(()))?;
         Ok((allocation, address))
+    }
+
+    pub(crate) fn empty(device: &Device) -> Self {
+        Allocation::of(device, Origin::Empty)
     }
 
     pub(super) fn foreign(device: &Device, owner: Box<dyn Any + Send>, terms: Terms) -> Self {

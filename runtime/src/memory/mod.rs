@@ -22,7 +22,7 @@ mod transfer;
 mod view;
 
 pub(crate) use access::Access;
-pub(crate) use allocation::Allocation;
+pub(crate) use allocation::{Allocation, MAX_ALIGNMENT};
 pub use array::{Array, ArrayMut};
 #[cfg(feature = "__driver")]
 pub use borrowed::{Borrowed, BorrowedMut};

@@ -39,7 +39,7 @@ impl_array!(mut ViewMut<'_>);
 macro_rules! impl_view {
     ($name:ident) => {
         impl<'a, T: Element, const N: usize> $name<'a, T, N> {
-            pub(super) fn new(allocation: &'a Arc<Allocation>, layout: Layout<N>) -> Self {
+            pub(crate) fn new(allocation: &'a Arc<Allocation>, layout: Layout<N>) -> Self {
                 $name { allocation, layout, borrow: PhantomData }
             }
 
