@@ -159,6 +159,16 @@ impl FaultLog {
         self.has_records.store(!records.is_empty(), Release);
     }
 
+    /// A copy of the first fault that these launches have had so far. It stays to be taken.
+    pub fn peek(&self, numbers: RangeInclusive<u64>) -> Option<Fault> {
+        let state = self.collect(0);
+        if state.is_pooled {
+            return POOLED.peek(1..=1);
+        }
+        let record = state.records.iter().find(|record| record.is_within(&numbers));
+        record.map(|record| record.fault.clone())
+    }
+
     /// Tells the user of the faults that no wait will return.
     pub fn report_unclaimed(&self) {
         let mut left = None;
