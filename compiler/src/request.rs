@@ -93,6 +93,17 @@ pub struct Options {
     pub tuned: Vec<String>,
     /// A Python expression for the programs or threads of a launch.
     pub grid: Option<String>,
+    /// The Python code is the function of a `#[gpu_map]`, and this kernel calls it.
+    pub map: Option<MapKernel>,
+}
+
+/// A kernel of `library/maps.py`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MapKernel {
+    /// It takes an operand for each of the function's parameters, and then the target.
+    Apply,
+    /// It takes an array and the target, under the names of the function's two parameters.
+    Fold,
 }
 
 /// How operands of different types combine.

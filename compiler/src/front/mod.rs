@@ -18,7 +18,7 @@ pub(crate) use self::lower::notes::noted;
 use crate::compiled::{Message, Outcome};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::ir::{Interface, Module};
-use crate::request::{Literal, Promotion, Request};
+use crate::request::{Literal, Options, Promotion, Request};
 use crate::source::{Origin, Sources};
 use crate::tile::Tiled;
 
@@ -119,7 +119,8 @@ pub(crate) fn suggest_laziness(evaluator: &Evaluator, errors: &mut [Diagnostic])
 }
 
 pub(crate) fn is_tiled(request: &Request, entry: &Entry) -> bool {
-    entry.dialect == Dialect::Triton || request.options.promotion == Some(Promotion::Triton)
+    let Options { promotion, map, .. } = request.options;
+    map.is_none() && (entry.dialect == Dialect::Triton || promotion == Some(Promotion::Triton))
 }
 
 impl Findings {

@@ -271,7 +271,8 @@ impl Inliner<'_> {
             out.push(Stmt::Inst(Inst { op, ..inst.clone() }));
         } else {
             let (depth, is_users) = (self.calls.len(), function.role == Role::User);
-            self.calls.extend(is_users.then_some(inst.span));
+            // A map's function is called from no line of the user's, but from its own definition.
+            self.calls.extend((is_users && inst.span != function.span).then_some(inst.span));
             let copy =
                 Copier::from(&function.body).region(&mut self.ids, &function.body.statements);
             self.append(

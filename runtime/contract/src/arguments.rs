@@ -58,3 +58,15 @@ impl ArrayWords {
         start..start + if self.strided { self.rank } else { 0 }
     }
 }
+
+/// What a thread of a map takes of a row, if no element is larger than `element_bytes`: how many
+/// runs, and how many neighbours in each. A run is one access of up to 16 bytes.
+pub const fn map_share(element_bytes: usize) -> (usize, usize) {
+    match element_bytes {
+        ..=1 => (1, 16),
+        2 => (1, 8),
+        3..=4 => (2, 4),
+        5..=8 => (2, 2),
+        _ => (1, 1),
+    }
+}

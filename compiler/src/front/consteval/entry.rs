@@ -13,7 +13,7 @@ use crate::front::syntax::ast::{
     ClassDef, Def, Expr, ExprKind, Import, Name, Param, ParamKind, Stmt, StmtKind,
 };
 use crate::front::syntax::{Node, free_names, parse_body, walk};
-use crate::request::{Body, Dtype, Element};
+use crate::request::{Body, Dtype, Element, MapKernel};
 use crate::source::{Origin, Span};
 
 pub(crate) struct Entry {
@@ -72,7 +72,8 @@ impl Evaluator {
     ) -> Result<Rc<Function>, Vec<Diagnostic>> {
         let file = self.sources.add(file, text, Origin::Inline, line);
         let span = Span { file, start: 0, end: 0 };
-        let names = self.request.params.iter().map(|param| &param.name);
+        let targets = usize::from(self.request.options.map == Some(MapKernel::Apply));
+        let names = self.request.params.iter().rev().skip(targets).rev().map(|param| &param.name);
         let params =
             names.chain(self.request.same.iter().map(|(name, _)| name)).map(|name| Param {
                 name: name.as_str().into(),

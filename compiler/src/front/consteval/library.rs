@@ -18,6 +18,7 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "collectives.py",
     "double_word.py",
     "floats.py",
+    "maps.py",
     "math/__init__.py",
     "math/angle_reduction.py",
     "math/error_function.py",

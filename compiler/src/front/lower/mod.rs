@@ -24,6 +24,7 @@ mod join;
 mod key;
 mod library;
 mod loops;
+mod map;
 mod memory;
 #[cfg(feature = "inspect")]
 pub(super) mod notes;
@@ -105,10 +106,13 @@ struct Lowerer {
 
 pub(crate) fn lower(request: &Request, evaluator: Evaluator, entry: &Entry) -> Lowered {
     let mut lowerer = Lowerer::new(request, evaluator, entry);
-    let done = lowerer.kernel_arguments(request, &entry.function).and_then(|values| {
-        let args = lowerer.plain_args(values);
-        lowerer.call_function(&entry.function, args, false)
-    });
+    let done = match request.options.map {
+        Some(kernel) => lowerer.map_kernel(kernel, request, &entry.function),
+        None => lowerer.kernel_arguments(request, &entry.function).and_then(|values| {
+            let args = lowerer.plain_args(values);
+            lowerer.call_function(&entry.function, args, false)
+        }),
+    };
     lowerer.report(done);
     lowerer.refuse_lost_stores();
     lowerer.check_recursive_functions();

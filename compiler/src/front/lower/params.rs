@@ -53,7 +53,7 @@ impl Lowerer {
         Ok(values)
     }
 
-    fn check_count(&self, kernel: &Function, given: usize) -> Result<()> {
+    pub(super) fn check_count(&self, kernel: &Function, given: usize) -> Result<()> {
         let params = &kernel.def.params;
         let positional = || params.iter().filter(|param| param.kind == ParamKind::Positional);
         let required = positional().filter(|param| param.default.is_none()).count();
@@ -69,7 +69,7 @@ impl Lowerer {
     }
 
     /// One of the signatures in the kernel's decorator must agree with the Rust types.
-    fn check_signatures(&self, kernel: &Function, values: &[Val]) -> Result<()> {
+    pub(super) fn check_signatures(&self, kernel: &Function, values: &[Val]) -> Result<()> {
         let mut first_error = None;
         for signature in &kernel.jit.signatures {
             let mismatch = signature.params.iter().zip(values).zip(&kernel.def.params).find_map(
@@ -215,7 +215,7 @@ fn contradiction(declared: &Declared, val: &Val) -> Option<String> {
     }
 }
 
-fn has_short_floats(ty: &ParamType) -> bool {
+pub(super) fn has_short_floats(ty: &ParamType) -> bool {
     fn within(element: &Element) -> bool {
         match element {
             Element::Number(dtype) => dtype.is_float8(),

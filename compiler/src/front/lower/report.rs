@@ -99,7 +99,8 @@ impl Lowerer {
 
     /// The open calls of the user's helpers, innermost first.
     pub(super) fn helper_frames(&self) -> impl Iterator<Item = &Frame> {
-        let helpers = self.frames.iter().skip(2).rev();
+        // A map's function is called from no line of the user's, but from its own definition.
+        let helpers = self.frames.iter().skip(2).rev().filter(|frame| frame.call != frame.def.span);
         helpers.filter(|frame| !self.evaluator.sources.is_library(frame.def.span))
     }
 
