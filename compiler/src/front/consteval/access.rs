@@ -42,6 +42,15 @@ impl Evaluator {
                     _ => return self.get_attribute(&owner.unspelled(), name),
                 }
             }
+            (Object::Namespace(scope), _)
+                if scope.is_instance()
+                    && !matches!(self.binding(scope, name)?, Some(Binding::Value(_))) =>
+            {
+                return match self.binding(scope, name)? {
+                    Some(Binding::Maybe(_, why)) => Err((*why).clone()),
+                    _ => self.inherited(owner, scope.own_class(), name),
+                };
+            }
             (Object::Namespace(scope), _) => {
                 let member = self.member(scope, name)?;
                 // A package has a module as its attribute only once that has been imported.
@@ -68,6 +77,17 @@ impl Evaluator {
                 if fields.iter().any(|field| &**field == name) =>
             {
                 fields.iter().position(|field| &**field == name).map(|at| values[at].clone())
+            }
+            (Object::NamedTuple(fields, _), _)
+                if let Some(body) = self.tuple_classes.body(fields).cloned()
+                    && body.value(name).is_some_and(|it| {
+                        matches!(
+                            (&it, it.opaque()),
+                            (Object::Function(_), _) | (_, Some(Opaque::Property(_)))
+                        )
+                    }) =>
+            {
+                Some(self.inherited(owner, &body, name)?)
             }
             (Object::NamedTuple(fields, _) | Object::NamedTupleClass(fields), "_fields") => {
                 Some(Object::tuple(fields.iter().cloned().map(Object::Str)))
@@ -137,6 +157,7 @@ impl Evaluator {
                     _ => refuse("the enum has no member of this name"),
                 }
             }
+            (Object::External(path), ..) if &**path == "numpy.s_" => Ok(key.clone()),
             (Object::External(path), ..) if &**path == "sys.modules" => {
                 self.loaded_module(key.string()?)
             }

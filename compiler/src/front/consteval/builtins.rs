@@ -6,7 +6,7 @@ use super::dtype::Spelling;
 use super::iteration::{Lazy, Sequence};
 use super::scope::Kind;
 use super::value::{Arguments, Opaque};
-use super::{Evaluator, Object, Result, call, number, paths, refuse};
+use super::{Evaluator, Object, Result, call, external, number, paths, refuse};
 use crate::front::syntax::ast::BinOp;
 use crate::request::{Dtype, Element};
 use crate::source::Span;
@@ -61,6 +61,7 @@ impl Evaluator {
     fn call_positional(&mut self, name: &str, args: &[Object]) -> Result<Object> {
         Ok(match (name, args) {
             ("len", [items]) => Object::size(items.length()?),
+            ("abs", [value @ Object::NamedTuple(..)]) => self.call_special(value, "__abs__", [])?,
             ("abs", [value]) => self.map(value, number::absolute)?,
             ("bool", [value]) => Object::Bool(value.truth()?),
             ("int", [Object::Str(text)]) => {
@@ -122,13 +123,19 @@ impl Evaluator {
                 self.set_attribute(owner, name.string()?, Some(value.clone()))?;
                 Object::None
             }
-            ("staticmethod", [function @ Object::Function(_)]) => function.clone(),
+            ("staticmethod", [Object::Function(function)]) => {
+                self.functions.mark_static(function);
+                args[0].clone()
+            }
+            ("property", [getter @ Object::Function(_)]) => Opaque::Property(getter.clone()).into(),
             ("classmethod", [function @ Object::Function(_)]) => {
                 Opaque::ClassMethod(function.clone()).into()
             }
             ("isinstance", [value, class]) => Object::Bool(is_instance(value, class)?),
-            ("callable", [Object::Function(_)]) => Object::Bool(true),
-            ("callable", [Object::None | Object::Str(_)]) => Object::Bool(false),
+            ("callable", [value]) if let Some(is_callable) = is_callable(value) => {
+                Object::Bool(is_callable)
+            }
+            ("slice", [_] | [_, _] | [_, _, _]) => slice(args)?,
             ("type", [Object::Typed(dtype, _)]) => Spelling::Scalar.of(Element::Number(*dtype)),
             _ => {
                 return Err(args
@@ -265,6 +272,35 @@ fn range(args: &[Object]) -> Result<Object> {
         Some(len) => Ok(Opaque::Range { start, step, len }.into()),
         None => refuse("this range is too long"),
     }
+}
+
+fn slice(args: &[Object]) -> Result<Object> {
+    let mut parts = [None; 3];
+    for (part, given) in parts.iter_mut().skip(usize::from(args.len() == 1)).zip(args) {
+        *part = (!matches!(given, Object::None)).then(|| given.integer()).transpose()?;
+    }
+    Ok(Opaque::Slice(parts).into())
+}
+
+fn is_callable(value: &Object) -> Option<bool> {
+    use Object::{Dict, External, Function, List, NamedTuple, Namespace, Str, Table, Tuple};
+    Some(match (value, value.opaque()) {
+        (Function(_) | Object::NamedTupleClass(_), _) => true,
+        (_, Some(Opaque::Partial(..) | Opaque::BoundMethod(..))) => true,
+        (Namespace(scope), _) if scope.opened().is_none() => {
+            !scope.is_module() && !scope.is_instance()
+        }
+        (External(path), _) if external::is_code(path) => {
+            let is_function =
+                ["builtins.", "math.", "numpy.", "operator."].iter().any(|it| path.starts_with(it));
+            return is_function.then_some(true);
+        }
+        (Object::None | Str(_) | Tuple(_) | NamedTuple(..) | List(_) | Dict(_) | Table(_), _) => {
+            false
+        }
+        _ if value.is_number() => false,
+        _ => return None,
+    })
 }
 
 fn round(value: &Object, digits: Option<Object>) -> Result<Object> {

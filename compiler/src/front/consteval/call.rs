@@ -9,8 +9,8 @@ use super::value::{Arguments, Opaque};
 use super::{
     Evaluator, Function, Object, Result, Scope, dtype, external, jit, math, paths, refuse, triton,
 };
-use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Import, Name, ParamKind, UNPACKED};
+use crate::diagnostic::{Category, Diagnostic};
+use crate::front::syntax::ast::{Import, ParamKind, UNPACKED};
 use crate::limits;
 use crate::request::Element;
 use crate::source::Span;
@@ -51,13 +51,11 @@ impl Evaluator {
             (_, Some(Opaque::Spelled(..))) => self.dispatch(&callee.unspelled(), arguments, span),
             (Object::Function(function), _) => self.call_through_cache(function, arguments),
             (Object::External(path), _) => self.call_external(path, arguments, span),
-            (Object::NamedTupleClass(fields), _) => named_tuple(fields, arguments),
+            (Object::NamedTupleClass(fields), _) => self.named_tuple(fields, arguments),
             (Object::Namespace(class), _) if class.enumeration().is_some() => {
                 self.call_enum(class, arguments)
             }
-            (Object::Namespace(_), _) => {
-                refuse("an instance of a class can't be made at build time")
-            }
+            (Object::Namespace(class), _) => self.instantiate(class, arguments),
             (Object::Type(Element::Number(dtype)), _) if !jit::are_types(&arguments) => {
                 if matches!(&arguments.positional[..], [Object::None]) {
                     return Object::None.is_not("a number");
@@ -210,6 +208,9 @@ impl Evaluator {
                     ([], false) => Ok(Object::External(path.into())),
                     ([class], false) => {
                         self.may_raise(false);
+                        if let Object::Namespace(scope) = class {
+                            scope.class().inspect(|it| it.has_hidden_methods.set(true));
+                        }
                         Ok(class.clone())
                     }
                     _ => Err(cannot_call(path)),
@@ -238,10 +239,14 @@ impl Evaluator {
             ("itertools", "product") => self.combinations(arguments),
             ("cuda", "declare_device") => {
                 refuse("functions written in CUDA C++ can't be linked; write this one in Python")
+                    .map_err(|why| why.because(Category::Unsupported))
             }
             ("functools", "reduce") => self.reduce(arguments, span),
             ("collections", "namedtuple") | ("typing", "NamedTuple") => {
                 self.named_tuple_class(arguments)
+            }
+            ("enum", "Enum" | "IntEnum" | "Flag" | "IntFlag") => {
+                self.enum_from_names(path, arguments, span)
             }
             ("enum", "auto") => Ok(Opaque::Auto(Default::default()).into()),
             ("builtins", name) => self.call_builtin(name, arguments),
@@ -257,16 +262,4 @@ impl Evaluator {
 
 pub(super) fn cannot_call(path: &str) -> Diagnostic {
     Diagnostic { help: None, ..external::no_value(&format!("{path}(..)")) }
-}
-
-fn named_tuple(fields: &Rc<[Name]>, mut arguments: Arguments) -> Result<Object> {
-    let mut values = std::mem::take(&mut arguments.positional);
-    values.extend(fields.iter().skip(values.len()).map_while(|field| arguments.take(field)));
-    if values.len() != fields.len() || !arguments.keywords.is_empty() {
-        return refuse(format!(
-            "this needs one value for each of the fields {}",
-            fields.join(", ")
-        ));
-    }
-    Ok(Object::NamedTuple(fields.clone(), values.into()))
 }

@@ -1,15 +1,15 @@
 //! Makes classes. One whose behaviour can't be followed is unknown.
 
-use std::rc::Rc;
+use std::cell::Cell;
 
 use super::effects::Aliases;
 use super::enums::{self, Enumeration};
 use super::exec::Flow;
 use super::scope::{Binding, Class, Kind, OuterNames};
-use super::value::Arguments;
+use super::value::{Arguments, Opaque};
 use super::{Evaluator, Object, Result, Scope, refuse};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{ClassDef, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::front::syntax::ast::{ClassDef, Expr, ExprKind, Name};
 use crate::front::syntax::{Node, bound_names, walk_deeply};
 use crate::source::Span;
 
@@ -25,7 +25,7 @@ fn is(object: &Object, paths: &[&str]) -> bool {
 }
 
 /// Whether code can neither change nor call this.
-fn is_inert(object: &Object) -> bool {
+pub(super) fn is_inert(object: &Object) -> bool {
     object.is_number()
         || object.spelling().is_some()
         || matches!(
@@ -59,6 +59,9 @@ impl Evaluator {
         let ancestors = linearize(&parents);
         let class = Class {
             name: def.name.clone(),
+            span,
+            is_instance: false,
+            has_hidden_methods: Cell::new(false),
             bases: ancestors.clone().unwrap_or_else(|_| parents.clone()),
             enumeration: enums::kind(bases).map(Enumeration::new),
             locals: bound_names(&def.body),
@@ -98,6 +101,7 @@ impl Evaluator {
         let has_unknown =
             scope.names().iter().any(|it| scope.value(it).is_some_and(|it| it.doubt().is_some()));
         if hook
+            || bases.iter().any(Object::is_instance)
             || scope.get("__class_getitem__").is_some()
             || mentions_cell(def)
             || !keywords.iter().all(|it| is(it, &PLAIN_BASES))
@@ -111,19 +115,12 @@ impl Evaluator {
         if let [base] = bases
             && is(base, &["typing.NamedTuple"])
         {
-            check_plain(scope, &[])?;
-            let is_compound = |it: &Stmt| {
-                !Node::Stmt(it).bound_names().is_empty()
-                    && !matches!(it.kind, StmtKind::Assign { .. } | StmtKind::Def(_))
-            };
-            if def.body.iter().any(is_compound) {
-                return refuse("the fields of this class can't be worked out at build time");
-            }
+            let class = self.finish_named_tuple(def, scope)?;
             self.expose_methods(scope, span);
-            return Ok(Object::NamedTupleClass(def.fields.as_slice().into()));
+            return Ok(class);
         }
         if scope.class().is_some_and(|class| class.enumeration.is_some()) {
-            self.finish_enum(def, scope)?;
+            self.finish_enum(&def.body, scope)?;
             self.expose_methods(scope, span);
             return Ok(class);
         }
@@ -182,35 +179,21 @@ impl Evaluator {
         let is_special = name.starts_with("__") && !matches!(&**name, "__all__" | "__doc__");
         let is_plain =
             scope.class().is_none_or(|it| it.enumeration.is_none() && scope.opened().is_none());
+        let inherited = scope.ancestry().skip(1).find_map(|it| it.value(name));
+        let is_property = scope.is_instance()
+            && matches!(inherited.as_ref().and_then(Object::opaque), Some(Opaque::Property(_)));
+        let may_alter_instances =
+            !value.as_ref().is_some_and(is_inert) && !self.instances_of(scope).is_empty();
         if is_special
             || !is_plain
+            || is_property
+            || may_alter_instances
             || value.is_none() && !matches!(scope.get(name), Some(Binding::Value(_)))
         {
             return refuse(format!("`{}` can't be changed at build time", scope.qualify(name)));
         }
         self.put(scope, name, value.map(Binding::Value));
         Ok(())
-    }
-
-    pub(super) fn named_tuple_class(&mut self, mut arguments: Arguments) -> Result<Object> {
-        // A call that relies on a default is refused.
-        if arguments.take("defaults").is_some_and(|it| {
-            !it.parts().iter().flat_map(|it| it.reachable(|_| true)).all(|it| is_inert(&it))
-        }) {
-            return refuse("a default that can change is not supported at build time");
-        }
-        let ([_, fields], []) = arguments.bind(["typename", "field_names"], [])?;
-        let name = |field: &Object| match field {
-            Object::Tuple(pair) if pair.len() == 2 => pair[0].string().cloned(),
-            _ => field.string().cloned(),
-        };
-        let fields: Rc<[Name]> = match &fields {
-            Object::Str(text) => {
-                text.replace(',', " ").split_whitespace().map(Name::from).collect()
-            }
-            _ => self.iterate(&fields)?.iter().map(name).collect::<Result<_>>()?,
-        };
-        Ok(Object::NamedTupleClass(fields))
     }
 }
 

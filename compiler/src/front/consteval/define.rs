@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use super::effects::Aliases;
 use super::scope::Binding;
 use super::value::{Arguments, Opaque, Unknown};
 use super::{Evaluator, Function, Object, Scope};
+use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::front::syntax::{Node, walk_deeply};
 use crate::source::Span;
@@ -58,9 +60,7 @@ impl Evaluator {
             (Object::Function(wrapper), _, Some(kernel)) if !wrapper.jit.decorated => {
                 self.functions.mark_wrapper(wrapper, kernel);
             }
-            (_, Some(Opaque::Unknown(unknown)), kernel @ Some(_)) => {
-                return Opaque::Unknown(Unknown { kernel, ..unknown.clone() }).into();
-            }
+            (.., Some(kernel)) => return launching(result, kernel, span),
             _ => {}
         }
         result
@@ -154,6 +154,17 @@ impl Evaluator {
         };
         if let Object::External(path) = object { Some(path) } else { None }
     }
+}
+
+/// Notes that an unknown value or an instance is host code around `kernel`.
+pub(super) fn launching(host: Object, kernel: Rc<Function>, span: Span) -> Object {
+    let why = match host.doubt() {
+        Some(why) => why.clone(),
+        None if host.is_instance() => Diagnostic::at(span, "this is an instance of a class"),
+        None => return host,
+    };
+    let aliases = Rc::new(Aliases::of([&host]));
+    Opaque::Unknown(Unknown { why, aliases, kernel: Some(kernel) }).into()
 }
 
 /// The places where a decorator mentions the function that it is given.

@@ -16,6 +16,16 @@ use crate::front::syntax::{Node, free_names, parse_body, walk};
 use crate::request::{Body, Dtype, Element, MapKernel};
 use crate::source::{Origin, Span};
 
+/// The modules that Python inside Rust sees without imports.
+pub(super) const MODULES: [(&str, &str); 6] = [
+    ("cuda", "cuda"),
+    ("math", "math"),
+    ("cmath", "cmath"),
+    ("np", "numpy"),
+    ("tl", "triton.language"),
+    ("triton", "triton"),
+];
+
 pub(crate) struct Entry {
     pub function: Rc<Function>,
     pub dialect: Dialect,
@@ -98,14 +108,7 @@ impl Evaluator {
         (self.main, self.search.home) = (Some(scope.clone()), scope.module().folder.clone());
         let scope = self.start(PathBuf::new(), Ok(scope))?;
         scope.put(&def.name, None);
-        for (name, path) in [
-            ("cuda", "cuda"),
-            ("math", "math"),
-            ("cmath", "cmath"),
-            ("np", "numpy"),
-            ("tl", "triton.language"),
-            ("triton", "triton"),
-        ] {
+        for (name, path) in MODULES {
             scope.set(&name.into(), Object::External(path.into()));
         }
         let others = [("boolean", Dtype::Bool), ("intp", Dtype::I64), ("uintp", Dtype::U64)];

@@ -1,14 +1,16 @@
 //! Enums and their members.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::class::check_plain;
-use super::scope::Binding;
+use super::named_tuples::split_names;
+use super::scope::{Binding, Class, Kind, OuterNames};
 use super::value::{Arguments, Opaque};
 use super::{EnumKind, Evaluator, Member, Object, Result, Scope, number, refuse};
-use crate::front::syntax::ast::{BinOp, ClassDef, Name, Stmt, StmtKind};
+use crate::front::syntax::ast::{BinOp, Name, Stmt, StmtKind};
 use crate::front::syntax::{Node, walk};
+use crate::source::Span;
 
 const NEXT_VALUE: &str = "_generate_next_value_";
 
@@ -166,12 +168,12 @@ impl Evaluator {
     }
 
     /// Turns the values that the body has assigned into members.
-    pub(super) fn finish_enum(&mut self, def: &ClassDef, class: &Scope) -> Result<()> {
+    pub(super) fn finish_enum(&mut self, body: &[Stmt], class: &Scope) -> Result<()> {
         let Some(enumeration) = class.enumeration() else { return Ok(()) };
         let kind = enumeration.kind.clone()?;
         check_plain(class, &[NEXT_VALUE])?;
         let mut methods = Vec::new();
-        walk(&def.body, &mut |node| {
+        walk(body, &mut |node| {
             if let Node::Stmt(Stmt { kind: StmtKind::Def(def), .. }) = node {
                 methods.push(def.name.clone());
             }
@@ -222,6 +224,65 @@ impl Evaluator {
             class.set(&name, member);
         }
         Ok(())
+    }
+
+    /// `Enum(name, members)`, where `base` is the path of `Enum` or one of its kin.
+    pub(super) fn enum_from_names(
+        &mut self,
+        base: &str,
+        mut arguments: Arguments,
+        span: Span,
+    ) -> Result<Object> {
+        let (Some(caller), Some(Ok(kind))) =
+            (self.caller.clone(), kind(&[Object::External(base.into())]))
+        else {
+            return refuse("this enum can't be made at build time");
+        };
+        let start = arguments.take("start").map_or(Ok(1), |it| it.integer())?;
+        arguments.take("module");
+        let ([name, listed], []) = arguments.bind(["value", "names"], [])?;
+        let items = match &listed {
+            Object::Str(text) => split_names(text).map(Object::Str).collect(),
+            Object::Dict(dict) => super::value::pairs(dict)?
+                .iter()
+                .cloned()
+                .map(|(a, b)| Object::tuple([a, b]))
+                .collect(),
+            Object::Tuple(_) | Object::List(_) => self.iterate(&listed)?,
+            _ => return listed.is_not("a string, a list or a dict"),
+        };
+        let class = Class {
+            name: name.string()?.clone(),
+            span,
+            bases: Vec::new(),
+            is_instance: false,
+            has_hidden_methods: Cell::new(false),
+            enumeration: Some(Enumeration::new(Ok(kind))),
+            outer_names: OuterNames::default(),
+            locals: Vec::new(),
+        };
+        let class = Scope::inside(&caller.enclosing(), Kind::Class(Box::new(class)));
+        self.scopes.adopt(&class);
+        let is_numbered = matches!(items.first(), Some(Object::Str(_)));
+        for (at, item) in (0..).zip(items) {
+            let (name, value) = match item {
+                _ if is_numbered && !kind.is_flag() => {
+                    (item, number::checked(start.checked_add(at))?)
+                }
+                _ if is_numbered && start == 1 && at < 64 => (item, Object::Int(1 << at)),
+                Object::Tuple(pair) if !is_numbered && pair.len() == 2 => {
+                    (pair[0].clone(), pair[1].clone())
+                }
+                _ => return item.is_not("a name and a value"),
+            };
+            let name = name.string()?;
+            if name.starts_with('_') || value.is_function() {
+                return refuse(format!("the member `{name}` is not supported at build time"));
+            }
+            class.set(name, value.clone());
+            class.enumeration().inspect(|it| it.assigned.borrow_mut().push((name.clone(), value)));
+        }
+        self.finish_enum(&[], &class).map(|()| Object::Namespace(class))
     }
 
     fn member_with(&mut self, class: &Scope, value: &Object) -> Result<Option<Object>> {

@@ -1,6 +1,7 @@
 //! Evaluates expressions. An operation that can't be done gives an unknown value, and its effects
 //! are found from the values of its operands.
 
+use super::define::launching;
 use super::effects::{Aliases, Analysis, Argument};
 use super::exec::Flow;
 use super::iteration::{Lazy, Sequence};
@@ -200,11 +201,20 @@ impl Evaluator {
         span: Span,
     ) -> Object {
         let item = self.get_item(owner, key);
-        self.or_give_up(item, scope, span, |analysis| {
+        let item = self.or_give_up(item, scope, span, |analysis| {
             let keys = if let Object::Tuple(keys) = key { keys } else { std::slice::from_ref(key) };
             let axes = if Aliases::of(keys).is_scalar() { keys.len() } else { 0 };
             analysis.item(&Aliases::of([owner]), &Argument::of(None, key), axes)
-        })
+        });
+        self.configured(owner, item, span)
+    }
+
+    /// `kernel[blocks, threads]` still stands for the kernel.
+    fn configured(&self, owner: &Object, launch: Object, span: Span) -> Object {
+        match self.kernel_within(owner) {
+            Some(kernel) => launching(launch, kernel, span),
+            None => launch,
+        }
     }
 
     /// The values of `items`, up to a `*` that can't be unpacked, and those from there on.
@@ -262,14 +272,16 @@ impl Evaluator {
                     (Ok(value), _) => value,
                     (Err(why), _) => {
                         let arguments = self.eval_arguments(args, keywords, scope).for_analysis();
-                        return self.or_give_up(
-                            Err(why.or_at(callee.span)),
-                            scope,
-                            span,
-                            |analysis| {
+                        let result =
+                            self.or_give_up(Err(why.or_at(callee.span)), scope, span, |analysis| {
                                 analysis.call_method(&Aliases::of([&owner]), name, &arguments)
-                            },
-                        );
+                            });
+                        let configures = matches!(&**name, "forall" | "configure" | "specialize");
+                        return if configures {
+                            self.configured(&owner, result, span)
+                        } else {
+                            result
+                        };
                     }
                 }
             }

@@ -238,6 +238,9 @@ fn constant(module: &str, name: &str) -> Option<Object> {
         ("cmath", "infj") => Object::Complex(0.0, f64::INFINITY),
         ("cmath", "nanj") => Object::Complex(0.0, f64::NAN),
         ("sys", "float_info") => dtype::float_info(),
+        ("numba", "__version__") => Object::Str("0.68.1".into()),
+        ("cuda", "__version__") => Object::Str("0.30.4".into()),
+        ("cuda", "bool" | "boolean") => return number_type(Some(Dtype::Bool)),
         ("torch.version", "hip") => Object::None,
         ("sys", "maxsize") => Object::Int(i64::MAX.into()),
         ("typing", "TYPE_CHECKING") | ("numba.config" | "cuda.config", "ENABLE_CUDASIM") => {

@@ -26,6 +26,8 @@ pub(super) struct Functions {
     searched: FxHashSet<*const Def>,
     /// What `functools.wraps` has put in `__wrapped__`.
     originals: FxHashMap<*const Def, Vec<Object>>,
+    /// Those that `staticmethod` has been given.
+    statics: FxHashSet<*const Def>,
     /// How many kernels have been made.
     pub kernels: usize,
     caches: FxHashMap<*const Function, Cache>,
@@ -96,6 +98,14 @@ impl Functions {
             .filter(|it| it.jit.launchable)
             .filter(is_its)
             .cloned()
+    }
+
+    pub fn mark_static(&mut self, function: &Function) {
+        self.statics.insert(Rc::as_ptr(&function.def));
+    }
+
+    pub fn is_static(&self, function: &Function) -> bool {
+        self.statics.contains(&Rc::as_ptr(&function.def))
     }
 
     pub fn mark_renamed(&mut self, function: &Function) {

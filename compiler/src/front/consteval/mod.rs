@@ -24,6 +24,7 @@ mod external;
 mod freeze;
 mod functions;
 mod import;
+mod instances;
 mod iteration;
 mod jit;
 mod lazy;
@@ -34,6 +35,7 @@ mod load;
 mod locate;
 mod math;
 mod methods;
+mod named_tuples;
 mod names;
 mod number;
 mod numpy;
@@ -61,6 +63,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::access::sliced;
 pub(crate) use self::entry::{Dialect, Entry};
+pub(crate) use self::instances::ClassMember;
 pub(crate) use self::library::library_words;
 pub(crate) use self::object::{
     Declared, EnumKind, Function, Jit, Member, Object, Signature, Table, Wrapper,
@@ -114,6 +117,8 @@ pub(crate) struct Evaluator {
     views: Vec<table::View>,
     facts: FxHashMap<*const Def, Rc<scope::Facts>>,
     functions: functions::Functions,
+    tuple_classes: named_tuples::TupleClasses,
+    instances: Vec<Scope>,
     forecast: effects::Forecast,
     scopes: scope::Owner,
     state: State,
@@ -166,6 +171,8 @@ impl Evaluator {
             views: Vec::new(),
             facts: FxHashMap::default(),
             functions: functions::Functions::default(),
+            tuple_classes: named_tuples::TupleClasses::default(),
+            instances: Vec::new(),
             forecast: effects::Forecast::default(),
             scopes: scope::Owner::default(),
             state: State::default(),

@@ -1,5 +1,6 @@
 //! Looks names up and binds them.
 
+use super::entry::MODULES;
 use super::scope::{Binding, Kind};
 use super::speculation::either;
 use super::value::{Opaque, Unknown};
@@ -16,6 +17,12 @@ impl Evaluator {
     pub(super) fn read(&mut self, scope: &Scope, name: &str, span: Span) -> Object {
         let why = match self.find(scope, name) {
             Ok(Some((_, value))) => return named(self.unless_patched(value), name, span),
+            Ok(None)
+                if self.sources.file(span.file).origin == Origin::Attribute
+                    && let Some(&(_, path)) = MODULES.iter().find(|(alias, _)| *alias == name) =>
+            {
+                return Object::External(path.into());
+            }
             Ok(None) => {
                 let error = Diagnostic::at(span, format!("`{name}` is not defined"))
                     .because(Category::Undefined);
@@ -119,8 +126,8 @@ impl Evaluator {
                 other => other.unwrap_or(Binding::Maybe(unknown, why)),
             });
         }
-        let is_unknown =
-            binding.as_ref().and_then(Binding::value).is_some_and(|it| it.doubt().is_some());
+        let value = binding.as_ref().and_then(Binding::value);
+        let is_unknown = value.is_some_and(|it| it.doubt().is_some() || it.is_instance());
         let stand_in = is_unknown.then(|| self.const_prefix(scope, name)).flatten();
         Ok(stand_in.map(Binding::Value).or(binding))
     }
@@ -183,7 +190,7 @@ impl Evaluator {
     pub(super) fn bound(&self, class: &Scope, member: Object) -> Object {
         match member.opaque() {
             Some(Opaque::ClassMethod(function)) if class.class().is_some() => {
-                Opaque::BoundMethod(function.clone(), class.clone()).into()
+                Opaque::BoundMethod(function.clone(), class.own_class().clone()).into()
             }
             _ => member,
         }

@@ -85,6 +85,9 @@ impl Evaluator {
             Object::Table(_) if op != UnaryOp::Not => {
                 self.map(operand, move |it| number::unary(op, it))
             }
+            Object::NamedTuple(..) if op == UnaryOp::Minus => {
+                self.call_special(operand, "__neg__", [])
+            }
             _ => number::unary(op, operand),
         }
     }
@@ -92,6 +95,9 @@ impl Evaluator {
     pub(super) fn binary(&mut self, op: BinOp, a: &Object, b: &Object) -> Result<Object> {
         use Object::{Bool, Int, List, NamedTuple, Str, Table, Tuple};
         a.doubt().or(b.doubt()).cloned().map_or(Ok(()), Err)?;
+        if self.tuple_classes.overloads(a) || self.tuple_classes.overloads(b) {
+            return self.overloaded(op, a, b);
+        }
         if let Some(flags) = self.combine_flags(op, a, b)? {
             return Ok(flags);
         }

@@ -13,6 +13,7 @@ use super::{Evaluator, Object};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Import, Name, Stmt, StmtKind, YIELD};
 use crate::front::syntax::{Node, local_names, walk};
+use crate::source::Span;
 
 #[derive(Clone)]
 pub(crate) struct Scope(Rc<Frame>);
@@ -43,8 +44,14 @@ pub(super) enum Kind {
 
 pub(super) struct Class {
     pub name: Name,
+    /// Its statement.
+    pub span: Span,
     /// Its ancestors, in the order in which they are searched.
     pub bases: Vec<Scope>,
+    /// Whether it is an instance of the first of those.
+    pub is_instance: bool,
+    /// Whether a decorator has added special methods that its scope lacks.
+    pub has_hidden_methods: Cell<bool>,
     pub enumeration: Option<Enumeration>,
     pub outer_names: OuterNames,
     /// The names that its body assigns.

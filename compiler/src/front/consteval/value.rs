@@ -71,7 +71,9 @@ pub(crate) enum Opaque {
     Partial(Object, Arguments),
     /// `classmethod(function)`
     ClassMethod(Object),
-    /// A class method, with its class.
+    /// `property(getter)`
+    Property(Object),
+    /// A class method with its class, or a method with its instance.
     BoundMethod(Object, Scope),
     Lazy(Rc<Lazy>),
     Path(PathBuf),
@@ -125,6 +127,7 @@ impl Object {
             Self::Type(_) => "a type",
             Self::Function(_) => "a function",
             Self::Namespace(scope) if scope.is_module() => "a module",
+            Self::Namespace(scope) if scope.is_instance() => "an instance of a class",
             Self::Namespace(_) | Self::NamedTupleClass(_) => "a class",
             Self::External(_) => "a part of a library",
             Self::Opaque(opaque) => match **opaque {
@@ -132,6 +135,7 @@ impl Object {
                 Opaque::Range { .. } => "a range",
                 Opaque::Slice(_) => "a slice",
                 Opaque::Method(..) | Opaque::ClassMethod(_) | Opaque::BoundMethod(..) => "a method",
+                Opaque::Property(_) => "a property",
                 Opaque::Lazy(_) => "an iterator",
                 Opaque::Path(_) => "a path",
                 Opaque::Variables(_) => "a dict of variables",
@@ -180,7 +184,8 @@ impl Object {
     }
 
     pub(super) fn is_function(&self) -> bool {
-        matches!(self, Self::Function(_)) || matches!(self.opaque(), Some(Opaque::ClassMethod(_)))
+        matches!(self, Self::Function(_))
+            || matches!(self.opaque(), Some(Opaque::ClassMethod(_) | Opaque::Property(_)))
     }
 
     pub(super) fn opaque(&self) -> Option<&Opaque> {
@@ -283,6 +288,7 @@ impl Object {
                 Some(
                     Opaque::Method(receiver, _)
                     | Opaque::ClassMethod(receiver)
+                    | Opaque::Property(receiver)
                     | Opaque::Wraps(receiver),
                 ) => keep([receiver]),
                 Some(Opaque::Partial(callee, given)) => keep(given.values().chain([callee])),

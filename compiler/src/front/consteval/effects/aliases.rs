@@ -109,6 +109,10 @@ impl Object {
             Self::Opaque(opaque) => match &**opaque {
                 Opaque::Variables(scope) => scope.born() | 1 << 61,
                 Opaque::Spelled(..) => 0,
+                // A method is bound anew whenever it is looked up.
+                Opaque::BoundMethod(function, owner) => {
+                    FxBuildHasher.hash_one((function.identity(), owner.born())) | 1 << 63
+                }
                 Opaque::Invalidated(_) | Opaque::Slice(_) | Opaque::Path(_) => return None,
                 _ => address(Rc::as_ptr(opaque).cast()),
             },

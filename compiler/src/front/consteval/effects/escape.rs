@@ -177,11 +177,20 @@ impl Analysis<'_> {
 
     /// The class may have an instance.
     pub(in crate::front::consteval) fn expose(&mut self, class: &Scope) {
+        self.release_instance(class);
+        let class = class.own_class();
         if self.add_root(Root::Instance(class.clone()), (class.born(), 2)) {
             let escaped = &mut self.evaluator.escaped;
             escaped.classes.extend(class.ancestry().map(|it| Object::Namespace(it.clone())));
             self.evaluator.watches.changed_set("classes");
             class.ancestry().flat_map(Scope::names).for_each(|name| self.add_method(&name));
+        }
+    }
+
+    /// Code that isn't run uses `scope`. If that is an instance, it may run any of its methods.
+    pub(super) fn release_instance(&mut self, scope: &Scope) {
+        if scope.is_instance() {
+            self.escape(&Aliases::of([&Object::Namespace(scope.clone())]));
         }
     }
 

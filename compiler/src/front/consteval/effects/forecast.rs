@@ -78,6 +78,11 @@ impl Evaluator {
             part.check_intact()?;
             self.check_patched(&part)?;
             match (&part, part.opaque()) {
+                _ if part.is_instance() => {
+                    return Err(Diagnostic::in_declaration(
+                        "a kernel can't use an instance of a class",
+                    ));
+                }
                 (_, Some(Opaque::Decorator(_, Some(why)))) => return Err(why.clone()),
                 (Object::Function(function), _)
                     if self

@@ -37,6 +37,9 @@ impl Analysis<'_> {
             match (object, object.opaque()) {
                 (Object::Table(table), _)
                     if axes == usize::MAX || has_rank && table.borrow().shape.len() <= axes => {}
+                (Object::Namespace(scope), _) if scope.is_instance() => {
+                    self.release_instance(scope)
+                }
                 // A kernel stays itself when it is configured, and so does a generic class.
                 (Object::Table(_) | Object::Function(_) | Object::Namespace(_), _) => {
                     items.push(object.clone());
@@ -233,6 +236,9 @@ impl Analysis<'_> {
         let class = |it: &Object| match it {
             Object::NamedTuple(fields, _) => Some(Object::NamedTupleClass(fields.clone())),
             Object::Member(member) => Some(Object::Namespace(member.class.clone())),
+            Object::Namespace(it) if it.is_instance() => {
+                Some(Object::Namespace(it.own_class().clone()))
+            }
             _ => None,
         };
         self.any_class()
@@ -241,6 +247,7 @@ impl Analysis<'_> {
 
     /// An attribute of a module or a class.
     fn member(&mut self, scope: &Scope, name: Option<&Name>) -> Aliases {
+        self.release_instance(scope);
         let mut found = Aliases::default();
         for owner in scope.ancestry() {
             let (value, is_certain) = match name {
@@ -267,9 +274,14 @@ impl Analysis<'_> {
         self.bound_to(scope, found).with(&Aliases::foreign())
     }
 
-    /// Binds the class methods among `members`.
+    /// Binds the class methods among `members`, and for an instance adds each function as a method.
     pub(super) fn bound_to(&mut self, class: &Scope, mut members: Aliases) -> Aliases {
         members.direct.iter_mut().for_each(|it| *it = self.evaluator.bound(class, it.clone()));
+        if class.is_instance() {
+            let functions = members.direct.iter().filter(|it| matches!(it, Object::Function(_)));
+            let bind = |it: &Object| Opaque::BoundMethod(it.clone(), class.clone()).into();
+            members.add(&Aliases::of(&Vec::from_iter(functions.map(bind))));
+        }
         members
     }
 

@@ -46,7 +46,9 @@ impl Analysis<'_> {
             ("builtins.type", [one]) if is_plain => self.class_of(&one.value),
             ("builtins.super", _) => {
                 // The methods of the bases are not tracked from here.
-                classes(&self.all_locals()).iter().for_each(|class| self.expose(class));
+                classes(&self.all_locals().with(&values(arguments)))
+                    .iter()
+                    .for_each(|class| self.expose(class));
                 Aliases::foreign()
             }
             ("importlib.import_module" | "builtins.__import__" | "importlib.__import__", _) => {

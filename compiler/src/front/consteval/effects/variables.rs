@@ -148,6 +148,7 @@ impl Analysis<'_> {
     }
 
     pub(super) fn assign_in(&mut self, scope: &Scope, name: &Name, value: &Aliases) {
+        self.release_instances(scope);
         let variable = self.assigned.entry((scope.born(), name.clone())).or_default();
         let is_first = !variable.is_assigned;
         self.is_outdated |= variable.assign(value);
@@ -162,6 +163,13 @@ impl Analysis<'_> {
         if self.timing != Timing::Hypothetical && self.overwritten.insert(scope.born()) {
             self.is_outdated = true;
             self.record(Effect::AllAssigned(scope.clone()));
+            self.release_instances(scope);
         }
+    }
+
+    /// What is assigned in a class may be a descriptor, and in an instance it may call one.
+    fn release_instances(&mut self, scope: &Scope) {
+        self.release_instance(scope);
+        self.escape(&Aliases::of(&self.evaluator.instances_of(scope)));
     }
 }
