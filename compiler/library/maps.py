@@ -1,6 +1,6 @@
 """The kernels of `#[gpu_map]`, which call the user's function. The runtime's `map` lays out their arrays."""
 
-from numba import cuda
+from numba import boolean, cuda, uint8
 
 
 def apply(function, offsets, runs, operands, target):
@@ -44,7 +44,10 @@ def apply_at(function, operands, target, row, starts, offsets):
             arguments += (items[at],)
         results += (function(*arguments),)
     for position, result in zip(positions, results):
-        out[position] = result
+        if out.dtype == boolean:
+            out.view(uint8)[position] = boolean(result)
+        else:
+            out[position] = result
 
 
 def fetch(scalar, along, across, columns, positions):
@@ -60,9 +63,10 @@ def fetch(scalar, along, across, columns, positions):
 
 
 def items_at(array, positions):
+    """Accesses of bools are not joined, so here and in a store they are taken as bytes."""
     items = ()
     for position in positions:
-        items += (array[position],)
+        items += (array.view(uint8)[position] != 0 if array.dtype == boolean else array[position],)
     return items
 
 

@@ -52,6 +52,8 @@ impl Lowerer {
             error.message =
                 format!("`{}` doesn't return its Rust type: {}", def.name, error.message);
             error.help = Some("a map's function ends with `return` and one value".into());
+            // An inline body has no `def` to point at.
+            error.span.take_if(|span| span.start == span.end);
         }
     }
 
@@ -59,6 +61,7 @@ impl Lowerer {
     fn refuse_threads(&mut self) {
         let is_of_threads = |inst: &Inst| match inst.op {
             Op::ThreadIdx(_) | Op::BlockIdx(_) | Op::BlockDim(_) | Op::GridDim(_) => true,
+            Op::Call(_) => false,
             op if let Some(array) = op.array() => self.interface.array(array).is_shared(),
             op => op == Op::LaneId || op.is_collective(),
         };
