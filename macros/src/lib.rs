@@ -6,6 +6,7 @@
 mod absent;
 mod annotate;
 mod build;
+mod map;
 mod write;
 
 use chalco_declaration::{Declaration, Item, Location, Report};
@@ -27,6 +28,15 @@ pub fn gpu_kernel(
         syn::Error::new(Span::call_site(), message).into_compile_error()
     };
     outcome.unwrap_or_else(bug).into()
+}
+
+#[allow(missing_docs, reason = "rustdoc would append them to those of the re-export")]
+#[proc_macro_attribute]
+pub fn gpu_map(
+    attribute: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    map::expand(attribute.into(), item.into()).into()
 }
 
 #[allow(missing_docs, reason = "rustdoc would append them to those of the re-export")]

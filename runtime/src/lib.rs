@@ -46,6 +46,8 @@ mod scheduling;
 mod memory;
 // Launches, from a kernel's call to its stream.
 mod launch;
+// Functions of single values, applied to arrays.
+mod map;
 // Capture and replay.
 mod graph;
 // What libraries of kernels share.
@@ -153,6 +155,36 @@ pub use chalco_macros::annotate;
 ///
 /// `docs/macro.md` in the repository has the details.
 pub use chalco_macros::gpu_kernel;
+/// Compiles a Python function of single values into a Rust function of arrays.
+///
+/// ```
+/// use chalco::prelude::*;
+///
+/// #[gpu_map]
+/// fn relu(x: f32, bias: f32) -> f32 {
+///     py! { return max(x + bias, 0) }
+/// }
+///
+/// let device = Device::best()?;
+/// let table = device.upload(&[1.0, 2.0, 3.0, 4.0])?.reshape([2, 2])?;
+/// let mut y = relu(&table, &device.upload(&[-2.0, 1.0])?)?;
+/// relu::in_place(&mut y, -1.0)?;
+/// assert_eq!(y.to_vec()?, [0.0, 2.0, 0.0, 4.0]);
+/// # Ok::<(), chalco::Error>(())
+/// ```
+///
+/// Each argument is an [`Operand`]: a value, or an array that broadcasts as in NumPy. The body, the
+/// generics and most options are those of [`gpu_kernel`].
+///
+/// | form | on a stream | writes to |
+/// |---|---|---|
+/// | `relu(x, bias)`, `relu::call(x, bias)` | `relu::on(&stream, x, bias)` | a new buffer |
+/// | `relu::into(&mut out, x, bias)` | `relu::into_on(&stream, &mut out, x, bias)` | `out` |
+/// | `relu::in_place(&mut x, bias)` | `relu::in_place_on(&stream, &mut x, bias)` | `x`, if it has the result's type |
+///
+/// With the option `reduce`, `relu::OPERATOR` is an [`Operator`]. `docs/maps.md` in the repository
+/// has the details.
+pub use chalco_macros::gpu_map;
 pub use float8::{F8E4M3, F8E5M2};
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
@@ -163,6 +195,7 @@ pub use device::{Device, Memory, MemoryKind};
 pub use drivers::{Occupancy, Properties};
 pub use graph::{Arrays, Graph};
 pub use launch::{Dims, Instance, Launch, LaunchOn, Tuned, Tuner};
+pub use map::{Operand, Operator};
 pub use memory::{
     Allocate, Array, ArrayMut, Destination, DeviceBuffer, Element, ForeignBuffer, ManagedBuffer,
     Overflow, PinnedBuffer, Shape, Source, StagingBuffer, TempBuffer, TempMemory, TempUsage, View,
@@ -178,7 +211,7 @@ pub mod prelude {
     pub use crate::{
         Allocate, Array, ArrayMut, Complex, Device, DeviceBuffer, Element, ForeignBuffer,
         GpuResources, Launch, ManagedBuffer, PinnedBuffer, StandardGpuResources, Stream,
-        TempBuffer, View, ViewMut, bf16, f16, gpu_kernel,
+        TempBuffer, View, ViewMut, bf16, f16, gpu_kernel, gpu_map,
     };
 }
 
@@ -202,6 +235,7 @@ pub mod __private {
         Arg, Is, Tuner, Word, any_value, field_is, geometry, is, launch, launch_configured, on,
         values,
     };
+    pub use crate::map::{Broadcast, Input as MapInput, Map, Piece, input, operator};
 }
 
 // This page needs the crate's optional dependencies. A link brings it into the package.

@@ -20,10 +20,20 @@ pub fn items(
     built: Option<&[Compiled]>,
     report: &Report,
 ) -> TokenStream {
+    let (function, rest) = parts(declaration, built, report);
+    quote!(#function #rest)
+}
+
+/// The function, and the other [`items`].
+pub fn parts(
+    declaration: &Declaration,
+    built: Option<&[Compiled]>,
+    report: &Report,
+) -> (TokenStream, TokenStream) {
     let function = wrapper::function(declaration, built.is_some(), report.warnings());
     let namesake = wrapper::namesake(declaration, built.is_some());
     let instances = declaration.instances.iter().zip(built.unwrap_or_default());
     let instances = instances.map(|(instance, code)| instance::items(declaration, instance, code));
     let (arrays, report) = (assertions::array_paths(declaration), report.items());
-    quote!(#report #function #namesake #arrays #(#instances)*)
+    (function, quote!(#report #namesake #arrays #(#instances)*))
 }

@@ -130,6 +130,11 @@ impl<'a> Launch<'a> {
         Launch { target, request: Request::Programs(programs.xyz()), shared_bytes: None }
     }
 
+    /// A launch of these blocks in the same place.
+    pub(crate) fn with_grid(self, blocks: [usize; 3], block: [usize; 3]) -> Self {
+        Launch { request: Request::Grid { blocks, block }, ..self }
+    }
+
     /// Gives each block this much dynamic shared memory. A kernel that has any needs this call.
     pub fn shared_bytes(self, bytes: usize) -> Self {
         Launch { shared_bytes: Some(bytes), ..self }
