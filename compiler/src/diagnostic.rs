@@ -24,6 +24,10 @@ pub(crate) enum Category {
     TooLarge,
     /// A name has no value.
     Undefined,
+    /// A name's value can't be worked out, and `consts` may give it.
+    Unknown,
+    /// Likewise, as it comes from a parameter of the function around the kernel.
+    Parameter,
     /// A kernel can't do this, whatever the types of its arguments.
     Unsupported,
     /// The kernel writes to an argument that is not `&mut`.
@@ -66,7 +70,7 @@ impl Diagnostic {
 
     /// Suggests the candidate that is nearest to the misspelt `name`, if one is near.
     pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
-        let limit = name.chars().count().div_ceil(3);
+        let limit = (name.chars().count() / 3).max(1);
         let distance =
             |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
         let nearest = candidates

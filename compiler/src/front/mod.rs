@@ -190,5 +190,11 @@ pub(crate) fn render(
 ) -> Vec<Message> {
     diagnostics.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
     diagnostics.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
+    // One remedy serves all the uses of a name that has no value.
+    let mut unknown = rustc_hash::FxHashSet::default();
+    diagnostics.retain(|it| {
+        !matches!(it.category, Category::Unknown | Category::Parameter)
+            || unknown.insert((it.message.clone(), it.notes.clone()))
+    });
     diagnostics.iter().map(|diagnostic| diagnostic.render(sources, warning)).collect()
 }
