@@ -67,6 +67,7 @@ fn commented<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 impl Binder<'_> {
     /// The declaration, which is commented out unless it compiles.
     fn bind(&mut self, Kernel { name, types, .. }: Kernel) -> Result<(String, Status)> {
+        let needs_values = types.needs_values();
         let (text, verdict) = match &types {
             Types::Inferred(request, inferred)
                 if inferred.errors.is_empty() && inferred.doubts.is_empty() =>
@@ -82,6 +83,9 @@ impl Binder<'_> {
         };
         let (problem, message) = match (verdict.errors.first(), verdict.doubts.first()) {
             (Some(error), _) => ("doesn't compile", error),
+            (None, Some(doubt)) if needs_values => {
+                ("needs values that the build doesn't know", doubt)
+            }
             (None, Some(doubt)) => ("doesn't compile with these guessed types", doubt),
             (None, None) => return Ok((text, Status::Fine)),
         };

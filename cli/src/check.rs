@@ -18,13 +18,14 @@ use crate::{options, rust_types};
 #[derive(Default)]
 pub struct Verdict {
     pub errors: Vec<String>,
-    /// Errors that a guessed type may have caused.
+    /// Errors that a guessed type or a missing value may have caused.
     pub doubts: Vec<String>,
     warnings: Vec<String>,
 }
 
 pub fn run(Check { files, choice, signature }: &Check, out: &mut dyn Write) -> Result<Status> {
     let (mut statuses, mut bad_files, mut guessed) = (Vec::new(), Vec::new(), false);
+    let mut lacking = false;
     for path in files {
         match kernel::find(path, choice, signature.text.as_deref()) {
             Ok(kernels) if kernels.is_empty() && files.len() == 1 => {
@@ -33,6 +34,7 @@ pub fn run(Check { files, choice, signature }: &Check, out: &mut dyn Write) -> R
             Ok(kernels) => {
                 for kernel in kernels {
                     guessed |= !guessed_names(&kernel.types).is_empty();
+                    lacking |= kernel.types.needs_values();
                     statuses.push(report(path, kernel, out)?);
                 }
             }
@@ -58,7 +60,12 @@ pub fn run(Check { files, choice, signature }: &Check, out: &mut dyn Write) -> R
         summary += &format!("; {} not checked", counted(bad_files.len(), "file"));
     }
     writeln!(out, "\n{BOLD}{summary}{BOLD:#}")?;
-    if statuses.contains(&Status::Undecided) {
+    if lacking {
+        writeln!(
+            out,
+            "An undecided kernel needs the values that its help names, or other types than the guessed ones."
+        )?;
+    } else if statuses.contains(&Status::Undecided) {
         writeln!(
             out,
             "An undecided kernel fails with the guessed types, and may be right with its own."
@@ -104,6 +111,7 @@ fn report(
     for (level, messages) in groups {
         for message in messages {
             let message = message
+                .replace("call the factory, with `name = ", "call the factory, with `--kernel ")
                 .replace("a value with `consts(", "a value in the attribute: `consts(")
                 .replace("in the attribute: `consts(", "in the attribute or --options: `consts(");
             diagnostic(level, &message).lines().try_for_each(|line| writeln!(out, "    {line}"))?;
@@ -122,6 +130,7 @@ impl Verdict {
     pub fn of(types: Types) -> Self {
         match types {
             Types::Broken(errors) => Self { errors, ..Self::default() },
+            Types::Lacking(doubts) => Self { doubts, ..Self::default() },
             Types::Declared(instances) => Self::of_instances(&instances),
             Types::Inferred(request, inferred) => {
                 let Inferred { mut errors, doubts, warnings, .. } = *inferred;

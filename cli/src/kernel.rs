@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use chalco_compiler::Request;
 use chalco_compiler::inspect::{self, Defaults, Inferred};
+use chalco_compiler::{Request, compile};
 
 use crate::arguments::{Choice, One};
 use crate::declared::{self, Found, Instance};
@@ -22,8 +22,16 @@ pub enum Types {
     Declared(Vec<Instance>),
     /// The request has the inferred parameters.
     Inferred(Box<Request>, Box<Inferred>),
+    /// The errors of a Python function that would compile or be found, given the values of some names.
+    Lacking(Vec<String>),
     /// The declaration is wrong, or names no function.
     Broken(Vec<String>),
+}
+
+impl Types {
+    pub fn needs_values(&self) -> bool {
+        matches!(self, Self::Lacking(_)) || matches!(self, Self::Inferred(_, it) if it.needs_values)
+    }
 }
 
 pub fn is_rust(path: &Path) -> bool {
@@ -121,6 +129,9 @@ fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Ve
     let kernel = |(name, line): (String, _)| {
         let mut instances = declare(&name)?;
         let types = match signature {
+            Some(_) if inspect::lacks_only_values(&instances[0].request) => {
+                Types::Lacking(texts(compile(&instances[0].request).errors))
+            }
             Some(_) => Types::Declared(instances),
             None => inferred(instances.remove(0).request, choice.defaults(), is_lazy),
         };
@@ -139,6 +150,7 @@ fn inferred(mut request: Request, defaults: Defaults, is_lazy: bool) -> Types {
             inferred.lazy_imports = is_lazy;
             Types::Inferred(Box::new(request), Box::new(inferred))
         }
+        Err(errors) if inspect::lacks_only_values(&request) => Types::Lacking(texts(errors)),
         Err(errors) => Types::Broken(texts(errors)),
     }
 }
@@ -176,6 +188,7 @@ pub fn one(One { file, choice, signature, instance, .. }: &One) -> Result<Reques
     let note = |text: String| remark(&diagnostic(Level::Note, &text));
     match (kernels.pop().ok_or_else(|| none_found(file))?.types, instance) {
         (Types::Broken(errors), _) => Err(Failure::Stopped(Status::Failed, errors)),
+        (Types::Lacking(errors), _) => Err(Failure::Stopped(Status::Undecided, errors)),
         (Types::Inferred(..), Some(_)) => Err(misuse("--instance needs a generic --signature")),
         (Types::Inferred(request, inferred), None) => {
             let has_values = !options::guessed_names(&inferred).is_empty();

@@ -118,3 +118,16 @@ def complex_pow(a, b):
         phase += b.imag * log(modulus)
     sine, cosine = sincos(phase)
     return complex(length * cosine, length * sine)
+
+
+def gcd(a, b):
+    """Its operands are sizes, as uint64."""
+    while b != 0:
+        a, b = b, a % b
+    return a
+
+
+def is_close(a, b, relative, absolute, equal_nan):
+    if a != a and b != b:
+        return equal_nan
+    return a == b or (isfinite(b) and abs(a - b) <= absolute + relative * abs(b))

@@ -7,7 +7,7 @@ use crate::{FOLDER, compile_body, inline};
 const TABLE: &str = include_str!("numpy_types.txt");
 
 /// The functions that Numba has for complex numbers too, and chalco only for real ones.
-const REAL_ONLY: &str = "exp2 expm1 log2 log1p rint sign min max fmin fmax minimum maximum \
+const REAL_ONLY: &str = "exp2 expm1 log2 log1p rint sign min max nanmin nanmax fmin fmax minimum maximum \
                          less less_equal greater greater_equal";
 
 /// The type of `call` for each pair of types of `a` and `b`, or `None` where it is refused.
@@ -67,7 +67,13 @@ fn weak_promotion_changes_them_only_as_it_does_operators() {
             (_, None) => has_no_type && numba == "float64",
             (_, Some("float16")) => a == "float16" && numba == "float32",
             ("sum", Some("float32")) => a == "float16" || a == numba,
-            ("sum", Some("int64")) => a != "uint64" && numba.ends_with("int64"),
+            ("var" | "std" | "nanvar" | "nanstd", Some("float32")) => {
+                a == "float32" || a == "complex64"
+            }
+            ("nanmean", Some(narrow @ ("float32" | "complex64"))) => a == narrow,
+            ("sum" | "prod" | "nansum" | "nanprod", Some("int64")) => {
+                a != "uint64" && numba.ends_with("int64")
+            }
             ("where", Some(narrow @ ("float32" | "complex64"))) => a == narrow || b == narrow,
             (_, Some(found)) => found == numba,
         };

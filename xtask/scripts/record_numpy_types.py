@@ -20,17 +20,21 @@ TYPES = "bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32
 UNARY = """
     sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh exp exp2 expm1 log log2 log10 log1p
     sqrt cbrt fabs floor ceil trunc rint degrees radians rad2deg deg2rad isnan isinf isfinite abs absolute sign
-    real imag conj conjugate invert bitwise_not logical_not
+    real imag conj conjugate invert bitwise_not logical_not negative positive square
 """
 BINARY = """
     arctan2 hypot copysign fmod nextafter power fmin fmax minimum maximum equal not_equal less less_equal greater
     greater_equal logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift right_shift
+    add subtract multiply divide floor_divide mod
+"""
+REDUCTIONS = """
+    sum prod min max argmin argmax mean var std any all nansum nanprod nanmin nanmax nanmean nanvar nanstd
 """
 
 # `a` and `b` are numbers, and `array` is a 1-D array of the type of `a`.
 CALLS = [
     *(f"np.{name}(a)" for name in UNARY.split()),
-    *(f"np.{name}(array)" for name in ["sum", "min", "max"]),
+    *(f"np.{name}(array)" for name in REDUCTIONS.split()),
     *(f"np.{name}(a, b)" for name in BINARY.split()),
     "np.where(True, a, b)",
 ]

@@ -50,6 +50,8 @@ pub struct Inferred {
     pub lists: Vec<(String, Vec<Literal>)>,
     /// Whether the option of this name is a guess too, which only the caller can tell.
     pub lazy_imports: bool,
+    /// Whether some of the doubts are about names that have no value at build time.
+    pub needs_values: bool,
     /// The errors that no guess has a bearing on.
     pub errors: Vec<Message>,
     /// The errors that may be due to a wrong guess.
@@ -71,6 +73,11 @@ pub fn kernels(request: &Request, path: &Path) -> Result<Contents, Vec<Message>>
 /// Finds types for a request that has no parameters. It fails if the kernel can't be found.
 pub fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, Vec<Message>> {
     guarded(|| infer::infer(request, defaults))?
+}
+
+/// Whether a kernel fails only for want of values that `consts` or a factory's call may give.
+pub fn lacks_only_values(request: &Request) -> bool {
+    guarded(|| infer::lacks_only_values(request)).unwrap_or(false)
 }
 
 /// Says what the compiler makes of each line of a kernel, and which conditions `launch` misses.

@@ -15,6 +15,18 @@ use crate::diagnostic::Diagnostic;
 use crate::request::Element;
 
 impl Object {
+    /// The start, the stop and the step of a slice.
+    pub fn as_slice(&self) -> Option<[Option<i128>; 3]> {
+        if let Opaque::Slice(parts) = self.opaque()? { Some(*parts) } else { None }
+    }
+
+    /// Those of a range, if they fit.
+    pub fn as_range(&self) -> Option<[i64; 3]> {
+        let &Opaque::Range { start, step, len } = self.opaque()? else { return None };
+        let stop = start.checked_add(step.checked_mul(len as i128)?)?;
+        Some([start.try_into().ok()?, stop.try_into().ok()?, step.try_into().ok()?])
+    }
+
     pub(super) fn length(&self) -> Result<usize> {
         match (self, self.opaque()) {
             (Self::Str(text), _) => Ok(text.chars().count()),
@@ -117,6 +129,9 @@ impl Evaluator {
                 Some(Object::Str(dtype::kind(*it).to_string().into()))
             }
             (Object::Typed(dtype, _), "dtype") => Some(Spelling::Dtype.of(Element::Number(*dtype))),
+            (_, "shape" | "size" | "ndim" | "dtype") if let Some(table) = owner.on_device() => {
+                return self.get_attribute(table, name);
+            }
             (Object::Table(_), "real" | "imag") => None,
             (Object::Table(table), _) => self.table_attribute(table, name)?,
             (_, "real" | "imag") if owner.is_number() => Some(complex_part(owner, name == "imag")?),
@@ -143,6 +158,7 @@ impl Evaluator {
         match (owner, owner.opaque(), key.opaque()) {
             (_, Some(Opaque::Spelled(..)), _) => self.get_item(&owner.unspelled(), key),
             (Object::Table(table), ..) => self.table_item(table, key),
+            _ if let Some(records) = owner.as_records() => self.record_item(records, key),
             (Object::Dict(dict), ..) => match self.entry(dict, key)? {
                 Some(at) => Ok(dict.borrow()[at].1.clone()),
                 None => refuse("the dict has no such key"),
@@ -207,6 +223,9 @@ impl Evaluator {
                 self.put(scope, key.string()?, Some(Binding::Value(value)));
             }
             Object::Table(table) => self.set_table_item(table, key, &value)?,
+            _ if let Some(records) = owner.as_records() => {
+                self.set_record_item(records, key, value)?
+            }
             Object::List(list) => {
                 let at = index(key, owner.length()?)?;
                 list.borrow_mut()[at] = value;

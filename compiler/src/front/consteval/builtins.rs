@@ -60,6 +60,13 @@ impl Evaluator {
 
     fn call_positional(&mut self, name: &str, args: &[Object]) -> Result<Object> {
         Ok(match (name, args) {
+            ("len", [array]) if let Some(table) = array.on_device() => {
+                Object::size(table.length()?)
+            }
+            ("len", [array]) if let Some((records, None)) = array.as_records() => {
+                records.columns.iter().try_for_each(Object::check_intact)?;
+                Object::size(records.length)
+            }
             ("len", [items]) => Object::size(items.length()?),
             ("abs", [value @ Object::NamedTuple(..)]) => self.call_special(value, "__abs__", [])?,
             ("abs", [value]) => self.map(value, number::absolute)?,

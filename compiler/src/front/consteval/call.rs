@@ -183,6 +183,7 @@ impl Evaluator {
                 self.external("triton.__version__")
             }
             ("torch", name @ ("finfo" | "iinfo")) => triton::limits_of(name, arguments),
+            ("cuda", "to_device") => self.copy_to_device(arguments),
             ("cuda", "is_available") => Ok(Object::Bool(true)),
             ("numba", "from_dtype") => dtype::construct(arguments, dtype::Spelling::Numba),
             ("numba", "as_dtype") => dtype::construct(arguments, dtype::Spelling::Dtype),

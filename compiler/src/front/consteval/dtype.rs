@@ -24,6 +24,8 @@ impl Spelling {
     }
 }
 
+pub(super) const PACKED: &str = "this record is packed, unlike a C struct; add `align=True`";
+
 /// The names that NumPy and Numba share.
 pub(super) const NAMES: &[(&str, Dtype)] = &[
     ("bool_", Bool),
@@ -163,7 +165,23 @@ pub(super) fn number_type(object: &Object) -> Result<Dtype> {
 /// `np.dtype(..)`
 pub(super) fn construct(arguments: Arguments, spelling: Spelling) -> Result<Object> {
     let ([spec], [align]) = arguments.bind(["dtype"], ["align"])?;
-    described(&spec, align.map_or(Ok(false), |align| align.truth())?, 0).map(|it| spelling.of(it))
+    match described(&spec, align.map_or(Ok(false), |align| align.truth())?, 0) {
+        Ok(element) => Ok(spelling.of(element)),
+        Err(why) => match record_of_table(&spec) {
+            Some(Ok(record)) if spelling == Spelling::Dtype => Ok(Opaque::Packed(record).into()),
+            _ => Err(why),
+        },
+    }
+}
+
+/// The fields that a table's `dtype` has, if any. No Rust code sees their layout, so it may be packed.
+pub(super) fn record_of_table(spec: &Object) -> Option<Result<Record>> {
+    let element = match (spec, spec.opaque()) {
+        (_, Some(Opaque::Packed(record))) => return Some(Ok(record.clone())),
+        (Object::List(_), _) => described(spec, true, 0),
+        _ => Ok(element(spec)?),
+    };
+    element.map(|it| if let Element::Record(record) = it { Some(record) } else { None }).transpose()
 }
 
 fn described(spec: &Object, aligned: bool, depth: usize) -> Result<Element> {
@@ -180,9 +198,7 @@ fn described(spec: &Object, aligned: bool, depth: usize) -> Result<Element> {
     let record = Element::Record(Record { name: "record".into(), fields });
     match packed {
         Some(packed @ 0..=0xffff_ffff) if aligned || packed == record.size() => Ok(record),
-        Some(0..=0xffff_ffff) => {
-            refuse("this record is packed, unlike a C struct; add `align=True`")
-        }
+        Some(0..=0xffff_ffff) => refuse(PACKED),
         _ => refuse("this record is too large"),
     }
 }

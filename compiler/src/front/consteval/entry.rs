@@ -7,7 +7,7 @@ use super::scope::{Binding, Kind, Module};
 use super::speculation::merge;
 use super::value::{Opaque, Unknown};
 use super::{Evaluator, Function, Object, Result, Scope, dtype, names};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Category, Diagnostic};
 use crate::disk;
 use crate::front::syntax::ast::{
     ClassDef, Def, Expr, ExprKind, Import, Name, Param, ParamKind, Stmt, StmtKind,
@@ -162,7 +162,7 @@ impl Evaluator {
                 .and_then(|it| self.undecorated(it, value, name, module))?
             {
                 Object::Function(outer) if self.facts(&outer.def).locals.contains(name) => {
-                    Ok(self.enter(&outer, name))
+                    Ok(self.enter(&outer, value, name))
                 }
                 owner => self.get_attribute(&owner, name).map_err(|why| why.or_at(expr.span)),
             },
@@ -204,12 +204,24 @@ impl Evaluator {
         self.functions.only(is_it).map(Object::Function).map_or_else(|| value.known(), Ok)
     }
 
-    /// Runs a function without arguments, for the sake of its variable `wanted`.
-    fn enter(&mut self, outer: &Function, wanted: &Name) -> Object {
+    /// Runs the function at `path` without arguments, for the sake of its variable `wanted`.
+    fn enter(&mut self, outer: &Function, path: &Expr, wanted: &Name) -> Object {
+        let is_method = outer.def.params.first().is_some_and(|it| &*it.name == "self");
+        let call = match self.sources.text(path.span).rsplit_once('.') {
+            Some((class, method)) if is_method => format!("{class}(...).{method}(...)"),
+            _ => format!("{}(...)", self.sources.text(path.span)),
+        };
         let scope = Scope::inside(&outer.scope, Kind::Entered);
         for (param, default) in outer.def.params.iter().zip(&outer.defaults) {
             let message = format!("`{}` is a parameter of `{}`", param.name, outer.def.name);
-            let value = default.clone().unwrap_or_else(|| Err(Diagnostic::at(param.span, message)));
+            let why = Diagnostic::at(param.span, message).because(Category::Parameter);
+            let remedy =
+                format!("give it a value in the attribute: `consts({} = ...)`", param.name);
+            let why = why.help(match returns_a_value(&outer.def) {
+                true => format!("call the factory, with `name = \"{call}\"`, or {remedy}"),
+                false => remedy,
+            });
+            let value = default.clone().unwrap_or(Err(why));
             scope.set(&param.name, value.unwrap_or_else(Object::unknown));
         }
         let mut rest = outer.def.body.iter();
@@ -305,7 +317,21 @@ fn imported_in(stmt: &Stmt) -> Option<Dialect> {
 fn only_def<'a>(body: &'a [Stmt], name: &str) -> Option<&'a Rc<Def>> {
     let mut defs = Vec::new();
     walk(body, &mut |node| defs.extend(node.def().filter(|def| &*def.name == name)));
+    // A plain namesake is what a factory gives in the place of a kernel.
+    if defs.len() > 1 {
+        defs.retain(|def| !def.decorators.is_empty());
+    }
     if let [def] = defs[..] { Some(def) } else { None }
+}
+
+pub(super) fn returns_a_value(def: &Def) -> bool {
+    let mut found = false;
+    walk(&def.body, &mut |node| {
+        if let Node::Stmt(Stmt { kind: StmtKind::Return(Some(value)), .. }) = node {
+            found |= !matches!(value.kind, ExprKind::None);
+        }
+    });
+    found
 }
 
 /// Adds each function in `body`, at any depth, by its dotted name.

@@ -80,6 +80,10 @@ impl Member {
 }
 
 impl Scope {
+    pub fn is_enum(&self) -> bool {
+        self.enumeration().is_some()
+    }
+
     pub(super) fn enumeration(&self) -> Option<&Enumeration> {
         self.class()?.enumeration.as_ref()
     }

@@ -5,7 +5,7 @@ use super::define::launching;
 use super::effects::{Aliases, Analysis, Argument};
 use super::exec::Flow;
 use super::iteration::{Lazy, Sequence};
-use super::scope::Kind;
+use super::scope::{Binding, Kind};
 use super::speculation::{condition, either};
 use super::value::{self, Arguments, Opaque};
 use super::{Evaluator, Object, Result, Scope, names, refuse};
@@ -287,9 +287,41 @@ impl Evaluator {
             }
             _ => self.eval(callee, scope),
         };
-        let arguments = self.eval_arguments(args, keywords, scope);
+        let arguments = match self.published_locals(&callee, args, scope) {
+            Some(variables) if keywords.is_empty() => Arguments::of([variables]),
+            _ => self.eval_arguments(args, keywords, scope),
+        };
         self.caller = Some(scope.clone());
         self.apply(&callee, arguments, span)
+    }
+
+    /// The argument of `globals().update(locals())` in a function of the module's own. Any other use of
+    /// that dict could show which version of Python made it.
+    fn published_locals(
+        &mut self,
+        callee: &Object,
+        args: &[Expr],
+        scope: &Scope,
+    ) -> Option<Object> {
+        let Some(Opaque::Method(receiver, _)) = callee.opaque() else { return None };
+        let [Expr { kind: ExprKind::Call { callee: inner, args, keywords }, .. }] = args else {
+            return None;
+        };
+        let is_plain = matches!(receiver.opaque(), Some(Opaque::Variables(_)))
+            && matches!((scope.kind(), scope.chain().count()), (Kind::Call(_), 2))
+            && matches!(inner.kind, ExprKind::Name(_))
+            && args.is_empty()
+            && keywords.is_empty()
+            && scope.opened().is_none();
+        if !is_plain || self.path_of(inner, scope).as_deref() != Some("builtins.locals") {
+            return None;
+        }
+        let pair = |name: Name| match self.binding(scope, &name) {
+            Ok(Some(Binding::Value(value))) => Some((Object::Str(name), value)),
+            _ => None,
+        };
+        let pairs = scope.names().into_iter().map(pair).collect::<Option<_>>()?;
+        self.dict(pairs).ok()
     }
 
     /// What can't be unpacked has the keyword [`UNPACKED`], and the first of those is unknown.

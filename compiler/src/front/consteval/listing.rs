@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry::list_functions;
+use super::entry::{list_functions, returns_a_value};
 use super::scope::Binding;
 use super::{Evaluator, Object, Result, Scope, dtype};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt};
 use crate::front::syntax::{Node, walk, walk_deeply};
 use crate::inspect::{Contents, Listed};
 use crate::request::{Dtype, Element, Record};
@@ -24,6 +24,8 @@ impl Evaluator {
         list_functions(body, "", &mut candidates);
         let (mut defs, mut called, mut launched) =
             (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
+        let mut jitted = FxHashSet::default();
+        walk_deeply(body, &mut |node| jitted.extend(self.made_a_kernel(node)));
         walk_deeply(body, &mut |node| match node {
             Node::Expr(Expr { kind: ExprKind::Call { callee, .. }, .. }) => match &callee.kind {
                 ExprKind::Subscript { value, .. } => launched.extend(name_in(value)),
@@ -33,9 +35,11 @@ impl Evaluator {
         });
         // A project may launch its kernels through a wrapper of its own.
         let acts_as_kernel = |evaluator: &Self, def: &Def| {
-            !called.contains(&&def.name)
-                && !returns_a_value(def)
-                && evaluator.asks_for_its_thread(def)
+            let is_jitted = jitted.contains(&&def.name);
+            is_jitted && launched.contains(&&def.name)
+                || !called.contains(&&def.name)
+                    && !returns_a_value(def)
+                    && (is_jitted || evaluator.asks_for_its_thread(def))
         };
         let def_at = |span: Span| defs.get(&span);
         candidates.retain(|&(_, span)| {
@@ -74,7 +78,9 @@ impl Evaluator {
                     function.jit.launchable && (is_launched || !returns_a_value(&function.def))
                 }
                 Ok(function) if self.functions.is_compiled(&function) && !name.contains('.') => {
-                    false
+                    // It has no other name if what was made of it is kept in a dict, say.
+                    let is_made = self.functions.launchable(&function).is_some();
+                    is_made && !products.contains(&span) && !returns_a_value(&function.def)
                 }
                 _ => def_at(span).is_some_and(|def| acts_as_kernel(self, def)),
             };
@@ -83,6 +89,22 @@ impl Evaluator {
             }
         }
         Ok(Contents { kernels: found, needs_lazy_imports: self.needs_lazy_imports() })
+    }
+
+    /// The `f` of `cuda.jit(f)` or `cuda.jit(..)(f)`, unless that surely makes a helper.
+    fn made_a_kernel<'a>(&self, node: Node<'a>) -> Option<&'a Name> {
+        let Node::Expr(Expr { kind: ExprKind::Call { callee, args, keywords }, .. }) = node else {
+            return None;
+        };
+        let (jit, options) = match &callee.kind {
+            ExprKind::Call { callee, keywords, .. } => (callee, keywords),
+            _ => (callee, keywords),
+        };
+        let is_helper = options
+            .iter()
+            .any(|(name, it)| &**name == "device" && matches!(it.kind, ExprKind::Bool(true)));
+        name_in(args.first()?)
+            .filter(|_| self.sources.text(jit.span).ends_with("cuda.jit") && !is_helper)
     }
 
     fn asks_for_its_thread(&self, def: &Def) -> bool {
@@ -148,16 +170,6 @@ impl Evaluator {
         let is_number = dtype.is_some() && !words().any(is_container);
         (dtype, axes.map(|axes| axes.split(',').count()).or(is_number.then_some(0)))
     }
-}
-
-fn returns_a_value(def: &Def) -> bool {
-    let mut found = false;
-    walk(&def.body, &mut |node| {
-        if let Node::Stmt(Stmt { kind: StmtKind::Return(Some(value)), .. }) = node {
-            found |= !matches!(value.kind, ExprKind::None);
-        }
-    });
-    found
 }
 
 fn name_in(expr: &Expr) -> Option<&Name> {

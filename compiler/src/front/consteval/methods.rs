@@ -14,7 +14,8 @@ pub(super) fn exists(owner: &Object, name: &str) -> bool {
         Object::Dict(_) => "get keys values items update setdefault copy pop",
         Object::Str(_) => "lower upper startswith endswith join split",
         Object::Table(_) => {
-            "astype copy reshape ravel flatten fill tolist sum prod min max cumsum setflags"
+            "astype copy reshape ravel flatten fill tolist sum prod min max cumsum cumprod mean argmin \
+             argmax argsort transpose setflags"
         }
         Object::Typed(..) => "item astype",
         Object::Int(_) => "bit_length bit_count",

@@ -43,6 +43,8 @@ mod object;
 mod operators;
 mod patches;
 mod paths;
+mod rearrange;
+mod records;
 mod scope;
 mod search;
 mod sharing;
@@ -68,6 +70,7 @@ pub(crate) use self::library::library_words;
 pub(crate) use self::object::{
     Declared, EnumKind, Function, Jit, Member, Object, Signature, Table, Wrapper,
 };
+pub(crate) use self::records::Records;
 pub(crate) use self::scope::Scope;
 #[cfg(feature = "inspect")]
 pub(crate) use self::sharing::sharing_modules;
@@ -108,6 +111,8 @@ pub(crate) struct Evaluator {
     compilations: freeze::Compilations,
     /// The tables that may have been made read-only.
     read_only: FxHashSet<value::Time>,
+    /// The tables that are on the device, where other libraries share them and don't copy them.
+    device_memory: FxHashSet<value::Time>,
     /// Why nothing in the user's modules is known, once a limit is passed.
     lost: Option<Diagnostic>,
     /// The scope of the code that makes the present call.
@@ -165,6 +170,7 @@ impl Evaluator {
             patched: FxHashMap::default(),
             compilations: freeze::Compilations::default(),
             read_only: FxHashSet::default(),
+            device_memory: FxHashSet::default(),
             lost: None,
             caller: None,
             frames: Vec::new(),
@@ -185,10 +191,12 @@ impl Evaluator {
     /// The value of a name that a function in `scope` doesn't bind, or `None` if it is undefined.
     pub fn lookup(&mut self, scope: &Scope, name: &str, span: Span) -> Result<Option<Object>> {
         self.afresh(|evaluator| {
-            let Some((owner, object)) = evaluator.find(scope, name)? else { return Ok(None) };
+            let Some((owner, object)) = evaluator.find(scope, name)? else {
+                return evaluator.defined_later(scope, name, span).map_or(Ok(None), Err);
+            };
             evaluator
                 .check_binding(&owner, name, &object)
-                .and_then(|()| evaluator.check_contents(&object))
+                .and_then(|()| evaluator.check_variable(&owner, name, &object))
                 .map_err(|why| names::not_constant(name, span, &why))?;
             Ok(Some(object.unspelled()))
         })
@@ -213,7 +221,7 @@ impl Evaluator {
             evaluator
                 .check_binding(scope, name, &value)
                 .and_then(|()| evaluator.check_as_compiled(scope, name, &value))
-                .and_then(|()| evaluator.check_contents(&value))
+                .and_then(|()| evaluator.check_variable(scope, name, &value))
                 .map_err(|why| names::not_constant(&scope.qualify(name), span, &why))?;
             Ok(value.unspelled())
         })

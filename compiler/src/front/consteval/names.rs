@@ -1,12 +1,15 @@
 //! Looks names up and binds them.
 
+use std::rc::Rc;
+
 use super::entry::MODULES;
 use super::scope::{Binding, Kind};
 use super::speculation::either;
 use super::value::{Opaque, Unknown};
 use super::{Evaluator, Object, Result, Scope, external};
 use crate::diagnostic::{Category, Diagnostic};
-use crate::front::syntax::ast::Name;
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::front::syntax::{Node, local_names, walk};
 use crate::source::{Origin, Span};
 
 /// The built-in names that no `import *` or `globals()` is taken to replace.
@@ -37,6 +40,41 @@ impl Evaluator {
         };
         self.may_raise(false);
         Object::unknown(why)
+    }
+
+    /// The error for a global that only a function which the import doesn't call may define.
+    pub(super) fn defined_later(
+        &self,
+        scope: &Scope,
+        name: &str,
+        span: Span,
+    ) -> Option<Diagnostic> {
+        let defines = |def: &&Rc<Def>| {
+            let mut place = None;
+            walk(&def.body, &mut |node| match node {
+                Node::Stmt(Stmt { kind: StmtKind::Global(names), span })
+                    if names.iter().any(|it| &**it == name) =>
+                {
+                    place = Some(*span)
+                }
+                Node::Expr(Expr { kind: ExprKind::Name(callee), span })
+                    if &**callee == "globals" && local_names(def).contains(name) =>
+                {
+                    place = Some(*span)
+                }
+                _ => {}
+            });
+            Some((def.name.clone(), place?))
+        };
+        let mut defs = Vec::new();
+        walk(&scope.module().body, &mut |node| defs.extend(node.def()));
+        let (function, place) = defs.iter().find_map(defines).filter(|_| !scope.is_library())?;
+        let error =
+            Diagnostic::at(span, format!("`{name}` is not defined by importing its module"))
+                .note(place, format!("`{function}` may define it here"));
+        Some(error.because(Category::Unknown).help(format!(
+            "call `{function}` at the module's end, or give it a value in the attribute: `consts({name} = ...)`"
+        )))
     }
 
     /// The nearest scope that has `name`, and its value there, which may be unknown.
@@ -232,5 +270,10 @@ pub(super) fn not_constant(name: &str, span: Span, why: &Diagnostic) -> Diagnost
         None => error.message += &format!(": {}", why.message),
     }
     error.notes.extend(why.notes.last().cloned());
-    error.help(format!("give it a value in the attribute: `consts({name} = ...)`"))
+    let remedy = format!("give it a value in the attribute: `consts({name} = ...)`");
+    match why.category {
+        Category::Unsupported => error.because(Category::Unsupported),
+        Category::Parameter => Diagnostic { help: why.help.clone(), ..error.because(why.category) },
+        _ => error.because(Category::Unknown).help(remedy),
+    }
 }

@@ -5,13 +5,18 @@ use std::cmp::Ordering;
 use super::dtype::{self, kind, number_type};
 use super::elements::Elements;
 use super::number::{self, cast, convert};
-use super::value::Arguments;
-use super::{Evaluator, Object, Result, Table, call, math, refuse, table};
+use super::value::{Arguments, Opaque};
+use super::words::among;
+use super::{Evaluator, Object, Result, Table, call, math, rearrange, refuse, table};
 use crate::front::syntax::ast::{BinOp, UnaryOp};
 use crate::request::Dtype;
 
 fn optional_type(object: Option<Object>) -> Result<Option<Dtype>> {
     object.as_ref().map(number_type).transpose()
+}
+
+fn fortran(table: Table) -> Table {
+    Table { c_order: table.shape.len() < 2, ..table }
 }
 
 impl Evaluator {
@@ -21,6 +26,21 @@ impl Evaluator {
             arguments.keywords.extract_if(.., |(key, it)| &**key == "order" && is_c(it)).count()
                 > 0
                 || name == "ascontiguousarray";
+        if matches!(name, "array" | "zeros" | "empty") {
+            if let Some(records) = self.make_records(name, &arguments) {
+                return records;
+            }
+            let is_fortran = |it: &Object| it.string().is_ok_and(|it| &**it == "F");
+            if arguments
+                .keywords
+                .extract_if(.., |(key, it)| &**key == "order" && is_fortran(it))
+                .count()
+                > 0
+            {
+                let made = self.call_numpy(name, arguments)?;
+                return Ok(fortran(self.array(&made, None)?).into());
+            }
+        }
         match name {
             "dtype" => dtype::construct(arguments, dtype::Spelling::Dtype),
             "finfo" | "iinfo" => {
@@ -69,8 +89,20 @@ impl Evaluator {
             "eye" | "identity" => self.identity(arguments),
             "arange" => self.arange(arguments),
             "linspace" => self.linspace(arguments),
-            "concatenate" => self.concatenate(arguments),
-            "sum" | "prod" | "min" | "max" | "cumsum" | "reshape" | "ravel"
+            "timedelta64" => match arguments.exactly()? {
+                [Object::Int(count), Object::Str(_)] if count.unsigned_abs() < 1 << 63 => {
+                    self.may_raise(false);
+                    Ok(Opaque::Duration(count as i64).into())
+                }
+                _ => Err(call::cannot_call("numpy.timedelta64")),
+            },
+            "asfortranarray" => {
+                let ([object], [dtype]) = arguments.bind(["a"], ["dtype"])?;
+                self.in_fortran_order(object, optional_type(dtype)?)
+            }
+            _ if among(rearrange::FUNCTIONS, name) => self.rearrange(name, arguments),
+            "sum" | "prod" | "min" | "max" | "cumsum" | "cumprod" | "mean" | "reshape"
+            | "ravel"
                 if !arguments.positional.is_empty() =>
             {
                 let array = match arguments.positional.remove(0) {
@@ -101,11 +133,33 @@ impl Evaluator {
                 })
             }
             _ if object.is_number() => convert(object, dtype),
+            _ if let (Some(&Opaque::Duration(count)), Dtype::I64) = (object.opaque(), dtype) => {
+                convert(&Object::Int(count.into()), dtype)
+            }
             _ => self.array(object, Some(dtype)).map(Object::from),
         }
     }
 
-    fn full(&mut self, shape: Vec<usize>, value: &Object, dtype: Dtype) -> Result<Table> {
+    /// An array that is in that order already is not copied.
+    fn in_fortran_order(&mut self, object: Object, dtype: Option<Dtype>) -> Result<Object> {
+        let copy = self.array(&object, dtype)?;
+        let may_be_same = matches!(&object, Object::Table(it) if it.borrow().dtype == copy.dtype);
+        let is_dense = matches!(&object, Object::Table(it) if it.borrow().c_order);
+        match copy.shape.iter().filter(|&&extent| extent > 1).count() {
+            _ if copy.shape.is_empty() || copy.shape.contains(&0) || may_be_same && !is_dense => {
+                refuse("the order of this array is not known at build time; copy it first")
+            }
+            ..2 if may_be_same => Ok(object),
+            _ => Ok(fortran(copy).into()),
+        }
+    }
+
+    pub(super) fn full(
+        &mut self,
+        shape: Vec<usize>,
+        value: &Object,
+        dtype: Dtype,
+    ) -> Result<Table> {
         let (item, count) = (cast(value, dtype)?, self.allot(&shape)?);
         Ok(Table::new(dtype, shape, Elements::computed(count, move || Ok(vec![item; count]))?))
     }
@@ -177,19 +231,6 @@ impl Evaluator {
         Ok(Table::new(dtype, vec![count], Elements::from_fn(count, item)?).into())
     }
 
-    fn concatenate(&mut self, arguments: Arguments) -> Result<Object> {
-        let ([parts], mut rows, mut types) = (arguments.exactly()?, Vec::new(), Vec::new());
-        for part in self.iterate(&parts)? {
-            let part = self.array(&part, None)?;
-            if !part.c_order {
-                return refuse("arrays that are not in C order can't be joined at build time");
-            }
-            types.push(part.dtype);
-            rows.extend(self.iterate(&part.into())?);
-        }
-        self.array(&Object::list(rows), types.into_iter().reduce(dtype::promote)).map(Object::from)
-    }
-
     pub(super) fn array_method(
         &mut self,
         array: &Object,
@@ -217,7 +258,18 @@ impl Evaluator {
                 self.set_item(array, &Object::tuple([]), value.clone()).map(|()| Object::None)
             }
             ("tolist", []) => self.nested_lists(array),
-            ("sum" | "prod" | "min" | "max" | "cumsum", []) => reduction(name, &shared.borrow()),
+            ("sum" | "prod" | "min" | "max" | "cumsum" | "cumprod", []) => {
+                reduction(name, &shared.borrow())
+            }
+            // NumPy converts other types in pieces, which changes the order of the sum.
+            ("mean", []) if shared.borrow().dtype == Dtype::F64 && size > 0 => number::binary(
+                BinOp::Div,
+                &reduction("sum", &shared.borrow())?,
+                &Object::size(size),
+            ),
+            ("argmin" | "argmax" | "argsort" | "transpose", []) => {
+                self.rearrange(name, Arguments::of([array.clone()]))
+            }
             _ => refuse(format!("these arguments of `{name}` are not supported at build time")),
         }
     }
@@ -250,7 +302,7 @@ fn reduction(name: &str, table: &Table) -> Result<Object> {
         _ => Dtype::I64,
     };
     let items = table.values()?.iter().map(|it| convert(it, dtype)).collect::<Result<Vec<_>>>()?;
-    let mut total = convert(&Object::Bool(name == "prod"), dtype)?;
+    let mut total = convert(&Object::Bool(name.ends_with("prod")), dtype)?;
     match (name, items.first()) {
         ("sum" | "prod", _) if kind(dtype) == 'f' && !table.c_order && table.shape.len() > 1 => {
             refuse("the rounding of this depends on the order of the array")
@@ -266,9 +318,10 @@ fn reduction(name: &str, table: &Table) -> Result<Object> {
         ("max", Some(first)) => {
             items.iter().try_fold(first.clone(), |all, it| of_two("maximum", &all, it))
         }
-        ("cumsum", _) => {
+        ("cumsum" | "cumprod", _) => {
+            let op = if name == "cumsum" { BinOp::Add } else { BinOp::Mul };
             let running = |item| {
-                total = number::binary(BinOp::Add, &total, item)?;
+                total = number::binary(op, &total, item)?;
                 Ok(total.plain().clone())
             };
             Ok(Table::new(

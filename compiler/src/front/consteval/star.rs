@@ -12,7 +12,13 @@ use crate::front::syntax::ast::{Import, Name};
 impl Evaluator {
     pub(super) fn import_all(&mut self, module: Object, import: &Import, scope: &Scope) {
         let names = self.exported_names(&module).unwrap_or_else(|cause| {
-            let mut why = Diagnostic::at(import.span, "this may bring in any name");
+            let message = match &module {
+                Object::External(path) => {
+                    format!("the module `{path}` was not found, and may bring in any name")
+                }
+                _ => "this may bring in any name".into(),
+            };
+            let mut why = Diagnostic::at(import.span, message);
             why.notes.extend(cause.span.map(|span| (span, cause.message.clone())));
             why.notes.extend(cause.notes);
             why.help = Some("list the names that it imports".into());

@@ -77,13 +77,13 @@ pub(super) fn shape(object: &Object) -> Result<Vec<usize>> {
 }
 
 /// The offsets of the elements that lie at these positions on each axis, given with its stride.
-fn offsets(axes: impl IntoIterator<Item = (Vec<usize>, usize)>) -> Vec<usize> {
+pub(super) fn offsets(axes: impl IntoIterator<Item = (Vec<usize>, usize)>) -> Vec<usize> {
     axes.into_iter().fold(vec![0], |outer, (positions, stride)| {
         outer.iter().flat_map(|base| positions.iter().map(move |at| base + at * stride)).collect()
     })
 }
 
-fn strides(shape: &[usize]) -> Vec<usize> {
+pub(super) fn strides(shape: &[usize]) -> Vec<usize> {
     (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
 }
 

@@ -10,11 +10,12 @@ use super::dtype::Spelling;
 use super::effects::Aliases;
 use super::iteration::Lazy;
 use super::{
-    Declared, Function, Jit, Object, Result, Scope, Signature, Table, Wrapper, external, refuse,
+    Declared, Function, Jit, Object, Records, Result, Scope, Signature, Table, Wrapper, external,
+    refuse,
 };
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::Name;
-use crate::request::Element;
+use crate::request::{Element, Record};
 
 /// A reading of a clock that advances whenever it is read. It starts at one.
 pub(super) type Time = u64;
@@ -66,6 +67,14 @@ pub(crate) enum Opaque {
         len: usize,
     },
     Slice([Option<i128>; 3]),
+    /// A structured array, or its record at this index.
+    Records(Rc<Records>, Option<usize>),
+    /// A record type with no padding where a C struct has some. Only a table can have it.
+    Packed(Record),
+    /// What `cuda.to_device` gives, with a table of its own.
+    DeviceArray(Object),
+    /// A `np.timedelta64`, as its count of units.
+    Duration(i64),
     /// A method of a built-in type, with its receiver.
     Method(Object, Name),
     Partial(Object, Arguments),
@@ -134,6 +143,11 @@ impl Object {
                 Opaque::Unknown(_) | Opaque::Invalidated(_) | Opaque::Auto(_) => "an unknown value",
                 Opaque::Range { .. } => "a range",
                 Opaque::Slice(_) => "a slice",
+                Opaque::Records(_, None) => "a structured array",
+                Opaque::Records(..) => "a record",
+                Opaque::Packed(_) => "a packed record type",
+                Opaque::DeviceArray(_) => "a device array",
+                Opaque::Duration(_) => "a timedelta64",
                 Opaque::Method(..) | Opaque::ClassMethod(_) | Opaque::BoundMethod(..) => "a method",
                 Opaque::Property(_) => "a property",
                 Opaque::Lazy(_) => "an iterator",
@@ -209,6 +223,7 @@ impl Object {
         match (self, self.doubt()) {
             (_, Some(why)) => Err(why.clone()),
             (Self::External(path), _) => Err(external::no_value(path)),
+            _ if matches!(self.opaque(), Some(Opaque::Packed(_))) => refuse(super::dtype::PACKED),
             _ => refuse(format!("{wanted} is needed here, but this is {}", self.kind())),
         }
     }
@@ -289,8 +304,10 @@ impl Object {
                     Opaque::Method(receiver, _)
                     | Opaque::ClassMethod(receiver)
                     | Opaque::Property(receiver)
+                    | Opaque::DeviceArray(receiver)
                     | Opaque::Wraps(receiver),
                 ) => keep([receiver]),
+                Some(Opaque::Records(records, _)) => records.columns.clone(),
                 Some(Opaque::Partial(callee, given)) => keep(given.values().chain([callee])),
                 _ => Vec::new(),
             },

@@ -14,7 +14,7 @@ const LONGEST_TUPLE: i64 = 64;
 
 impl Reader<'_> {
     fn part(&mut self, place: &Place, step: Step, axes: usize) -> Form {
-        if place.steps.len() == DEEPEST {
+        if place.steps.len() >= DEEPEST {
             return Form::Part(place.clone(), axes);
         }
         Form::Part(self.evidence.enter(place, step), axes)
@@ -59,7 +59,7 @@ impl Reader<'_> {
         let indices = match index.only() {
             // As in `particles["mass"][i]`.
             Some(Form::Text(name)) if container.parts().any(|(it, _)| it.steps.is_empty()) => {
-                let all = self.subscript(container, &Form::Slice(0).into());
+                let all = self.subscript(container, &Form::Slice(0, 0).into());
                 return self.field(&all, name);
             }
             Some(Form::Text(name)) => return self.field(container, name),
@@ -77,13 +77,13 @@ impl Reader<'_> {
         for index in &indices {
             match (index.only(), rest.only()) {
                 (Some(Form::None), _) => kept += 1,
-                (Some(Form::Slice(start)), Some(Form::Shape(place, first))) => {
-                    return Form::Shape(place.clone(), first + start).into();
+                (Some(Form::Slice(start, dropped)), Some(Form::Shape(place, first))) => {
+                    return Form::Shape(place.clone(), first + start + dropped).into();
                 }
-                (Some(Form::Slice(_)), Some(Form::Tuple(_))) => {
+                (Some(Form::Slice(..)), Some(Form::Tuple(_))) => {
                     return Form::Items(self.item(&rest, None)).into();
                 }
-                (Some(Form::Slice(_)), _) => (rest, kept) = (self.item(&rest, None), kept + 1),
+                (Some(Form::Slice(..)), _) => (rest, kept) = (self.item(&rest, None), kept + 1),
                 _ => {
                     self.require_integer(index);
                     rest = self.item(&rest, index.int());
@@ -99,7 +99,13 @@ impl Reader<'_> {
     }
 
     fn field(&mut self, owner: &Value, name: &Name) -> Value {
-        let field = |(place, axes)| self.part(place, Step::Field(name.clone()), axes);
+        // The field of an array of records has that array's axes.
+        let field = |(place, axes): (&Place, usize)| {
+            let rank = self.evidence.rank(place);
+            let record =
+                (0..rank).fold(place.clone(), |outer, _| self.evidence.enter(&outer, Step::Item));
+            self.part(&record, Step::Field(name.clone()), axes + rank)
+        };
         Value { forms: owner.parts().map(field).collect(), guessed: owner.guessed }
     }
 

@@ -10,6 +10,10 @@ use crate::front::consteval::{Declared, Function, Object};
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, ParamKind};
 use crate::request::Element;
 
+/// NumPy's functions that make one number of an array.
+const REDUCTIONS: &str = "sum prod min max amin amax ptp argmin argmax mean var std any all count_nonzero \
+    nansum nanprod nanmin nanmax nanmean nanvar nanstd";
+
 /// The values that a call passes.
 struct Arguments {
     positional: Vec<Value>,
@@ -74,7 +78,15 @@ impl Reader<'_> {
                 }
                 self.builtin(&path, &given)
             }
-            _ => Value::default().guessed_if(guessed || function.guessed),
+            _ => {
+                // A function that isn't known yet may store in the arrays that it is given.
+                for value in given.all().iter().filter(|_| function.forms.is_empty()) {
+                    let arrays =
+                        value.parts().filter(|(it, axes)| *axes > 0 || it.steps.is_empty());
+                    arrays.for_each(|(place, _)| self.evidence.note(place, Use::Written));
+                }
+                Value::default().guessed_if(guessed || function.guessed)
+            }
         }
     }
 
@@ -120,9 +132,15 @@ impl Reader<'_> {
 
     fn method(&mut self, owner: &Value, name: &str, given: &Arguments) -> Value {
         match name {
-            "sum" | "min" | "max" => {
+            _ if REDUCTIONS.split(' ').any(|it| it == name) => {
                 let item = self.item(owner, None);
-                self.arithmetic(&[item])
+                let result = self.arithmetic(&[item]);
+                match name.trim_start_matches("nan") {
+                    "argmin" | "argmax" | "count_nonzero" => Class::Integer.into(),
+                    "any" | "all" => Class::Bool.into(),
+                    "mean" | "var" | "std" => Value::from(Class::Float).guessed_if(result.guessed),
+                    _ => result,
+                }
             }
             "fill" => {
                 let item = self.item(owner, None);
@@ -209,6 +227,17 @@ impl Reader<'_> {
             | ("cuda.const", _) => first,
             ("builtins", "sum" | "min" | "max" | "any" | "all") if all.len() == 1 => {
                 self.method(&first, "sum", given)
+            }
+            ("numpy", _) if REDUCTIONS.split(' ').any(|it| it == name) => {
+                self.method(&first, name, given)
+            }
+            ("numpy", "searchsorted") => {
+                self.method(&first, "sum", given);
+                Class::Integer.into()
+            }
+            ("math", "gcd") => {
+                all.iter().for_each(|value| self.require_integer(value));
+                Class::Integer.into()
             }
             ("builtins", "min" | "max") => {
                 all.iter().skip(1).for_each(|other| self.compare(&first.number(), &other.number()));

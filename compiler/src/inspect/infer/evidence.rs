@@ -130,6 +130,28 @@ impl Evidence {
         lengths.max()
     }
 
+    /// Drops what was noted of records' fields, whose places may have had too few axes.
+    pub fn forget_fields(&mut self) {
+        let is_outer = |place: &Place| !place.steps.iter().any(|it| matches!(it, Step::Field(_)));
+        self.uses.retain(|(place, _)| is_outer(place));
+        self.known.retain(|(place, _)| is_outer(place));
+        self.flows.retain(|flow| is_outer(&flow.to) && flow.from.places.iter().all(is_outer));
+    }
+
+    /// The most axes that `place` has been seen to have.
+    pub fn rank(&self, place: &Place) -> usize {
+        let is_axis = |step: &&Step| !matches!(step, Step::Field(_));
+        let beyond = |(other, _): &(Place, Use)| {
+            let (outer, inner) = other.steps.split_at_checked(place.steps.len())?;
+            let covers =
+                |(any, own): (&Step, &Step)| any == own || *any == Step::Item && is_axis(&own);
+            let is_inside =
+                other.param == place.param && outer.iter().zip(&place.steps).all(covers);
+            is_inside.then(|| inner.iter().take_while(is_axis).count())
+        };
+        self.uses.iter().filter_map(beyond).max().unwrap_or(0)
+    }
+
     /// Notes that `place` is an array of at least `rank` axes.
     pub fn axes(&mut self, place: &Place, rank: usize) {
         if rank > 0 {

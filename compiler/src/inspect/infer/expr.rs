@@ -47,8 +47,9 @@ impl Reader<'_> {
             ExprKind::Slice { start, stop, step } => {
                 let bounds = [start, stop, step].map(|it| it.as_ref().map(|it| self.expr(it)));
                 bounds.iter().flatten().for_each(|bound| self.require_integer(bound));
-                let start = bounds[0].as_ref().and_then(Value::int).unwrap_or(0);
-                Form::Slice(start.clamp(0, 32) as isize).into()
+                let [start, stop, _] =
+                    bounds.map(|it| it.as_ref().and_then(Value::int).unwrap_or(0));
+                Form::Slice(start.clamp(0, 32) as isize, -stop.clamp(-32, 0) as isize).into()
             }
             ExprKind::Call { callee, args, keywords } => self.call(callee, args, keywords),
             ExprKind::Unary { op: UnaryOp::Not, operand } => match self.condition(operand).int() {
@@ -151,6 +152,8 @@ impl Reader<'_> {
                 tuple(&items)
             }
             Object::Table(table) => Form::Scratch(table.borrow().dtype.into()).into(),
+            _ if let Some(table) = object.on_device() => self.object_within(table.clone(), room),
+            _ if object.as_slice().is_some() => Form::Slice(0, 0).into(),
             Object::External(path) if is_launch_index(&path) => Class::Integer.into(),
             _ => {
                 self.objects.push(object);

@@ -83,6 +83,20 @@ pub(super) fn infer(request: &Request, defaults: Defaults) -> Result<Inferred, V
     })
 }
 
+fn lacks_a_value(error: &Diagnostic) -> bool {
+    matches!(error.category, Category::Unknown | Category::Parameter)
+}
+
+pub(super) fn lacks_only_values(request: &Request) -> bool {
+    let mut evaluator = Evaluator::new(request);
+    let errors = match evaluator.kernel() {
+        Ok(entry) if is_tiled(request, &entry) => Vec::new(),
+        Ok(entry) => lower::lower(request, evaluator, &entry).errors,
+        Err(errors) => errors,
+    };
+    !errors.is_empty() && errors.iter().all(lacks_a_value)
+}
+
 fn of_threads(
     request: &Request,
     mut evaluator: Evaluator,
@@ -101,7 +115,9 @@ fn of_threads(
     if errors.is_empty() {
         errors = evaluator.unused_consts();
     }
-    let (doubts, errors) = errors.into_iter().partition(|error| search.is_doubtful(error));
+    let needs_values = errors.iter().any(lacks_a_value);
+    let (doubts, errors) =
+        errors.into_iter().partition(|error| search.is_doubtful(error) || lacks_a_value(error));
     warnings.retain(|warning| !search.is_doubtful(warning));
     let (params, guesses) = search.typed(&solution).into_iter().unzip();
     let inferred = Inferred {
@@ -110,6 +126,7 @@ fn of_threads(
         consts: Vec::new(),
         lists: Vec::new(),
         lazy_imports: false,
+        needs_values,
         errors: render(&evaluator.sources, errors, false),
         doubts: render(&evaluator.sources, doubts, false),
         warnings: render(&evaluator.sources, warnings, true),
@@ -152,8 +169,11 @@ impl Reader<'_> {
             arguments.push(Value::from(Form::Part(place, 0)).guessed_if(declared.is_none()));
             params.push(Parameter { name: param.name.to_string(), declared, is_rest });
         }
-        // The second reading knows which indices are tuples.
-        for _ in 0..2 {
+        // The second reading knows which indices are tuples, and how many axes each parameter has.
+        for reading in 0..2 {
+            if reading > 0 {
+                self.evidence.forget_fields();
+            }
             self.function(def, kernel.scope.clone(), None, arguments.clone());
         }
         params

@@ -18,14 +18,14 @@ pub(super) struct Value {
 pub(super) enum Form {
     /// A part of a parameter, with this many sliced axes in front.
     Part(Place, usize),
-    /// The extents of a place's axes, from this one on. Sliced axes count below zero.
+    /// The extents of a place's axes, but for this many. Sliced axes count below zero.
     Shape(Place, isize),
     Number(Number),
     Int(i64),
     Text(Name),
     None,
-    /// A slice that starts here.
-    Slice(isize),
+    /// A slice that leaves out this many items at the start, and at the end.
+    Slice(isize, isize),
     Tuple(Vec<Value>),
     /// Something whose items are all this, such as a range.
     Items(Value),

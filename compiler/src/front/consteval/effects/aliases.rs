@@ -29,6 +29,7 @@ impl Aliases {
         for object in objects {
             match (object, object.opaque()) {
                 (_, Some(Opaque::Unknown(unknown))) => _ = all.add(&unknown.aliases),
+                (_, Some(Opaque::DeviceArray(table))) => direct.push(table.clone()),
                 (Object::Str(_), _) | (_, Some(Opaque::Range { .. })) => {}
                 _ if object.is_number() && !matches!(object, Object::Member(_)) => {}
                 _ if object.identity().is_some() => direct.push(object.clone()),
@@ -109,6 +110,9 @@ impl Object {
             Self::Opaque(opaque) => match &**opaque {
                 Opaque::Variables(scope) => scope.born() | 1 << 61,
                 Opaque::Spelled(..) => 0,
+                Opaque::Records(all, row) => {
+                    address(Rc::as_ptr(all).cast()) + u64::from(row.is_some())
+                }
                 // A method is bound anew whenever it is looked up.
                 Opaque::BoundMethod(function, owner) => {
                     FxBuildHasher.hash_one((function.identity(), owner.born())) | 1 << 63

@@ -162,6 +162,9 @@ impl Analysis<'_> {
         }
         self.evaluator.watches.read_set("methods");
         let is_own = data.foreign && self.evaluator.escaped.has_method_named(name);
+        if &**name == "copy_to_device" {
+            self.change(&data);
+        }
         let items = self.inside(&data, 0);
         let has_fields = |it: &Object| matches!(it, Object::NamedTuple(..) | Object::Member(_));
         match libraries::method(name).filter(|_| !is_own && !data.direct.iter().any(has_fields)) {

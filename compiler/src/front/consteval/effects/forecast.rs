@@ -67,9 +67,24 @@ impl Evaluator {
         }
     }
 
+    /// As [`Self::check_contents`]. What `consts` gives takes the place of what functions would make of it.
+    pub(in crate::front::consteval) fn check_variable(
+        &mut self,
+        scope: &Scope,
+        name: &str,
+        value: &Object,
+    ) -> Result<()> {
+        let is_given = self.const_in(scope, name)?.is_some_and(|given| given.is_same(value));
+        self.check_contents(value, is_given)
+    }
+
     /// Fails if a part of `object` that a kernel can read directly is unknown or may change.
-    pub(in crate::front::consteval) fn check_contents(&mut self, object: &Object) -> Result<()> {
-        let is_open = |it: &Object| !matches!(it, Object::Dict(_) | Object::Opaque(_));
+    fn check_contents(&mut self, object: &Object, is_given: bool) -> Result<()> {
+        let is_open = |it: &Object| {
+            !matches!(it, Object::Dict(_) | Object::Opaque(_))
+                || it.on_device().is_some()
+                || it.as_records().is_some()
+        };
         check_finite(object, &mut FxHashMap::default())?;
         let mut parts = object.reachable(is_open);
         let mut next = 0;
@@ -78,6 +93,7 @@ impl Evaluator {
             part.check_intact()?;
             self.check_patched(&part)?;
             match (&part, part.opaque()) {
+                (_, Some(Opaque::Packed(_))) => return part.is_not("a type"),
                 _ if part.is_instance() => {
                     return Err(Diagnostic::in_declaration(
                         "a kernel can't use an instance of a class",
@@ -116,7 +132,7 @@ impl Evaluator {
             }
             let Some(memory) = self.memory_of(&part) else { continue };
             self.compilations.check_unchanged(memory)?;
-            if let Some(&span) = self.forecast()?.contents.get(&memory) {
+            if !is_given && let Some(&span) = self.forecast()?.contents.get(&memory) {
                 return Err(Diagnostic::at(span, "a function may change it here"));
             }
         }
@@ -129,7 +145,7 @@ impl Evaluator {
         value: Object,
         span: Span,
     ) -> Result<Object> {
-        self.check_contents(&value).map(|()| value.unspelled()).map_err(|why| {
+        self.check_contents(&value, false).map(|()| value.unspelled()).map_err(|why| {
             let mut error = Diagnostic::at(span, "this is not a constant");
             error.notes.push((why.span.unwrap_or(span), why.message));
             error.notes.extend(why.notes);

@@ -64,7 +64,7 @@ const READERS: &[(&str, usize, Gives, &str)] = &[
         ANY,
         Part,
         "asarray asanyarray ascontiguousarray asfortranarray reshape ravel \
-        squeeze transpose swapaxes moveaxis expand_dims broadcast_to atleast_1d atleast_2d flip \
+        squeeze transpose swapaxes moveaxis expand_dims broadcast_to atleast_1d atleast_2d flip fliplr flipud \
         histogram diag diagonal diff real imag split meshgrid",
     ),
     (
@@ -103,6 +103,7 @@ const READERS: &[(&str, usize, Gives, &str)] = &[
         "index count item format join startswith endswith tobytes debug info warning error write",
     ),
     ("", ANY, New, "flatten tolist nonzero argsort repeat copy_to_device plot imshow"),
+    ("", 1, New, "copy_to_host"),
     ("", ANY, Copy, "copy"),
     ("", ANY, Items, "keys values items"),
     ("", ANY, Part, "get reshape ravel view transpose swapaxes squeeze diagonal"),
@@ -162,6 +163,14 @@ impl Analysis<'_> {
         self.may_import |= !external::is_provided(path) && !path.starts_with("cuda.");
         if let Some(result) = self.call_reflection(path, arguments) {
             return result;
+        }
+        if path.starts_with("cupy.") || path == "cuda.to_device" {
+            let parts =
+                Vec::from_iter(values(arguments).objects().flat_map(|it| it.reachable(|_| true)));
+            let is_shared = |it: &&Object| {
+                it.born().is_some_and(|it| self.evaluator.device_memory.contains(&it))
+            };
+            self.escape(&Aliases::of(parts.iter().filter(is_shared)));
         }
         if let Some(reader) = function(path) {
             if !path.starts_with("builtins.") && !jit::is_decorator(path) {

@@ -18,7 +18,8 @@ const DATA: &str = "T mT real imag flat flags base data ctypes all any argmax ar
     dumps fill flatten getfield item itemset max mean min newbyteorder nonzero partition prod ptp put \
     ravel repeat reshape resize round searchsorted setfield setflags sort squeeze std sum swapaxes take \
     to_device tobytes tofile tolist trace transpose var view append clear count extend index insert pop \
-    remove reverse fromkeys get items keys popitem setdefault update values";
+    remove reverse fromkeys get items keys popitem setdefault update values gpu_data \
+    device_ctypes_pointer bind split getitem setitem copy_to_device";
 /// The attributes of compiled and cached functions that lead to the function or its cache.
 const DISPATCHING: &str = "py_func forall specialize configure call compile cache_clear";
 /// The attributes of a function that neither change what it does nor lead to its variables.
@@ -40,6 +41,15 @@ impl Analysis<'_> {
                 (Object::Namespace(scope), _) if scope.is_instance() => {
                     self.release_instance(scope)
                 }
+                (_, Some(Opaque::Records(..))) if axes == usize::MAX => {}
+                // A record is a view, and so is a field of them all.
+                (_, Some(Opaque::Records(all, None))) if axes > 0 && has_rank => {
+                    items.push(Opaque::Records(all.clone(), Some(0)).into());
+                }
+                (_, Some(Opaque::Records(all, Some(_)))) if axes > 0 && has_rank => {
+                    items.extend(all.array_columns().cloned());
+                }
+                (_, Some(Opaque::Records(..))) => items.push(object.clone()),
                 // A kernel stays itself when it is configured, and so does a generic class.
                 (Object::Table(_) | Object::Function(_) | Object::Namespace(_), _) => {
                     items.push(object.clone());
@@ -166,6 +176,9 @@ impl Analysis<'_> {
                     Aliases::foreign().with(&Aliases::of(&owner.parts()))
                 }
                 _ if among(MEASURES, text) => Aliases::default(),
+                _ if !is_data && let Some((all, Some(_))) = owner.as_records() => {
+                    Aliases::of(all.array_columns())
+                }
                 _ if owner.born().is_some() && !is_data => Aliases::default(),
                 // It may be a part that can be changed, such as the `keywords` of a partial function.
                 _ if matches!(

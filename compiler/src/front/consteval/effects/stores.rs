@@ -98,7 +98,9 @@ impl Analysis<'_> {
                 (Object::Member(member), _) => {
                     self.record(Effect::Patched(Object::Namespace(member.class.clone())))
                 }
-                _ if owner.born().is_some() => self.record(Effect::Contents(owner.clone())),
+                _ if owner.born().is_some() || owner.as_records().is_some() => {
+                    self.change(&Aliases::of([owner]))
+                }
                 _ => self.record(Effect::Patched(owner.clone())),
             }
         }
@@ -112,6 +114,7 @@ impl Analysis<'_> {
         for object in &value.direct {
             match (object, object.opaque()) {
                 (_, Some(Opaque::Variables(scope))) => self.assign_any(scope),
+                (_, Some(Opaque::Records(all, _))) => self.change(&Aliases::of(&all.columns)),
                 (Object::External(path), _) => match &**path {
                     "builtins" => self.record(Effect::Patched(object.clone())),
                     "__path__" if self.timing != Timing::Hypothetical => _ = self.anything(),

@@ -186,13 +186,30 @@ impl Lowerer {
         }
     }
 
-    /// `cuda.float32x4(..)` and its kin, or `None` if `path` is not one of them.
+    /// `cuda.float32x4(..)`, `cuda.float4(..)` and their kin, or `None` if `path` is not one of them.
     pub(super) fn vector(&mut self, path: &str, args: &Args) -> Option<Result<Val>> {
         use Dtype::*;
-        let (name, count) = path.strip_prefix("cuda.")?.split_once('x')?;
-        let dtype = [I8, I16, I32, I64, U8, U16, U32, U64, F32, F64]
-            .into_iter()
-            .find(|dtype| dtype.name() == name)?;
+        const IN_C: [(&str, Dtype); 12] = [
+            ("char", I8),
+            ("short", I16),
+            ("int", I32),
+            ("long", I64),
+            ("longlong", I64),
+            ("uchar", U8),
+            ("ushort", U16),
+            ("uint", U32),
+            ("ulong", U64),
+            ("ulonglong", U64),
+            ("float", F32),
+            ("double", F64),
+        ];
+        let (name, count) = path
+            .strip_prefix("cuda.")?
+            .split_at_checked(path.len().checked_sub("cuda.1".len())?)?;
+        let is_it = |&(own, dtype): &(&str, Dtype)| {
+            own == name || Some(dtype.name()) == name.strip_suffix('x')
+        };
+        let (_, dtype) = IN_C.into_iter().find(is_it)?;
         let fields = ["x", "y", "z", "w"].get(..count.parse().ok().filter(|&count| count > 0)?)?;
         let parts = args.positional.iter().flat_map(|(val, _)| match val {
             Val::Compound(Aggregate::Vector(_), items) => items,

@@ -3,6 +3,7 @@
 use super::{Builtin, Call};
 use crate::front::lower::value::{Num, Val};
 use crate::front::lower::{Lowerer, Result};
+use crate::front::syntax::ast::CmpOp;
 use crate::ir::{AtomicOp, Native, Op, Type, Value};
 use crate::request::Dtype;
 
@@ -15,17 +16,22 @@ macro_rules! module {
                 concat!(
                     $module,
                     ".hneg .habs .hsin .hcos .htanh .hlog .hlog2 .hlog10 .hexp .hexp2 .hexp10 .hfloor \
-                     .hceil .hsqrt .hrsqrt .hrcp .hrint .htrunc"
+                     .hceil .hsqrt .hrsqrt .hrcp .hrint .htrunc .htanh_approx .hisnan .hisinf"
                 ),
                 "x",
                 |this, call| this.half_function(call, Dtype::$dtype),
             ),
             Builtin(
-                concat!($module, ".hadd .hsub .hmul .hdiv .hmin .hmax .heq .hne .hlt .hle .hgt .hge"),
+                concat!(
+                    $module,
+                    ".hadd .hsub .hmul .hdiv .hmin .hmax .heq .hne .hlt .hle .hgt .hge .hadd_rn .hsub_rn \
+                     .hmul_rn .hadd_sat .hsub_sat .hmul_sat .hmin_nan .hmax_nan .hequ .hneu .hltu .hleu \
+                     .hgtu .hgeu"
+                ),
                 "a b",
                 |this, call| this.half_function(call, Dtype::$dtype),
             ),
-            Builtin(concat!($module, ".hfma"), "a b c", |this, call| {
+            Builtin(concat!($module, ".hfma .hfma_sat .hfma_relu"), "a b c", |this, call| {
                 this.half_function(call, Dtype::$dtype)
             }),
             Builtin(concat!($module, ".hneg2 .habs2"), "x", |this, call| {
@@ -58,15 +64,56 @@ pub(super) const OF_BFLOAT16: &[Builtin] =
 impl Lowerer {
     fn half_function(&mut self, call: &Call, dtype: Dtype) -> Result<Val> {
         let args = self.all_as(call, dtype)?;
-        self.with_wide_halves(false, |this| match (&call.name[1..], &args[..]) {
-            ("neg", [x]) => Ok(x.map_leaves(&mut |x| this.build.unary(Op::Neg, x))),
-            ("rcp", [x]) => {
-                this.operator("div", &Num::new(dtype, Value::float(Type::F32, 1.0)).into(), x)
+        let (name, variant) = call.name[1..].split_once('_').unwrap_or((&call.name[1..], ""));
+        let [zero, one] =
+            [0.0, 1.0].map(|it| Val::from(Num::new(dtype, Value::float(Type::F32, it))));
+        self.with_wide_halves(false, |this| {
+            let result = match (name, &args[..]) {
+                ("neg", [x]) => x.map_leaves(&mut |x| this.build.unary(Op::Neg, x)),
+                ("rcp", [x]) => this.operator("div", &one, x)?,
+                ("isinf", [x]) => {
+                    let (is_infinite, sign) = (this.math(name, &args)?, this.sign(x)?);
+                    let (is_infinite, sign) =
+                        (this.truth(&is_infinite)?, this.coerce(&sign, Dtype::I32)?);
+                    this.build.select(is_infinite, sign.value, Value::zero(Type::I32)).into()
+                }
+                ("min" | "max", [a, b]) if variant == "nan" => {
+                    this.numpy_extreme(&format!("{name}imum"), a, b)?
+                }
+                ("abs" | "min" | "max", _) => this.math(&format!("f{name}"), &args)?,
+                (_, [a, b]) if matches!(&name[..2], "eq" | "ne" | "lt" | "le" | "gt" | "ge") => {
+                    this.compare_halves(name, a, b)?.into()
+                }
+                (_, [a, b]) => this.operator(name, a, b)?,
+                _ => this.math(name, &args)?,
+            };
+            match variant {
+                "relu" => this.numpy_extreme("maximum", &result, &zero),
+                "sat" => {
+                    let raised = this.math("fmax", &[result, zero])?;
+                    this.math("fmin", &[raised, one])
+                }
+                _ => Ok(result),
             }
-            (name @ ("abs" | "min" | "max"), _) => this.math(&format!("f{name}"), &args),
-            (name, [a, b]) => this.operator(name, a, b),
-            (name, _) => this.math(name, &args),
         })
+    }
+
+    /// If an operand is NaN, only a comparison with a final `u` holds.
+    fn compare_halves(&mut self, name: &str, a: &Val, b: &Val) -> Result<Value> {
+        let holds = match name {
+            "ne" => {
+                let (is_less, is_greater) =
+                    (self.operator("lt", a, b)?, self.operator("gt", a, b)?);
+                self.operator("or_", &is_less, &is_greater)?
+            }
+            _ => self.operator(&name[..2], a, b)?,
+        };
+        let mut holds = self.truth(&holds)?;
+        for operand in [a, b].into_iter().filter(|_| name.ends_with('u')) {
+            let is_nan = self.compare(CmpOp::Ne, operand, operand)?;
+            holds = self.build.binary(Op::Or, holds, is_nan);
+        }
+        Ok(holds)
     }
 
     fn pair_function(&mut self, call: &Call, dtype: Dtype) -> Result<Val> {

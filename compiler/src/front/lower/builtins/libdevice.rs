@@ -92,6 +92,15 @@ pub(super) const BUILTINS: &[Builtin] = &[
         let permuted = this.build.emit(Op::PermuteBytes, &args, Type::U32);
         Ok(this.build.cast(permuted, Type::I32).into())
     }),
+    Builtin("cuda.libdevice.sad .usad", "x y z", |this, call| {
+        let ty = if call.name == "sad" { Type::I32 } else { Type::U32 };
+        let [x, y, z] = [0, 1, 2].map(|at| this.integer_as(&call.args[at], ty));
+        let (x, y, z, build) = (x?, y?, z?, &mut this.build);
+        let (high, low) = (build.binary(Op::Max, x, y), build.binary(Op::Min, x, y));
+        let distance = build.binary(Op::Sub, high, low);
+        let sum = build.binary(Op::Add, distance, z);
+        Ok(build.cast(sum, Type::I32).into())
+    }),
     Builtin("cuda.libdevice.abs .llabs", "x", |this, call| {
         let dtype = if call.name == "abs" { Dtype::I32 } else { Dtype::I64 };
         let x = this.coerce(&call.args[0], dtype)?;

@@ -13,11 +13,11 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin(
         "numpy.sin .cos .tan .sinh .cosh .tanh .arcsin .arccos .arctan .arcsinh .arccosh .arctanh .exp .exp2 .expm1 \
          .log .log2 .log10 .log1p .sqrt .cbrt .fabs .rint .degrees .radians .rad2deg .deg2rad \
-         .isnan .isinf .isfinite",
+         .acos .asin .atan .acosh .asinh .atanh .isnan .isinf .isfinite",
         "x",
         Lowerer::float_ufunc,
     ),
-    Builtin("numpy.arctan2 .hypot .copysign .nextafter", "x1 x2", Lowerer::float_ufunc),
+    Builtin("numpy.arctan2 .atan2 .hypot .copysign .nextafter", "x1 x2", Lowerer::float_ufunc),
     Builtin("numpy.floor .ceil .trunc", "x", |this, call| match this.real(&call.args[0])? {
         num if num.dtype().is_integral() => Ok(Num::new(num.dtype(), num.value).into()),
         _ => this.float_ufunc(call),
@@ -61,13 +61,52 @@ pub(super) const BUILTINS: &[Builtin] = &[
         let wide = this.unary(UnaryOp::Invert, &call.args[0])?;
         Ok(this.coerce(&wide, this.integer(&call.args[0])?.dtype())?.into())
     }),
-    Builtin("numpy.power", "x1 x2", |this, call| {
+    Builtin("numpy.power .pow", "x1 x2", |this, call| {
         let (args, kind) = this.ufunc_operands(call, Dtype::I8)?;
         // Squaring is more exact than the polar form.
         let squares = kind.dtype.is_complex() && this.number(&call.args[1])?.dtype().is_integral();
         let power =
             this.binary(BinOp::Pow, &args[0], if squares { &call.args[1] } else { &args[1] })?;
         this.wrapped(&power, kind)
+    }),
+    Builtin(
+        "numpy.add .subtract .multiply .floor_divide .mod .remainder",
+        "x1 x2",
+        Lowerer::arithmetic_ufunc,
+    ),
+    Builtin("numpy.divide .true_divide", "x1 x2", |this, call| {
+        let args = this.float_operands(call)?;
+        this.binary(BinOp::Div, &args[0], &args[1])
+    }),
+    Builtin("numpy.negative .positive .square", "x", |this, call| {
+        let (args, kind) = this.ufunc_operands(call, Dtype::I8)?;
+        let result = match call.name {
+            "negative" => this.unary(UnaryOp::Minus, &args[0])?,
+            "square" => this.binary(BinOp::Mul, &args[0], &args[0])?,
+            _ => args[0].clone(),
+        };
+        this.wrapped(&result, kind)
+    }),
+    Builtin("numpy.reciprocal", "x", |this, call| {
+        let (args, kind) = this.ufunc_operands(call, Dtype::I8)?;
+        if kind.dtype.is_integral() {
+            let error = this.error("the reciprocal of an integer is rounded to an integer");
+            return Err(error.help("write `1 / x`").into());
+        }
+        let one = this.wrapped(&Val::int(1), kind)?;
+        this.binary(BinOp::Div, &one, &args[0])
+    }),
+    Builtin("numpy.isclose", "a b rtol? atol? equal_nan?", |this, call| {
+        let defaults = [0.0, 0.0, 1e-5, 1e-8, 0.0].map(|it| Val::from(Num::python_float(it)));
+        let args = call
+            .args
+            .iter()
+            .zip(&defaults)
+            .map(|(given, usual)| if given.is_none() { usual } else { given });
+        let types = [Dtype::F64, Dtype::F64, Dtype::F64, Dtype::F64, Dtype::Bool];
+        let args = args.zip(types).map(|(arg, dtype)| this.coerce(arg, dtype).map(Val::from));
+        let args = args.collect::<Result<_>>()?;
+        this.call_library("operators", "is_close", args)
     }),
     Builtin("numpy.abs .absolute", "x", |this, call| {
         let (args, kind) = this.ufunc_operands(call, Dtype::Bool)?;
@@ -131,6 +170,19 @@ impl Lowerer {
         Ok(self.convert(self.number(result)?, kind).into())
     }
 
+    fn arithmetic_ufunc(&mut self, call: &Call) -> Result<Val> {
+        let (op, for_bools) = match call.name {
+            "add" => (BinOp::Add, Dtype::Bool),
+            "subtract" => (BinOp::Sub, Dtype::I8),
+            "multiply" => (BinOp::Mul, Dtype::Bool),
+            "floor_divide" => (BinOp::FloorDiv, Dtype::I8),
+            _ => (BinOp::Mod, Dtype::I8),
+        };
+        let (args, kind) = self.ufunc_operands(call, for_bools)?;
+        let wide = self.binary(op, &args[0], &args[1])?;
+        self.wrapped(&wide, kind)
+    }
+
     fn integer_ufunc(&mut self, call: &Call, for_bools: Dtype) -> Result<Val> {
         call.args.iter().try_for_each(|arg| self.integer(arg).map(drop))?;
         let (args, kind) = self.ufunc_operands(call, for_bools)?;
@@ -159,16 +211,20 @@ impl Lowerer {
         Ok(self.compare_integers(op, a.value, b.value).into())
     }
 
-    /// A function that only floats have. Integers become the smallest that holds them.
-    fn float_ufunc(&mut self, call: &Call) -> Result<Val> {
+    /// Those of a function that only floats have. Integers become the smallest that holds them.
+    fn float_operands(&mut self, call: &Call) -> Result<Vec<Val>> {
         let given = call.args.iter().map(|arg| self.number(arg)).collect::<Result<Vec<_>>>()?;
-        let args = if given.iter().all(|num| num.dtype().is_integral()) {
+        Ok(if given.iter().all(|num| num.dtype().is_integral()) {
             let are_short = given.iter().all(|num| num.dtype().size() <= 2);
             let kind = if are_short { Dtype::F32.into() } else { NumberType::PYTHON_FLOAT };
             given.into_iter().map(|num| self.convert(num, kind).into()).collect()
         } else {
             self.ufunc_operands(call, Dtype::Bool)?.0
-        };
+        })
+    }
+
+    fn float_ufunc(&mut self, call: &Call) -> Result<Val> {
+        let args = self.float_operands(call)?;
         let name = match call.name {
             "rad2deg" => "degrees".into(),
             "deg2rad" => "radians".into(),
@@ -181,7 +237,7 @@ impl Lowerer {
     }
 
     /// `minimum` and `maximum` give NaN if either operand is; `fmin` and `fmax` ignore it.
-    fn numpy_extreme(&mut self, name: &str, a: &Val, b: &Val) -> Result<Val> {
+    pub(super) fn numpy_extreme(&mut self, name: &str, a: &Val, b: &Val) -> Result<Val> {
         let op = if name.contains("min") { Op::Min } else { Op::Max };
         let mut best = self.extreme(op, self.real(a)?, self.real(b)?)?;
         if name.ends_with("imum") && !best.dtype().is_integral() {
@@ -193,7 +249,7 @@ impl Lowerer {
         Ok(best.into())
     }
 
-    fn sign(&mut self, val: &Val) -> Result<Val> {
+    pub(super) fn sign(&mut self, val: &Val) -> Result<Val> {
         let (mut result, zero) = (self.real(val)?, Val::int(0));
         for (op, sign) in [(CmpOp::Eq, 0), (CmpOp::Lt, -1), (CmpOp::Gt, 1)] {
             let holds = self.compare(op, val, &zero)?;

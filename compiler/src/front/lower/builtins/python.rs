@@ -1,6 +1,7 @@
 //! Python's own functions, and the `operator` module.
 
 use super::{Builtin, Call};
+use crate::front::consteval::Object;
 use crate::front::lower::promotion::NumberType;
 use crate::front::lower::value::{Aggregate, Num, Val};
 use crate::front::lower::{Lowerer, Result, Stop};
@@ -16,8 +17,28 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("builtins.reversed", "items", |_, call| {
         Ok(Val::Compound(Aggregate::Reversed, call.args[..].into()))
     }),
-    Builtin("builtins.slice", "start stop step?", |_, call| {
-        Ok(Val::Compound(Aggregate::Slice, call.args[..].into()))
+    Builtin("builtins.slice", "*", |this, call| {
+        let parts = match &call.args[..] {
+            [stop] => [Val::NONE, stop.clone(), Val::NONE],
+            [start, stop] => [start.clone(), stop.clone(), Val::NONE],
+            [start, stop, step] => [start, stop, step].map(Val::clone),
+            _ => return this.fail("`slice` takes 1 to 3 arguments"),
+        };
+        Ok(Val::Compound(Aggregate::Slice, parts.into()))
+    }),
+    Builtin("builtins.type", "object", |this, call| {
+        Ok(Val::object(Object::Type(Element::Number(this.number(&call.args[0])?.dtype()))))
+    }),
+    Builtin("builtins.getattr", "object name", |this, call| match call.args[1].as_str() {
+        Some(name) => this.attribute(&call.args[0], name),
+        None => this.fail("the name of an attribute must be a constant string"),
+    }),
+    Builtin("math.gcd", "a b", Lowerer::gcd),
+    Builtin("operator.getitem", "a b", |this, call| {
+        this.subscript(&call.args[0], &call.args[1], call.spans[0])
+    }),
+    Builtin("operator.contains", "a b", |this, call| {
+        this.compare(CmpOp::In, &call.args[1], &call.args[0]).map(Val::from)
     }),
     Builtin("builtins.tuple", "items", |this, call| {
         this.constant_items(&call.args[0]).map(Val::tuple)
@@ -56,6 +77,24 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin("operator.invert", "a", |this, call| this.unary(UnaryOp::Invert, &call.args[0])),
     Builtin("operator.not_", "a", |this, call| this.unary(UnaryOp::Not, &call.args[0])),
 ];
+
+/// Whether a function that kernels lack exists, though its name is near one of theirs.
+pub(super) fn is_spelt_right(module: &str, name: &str) -> bool {
+    let names = match module {
+        "builtins" => return true,
+        "math" => "isqrt lcm",
+        "numpy" => {
+            "asanyarray astype bitwise_count bitwise_invert copyto cov cumprod einsum flip info insert interp \
+             isdtype isin isnat isreal median modf nanargmax nanargmin nancumprod nancumsum nanmedian sinc \
+             sort vecdot"
+        }
+        "operator" => {
+            "delitem iadd ifloordiv ilshift imod imul ior ipow irshift isub itruediv ixor setitem"
+        }
+        _ => "",
+    };
+    names.split(' ').any(|it| it == name)
+}
 
 impl Lowerer {
     /// A binary function of the `operator` module, or its namesake in NumPy or `cuda.fp16`.
@@ -250,6 +289,9 @@ impl Lowerer {
     }
 
     fn any_or_all(&mut self, call: &Call) -> Result<Val> {
+        if matches!(&call.args[0], Val::Array(view) if view.axes.len() == 1) {
+            return self.reduce_array(call.name, &call.args[0]);
+        }
         let (op, empty) =
             if call.name == "any" { (Op::Or, Value::FALSE) } else { (Op::And, Value::TRUE) };
         let result = self.constant_items(&call.args[0])?.iter().try_fold(
@@ -260,6 +302,19 @@ impl Lowerer {
             },
         );
         result.map(Val::from)
+    }
+
+    fn gcd(&mut self, call: &Call) -> Result<Val> {
+        let (a, b) = (self.integer(&call.args[0])?, self.integer(&call.args[1])?);
+        let kind = self.promotion().arithmetic(a.kind, b.kind);
+        let sizes = [a, b].map(|num| {
+            let wide = if num.dtype() == Dtype::U64 { num } else { self.convert(num, Dtype::I64) };
+            let size = self.abs(&wide.into())?;
+            self.coerce(&size, Dtype::U64).map(Val::from)
+        });
+        let divisor =
+            self.call_library("operators", "gcd", sizes.into_iter().collect::<Result<_>>()?)?;
+        Ok(self.coerce(&divisor, kind.dtype)?.into())
     }
 
     fn round(&mut self, call: &Call) -> Result<Val> {

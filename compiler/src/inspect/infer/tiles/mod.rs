@@ -94,6 +94,7 @@ pub(super) fn infer(
         consts: guessed.consts[request.consts.len()..].into(),
         lists: guessed.options.lists[request.options.lists.len()..].into(),
         lazy_imports: false,
+        needs_values: false,
         params: guessed.params,
         errors: render(&evaluator.sources, errors, false),
         doubts: render(&evaluator.sources, doubts, false),
