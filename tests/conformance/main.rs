@@ -14,4 +14,5 @@ mod language;
 #[cfg(feature = "gpu")]
 mod large;
 mod library;
+mod maps;
 mod sanitizer;
