@@ -76,6 +76,8 @@ def fold(function, x, out):
     if plane < out.shape[0] and row < out.shape[1] and column < out.shape[2]:
         run = x[plane, row, column]
         total = run[0]
-        for item in run[1:]:
-            total = out.dtype(function(total, item))
+        # A loop from the run's start can load several items at once.
+        for at, item in enumerate(run):
+            if at > 0:
+                total = out.dtype(function(total, item))
         out[plane, row, column] = total
