@@ -120,6 +120,7 @@ impl Structs {
         let reference = |mutable: &bool| if *mutable { "&mut " } else { "&" };
         match ty {
             ParamType::Value(element) => self.element(element, false),
+            ParamType::Optional(inner) => format!("Option<{}>", self.param(inner)),
             ParamType::Tuple(items) => {
                 let items: Vec<_> = items.iter().map(|item| self.param(item)).collect();
                 format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
@@ -136,6 +137,10 @@ impl Structs {
     fn element(&mut self, element: &Element, plain_data: bool) -> String {
         match element {
             Element::Number(dtype) => number(*dtype).into(),
+            Element::Vector(vector) => {
+                let inner = number(vector.dtype).to_owned();
+                vector.shape.iter().rfold(inner, |inner, extent| format!("[{inner}; {extent}]"))
+            }
             Element::Record(record) if record.name == RANDOM_STATE => {
                 "chalco::random::Xoroshiro128p".into()
             }

@@ -6,8 +6,17 @@
 pub enum ParamType {
     Value(Element),
     Tuple(Vec<ParamType>),
-    Slice { element: Element, mutable: bool },
-    Array { element: Element, rank: usize, mutable: bool },
+    Slice {
+        element: Element,
+        mutable: bool,
+    },
+    Array {
+        element: Element,
+        rank: usize,
+        mutable: bool,
+    },
+    /// An `Option`: a word that says whether it is there, then the words of what it holds.
+    Optional(Box<ParamType>),
 }
 
 /// What an array holds.
@@ -15,7 +24,23 @@ pub enum ParamType {
 #[allow(missing_docs)]
 pub enum Element {
     Number(Dtype),
+    Vector(Vector),
     Record(Record),
+}
+
+/// A vector or a matrix of numbers, such as `[f32; 3]`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Vector {
+    /// The type of its numbers.
+    pub dtype: Dtype,
+    /// Its extents, outermost first. None is 0.
+    pub shape: Vec<u64>,
+    /// The distance between neighbours along each axis, in numbers.
+    pub strides: Vec<u64>,
+    /// In bytes, padding included.
+    pub size: u64,
+    /// In bytes.
+    pub alignment: u64,
 }
 
 /// A `#[repr(C)]` struct.
@@ -81,6 +106,7 @@ impl Element {
     pub fn size(&self) -> u64 {
         match self {
             Self::Number(dtype) => dtype.size(),
+            Self::Vector(vector) => vector.size,
             Self::Record(record) => {
                 let end = record.layout().last().map_or(0, |(field, at)| at + field.size());
                 end.next_multiple_of(self.alignment())
@@ -93,10 +119,26 @@ impl Element {
         match self {
             Self::Number(dtype @ (Dtype::C64 | Dtype::C128)) => dtype.size() / 2,
             Self::Number(dtype) => dtype.size(),
+            Self::Vector(vector) => vector.alignment,
             Self::Record(record) => {
                 record.fields.iter().map(|field| field.element.alignment()).max().unwrap_or(1)
             }
         }
+    }
+}
+
+impl Vector {
+    /// Nested Rust arrays of this shape.
+    pub fn contiguous(dtype: Dtype, shape: Vec<u64>) -> Self {
+        let count = |extents: &[u64]| extents.iter().fold(1u64, |all, &it| all.saturating_mul(it));
+        let strides = (0..shape.len()).map(|axis| count(&shape[axis + 1..])).collect();
+        let (size, alignment) =
+            (count(&shape).saturating_mul(dtype.size()), Element::Number(dtype).alignment());
+        Self { dtype, shape, strides, size, alignment }
+    }
+
+    pub(crate) fn extents(&self) -> Vec<usize> {
+        self.shape.iter().map(|&extent| extent as usize).collect()
     }
 }
 

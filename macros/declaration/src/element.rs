@@ -110,7 +110,7 @@ pub fn count(expr: &Expr) -> Option<u64> {
 pub fn dtype(ty: &Type) -> Option<Dtype> {
     match (Scope { records: &[], generics: &[] }).resolve(ty).ok()?.element {
         Element::Number(dtype) => Some(dtype),
-        Element::Record(_) => None,
+        _ => None,
     }
 }
 

@@ -131,7 +131,7 @@ impl Instance {
                 Setting::Const { value, .. } => value.clone(),
                 Setting::Type { resolved, .. } => match resolved.element {
                     Element::Number(dtype) => Literal::Type(dtype),
-                    Element::Record(_) => return None,
+                    _ => return None,
                 },
             };
             Some((name.unraw().to_string(), value))

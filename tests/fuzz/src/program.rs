@@ -140,6 +140,7 @@ fn parts(element: &Element) -> Vec<(u64, Dtype)> {
         Element::Number(Dtype::C64) => vec![(0, Dtype::F32), (4, Dtype::F32)],
         Element::Number(Dtype::C128) => vec![(0, Dtype::F64), (8, Dtype::F64)],
         Element::Number(dtype) => vec![(0, *dtype)],
+        Element::Vector(_) => unreachable!("no parameter is generated with this type"),
         Element::Record(record) => Vec::from_iter(record.layout().flat_map(|(field, start)| {
             let items = (0..field.shape.iter().product())
                 .map(move |at: u64| start + at * field.element.size());

@@ -109,7 +109,7 @@ impl Evaluator {
 fn declared(object: &Object) -> Option<Declared> {
     match (&object.unspelled(), object.opaque()) {
         (Object::Type(Element::Number(dtype)), _) => Some(Declared::Number(*dtype)),
-        (Object::Type(Element::Record(_)), _) => Some(Declared::Other),
+        (Object::Type(_), _) => Some(Declared::Other),
         (_, Some(Opaque::Declared(declared))) => Some(declared.clone()),
         _ => None,
     }
@@ -136,7 +136,7 @@ pub(super) fn signature(result: &Object, arguments: Arguments, span: Span) -> Re
 pub(super) fn array_of(element: &Element, rank: usize) -> Object {
     Opaque::Declared(match element {
         Element::Number(dtype) => Declared::Array { dtype: *dtype, rank },
-        Element::Record(_) => Declared::Other,
+        _ => Declared::Other,
     })
     .into()
 }

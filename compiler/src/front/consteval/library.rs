@@ -16,6 +16,7 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "cmath/logarithm.py",
     "cmath/parts.py",
     "collectives.py",
+    "copies.py",
     "double_word.py",
     "floats.py",
     "maps.py",

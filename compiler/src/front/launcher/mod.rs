@@ -70,6 +70,9 @@ fn hosts(request: &Request) -> Vec<Host> {
     fn numbers(element: &Element) -> usize {
         match element {
             Element::Number(dtype) => 1 + usize::from(dtype.is_complex()),
+            Element::Vector(vector) => {
+                numbers(&Element::Number(vector.dtype)) * vector.extents().iter().product::<usize>()
+            }
             Element::Record(record) => record
                 .fields
                 .iter()
@@ -81,6 +84,10 @@ fn hosts(request: &Request) -> Vec<Host> {
         let (element, rank) = match ty {
             ParamType::Tuple(items) => {
                 return Host::list(Vec::from_iter(items.iter().map(|item| host(item, next))));
+            }
+            ParamType::Optional(inner) => {
+                *next += 1;
+                return host(inner, next);
             }
             ParamType::Value(element) => {
                 let word = std::mem::replace(next, *next + numbers(element));

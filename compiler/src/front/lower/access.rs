@@ -1,23 +1,45 @@
 //! Reading and writing the memory behind a view.
 
-use super::value::{Dim, Num, Val, View};
+use super::value::{Aggregate, Dim, Num, Val, View};
 use super::{Lowerer, Result};
 use crate::diagnostic::Category;
 use crate::ir::{Access, LoadKind, Op, Space, Type, Value};
-use crate::request::{Dtype, Element, Record};
+use crate::request::{Dtype, Element};
 
 impl Lowerer {
-    /// The number that `view` refers to. An array or a record stays a reference.
+    /// The number or the vector that `view` refers to. An array or a record stays a reference.
     pub(super) fn load(&mut self, view: View) -> Val {
         self.load_as(view, LoadKind::Plain)
     }
 
+    /// As [`Self::load`], but a vector stays a reference too.
+    pub(super) fn load_number(&mut self, view: View) -> Val {
+        if matches!(view.element, Element::Vector(_)) { view.into() } else { self.load(view) }
+    }
+
+    /// `val`, or the vector that it refers to.
+    pub(super) fn loaded(&mut self, val: Val) -> Val {
+        match &val {
+            Val::Array(view) if matches!(view.element, Element::Vector(_)) => {
+                self.load(View::clone(view))
+            }
+            _ => val,
+        }
+    }
+
     pub(super) fn load_as(&mut self, view: View, kind: LoadKind) -> Val {
         let load = |access| Op::Load(Access { kind, ..access });
-        let (Element::Number(dtype), []) = (&view.element, &view.axes[..]) else {
-            return view.into();
+        let dtype = match (&view.element, &view.axes[..]) {
+            (Element::Number(dtype), []) => *dtype,
+            (Element::Vector(vector), []) => {
+                if self.spend(vector.extents().iter().product()).is_err() {
+                    return Val::NONE;
+                }
+                let numbers = self.components(&view);
+                return self.gather(&numbers, &vector.extents(), kind).value();
+            }
+            _ => return view.into(),
         };
-        let dtype = *dtype;
         let mut part = |at| {
             let part = self.number_part(&view, dtype, at);
             let stored = self.access(&part, load, &[], dtype.storage());
@@ -26,10 +48,33 @@ impl Lowerer {
         Num { kind: dtype.into(), value: part(0), imag: dtype.is_complex().then(|| part(1)) }.into()
     }
 
+    /// The numbers of a view of vectors, with the vectors' axes last. Any other view as it is.
+    pub(super) fn components(&mut self, view: &View) -> View {
+        let Element::Vector(vector) = &view.element else { return view.clone() };
+        let number = Element::Number(vector.dtype);
+        let mut numbers = self.project(view, &number, 0, &[]);
+        numbers.axes.extend(vector.shape.iter().zip(&vector.strides).map(|(&extent, &stride)| {
+            Dim {
+                extent: Value::i64(extent as i64),
+                stride: Value::i64((stride as i64).wrapping_mul(number.units() as i64)),
+            }
+        }));
+        numbers
+    }
+
     /// `view[...] = val`
     pub(super) fn store(&mut self, view: &View, val: &Val) -> Result<()> {
         self.require_writable(view)?;
         match (&view.element, view.axes.first()) {
+            (Element::Vector(vector), None) => {
+                let (numbers, shape) = (self.components(view), vector.extents());
+                let given = self.broadcast_to(val, &shape)?;
+                self.scatter(&numbers, given)
+            }
+            (Element::Vector(_), Some(_)) => {
+                let numbers = self.components(view);
+                self.store(&numbers, val)
+            }
             (_, Some(dim)) => self.fill(view, dim.extent, val),
             (Element::Number(dtype), None) => {
                 let num = self.coerce(val, *dtype)?;
@@ -41,50 +86,24 @@ impl Lowerer {
                 Ok(())
             }
             (Element::Record(record), None) => {
-                let is_same_record = is_record_like(val, record);
-                if !is_same_record
-                    && val.as_tuple().is_none_or(|items| items.len() != record.fields.len())
-                {
-                    return self.fail(format!("{val} can't be stored in a {}", record.name));
-                }
-                for (at, field) in record.fields.iter().enumerate() {
-                    let item = match val.as_tuple() {
-                        Some(items) => items[at].clone(),
-                        None => self.attribute(val, &field.name.as_str().into())?,
-                    };
-                    let place = self.field(view, &field.name)?;
-                    self.copy(&place, &item)?;
+                let names = Vec::from_iter(record.fields.iter().map(|it| it.name.as_str().into()));
+                for (name, item) in names.iter().zip(self.fields_of(val, &names, &record.name)?) {
+                    let place = self.field(view, name)?;
+                    self.store(&place, &item)?;
                 }
                 Ok(())
             }
-        }
-    }
-
-    /// Stores a record's field, which may be an array of the same constant shape.
-    fn copy(&mut self, place: &View, val: &Val) -> Result<()> {
-        match (val, place.axes.first()) {
-            (Val::Array(source), Some(dim))
-                if source.axes.first().is_some_and(|other| other.extent == dim.extent) =>
-            {
-                self.for_each(dim.extent, &|this, at| {
-                    let (item, part) = (this.item_at(val, at)?, this.step_into(place, at));
-                    this.copy(&part, &item)
-                });
-                Ok(())
-            }
-            _ => self.store(place, val),
         }
     }
 
     /// Fills an array with a number or a record, or its last axes with a tuple's items.
     fn fill(&mut self, view: &View, extent: Value, val: &Val) -> Result<()> {
-        if matches!(val, Val::Array(source) if !source.axes.is_empty()) {
-            let error = self.error("an array can't be assigned to a slice");
-            return Err(error.help("copy the elements in a loop").into());
+        if let Val::Array(source) = val
+            && !source.axes.is_empty()
+        {
+            return self.copy_array(view, source);
         }
-        let depth =
-            std::iter::successors(val.as_tuple(), |items| items.first()?.as_tuple()).count();
-        let Some(items) = val.as_tuple().filter(|_| depth >= view.axes.len()) else {
+        let Some(items) = val.as_tuple().filter(|_| depth(val) >= view.axes.len()) else {
             self.for_each(extent, &|this, at| {
                 let part = this.step_into(view, at);
                 this.store(&part, val)
@@ -169,8 +188,8 @@ impl Lowerer {
             (Element::Number(dtype), "imag") if dtype.is_complex() => {
                 Ok(self.number_part(view, *dtype, 1))
             }
-            (Element::Number(dtype), _) => {
-                self.fail(format!("an array of {} has no field `{name}`", dtype.name()))
+            (Element::Number(_) | Element::Vector(_), _) => {
+                self.fail(format!("an array of {} has no field `{name}`", view.element.name()))
             }
             (Element::Record(record), _) => match record
                 .layout()
@@ -199,11 +218,11 @@ impl Lowerer {
     }
 }
 
-/// Whether `val` is one record with the fields of `record`, as a struct and its NumPy type have.
-fn is_record_like(val: &Val, record: &Record) -> bool {
-    let Val::Array(view) = val else { return false };
-    let Element::Record(other) = &view.element else { return false };
-    let names =
-        |record: &Record| Vec::from_iter(record.fields.iter().map(|field| field.name.clone()));
-    view.axes.is_empty() && names(other) == names(record)
+/// How many axes NumPy would see in `val`.
+fn depth(val: &Val) -> usize {
+    match val {
+        Val::Compound(Aggregate::Record(_), _) => 0,
+        Val::Array(view) => view.axes.len(),
+        _ => val.as_tuple().map_or(0, |items| 1 + items.first().map_or(0, depth)),
+    }
 }

@@ -14,6 +14,18 @@ impl Lowerer {
             let truth = self.truth(operand)?;
             return Ok(self.build.unary(Op::Not, truth).into());
         }
+        let method = match op {
+            UnaryOp::Minus => "neg",
+            UnaryOp::Invert => "invert",
+            UnaryOp::Plus | UnaryOp::Not => "pos",
+        };
+        if let Some(result) = self.special(operand, method, &[])? {
+            return Ok(result);
+        }
+        if operand.is_array_like() {
+            return self
+                .elementwise(std::slice::from_ref(operand), &|this, it| this.unary(op, &it[0]));
+        }
         let num =
             if op == UnaryOp::Invert { self.integer(operand)? } else { self.number(operand)? };
         if op == UnaryOp::Invert && num.kind.origin == Origin::MaybeFlag {
@@ -45,10 +57,16 @@ impl Lowerer {
         {
             return Ok(result.into());
         }
+        if let Some(result) = self.overloaded(op, left, right)? {
+            return Ok(result);
+        }
         if op == BinOp::Add
             && let Some(((form, first), (_, second))) = left.as_sequence().zip(right.as_sequence())
         {
             return Ok(Val::Compound(form, first.iter().chain(second).cloned().collect()));
+        }
+        if left.is_array_like() || right.is_array_like() {
+            return self.vector_binary(op, left, right);
         }
         if let Some(flags) = self.combine_flags(op, left, right) {
             return flags;
@@ -56,13 +74,12 @@ impl Lowerer {
         self.refuse_unknown(&[left, right])?;
         let error = self.error(format!("`{}` can't be used on {left} and {right}", op.symbol()));
         Err(match (left, right) {
-            (Val::Array(_) | Val::Compound(Aggregate::Subarray, _), _)
-            | (_, Val::Array(_) | Val::Compound(Aggregate::Subarray, _)) => {
-                error.help("kernels have no whole-array arithmetic: loop over the elements")
+            _ if [left, right].iter().any(|it| it.as_tuple().is_some() && !it.is_record()) => {
+                error.help("for arithmetic on its items, make it a vector with `np.array(..)`")
             }
             (Val::Compound(Aggregate::Vector(_), _), _)
             | (_, Val::Compound(Aggregate::Vector(_), _)) => {
-                error.help("a vector has no operators: work on its fields, such as `.x`")
+                error.help("this type has no operators: work on its fields, such as `.x`")
             }
             _ if left.as_member().or(right.as_member()).is_some() => error.help(USE_VALUE),
             _ if op == BinOp::Xor => error.help("a power is written `**`"),

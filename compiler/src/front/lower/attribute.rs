@@ -2,7 +2,7 @@
 
 use super::builtins::{is_builtin, methods};
 use super::value::{Aggregate, Static, Val, View};
-use super::{Lowerer, Result};
+use super::{Lowerer, Result, Stop};
 use crate::front::consteval::Object;
 use crate::front::syntax::ast::Name;
 use crate::ir::{Op, Value};
@@ -13,7 +13,13 @@ const ARRAY_ATTRIBUTES: [&str; 9] =
 
 impl Lowerer {
     pub(super) fn attribute(&mut self, owner: &Val, name: &Name) -> Result<Val> {
+        self.attribute_in_place(owner, name).map(|part| self.loaded(part))
+    }
+
+    /// As [`Self::attribute`], but a vector in memory is not loaded.
+    pub(super) fn attribute_in_place(&mut self, owner: &Val, name: &Name) -> Result<Val> {
         let found = match (owner, &**name) {
+            (_, "__init__") => return self.unsupported("calling `__init__` by name"),
             (Val::Static(Static(object)), _) => {
                 let member = self.evaluator.attribute(object, name, self.build.span)?;
                 Some(self.import_object(member)?)
@@ -27,55 +33,71 @@ impl Lowerer {
             (Val::Num(num), "value") if num.dtype().is_integral() => Some(num.plain().into()),
             (Val::Compound(Aggregate::Member(_), value), "value") => Some(value[0].clone()),
             (Val::Array(view), _) => self.array_attribute(view, name)?,
+            _ if owner.is_vector() => self.vector_attribute(owner, name)?,
             (Val::Compound(form, items), _) => {
-                form.fields().iter().position(|field| field == name).map(|at| items[at].clone())
+                match form.fields().iter().position(|field| field == name) {
+                    Some(at) => Some(items[at].clone()),
+                    None => self.class_attribute(owner, name)?,
+                }
             }
             _ => None,
         };
         let method = || Val::Compound(Aggregate::Method(name.clone()), [owner.clone()].into());
-        found.or_else(|| methods(owner).any(|known| known == &**name).then(method)).ok_or_else(
-            || {
-                let known: Vec<&str> = match owner {
-                    Val::Num(_) => vec!["real", "imag"],
-                    Val::Array(_) => ARRAY_ATTRIBUTES.into(),
-                    Val::Compound(form, _) => form.fields().iter().map(|field| &**field).collect(),
-                    _ => Vec::new(),
-                };
-                let error = self.error(format!("{owner} has no attribute `{name}`"));
-                if owner.as_tuple().is_some() && matches!(&**name, "append" | "extend" | "pop") {
-                    return error
-                        .help("a list can't change: use a `cuda.local.array` and a count")
-                        .into();
-                }
-                if matches!(owner, Val::Array(_)) && matches!(&**name, "len" | "length") {
-                    return error.help("use the function `len(..)`").into();
-                }
-                if matches!(owner, Val::Num(_)) && is_builtin("math", name) {
-                    return error.help(format!("use the function `math.{name}(..)`")).into();
-                }
-                error
-                    .suggest(
-                        name,
-                        known.into_iter().chain(methods(owner).map(|name| -> &str { name })),
-                    )
-                    .into()
-            },
-        )
+        let found = found.or_else(|| methods(owner).any(|known| known == &**name).then(method));
+        found.ok_or_else(|| self.no_attribute(owner, name))
+    }
+
+    pub(super) fn no_attribute(&self, owner: &Val, name: &str) -> Stop {
+        let known: Vec<&str> = match owner {
+            Val::Num(_) => vec!["real", "imag"],
+            _ if owner.is_array_like() => ARRAY_ATTRIBUTES.into(),
+            Val::Compound(form, _) => form.fields().iter().map(|field| &**field).collect(),
+            _ => Vec::new(),
+        };
+        let error = self.error(format!("{owner} has no attribute `{name}`"));
+        match name {
+            "append" | "extend" | "pop" if owner.as_tuple().is_some() => {
+                error.help("a list can't change: use a `cuda.local.array` and a count")
+            }
+            "len" | "length" if matches!(owner, Val::Array(_)) => {
+                error.help("use the function `len(..)`")
+            }
+            "norm" | "length" if owner.is_vector() => error.help("use `np.linalg.norm(..)`"),
+            "x" | "y" | "z" | "w" if owner.is_vector() => {
+                error.help("index it, or unpack it: `x, y, z = v`")
+            }
+            _ if matches!(owner, Val::Num(_)) && is_builtin("math", name) => {
+                error.help(format!("use the function `math.{name}(..)`"))
+            }
+            _ => error
+                .suggest(name, known.into_iter().chain(methods(owner).map(|it| -> &str { it }))),
+        }
+        .into()
     }
 
     fn array_attribute(&mut self, view: &View, name: &str) -> Result<Option<Val>> {
         let extents = view.axes.iter().map(|dim| dim.extent);
         let is_record = matches!(view.element, Element::Record(_));
+        let has_field = matches!(&view.element, Element::Record(it) if it.fields.iter().any(|it| it.name == name));
         Ok(Some(match name {
+            "copy" if !has_field => return Ok(None),
             _ if is_record && (view.axes.is_empty() || !ARRAY_ATTRIBUTES.contains(&name)) => {
                 let field = self.field(view, name)?;
-                self.load(field)
+                self.load_number(field)
             }
             "shape" => Val::tuple(extents),
             "size" => extents
                 .fold(Value::i64(1), |size, extent| self.build.binary(Op::Mul, size, extent))
                 .into(),
             "ndim" => Val::int(view.axes.len()),
+            // NumPy's records may be packed, and these are not.
+            "dtype" | "itemsize"
+                if is_record
+                    && view.roots.iter().any(|&root| self.interface.array(root).is_table()) =>
+            {
+                return self
+                    .fail(format!("the `{name}` of a constant array of records is not known"));
+            }
             "dtype" => Val::object(Object::Type(view.element.clone())),
             "itemsize" => Val::int(view.element.size() as usize),
             // Which order a table is in depends on how NumPy made it.

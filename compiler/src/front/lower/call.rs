@@ -9,7 +9,7 @@ use super::value::{Aggregate, Closure, Static, Val};
 use super::{Lowerer, Result};
 use crate::front::annotations;
 use crate::front::consteval::{Declared, Function, Object, Scope, Signature};
-use crate::front::syntax::ast::{Def, Expr, Name};
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Name};
 use crate::ir::Role;
 use crate::limits;
 use crate::request::Element;
@@ -42,7 +42,13 @@ impl Lowerer {
         }
         let callee = self.expr(callee)?;
         let wide = self.frame().mode.wide_halves || callee.is_summing_function();
-        let positional = self.with_wide_halves(wide, |this| this.items(args))?;
+        let positional = self.with_wide_halves(wide, |this| match args {
+            [first @ Expr { kind: ExprKind::Generator { .. }, span }, rest @ ..] => {
+                let first = this.at(*span, |this| this.generator_argument(&callee, first))?;
+                Ok([vec![(first, *span)], this.items(rest)?].concat())
+            }
+            _ => this.items(args),
+        })?;
         let keywords = keywords
             .iter()
             .map(|(name, expr)| Ok((name.clone(), self.expr_or_none(expr)?, expr.span)));
@@ -51,10 +57,16 @@ impl Lowerer {
     }
 
     fn call(&mut self, callee: &Val, mut args: Args, wanted: bool) -> Result<Val> {
-        if !matches!(
-            callee,
-            Val::Static(Static(Object::Function(_))) | Val::Compound(Aggregate::Closure(_), _)
-        ) {
+        let takes_none = match callee {
+            Val::Static(Static(Object::External(path))) => &**path == "builtins.isinstance",
+            Val::Static(Static(object)) => matches!(
+                object,
+                Object::Function(_) | Object::Namespace(_) | Object::NamedTupleClass(_)
+            ),
+            Val::Compound(Aggregate::Method(_), receiver) => receiver[0].class().is_some(),
+            _ => matches!(callee, Val::Compound(Aggregate::Closure(_) | Aggregate::Instance(_), _)),
+        };
+        if !takes_none {
             let named = args.keywords.iter_mut().map(|(_, val, _)| val);
             for val in args.positional.iter_mut().map(|(val, _)| val).chain(named) {
                 *val = self.required(val.clone());
@@ -65,27 +77,32 @@ impl Lowerer {
                 self.call_function(function, args, wanted)
             }
             Val::Static(Static(Object::External(path))) => self.call_builtin(path, args),
-            Val::Static(Static(Object::Type(Element::Number(dtype)))) => {
-                self.call_type(*dtype, args)
+            Val::Static(Static(Object::Type(element))) => self.construct(element, args),
+            Val::Static(Static(Object::NamedTupleClass(fields))) => self.named_tuple(fields, args),
+            Val::Static(Static(class @ Object::Namespace(_)))
+                if let Some(made) = self.instance(class, args.clone())? =>
+            {
+                Ok(made)
             }
-            Val::Static(Static(Object::NamedTupleClass(fields))) => {
-                let names: Vec<_> = fields.iter().map(|name| &**name).collect();
-                let items =
-                    self.match_arguments("this named tuple", &names, args)?.into_iter().zip(&names);
-                let items = items.map(|(item, name)| {
-                    item.map(|(val, _)| val)
-                        .ok_or_else(|| self.missing("this named tuple", name, &names))
-                });
-                Ok(Val::Compound(
-                    Aggregate::Named(Rc::clone(fields)),
-                    items.collect::<Result<_>>()?,
-                ))
+            _ if callee.is_instance()
+                && let Some(result) =
+                    self.call_member(callee, "__call__", args.clone(), wanted)? =>
+            {
+                Ok(result)
+            }
+            Val::Static(Static(class @ Object::Namespace(scope)))
+                if scope.is_enum() && args.positional.len() == 1 && args.keywords.is_empty() =>
+            {
+                self.find_member(class, &args.positional[0].0, true)
             }
             Val::Compound(Aggregate::Closure(closure), defaults) => {
                 self.call_closure(closure, defaults, args, wanted)
             }
             Val::Compound(Aggregate::Method(name), receiver) => {
-                self.call_method(&receiver[0], name, args)
+                match self.call_member(&receiver[0], name, args.clone(), wanted)? {
+                    Some(result) => Ok(result),
+                    None => self.call_method(&receiver[0], name, args),
+                }
             }
             Val::Array(_) => {
                 let error = self.error(format!("{callee} can't be called"));
@@ -214,13 +231,14 @@ impl Lowerer {
                 arguments: values.to_vec(),
                 exit: Some((exit, is_wanted)),
                 loops: Vec::new(),
+                comprehended: Vec::new(),
             });
             for (param, val) in def.params.iter().zip(values) {
                 this.at(param.span, |this| this.assign_name(&param.name, val.clone()));
             }
             this.statements(&def.body);
-            if !this.frame().env.raised {
-                this.leave(exit, Binding::Bound(Val::NONE, def.span));
+            if !this.frame().env.raised && this.build.is_reachable() {
+                this.at(def.span, |this| this.leave_with(exit, Self::implicit_result));
             }
             this.leave(exit, Binding::Unbound);
             this.frames.pop();

@@ -154,6 +154,11 @@ impl Lowerer {
             Val::Static(Static(Object::None)) => Value::FALSE,
             Val::Static(Static(Object::Str(text))) => Value::bool(!text.is_empty()),
             Val::Static(Static(Object::Function(_) | Object::Type(_))) => Value::TRUE,
+            _ if val.is_instance() => self.instance_truth(val)?,
+            _ if val.is_vector() => {
+                let error = self.error(format!("{val} is neither true nor false"));
+                return Err(error.help("use its `.any()` or `.all()`").into());
+            }
             Val::Array(view) if !view.axes.is_empty() => {
                 let error = self.error(format!("{val} is neither true nor false"));
                 return Err(error.help("test one element, or its `len()`").into());
@@ -165,7 +170,7 @@ impl Lowerer {
     pub(super) fn number(&self, val: &Val) -> Result<Num> {
         match val {
             Val::Num(num) => Ok(*num),
-            Val::Array(view) if !view.axes.is_empty() => {
+            _ if val.is_array_like() => {
                 let error = self.error(format!("expected a number, but this is {val}"));
                 Err(error.help("index it to get one element").into())
             }
@@ -225,7 +230,7 @@ impl Lowerer {
             Object::Tuple(items) => self.import_items(Aggregate::Tuple, &items)?,
             Object::List(items) => self.import_items(Aggregate::List, &items.borrow())?,
             Object::NamedTuple(names, items) => {
-                self.import_items(Aggregate::Named(names), &items)?
+                self.import_items(self.named_form(&names), &items)?
             }
             Object::Table(table) => self.import_table(&table)?,
             Object::External(path) => self.external(path),
@@ -233,9 +238,7 @@ impl Lowerer {
             Object::Opaque(_) if let Some(element) = self.evaluator.element(&object) => {
                 Val::object(Object::Type(element))
             }
-            Object::Opaque(_) => {
-                return self.unsupported(&format!("{} from outside the kernel", object.kind()));
-            }
+            Object::Opaque(_) => self.import_opaque(&object)?,
             _ => Val::object(object),
         })
     }

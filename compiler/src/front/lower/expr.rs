@@ -27,8 +27,11 @@ impl Lowerer {
 
     /// A tuple can double in each statement, so making one counts as making all that it holds.
     fn paid_for(&mut self, expr: &Expr, val: Val) -> Result<Val> {
-        use ExprKind::{Binary, Call, List, Tuple};
-        if matches!(expr.kind, Tuple(_) | List(_) | Binary { .. } | Call { .. }) {
+        use ExprKind::{Binary, Call, Comprehension, List, Tuple};
+        if matches!(
+            expr.kind,
+            Tuple(_) | List(_) | Binary { .. } | Call { .. } | Comprehension { .. }
+        ) {
             self.spend(val.inner_count())?;
         }
         Ok(val)
@@ -60,7 +63,7 @@ impl Lowerer {
                 self.attribute(&owner, name)
             }
             ExprKind::Subscript { value, index } => {
-                let (container, index) = (self.expr(value)?, self.expr(index)?);
+                let (container, index) = (self.container(value)?, self.expr(index)?);
                 self.subscript(&container, &index, value.span)
             }
             ExprKind::Slice { start, stop, step } => {
@@ -105,12 +108,38 @@ impl Lowerer {
                 Ok(val)
             }
             ExprKind::Lambda(def) => self.closure(def),
-            ExprKind::Dict(_) => self.unsupported("making a dict"),
+            ExprKind::Dict(_) | ExprKind::DictComprehension(_) => self.unsupported("making a dict"),
             ExprKind::Starred(_) => self.fail("`*` can only unpack into a tuple or a call"),
-            ExprKind::Comprehension { .. }
-            | ExprKind::Generator { .. }
-            | ExprKind::DictComprehension(_) => self.unsupported("a comprehension"),
+            ExprKind::Comprehension { .. } => self.comprehension(expr),
+            ExprKind::Generator { .. } => self.unsupported("a generator expression in this place"),
             ExprKind::Unsupported { what, .. } => self.unsupported(what),
+        }
+    }
+
+    /// What a subscript applies to. A vector stays in memory, so that only a part of it is loaded.
+    fn container(&mut self, expr: &Expr) -> Result<Val> {
+        self.at(expr.span, |this| {
+            let part = match &expr.kind {
+                ExprKind::Subscript { value, index } => {
+                    let (container, index) = (this.container(value)?, this.expr(index)?);
+                    this.subscript_in_place(&container, &index, value.span)?
+                }
+                ExprKind::Attribute { value, name } => {
+                    let owner = this.expr(value)?;
+                    this.attribute_in_place(&owner, name)?
+                }
+                _ => return this.expr(expr),
+            };
+            this.spend(1)?;
+            Ok(this.required(part))
+        })
+    }
+
+    /// `expr`, or the items of a generator expression, which the caller uses up at once.
+    pub(super) fn consumed(&mut self, expr: &Expr) -> Result<Val> {
+        match expr.kind {
+            ExprKind::Generator { .. } => self.at(expr.span, |this| this.comprehension(expr)),
+            _ => self.expr_or_none(expr),
         }
     }
 
@@ -122,7 +151,12 @@ impl Lowerer {
                 items.push((self.expr_or_none(expr)?, expr.span));
                 continue;
             };
-            let val = self.expr(inner)?;
+            let val = match self.consumed(inner).map(|val| self.required(val))? {
+                Val::Array(view) if view.vector_shape().is_some() => {
+                    self.copied(&Val::Array(view))?
+                }
+                val => val,
+            };
             let Some(spread) = val.as_tuple() else {
                 return self.at(expr.span, |this| {
                     this.fail(format!("`*` needs a tuple, but this is {val}"))
@@ -180,15 +214,12 @@ impl Lowerer {
 
     fn comparisons(&mut self, left: &Val, rest: &[(CmpOp, Expr)]) -> Result<Val> {
         let (op, right) = (rest[0].0, self.expr_or_none(&rest[0].1)?);
-        let holds = self.compare(op, left, &right)?;
-        match &rest[1..] {
-            [] => Ok(holds.into()),
-            rest => self.branch(
-                holds,
-                |this| this.comparisons(&right, rest),
-                |_| Ok(Value::FALSE.into()),
-            ),
+        let result = self.comparison(op, left, &right)?;
+        if rest.len() == 1 {
+            return Ok(result);
         }
+        let holds = self.truth(&result)?;
+        self.branch(holds, |this| this.comparisons(&right, &rest[1..]), |_| Ok(Value::FALSE.into()))
     }
 }
 

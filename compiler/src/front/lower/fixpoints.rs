@@ -49,7 +49,19 @@ impl Lowerer {
 
     /// The slots of the variables that pass from one iteration to the next.
     pub(super) fn carried_slots(&self, whole: &Stmt) -> Vec<usize> {
-        let (frame, names) = (self.frame(), Node::Stmt(whole).bound_names());
+        let (frame, mut names) = (self.frame(), Node::Stmt(whole).bound_names());
+        Node::Stmt(whole).walk(&mut |node| {
+            for (name, _) in node.changed_in_place() {
+                let held = self.variable(name).and_then(|it| it.value()?.presence().1);
+                let changes = |val: &Val| {
+                    self.is_changed_by_value(val)
+                        && (!val.is_instance() || self.initialised() == Some(name))
+                };
+                if held.is_some_and(changes) && !names.contains(name) {
+                    names.push(name.clone());
+                }
+            }
+        });
         let live = names.iter().filter(|name| frame.locals.live.at_top_of(whole, name));
         let slots = live.filter_map(|name| frame.locals.slot(name));
         slots.flat_map(|slot| std::iter::once(slot).chain(frame.locals.flag(slot))).collect()

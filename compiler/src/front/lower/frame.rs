@@ -35,6 +35,8 @@ pub(super) struct Frame {
     pub exit: Option<(Target, bool)>,
     /// Where `break` and `continue` go, innermost last.
     pub loops: Vec<(Target, Target)>,
+    /// The variables of the open comprehensions, innermost last.
+    pub comprehended: Vec<(Name, Binding)>,
 }
 
 /// How a function's arithmetic is translated.
@@ -193,7 +195,13 @@ impl Lowerer {
 
     /// The variable that `name` refers to, unless it is a global.
     pub(super) fn variable(&self, name: &str) -> Option<&Binding> {
-        self.visible_frames().find_map(|frame| Some(frame.env.get(frame.locals.slot(name)?)))
+        let of_frame =
+            || self.visible_frames().find_map(|it| Some(it.env.get(it.locals.slot(name)?)));
+        self.comprehended(name).or_else(of_frame)
+    }
+
+    fn comprehended(&self, name: &str) -> Option<&Binding> {
+        self.frame().comprehended.iter().rfind(|it| &*it.0 == name).map(|it| &it.1)
     }
 
     pub(super) fn read(&mut self, name: &str) -> Result<Val> {
@@ -229,6 +237,7 @@ impl Lowerer {
         let found = self.visible_frames().find_map(|frame| Some((frame, frame.locals.slot(name)?)));
         if let Some((frame, slot)) =
             found.filter(|(frame, _)| !self.evaluator.sources.is_library(frame.def.span))
+            && self.comprehended(name).is_none()
             && let Some(flag) = frame.locals.flag(slot)
             && let Some(&Val::Num(Num { value: is_assigned @ Value::Var(_), .. })) =
                 frame.env.get(flag).value()

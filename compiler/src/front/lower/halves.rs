@@ -56,7 +56,10 @@ impl Val {
 
     /// Whether a sum with this is wider than 16 bits.
     fn is_wide_total(&self) -> bool {
-        matches!(self, Self::Num(num) if !num.dtype().is_half() && num.kind.origin != Origin::Literal)
+        match self {
+            Self::Num(num) => !num.dtype().is_half() && num.kind.origin != Origin::Literal,
+            _ => self.vector_type().is_some_and(|(_, first)| !first.dtype().is_half()),
+        }
     }
 
     pub(super) fn is_summing_function(&self) -> bool {

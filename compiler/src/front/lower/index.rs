@@ -1,12 +1,13 @@
 //! Subscripts: indices and slices of arrays and tuples.
 
+use std::rc::Rc;
+
 use super::value::{Aggregate, Dim, Static, Val, View};
 use super::{Lowerer, Result};
 use crate::diagnostic::Category;
 use crate::front::consteval::Object;
-use crate::front::syntax::ast::{Expr, ExprKind};
 use crate::ir::{ArrayId, Cause, Op, Space, Type, Value};
-use crate::request::Dtype;
+use crate::request::{Dtype, Element};
 use crate::source::Span;
 
 /// A longer tuple of constants is indexed through a table in memory.
@@ -15,11 +16,27 @@ const LONGEST_SELECT_CHAIN: usize = 4;
 impl Lowerer {
     /// `container[index]`, where `written` is the container's text.
     pub(super) fn subscript(&mut self, container: &Val, index: &Val, written: Span) -> Result<Val> {
+        self.subscript_in_place(container, index, written).map(|part| self.loaded(part))
+    }
+
+    /// As [`Self::subscript`], but a vector in memory is not loaded.
+    pub(super) fn subscript_in_place(
+        &mut self,
+        container: &Val,
+        index: &Val,
+        written: Span,
+    ) -> Result<Val> {
         match container {
             Val::Array(view) => {
                 let part = self.index(view, index, written)?;
-                Ok(self.load(part))
+                Ok(self.load_number(part))
             }
+            _ if container.is_instance()
+                && let Some(item) = self.special(container, "getitem", &[index])? =>
+            {
+                Ok(item)
+            }
+            _ if container.is_vector() => self.component(container, index, written),
             Val::Compound(Aggregate::Named(_) | Aggregate::Record(_), _)
                 if let Some(name) = index.as_str() =>
             {
@@ -38,6 +55,9 @@ impl Lowerer {
                 let item = self.evaluator.item(dict, &key, self.build.span)?;
                 self.import_object(item)
             }
+            Val::Static(Static(class @ Object::Namespace(scope))) if scope.is_enum() => {
+                self.find_member(class, index, false)
+            }
             Val::Static(Static(Object::Function(_))) => {
                 let error =
                     self.error("a kernel can't launch another").because(Category::Unsupported);
@@ -47,38 +67,32 @@ impl Lowerer {
         }
     }
 
-    /// The memory that an assignment to `target` writes.
-    pub(super) fn place(&mut self, target: &Expr) -> Result<View> {
-        self.refuse_store_to_global(target)?;
-        match &target.kind {
-            ExprKind::Subscript { value, index } => match (self.expr(value)?, self.expr(index)?) {
-                (Val::Array(view), index) => self.index(&view, &index, value.span),
-                (other, _) if other.as_tuple().is_some() => {
-                    let error = self.error("the items of a tuple or a list can't be assigned");
-                    Err(error.help("use `cuda.local.array(shape, dtype)`").into())
-                }
-                (other, _) => Err(self.unusable(&other, "has no items to assign")),
-            },
-            ExprKind::Attribute { value, name } => match self.expr(value)? {
-                Val::Array(view) => self.field(&view, name),
-                other => self.fail(format!("the attributes of {other} can't be assigned")),
-            },
-            _ => self.fail("this can't be assigned to"),
-        }
-    }
-
     /// The part of `view` that `index` names, with each integer checked against its axis.
     pub(super) fn index(&mut self, view: &View, index: &Val, written: Span) -> Result<View> {
         if let Some(name) = index.as_str() {
             return self.field(view, name);
         }
-        let is_ellipsis = |val: &Val| matches!(val, Val::Static(Static(Object::External(path))) if &**path == "builtins.Ellipsis");
-        // To NumPy a list or an array is one index, which picks several elements.
-        let indices = match index.as_sequence() {
-            Some((Aggregate::Tuple, items)) => items,
-            _ => std::slice::from_ref(index),
-        };
-        let used = indices.iter().filter(|val| !val.is_none() && !is_ellipsis(val)).count();
+        let (indices, used) = index.as_indices();
+        match &view.element {
+            Element::Record(record) if view.axes.is_empty() && matches!(index, Val::Num(_)) => {
+                let (name, whole) = (self.written_name(view, written), Val::from(view.clone()));
+                let at = self.position_among(index, record.fields.len(), &whole, &name, 0)?;
+                let Some(at) = at.as_int() else {
+                    return self.fail("a record's field must be chosen by a constant");
+                };
+                return self.field(view, &record.fields[at as usize].name);
+            }
+            Element::Vector(_)
+                if used > view.axes.len() || indices.iter().rev().skip(1).any(Val::is_ellipsis) =>
+            {
+                let numbers = self.components(view);
+                let part = self.index(&numbers, index, written)?;
+                let is_in_one =
+                    indices.iter().take(view.axes.len()).all(|it| matches!(it, Val::Num(_)));
+                return Ok(part.as_vector().filter(|_| is_in_one).unwrap_or(part));
+            }
+            _ => {}
+        }
         let Some(mut spare) = view.axes.len().checked_sub(used) else {
             let (name, array) = (self.written_name(view, written), Val::from(view.clone()));
             return self
@@ -89,7 +103,7 @@ impl Lowerer {
         for index in indices {
             if index.is_none() {
                 part.axes.push(Dim { extent: Value::i64(1), stride: Value::i64(0) });
-            } else if is_ellipsis(index) {
+            } else if index.is_ellipsis() {
                 part.axes
                     .extend(axes.by_ref().take(std::mem::take(&mut spare)).map(|(_, dim)| dim));
             } else if let Some((axis, dim)) = axes.next() {
@@ -158,6 +172,9 @@ impl Lowerer {
                         error.help("convert it with `int()`")
                     }
                     Val::Num(_) => self.not_an_integer(error, index),
+                    _ if index.is_vector() => {
+                        error.help("for one index along each axis, use `tuple(..)` of it")
+                    }
                     Val::Static(Static(Object::External(path))) => self.unknown_external(path),
                     _ => error,
                 }
@@ -224,32 +241,57 @@ impl Lowerer {
     fn index_tuple(
         &mut self,
         form: &Aggregate,
-        items: &[Val],
+        items: &Rc<[Val]>,
         index: &Val,
         written: Span,
     ) -> Result<Val> {
-        let length = Value::i64(items.len() as i64);
         if let Val::Compound(Aggregate::Slice, bounds) = index {
-            let (start, count, step) = self.slice(bounds, length)?;
-            let (Some(start), Some(count), Some(step)) =
-                (start.as_int(), count.as_int(), step.as_int())
-            else {
-                return self.fail("the bounds of a tuple's slice must be constants");
-            };
-            let chosen = (0..count).map(|at| items[(start + at * step) as usize].clone());
-            return Ok(Val::Compound(form.sliced(), chosen.collect()));
-        }
-        let name = self.evaluator.sources.text(written).to_owned();
-        if let Some(at) =
-            index.as_int().filter(|at| !(-(items.len() as i128)..items.len() as i128).contains(at))
-        {
-            return self.fail(format!(
-                "index {at} is out of range for `{name}`, a tuple of {}",
-                items.len()
+            let chosen = self.constant_slice(bounds, items.len(), "tuple")?;
+            return Ok(Val::Compound(
+                form.sliced(),
+                chosen.iter().map(|&at| items[at].clone()).collect(),
             ));
         }
-        let (position, _) = self.checked_position(index, length, name, &[], 0)?;
+        let (name, whole) = (
+            self.evaluator.sources.text(written).to_owned(),
+            Val::Compound(form.clone(), items.clone()),
+        );
+        let position = self.position_among(index, items.len(), &whole, &name, 0)?;
         self.tuple_item(items, position)
+    }
+
+    /// The positions that a slice takes among the `count` items of a tuple or a vector.
+    pub(super) fn constant_slice(
+        &mut self,
+        bounds: &[Val],
+        count: usize,
+        what: &str,
+    ) -> Result<Vec<usize>> {
+        let (start, count, step) = self.slice(bounds, Value::i64(count as i64))?;
+        match (start.as_int(), count.as_int(), step.as_int()) {
+            (Some(start), Some(count), Some(step)) => {
+                Ok((0..count).map(|at| (start + at * step) as usize).collect())
+            }
+            _ => self.fail(format!("the bounds of a {what}'s slice must be constants")),
+        }
+    }
+
+    /// The checked position that `index` names among the `count` items on an axis of `whole`.
+    pub(super) fn position_among(
+        &mut self,
+        index: &Val,
+        count: usize,
+        whole: &Val,
+        name: &str,
+        axis: usize,
+    ) -> Result<Value> {
+        if let Some(at) =
+            index.as_int().filter(|at| !(-(count as i128)..count as i128).contains(at))
+        {
+            return self.fail(format!("index {at} is out of range for `{name}`, {whole}"));
+        }
+        let length = Value::i64(count as i64);
+        Ok(self.checked_position(index, length, name.to_owned(), &[], axis)?.0)
     }
 
     /// `items[position]`, or zeros if that is out of bounds.

@@ -55,6 +55,9 @@ pub(super) fn conflict(subject: &str, sides: &[(Val, Span); 2], span: Span) -> D
         .note(*second, format!("it is {b} here"));
     match (a, b) {
         (Val::Num(_), Val::Num(_)) => error.help("convert one with `int64()` or `uint64()`"),
+        (Val::Array(_), vector) | (vector, Val::Array(_)) if vector.is_vector() => {
+            error.help("make the array a vector with `.copy()`")
+        }
         _ => error.help("give it one type on all paths"),
     }
 }
@@ -142,6 +145,9 @@ impl Lowerer {
                 view.roots.dedup();
                 view.into()
             }
+            (Val::Array(view), vector) | (vector, Val::Array(view)) if vector.is_vector() => {
+                self.unify(&self.as_vector_type(view)?, vector)?
+            }
             (Val::Compound(form, first), Val::Compound(other, second))
                 if let Some(form) = form.unified(other)
                     && first.len() == second.len() =>
@@ -180,6 +186,10 @@ impl Lowerer {
             (Val::Compound(_, parts), Some(Val::Compound(_, items))) => {
                 let pairs = parts.iter().zip(items.iter());
                 return pairs.for_each(|(part, item)| self.supply(part, Some(item), args));
+            }
+            (Val::Compound(..), Some(array @ Val::Array(_))) => {
+                let vector = self.copied(array).ok();
+                return self.supply(phi, vector.as_ref(), args);
             }
             (Val::Num(want), Some(Val::Num(num))) => {
                 Val::from(self.convert(*num, want.kind)).leaves()

@@ -166,13 +166,9 @@ impl Lowerer {
             return Ok(self.load(known.clone()));
         }
         let contents @ Table { dtype, shape, .. } = &*table.borrow();
-        let numbers = contents.values()?.iter().map(|item| {
-            let val = self.import_object(Object::clone(item))?;
-            self.number(&val)
-        });
-        let numbers = numbers.collect::<Result<Vec<_>>>()?;
         let shape: Vec<_> = shape.iter().map(|&extent| extent as u64).collect();
-        let view = self.table(&numbers, *dtype, &shape)?;
+        let data = self.table_bytes(contents)?;
+        let view = self.table_of_bytes(data, Element::Number(*dtype), &shape)?;
         self.tables.insert(Rc::as_ptr(table), (Rc::clone(table), view.clone()));
         Ok(self.load(view))
     }
@@ -190,10 +186,20 @@ impl Lowerer {
         };
         let join = |kind, num: &Num| self.promotion().join(kind, num.kind);
         let Some(kind) = numbers.iter().try_fold(numbers[0].kind, join) else { return Ok(None) };
-        Ok(Some((self.table(&numbers, kind.dtype, &[numbers.len() as u64])?, kind)))
+        let (data, shape) = (self.bytes_of(&numbers, kind.dtype), [numbers.len() as u64]);
+        Ok(Some((self.table_of_bytes(data, Element::Number(kind.dtype), &shape)?, kind)))
     }
 
-    fn table(&mut self, numbers: &[Num], dtype: Dtype, shape: &[u64]) -> Result<View> {
+    pub(super) fn table_bytes(&mut self, table: &Table) -> Result<Vec<u8>> {
+        let numbers = table.values()?.iter().map(|item| {
+            let val = self.import_object(Object::clone(item))?;
+            self.number(&val)
+        });
+        let numbers = numbers.collect::<Result<Vec<_>>>()?;
+        Ok(self.bytes_of(&numbers, table.dtype))
+    }
+
+    fn bytes_of(&mut self, numbers: &[Num], dtype: Dtype) -> Vec<u8> {
         let mut data = Vec::new();
         for &num in numbers {
             let num = self.convert(num, dtype);
@@ -202,8 +208,17 @@ impl Lowerer {
                 data.extend(&bits.to_le_bytes()[..dtype.storage().bytes() as usize]);
             }
         }
+        data
+    }
+
+    pub(super) fn table_of_bytes(
+        &mut self,
+        mut data: Vec<u8>,
+        element: Element,
+        shape: &[u64],
+    ) -> Result<View> {
         data.resize(data.len().max(1), 0);
-        let (data, element): (Rc<[u8]>, _) = (data.into(), Element::Number(dtype));
+        let data: Rc<[u8]> = data.into();
         let identity = Identity::Table(Rc::clone(&data));
         if !self.allocations.contains_key(&identity) {
             let size =

@@ -7,12 +7,16 @@
 mod access;
 mod arguments;
 mod arithmetic;
+mod assign;
 mod attribute;
 mod builder;
 mod builtins;
 mod call;
 mod compare;
+mod components;
+mod comprehension;
 mod convert;
+mod copies;
 mod enums;
 mod expr;
 mod fixpoints;
@@ -28,16 +32,19 @@ mod map;
 mod memory;
 #[cfg(feature = "inspect")]
 pub(super) mod notes;
+mod objects;
 mod optional;
 mod params;
 mod promotion;
 mod rebinding;
+mod records;
 mod recursion;
 mod report;
 mod scalars;
 mod specialise;
 mod stmt;
 mod value;
+mod vectors;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -89,6 +96,8 @@ struct Lowerer {
     scalar_arguments: Vec<Value>,
     /// Arrays that no variable has held yet.
     unnamed: Vec<ArrayId>,
+    /// The tables that `np.array` has made in the kernel.
+    own_tables: Vec<ArrayId>,
     /// Caches by address. Each entry keeps its key alive.
     locals: FxHashMap<*const Def, (Rc<Def>, Rc<Locals>)>,
     tables: FxHashMap<*const RefCell<Table>, (Rc<RefCell<Table>>, View)>,
@@ -151,6 +160,7 @@ impl Lowerer {
             arguments: Vec::new(),
             exit: None,
             loops: Vec::new(),
+            comprehended: Vec::new(),
         };
         let interface = Interface {
             name: request.name.clone(),
@@ -176,6 +186,7 @@ impl Lowerer {
             numbered_scopes: Vec::new(),
             scalar_arguments: Vec::new(),
             unnamed: Vec::new(),
+            own_tables: Vec::new(),
             locals: FxHashMap::default(),
             tables: FxHashMap::default(),
             fixpoints: FxHashMap::default(),

@@ -58,7 +58,7 @@ fn type_name(val: &Val, promotion: Promotion) -> Option<String> {
             if num.dtype().is_complex() { "complex" } else { "float" }.into()
         }
         Val::Num(num) => num.dtype().name().into(),
-        Val::Array(view) if view.axes.is_empty() => view.element.name().into(),
+        Val::Array(view) if view.axes.is_empty() => view.element.name(),
         Val::Array(view) => {
             let extents = view.axes.iter().map(|dim| dim.extent.as_int());
             let axes = extents.map(|extent| extent.map_or(":".into(), |it| it.to_string()));
@@ -72,6 +72,9 @@ fn type_name(val: &Val, promotion: Promotion) -> Option<String> {
         }
         Val::Compound(Aggregate::Member(_), value) => {
             format!("Enum[{}]", type_name(&value[0], promotion)?)
+        }
+        _ if let Some((shape, first)) = val.vector_type() => {
+            format!("{}{shape:?}", type_name(&first.into(), promotion)?)
         }
         _ if val.is_none() => "None".into(),
         _ => {

@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::front::consteval::{Declared, Function};
 use crate::front::syntax::ast::ParamKind;
 use crate::ir::{ArrayId, HEADER_WORDS, Op, Space, Value, Word, WordKind};
-use crate::request::{Element, ParamType, Request};
+use crate::request::{Dtype, Element, ParamType, Request};
 
 impl Lowerer {
     /// The arguments that the kernel's Python function is called with.
@@ -97,6 +97,11 @@ impl Lowerer {
                 self.interface.arguments.push(Argument::Value(numbers));
                 val
             }
+            ParamType::Optional(inner) => {
+                let flag = ParamType::Value(Element::Number(Dtype::Bool));
+                let is_present = self.parameter(&format!("{name}_is_some"), &flag).leaves()[0];
+                Val::optional(is_present, self.parameter(name, inner))
+            }
             ParamType::Tuple(items) => Val::tuple(
                 items
                     .iter()
@@ -130,7 +135,7 @@ impl Lowerer {
                     numbers,
                 )
             });
-            return Val::Compound(Aggregate::Subarray, items.collect());
+            return Val::Compound(Aggregate::of_field(element, shape), items.collect());
         }
         match element {
             Element::Number(dtype) => {
@@ -148,15 +153,17 @@ impl Lowerer {
                     Num::new(*dtype, part("", path.to_vec())).into()
                 }
             }
+            Element::Vector(vector) => {
+                self.by_value(name, &Element::Number(vector.dtype), &vector.shape, path, numbers)
+            }
             Element::Record(record) => {
-                let names = record.fields.iter().map(|field| field.name.as_str().into()).collect();
                 let fields = record.fields.iter();
                 let items = fields.map(|field| {
                     let (name, path) =
                         (format!("{name}_{}", field.name), inside(Part::Field(field.name.clone())));
                     self.by_value(&name, &field.element, &field.shape, &path, numbers)
                 });
-                Val::Compound(Aggregate::Record(names), items.collect())
+                record.value(items)
             }
         }
     }
@@ -202,6 +209,7 @@ impl Lowerer {
 fn contradiction(declared: &Declared, val: &Val) -> Option<String> {
     match (declared, val) {
         (Declared::Other, _) => None,
+        (_, Val::Compound(Aggregate::Optional, parts)) => contradiction(declared, &parts[1]),
         (Declared::Number(dtype), Val::Num(num)) if num.dtype() == *dtype => None,
         (Declared::Array { dtype, rank }, Val::Array(view))
             if view.element == Element::Number(*dtype) && view.axes.len() == *rank =>
@@ -219,11 +227,13 @@ pub(super) fn has_short_floats(ty: &ParamType) -> bool {
     fn within(element: &Element) -> bool {
         match element {
             Element::Number(dtype) => dtype.is_float8(),
+            Element::Vector(vector) => vector.dtype.is_float8(),
             Element::Record(record) => record.fields.iter().any(|field| within(&field.element)),
         }
     }
     match ty {
         ParamType::Tuple(items) => items.iter().any(has_short_floats),
+        ParamType::Optional(inner) => has_short_floats(inner),
         ParamType::Value(element)
         | ParamType::Slice { element, .. }
         | ParamType::Array { element, .. } => within(element),

@@ -236,10 +236,11 @@ impl Dtype {
 }
 
 impl Element {
-    pub(super) fn name(&self) -> &str {
+    pub(super) fn name(&self) -> String {
         match self {
-            Self::Number(dtype) => dtype.name(),
-            Self::Record(record) => &record.name,
+            Self::Number(dtype) => dtype.name().into(),
+            Self::Vector(vector) => format!("{}{:?}", vector.dtype.name(), vector.shape),
+            Self::Record(record) => record.name.clone(),
         }
     }
 
@@ -252,6 +253,7 @@ impl Element {
     pub(super) fn smallest_part(&self) -> Type {
         match self {
             Self::Number(dtype) => dtype.storage(),
+            Self::Vector(vector) => vector.dtype.storage(),
             Self::Record(record) => {
                 let parts = record.fields.iter().map(|field| field.element.smallest_part());
                 parts.min_by_key(|ty| ty.bytes()).unwrap_or(Type::U8)

@@ -17,10 +17,14 @@ const ALTERNATIVES: &[(&str, &str)] = &[
     ("`match`", "write it with `if` and `elif`"),
     ("`yield`", "return a tuple, or store the values in an array"),
     ("`nonlocal`", "return the new value, or keep it in a `cuda.local.array`"),
+    (
+        "generator",
+        "give it straight to `sum`, `min`, `max`, `any`, `all` or `tuple`, or make a list",
+    ),
     ("comprehension", "write it as a `for` loop"),
     ("f-string", "give `print` the pieces one by one: `print(\"n is\", n)`"),
     ("making a dict", "define it outside the kernel, or use a tuple or a `cuda.local.array`"),
-    ("class", "group values in a tuple, or in a `namedtuple` defined outside the kernel"),
+    ("class", "define it at the top of a module"),
     ("no exception", "name one, as in `raise ValueError(\"too big\")`"),
 ];
 

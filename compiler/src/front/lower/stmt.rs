@@ -8,7 +8,7 @@ use super::{Lowerer, Result};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::front::annotations;
 use crate::front::consteval::Object;
-use crate::front::syntax::ast::{BinOp, Def, Expr, ExprKind, Import, Name, Stmt, StmtKind};
+use crate::front::syntax::ast::{Def, Expr, ExprKind, Import, Name, Stmt, StmtKind};
 use crate::front::syntax::bound_names;
 use crate::ir::Value;
 
@@ -110,7 +110,9 @@ impl Lowerer {
     }
 
     fn assignment(&mut self, targets: &[Expr], value: &Expr) -> Result<()> {
-        let val = self.expr_or_none(value)?;
+        let unpacks =
+            matches!(targets, [Expr { kind: ExprKind::Tuple(_) | ExprKind::List(_), .. }]);
+        let val = if unpacks { self.consumed(value)? } else { self.expr_or_none(value)? };
         let holders = self.holders_of_outputs(targets);
         targets.iter().try_for_each(|target| self.assign(target, val.clone()))?;
         self.note_rebindings(holders, value);
@@ -126,17 +128,18 @@ impl Lowerer {
             }
             ExprKind::Tuple(targets) | ExprKind::List(targets) => {
                 let val = this.required(val);
-                this.unpack(targets, &val)
+                this.unpack(targets, &val, Self::assign)
             }
-            _ => {
-                let val = this.required(val);
-                let place = this.place(target)?;
-                this.store(&place, &val)
-            }
+            _ => this.assign_part(target, &val),
         })
     }
 
-    fn unpack(&mut self, targets: &[Expr], val: &Val) -> Result<()> {
+    pub(super) fn unpack(
+        &mut self,
+        targets: &[Expr],
+        val: &Val,
+        assign: fn(&mut Self, &Expr, Val) -> Result<()>,
+    ) -> Result<()> {
         let items = self.unpacked(val, targets.len())?;
         let is_starred = |target: &Expr| matches!(target.kind, ExprKind::Starred(_));
         let stars = targets.iter().filter(|target| is_starred(target)).count();
@@ -151,31 +154,13 @@ impl Lowerer {
         };
         let mut items = items.into_iter();
         targets.iter().try_for_each(|target| match &target.kind {
-            ExprKind::Starred(inner) => self
-                .assign(inner, Val::Compound(Aggregate::List, items.by_ref().take(rest).collect())),
-            _ => self.assign(target, items.next().unwrap_or(Val::NONE)),
+            ExprKind::Starred(inner) => assign(
+                self,
+                inner,
+                Val::Compound(Aggregate::List, items.by_ref().take(rest).collect()),
+            ),
+            _ => assign(self, target, items.next().unwrap_or(Val::NONE)),
         })
-    }
-
-    fn update(&mut self, target: &Expr, op: BinOp, value: &Expr) -> Result<()> {
-        if let ExprKind::Name(name) = &target.kind {
-            let old = self.expr(target)?;
-            if matches!(old, Val::Compound(Aggregate::List, _)) {
-                let error = self.error("a list can't be changed in place");
-                return Err(error
-                    .help(format!("make a new one with `{name} = {name} {} ..`", op.symbol()))
-                    .into());
-            }
-            let operand = self.term(value, op, Some(&old))?;
-            let new = self.binary(op, &old, &operand)?;
-            self.assign_name(name, new);
-            return Ok(());
-        }
-        let place = self.at(target.span, |this| this.place(target))?;
-        let old = self.load(place.clone());
-        let operand = self.term(value, op, Some(&old))?;
-        let new = self.binary(op, &old, &operand)?;
-        self.at(target.span, |this| this.store(&place, &new))
     }
 
     fn conditional(&mut self, arms: &[(Expr, Vec<Stmt>)], otherwise: &[Stmt]) {
@@ -199,8 +184,14 @@ impl Lowerer {
         let is_library = self.evaluator.sources.is_library(self.frame().def.span);
         let is_kernel = self.frames.len() == 2 && !is_library;
         self.leave_with(exit, |this| {
-            let Some(expr) = value else { return Ok(Val::NONE) };
-            let val = this.expr_or_none(expr)?;
+            let val = value.map_or(Ok(Val::NONE), |expr| this.expr_or_none(expr))?;
+            if this.initialised().is_some() {
+                return if val.is_none() {
+                    this.implicit_result()
+                } else {
+                    this.fail("`__init__` can't return a value")
+                };
+            }
             if is_kernel && !val.is_none() {
                 let error = this
                     .error(format!("a kernel can't return a value, but this is {val}"))

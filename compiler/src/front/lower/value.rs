@@ -6,6 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
 use super::enums::Enum;
+use super::objects::Class;
 use super::promotion::NumberType;
 use crate::front::consteval::Object;
 use crate::front::syntax::ast::{Def, Name};
@@ -57,11 +58,15 @@ pub(super) enum Aggregate {
     /// It can't change.
     List,
     /// A named tuple.
-    Named(Rc<[Name]>),
+    Named(Class),
+    /// An instance of a simple class.
+    Instance(Class),
     /// A record passed by value.
     Record(Rc<[Name]>),
-    /// An array that is a field of such a record.
+    /// An array of records in such a record, or what different sequences have in common.
     Subarray,
+    /// A vector, or a matrix as the vector of its rows. It is not empty, and its numbers have one type.
+    Ndarray,
     /// A `float32x4` or one of its kin, which has nothing but its fields.
     Vector(Rc<[Name]>),
     /// The value of a member of an enum whose members are not integers.
@@ -85,7 +90,10 @@ pub(super) enum Aggregate {
 impl Aggregate {
     pub fn fields(&self) -> &[Name] {
         match self {
-            Self::Named(fields) | Self::Record(fields) | Self::Vector(fields) => fields,
+            Self::Named(Class { fields, .. })
+            | Self::Instance(Class { fields, .. })
+            | Self::Record(fields)
+            | Self::Vector(fields) => fields,
             _ => &[],
         }
     }
@@ -93,7 +101,8 @@ impl Aggregate {
     /// The form of a variable that holds either. Different sequences keep only what they share,
     /// which is all that a `Subarray` has.
     pub fn unified(&self, other: &Self) -> Option<Self> {
-        let is_unnamed = |form| matches!(form, &Self::Tuple | &Self::List | &Self::Subarray);
+        let is_unnamed =
+            |form| matches!(form, &Self::Tuple | &Self::List | &Self::Subarray | &Self::Ndarray);
         if self == other {
             return Some(self.clone());
         }
@@ -130,7 +139,7 @@ impl PartialEq for Static {
             (Object::None, Object::None) => true,
             (Object::Str(a), Object::Str(b)) | (Object::External(a), Object::External(b)) => a == b,
             (Object::Type(a), Object::Type(b)) => a == b,
-            (Object::NamedTupleClass(a), Object::NamedTupleClass(b)) => a == b,
+            (Object::NamedTupleClass(a), Object::NamedTupleClass(b)) => Rc::ptr_eq(a, b),
             (Object::Dict(a), Object::Dict(b)) => Rc::ptr_eq(a, b),
             (Object::Function(a), Object::Function(b)) => Rc::ptr_eq(a, b),
             (Object::Namespace(a), Object::Namespace(b)) => a.same(b),
@@ -217,6 +226,24 @@ impl Val {
         Self::Static(Static(object))
     }
 
+    pub fn string(text: &Name) -> Self {
+        Self::object(Object::Str(text.clone()))
+    }
+
+    pub fn is_ellipsis(&self) -> bool {
+        matches!(self, Self::Static(Static(Object::External(path))) if &**path == "builtins.Ellipsis")
+    }
+
+    /// The indices of a subscript, and how many axes they name. To NumPy a list or an array is one
+    /// index, which picks several elements.
+    pub fn as_indices(&self) -> (&[Val], usize) {
+        let indices = match self.as_sequence() {
+            Some((Aggregate::Tuple, items)) => items,
+            _ => std::slice::from_ref(self),
+        };
+        (indices, indices.iter().filter(|val| !val.is_none() && !val.is_ellipsis()).count())
+    }
+
     pub fn is_none(&self) -> bool {
         matches!(self, Self::Static(Static(Object::None)))
     }
@@ -224,7 +251,10 @@ impl Val {
     /// The items of a tuple, or of another sequence whose items are known one by one.
     pub fn as_tuple(&self) -> Option<&[Val]> {
         match self {
-            Self::Compound(Aggregate::Record(_) | Aggregate::Subarray, items) => Some(items),
+            Self::Compound(
+                Aggregate::Record(_) | Aggregate::Subarray | Aggregate::Ndarray,
+                items,
+            ) => Some(items),
             _ => self.as_sequence().map(|(_, items)| items),
         }
     }
@@ -357,8 +387,22 @@ impl Display for Val {
             Self::Compound(form, items) => match form {
                 Aggregate::Tuple | Aggregate::Named(_) => write!(f, "a tuple of {}", items.len()),
                 Aggregate::List => write!(f, "a list of {}", items.len()),
+                Aggregate::Instance(class) => {
+                    write!(f, "an object with the fields ({})", class.fields.join(", "))
+                }
                 Aggregate::Record(_) => f.write_str("a record"),
                 Aggregate::Subarray => write!(f, "an array of {}", items.len()),
+                Aggregate::Ndarray => match self.vector_type() {
+                    Some((shape, first)) => {
+                        let (extents, dtype) = (shape.iter().map(usize::to_string), first.dtype());
+                        let extents = Vec::from_iter(extents).join(" x ");
+                        match shape.len() {
+                            1 => write!(f, "a vector of {extents} {}", dtype.name()),
+                            _ => write!(f, "a {extents} matrix of {}", dtype.name()),
+                        }
+                    }
+                    None => f.write_str("a vector"),
+                },
                 Aggregate::Vector(_) => write!(f, "{}x{}", items[0], items.len()),
                 Aggregate::Member(_) => f.write_str("a member of an enum"),
                 Aggregate::Range(_) => f.write_str("a range"),

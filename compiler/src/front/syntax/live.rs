@@ -3,7 +3,7 @@
 //! Places are offsets in the source. A read needs its variable from the last assignment that is
 //! sure to have run, up to itself or the end of the loops that it was not assigned in.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::{Expr, ExprKind, Name, Stmt, StmtKind};
 use super::walk::{Node, free_names};
@@ -11,7 +11,13 @@ use crate::source::Span;
 
 /// For each variable of a function, the stretches in which its value may yet be read.
 #[derive(Default)]
-pub(crate) struct Liveness(FxHashMap<Name, Vec<Stretch>>);
+pub(crate) struct Liveness {
+    read: FxHashMap<Name, Vec<Stretch>>,
+    /// Likewise, but a change in place, such as `v[0] = x` or `v += w`, is no reason by itself.
+    used: FxHashMap<Name, Vec<Stretch>>,
+    /// Where a variable is changed in place with no assignment sure to have run before.
+    changed_first: FxHashSet<Span>,
+}
 
 /// The first and the last place.
 type Stretch = (u32, u32);
@@ -20,7 +26,7 @@ impl Liveness {
     pub fn of(body: &[Stmt]) -> Self {
         let mut scan = Scan::default();
         scan.block(None, body);
-        for stretches in scan.found.0.values_mut() {
+        for stretches in scan.found.read.values_mut().chain(scan.found.used.values_mut()) {
             stretches.sort_unstable();
             let mut farthest = 0;
             for (_, last) in stretches {
@@ -33,10 +39,24 @@ impl Liveness {
 
     /// Whether the value that `name` has at the top of this loop may be read, in it or after it.
     pub fn at_top_of(&self, repeat: &Stmt, name: &str) -> bool {
-        let (stretches, top) = (self.0.get(name).map_or(&[][..], Vec::as_slice), repeat.span.start);
-        let begun = stretches.partition_point(|&(first, _)| first <= top);
-        stretches[..begun].last().is_some_and(|&(_, last)| last >= top)
+        covers(self.read.get(name), repeat.span.start)
     }
+
+    /// Whether the variable that is changed in place at `written` may be used afterwards.
+    pub fn is_used_after(&self, written: Span, name: &str) -> bool {
+        covers(self.used.get(name), written.start)
+    }
+
+    /// Whether the variable that is changed in place at `written` has surely been assigned.
+    pub fn is_assigned_before(&self, written: Span) -> bool {
+        !self.changed_first.contains(&written)
+    }
+}
+
+fn covers(stretches: Option<&Vec<Stretch>>, place: u32) -> bool {
+    let stretches = stretches.map_or(&[][..], Vec::as_slice);
+    let begun = stretches.partition_point(|&(first, _)| first <= place);
+    stretches[..begun].last().is_some_and(|&(_, last)| last >= place)
 }
 
 #[derive(Default)]
@@ -47,6 +67,8 @@ struct Scan {
     /// What to put back in `assigned` on leaving a block, which may not have run.
     replaced: Vec<(Name, u32)>,
     open_loops: Vec<Span>,
+    /// The variables that the current statement changes in place.
+    changed: Vec<Span>,
 }
 
 impl Scan {
@@ -59,6 +81,7 @@ impl Scan {
     }
 
     fn statement(&mut self, stmt: &Stmt) {
+        self.changed = Node::Stmt(stmt).changed_in_place().iter().map(|it| it.1).collect();
         match &stmt.kind {
             StmtKind::Assign { targets, value } => {
                 self.reads(Node::Expr(value));
@@ -107,14 +130,20 @@ impl Scan {
             // A closure may be called anywhere.
             (_, Some(def)) => {
                 for name in free_names(def) {
-                    self.found.0.entry(name).or_default().push((0, u32::MAX));
+                    self.found.used.entry(name.clone()).or_default().push((0, u32::MAX));
+                    self.found.read.entry(name).or_default().push((0, u32::MAX));
                 }
             }
             (Node::Expr(Expr { kind: ExprKind::Name(name), span }), _) => {
                 let first = self.assigned.get(name).copied().unwrap_or(0);
                 let entered = self.open_loops.iter().find(|repeat| repeat.start >= first);
                 let last = entered.unwrap_or(span).end;
-                self.found.0.entry(name.clone()).or_default().push((first, last));
+                self.found.read.entry(name.clone()).or_default().push((first, last));
+                if !self.changed.contains(span) {
+                    self.found.used.entry(name.clone()).or_default().push((first, last));
+                } else if first == 0 {
+                    self.found.changed_first.insert(*span);
+                }
             }
             _ => {}
         });

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::ast::{Def, Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::source::Span;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Node<'a> {
@@ -75,6 +76,27 @@ impl<'a> Node<'a> {
             },
             Self::Expr(_) => &[],
         }
+    }
+
+    /// The variables whose objects this node itself may change, and where it names them.
+    pub fn changed_in_place(self) -> Vec<(&'a Name, Span)> {
+        let is_update = matches!(self, Self::Stmt(Stmt { kind: StmtKind::AugAssign { .. }, .. }));
+        let mut pending = Vec::from_iter(self.targets().iter().map(|target| (target, is_update)));
+        let mut found = Vec::new();
+        while let Some((target, is_changed)) = pending.pop() {
+            match &target.kind {
+                ExprKind::Name(name) if is_changed => found.push((name, target.span)),
+                ExprKind::Subscript { value, .. } | ExprKind::Attribute { value, .. } => {
+                    pending.push((value, true))
+                }
+                ExprKind::Starred(inner) => pending.push((inner, false)),
+                ExprKind::Tuple(items) | ExprKind::List(items) if !is_changed => {
+                    pending.extend(items.iter().map(|item| (item, false)))
+                }
+                _ => {}
+            }
+        }
+        found
     }
 
     fn binds(self, names: &mut Vec<Name>) {

@@ -204,6 +204,7 @@ impl Translator<'_> {
                     .collect::<Option<Vec<_>>>()
                     .map(Val::tuple);
             }
+            ParamType::Optional(_) => return None,
             ParamType::Value(element)
             | ParamType::Slice { element, .. }
             | ParamType::Array { element, .. } => match element {

@@ -182,7 +182,7 @@ impl Lowerer {
     pub(super) fn number_type(&mut self, val: &Val) -> Result<Dtype> {
         match self.element_type(val)? {
             Element::Number(dtype) => Ok(dtype),
-            Element::Record(record) => self.fail(format!("{} is not a number type", record.name)),
+            other => self.fail(format!("{} is not a number type", other.name())),
         }
     }
 

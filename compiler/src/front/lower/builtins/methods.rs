@@ -2,10 +2,9 @@
 
 use super::{Builtin, Call};
 use crate::front::lower::arguments::Args;
-use crate::front::lower::value::{Dim, Num, Val, View};
+use crate::front::lower::value::{Dim, Val, View};
 use crate::front::lower::{Lowerer, Result};
 use crate::ir::{Op, Value};
-use crate::request::Element;
 
 const METHODS: &[Builtin] = &[
     Builtin("number.conjugate", "self", |this, call| this.conjugate(&call.args[0])),
@@ -20,24 +19,50 @@ const METHODS: &[Builtin] = &[
             number => this.bit_cast(this.number(number)?, dtype),
         }
     }),
-    Builtin("array.sum .min .max", "self", |this, call| {
-        this.reduce_array(call.name, &call.args[0])
-    }),
+    Builtin(
+        "array.sum .prod .min .max .argmin .argmax .mean .var .std .any .all",
+        "self",
+        |this, call| this.reduce_array(call.name, &call.args[0]),
+    ),
     Builtin("array.fill", "self value", |this, call| {
-        let value = this.number(&call.args[1])?.into();
+        let value = if call.args[1].is_vector() {
+            call.args[1].clone()
+        } else {
+            this.number(&call.args[1])?.into()
+        };
         this.store(&this.array_operand(&call.args[0])?, &value).map(|()| Val::NONE)
+    }),
+    Builtin("array.copy vector.copy record.copy", "self", |this, call| this.copied(&call.args[0])),
+    Builtin("array.astype vector.astype", "self dtype", |this, call| {
+        let (all, dtype) = (this.dense(&call.args[0])?, this.number_type(&call.args[1])?);
+        Ok(this.as_type(all, dtype)?.value())
+    }),
+    Builtin("vector.conj .conjugate", "self", |this, call| {
+        this.elementwise(&call.args, &|this, it| this.conjugate(&it[0]))
     }),
     Builtin("array.reshape", "*", Lowerer::reshape),
 ];
 
+/// The methods that `owner` has, by name. An array that can stand for a vector has a vector's too.
+fn methods_of(owner: &Val) -> impl Iterator<Item = (&'static str, &'static Builtin)> + use<> {
+    let classes: &[&str] = match owner {
+        Val::Num(_) => &["number"],
+        _ if owner.is_record() => &["record"],
+        Val::Array(view) if view.vector_shape().is_some() => &["array", "vector"],
+        Val::Array(_) => &["array"],
+        _ if owner.is_vector() => &["vector"],
+        _ => &[],
+    };
+    classes.iter().flat_map(|class| {
+        let paths = |it: &'static Builtin| it.paths().map(move |path| (path, it));
+        let all = METHODS.iter().chain(super::builtins()).flat_map(paths);
+        all.filter(move |(path, _)| path.0 == *class).map(|(path, method)| (path.1, method))
+    })
+}
+
 /// The names of the methods that `owner` has.
 pub(in crate::front::lower) fn methods(owner: &Val) -> impl Iterator<Item = &'static str> + use<> {
-    let class = match owner {
-        Val::Num(_) => "number",
-        Val::Array(_) => "array",
-        _ => "",
-    };
-    METHODS.iter().flat_map(Builtin::paths).filter(move |path| path.0 == class).map(|path| path.1)
+    methods_of(owner).map(|(name, _)| name)
 }
 
 impl Lowerer {
@@ -48,8 +73,8 @@ impl Lowerer {
         mut args: Args,
     ) -> Result<Val> {
         args.positional.insert(0, (receiver.clone(), self.build.span));
-        match METHODS.iter().find(|method| method.paths().any(|path| path.1 == name)) {
-            Some(method) => self.run_builtin(method, name, args),
+        match methods_of(receiver).find(|method| method.0 == name) {
+            Some((_, method)) => self.apply(method, "", name, args),
             None => self.fail(format!("{receiver} has no method `{name}`")),
         }
     }
@@ -63,22 +88,6 @@ impl Lowerer {
 
     pub(super) fn is_table(&self, view: &View) -> bool {
         view.roots.iter().all(|&root| self.interface.array(root).is_table())
-    }
-
-    /// The `sum`, `min`, `max`, `fmin` or `fmax` of all of an array's elements.
-    pub(super) fn reduce_array(&mut self, name: &str, array: &Val) -> Result<Val> {
-        let Element::Number(dtype) = self.array_operand(array)?.element else {
-            return self.fail(format!("{array} has no `{}`", name.trim_start_matches('f')));
-        };
-        if name != "sum" {
-            if dtype.is_complex() {
-                return self.fail("complex numbers have no order");
-            }
-            return self.call_library("arrays", &format!("array_{name}"), vec![array.clone()]);
-        }
-        let total = self.promotion().arithmetic(dtype.into(), dtype.into()).widened();
-        let zero = self.convert(Num::of(Value::i64(0)), total);
-        self.call_library("arrays", "array_sum", vec![array.clone(), zero.into()])
     }
 
     /// Reshapes an array whose elements are in C order without gaps, which is checked.

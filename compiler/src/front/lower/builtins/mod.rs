@@ -3,18 +3,25 @@
 //! Each file here has a table of [`Builtin`] rows and the code behind them.
 
 mod atomics;
+mod bfloat;
 mod bits;
 mod collectives;
+mod constants;
 mod cuda;
 mod halves;
+mod isinstance;
 mod libdevice;
+mod linalg;
 mod math;
 mod matrix;
 mod methods;
 mod numpy;
 mod print;
 mod python;
+mod reductions;
 mod tiles;
+mod ufuncs;
+mod vectors;
 mod views;
 mod warp;
 
@@ -35,6 +42,7 @@ struct Builtin(&'static str, &'static str, fn(&mut Lowerer, &Call) -> Result<Val
 
 const TABLES: &[&[Builtin]] = &[
     python::BUILTINS,
+    isinstance::BUILTINS,
     math::BUILTINS,
     cuda::BUILTINS,
     atomics::BUILTINS,
@@ -45,11 +53,16 @@ const TABLES: &[&[Builtin]] = &[
     tiles::BUILTINS,
     matrix::BUILTINS,
     bits::BUILTINS,
+    vectors::BUILTINS,
+    linalg::BUILTINS,
     numpy::BUILTINS,
+    reductions::BUILTINS,
+    vectors::OF_VECTORS,
     libdevice::OF_FLOATS,
     libdevice::BUILTINS,
     halves::OF_FLOAT16,
     halves::OF_BFLOAT16,
+    bfloat::BUILTINS,
     print::BUILTINS,
 ];
 
@@ -99,18 +112,36 @@ fn launch_index_in(path: &str) -> Option<&'static str> {
 impl Lowerer {
     pub(super) fn call_builtin(&mut self, path: &Name, args: Args) -> Result<Val> {
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
+        if let ("builtins" | "operator", "abs" | "len" | "float" | "int", [(only, _)]) =
+            (module, name, &args.positional[..])
+            && let Some(result) = self.special(only, name, &[])?
+        {
+            return Ok(result);
+        }
+        let of_vectors =
+            || vectors::OF_VECTORS.iter().find(|it| it.paths().any(|it| it == (module, name)));
         let found = match module {
+            _ if args.positional.first().is_some_and(|it| it.0.is_vector())
+                && of_vectors().is_some() =>
+            {
+                of_vectors()
+            }
             "cuda.libdevice" => libdevice::find(name),
             _ => find(module, name).or_else(|| find(module.strip_prefix("pyccel.")?, name)),
         };
         match found {
-            Some(builtin) => self.run_builtin(builtin, name, args),
+            Some(builtin) => self.apply(builtin, module, name, args),
             None if let Some(vector) = self.vector(path, &args) => vector,
             None => Err(self.unknown_external(path).into()),
         }
     }
 
-    fn run_builtin(&mut self, builtin: &Builtin, name: &str, args: Args) -> Result<Val> {
+    fn bind_builtin<'a>(
+        &mut self,
+        builtin: &Builtin,
+        name: &'a str,
+        args: Args,
+    ) -> Result<Call<'a>> {
         let (subject, params) = (format!("`{name}`"), builtin.1.split_whitespace());
         let given = if builtin.1 == "*" {
             if let Some((keyword, ..)) = args.keywords.first() {
@@ -128,7 +159,7 @@ impl Lowerer {
             given.collect::<Result<_>>()?
         };
         let (args, spans) = given.into_iter().unzip();
-        (builtin.2)(self, &Call { name, args, spans })
+        Ok(Call { name, args, spans })
     }
 
     /// `float32(x)` and the like.
@@ -140,6 +171,10 @@ impl Lowerer {
             [] => Val::int(0),
             [(val, _)] if val.as_str().is_some() && !dtype.is_integral() => {
                 self.parse_float(val)?
+            }
+            [(val, _)] if val.is_array_like() || val.as_sequence().is_some() => {
+                let all = self.dense(val)?;
+                return Ok(self.as_type(all, dtype)?.value());
             }
             [(val, _)] => val.clone(),
             [(real, _), (imag, _)] if dtype.is_complex() => self.make_complex(real, imag)?,
@@ -186,10 +221,10 @@ impl Lowerer {
                 error.help(format!("write `cuda.atomic.{}`", operation.to_lowercase()))
             }
             ("numpy.random", _) => error.help("draw random numbers with `numba.cuda.random`"),
-            ("numpy", "zeros" | "empty" | "ones" | "full" | "zeros_like" | "empty_like")
-            | ("builtins", "list") => {
+            ("builtins", "list") => {
                 error.help("kernels can't allocate: use `cuda.local.array(shape, dtype)`")
             }
+            _ if python::is_spelt_right(module, name) => error,
             _ => {
                 let siblings = builtins().flat_map(Builtin::paths).filter(|path| path.0 == module);
                 error.suggest(name, siblings.map(|path| path.1))
