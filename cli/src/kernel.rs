@@ -187,8 +187,9 @@ pub fn one(One { file, choice, signature, instance, .. }: &One) -> Result<Reques
     }
     let note = |text: String| remark(&diagnostic(Level::Note, &text));
     match (kernels.pop().ok_or_else(|| none_found(file))?.types, instance) {
-        (Types::Broken(errors), _) => Err(Failure::Stopped(Status::Failed, errors)),
-        (Types::Lacking(errors), _) => Err(Failure::Stopped(Status::Undecided, errors)),
+        (Types::Broken(errors) | Types::Lacking(errors), _) => {
+            Err(Failure::Stopped(Status::Failed, errors))
+        }
         (Types::Inferred(..), Some(_)) => Err(misuse("--instance needs a generic --signature")),
         (Types::Inferred(request, inferred), None) => {
             let has_values = !options::guessed_names(&inferred).is_empty();

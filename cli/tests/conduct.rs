@@ -95,7 +95,7 @@ fn what_one_kernel_does_to_its_module_is_not_seen_by_the_next() {
         [("k.py", &*module), ("sizes.py", "N = 4"), ("meddler.py", "import sizes\nsizes.N = -1")];
     files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
     let run = finish(command(&folder).args(["check", "k.py"]));
-    let verdicts = ["ok        before", "error     imports", "ok        after"];
+    let verdicts = ["ok        before", "undecided imports", "ok        after"];
     assert!(verdicts.iter().all(|verdict| run.out.contains(verdict)), "{run:?}");
 }
 

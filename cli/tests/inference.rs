@@ -80,7 +80,7 @@ fn the_guessed_flags_can_be_pasted() {
 fn options_and_widths_reach_the_declaration() {
     let module = "import os\nfrom numba import cuda\nN = int(os.environ['N'])\n\
                   @cuda.jit\ndef shift(x, k, out):\n    out[k + N] = x[k]\n";
-    assert_eq!(with_file("k.py", module, &["check"]).code, 1);
+    assert_eq!(with_file("k.py", module, &["check"]).code, 3);
     let options = "consts(N = 4), same(out = x)";
     let run =
         with_file("k.py", module, &["bind", "--options", options, "--float=f32", "--int=i32"]);

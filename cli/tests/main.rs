@@ -1,6 +1,7 @@
 //! Runs the command as a user would.
 
 mod conduct;
+mod first_contact;
 mod inference;
 mod manual;
 mod reports;

@@ -131,6 +131,9 @@ fn may_equal(a: &Object, b: &Object) -> bool {
             Object::Tuple(a) | Object::NamedTuple(_, a),
             Object::Tuple(b) | Object::NamedTuple(_, b),
         ) => a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| may_equal(a, b)),
+        (Object::Namespace(a), Object::Namespace(b)) if a.is_instance() && a.has_generated() => {
+            b.is_instance()
+        }
         (Object::Int(a), Object::Int(b)) => a == b,
         (a, b) if a.is_number() && b.is_number() => a.complex() == b.complex(),
         (a, b) => a.is_same(b),

@@ -197,26 +197,10 @@ impl Evaluator {
             ("functools", "wraps") => {
                 arguments.exactly().map(|[original]| Opaque::Wraps(original).into())
             }
-            // These add only methods, which need an instance.
             ("dataclasses", "dataclass")
             | ("functools", "total_ordering")
             | ("enum", "unique")
-            | ("typing", "final") => {
-                match (
-                    &arguments.positional[..],
-                    arguments.keywords.iter().any(|(name, _)| &**name == "slots"),
-                ) {
-                    ([], false) => Ok(Object::External(path.into())),
-                    ([class], false) => {
-                        self.may_raise(false);
-                        if let Object::Namespace(scope) = class {
-                            scope.class().inspect(|it| it.has_hidden_methods.set(true));
-                        }
-                        Ok(class.clone())
-                    }
-                    _ => Err(cannot_call(path)),
-                }
-            }
+            | ("typing", "final") => self.add_methods(path, arguments),
             // A mark only labels a test.
             ("pytest.mark", _) => Ok(match &arguments.positional[..] {
                 [test @ (Object::Function(_) | Object::Namespace(_))] => test.clone(),

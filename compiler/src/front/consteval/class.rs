@@ -1,6 +1,6 @@
 //! Makes classes. One whose behaviour can't be followed is unknown.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use super::effects::Aliases;
 use super::enums::{self, Enumeration};
@@ -9,7 +9,7 @@ use super::scope::{Binding, Class, Kind, OuterNames};
 use super::value::{Arguments, Opaque};
 use super::{Evaluator, Object, Result, Scope, refuse};
 use crate::diagnostic::Diagnostic;
-use crate::front::syntax::ast::{ClassDef, Expr, ExprKind, Name};
+use crate::front::syntax::ast::{ClassDef, Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::front::syntax::{Node, bound_names, walk_deeply};
 use crate::source::Span;
 
@@ -32,6 +32,11 @@ pub(super) fn is_inert(object: &Object) -> bool {
             object,
             Object::None | Object::Str(_) | Object::Tuple(_) | Object::Member(_) | Object::Type(_)
         )
+}
+
+fn is_compound(stmt: &Stmt) -> bool {
+    use StmtKind::{For, If, Try, Unsupported, While};
+    matches!(stmt.kind, If { .. } | For { .. } | While { .. } | Try { .. } | Unsupported { .. })
 }
 
 /// Whether a method reaches its class through `__class__`.
@@ -61,7 +66,8 @@ impl Evaluator {
             name: def.name.clone(),
             span,
             is_instance: false,
-            has_hidden_methods: Cell::new(false),
+            generated: RefCell::default(),
+            fields: (!def.body.iter().any(is_compound)).then(|| def.fields.clone()),
             bases: ancestors.clone().unwrap_or_else(|_| parents.clone()),
             enumeration: enums::kind(bases).map(Enumeration::new),
             locals: bound_names(&def.body),
@@ -187,6 +193,8 @@ impl Evaluator {
         if is_special
             || !is_plain
             || is_property
+            // It may be frozen.
+            || scope.is_instance() && scope.has_generated()
             || may_alter_instances
             || value.is_none() && !matches!(scope.get(name), Some(Binding::Value(_)))
         {

@@ -1,11 +1,11 @@
 //! Enums and their members.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::class::check_plain;
 use super::named_tuples::split_names;
-use super::scope::{Binding, Class, Kind, OuterNames};
+use super::scope::{Binding, Class, Kind};
 use super::value::{Arguments, Opaque};
 use super::{EnumKind, Evaluator, Member, Object, Result, Scope, number, refuse};
 use crate::front::syntax::ast::{BinOp, Name, Stmt, StmtKind};
@@ -258,12 +258,8 @@ impl Evaluator {
         let class = Class {
             name: name.string()?.clone(),
             span,
-            bases: Vec::new(),
-            is_instance: false,
-            has_hidden_methods: Cell::new(false),
             enumeration: Some(Enumeration::new(Ok(kind))),
-            outer_names: OuterNames::default(),
-            locals: Vec::new(),
+            ..Class::default()
         };
         let class = Scope::inside(&caller.enclosing(), Kind::Class(Box::new(class)));
         self.scopes.adopt(&class);

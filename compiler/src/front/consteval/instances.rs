@@ -3,11 +3,11 @@
 //! An instance is a scope like that of a subclass. It is followed only while code runs: one that the
 //! effect analysis meets escapes, and so do all those of a class that changes. Kernels never see one.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use super::class::is_inert;
-use super::scope::{Class, Kind, OuterNames};
+use super::dataclasses::Generated;
+use super::scope::{Class, Kind};
 use super::value::{Arguments, Opaque};
 use super::{Evaluator, Function, Object, Result, Scope, refuse};
 use crate::source::Span;
@@ -52,7 +52,7 @@ fn is_plain(class: &Scope) -> bool {
         None => false,
     };
     class.opened().is_none()
-        && class.class().is_some_and(|it| !it.has_hidden_methods.get())
+        && !matches!(class.generated(), Generated::Unknown)
         && class.names().iter().all(|name| is_ordinary(name))
 }
 
@@ -103,6 +103,10 @@ impl Evaluator {
         }
     }
 
+    pub fn is_subclass(&self, class: &Scope, base: &Scope) -> bool {
+        class.ancestry().any(|it| it.same(base))
+    }
+
     /// `class(..)`
     pub(super) fn instantiate(&mut self, class: &Scope, arguments: Arguments) -> Result<Object> {
         let Some(model) = class.class().filter(|it| !it.is_instance) else {
@@ -119,15 +123,20 @@ impl Evaluator {
             span: model.span,
             bases: class.ancestry().cloned().collect(),
             is_instance: true,
-            has_hidden_methods: Cell::new(false),
-            enumeration: None,
-            outer_names: OuterNames::default(),
-            locals: Vec::new(),
+            ..Class::default()
         }));
         let scope = Scope::inside(&class.enclosing(), kind);
         self.scopes.adopt(&scope);
         self.instances.push(scope.clone());
-        let instance = Object::Namespace(scope);
+        let instance = Object::Namespace(scope.clone());
+        if let Some(fields) = class.generated_parameters() {
+            if fields.iter().any(|(name, _)| {
+                class.ancestry().any(|it| it.value(name).is_some_and(|it| it.is_function()))
+            }) {
+                return refuse("a field of this class is also a method or a property");
+            }
+            return self.set_fields(&scope, fields, arguments).map(|()| instance);
+        }
         if class.ancestry().all(|it| it.get("__init__").is_none()) {
             return arguments.exactly().map(|[]| instance);
         }

@@ -11,6 +11,7 @@ mod cache;
 mod call;
 mod class;
 mod consts;
+mod dataclasses;
 mod define;
 mod dtype;
 mod effects;

@@ -59,12 +59,18 @@ impl TupleClasses {
     }
 }
 
-fn is_data(object: &Object) -> bool {
+pub(super) fn is_data(object: &Object) -> bool {
     let is_plain = |it: &Object| is_inert(it) || matches!(it, Object::NamedTuple(..));
     object.reachable(|_| true).iter().all(is_plain)
 }
 
 impl Evaluator {
+    /// Whether a named tuple's class has more than its fields.
+    pub fn has_members(&self, fields: &Rc<[Name]>) -> bool {
+        let names = self.tuple_classes.body(fields).map(Scope::names).unwrap_or_default();
+        names.iter().any(|name| !fields.contains(name) && &**name != "__doc__")
+    }
+
     /// The default of a named tuple's field.
     pub fn field_default(
         &mut self,

@@ -249,6 +249,11 @@ impl Evaluator {
                     _ => self.equal(&a.unspelled(), &b.unspelled()),
                 }
             }
+            (Object::Namespace(a), Object::Namespace(b))
+                if a.is_instance() && b.is_instance() && a.has_generated() =>
+            {
+                refuse("dataclasses can't be compared at build time")
+            }
             (Str(a), Str(b)) => Ok(a == b),
             (External(_), External(_)) => is_identical(a, b),
             (Object::Typed(..), Tuple(_) | NamedTuple(..) | List(_))

@@ -13,13 +13,18 @@ pub(crate) struct Records {
     pub record: Record,
     pub length: usize,
     pub columns: Vec<Object>,
+    /// To the effect analysis, the first record's arrays stand for those of any.
+    first: Vec<(String, Object)>,
 }
 
 impl Records {
-    /// The columns whose items are arrays, and so are views too.
-    pub(super) fn array_columns(&self) -> impl Iterator<Item = &Object> {
-        let fields = self.record.fields.iter().zip(&self.columns);
-        fields.filter(|(field, _)| !field.shape.is_empty()).map(|(_, column)| column)
+    /// Views of the first record's fields that are arrays, or of the one with this name.
+    pub(super) fn array_fields<'a>(
+        &'a self,
+        name: Option<&'a str>,
+    ) -> impl Iterator<Item = &'a Object> {
+        let is_wanted = move |(own, _): &&(String, Object)| name.is_none_or(|name| name == own);
+        self.first.iter().filter(is_wanted).map(|(_, view)| view)
     }
 
     fn column(&self, name: &str) -> Result<&Object> {
@@ -81,8 +86,14 @@ impl Evaluator {
             let zeros = self.full(shape.collect(), &Object::Int(0), dtype)?;
             Ok(Table { c_order: false, ..zeros }.into())
         });
-        let columns = columns.collect::<Result<_>>()?;
-        Ok(Opaque::Records(Rc::new(Records { record, length, columns }), None).into())
+        let columns: Vec<_> = columns.collect::<Result<_>>()?;
+        let arrays =
+            record.fields.iter().zip(&columns).filter(|(it, _)| !it.shape.is_empty() && length > 0);
+        let first = arrays.map(|(field, column)| {
+            Ok((field.name.clone(), self.get_item(column, &Object::Int(0))?))
+        });
+        let first = first.collect::<Result<_>>()?;
+        Ok(Opaque::Records(Rc::new(Records { record, length, columns, first }), None).into())
     }
 
     pub(super) fn record_item(

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dataclasses::Generated;
 use super::enums::Enumeration;
 use super::value::{Time, now};
 use super::{Evaluator, Object};
@@ -42,6 +43,7 @@ pub(super) enum Kind {
     Frozen,
 }
 
+#[derive(Default)]
 pub(super) struct Class {
     pub name: Name,
     /// Its statement.
@@ -50,8 +52,9 @@ pub(super) struct Class {
     pub bases: Vec<Scope>,
     /// Whether it is an instance of the first of those.
     pub is_instance: bool,
-    /// Whether a decorator has added special methods that its scope lacks.
-    pub has_hidden_methods: Cell<bool>,
+    pub generated: RefCell<Generated>,
+    /// The names that its body annotates, unless that depends on how it runs.
+    pub fields: Option<Vec<Name>>,
     pub enumeration: Option<Enumeration>,
     pub outer_names: OuterNames,
     /// The names that its body assigns.

@@ -47,7 +47,7 @@ impl Analysis<'_> {
                     items.push(Opaque::Records(all.clone(), Some(0)).into());
                 }
                 (_, Some(Opaque::Records(all, Some(_)))) if axes > 0 && has_rank => {
-                    items.extend(all.array_columns().cloned());
+                    items.extend(all.array_fields(None).cloned());
                 }
                 (_, Some(Opaque::Records(..))) => items.push(object.clone()),
                 // A kernel stays itself when it is configured, and so does a generic class.
@@ -115,6 +115,14 @@ impl Analysis<'_> {
             for scope in take_variables(&mut rest) {
                 found.add(&self.variable(&scope, name).0);
             }
+            let is_record = |it: &mut Object| matches!(it.as_records(), Some((_, Some(_))));
+            for record in rest.direct.extract_if(.., is_record) {
+                let fields = record
+                    .as_records()
+                    .into_iter()
+                    .flat_map(|(all, _)| all.array_fields(Some(name)));
+                found.add(&Aliases::of(fields));
+            }
         }
         found.add(&self.inside(&rest, axes));
         if axes == 0 && !found.is_scalar() {
@@ -177,7 +185,7 @@ impl Analysis<'_> {
                 }
                 _ if among(MEASURES, text) => Aliases::default(),
                 _ if !is_data && let Some((all, Some(_))) = owner.as_records() => {
-                    Aliases::of(all.array_columns())
+                    Aliases::of(all.array_fields(Some(text)))
                 }
                 _ if owner.born().is_some() && !is_data => Aliases::default(),
                 // It may be a part that can be changed, such as the `keywords` of a partial function.

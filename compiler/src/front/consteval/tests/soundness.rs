@@ -58,7 +58,7 @@ fn a_table_is_followed_through_its_aliases() {
     for code in [
         "np.nan_to_num(T, copy=False)",
         "T.shape = (2, 1)",
-        "class A:\n def __init__(self):\n  self.t = T\n  self.t[0] = 5\nA()",
+        "class A:\n def __len__(self): return 1\n def __init__(self):\n  self.t = T\n  self.t[0] = 5\nA()",
         "class A:\n t = T\n def f(self): self.t[0] = 5\nA().f()",
         "@cuda.jit\ndef fill(a): cuda.atomic.add(a, 0, 5)\nfill[1, 1](T)",
         "a = b = None\nfor _ in missing.a:\n a[0] = 5\n a = b\n b = T",
@@ -106,7 +106,7 @@ fn a_name_is_followed_through_unknown_control() {
 #[test]
 fn a_class_with_its_own_behaviour_is_unknown() {
     refused(&[
-        "class X(typing.NamedTuple):\n a: int\n def __add__(self, other): return self",
+        "class X(typing.NamedTuple):\n a: int\n def __getitem__(self, at): return self",
         "X = collections.namedtuple('X', 'a')\nX.__len__ = lambda self: 5",
         "class E(enum.Enum):\n A = 1\n def __eq__(self, other): return True\nX = E.A",
         "class E(enum.IntEnum):\n if missing.a: A = enum.auto()\n B = enum.auto()\nX = E.B",
@@ -171,4 +171,59 @@ fn a_module_is_known_by_the_name_that_imports_it() {
     ] {
         assert!(found.starts_with("`X` is not a constant"), "{found}");
     }
+}
+
+#[test]
+fn an_instance_is_unknown_once_code_that_is_not_run_has_it() {
+    let class =
+        "T = [1]\nclass C:\n def __init__(s): s.n = 1; s.t = T\n def bump(s): s.n += 1\nc = C()\n";
+    let cases = [
+        "missing.f(c)\nX = c.n",
+        "missing.f(c)\nX = T[0]",
+        "missing.f(c.bump)\nX = c.n",
+        "for _ in missing.f(): c.bump()\nX = c.n",
+        "for it in missing.same([c]): it.bump()\nX = c.n",
+        "if missing.f(): c.bump()\nX = c.n",
+        "(c if missing.f() else C()).bump()\nX = c.n",
+        "C.n = property(lambda s: 2)\nX = c.n",
+        "C.__repr__ = lambda s: s.t.insert(0, 2) or ''\nprint(c)\nX = T[0]",
+        "missing.f(C)\nX = c.n",
+        "type(c).k = 2\nX = C.k",
+        "class D(C):\n def __init__(s): s.n = 2; super().__init__()\nX = D().n",
+        "class D:\n @property\n def p(s): return 1\n @p.setter\n def p(s, v): pass\nd = D()\nd.p = 2\nX = d.p",
+        "import dataclasses\n@dataclasses.dataclass\nclass D:\n k: int = 1\nX = D() == D()",
+        "class A:\n @staticmethod\n def f(*a): return len(a)\nclass B: f = A.f\nX = B().f()",
+        "class D:\n def __init__(s): s.t = np.zeros(1)\n def set(s): s.t[0] = 1\nd = D()\nX = d.t\n\
+         def later(): d.set()",
+        "X = c",
+    ];
+    cases.iter().for_each(|case| refused(&[&format!("{class}{case}")]));
+}
+
+#[test]
+fn records_and_device_arrays_are_unknown_once_they_may_change() {
+    for change in [
+        "missing.f(X[0])",
+        "missing.f(X['a'])",
+        "X[missing.f()] = (2,)",
+        "def later(i):\n row = X[i]\n row['a'] = 2",
+        "def later(i): X[i].a = 2",
+        "def later(): X['a'][0] = 2",
+    ] {
+        refused(&[&format!("X = np.zeros(2, [('a', 'f4')])\n{change}")]);
+    }
+    let store = "@cuda.jit\ndef k(a): a[0] = 1\n";
+    for change in [
+        "X[0] = 1",
+        "k[1, 1](X)",
+        "def later(): k[1, 1](X[1:])",
+        "def later(a): X.copy_to_device(a)",
+        "missing.f(X.gpu_data)",
+        "cuda.to_device(X)[0] = 1",
+        "import cupy\ncupy.asarray(X)[0] = 1",
+    ] {
+        refused(&[&format!("{store}X = cuda.to_device(np.zeros(2))\n{change}")]);
+    }
+    let read = "X = cuda.to_device(np.zeros(2))\nprint(X.copy_to_host())";
+    assert_eq!(Project::script(read).value("X"), "a device array");
 }

@@ -39,7 +39,7 @@ fn values_that_may_differ_are_refused() {
         "X = 1\ndef f():\n global X\n X = 2",
         "N = 1\ndef f():\n global N\n N = 2\nmissing.run(f)\nX = N",
         "N = 1\ndef f():\n global N\n N = 2\nif missing.a: f()\nX = N",
-        "N = 1\nclass A:\n def __init__(self):\n  global N\n  N = 2\nA()\nX = N",
+        "N = 1\nclass A:\n def __len__(self): return 1\n def __init__(self):\n  global N\n  N = 2\nA()\nX = N",
         "class A: n = 1\nif missing.a: A.n = 2\nX = A.n",
         "class A: n = 1\nsetattr(A, missing.a, 2)\nX = A.n",
         "X = 1\nglobals().update(missing.a)",

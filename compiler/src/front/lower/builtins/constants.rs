@@ -41,7 +41,7 @@ impl Lowerer {
         self.import_object(member)
     }
 
-    fn record_table(&mut self, Records { record, length, columns }: &Records) -> Result<View> {
+    fn record_table(&mut self, Records { record, length, columns, .. }: &Records) -> Result<View> {
         let element = Element::Record(record.clone());
         let size = element.size() as usize;
         let mut data = vec![0; size * length];

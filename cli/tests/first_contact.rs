@@ -1,0 +1,106 @@
+//! What `check` makes of Numba's code as projects write it.
+
+use crate::{Run, with_file};
+
+fn check(code: &str, arguments: &[&str]) -> Run {
+    let module = format!("import numpy as np\nfrom numba import cuda\n{code}\n");
+    with_file("m.py", &module, &[&["check"], arguments].concat())
+}
+
+#[track_caller]
+fn says(run: &Run, code: i32, text: &str) {
+    assert!(run.code == code && run.out.contains(text), "expected {code} and {text:?}\n{run:#?}");
+}
+
+#[test]
+fn a_function_that_is_given_to_jit_is_listed() {
+    for (code, name) in [
+        ("def f(x): x[0] = 1\nALL = {}\nALL[1] = cuda.jit('void(f4[:])')(f)", "f"),
+        ("def make():\n def f(x): x[0] = 1\n return cuda.jit(f)", "make.f"),
+        (
+            "def make(inner):\n def f(x): x[0] = 1\n f = cuda.jit(device=inner)(f)\n \
+             if inner: return lambda x: f(x)\n return lambda x: f[1, 1](x)",
+            "make.f",
+        ),
+        (
+            "def make(on):\n if on:\n  @cuda.jit\n  def f(x): x[0] = 1\n else:\n  def f(x): pass\n return f",
+            "make.f",
+        ),
+    ] {
+        let run = check(code, &[]);
+        says(&run, 0, &format!("ok        {name} at"));
+        says(&run, 0, "1 kernel, 1 ok");
+    }
+    let helpers =
+        "def f(x): x[0] = 1\ndef g(x): return x\nALL = [cuda.jit(f, device=True), cuda.jit(g)]";
+    assert!(check(helpers, &[]).err.contains("has no kernels"));
+}
+
+#[test]
+fn a_factory_may_be_a_method_or_give_a_launch() {
+    let kernel = "\n  @cuda.jit\n  def k(x): x[0] = size\n  return";
+    let class =
+        "class Blur:\n def __init__(self, n): self.n = n\n def make(self):\n  size = self.n";
+    for (code, name) in [
+        (format!("{class}{kernel} k"), "Blur(3).make()"),
+        (format!("def make(size):{kernel} k[1, 1]"), "make(3)"),
+        (format!("def make(size):{kernel} k.forall(8)"), "make(3)"),
+    ] {
+        says(&check(&code, &["-k", name]), 0, "1 ok");
+    }
+    says(&check(&format!("{class}{kernel} k"), &[]), 3, "--kernel \"Blur(...).make(...)\"");
+}
+
+#[test]
+fn a_kernel_that_only_lacks_values_is_undecided() {
+    let kernel = "@cuda.jit\ndef k(x): x[N] = N";
+    for (code, remedy) in [
+        ("N = 1\ndef load(n):\n global N\n N = n", "`consts(N = ...)`"),
+        ("from generated import *", "the module `generated` was not found"),
+        ("def prepare():\n N = 1\n globals().update(locals())", "call `prepare`"),
+    ] {
+        let code = format!("{code}\n{kernel}");
+        for arguments in [&[][..], &["-s", "(x: &mut [f64])"]] {
+            let run = check(&code, arguments);
+            says(&run, 3, remedy);
+            assert_eq!(run.out.matches("undecided:").count(), 1, "{}", run.out);
+        }
+        says(&check(&code, &["--options", "consts(N = 2)"]), 0, "1 ok");
+    }
+    let run = check("def make(f):\n @cuda.jit\n def k(x): f(x[1:])\n return k", &[]);
+    says(&run, 3, "--kernel \"make(...)\"");
+    says(&run, 3, "x: &mut [f64]");
+    let linked = "f = cuda.declare_device('f', 'f4()')\n@cuda.jit\ndef k(x): x[0] = f()";
+    says(&check(linked, &[]), 1, "can't be linked");
+}
+
+#[test]
+fn a_given_table_replaces_one_that_a_function_fills() {
+    let code = "from numba import cuda\nT = None\ndef fill(n):\n global T\n T = [0] * n\n T[0] = 1\n\
+                @cuda.jit\ndef k(x): x[0] = T[1]";
+    let run =
+        with_file("m.py", code, &["check", "--options", "consts(T = py(\"np.arange(2.0)\"))"]);
+    says(&run, 0, "1 ok");
+}
+
+#[test]
+fn a_field_has_the_axes_of_its_array() {
+    for (body, ty) in [
+        ("a['f'][0, a.shape[1] - 1] = 1.5", "&mut Array<A, 2>"),
+        ("a.f[0, a.shape[1] - 1] = 1.5", "&mut Array<A, 2>"),
+        ("a[0, a.shape[:-1][1]]['f'][0] = 1.5", "&mut Array<A, 3>"),
+        ("print(np.mean(a[0]))", "&Array<f64, 2>"),
+    ] {
+        says(&check(&format!("@cuda.jit\ndef k(a): {body}"), &[]), 0, ty);
+    }
+}
+
+#[test]
+fn only_a_misspelling_gets_a_suggestion() {
+    let hint = |call| check(&format!("@cuda.jit\ndef k(x): x[0] = {call}(x[0])"), &[]).out;
+    assert!(hint("np.sqtr").contains("did you mean `sqrt`?"));
+    for call in ["np.median", "np.sort", "np.sinc", "np.cumprod", "hex", "map"] {
+        let out = hint(call);
+        assert!(out.contains("not available") && !out.contains("did you mean"), "{out}");
+    }
+}
