@@ -1,6 +1,7 @@
 //! Everything that can go wrong at run time.
 
-use std::fmt;
+use std::path::PathBuf;
+use std::{fmt, io};
 
 use crate::Fault;
 
@@ -92,6 +93,20 @@ pub enum Error {
     #[non_exhaustive]
     Invalid {
         /// What doesn't suit, and why.
+        reason: String,
+    },
+
+    /// A file can't be read or written, or doesn't hold what was asked for.
+    #[error("cannot {action} {}: {reason}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// `load` or `save`.
+        action: &'static str,
+        /// The file, as it was given.
+        path: PathBuf,
+        /// The system's error, or else `InvalidData`.
+        kind: io::ErrorKind,
+        /// What is wrong.
         reason: String,
     },
 

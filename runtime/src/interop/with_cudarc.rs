@@ -28,7 +28,7 @@ fn failed(error: DriverError) -> Error {
     Error::Driver { call: "cudarc", code: error.0 as u32, message: error.to_string() }
 }
 
-fn require_own(device: &Device, stream: &CudaStream, what: &str) -> Result<()> {
+pub(super) fn require_own(device: &Device, stream: &CudaStream, what: &str) -> Result<()> {
     Gpu::of(device.backend())?.require_context(stream.context().cu_ctx().cast(), what)
 }
 

@@ -27,6 +27,8 @@ pub(crate) struct Terms {
     pub read_only: bool,
     /// Whether it may be freed as soon as the call that uses it returns.
     pub borrowed: bool,
+    /// Whether a `Loan` orders that free after our uses, so that they needn't wait.
+    pub on_loan: bool,
 }
 
 /// Memory on a device, with the record of its uses.
@@ -71,7 +73,8 @@ impl Allocation {
     }
 
     fn of(device: &Device, origin: Origin) -> Allocation {
-        let is_borrowed = matches!(origin, Origin::Foreign { terms, .. } if terms.borrowed);
+        let waits = |terms: Terms| terms.borrowed && !terms.on_loan;
+        let is_borrowed = matches!(origin, Origin::Foreign { terms, .. } if waits(terms));
         let history = Mutex::new(History::new(is_borrowed));
         Allocation { device: device.clone(), origin, history, debt: OnceLock::new() }
     }

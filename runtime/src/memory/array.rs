@@ -73,6 +73,15 @@ pub trait Array<T: Element, const N: usize>: Parts<T, N> + Source<T, N> + Send +
         target.receive(self.view())
     }
 
+    /// Writes a `.npy` file, which replaces any of that name only once it is complete.
+    #[cfg(feature = "npy")]
+    fn save_npy(&self, path: impl AsRef<std::path::Path>) -> Result<()>
+    where
+        T: super::Numeric,
+    {
+        super::npy::save(self.view(), path.as_ref())
+    }
+
     /// A contiguous copy in a new device buffer.
     fn try_clone(&self) -> Result<DeviceBuffer<T, N>> {
         let mut copy = DeviceBuffer::unfilled(self.device(), self.shape())?;
@@ -212,6 +221,16 @@ macro_rules! impl_array {
 
         impl<T: Element, const N: usize> crate::Source<T, N> for $name<$($life,)? T, N> {}
         impl<T: Element, const N: usize> crate::Array<T, N> for $name<$($life,)? T, N> {}
+
+        /// The values. Past 1,000 of them it shows the ends of each axis, and `{:#}` shows all.
+        impl<T, const N: usize> std::fmt::Display for $name<$($life,)? T, N>
+        where
+            T: Element + std::fmt::Debug,
+        {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                super::display::display(crate::Array::view(self), f)
+            }
+        }
 
         impl<T, const N: usize> std::fmt::Debug for $name<$($life,)? T, N> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -68,7 +68,7 @@ impl<T: Element, const N: usize> ForeignBuffer<T, N> {
     ) -> Result<Self> {
         let layout = layout(first, shape, strides)?;
         let overlaps_itself = footprint::overlaps_itself(layout.region());
-        let terms = Terms { overlaps_itself, read_only, borrowed: false };
+        let terms = Terms { overlaps_itself, read_only, ..Terms::default() };
         Ok(Self::new((Arc::new(Allocation::foreign(device, Box::new(owner), terms)), layout)))
     }
 

@@ -6,14 +6,19 @@
 mod access;
 mod allocation;
 mod array;
-#[cfg(feature = "__driver")]
 mod borrowed;
 mod buffer;
 pub(crate) mod captured;
 mod chunks;
+mod display;
 mod element;
 mod foreign;
 mod layout;
+#[cfg(any(test, feature = "candle", feature = "pyo3"))]
+mod loan;
+#[cfg(feature = "npy")]
+mod npy;
+mod number;
 mod pool;
 mod recording;
 mod staging;
@@ -24,7 +29,6 @@ mod view;
 pub(crate) use access::Access;
 pub(crate) use allocation::{Allocation, MAX_ALIGNMENT};
 pub use array::{Array, ArrayMut};
-#[cfg(feature = "__driver")]
 pub use borrowed::{Borrowed, BorrowedMut};
 pub use buffer::{Allocate, DeviceBuffer, ManagedBuffer, PinnedBuffer};
 pub(crate) use captured::CapturedUse;
@@ -32,6 +36,12 @@ pub use element::Element;
 pub use foreign::ForeignBuffer;
 pub(crate) use layout::Layout;
 pub use layout::Shape;
+#[cfg(any(test, feature = "candle", feature = "pyo3"))]
+pub(crate) use loan::{Elements, Lent, Loan};
+pub(crate) use number::Class;
+pub use number::Numeric;
+#[cfg(any(feature = "candle", feature = "npy", feature = "pyo3"))]
+pub(crate) use number::scalars;
 pub(crate) use recording::Recording;
 pub use staging::StagingBuffer;
 pub use temp::{Overflow, TempBuffer, TempMemory, TempUsage};

@@ -20,7 +20,7 @@ pub(crate) use cleanup::DroppedElsewhere;
 pub use event::Event;
 use footprint::Footprint;
 pub(crate) use history::History;
-#[cfg(feature = "__driver")]
+#[cfg(any(test, feature = "__driver", feature = "candle", feature = "pyo3"))]
 pub(crate) use queue::Partner;
 pub(crate) use queue::Queue;
 pub use stream::Stream;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use super::taint::Inputs;
 use super::{Footprint, History, Queue, Taint, capture};
 use crate::drivers::Region;
-use crate::{Result, lock};
+use crate::{Fault, Result, lock};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -63,7 +63,6 @@ impl<'a> Use<'a> {
     }
 
     /// The launches that its elements depend on, and that may have faulted.
-    #[cfg(any(test, feature = "__driver"))]
     pub fn taint(&self) -> Taint {
         self.history().taint_of(&self.footprint())
     }
@@ -104,6 +103,14 @@ impl<'a> Use<'a> {
         }
         taint.claim().and_then(|()| later.claim())?;
         Ok(writes().next().map(|write| write.queue.clone()))
+    }
+
+    /// Waits until the host may make this use, and gives a fault on which its elements depend
+    /// without claiming it.
+    pub fn peek_fault(&self) -> Result<Option<Fault>> {
+        let earlier = self.history().conflicting(&self.footprint(), self.mode);
+        earlier.iter().try_for_each(|past| past.queue.wait_for(past.number))?;
+        Ok(self.taint().peek())
     }
 
     /// Whether one use writes bytes that the other uses. Borrows rule that out, unless a foreign

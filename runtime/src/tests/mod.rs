@@ -2,6 +2,7 @@
 
 mod devices;
 mod lazy;
+mod loans;
 mod order;
 mod ownership;
 mod taint;

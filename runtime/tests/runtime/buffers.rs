@@ -100,8 +100,8 @@ fn empty_and_scalar_arrays_work() -> Result<()> {
         empty.fill(1.0)?;
         empty.copy_from(&[])?;
         assert_eq!(empty.transpose().try_clone()?.shape(), [0, 3]);
-        assert_eq!(empty.row(2)?.to_vec()?, []);
-        assert_eq!(device.pinned::<f64>(0)?.as_mut_slice()?, []);
+        assert_eq!(empty.row(2)?.to_vec()?, [0.0; 0]);
+        assert_eq!(device.pinned::<f64>(0)?.as_mut_slice()?, [0.0; 0]);
 
         let mut scalar = device.zeros::<i8>([])?;
         scalar.fill(3)?;

@@ -14,6 +14,7 @@ mod kernels;
 mod launches;
 mod neighbours;
 mod ordering;
+mod printing;
 mod profiling;
 mod provoked;
 mod resources;

@@ -157,7 +157,7 @@ fn stale_bytes_are_valid_values() -> Result<()> {
 fn a_buffer_may_be_empty_or_reshaped_and_may_outlive_its_pool() -> Result<()> {
     for (temp, stream) in pools() {
         drop(temp.zeros::<u8, 1>(&stream, 4)?);
-        assert_eq!(temp.zeros::<f32, 2>(&stream, [3, 0])?.to_vec()?, []);
+        assert_eq!(temp.zeros::<f32, 2>(&stream, [3, 0])?.to_vec()?, [0.0; 0]);
         let mut table = temp.zeros::<u32, 1>(&stream, 600)?.reshape([2, 300])?;
         assert_eq!(counts(&temp), (2400, 4, 0));
         drop(temp);

@@ -20,10 +20,9 @@ use std::any::type_name;
 use std::sync::Mutex;
 use std::{array, fmt};
 
-use super::number::Class;
 use crate::base::{pointer, require};
 use crate::drivers::Storage;
-use crate::memory::Access;
+use crate::memory::{Access, Class};
 use crate::scheduling::Mode;
 use crate::{ArrayMut, Device, Element, Error, ForeignBuffer, Result};
 
@@ -109,18 +108,8 @@ impl Tensor {
 
     /// The device that holds it. Pinned and managed memory count as GPU 0's, but any can reach them.
     pub fn device(&self) -> Result<Device> {
-        match self.device {
-            c::Device { kind: c::CPU, .. } => Ok(Device::cpu()),
-            c::Device { kind: c::CUDA | c::CUDA_HOST | c::CUDA_MANAGED, id: id @ 0.. } => {
-                Device::cuda(id as usize)
-            }
-            c::Device { kind, id } => {
-                let reason = format!(
-                    "the tensor is on device {id} of DLPack's type {kind}, not the CPU or a CUDA GPU"
-                );
-                Err(Error::unsupported(reason))
-            }
-        }
+        let c::Device { kind, id } = self.device;
+        host_or_gpu(if kind == c::CUDA_HOST { c::CUDA } else { kind }, id)
     }
 
     /// Whether its elements are `T`s.
@@ -139,6 +128,37 @@ impl Tensor {
     }
 }
 
+#[cfg(feature = "pyo3")]
+impl Tensor {
+    pub(super) fn host_or_gpu(&self) -> Result<Device> {
+        host_or_gpu(self.device.kind, self.device.id)
+    }
+
+    pub(super) fn element(&self) -> impl fmt::Display {
+        self.dtype
+    }
+
+    /// The address of element zero, and the strides.
+    pub(super) fn place(&self) -> (u64, Vec<isize>) {
+        (self.address, self.strides.iter().map(|&stride| stride as isize).collect())
+    }
+
+    pub(super) fn into_read_only(self) -> Tensor {
+        Tensor { read_only: true, ..self }
+    }
+}
+
+/// The device of this type and number in DLPack. Pinned memory counts as the CPU's.
+pub(super) fn host_or_gpu(kind: i32, id: i32) -> Result<Device> {
+    match (kind, id) {
+        (c::CPU | c::CUDA_HOST, _) => Ok(Device::cpu()),
+        (c::CUDA | c::CUDA_MANAGED, 0..) => Device::cuda(id as usize),
+        _ => Err(Error::unsupported(format!(
+            "the tensor is on device {id} of DLPack's type {kind}, not the CPU or a CUDA GPU"
+        ))),
+    }
+}
+
 fn data_type<T: Element>() -> Option<c::DataType> {
     let bits = (8 * size_of::<T>()) as u8;
     Class::of::<T>().map(|class| c::DataType { code: class as u8, bits, lanes: 1 })
@@ -147,8 +167,8 @@ fn data_type<T: Element>() -> Option<c::DataType> {
 impl fmt::Display for c::DataType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let c::DataType { code, bits, lanes } = *self;
-        match Class::ALL.into_iter().find(|&class| class as u8 == code) {
-            Some(class) => write!(f, "{}{bits}", format!("{class:?}").to_lowercase())?,
+        match Class::ALL.iter().find(|&&class| class as u8 == code) {
+            Some(class) => f.write_str(&class.name(bits.into()))?,
             None => write!(f, "{bits}-bit values of DLPack's type {code}")?,
         }
         if lanes == 1 { Ok(()) } else { write!(f, " in vectors of {lanes}") }

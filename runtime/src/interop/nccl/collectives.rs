@@ -5,8 +5,8 @@ use std::any::type_name;
 use super::Communicator;
 use super::library::{Call, DataType, Operation, Operator};
 use crate::base::require;
-use crate::interop::number::Class;
 use crate::memory::Access;
+use crate::memory::Class;
 use crate::scheduling::Mode;
 use crate::{Array, ArrayMut, Element, Error, Result};
 

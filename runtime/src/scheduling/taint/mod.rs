@@ -111,6 +111,16 @@ impl Taint {
         taken.map_or(Ok(()), |fault| Err(Error::Fault(fault)))
     }
 
+    /// A copy of the first of those faults, which stays to be claimed.
+    pub fn peek(&self) -> Option<Fault> {
+        self.0.iter().find_map(|Launches { log, first, last }| {
+            match Arc::ptr_eq(log, &COLLECTIVES) {
+                true => lock(&SENT).as_ref()?.peek(),
+                false => log.peek(*first..=*last),
+            }
+        })
+    }
+
     fn take(&self, taken: &mut Option<Fault>) {
         for Launches { log, first, last } in &self.0 {
             if Arc::ptr_eq(log, &COLLECTIVES) {

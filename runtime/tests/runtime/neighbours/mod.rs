@@ -1,5 +1,7 @@
 //! Other libraries' memory, streams and kernels.
 
+#[cfg(feature = "candle")]
+mod candle;
 #[cfg(feature = "gpu")]
 mod cudarc;
 #[cfg(feature = "cust")]
@@ -9,5 +11,7 @@ mod dlpack;
 mod nccl;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+#[cfg(feature = "npy")]
+mod npy;
 #[cfg(feature = "gpu")]
 mod ptx;
