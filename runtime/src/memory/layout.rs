@@ -164,14 +164,55 @@ impl<const N: usize> Layout<N> {
         let reshaped = Layout::contiguous(self.address, self.element_bytes, shape)?;
         let (old, new) = (self.region().len(), reshaped.region().len());
         require!(old == new, "cannot reshape {old} elements to {shape:?}, which has {new}");
-        require!(
-            self.region().is_contiguous(),
-            "cannot reshape an array of shape {:?} with strides {:?}, as it isn't contiguous: \
-             reshape a copy from `try_clone`",
-            self.shape,
-            self.strides
-        );
-        Ok(reshaped)
+        if self.region().is_contiguous() {
+            return Ok(reshaped);
+        }
+        let strides = self.strides_for(shape).ok_or_else(|| {
+            Error::invalid(format!(
+                "cannot reshape an array of shape {:?} with strides {:?} to {shape:?}, as it isn't \
+                 contiguous along the axes that would merge: reshape a copy from `try_clone`",
+                self.shape, self.strides
+            ))
+        })?;
+        Ok(Layout { strides, ..reshaped })
+    }
+
+    /// The strides with which `shape` passes over the same elements, of which there are some.
+    fn strides_for<const M: usize>(&self, shape: [usize; M]) -> Option<[isize; M]> {
+        let mut own = self.shape.iter().zip(self.strides).rev().filter(|(extent, _)| **extent > 1);
+        // The evenly spaced elements that no new axis has taken yet.
+        let (mut strides, mut count, mut step) = ([0; M], 1usize, 1isize);
+        for axis in (0..M).rev() {
+            while !count.is_multiple_of(shape[axis]) {
+                let (extent, stride) = own.next()?;
+                if count == 1 {
+                    step = stride;
+                } else if step.checked_mul(count as isize) != Some(stride) {
+                    return None;
+                }
+                count *= extent;
+            }
+            (strides[axis], count) = (step, count / shape[axis]);
+            step = if count > 1 { step * shape[axis] as isize } else { 1 };
+        }
+        Some(strides)
+    }
+
+    /// The same bytes, with the last axis cut into elements of another size.
+    pub(crate) fn recut(self, element_bytes: usize) -> Option<Self> {
+        let (old, new) = (self.element_bytes as isize, element_bytes as isize);
+        let rescaled = |count: isize| {
+            let bytes = count.checked_mul(old)?;
+            (bytes.checked_rem(new)? == 0).then(|| bytes / new)
+        };
+        let (mut cut, last) = (Layout { element_bytes, ..self }, N.checked_sub(1)?);
+        (self.shape[last] <= 1 || self.strides[last] == 1).then_some(())?;
+        for axis in 0..last {
+            cut.strides[axis] =
+                if self.shape[axis] > 1 { rescaled(self.strides[axis])? } else { 0 };
+        }
+        (cut.shape[last], cut.strides[last]) = (rescaled(self.shape[last] as isize)? as usize, 1);
+        (cut.shape[last] as u64 <= MAX_EXTENT).then_some(cut)
     }
 }
 

@@ -9,7 +9,7 @@ use super::array::impl_array;
 use super::layout::{OneMoreThan, Rank};
 use super::{Allocation, Layout};
 use crate::base::require;
-use crate::{Element, Result, Shape};
+use crate::{Element, Error, Result, Shape};
 
 /// Some elements of a buffer, with any strides, for reading. It frees nothing.
 ///
@@ -83,7 +83,7 @@ macro_rules! impl_view {
                 Ok(Self::new(self.allocation, self.layout.permute(axes)?))
             }
 
-            /// The same elements in another shape. The view must be contiguous.
+            /// The same elements in another shape. As in NumPy, axes merge only where no gap lies between.
             pub fn reshape<const M: usize>(self, shape: impl Shape<M>) -> Result<$name<'a, T, M>> {
                 Ok($name::new(self.allocation, self.layout.reshape(shape.axes())?))
             }
@@ -95,6 +95,20 @@ macro_rules! impl_view {
                 let is_aligned = self.layout.address.is_multiple_of(align_of::<U>() as u64);
                 require!(is_aligned, "this view of `{from}` is not aligned for `{to}`");
                 Ok($name::new(self.allocation, self.layout))
+            }
+
+            /// The same bytes as elements of any size, as NumPy's `view` gives them. The last axis
+            /// changes its length. It must be contiguous, and hold a whole number of `U`s.
+            pub fn reinterpret_rows<U: Element>(self) -> Result<$name<'a, U, N>> {
+                let is_aligned = self.layout.address.is_multiple_of(align_of::<U>() as u64);
+                let layout = self.layout.recut(size_of::<U>()).filter(|_| is_aligned);
+                let layout = layout.ok_or_else(|| {
+                    let (from, to) = (type_name::<T>(), type_name::<U>());
+                    Error::invalid(format!(
+                        "these rows of `{from}` are not whole, aligned and adjacent `{to}`s"
+                    ))
+                })?;
+                Ok($name::new(self.allocation, layout))
             }
         }
     };

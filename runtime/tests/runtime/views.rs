@@ -28,6 +28,31 @@ fn views_pick_the_right_elements() -> Result<()> {
 }
 
 #[test]
+fn a_view_with_gaps_is_reshaped_where_its_axes_allow() -> Result<()> {
+    let cube = counting(&Device::cpu(), [4, 3, 6])?;
+    let view = cube.slice_axis(0, .., -2)?.slice_axis(2, .., 2)?;
+    assert_eq!(view.reshape([2, 9])?.to_vec()?, view.to_vec()?);
+    assert_eq!(view.reshape([1, 2, 3, 1, 3, 1])?.to_vec()?, view.to_vec()?);
+    assert_fails(view.reshape([6, 3]), "isn't contiguous along the axes that would merge");
+    assert_fails(view.reshape([3, 6]), "isn't contiguous");
+    Ok(())
+}
+
+#[test]
+fn rows_are_cut_into_elements_of_another_size() -> Result<()> {
+    let table = counting(&Device::cpu(), [2, 4])?;
+    let right = table.slice_axis(1, 2.., 1)?.slice_axis(0, .., -1)?;
+    assert_eq!(right.reinterpret_rows::<u64>()?.to_vec()?, [7 << 32 | 6, 3 << 32 | 2]);
+    assert_eq!(right.reinterpret_rows::<u16>()?.to_vec()?, [6, 0, 7, 0, 2, 0, 3, 0]);
+    let odd_rows = table.view().reshape(8)?.slice(..6)?.reshape([2, 3])?.slice_axis(1, ..2, 1)?;
+    let (short, misaligned) = (table.slice_axis(1, ..3, 1)?, table.slice_axis(1, 1..3, 1)?);
+    for view in [odd_rows, short, misaligned, table.transpose()] {
+        assert_fails(view.reinterpret_rows::<u64>(), "not whole, aligned and adjacent `u64`s");
+    }
+    Ok(())
+}
+
+#[test]
 fn bad_indices_name_their_cause() -> Result<()> {
     let mut table = counting(&Device::cpu(), [3, 4])?;
     assert_fails(table.get([0, 4]), "index 4 is out of bounds for axis 1 with size 4");
