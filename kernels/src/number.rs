@@ -6,6 +6,12 @@ use chalco::Element;
 #[expect(private_bounds, reason = "the methods of a public bound would be callable, and clash")]
 pub trait Number: Element + Sealed {}
 
+/// `f32` or `f64`.
+pub trait Float: Number {}
+
+impl Float for f32 {}
+impl Float for f64 {}
+
 /// Kernels are compiled in every user's build, so types share one wherever their bits allow it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Family {

@@ -3,8 +3,10 @@
 use chalco::prelude::*;
 use chalco::{Result, TempMemory};
 
+use crate::arange;
 use crate::histogram::counting_blocks;
 use crate::keys::{self, Order};
+use crate::layout::scratch;
 use crate::number::{Number, with_bits};
 
 // As in sort.py.
@@ -78,6 +80,18 @@ pub fn sort_pairs_into<K: Number, V: Number>(
     require_lengths(keys.len(), &others)?;
     let keys = (Some(keys.view()), keys_out.view_mut());
     sort_by_bytes(resources, order, keys, Some((Some(values.view()), values_out.view_mut())))
+}
+
+/// The indices of `keys` in the order in which [`sort_pairs`] would leave them.
+pub fn argsort<K: Number>(
+    resources: &dyn GpuResources,
+    order: Order,
+    keys: &impl Array<K, 1>,
+) -> Result<DeviceBuffer<i64>> {
+    let mut indices = arange(resources, keys.device(), 0, keys.len() as i64, 1)?;
+    let mut sorted = scratch(resources, keys.device(), keys.shape())?;
+    let keys = (Some(keys.view()), sorted.view_mut());
+    sort_by_bytes(resources, order, keys, Some((None, indices.view_mut()))).map(|()| indices)
 }
 
 fn require_lengths(keys: usize, others: &[(&str, usize)]) -> Result<()> {

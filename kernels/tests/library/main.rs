@@ -1,6 +1,8 @@
 //! Each routine against a plain reference, on each device.
 
+mod arrays;
 mod attention;
+mod axis;
 mod faults;
 mod floats;
 mod graphs;

@@ -19,7 +19,7 @@ fn sums<T: Sample>(device: &Device, resources: &dyn GpuResources, rng: &mut Rng)
 }
 
 /// The first NaN, or else the first element that none is `beyond`.
-fn extreme<T: Sample>(x: &[T], beyond: Ordering) -> Option<usize> {
+pub fn extreme<T: Sample>(x: &[T], beyond: Ordering) -> Option<usize> {
     let better = |best: usize, at: usize| if x[at].compare(&x[best]) == beyond { at } else { best };
     x.iter().position(|item| item.is_nan()).or_else(|| (0..x.len()).reduce(better))
 }

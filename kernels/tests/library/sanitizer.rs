@@ -12,7 +12,7 @@ use crate::numbers::{Sample, draw};
 
 type Routines = fn(&Device, &dyn GpuResources) -> Result<()>;
 
-const ALL: [Routines; 7] = [reductions, scans, sorts, rows, halves, products, selections];
+const ALL: [Routines; 8] = [reductions, arrays, scans, sorts, rows, halves, products, selections];
 const IS_CHILD: &str = "CHALCO_TEST_CHILD";
 
 /// Starts itself again, as warnings and faults that no wait claims go to standard error.
@@ -57,6 +57,14 @@ fn reductions(device: &Device, resources: &dyn GpuResources) -> Result<()> {
     // Bins in shared memory, and too many for it.
     histogram(resources, &x.slice(..1100)?, -1.0..1.0, &mut device.zeros(9)?)?;
     histogram(resources, &wild::<u32>(device, 70)?, .., &mut device.zeros(12_289)?)
+}
+
+fn arrays(device: &Device, resources: &dyn GpuResources) -> Result<()> {
+    // Threads that share a row, and two launches down the columns.
+    sum_axis(resources, &matrix(device, [3, 40])?, 1)?;
+    argmax_axis(resources, &matrix(device, [260, 33])?, 0)?;
+    let x = arange(resources, device, -3, 67, 1)?;
+    select(resources, &cast::<f16, _, _>(resources, &x)?, &cast(resources, &x)?).map(drop)
 }
 
 fn scans(device: &Device, resources: &dyn GpuResources) -> Result<()> {
