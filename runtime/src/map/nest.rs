@@ -146,3 +146,65 @@ impl Part {
         Part { offsets, ..self.clone() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parts(axes: &[(usize, [isize; 2])]) -> Vec<Part> {
+        let axes =
+            axes.iter().map(|(extent, all)| Axis { extent: *extent, strides: all[..].into() });
+        let mut found = Vec::new();
+        let Ok(()) = each_part::<std::convert::Infallible>(axes.collect(), 2, 8, &mut |part| {
+            found.push(part.clone());
+            Ok(())
+        });
+        found
+    }
+
+    fn shapes(axes: &[(usize, [isize; 2])]) -> Vec<[usize; 3]> {
+        parts(axes).iter().map(Part::shape).collect()
+    }
+
+    #[test]
+    fn axes_merge_where_every_array_allows_it() {
+        assert_eq!(shapes(&[(2, [12, 12]), (1, [0, 7]), (3, [4, 4]), (4, [1, 1])]), [[1, 1, 24]]);
+        assert_eq!(shapes(&[(4, [1, 0]), (3, [4, 0]), (2, [12, 0])]), [[1, 1, 24]]);
+        assert_eq!(shapes(&[(2, [12, 0]), (3, [4, 0]), (4, [1, 1])]), [[1, 6, 4]]);
+        assert_eq!(shapes(&[(2, [12, 0]), (3, [4, 1]), (4, [1, 0])]), [[2, 3, 4]]);
+    }
+
+    #[test]
+    fn the_host_loops_over_the_shortest_axis() {
+        let axes = [(5, [24, 0]), (2, [12, 4]), (3, [4, 0]), (4, [1, 1])];
+        assert_eq!(shapes(&axes), [[5, 3, 4]; 2]);
+    }
+
+    #[test]
+    fn a_warp_takes_eight_rows_of_a_transposed_array() {
+        assert_eq!(
+            parts(&[(512, [1024, 1]), (1024, [1, 512])])[0].grid(),
+            ([32, 8, 1], [4, 64, 1])
+        );
+    }
+
+    #[test]
+    fn what_no_grid_holds_is_cut_into_parts_that_follow_each_other() {
+        let cases: [&[_]; 3] = [
+            &[((5 << 30) + 3, [1, 1])],
+            &[(3_000_001, [256, 0]), (256, [1, 1])],
+            &[(200_001, [2048, 0]), (16, [128, 1]), (128, [1, 0])],
+        ];
+        for axes in cases {
+            let (parts, mut end) = (parts(axes), 0);
+            assert!(parts.len() > 1);
+            for part in parts {
+                let ((blocks, _), len) = (part.grid(), part.shape().iter().product::<usize>());
+                assert!((0..3).all(|axis| blocks[axis] <= MAX_GRID[axis]) && len <= MOST_ELEMENTS);
+                assert_eq!((part.offsets[0], end % 16), (end, 0));
+                end += len as isize;
+            }
+            assert_eq!(end as usize, axes.iter().map(|axis| axis.0).product());
+        }
+    }
+}

@@ -93,6 +93,12 @@ fn a_map_is_generic_as_a_kernel_is() {
         assert_eq!(lift::<_, 3, _, _, _>(&x, 1.0)?.to_vec()?, [9.0, 1.125]);
         lift::<_, 3>::OPERATOR.fold_runs(device, &x, 0, 2, &mut out)?;
         assert_eq!(out.to_vec()?, [8.5]);
+        // Each step of a reduction is the map's own, with its roundings.
+        let (x, mut out) =
+            (device.upload(&[1.1, 0.003, 0.004].map(f16::from_f32))?, device.zeros(1)?);
+        lift::<_, 3>::OPERATOR.fold_runs(device, &x, 0, 3, &mut out)?;
+        let first = lift::<_, 3>::call(&x.slice(..1)?, x.get(1)?)?;
+        assert_eq!(out.to_vec()?, lift::<_, 3>::call(&first, x.get(2)?)?.to_vec()?);
         Ok(())
     });
     assert!(lift::<f16, 3>::PTX.contains("st.global.v4."));

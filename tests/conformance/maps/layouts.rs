@@ -109,22 +109,6 @@ fn random_views_of_any_rank() {
 }
 
 #[test]
-fn more_rows_than_a_grid_has_are_launched_in_parts() {
-    on_each_device(|device| {
-        // A block takes two of these planes, and a grid has fewer than 2^16 blocks along z.
-        let planes = if device.is_gpu() { 140_000 } else { 3 };
-        let values = Vec::from_iter((0..planes).map(|at| at % 1000));
-        let high = device.upload(&values)?.reshape([values.len(), 1, 1])?;
-        let mut out = device.zeros([values.len(), 17, 8])?;
-        let mut part = out.view_mut().slice_axis(1, ..16, 1)?.slice_axis(2, ..7, 1)?;
-        join::into(&mut part, &high, 5)?;
-        let expected = values.iter().flat_map(|high| [1000 * high + 5; 16 * 7]);
-        assert!(part.to_vec()?.into_iter().eq(expected));
-        Ok(())
-    });
-}
-
-#[test]
 fn the_fastest_version_moves_16_bytes_at_a_time() {
     let count = |access: &str| relu::PTX.matches(access).count();
     // A thread takes two runs of each operand, or of the target in place of the first.
