@@ -16,6 +16,7 @@ Sizes = tuple[int, ...]
 N = 1 << 27
 SIDE = 4096
 CUBE = SIDE, SIDE, SIDE
+TABLE = ROWS, COLUMNS = 16384, 8192
 
 
 def pytorch(routine: Callable[..., Any], *shapes: tuple[int, ...]) -> Callable[[], Times]:
@@ -29,6 +30,21 @@ def pytorch(routine: Callable[..., Any], *shapes: tuple[int, ...]) -> Callable[[
 def sort() -> Times:
     keys = cupy.random.randint(0, 1 << 31, N, dtype=cupy.int32)
     return {"CuPy": microseconds(lambda: cupy.sort(keys))}
+
+
+def map_f16() -> Times:
+    x, out = rand(*TABLE).half(), rand(*TABLE).half()
+    return {"PyTorch": microseconds(lambda: torch.add(x, 1, out=out))}
+
+
+def cast() -> Times:
+    x, out = rand(*TABLE), rand(*TABLE).half()
+    return {"PyTorch": microseconds(lambda: out.copy_(x))}
+
+
+def gather() -> Times:
+    x, out, indices = rand(*TABLE), rand(*TABLE), torch.arange(ROWS - 1, -1, -1, device="cuda")
+    return {"PyTorch": microseconds(lambda: torch.index_select(x, 0, indices, out=out))}
 
 
 def search(k: int, count: int = 10_000, dimension: int = 128, clusters: int = 0) -> Times:
@@ -88,6 +104,18 @@ PEERS: dict[str, Callable[[], Times]] = {
     "sort": sort,
     "sort_pairs": pytorch(lambda x: x.sort(), (N,)),
     "transpose": pytorch(lambda x, y: y.copy_(x.T), (8192, 8192), (8192, 8192)),
+    "map": pytorch(lambda x, out: torch.add(x, 0.5, out=out), TABLE, TABLE),
+    "map_new": pytorch(lambda x: x + 0.5, TABLE),
+    "map_pair": pytorch(lambda x, y, out: torch.add(x, y, out=out), TABLE, TABLE, TABLE),
+    "map_row": pytorch(lambda x, y, out: torch.add(x, y, out=out), TABLE, (1, COLUMNS), TABLE),
+    "map_column": pytorch(lambda x, y, out: torch.add(x, y, out=out), TABLE, (ROWS, 1), TABLE),
+    "map_transposed": pytorch(lambda x, y, out: torch.add(x, y.T, out=out), TABLE, (COLUMNS, ROWS), TABLE),
+    "map_f16": map_f16,
+    "sum_axis_0": pytorch(lambda x: x.sum(0), TABLE),
+    "sum_axis_1": pytorch(lambda x: x.sum(1), TABLE),
+    "reduce": pytorch(lambda x: x.amax(), (N,)),
+    "cast": cast,
+    "gather": gather,
     "softmax": pytorch(lambda rows: rows.softmax(1), (16384, 4096)),
     "layer_norm": pytorch(lambda rows: torch.layer_norm(rows, [4096]), (16384, 4096)),
     "top_k": pytorch(lambda rows: rows.topk(100), (8192, 32768)),

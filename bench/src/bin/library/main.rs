@@ -2,6 +2,7 @@
 //!
 //! It prints each job's name and microseconds, which library.py sets beside those of the peers.
 
+mod arrays;
 mod bench;
 mod matmul;
 mod primitives;
@@ -17,7 +18,8 @@ use self::bench::Bench;
 /// A name, and what checks a routine's result and gives its time in microseconds.
 type Job = (&'static str, fn(&Bench) -> Result<f64>);
 
-const JOBS: &[&[Job]] = &[primitives::JOBS, search::JOBS, matmul::JOBS, transformer::JOBS];
+const JOBS: &[&[Job]] =
+    &[primitives::JOBS, arrays::JOBS, search::JOBS, matmul::JOBS, transformer::JOBS];
 
 fn main() -> Result<ExitCode> {
     let (jobs, picked) = (JOBS.concat(), Vec::from_iter(std::env::args().skip(1)));
