@@ -80,6 +80,8 @@ pub(crate) struct Interface {
     pub max_registers: Option<u32>,
     /// Whether to prove nothing about bounds, so as to measure the checks.
     pub keeps_checks: bool,
+    /// A map guards its own accesses and chooses its own launches, so it needs fewer versions.
+    pub is_map: bool,
     /// Whether it is a tile kernel. All threads of a block then take the same way through it, but
     /// for a warp that ends at a fault, and the CPU runs a block as one thread.
     pub is_tiled: bool,

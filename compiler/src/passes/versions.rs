@@ -30,6 +30,9 @@ impl Pipeline<'_> {
     pub(super) fn cpu_versions(&self, body: Body) -> Vec<Version> {
         let synchronises = any_inst(&body.statements, |inst| inst.op.is_sync_point());
         let general = Version::general(body);
+        if self.interface.is_map {
+            return vec![self.on_cpu(general, Trust::Nothing)];
+        }
         let mut proved = self.on_cpu(self.compact(&general, "proved"), Trust::Owners);
         // Beside the cost of futures, or of segments that rustc has not optimised, checks are small
         // and not worth a longer build.
@@ -166,7 +169,8 @@ impl GpuPipeline<'_> {
             .collect();
 
         let strided = has_strides.then_some(("strided", Trust::Bounds));
-        for (name, trust) in strided.into_iter().chain([("small", Trust::Sizes)]) {
+        let small = (!self.interface.is_map).then_some(("small", Trust::Sizes));
+        for (name, trust) in strided.into_iter().chain(small) {
             let version = self.optimised(general.for_small_arrays(self.interface, name), trust);
             if versions.last().is_some_and(|faster| faster.conditions != version.conditions) {
                 versions.extend(self.passes().tuned(version, false));

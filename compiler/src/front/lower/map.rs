@@ -22,6 +22,7 @@ impl Lowerer {
         if request.params.iter().any(|param| has_short_floats(&param.ty)) {
             return Err(Diagnostic::in_declaration("a map can't have 8-bit floats").into());
         }
+        self.interface.is_map = true;
         let mut values: Vec<_> =
             request.params.iter().map(|param| self.parameter(&param.name, &param.ty)).collect();
         let name = match kernel {
