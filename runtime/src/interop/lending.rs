@@ -2,6 +2,7 @@
 
 use std::any::type_name;
 use std::sync::Mutex;
+use std::thread::{self, ThreadId};
 
 use crate::base::require;
 use crate::memory::{BorrowedMut, Lent, Loan, Numeric, scalars};
@@ -14,17 +15,15 @@ const PER_THREAD_STREAM: usize = 2;
 
 /// Our stream for the work that is ordered with another library's, whose `CUstream` is given.
 ///
-/// Each of theirs gets its own, so that they still overlap. The handle is only a key, which is
-/// harmless once that stream is gone.
+/// Each of theirs gets its own, so that they still overlap, and without one each thread does. The
+/// handle is only a key, which is harmless once that stream is gone.
 pub(super) fn stream_beside(device: &Device, handle: Option<usize>) -> Result<Stream> {
-    static STREAMS: Mutex<Vec<(usize, Stream)>> = Mutex::new(Vec::new());
-    let Some(handle) = handle.filter(|&handle| handle != PER_THREAD_STREAM) else {
-        return Stream::default_on(device);
-    };
+    static STREAMS: Mutex<Vec<(Result<usize, ThreadId>, Stream)>> = Mutex::new(Vec::new());
+    let key = handle.filter(|&it| it != PER_THREAD_STREAM).ok_or_else(|| thread::current().id());
     let mut streams = lock(&STREAMS);
-    let known = streams.iter().position(|(key, ours)| *key == handle && ours.device() == device);
+    let known = streams.iter().position(|(its, ours)| *its == key && ours.device() == device);
     let stream = known.map_or_else(|| device.stream(), |index| Ok(streams.remove(index).1))?;
-    streams.push((handle, stream.clone()));
+    streams.push((key, stream.clone()));
     let oldest = (streams.len() > MAX_STREAMS).then(|| streams.remove(0));
     // Dropping a stream waits for it.
     drop((streams, oldest));

@@ -36,7 +36,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::{array, fmt};
 
-use candle_core::{DeviceLocation, Layout, Result, Storage, Tensor};
+use candle_core::{DeviceLocation, Layout, Result, Storage, Tensor, bail};
 
 use self::storage::{Locked, Span};
 use super::lending;
@@ -160,7 +160,8 @@ impl Op {
     }
 
     /// Calls `work` with tensors as arguments that are written in place. Every tensor that shares
-    /// their storage sees the change, and no gradient flows through it.
+    /// their storage sees the change. No gradient can flow through that, so it is an error if an
+    /// input needs one, or if one of these does and is no `Var`.
     ///
     /// Their storage is locked meanwhile, so each needs one of its own, which no input of this
     /// operation shares. Take the inputs with [`read`](Self::read) first.
@@ -169,6 +170,10 @@ impl Op {
         tensors: [&Tensor; K],
         work: impl FnOnce([BorrowedMut<'_, T, N>; K]) -> crate::Result<()>,
     ) -> Result<()> {
+        let is_derived = |tensor: &&Tensor| tensor.track_op() && !tensor.is_variable();
+        if self.tracked.borrow().is_some() || tensors.iter().any(is_derived) {
+            bail!("no gradient can flow through `update`: `detach` the tensors that track one");
+        }
         let mut keys = self.locked.borrow().clone();
         for tensor in tensors {
             self.require_lockable(tensor)?;

@@ -228,6 +228,13 @@ fn a_missing_gradient_is_an_error() -> Result<()> {
         let loss = (product(&x, &w)? + w.as_tensor())?.sum_all()?;
         assert_fails(loss.backward(), "has no gradient");
         assert!(!product(&x, &w.detach())?.track_op());
+        candle::run(&device, |op| {
+            let clear = |x: &Tensor| op.update::<f32, 2, 1>([x], |[mut x]| x.fill(0.0));
+            assert_fails(clear(&w.sqr()?), "no gradient can flow");
+            op.read::<f32, 2>(&w)?;
+            assert_fails(clear(&x), "no gradient can flow");
+            Ok(())
+        })?;
     }
     Ok(())
 }
