@@ -57,3 +57,7 @@ mod triton {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/tiles.md")]
 mod tiles {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/maps.md")]
+mod maps {}

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use chalco_compiler::Request;
-use chalco_declaration::{Attribute, Declaration, Item, Location, Report};
+use chalco_declaration::{Attribute, Item, Location, Member, Module, Report, Role};
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -19,7 +19,7 @@ pub struct Instance {
     pub request: Request,
 }
 
-/// A `#[gpu_kernel]` item of a Rust file.
+/// A kernel, a map or a `#[gpu_fn]` of a Rust file.
 pub struct Found {
     pub name: String,
     pub line: u32,
@@ -68,7 +68,9 @@ pub fn from_arguments(
         misused(vec![format!("{}\n{help}", texts.render(&error))])
     })?;
     let attribute = quote!(file = #file, name = #name, #options);
-    texts.instances(attribute, item, path, Path::new(".")).map_err(misused)
+    let member =
+        Member { role: Role::Kernel, path: syn::parse_quote!(gpu_kernel), attribute, item };
+    texts.instances(&Module::default(), &member, path, Path::new(".")).map_err(misused)
 }
 
 /// Each kernel in the text of a Rust file, but for those that a macro declares.
@@ -77,37 +79,11 @@ pub fn from_rust(path: &Path, text: &str, root: &Path) -> Result<Vec<Found>> {
     // As rustc does.
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let tokens = texts.tokens(&path.display().to_string(), &text);
-    let mut items = Vec::new();
-    find_items(
-        tokens.map_err(|message| Failure::Stopped(Status::Failed, vec![message]))?,
-        &mut items,
-    );
-    let found = |(attribute, item): (_, Item)| Found {
-        name: item.signature.ident.unraw().to_string(),
-        line: item.signature.ident.span().start().line as u32,
-        instances: texts.instances(attribute, item, path, root),
-    };
-    Ok(items.into_iter().map(found).collect())
-}
-
-fn find_items(tokens: TokenStream, found: &mut Vec<(TokenStream, Item)>) {
-    let tokens: Vec<_> = tokens.into_iter().collect();
-    for (at, token) in tokens.iter().enumerate() {
-        match (&tokens[..at], token) {
-            ([.., TokenTree::Ident(name), _, _], _) if name == "macro_rules" => {}
-            ([.., TokenTree::Punct(hash)], TokenTree::Group(group))
-                if hash.as_char() == '#'
-                    && let Some(attribute) = kernel_attribute(group.stream()) =>
-            {
-                let rest = &tokens[at + 1..];
-                let end = rest.iter().position(ends_an_item).map_or(0, |last| last + 1);
-                let item = syn::parse2(rest[..end].iter().cloned().collect());
-                found.extend(item.map(|item| (attribute, item)));
-            }
-            (_, TokenTree::Group(group)) => find_items(group.stream(), found),
-            _ => {}
-        }
-    }
+    let tokens = tokens.map_err(|message| Failure::Stopped(Status::Failed, vec![message]))?;
+    let mut found = Vec::new();
+    texts.find(tokens, path, root, &mut found)?;
+    found.sort_by_key(|it| it.line);
+    Ok(found)
 }
 
 fn ends_an_item(token: &TokenTree) -> bool {
@@ -118,14 +94,22 @@ fn ends_an_item(token: &TokenTree) -> bool {
     }
 }
 
-/// The arguments, if this is the inside of `#[gpu_kernel(…)]`.
-fn kernel_attribute(inside: TokenStream) -> Option<TokenStream> {
+/// The last name and the arguments, if this is the inside of an attribute.
+fn attribute_parts(inside: TokenStream) -> Option<(syn::Path, TokenStream)> {
     match &inside.into_iter().collect::<Vec<_>>()[..] {
-        [.., TokenTree::Ident(name)] if name == "gpu_kernel" => Some(TokenStream::new()),
-        [.., TokenTree::Ident(name), TokenTree::Group(list)] if name == "gpu_kernel" => {
-            Some(list.stream())
+        [.., TokenTree::Ident(name)] => Some((name.clone().into(), TokenStream::new())),
+        [.., TokenTree::Ident(name), TokenTree::Group(list)] => {
+            Some((name.clone().into(), list.stream()))
         }
         _ => None,
+    }
+}
+
+fn location(path: &Path, span: Span) -> Location {
+    Location {
+        file: path.display().to_string(),
+        on_disk: Some(path.into()),
+        line: span.start().line,
     }
 }
 
@@ -146,22 +130,77 @@ impl Texts {
         tokens.map_err(|error| self.render(&syn::Error::new(error.span(), message)))
     }
 
+    fn find(
+        &self,
+        tokens: TokenStream,
+        file: &Path,
+        root: &Path,
+        all: &mut Vec<Found>,
+    ) -> Result<()> {
+        let found = |module: &Module, member: &Member| Found {
+            name: member.item.signature.ident.unraw().to_string(),
+            line: member.item.signature.ident.span().start().line as u32,
+            instances: self.instances(module, member, file, root),
+        };
+        let (tokens, mut next): (Vec<_>, _) = (tokens.into_iter().collect(), 0);
+        while let Some(token) = tokens.get(next) {
+            let (before, rest) = (&tokens[..next], &tokens[next + 1..]);
+            let length = || rest.iter().position(ends_an_item).map_or(0, |last| last + 1);
+            let item = || TokenStream::from_iter(rest[..length()].iter().cloned());
+            match (before, token) {
+                ([.., TokenTree::Ident(name), _, _], _) if name == "macro_rules" => {}
+                ([.., TokenTree::Punct(hash)], TokenTree::Group(group))
+                    if hash.as_char() == '#'
+                        && let Some((path, attribute)) = attribute_parts(group.stream()) =>
+                {
+                    if let Some(role) = Role::of(&path)
+                        && let Ok(item) = syn::parse2::<Item>(item())
+                    {
+                        all.push(found(
+                            &Module::default(),
+                            &Member { role, path, attribute, item },
+                        ));
+                    } else if path.is_ident("gpu_module") {
+                        let module = self.module(attribute, item(), file)?;
+                        all.extend(module.members.iter().map(|member| found(&module, member)));
+                        let others = module.others.iter().map(|(tokens, _)| tokens.clone());
+                        self.find(others.collect(), file, root, all)?;
+                        next += length();
+                    }
+                }
+                (_, TokenTree::Group(group)) => self.find(group.stream(), file, root, all)?,
+                _ => {}
+            }
+            next += 1;
+        }
+        Ok(())
+    }
+
+    fn module(&self, attribute: TokenStream, item: TokenStream, file: &Path) -> Result<Module> {
+        let mut report = Report::default();
+        let module = Module::read(attribute, item, &|span| location(file, span), &mut report);
+        let errors = Vec::from_iter(report.errors().iter().map(|error| self.render(error)));
+        module.filter(|_| errors.is_empty()).ok_or(Failure::Stopped(Status::Failed, errors))
+    }
+
     fn instances(
         &self,
-        attribute: TokenStream,
-        item: Item,
+        module: &Module,
+        Member { role, attribute, item, .. }: &Member,
         path: &Path,
         root: &Path,
     ) -> std::result::Result<Vec<Instance>, Vec<String>> {
-        let locate = |span: Span| Location {
-            file: path.display().to_string(),
-            on_disk: Some(path.into()),
-            line: span.start().line,
-        };
-        let mut report = Report::default();
-        let declaration = Declaration::read(attribute, item, &locate, &mut report);
-        let Some(body) = declaration.body.as_ref().filter(|_| !report.has_errors()) else {
+        let (locate, mut report) = (|span| location(path, span), Report::default());
+        let declaration = role.read(module, attribute.clone(), item.clone(), &locate, &mut report);
+        if report.has_errors() {
             return Err(report.errors().iter().map(|error| self.render(error)).collect());
+        }
+        let Some((declaration, body)) =
+            declaration.as_ref().and_then(|it| Some((it, it.body.as_ref()?)))
+        else {
+            let name = &item.signature.ident;
+            let error = syn::Error::new(name.span(), format!("a helper of `{name}` has errors"));
+            return Err(vec![self.render(&error)]);
         };
         let instances = declaration.instances.iter().map(|instance| Instance {
             label: instance.to_string(),

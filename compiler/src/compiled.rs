@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-pub use chalco_contract::{Edit, Geometry, Input, Replacement, Target, TensorMap};
+pub use chalco_contract::{ArrayWords, Edit, Geometry, Input, Replacement, Target, TensorMap};
 
 /// The result of [`compile`](crate::compile).
 #[derive(Debug, Default)]
@@ -25,9 +25,21 @@ pub struct Outcome {
 pub struct Message {
     /// The cause, then `file:line:column`, the line with a caret, and any notes and help.
     pub full: String,
-    /// If it is about the inline body: which bytes of it, and the text without the first snippet,
-    /// for a tool that shows that place itself.
-    pub inline: Option<(Range<usize>, String)>,
+    /// Present if it is about an inline body.
+    pub inline: Option<Inline>,
+}
+
+/// The place of a message in an inline body: the kernel's, or a helper's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inline {
+    /// The body's text.
+    pub code: String,
+    /// The line on which that starts.
+    pub line: u32,
+    /// Which bytes of it.
+    pub bytes: Range<usize>,
+    /// The message without its first snippet, for a tool that shows that place itself.
+    pub text: String,
 }
 
 /// A kernel's printed texts, and what a launch must know.

@@ -18,6 +18,7 @@ pub mod inspect;
 #[cfg(feature = "interpreter")]
 pub mod interpreter;
 mod ir;
+mod items;
 mod limits;
 mod passes;
 mod render;
@@ -32,6 +33,8 @@ use std::panic::{self, AssertUnwindSafe};
 
 pub use cache::Cache;
 pub use compiled::*;
+pub use items::*;
+pub use limits::VECTOR_NUMBERS;
 pub use request::*;
 
 use chalco_contract::{HEADER_WORDS, MAX_BLOCK_THREADS};

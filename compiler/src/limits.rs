@@ -28,7 +28,7 @@ pub(crate) const SHARED_BYTES: u64 = chalco_contract::MAX_STATIC_SHARED_BYTES as
 /// Bytes of a thread's local arrays. CUDA allows 512 KiB, spills included.
 pub(crate) const LOCAL_BYTES: u64 = 256 << 10;
 /// Numbers of a vector or a matrix that a kernel makes.
-pub(crate) const VECTOR_NUMBERS: usize = 256;
+pub const VECTOR_NUMBERS: usize = 256;
 /// Bytes of constant tables.
 pub(crate) const TABLE_BYTES: u64 = 4 << 20;
 /// Elements of an array that is worked out at build time.

@@ -2,7 +2,7 @@
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::compiled::Message;
+use crate::compiled::{Inline, Message};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Origin, Sources, Span};
 
@@ -13,8 +13,11 @@ impl Diagnostic {
         let inline = self.span.filter(|span| sources.file(span.file).origin == Origin::Inline);
         Message {
             full: self.text(sources, level.clone(), self.span),
-            inline: inline.map(|span| {
-                (span.start as usize..span.end as usize, self.text(sources, level, None))
+            inline: inline.map(|span| Inline {
+                code: sources.file(span.file).text.clone(),
+                line: sources.file(span.file).first_line,
+                bytes: span.start as usize..span.end as usize,
+                text: self.text(sources, level, None),
             }),
         }
     }
@@ -72,8 +75,8 @@ note: made here
    |     ^^
 help: mend it";
         assert_eq!(message.full, expected);
-        let (range, text) = message.inline.unwrap();
-        assert_eq!(range, 8..9);
+        let Inline { line, bytes, text, .. } = message.inline.unwrap();
+        assert_eq!((line, bytes), (10, 8..9));
         assert!(text.contains("a.py:1:5") && !text.contains("main.rs"), "{text}");
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::items::Definition;
 pub use crate::types::*;
 
 /// One instance of a kernel.
@@ -93,6 +94,12 @@ pub struct Options {
     pub tuned: Vec<String>,
     /// A Python expression for the programs or threads of a launch.
     pub grid: Option<String>,
+    /// The most threads of a block, and the blocks that a multiprocessor should hold.
+    pub launch_bounds: Option<(u32, Option<u32>)>,
+    /// The most registers of a thread.
+    pub max_registers: Option<u32>,
+    /// The names that the Rust module defines, and then the kernel's generics that are not `consts`.
+    pub items: Vec<(String, Definition)>,
     /// The Python code is the function of a `#[gpu_map]`, and this kernel calls it.
     pub map: Option<MapKernel>,
 }

@@ -65,5 +65,5 @@ fn messages(
         }
         (spans, text)
     };
-    distinct(outcomes, kind).into_iter().map(place).collect()
+    declaration.unreported(distinct(outcomes, kind).into_iter().map(place).collect())
 }

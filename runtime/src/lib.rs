@@ -21,7 +21,8 @@
 //! |---|---|
 //! | `gpu` | NVIDIA GPUs. It builds with no CUDA installed, and loads the driver at run time |
 //! | `cust` | the same through cust, which needs a CUDA toolkit to build and a driver to start |
-//! | `nccl`, `ndarray` | those libraries, in [`interop`] |
+//! | `candle`, `nccl`, `ndarray`, `pyo3` | those libraries, in [`interop`] |
+//! | `npy` | NumPy's `.npy` files. It needs a C compiler to build |
 //! | `nvtx` | the annotations of [`profile`]. It needs libclang and a C compiler to build |
 
 // The unit tests declare kernels.
@@ -87,6 +88,27 @@ pub use bytemuck;
 ///
 /// An `async fn` gets a [`StartedRange`](profile::StartedRange), from its first poll to its end.
 pub use chalco_macros::annotate;
+/// Compiles a Python function that kernels call, and that Rust can call on the host.
+///
+/// ```
+/// use chalco::prelude::*;
+///
+/// #[gpu_fn]
+/// fn smoothstep(x: f32) -> f32 {
+///     py! { return x * x * (3 - 2 * x) }
+/// }
+///
+/// assert_eq!(smoothstep(0.5)?, 0.5);
+/// # Ok::<(), chalco::Error>(())
+/// ```
+///
+/// The kernels, maps and functions of its [`gpu_module`] call it by name. Its arguments and its
+/// result are converted to the declared types.
+///
+/// The Rust function returns a [`Result`], whose error is any exception that the code raises. It
+/// takes Rust's own slices. The body, the parameters and the generics are those of [`gpu_kernel`],
+/// and the options are `file`, `name`, `records`, `promotion`, `fastmath`, `fma` and `lazy_imports`.
+pub use chalco_macros::gpu_fn;
 /// Compiles a Python kernel, at build time, into a Rust function that launches it.
 ///
 /// ```
@@ -126,13 +148,15 @@ pub use chalco_macros::annotate;
 ///
 /// # Parameters
 ///
-/// Types are known by their spelling, so aliases and Rust constants don't work.
+/// Types are known by their spelling. Aliases, structs and constants need a [`gpu_module`].
 ///
 /// | declared | passed |
 /// |---|---|
 /// | a number, `bool`, [`f16`](struct@f16), [`bf16`], [`Complex`], a record | the value; `usize` is seen as int64 |
+/// | `[T; N]`, `[[T; M]; N]`, a vector or matrix of glam or nalgebra | the value |
 /// | `&[T]`, `&mut [T]` | a buffer or view with one axis and adjacent elements |
 /// | `&Array<T, N>`, `&mut Array<T, N>` | any [`Array`] or [`ArrayMut`] with `N` axes |
+/// | an `Option` of one of these | `None`, or `Some` of that; see [`AnyArray`] |
 /// | a tuple of these | a tuple |
 ///
 /// # Options
@@ -149,6 +173,8 @@ pub use chalco_macros::annotate;
 /// | `num_warps = 8`, `num_stages = 4` | a tile kernel's warps for each program, and iterations whose loads overlap |
 /// | `BLOCK = [256, 1024], tune(BLOCK)` | values to time at the first launch; see [`Tuner`] |
 /// | `grid = "triton.cdiv(n, BLOCK)"` | the programs or threads, so that the function takes a [`LaunchOn`] first |
+/// | `launch_bounds = 256` or `(256, 2)` | a block's most threads, and the blocks that a multiprocessor should hold |
+/// | `max_registers = 64` | a thread's most registers |
 /// | `fastmath` | allows approximate `f32` division, roots and elementary functions |
 /// | `fma = false` | keeps multiplications and additions apart |
 /// | `unchecked` | leaves out the bounds checks; needs `unsafe fn` |
@@ -185,6 +211,48 @@ pub use chalco_macros::gpu_kernel;
 /// With the option `reduce`, `relu::OPERATOR` is an [`Operator`]. `docs/maps.md` in the repository
 /// has the details.
 pub use chalco_macros::gpu_map;
+/// Lets the kernels in a module see its types, constants and [`gpu_fn`] helpers.
+///
+/// ```
+/// #[chalco::gpu_module]
+/// mod springs {
+///     use chalco::prelude::*;
+///
+///     pub const REST: f32 = 1.0;
+///
+///     #[repr(C)]
+///     #[derive(Clone, Copy)]
+///     pub struct Spring { pub length: f32, pub is_cut: bool }
+///
+///     #[gpu_fn]
+///     pub fn tension(spring: Spring) -> f32 {
+///         py! { return 0 if spring.is_cut else spring.length - REST }
+///     }
+///
+///     #[gpu_kernel]
+///     pub fn relax(all: &mut [Spring]) {
+///         py! { all[cuda.grid(1)].length -= tension(all[cuda.grid(1)]) / 2 }
+///     }
+/// }
+///
+/// use chalco::prelude::*;
+///
+/// let device = Device::best()?;
+/// let mut all = device.upload(&[springs::Spring { length: 3.0, is_cut: false }])?;
+/// springs::relax(device.threads(1), &mut all)?;
+/// assert_eq!(all.get(0)?.length, 2.0);
+/// # Ok::<(), chalco::Error>(())
+/// ```
+///
+/// Its `#[repr(C)]` structs and fieldless enums that are `Copy` become [`Element`]s.
+///
+/// | option | meaning |
+/// |---|---|
+/// | `Real = [f32, f64]` | declares a trait. A kernel with `T: Real` is compiled for each type, and callers need no other bound |
+/// | `records(other::Point { x: f32 })` | the fields of structs from elsewhere |
+///
+/// `docs/macro.md` in the repository has the details.
+pub use chalco_macros::gpu_module;
 pub use float8::{F8E4M3, F8E5M2};
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
@@ -194,7 +262,7 @@ pub use base::{Error, Fault, Finding, Place, Result};
 pub use device::{Device, Memory, MemoryKind};
 pub use drivers::{Occupancy, Properties};
 pub use graph::{Arrays, Graph};
-pub use launch::{Dims, Instance, Launch, LaunchOn, Tuned, Tuner};
+pub use launch::{AnyArray, AnyArrayMut, Dims, Instance, Launch, LaunchOn, Tuned, Tuner};
 pub use map::{Operand, Operator};
 pub use memory::{
     Allocate, Array, ArrayMut, Destination, DeviceBuffer, Element, ForeignBuffer, ManagedBuffer,
@@ -211,7 +279,7 @@ pub mod prelude {
     pub use crate::{
         Allocate, Array, ArrayMut, Complex, Device, DeviceBuffer, Element, ForeignBuffer,
         GpuResources, Launch, ManagedBuffer, PinnedBuffer, StandardGpuResources, Stream,
-        TempBuffer, View, ViewMut, bf16, f16, gpu_kernel, gpu_map,
+        TempBuffer, View, ViewMut, bf16, f16, gpu_fn, gpu_kernel, gpu_map, gpu_module,
     };
 }
 
@@ -232,13 +300,15 @@ pub mod __private {
     pub use crate::drivers::cuda::{Specialising, finish_specialising, set_specialising};
     pub use crate::drivers::{Kernel, not_compiled, set_ptx_source};
     pub use crate::launch::{
-        Arg, Is, Tuner, Word, any_value, field_is, geometry, is, launch, launch_configured, on,
-        values,
+        Arg, Host, Is, Tuner, Word, any_value, entry, field_is, geometry, is, launch,
+        launch_configured, on, present, values,
     };
     pub use crate::map::{Broadcast, Input as MapInput, Map, Piece, input, operator};
+    pub use crate::memory::{Bits, Field, Plain};
 }
 
 // This page needs the crate's optional dependencies. A link brings it into the package.
 #[cfg(all(doctest, feature = "cust", feature = "nccl", feature = "ndarray"))]
+#[cfg(all(feature = "candle", feature = "npy", feature = "pyo3"))]
 #[doc = include_str!("../neighbours.md")]
 struct NeighbourManual;

@@ -8,7 +8,7 @@ use chalco_contract::{Axis, Edit, Input, Replacement, Target, TensorMap};
 
 use super::Entry;
 use crate::disk::{Observation, Query};
-use crate::{Argument, Compiled, Message, Outcome, Part, PrintedVersion};
+use crate::{Argument, Compiled, Inline, Message, Outcome, Part, PrintedVersion};
 
 pub(super) trait Encode: Sized {
     fn encode(&self, out: &mut Vec<u8>);
@@ -53,6 +53,7 @@ structs! {
     Observation { query, path, answer }
     Outcome { kernel, errors, warnings, files, absent }
     Message { full, inline }
+    Inline { code, line, bytes, text }
     Compiled {
         entry, versions, cuda, rust, bytecode, ir, static_shared_bytes, max_threads,
         cooperative, has_dynamic_shared, axes, surplus_words, words, arguments, is_tiled,

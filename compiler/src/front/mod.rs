@@ -3,8 +3,10 @@
 //! and `triton` a tile kernel.
 
 mod annotations;
+mod bounds;
 pub(crate) mod consteval;
 mod habits;
+mod hidden;
 pub(crate) mod launcher;
 pub(crate) mod lower;
 pub(crate) mod syntax;
@@ -83,6 +85,7 @@ fn translate_one(request: &Request, name: &str, count: usize) -> (Vec<Translated
     match launcher::check_count(count)
         .map_err(|error| vec![error])
         .and_then(|()| evaluator.kernel())
+        .and_then(|entry| evaluator.define_items(&entry, is_tiled(request, &entry)).map(|()| entry))
     {
         Ok(entry) if is_tiled(request, &entry) => {
             evaluator = found.tiles(request, evaluator, &entry)
@@ -92,6 +95,7 @@ fn translate_one(request: &Request, name: &str, count: usize) -> (Vec<Translated
     }
     let Findings { mut kernels, mut errors, warnings } = found;
     suggest_laziness(&evaluator, &mut errors);
+    hidden::explain(request, &evaluator.sources, &mut errors);
     habits::explain(&evaluator.sources, &mut errors);
     annotations::explain(&evaluator.sources, &mut errors);
     if errors.is_empty() {
@@ -134,6 +138,7 @@ impl Findings {
             Ok(launcher) => kernel.interface.launcher = launcher,
             Err(error) => self.errors.push(error),
         }
+        self.errors.extend(bounds::apply(&request.options, &mut kernel.interface).err());
         self.kernels.push(Translated::Threads(kernel));
         evaluator
     }
@@ -141,6 +146,7 @@ impl Findings {
     fn tiles(&mut self, request: &Request, mut evaluator: Evaluator, entry: &Entry) -> Evaluator {
         let supplied = launcher::supplied(&mut evaluator, &entry.function);
         let found = launcher::refuse_unused_options(request, Some(&supplied))
+            .and_then(|()| bounds::refuse_for_tiles(&request.options))
             .and_then(|()| launcher::configurations(request, &mut evaluator, &entry.function));
         let configurations = found.map_err(|error| self.errors.push(error)).unwrap_or_default();
         let mut refusals = Vec::new();

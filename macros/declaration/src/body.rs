@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use chalco_compiler::{Body as Code, Message};
+use chalco_compiler::{Body as Code, Inline, Message};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use syn::LitStr;
 use syn::ext::IdentExt;
@@ -25,14 +25,28 @@ pub struct Location {
 /// Says where a token is. A macro asks rustc, and a tool knows which file it read.
 pub type Locate<'a> = &'a dyn Fn(Span) -> Location;
 
+#[derive(Clone)]
 pub struct Body {
     pub code: Code,
+    /// Those of the `#[gpu_fn]`s that it may call.
+    pub(crate) helpers: Vec<Body>,
     /// Where messages point if no token of the code fits.
     anchor: Span,
     tokens: Vec<Located>,
 }
 
 impl Body {
+    fn new(code: Code, anchor: Span, tokens: Vec<Located>) -> Self {
+        Self { code, helpers: Vec::new(), anchor, tokens }
+    }
+
+    /// A body of ours, which has this one as a helper.
+    pub(crate) fn called_by(mut self, code: Code) -> Self {
+        let (anchor, mut helpers) = (self.anchor, std::mem::take(&mut self.helpers));
+        helpers.push(self);
+        Self { helpers, ..Self::new(code, anchor, Vec::new()) }
+    }
+
     /// `None` if there is no source text, as in an editor, or after an error in the attribute.
     pub fn read(
         item: &Item,
@@ -45,7 +59,7 @@ impl Body {
                 let name =
                     python_name.as_ref().map_or_else(|| name.unraw().to_string(), LitStr::value);
                 let code = Code::File { path: file.value().into(), name };
-                Ok(Some(Self { code, anchor: file.span(), tokens: Vec::new() }))
+                Ok(Some(Self::new(code, file.span(), Vec::new())))
             }
             (None, None, _) if attribute.has("file") => Ok(None),
             (None, None, _) => bail!(name, "{FORMS}"),
@@ -72,7 +86,7 @@ impl Body {
             [TokenTree::Literal(raw)] if raw.to_string().starts_with('r') => {
                 let text = syn::parse2::<LitStr>(tokens[0].clone().into())?.value();
                 let code = inline_code(text, place(raw.span()));
-                Ok(Some(Self { code, anchor: name.span(), tokens: Vec::new() }))
+                Ok(Some(Self::new(code, name.span(), Vec::new())))
             }
             _ => bail!(name, "{FORMS}"),
         }
@@ -124,18 +138,23 @@ impl Body {
             );
         }
         let code = inline_code(text.into(), place(group.span_open()));
-        Ok(Some(Self { code, anchor: name.span(), tokens }))
+        Ok(Some(Self::new(code, name.span(), tokens)))
     }
 
     /// The first and last token that a message is about, and its text for that place.
     pub fn place(&self, message: &Message) -> ([Span; 2], String) {
-        let at_tokens = message.inline.as_ref().and_then(|(bytes, text)| {
-            let first = self.tokens.iter().find(|(token, _)| token.contains(&bytes.start))?;
+        let Some(Inline { code, line, bytes, text }) = &message.inline else {
+            return ([self.anchor; 2], message.full.clone());
+        };
+        let is_it = |body: &&Self| matches!(&body.code, Code::Inline { text, line: first, .. } if (text, first) == (code, line));
+        let Self { anchor, tokens, .. } = self.helpers.iter().find(is_it).unwrap_or(self);
+        let at_tokens = || {
+            let first = tokens.iter().find(|(token, _)| token.contains(&bytes.start))?;
             let last =
-                self.tokens.iter().rfind(|(token, _)| token.start < bytes.end.max(first.0.end))?;
+                tokens.iter().rfind(|(token, _)| token.start < bytes.end.max(first.0.end))?;
             Some(([first.1, last.1], text.clone()))
-        });
-        at_tokens.unwrap_or_else(|| ([self.anchor; 2], message.full.clone()))
+        };
+        at_tokens().unwrap_or_else(|| ([*anchor; 2], message.full.clone()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use chalco_compiler::{Element, Literal, ParamType};
+use chalco_compiler::{Definition, Element, Literal, ParamType};
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -10,8 +10,8 @@ use syn::parse::{Parse, Parser};
 use syn::punctuated::Punctuated;
 use syn::{GenericArgument, GenericParam, Generics, Lit, Token, Type};
 
-use super::element::{Resolved, Scope, count, spelling};
-use super::{Attribute, Form, Param, Tree, consts};
+use super::element::{Resolved, Scope, Source};
+use super::{Attribute, Form, Module, Param, Tree, consts, names, text};
 use crate::report::{Report, bail};
 
 const MAX_INSTANCES: usize = 256;
@@ -31,9 +31,12 @@ pub struct Instance {
     pub params: Vec<chalco_compiler::Param>,
     /// The element of each leaf of the parameters.
     pub leaves: Vec<Resolved>,
+    /// The module's generic types, for these settings.
+    generic_types: Vec<(String, Element)>,
 }
 
 pub fn read(
+    module: &Module,
     generics: &Generics,
     attribute: &Attribute,
     params: &[Param],
@@ -41,7 +44,7 @@ pub fn read(
 ) -> Vec<Instance> {
     let mut combinations = vec![Vec::new()];
     for generic in &generics.params {
-        let Some((name, settings)) = report.keep(settings(generic, attribute)) else {
+        let Some((name, settings)) = report.keep(settings(module, generic, attribute)) else {
             combinations.clear();
             continue;
         };
@@ -56,12 +59,15 @@ pub fn read(
     }
     combinations
         .into_iter()
-        .map(|settings| Instance::new(settings, attribute, params, report))
+        .map(|settings| {
+            Instance::new(Scope::new(module).with(&attribute.records, &settings), params, report)
+        })
         .collect()
 }
 
 /// The name of a generic parameter, and its listed values.
 fn settings<'a>(
+    module: &Module,
     generic: &'a GenericParam,
     attribute: &Attribute,
 ) -> syn::Result<(&'a Ident, Vec<Setting>)> {
@@ -83,7 +89,7 @@ fn settings<'a>(
             Ok(Setting::Const { ty: param.ty.clone(), value: consts::literal(&written)?, written })
         })?
     } else {
-        let scope = Scope { records: &attribute.records, generics: &[] };
+        let scope = Scope::new(module).with(&attribute.records, &[]);
         each(list, |written| Ok(Setting::Type { resolved: scope.resolve(&written)?, written }))?
     };
     for (at, setting) in settings.iter().enumerate() {
@@ -103,19 +109,9 @@ fn each<T: Parse>(
 }
 
 impl Instance {
-    fn new(
-        settings: Vec<(Ident, Setting)>,
-        attribute: &Attribute,
-        params: &[Param],
-        report: &mut Report,
-    ) -> Self {
-        let types = settings.iter().filter_map(|(name, setting)| match setting {
-            Setting::Type { resolved, .. } => Some((name, resolved)),
-            Setting::Const { .. } => None,
-        });
-        let scope = Scope { records: &attribute.records, generics: &types.collect::<Vec<_>>() };
-        let mut instance =
-            Self { settings: settings.clone(), params: Vec::new(), leaves: Vec::new() };
+    fn new(scope: Scope<'_>, params: &[Param], report: &mut Report) -> Self {
+        let (settings, generic_types) = (scope.generics.into(), names::generic_types(scope));
+        let mut instance = Self { settings, params: Vec::new(), leaves: Vec::new(), generic_types };
         for Param { name, tree } in params {
             if let Some(ty) = instance.param_type(tree, scope, report) {
                 instance.params.push(chalco_compiler::Param { name: name.unraw().to_string(), ty });
@@ -124,7 +120,7 @@ impl Instance {
         instance
     }
 
-    /// The generics as Python names. A record has no value there.
+    /// The generics that are numbers or types of numbers, as Python names.
     pub fn consts(&self) -> impl Iterator<Item = (String, Literal)> {
         self.settings.iter().filter_map(|(name, setting)| {
             let value = match setting {
@@ -136,6 +132,18 @@ impl Instance {
             };
             Some((name.unraw().to_string(), value))
         })
+    }
+
+    /// The other generics, and the module's types that follow from them.
+    pub(crate) fn types(&self) -> impl Iterator<Item = (String, Definition)> {
+        let own = self.settings.iter().filter_map(|(name, setting)| match setting {
+            Setting::Type { resolved, .. } if !matches!(resolved.element, Element::Number(_)) => {
+                Some((text(name), resolved.element.clone()))
+            }
+            _ => None,
+        });
+        let all = self.generic_types.iter().cloned().chain(own);
+        all.map(|(name, element)| (name, Definition::Type(element)))
     }
 
     fn param_type(
@@ -155,8 +163,17 @@ impl Instance {
         };
         let resolved = report.keep(scope.resolve(&leaf.element))?;
         let element = resolved.element.clone();
+        let lacks_zero = |part: &&Resolved| matches!(part.source, Source::Enum { has_zero: false });
+        if !matches!(leaf.form, Form::Value)
+            && let Some(part) = resolved.parts().into_iter().find(lacks_zero)
+        {
+            let name = part.meant.clone().into_iter().last().into_token_stream();
+            let message =
+                format!("a buffer starts as zeros, so `{name}` needs a variant that is 0");
+            report.error(&leaf.element, message);
+        }
         self.leaves.push(resolved);
-        Some(match leaf.form {
+        let ty = match leaf.form {
             Form::Value if parts(&element) > MAX_PARTS => {
                 let message = format!("a record of over {MAX_PARTS} numbers must be in an array");
                 report.error(&leaf.element, message);
@@ -165,43 +182,52 @@ impl Instance {
             Form::Value => ParamType::Value(element),
             Form::Slice { mutable } => ParamType::Slice { element, mutable },
             Form::Array { mutable, ref rank, .. } => {
-                ParamType::Array { element, rank: report.keep(self.rank(rank))?, mutable }
+                ParamType::Array { element, rank: report.keep(axes(scope, rank))?, mutable }
             }
-        })
+        };
+        Some(if leaf.is_optional { ParamType::Optional(ty.into()) } else { ty })
     }
 
-    /// The number of axes that an argument of `Array` gives.
-    pub fn rank(&self, rank: &GenericArgument) -> syn::Result<usize> {
-        let generic = |(name, setting): &(Ident, Setting), path: &syn::Path| match *setting {
-            Setting::Const { value: Literal::Int(n), .. } if path.is_ident(name) => {
-                n.try_into().ok()
+    /// The type of each leaf of the parameters, without its `Option`.
+    pub fn leaf_types(&self) -> Vec<&ParamType> {
+        fn leaves(ty: &ParamType) -> Vec<&ParamType> {
+            match ty {
+                ParamType::Tuple(items) => items.iter().flat_map(leaves).collect(),
+                ParamType::Optional(inner) => leaves(inner),
+                leaf => vec![leaf],
             }
-            Setting::Const { .. } | Setting::Type { .. } => None,
-        };
-        let axes = match rank {
-            GenericArgument::Const(expr) => count(expr),
-            GenericArgument::Type(ty) => spelling(ty)
-                .and_then(|(path, ..)| self.settings.iter().find_map(|s| generic(s, path))),
-            _ => None,
-        };
-        match axes {
-            Some(axes @ 1..=MAX_RANK) => Ok(axes as usize),
-            Some(_) => bail!(rank, "an array has from 1 to {MAX_RANK} axes"),
-            None => bail!(
-                rank,
-                "write the axes as a number or a const generic: a macro can't see a constant"
-            ),
         }
+        self.params.iter().flat_map(|param| leaves(&param.ty)).collect()
+    }
+}
+
+/// The number of axes that an argument of `Array` gives.
+fn axes(scope: Scope<'_>, rank: &GenericArgument) -> syn::Result<usize> {
+    match scope.count(rank)? {
+        axes @ 0..=MAX_RANK => Ok(axes as usize),
+        _ => bail!(rank, "an array has at most {MAX_RANK} axes"),
     }
 }
 
 fn parts(element: &Element) -> u64 {
-    let Element::Record(record) = element else { return 1 };
-    record
-        .fields
-        .iter()
-        .map(|field| field.shape.iter().product::<u64>() * parts(&field.element))
-        .sum()
+    match element {
+        Element::Number(_) => 1,
+        Element::Vector(vector) => vector.shape.iter().product(),
+        Element::Record(record) => {
+            let each = record.fields.iter();
+            each.map(|field| field.shape.iter().product::<u64>() * parts(&field.element)).sum()
+        }
+    }
+}
+
+impl Setting {
+    /// The generic argument that the compiled code is right for.
+    pub fn meant(&self) -> TokenStream {
+        match self {
+            Self::Type { resolved, .. } => resolved.whole(),
+            Self::Const { written, .. } => written.to_token_stream(),
+        }
+    }
 }
 
 impl Display for Setting {

@@ -1,35 +1,54 @@
-//! Reads a kernel's attribute and item, and reports all that is wrong with them.
+//! Reads a kernel's attribute, item and module, and reports all that is wrong with them.
 //!
 //! This crate serves chalco's macro and its command, and its interface may change in any release.
 #![doc(hidden)]
 
 mod attribute;
 mod body;
+mod conditions;
+mod constant;
 mod consts;
 mod element;
+mod function;
 mod instance;
+pub mod layout;
 mod map;
+mod module;
+mod names;
 mod param;
 mod report;
 mod request;
 pub mod rustc;
+mod scalar;
 mod tokens;
+mod vector;
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::{format_ident, quote};
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{ReturnType, Signature, Token, Visibility};
 
 pub use self::attribute::Attribute;
 pub use self::body::{Body, Locate, Location};
-pub use self::element::ResolvedRecord;
+pub use self::constant::Value;
+pub use self::element::{Resolved, Source};
+pub use self::function::Function;
 pub use self::instance::{Instance, Setting};
 pub use self::map::Map;
+pub use self::module::{Member, Module, NumberTrait, Role};
+pub use self::names::Seen;
 pub use self::param::{Form, Leaf, Param, Tree};
 pub use self::report::Report;
 pub use self::request::distinct;
+pub use self::vector::Library;
 
 /// A function whose body, if it has one, is left as tokens.
+#[derive(Clone)]
 pub struct Item {
     pub attrs: Vec<syn::Attribute>,
     pub visibility: Visibility,
@@ -47,6 +66,14 @@ impl Parse for Item {
     }
 }
 
+impl ToTokens for Item {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self { attrs, visibility, signature, block } = self;
+        let end = block.as_ref().map_or(quote!(;), ToTokens::to_token_stream);
+        tokens.extend(quote!(#(#attrs)* #visibility #signature #end));
+    }
+}
+
 /// A kernel as Rust declares it. After an error, parts may be missing.
 pub struct Declaration {
     pub item: Item,
@@ -54,38 +81,101 @@ pub struct Declaration {
     pub params: Vec<Param>,
     pub instances: Vec<Instance>,
     pub body: Option<Body>,
+    /// Present if this is the kernel that calls a `#[gpu_fn]` for the host.
+    pub function: Option<Function>,
+    pub seen: Seen,
+    /// The messages that the module's other kernels have given.
+    reported: Rc<RefCell<HashSet<String>>>,
 }
 
 impl Declaration {
+    /// Reads a kernel that is in no module.
     pub fn read(
+        attribute: TokenStream,
+        item: Item,
+        locate: Locate<'_>,
+        report: &mut Report,
+    ) -> Self {
+        Self::read_in(&Module::default(), attribute, item, locate, report)
+    }
+
+    pub fn read_in(
+        module: &Module,
+        attribute: TokenStream,
+        item: Item,
+        locate: Locate<'_>,
+        report: &mut Report,
+    ) -> Self {
+        let mut kernel = Self::parse(module, Role::Kernel, attribute, item, locate, report);
+        kernel.see(module);
+        kernel
+    }
+
+    /// Reads a `#[gpu_fn]`, as the kernel that calls it for the host.
+    pub fn read_function(
+        module: &Module,
+        attribute: TokenStream,
+        item: Item,
+        locate: Locate<'_>,
+        report: &mut Report,
+    ) -> Self {
+        let mut kernel = Self::parse(module, Role::Function, attribute, item, locate, report);
+        kernel.see(module);
+        kernel.call_itself(locate(kernel.item.signature.ident.span()));
+        kernel
+    }
+
+    fn parse(
+        module: &Module,
+        role: Role,
         attribute: TokenStream,
         mut item: Item,
         locate: Locate<'_>,
         report: &mut Report,
     ) -> Self {
-        let mut attribute = Attribute::read(attribute, &item.signature.generics, report);
-        attribute.take_tuned(&mut item.signature.generics, report);
-        check_signature(&item.signature, &attribute, report);
-        let params = param::read(&item.signature, report);
+        let attribute = Attribute::read_in(module, attribute, &item.signature.generics, report);
+        attribute.remove_tuned(&mut item.signature.generics);
+        let signature = &item.signature;
+        check_signature(signature, role, &attribute, report);
+        let mut params = param::read(module, signature, report);
         param::check_same(&params, &attribute, report);
-        let instances = instance::read(&item.signature.generics, &attribute, &params, report);
+        let function = (role == Role::Function)
+            .then(|| Function::read(module, signature, &attribute, &mut params, report));
+        let instances = instance::read(module, &signature.generics, &attribute, &params, report);
         let body = report.keep(Body::read(&item, &attribute, locate)).flatten();
-        Self { item, attribute, params, instances, body }
+        let (seen, reported) = Default::default();
+        Self { item, attribute, params, instances, body, function, seen, reported }
+    }
+
+    /// Leaves out the messages that another kernel of the module has given, about a helper of both.
+    pub fn unreported(&self, mut messages: Vec<([Span; 2], String)>) -> Vec<([Span; 2], String)> {
+        let key = |(at, text): &([Span; 2], String)| format!("{at:?}{:?}", text.lines().next());
+        let mut reported = self.reported.borrow_mut();
+        messages.retain(|message| !reported.contains(&key(message)));
+        reported.extend(messages.iter().map(key));
+        messages
     }
 }
 
-fn check_signature(signature: &Signature, attribute: &Attribute, report: &mut Report) {
+fn check_signature(signature: &Signature, role: Role, attribute: &Attribute, report: &mut Report) {
+    let what = if role == Role::Function { "a `#[gpu_fn]`" } else { "a kernel" };
     if let Some(token) = &signature.constness {
-        report.error(token, "a kernel can't be `const`");
+        report.error(token, format!("{what} can't be `const`"));
     }
     if let Some(token) = &signature.asyncness {
-        report.error(token, "a kernel can't be `async`: its launch on a GPU already doesn't wait");
+        let reason = ": its launch on a GPU already doesn't wait";
+        let reason = if role == Role::Function { "" } else { reason };
+        report.error(token, format!("{what} can't be `async`{reason}"));
     }
     if let Some(abi) = &signature.abi {
-        report.error(abi, "a kernel can't be `extern`");
+        report.error(abi, format!("{what} can't be `extern`"));
     }
     if let Some(dots) = &signature.variadic {
-        report.error(dots, "a kernel can't be variadic: list each argument of Python's `*args`");
+        let message = format!("{what} can't be variadic: list each argument of Python's `*args`");
+        report.error(dots, message);
+    }
+    if role == Role::Function {
+        return;
     }
     if let ReturnType::Type(_, ty) = &signature.output {
         let message = "a kernel declares no return type: it writes its results to a `&mut` \
@@ -96,6 +186,11 @@ fn check_signature(signature: &Signature, attribute: &Attribute, report: &mut Re
         let message = "an `unchecked` kernel can corrupt memory: declare it as `unsafe fn`";
         report.error(&signature.ident, message);
     }
+}
+
+/// A name as Python has it.
+fn text(name: &Ident) -> String {
+    name.unraw().to_string()
 }
 
 /// The path of the `chalco` crate, which the user may have renamed.

@@ -5,8 +5,8 @@ use quote::quote;
 use syn::ext::IdentExt;
 use syn::{FnArg, GenericArgument, Index, Pat, Path, PathArguments, Signature, Type};
 
-use super::Attribute;
 use super::element::{bare, spelling};
+use super::{Attribute, Module};
 use crate::report::{Report, bail};
 
 pub struct Param {
@@ -27,6 +27,8 @@ pub struct Leaf {
     pub place: TokenStream,
     pub element: Type,
     pub form: Form,
+    /// Whether it is in an `Option`.
+    pub is_optional: bool,
 }
 
 pub enum Form {
@@ -44,7 +46,7 @@ impl Tree {
     }
 }
 
-pub fn read(signature: &Signature, report: &mut Report) -> Vec<Param> {
+pub fn read(module: &Module, signature: &Signature, report: &mut Report) -> Vec<Param> {
     let mut params = Vec::new();
     for (at, input) in signature.inputs.iter().enumerate() {
         let FnArg::Typed(input) = input else {
@@ -61,24 +63,61 @@ pub fn read(signature: &Signature, report: &mut Report) -> Vec<Param> {
                 quote::format_ident!("parameter{at}")
             }
         };
-        let tree = tree(&input.ty, name.unraw().to_string(), quote!(#name), report);
+        let tree =
+            tree(module, signature, &input.ty, name.unraw().to_string(), quote!(#name), report);
         params.push(Param { name, tree });
     }
     params
 }
 
-fn tree(ty: &Type, name: String, place: TokenStream, report: &mut Report) -> Tree {
-    if let Type::Tuple(tuple) = bare(ty) {
+pub fn tree(
+    module: &Module,
+    signature: &Signature,
+    ty: &Type,
+    name: String,
+    place: TokenStream,
+    report: &mut Report,
+) -> Tree {
+    let is_generic =
+        |path: &Path| signature.generics.type_params().any(|it| path.is_ident(&it.ident));
+    // An alias of an element stays, for the sake of the function's documentation.
+    let opened = |ty: &Type| match (spelling(ty), module.expand(ty)) {
+        (Some((path, ..)), _) if is_generic(path) => ty.clone(),
+        (_, full) if matches!(bare(&full), Type::Tuple(_)) || optional(&full).is_some() => full,
+        _ => ty.clone(),
+    };
+    let ty = opened(ty);
+    // A deeper one is an alias that contains itself.
+    if let Type::Tuple(tuple) = bare(&ty)
+        && name.matches('.').count() < 16
+    {
         let part = |(at, ty)| {
             let index = Index::from(at);
-            tree(ty, format!("{name}.{at}"), quote!(#place.#index), report)
+            tree(module, signature, ty, format!("{name}.{at}"), quote!(#place.#index), report)
         };
         return Tree::Tuple(tuple.elems.iter().enumerate().map(part).collect());
     }
+    let found = match optional(&ty) {
+        Some(inner) if matches!(bare(&opened(inner)), Type::Tuple(_)) => Err(
+            syn::Error::new_spanned(inner, "an `Option` holds one value or array, and no tuple"),
+        ),
+        Some(inner) => form(inner).map(|(element, form)| (element, form, true)),
+        None => form(&ty).map(|(element, form)| (element, form, false)),
+    };
     // After an error, a type that takes any argument keeps rustc from adding to it.
-    let anything = || (syn::parse_quote!(impl ::core::marker::Sized), Form::Value);
-    let (element, form) = report.keep(form(ty)).unwrap_or_else(anything);
-    Tree::Leaf(Box::new(Leaf { name, place, element, form }))
+    let anything = || (syn::parse_quote!(impl ::core::marker::Sized), Form::Value, false);
+    let (element, form, is_optional) = report.keep(found).unwrap_or_else(anything);
+    Tree::Leaf(Box::new(Leaf { name, place, element, form, is_optional }))
+}
+
+/// The `T` of `Option<T>`.
+fn optional(ty: &Type) -> Option<&Type> {
+    let (_, name, arguments) = spelling(ty)?;
+    if let [GenericArgument::Type(inner)] = arguments[..] {
+        (name == "Option").then_some(inner)
+    } else {
+        None
+    }
 }
 
 fn form(ty: &Type) -> syn::Result<(Type, Form)> {
@@ -88,7 +127,7 @@ fn form(ty: &Type) -> syn::Result<(Type, Form)> {
         Type::Path(_) if spelling(ty).is_none_or(|(_, name, _)| name != "Array") => {
             return Ok((ty.clone(), Form::Value));
         }
-        Type::Array(_) => bail!(ty, "pass a few values as a tuple, and an array as `&[T]`"),
+        Type::Array(_) => return Ok((ty.clone(), Form::Value)),
         _ => {
             bail!(ty, "an array is passed as `&[T]` or `&Array<T, N>`, with `mut` if it is written")
         }
@@ -133,10 +172,10 @@ fn refuse_container(ty: &Type) -> syn::Result<()> {
 }
 
 fn element_type(ty: &Type) -> syn::Result<Type> {
-    if spelling(ty).is_none() {
+    if spelling(ty).is_none() && !matches!(bare(ty), Type::Array(_)) {
         bail!(
             ty,
-            "an array holds numbers or records: use `Array` for more axes, a record for parts"
+            "an array holds numbers, vectors or records: use `Array` for more axes, a record for parts"
         );
     }
     Ok(ty.clone())

@@ -18,6 +18,8 @@ impl Declaration {
         let name = |ident: &Ident| ident.unraw().to_string();
         let consts = attribute.consts.iter().map(|given| (given.name.clone(), given.value.clone()));
         let mirror = std::env::var_os(MIRROR).is_some_and(|value| value == "1");
+        // The kernel's own generics come last, as the compiler expects.
+        let items = self.seen.definitions.iter().cloned().chain(instance.types()).collect();
         Request {
             name: name(&self.item.signature.ident),
             params: instance.params.clone(),
@@ -26,7 +28,7 @@ impl Declaration {
             consts: consts.chain(instance.consts()).collect(),
             generics: instance.consts().map(|(name, _)| name).collect(),
             same: attribute.same.iter().map(|(alias, param)| (name(alias), name(param))).collect(),
-            options: Options { mirror, ..attribute.options.clone() },
+            options: Options { mirror, items, ..attribute.options.clone() },
         }
     }
 }

@@ -4,14 +4,14 @@
 mod forms;
 
 use chalco_compiler::MapKernel;
-use chalco_declaration::{Declaration, Item, Map, Report};
+use chalco_declaration::{Declaration, Item, Map, Module, Report};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ItemFn;
 
 use crate::{annotate, build, locate, write};
 
-pub fn expand(attribute: TokenStream, tokens: TokenStream) -> TokenStream {
+pub fn expand(attribute: TokenStream, tokens: TokenStream, module: &Module) -> TokenStream {
     let mut item: Item = match syn::parse2(tokens.clone()) {
         Ok(item) => item,
         Err(error) => {
@@ -24,12 +24,12 @@ pub fn expand(attribute: TokenStream, tokens: TokenStream) -> TokenStream {
     annotate::refuse_on_kernel(&mut item, &mut report);
     let Some(map) = Map::read(attribute, item, &mut report) else { return report.items() };
 
-    let (function, items) = kernel(&map, MapKernel::Apply, true, &mut report);
+    let (function, items) = kernel(module, &map, MapKernel::Apply, true, &mut report);
     let forms = forms::of_arrays(&map, &function);
     let operator = map.reduces.then(|| {
         // After an error, this kernel would only repeat it.
         let (function, items) =
-            kernel(&map, MapKernel::Fold, !report.has_errors(), &mut Report::default());
+            kernel(module, &map, MapKernel::Fold, !report.has_errors(), &mut Report::default());
         forms::operator(&map, &function, &items)
     });
     quote!(#items #forms #operator)
@@ -37,13 +37,15 @@ pub fn expand(attribute: TokenStream, tokens: TokenStream) -> TokenStream {
 
 /// The function that launches one of the map's kernels, and the kernel's other items.
 fn kernel(
+    module: &Module,
     map: &Map,
     kernel: MapKernel,
     compiles: bool,
     report: &mut Report,
 ) -> (ItemFn, TokenStream) {
-    let declaration =
-        map.kernel(kernel, |options, item| Declaration::read(options, item, &locate, report));
+    let declaration = map.kernel(kernel, |options, item| {
+        Declaration::read_in(module, options, item, &locate, report)
+    });
     let built = if compiles { build::build(&declaration, report) } else { None };
     let silent = Report::default();
     let (function, items) =

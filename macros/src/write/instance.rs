@@ -1,9 +1,10 @@
 //! One compiled instance: its code, and the packing of its arguments into words.
 
 use chalco_compiler::{
-    Argument, Compiled, Edit, Input, Part, PrintedVersion, Replacement, TensorMap,
+    Argument, ArrayWords, Compiled, Edit, Input, ParamType, Part, PrintedVersion, Replacement,
+    TensorMap,
 };
-use chalco_declaration::{Declaration, Form, Instance, Setting};
+use chalco_declaration::{Declaration, Form, Instance, Library, Resolved, Setting, Source};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::Index;
@@ -88,11 +89,7 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
 }
 
 fn launcher(declaration: &Declaration, instance: &Instance, compiled: &Compiled) -> TokenStream {
-    let (words, array_words) = words(compiled);
-    let leaves = declaration.params.iter().flat_map(|param| param.tree.leaves());
-    let by_value =
-        leaves.zip(&instance.leaves).filter(|(leaf, _)| matches!(leaf.form, Form::Value));
-    let value_types = by_value.map(|(_, resolved)| &resolved.meant);
+    let Packing { value_types, words, array_words } = pack(declaration, instance, compiled);
     let (chalco, ty) = (runtime(), instance_type(declaration));
     let [launch, values, arrays, buffer] = ["launch", "values", "arrays", "words"].map(local);
     let has_grid = declaration.attribute.options.grid.is_some();
@@ -130,28 +127,66 @@ fn launcher(declaration: &Declaration, instance: &Instance, compiled: &Compiled)
     }
 }
 
-/// The words of a launch, with zeros for the runtime to fill, and the first word of each array.
-fn words(compiled: &Compiled) -> (Vec<TokenStream>, Vec<usize>) {
+#[derive(Default)]
+struct Packing {
+    /// What the wrapper passes besides arrays: each value, and whether each optional array is there.
+    value_types: Vec<TokenStream>,
+    /// The words of a launch, with zeros for the runtime to fill.
+    words: Vec<TokenStream>,
+    /// The first word of each array.
+    array_words: Vec<usize>,
+}
+
+fn pack(declaration: &Declaration, instance: &Instance, compiled: &Compiled) -> Packing {
     let count = compiled.others.iter().map(|other| other.words).fold(compiled.words, usize::max);
-    let (mut words, mut array_words) = (vec![quote!(0); count], Vec::new());
-    let (chalco, values) = (runtime(), local("values"));
-    for (at, argument) in compiled.arguments.iter().enumerate() {
-        match argument {
-            Argument::Array { word } => array_words.push(*word),
+    let mut all = Packing { words: vec![quote!(0); count], ..Packing::default() };
+    let (chalco, values, inner) = (runtime(), local("values"), local("inner"));
+    let word_of = |place| quote!(#chalco::__private::Word::word(&#place));
+    let mut arguments = compiled.arguments.iter();
+    let leaves = declaration.params.iter().flat_map(|param| param.tree.leaves());
+    for ((leaf, resolved), ty) in leaves.zip(&instance.leaves).zip(instance.leaf_types()) {
+        let (index, meant) = (Index::from(all.value_types.len()), &resolved.meant);
+        let (value, is_value) = (quote!(#values.#index), matches!(leaf.form, Form::Value));
+        all.value_types.extend(match (is_value, leaf.is_optional) {
+            (true, false) => Some(meant.clone()),
+            (true, true) => Some(quote!(::core::option::Option<#meant>)),
+            (false, true) => Some(quote!(::core::primitive::bool)),
+            (false, false) => None,
+        });
+        if leaf.is_optional
+            && let Some(Argument::Value(flag)) = arguments.next()
+        {
+            all.words[flag[0].0] =
+                word_of(if is_value { quote!(#value.is_some()) } else { value.clone() });
+        }
+        match arguments.next().expect("each leaf is an argument") {
+            &Argument::Array { word } => {
+                all.array_words.push(word);
+                // An absent array looks contiguous, so that it rules out no version of the kernel.
+                if let (true, &ParamType::Array { rank: rank @ 1.., .. }) = (leaf.is_optional, ty) {
+                    let strides = ArrayWords { address: word, rank, strided: true }.strides();
+                    all.words[strides.end - 1] = quote!(1);
+                }
+            }
             Argument::Value(numbers) => {
-                let index = Index::from(at - array_words.len());
                 for (word, path) in numbers {
-                    let path = path.iter().map(projection);
-                    words[*word] = quote!(#chalco::__private::Word::word(#values.#index #(#path)*));
+                    all.words[*word] = match leaf.is_optional {
+                        false => word_of(project(value.clone(), resolved, path)),
+                        true => {
+                            let word = word_of(project(quote!((*#inner)), resolved, path));
+                            quote!(#value.as_ref().map_or(0, |#inner| #word))
+                        }
+                    };
                 }
             }
         }
     }
-    (words, array_words)
+    all
 }
 
-fn projection(part: &Part) -> TokenStream {
-    match part {
+/// The number that `path` leads to from `place`, which has the type `ty`.
+fn project(place: TokenStream, ty: &Resolved, path: &[Part]) -> TokenStream {
+    let step = |part: &Part| match part {
         Part::Field(name) => {
             let name = Ident::new_raw(name, Span::call_site());
             quote!(.#name)
@@ -159,6 +194,36 @@ fn projection(part: &Part) -> TokenStream {
         Part::Item(at) => quote!([#at]),
         Part::Real => quote!(.re),
         Part::Imag => quote!(.im),
+    };
+    let follow = |place, parts: &[Part]| {
+        let steps = parts.iter().map(step);
+        quote!(#place #(#steps)*)
+    };
+    let (items, path) = path.split_at(ty.shape.len());
+    let place = follow(place, items);
+    match (&ty.source, path) {
+        (Source::Struct { fields, .. }, [first @ Part::Field(name), rest @ ..])
+            if let Some((_, field)) = fields.iter().find(|(own, _)| own.unraw() == name) =>
+        {
+            project(follow(place, std::slice::from_ref(first)), field, rest)
+        }
+        (Source::Foreign { library, .. }, [Part::Item(row), rest @ ..]) => {
+            let (column, rest) = match rest {
+                [Part::Item(column), rest @ ..] => (Some(column), rest),
+                _ => (None, rest),
+            };
+            let number = match (library, column) {
+                (Library::Glam, None) => quote!(#place.to_array()[#row]),
+                (Library::Glam, Some(column)) => quote!(#place.to_cols_array_2d()[#column][#row]),
+                (Library::NalgebraPoint, _) => quote!(#place.coords.data.0[0][#row]),
+                (Library::Nalgebra, _) => {
+                    let column = column.unwrap_or(&0);
+                    quote!(#place.data.0[#column][#row])
+                }
+            };
+            follow(number, rest)
+        }
+        _ => follow(place, path),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use chalco_declaration::{Declaration, Form, Leaf, Tree};
+use chalco_declaration::{Declaration, Form, Leaf, Param, Tree, layout};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -16,13 +16,18 @@ pub fn function(declaration: &Declaration, is_built: bool, warnings: TokenStream
     let (name, unsafety) = (&signature.ident, signature.unsafety);
     let launch = local("launch");
     let params = declaration.params.iter().map(|param| {
-        let (name, ty) = (&param.name, param_type(&param.tree));
+        let (name, ty) = (&param.name, param_type(&param.tree, false));
         quote!(#name: #ty)
     });
 
-    let (generics, instance) = (bounded(declaration, is_built), instance_type(declaration));
+    let generics = bounded(declaration, is_built);
     let bounds = &generics.where_clause;
-    let body = if is_built { launching(declaration, &instance) } else { failing(declaration) };
+    let body = if is_built {
+        launching(declaration, |leaf| leaf.place.clone())
+    } else {
+        let failing = failing(declaration, &declaration.params);
+        quote!(let _ = #launch; #failing)
+    };
     let (first, placing) = match declaration.attribute.options.grid {
         Some(_) => (
             quote!(&impl #chalco::LaunchOn),
@@ -54,6 +59,7 @@ pub fn namesake(declaration: &Declaration, is_built: bool) -> TokenStream {
     let text =
         |which| if is_built { quote!(<Self as #chalco::Instance>::#which) } else { quote!("") };
     let (ptx, cuda) = (text(quote!(PTX)), text(quote!(CUDA)));
+    let hidden = declaration.function.as_ref().map(|_| quote!(#[doc(hidden)]));
     let bounds = is_built.then(|| quote!(where Self: #chalco::Instance));
     let tuner = if is_built {
         quote!(<Self as #chalco::Instance>::tuner())
@@ -63,6 +69,7 @@ pub fn namesake(declaration: &Declaration, is_built: bool) -> TokenStream {
     quote! {
         #[doc = #doc]
         #[allow(non_camel_case_types)]
+        #hidden
         #visibility struct #name #generics {
             instance: ::core::marker::PhantomData<(#(#types,)*)>,
         }
@@ -88,6 +95,28 @@ pub fn instance_type(declaration: &Declaration) -> TokenStream {
     quote!(#name #arguments)
 }
 
+/// The namesake for each choice of the parameters that have a module's trait, with the test for it.
+/// The trait stands for the bounds that these would need, so callers name no kernel.
+fn alternatives(declaration: &Declaration) -> Vec<(TokenStream, TokenStream)> {
+    let (name, by_trait) = (type_name(declaration), &declaration.attribute.by_trait);
+    if by_trait.is_empty() {
+        return vec![(quote!(true), instance_type(declaration))];
+    }
+    let (id, mut seen) = (quote!(::core::any::TypeId::of), HashSet::new());
+    let each = declaration.instances.iter().map(|instance| {
+        let (mut tests, mut arguments) = (Vec::new(), Vec::new());
+        for (param, setting) in &instance.settings {
+            let meant = if by_trait.contains(param) { setting.meant() } else { quote!(#param) };
+            tests.extend(
+                by_trait.contains(param).then(|| quote!(#id::<#param>() == #id::<#meant>())),
+            );
+            arguments.push(meant);
+        }
+        (quote!(#(#tests)&&*), quote!(#name<#(#arguments),*>))
+    });
+    each.filter(|(test, _)| seen.insert(test.to_string())).collect()
+}
+
 /// A variable that no name of the user's can clash with.
 pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
@@ -100,13 +129,13 @@ fn type_name(declaration: &Declaration) -> Ident {
 }
 
 /// The function's generics, with the bounds that a launch needs.
-fn bounded(declaration: &Declaration, is_built: bool) -> Generics {
+pub fn bounded(declaration: &Declaration, is_built: bool) -> Generics {
     let (mut generics, chalco) = (declaration.item.signature.generics.clone(), runtime());
     let types: Vec<_> = generics.type_params().map(|param| param.ident.clone()).collect();
-    let is_generic = |element: &TokenStream| {
-        let text = element.to_string();
-        text.split([' ', '<', '>']).any(|word| types.iter().any(|name| name == word))
-    };
+    let names = generics.const_params().map(|param| param.ident.clone()).chain(types);
+    let names = Vec::from_iter(names);
+    let is_generic =
+        |element: &TokenStream| layout::words(element.clone()).iter().any(|it| names.contains(it));
     let leaves = declaration.params.iter().flat_map(|param| param.tree.leaves());
     let elements = leaves.map(|leaf| (leaf.element.to_token_stream(), &leaf.form));
     let bound = |(element, form): (TokenStream, &Form)| match form {
@@ -115,9 +144,9 @@ fn bounded(declaration: &Declaration, is_built: bool) -> Generics {
     };
     let mut bounds: Vec<_> =
         elements.filter(|(element, _)| is_generic(element)).map(bound).collect();
-    if is_built && !generics.params.is_empty() {
-        let instance = instance_type(declaration);
-        bounds.push(quote!(#instance: #chalco::Instance));
+    if is_built && generics.params.len() > declaration.attribute.by_trait.len() {
+        let instances = alternatives(declaration).into_iter();
+        bounds.extend(instances.map(|(_, instance)| quote!(#instance: #chalco::Instance)));
     }
     let mut seen = HashSet::new();
     for bound in bounds.into_iter().filter(|bound| seen.insert(bound.to_string())) {
@@ -135,35 +164,45 @@ fn unbounded(generics: &Generics) -> Generics {
     parse_quote!(<#(#params),*>)
 }
 
-fn param_type(tree: &Tree) -> TokenStream {
-    let Leaf { element, form, .. } = match tree {
+/// A function that runs `on_host` takes Rust's own slices.
+pub fn param_type(tree: &Tree, on_host: bool) -> TokenStream {
+    let Leaf { element, form, is_optional, .. } = match tree {
         Tree::Leaf(leaf) => &**leaf,
         Tree::Tuple(parts) => {
-            let parts = parts.iter().map(param_type);
+            let parts = parts.iter().map(|part| param_type(part, on_host));
             return quote!((#(#parts,)*));
         }
     };
-    let (mutable, rank) = match form {
-        Form::Value => return element.to_token_stream(),
-        Form::Slice { mutable } => (*mutable, quote!(1)),
-        Form::Array { mutable, rank, .. } => (*mutable, rank.to_token_stream()),
-    };
     let chalco = runtime();
-    if mutable {
-        quote!(&mut impl #chalco::ArrayMut<#element, #rank>)
-    } else {
-        quote!(&impl #chalco::Array<#element, #rank>)
-    }
+    // `None` names no type of array, so an optional one is `dyn`.
+    let array = |mutable, rank| match (is_optional, mutable) {
+        (false, false) => quote!(&impl #chalco::Array<#element, #rank>),
+        (false, true) => quote!(&mut impl #chalco::ArrayMut<#element, #rank>),
+        (true, false) => quote!(&dyn #chalco::AnyArray<#element, #rank>),
+        (true, true) => quote!(&mut dyn #chalco::AnyArrayMut<#element, #rank>),
+    };
+    let ty = match form {
+        Form::Value => element.to_token_stream(),
+        Form::Slice { mutable: false } if on_host => quote!(&[#element]),
+        Form::Slice { mutable: true } if on_host => quote!(&mut [#element]),
+        Form::Slice { mutable } => array(*mutable, quote!(1)),
+        Form::Array { mutable, rank, .. } => array(*mutable, rank.to_token_stream()),
+    };
+    if *is_optional { quote!(::core::option::Option<#ty>) } else { ty }
 }
 
-fn launching(declaration: &Declaration, instance: &TokenStream) -> TokenStream {
+/// Statements that launch the kernel, with `array` as the expression for each of its arrays.
+pub fn launching(declaration: &Declaration, array: impl Fn(&Leaf) -> TokenStream) -> TokenStream {
     let chalco = runtime();
-    let instance = quote!(<#instance as #chalco::Instance>);
+    let [launch, all_values, all_arrays, words, start, inner] =
+        ["launch", "values", "arrays", "words", "start", "inner"].map(local);
+    let leaves = Vec::from_iter(declaration.params.iter().flat_map(|param| param.tree.leaves()));
+    let has_optional = leaves.iter().any(|it| it.is_optional && !matches!(it.form, Form::Value));
     let (mut values, mut arrays) = (Vec::new(), Vec::new());
-    for Leaf { name, place, form, .. } in declaration.params.iter().flat_map(|p| p.tree.leaves()) {
+    for leaf @ Leaf { name, place, form, is_optional, .. } in leaves {
         let constructor = match form {
             Form::Value => {
-                values.push(place);
+                values.push(place.clone());
                 continue;
             }
             Form::Slice { mutable: false } => quote!(slice),
@@ -171,24 +210,40 @@ fn launching(declaration: &Declaration, instance: &TokenStream) -> TokenStream {
             Form::Array { mutable: false, .. } => quote!(array),
             Form::Array { mutable: true, .. } => quote!(array_mut),
         };
-        let number = arrays.len();
-        let word = quote!(#instance::ARRAY_WORDS[#number]);
-        arrays.push(quote!(#chalco::__private::Arg::#constructor(#name, #word, #place)));
+        let (number, place) = (arrays.len(), array(leaf));
+        let made =
+            |array| quote!(#chalco::__private::Arg::#constructor(#name, #words[#number], #array));
+        values.extend(is_optional.then(|| quote!(#place.is_some())));
+        arrays.push(match (is_optional, made(place.clone()), made(quote!(#inner))) {
+            (true, _, made) => quote!(#place.map(|#inner| #made)),
+            (false, made, _) if has_optional => quote!(::core::option::Option::Some(#made)),
+            (false, made, _) => made,
+        });
     }
-    let (launch, all_values, all_arrays) = (local("launch"), local("values"), local("arrays"));
+    let arrays = quote!([#(#arrays),*]);
+    let arrays = if has_optional { quote!(#chalco::__private::present(#arrays)) } else { arrays };
+    let chosen =
+        alternatives(declaration).into_iter().rev().fold(None, |others, (test, instance)| {
+            let own = quote!({ #chalco::__private::entry::<#instance>() });
+            Some(
+                others
+                    .map_or(own.clone(), |others: TokenStream| quote!(if #test #own else #others)),
+            )
+        });
     quote! {
+        let (#words, #start) = #chosen;
         let #all_values = (#(#values,)*);
-        let #all_arrays = [#(#arrays),*];
+        let #all_arrays = #arrays;
         // SAFETY: The instance asserts that these are the types that it was compiled for.
-        unsafe { #instance::launch(#launch, &#all_values, &#all_arrays) }
+        unsafe { #start(#launch, &#all_values, &#all_arrays) }
     }
 }
 
-fn failing(declaration: &Declaration) -> TokenStream {
+pub fn failing(declaration: &Declaration, params: &[Param]) -> TokenStream {
     let (name, chalco) = (declaration.item.signature.ident.unraw().to_string(), runtime());
-    let (launch, params) = (local("launch"), declaration.params.iter().map(|param| &param.name));
+    let params = params.iter().map(|param| &param.name);
     quote! {
-        let _ = (#launch, #(#params),*);
+        let _ = (#(#params,)*);
         ::core::result::Result::Err(#chalco::__private::not_compiled(#name))
     }
 }

@@ -1,9 +1,50 @@
 //! A kernel's array arguments: their words, and what a launch checks of them.
 
+use smallvec::SmallVec;
+
 use crate::abi::ArrayWords;
-use crate::memory::Access;
+use crate::memory::{Access, Parts};
 use crate::scheduling::{Mode, Use};
-use crate::{Array, ArrayMut, Device, Element, Error, Result};
+use crate::{Array, ArrayMut, Destination, Device, Element, Error, Result, View, ViewMut};
+
+/// Any [`Array`], as a trait object. A kernel's `Option<&[T]>` takes `None`, or `Some(&array)`.
+///
+/// From an `Option` that holds a buffer, pass `option.as_ref().map(|it| it as _)`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a {N}-dimensional buffer or view of `{T}`"
+)]
+pub trait AnyArray<T: Element, const N: usize>: Parts<T, N> {
+    /// All of it, as a view.
+    fn as_view(&self) -> View<'_, T, N>;
+}
+
+/// Any [`ArrayMut`], as a trait object, for a kernel's `Option<&mut [T]>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a writable {N}-dimensional buffer or view of `{T}`"
+)]
+pub trait AnyArrayMut<T: Element, const N: usize>: AnyArray<T, N> + Destination<T, N> {
+    /// All of it, as a writable view.
+    fn as_view_mut(&mut self) -> ViewMut<'_, T, N>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element, const N: usize, A: Array<T, N>> AnyArray<T, N> for A {
+    fn as_view(&self) -> View<'_, T, N> {
+        self.view()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element, const N: usize, A: ArrayMut<T, N>> AnyArrayMut<T, N> for A {
+    fn as_view_mut(&mut self) -> ViewMut<'_, T, N> {
+        self.view_mut()
+    }
+}
+
+/// The arguments that are not `None`.
+pub fn present<const N: usize>(arrays: [Option<Arg<'_>>; N]) -> SmallVec<[Arg<'_>; 8]> {
+    arrays.into_iter().flatten().collect()
+}
 
 /// An array argument. Each constructor takes its name and the index of its first word.
 pub struct Arg<'a> {
@@ -16,7 +57,11 @@ pub struct Arg<'a> {
 
 impl<'a> Arg<'a> {
     /// A `&[T]`.
-    pub fn slice<T: Element>(name: &'static str, word: usize, array: &'a impl Array<T, 1>) -> Self {
+    pub fn slice<T: Element>(
+        name: &'static str,
+        word: usize,
+        array: &'a (impl AnyArray<T, 1> + ?Sized),
+    ) -> Self {
         Arg { strided: false, ..Arg::array(name, word, array) }
     }
 
@@ -24,7 +69,7 @@ impl<'a> Arg<'a> {
     pub fn slice_mut<T: Element>(
         name: &'static str,
         word: usize,
-        array: &'a mut impl ArrayMut<T, 1>,
+        array: &'a mut (impl AnyArrayMut<T, 1> + ?Sized),
     ) -> Self {
         Arg { strided: false, ..Arg::array_mut(name, word, array) }
     }
@@ -33,7 +78,7 @@ impl<'a> Arg<'a> {
     pub fn array<T: Element, const N: usize>(
         name: &'static str,
         word: usize,
-        array: &'a impl Array<T, N>,
+        array: &'a (impl AnyArray<T, N> + ?Sized),
     ) -> Self {
         Arg { name, word, access: Access::new(array, Mode::Read), strided: true }
     }
@@ -42,7 +87,7 @@ impl<'a> Arg<'a> {
     pub fn array_mut<T: Element, const N: usize>(
         name: &'static str,
         word: usize,
-        array: &'a mut impl ArrayMut<T, N>,
+        array: &'a mut (impl AnyArrayMut<T, N> + ?Sized),
     ) -> Self {
         Arg { name, word, access: Access::new(&*array, Mode::Write), strided: true }
     }

@@ -83,6 +83,16 @@ impl Request {
         }
     }
 
+    /// Fails if a block passes a limit that the kernel has set itself.
+    #[inline]
+    pub fn check_bounds(&self, most: usize) -> Result<(), String> {
+        let Request::Grid { block, .. } = self else { return Ok(()) };
+        match block.iter().fold(1usize, |threads, &side| threads.saturating_mul(side)) {
+            threads if most < MAX_THREADS && threads > most => Err(past_bounds(threads, most)),
+            _ => Ok(()),
+        }
+    }
+
     /// Says in each word how many threads too many the last block has along that axis.
     #[inline]
     pub fn write_surplus(&self, geometry: &Geometry, words: &mut [u64]) {
@@ -140,6 +150,14 @@ fn within(dims: [usize; 3], max: [usize; 3], whole: &str, parts: &str) -> Result
 #[cold]
 fn too_many(whole: &str, count: usize, parts: &str, axis: usize, limit: usize) -> String {
     format!("{whole} has {count} {parts} along {}, and the limit is {limit}", AXES[axis])
+}
+
+#[cold]
+fn past_bounds(threads: usize, most: usize) -> String {
+    format!(
+        "a block has {threads} threads, and the limit is {most}, which the kernel sets with \
+         `launch_bounds` or `max_registers`"
+    )
 }
 
 #[cold]

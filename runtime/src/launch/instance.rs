@@ -65,6 +65,14 @@ pub unsafe trait Instance {
     unsafe fn launch(launch: Launch<'_>, values: &dyn Any, arrays: &[Arg<'_>]) -> Result<()>;
 }
 
+type Start = unsafe fn(Launch<'_>, &dyn Any, &[Arg<'_>]) -> Result<()>;
+
+/// The first word of each of an instance's arrays, and its [`Instance::launch`].
+#[inline(always)]
+pub fn entry<K: Instance>() -> (&'static [usize], Start) {
+    (K::ARRAY_WORDS, K::launch)
+}
+
 /// The values that a generic wrapper passed, as the types of its instance.
 #[inline]
 pub fn values<T: Any>(values: &dyn Any) -> &T {
@@ -74,15 +82,15 @@ pub fn values<T: Any>(values: &dyn Any) -> &T {
 /// A number that is passed in one word.
 pub trait Word {
     /// Its bits, in the low end.
-    fn word(self) -> u64;
+    fn word(&self) -> u64;
 }
 
 macro_rules! words {
     ($($($ty:ty)* => $bits:expr;)*) => {$($(
         impl Word for $ty {
             #[inline]
-            fn word(self) -> u64 {
-                $bits(self) as u64
+            fn word(&self) -> u64 {
+                $bits(*self) as u64
             }
         }
     )*)*};
@@ -102,7 +110,7 @@ words! {
 #[diagnostic::on_unimplemented(
     message = "the kernel was compiled for `{Meant}`, but this is `{Self}`",
     label = "not `{Meant}`",
-    note = "`#[gpu_kernel]` knows types by their spelling, and a record's fields from its list"
+    note = "a kernel knows types by their spelling, its `#[gpu_module]` and its list of records"
 )]
 pub unsafe trait Is<Meant> {}
 

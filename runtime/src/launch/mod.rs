@@ -4,16 +4,18 @@ mod arg;
 #[cfg(feature = "__driver")]
 pub(crate) mod external;
 mod geometry;
+mod host;
 mod instance;
 mod trial;
 mod tuner;
 
 use std::sync::Arc;
 
-pub use arg::Arg;
+pub use arg::{AnyArray, AnyArrayMut, Arg, present};
 pub use geometry::Dims;
 use geometry::Request;
-pub use instance::{Instance, Is, Word, any_value, field_is, is, values};
+pub use host::Host;
+pub use instance::{Instance, Is, Word, any_value, entry, field_is, is, values};
 pub use tuner::{Tuned, Tuner, launch_configured};
 
 use crate::abi::{self, Code, Geometry};
@@ -187,6 +189,7 @@ impl<'a> Launch<'a> {
             let reason = "it has dynamic shared memory, so its launch needs `.shared_bytes(n)`";
             return Err(refuse(reason.into()));
         }
+        self.request.check_bounds(code.max_threads as usize).map_err(refuse)?;
         self.fitted(code.name, code.max_threads as usize, code.static_shared_bytes as usize)
     }
 

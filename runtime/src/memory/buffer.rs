@@ -7,7 +7,7 @@ use std::{alloc, slice};
 use super::allocation::MAX_ALIGNMENT;
 use super::array::{Parts, impl_array};
 use super::{Access, Allocation, Layout, element, pool};
-use crate::base::pointer;
+use crate::base::{pointer, require};
 use crate::scheduling::{self, Mode, capture};
 use crate::{ArrayMut, Device, Element, Error, MemoryKind, Result, Shape};
 
@@ -156,6 +156,12 @@ fn lend<T: Element, const N: usize>(
     buffer: &impl Parts<T, N>,
     mode: Mode,
 ) -> Result<(*mut T, usize)> {
+    // A write through the slice would leave the padding uninitialised.
+    require!(
+        mode == Mode::Read || !element::has_padding::<T>(),
+        "`{}` has padding, so the host must write it with `copy_from` or `fill`",
+        std::any::type_name::<T>()
+    );
     let access = Access::new(buffer, mode);
     access.wait_on_host()?;
     let (first, len) = (pointer(access.region.address), access.region.len());

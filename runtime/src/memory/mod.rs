@@ -28,11 +28,14 @@ mod view;
 
 pub(crate) use access::Access;
 pub(crate) use allocation::{Allocation, MAX_ALIGNMENT};
+pub(crate) use array::Parts;
 pub use array::{Array, ArrayMut};
 pub use borrowed::{Borrowed, BorrowedMut};
 pub use buffer::{Allocate, DeviceBuffer, ManagedBuffer, PinnedBuffer};
 pub(crate) use captured::CapturedUse;
-pub use element::Element;
+#[cfg(feature = "__driver")]
+pub(crate) use element::bytes_of;
+pub use element::{Bits, Element, Field, Plain};
 pub use foreign::ForeignBuffer;
 pub(crate) use layout::Layout;
 pub use layout::Shape;

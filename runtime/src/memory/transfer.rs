@@ -72,10 +72,9 @@ impl Stream {
         if target.is_empty() {
             return Ok(());
         }
-        let to = writing(target)?;
+        let (to, bytes) = (writing(target)?, element::bytes_of(std::slice::from_ref(&value)));
         if capture::is_active() {
-            let element = bytemuck::bytes_of(&value).into();
-            let step = Step::Fill { target: to.region.into(), element };
+            let step = Step::Fill { target: to.region.into(), element: bytes[..].into() };
             // SAFETY: it writes only the target.
             return unsafe {
                 Recording::add(self.device(), step, [(&to, "the target of a fill".into())])
@@ -84,7 +83,7 @@ impl Stream {
         let (queue, work) = (self.queue(), Work::Fill(to.region.bytes()));
         queue.submit([&*to], |raw, _| {
             // SAFETY: the access is on record.
-            queue.observe(work, || unsafe { raw.fill(to.region, bytemuck::bytes_of(&value)) })
+            queue.observe(work, || unsafe { raw.fill(to.region, &bytes) })
         })
     }
 
@@ -200,8 +199,9 @@ pub(super) fn upload<T: Element, const N: usize>(
     if target.is_empty() {
         return Ok(());
     }
-    let from = host_layout(data.as_ptr(), target.shape())?;
-    // SAFETY: `data` is as long, is borrowed, and is only read.
+    let bytes = element::bytes_of(data);
+    let from = host_layout(bytes.as_ptr().cast::<T>(), target.shape())?;
+    // SAFETY: `bytes` is as long, is borrowed, and is only read.
     unsafe { exchange(stream.queue(), staging, writing(&target)?, from) }
 }
 

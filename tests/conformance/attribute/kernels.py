@@ -22,3 +22,8 @@ def make_scale(factor):
 @cuda.jit
 def advance(x):
     x[cuda.grid(1)] += STEP
+
+
+@cuda.jit(device=True)
+def damp(x):
+    return x * 0.1

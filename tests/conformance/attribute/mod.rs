@@ -1,12 +1,17 @@
-//! The features of `#[gpu_kernel]`. Strict lints are on, since generated code must pass them.
+//! The features of the attributes. Strict lints are on, since generated code must pass them.
 
 #![warn(clippy::pedantic, missing_debug_implementations)]
 
 mod bodies;
+mod design;
+mod functions;
 mod launches;
+mod modules;
+mod optional;
 mod options;
 mod parameters;
 mod scheduling;
+mod vectors;
 
 use std::fmt::Debug;
 

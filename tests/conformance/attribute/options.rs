@@ -95,3 +95,33 @@ fn unchecked_leaves_out_the_checks() -> Result<()> {
     assert_eq!(run_on(&[1, 7], |at, x| unsafe { follow(at.device().grid(1, 1), x) })?, [7, 7]);
     Ok(())
 }
+
+#[test]
+fn bounds_limit_a_block_on_every_device() {
+    #[gpu_kernel(launch_bounds = (96, 2), max_registers = 40)]
+    fn bounded(x: &mut [u32]) {
+        py! { cuda.atomic.max(x, 0, cuda.blockDim.x) }
+    }
+    #[gpu_kernel(max_registers = 200)]
+    fn hungry(x: &mut [u32]) {
+        py! { x[0] = 1 }
+    }
+    assert!(bounded::PTX.contains(".maxntid 96\n.minnctapersm 2\n.maxnreg 40\n"));
+    assert!(hungry::PTX.contains(".maxntid 256\n.maxnreg 200\n"));
+    crate::harness::on_each_device(|device| {
+        let mut x = device.zeros(1)?;
+        bounded(device.threads(1000), &mut x)?;
+        assert_eq!(x.get(0)?, 64);
+        bounded(device.grid(1, 96), &mut x)?;
+        assert_eq!(x.get(0)?, 96);
+        hungry(device.threads(1), &mut x)?;
+        let error = bounded(device.grid(1, [10, 10]), &mut x).unwrap_err().to_string();
+        assert!(
+            error.contains("100 threads, and the limit is 96, which the kernel sets"),
+            "{error}"
+        );
+        let error = hungry(device.grid(1, 257), &mut x).unwrap_err().to_string();
+        assert!(error.contains("limit is 256") && error.contains("`max_registers`"), "{error}");
+        Ok(())
+    });
+}

@@ -17,7 +17,7 @@ fn unknown_types(a: Real, b: &f32, c: [f32; 3], d: Array<f32, 2>, e: &[Complex<i
 }
 
 #[gpu_kernel]
-fn ranks(a: &Array<f32>, b: &Array<f32, RANK>, c: &Array<f32, 0>) {
+fn ranks(a: &Array<f32>, b: &Array<f32, RANK>, c: &Array<f32, 33>) {
     py! { pass }
 }
 

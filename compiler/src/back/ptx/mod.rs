@@ -218,7 +218,7 @@ impl<'a> Printer<'a> {
         let bounds = [
             ("maxntid", interface.max_threads),
             ("minnctapersm", interface.max_threads.and(interface.min_blocks)),
-            ("maxnreg", interface.max_registers.filter(|_| interface.max_threads.is_none())),
+            ("maxnreg", interface.max_registers),
         ];
         for (directive, value) in bounds {
             value.inspect(|value| text += &format!(".{directive} {value}\n"));

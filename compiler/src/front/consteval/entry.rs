@@ -73,6 +73,35 @@ impl Evaluator {
         }
     }
 
+    /// The function that has an inline body.
+    pub(super) fn inline_def(
+        &mut self,
+        name: &str,
+        params: &[String],
+        text: String,
+        file: String,
+        line: u32,
+    ) -> Result<Rc<Def>, Vec<Diagnostic>> {
+        let file = self.sources.add(file, text, Origin::Inline, line);
+        let span = Span { file, start: 0, end: 0 };
+        let params = params.iter().map(|name| Param {
+            name: name.as_str().into(),
+            kind: ParamKind::Positional,
+            is_positional_only: false,
+            default: None,
+            annotation: None,
+            span,
+        });
+        Ok(Rc::new(Def {
+            name: name.into(),
+            params: params.collect(),
+            body: parse_body(&self.sources, file)?,
+            decorators: Vec::new(),
+            annotated: Vec::new(),
+            span,
+        }))
+    }
+
     fn inline_kernel(
         &mut self,
         text: String,
@@ -80,27 +109,11 @@ impl Evaluator {
         folder: &Path,
         line: u32,
     ) -> Result<Rc<Function>, Vec<Diagnostic>> {
-        let file = self.sources.add(file, text, Origin::Inline, line);
-        let span = Span { file, start: 0, end: 0 };
         let targets = usize::from(self.request.options.map == Some(MapKernel::Apply));
         let names = self.request.params.iter().rev().skip(targets).rev().map(|param| &param.name);
-        let params =
-            names.chain(self.request.same.iter().map(|(name, _)| name)).map(|name| Param {
-                name: name.as_str().into(),
-                kind: ParamKind::Positional,
-                is_positional_only: false,
-                default: None,
-                annotation: None,
-                span,
-            });
-        let def = Rc::new(Def {
-            name: self.request.name.as_str().into(),
-            params: params.collect(),
-            body: parse_body(&self.sources, file)?,
-            decorators: Vec::new(),
-            annotated: Vec::new(),
-            span,
-        });
+        let names = Vec::from_iter(names.chain(self.request.same.iter().map(|it| &it.0)).cloned());
+        let def = self.inline_def(&self.request.name.clone(), &names, text, file, line)?;
+        let span = def.span;
         let folder = self.request.root.join(folder);
         let folder = Some(disk::canonical(&folder).unwrap_or(folder));
         let body = vec![Stmt { kind: StmtKind::Def(def.clone()), span }];
@@ -264,7 +277,7 @@ impl Evaluator {
     }
 
     /// A module that takes `cuda` from a file of its own project was still written for Numba.
-    fn dialect(&mut self, kernel: &Function, module: &Scope) -> Dialect {
+    pub(super) fn dialect(&mut self, kernel: &Function, module: &Scope) -> Dialect {
         if kernel.jit.is_tiled {
             return Dialect::Triton;
         }

@@ -26,6 +26,7 @@ mod freeze;
 mod functions;
 mod import;
 mod instances;
+mod items;
 mod iteration;
 mod jit;
 mod lazy;
@@ -67,6 +68,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use self::access::sliced;
 pub(crate) use self::entry::{Dialect, Entry};
 pub(crate) use self::instances::ClassMember;
+pub(crate) use self::items::Typed;
 pub(crate) use self::library::library_words;
 pub(crate) use self::object::{
     Declared, EnumKind, Function, Jit, Member, Object, Signature, Table, Wrapper,

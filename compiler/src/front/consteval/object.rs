@@ -101,6 +101,8 @@ pub(crate) struct Jit {
     pub is_tiled: bool,
     /// Triton's decorators around that, outermost first.
     pub wrappers: Vec<Wrapper>,
+    /// Its Rust types, if it is a `#[gpu_fn]`.
+    pub typed: Option<Rc<super::Typed>>,
 }
 
 /// A decorator that gives a tile kernel some of its arguments. Its objects may be unknown.

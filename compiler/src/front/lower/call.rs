@@ -118,6 +118,9 @@ impl Lowerer {
         args: Args,
         wanted: bool,
     ) -> Result<Val> {
+        if let Some(typed) = &function.jit.typed {
+            return self.call_typed(function, typed, args);
+        }
         self.call_as(function, &function.def.name, self.role_of(&function.def), args, wanted)
     }
 

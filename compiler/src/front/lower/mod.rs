@@ -43,6 +43,7 @@ mod report;
 mod scalars;
 mod specialise;
 mod stmt;
+mod typed;
 mod value;
 mod vectors;
 

@@ -57,7 +57,7 @@ impl<'a> Collected<'a> {
 
 impl<T: Element> Argument<T, ()> for T {
     fn add<'a>(&'a mut self, _: &'static str, all: &mut Collected<'a>) {
-        all.parameters.push(bytemuck::bytes_of(self));
+        all.parameters.push(&crate::memory::bytes_of(std::slice::from_ref(self)));
     }
 }
 
