@@ -52,7 +52,10 @@ impl<T: Element, const N: usize> Placed<T, N> {
     }
 
     /// The elements, after making sure that nothing was written between them.
-    pub fn into_vec(mut self) -> Result<Vec<T>> {
+    pub fn into_vec(mut self) -> Result<Vec<T>>
+    where
+        T: bytemuck::NoUninit,
+    {
         let (elements, all) = (self.view().to_vec()?, self.buffer.to_vec()?);
         let nonzero = |items: &[T]| nonzero_bytes(bytemuck::cast_slice(items));
         assert_eq!(nonzero(&all), nonzero(&elements), "a store missed the view");

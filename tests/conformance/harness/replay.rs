@@ -87,7 +87,10 @@ impl Run<'_> {
         Placed::new(self.device, self.layout, shape, &elements.collect::<Vec<T>>())
     }
 
-    pub fn check<T: Element, const N: usize>(&mut self, array: Placed<T, N>) -> Result<()> {
+    pub fn check<T, const N: usize>(&mut self, array: Placed<T, N>) -> Result<()>
+    where
+        T: Element + bytemuck::NoUninit,
+    {
         self.check_bytes(bytemuck::cast_slice(&array.into_vec()?));
         Ok(())
     }

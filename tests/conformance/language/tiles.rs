@@ -25,8 +25,9 @@ fn reverse_vectors<T>(x: &Array<T, 1>, y: &mut Array<T, 1>) {
     }
 }
 
-fn vectors_stop_at_the_edge<T: Element + PartialEq + std::fmt::Debug>(from: fn(i8) -> T)
+fn vectors_stop_at_the_edge<T>(from: fn(i8) -> T)
 where
+    T: Element + bytemuck::NoUninit + PartialEq + std::fmt::Debug,
     reverse_vectors<T>: chalco::Instance,
 {
     let width = 16 / size_of::<T>();

@@ -137,7 +137,7 @@ fn write<T: Element, const N: usize>(
     let step = CHUNK_BYTES.div_ceil(size_of::<T>());
     for start in (0..flat.len()).step_by(step) {
         let chunk = flat.slice(start..flat.len().min(start + step))?.to_vec()?;
-        file.write_all(bytemuck::cast_slice(&chunk))?;
+        file.write_all(&crate::memory::element::bytes_of(&chunk))?;
     }
     Ok(())
 }
