@@ -193,6 +193,8 @@ pub(crate) enum Piece {
     /// The next operand: an `I64`, a `U64`, an `F64` shown as C's `%f`, or a `Bool` shown as
     /// `True` or `False`.
     Operand(Type),
+    /// The next three operands: `U64`s that hold ASCII text, lowest byte first and padded with zeros.
+    Characters,
 }
 
 pub(crate) type Region = Vec<Stmt>;

@@ -190,14 +190,17 @@ impl Printer<'_, '_> {
     fn pieces(&mut self, format: u32, operands: &[Register]) {
         let (interface, mut operands) = (self.shared.interface, operands.iter());
         for piece in &interface.formats[format as usize] {
-            let instruction = match piece {
-                Piece::Text(text) => Instruction::Text { text: self.shared.text(text) },
-                &Piece::Operand(ty) => {
-                    let value = *operands.next().expect("a print has an operand for each piece");
-                    Instruction::Show { ty, value }
+            let mut next = || *operands.next().expect("a print has an operand for each piece");
+            let instructions = match piece {
+                Piece::Text(text) => vec![Instruction::Text { text: self.shared.text(text) }],
+                &Piece::Operand(ty) => vec![Instruction::Show { ty, value: next() }],
+                Piece::Characters => {
+                    (0..3).map(|_| Instruction::Characters { value: next() }).collect()
                 }
             };
-            self.emit(instruction);
+            for instruction in instructions {
+                self.emit(instruction);
+            }
         }
     }
 }

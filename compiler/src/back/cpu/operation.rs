@@ -323,6 +323,9 @@ fn print(format: &[Piece], args: &[String]) -> String {
         let mut next = || args.next().expect("a print has an operand for each piece");
         match piece {
             Piece::Text(text) => format!("rt::cpu::Piece::Text({text:?})"),
+            Piece::Characters => {
+                [(); 3].map(|()| format!("rt::cpu::Piece::Characters({})", next())).join(", ")
+            }
             Piece::Operand(Type::Bool) => format!("rt::cpu::Piece::Bool({})", next()),
             Piece::Operand(ty) if ty.is_float() => format!("rt::cpu::Piece::Float({})", next()),
             Piece::Operand(_) => format!("rt::cpu::Piece::Integer({} as i128)", next()),

@@ -17,6 +17,14 @@ using u64 = unsigned long long;
 // What the runtime passes before the arguments.
 struct Launch {
 $HEADER};
+//! Characters
+
+// Text that a kernel has worked out, for printf.
+struct Characters {
+    u64 words[4];
+    __device__ Characters(u64 a, u64 b, u64 c) : words{a, b, c, 0} {}
+    __device__ const char* text() const { return reinterpret_cast<const char*>(words); }
+};
 //! add sub mul neg
 
 // Signed arithmetic that wraps. Float products use __fmul_rn or __dmul_rn, which are never fused.

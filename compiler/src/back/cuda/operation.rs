@@ -283,6 +283,12 @@ fn printf(pieces: &[Piece], args: &[Expr]) -> Expr {
                 format += &text.replace('%', "%%");
                 continue;
             }
+            Piece::Characters => {
+                let words = Vec::from_iter(args.by_ref().take(3).map(Expr::to_string));
+                format += "%s";
+                operands += &format!(", Characters({}).text()", words.join(", "));
+                continue;
+            }
             Piece::Operand(ty) => *ty,
         };
         let arg = args.next().expect("a print has an operand for each piece");

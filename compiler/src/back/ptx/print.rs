@@ -15,7 +15,7 @@ impl Printer<'_> {
         self.module.insert(VPRINTF.into());
         let conversion = |piece: &Piece| match piece {
             Piece::Text(text) => text.replace('%', "%%"),
-            Piece::Operand(Type::Bool) => "%s".into(),
+            Piece::Operand(Type::Bool) | Piece::Characters => "%s".into(),
             Piece::Operand(Type::F64) => "%f".into(),
             Piece::Operand(Type::U64) => "%llu".into(),
             Piece::Operand(_) => "%lld".into(),
@@ -24,13 +24,21 @@ impl Printer<'_> {
             self.interface.formats[number as usize].iter().map(conversion).collect();
         let (format, items) =
             (self.string(&format!("format{number}"), &format), self.new_label("items"));
-        let _ = writeln!(
-            self.declarations,
-            "  .local .align 8 .b8 {items}[{}];",
-            8 * args.len().max(1)
+        let shown = self.interface.formats[number as usize].iter();
+        let are_texts = Vec::from_iter(
+            shown
+                .filter(|piece| !matches!(piece, Piece::Text(_)))
+                .map(|piece| *piece == Piece::Characters),
         );
-        for (at, &arg) in args.iter().enumerate() {
-            let (mut item, mut ty) = (self.register(arg), arg.ty());
+        self.declare_words(&items, are_texts.len().max(1));
+        let mut args = args.iter().copied();
+        for (at, is_text) in are_texts.into_iter().enumerate() {
+            let (mut item, mut ty) = if is_text {
+                (self.characters(args.by_ref().take(3)), Type::U64)
+            } else {
+                let arg = args.next().expect("a print has an operand for each piece");
+                (self.register(arg), arg.ty())
+            };
             if ty == Type::Bool {
                 let (yes, no) =
                     (self.string("text_true", "True"), self.string("text_false", "False"));
@@ -46,6 +54,21 @@ impl Printer<'_> {
         emit!(self, "st.param.b64 [items], {items}");
         emit!(self, "call (count), vprintf, (format, items)");
         self.code += "  }\n";
+    }
+
+    fn declare_words(&mut self, name: &str, count: usize) {
+        let _ = writeln!(self.declarations, "  .local .align 8 .b8 {name}[{}];", 8 * count);
+    }
+
+    /// The generic address of a C string that holds the bytes of these three words.
+    fn characters(&mut self, words: impl Iterator<Item = Value>) -> String {
+        let text = self.new_label("characters");
+        self.declare_words(&text, 4);
+        for (at, word) in words.chain([Value::zero(Type::U64)]).enumerate() {
+            let word = self.register(word);
+            emit!(self, "st.local.{} [{text}+{}], {word}", held(Type::U64), 8 * at);
+        }
+        self.compute(Type::U64, "cvta.local.u64", &text)
     }
 
     /// The generic address of a C string.

@@ -18,9 +18,19 @@ const HOOKS: [&str; 5] = ["__new__", "__del__", "__getattr__", "__getattribute__
 /// The class of a named tuple or of an instance, and the fields that this one has.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Class {
-    /// `None` for a named tuple with nothing but fields, which any with the same fields may join.
+    /// `None` where named tuples of different classes have met.
     pub object: Option<Static>,
     pub fields: Rc<[Name]>,
+    /// Whether it has more than fields.
+    has_members: bool,
+}
+
+impl Class {
+    /// What named tuples of the two classes have in common, if that is all that they have.
+    pub fn unified(&self, other: &Self) -> Option<Self> {
+        let are_alike = self.fields == other.fields && !self.has_members && !other.has_members;
+        are_alike.then(|| Self { object: None, ..self.clone() })
+    }
 }
 
 impl Val {
@@ -61,7 +71,8 @@ impl BinOp {
 impl Lowerer {
     pub(super) fn named_form(&self, fields: &Rc<[Name]>) -> Aggregate {
         let object = Some(Static(Object::NamedTupleClass(Rc::clone(fields))));
-        Aggregate::Named(Class { object, fields: Rc::clone(fields) })
+        let has_members = self.evaluator.has_members(fields);
+        Aggregate::Named(Class { object, fields: Rc::clone(fields), has_members })
     }
 
     pub(super) fn named_tuple(&mut self, fields: &Rc<[Name]>, args: Args) -> Result<Val> {
@@ -101,8 +112,14 @@ impl Lowerer {
                 return self.unsupported(&format!("making an object that has `{hook}`"));
             }
         }
-        let form = Class { object: Some(Static(class.clone())), fields: Rc::new([]) };
+        let form =
+            Class { object: Some(Static(class.clone())), fields: Rc::new([]), has_members: true };
         let empty = Val::Compound(Aggregate::Instance(form), Rc::new([]));
+        if let Object::Namespace(scope) = class
+            && let Some(fields) = self.evaluator.dataclass_fields(scope)
+        {
+            return self.dataclass(empty, &fields, args).map(Some);
+        }
         let Some(ClassMember::Method(initialiser)) = self.class_member(Some(class), "__init__")?
         else {
             return Ok(None);
@@ -115,6 +132,25 @@ impl Lowerer {
         }
         args.positional.insert(0, (empty, self.build.span));
         self.call_function(&initialiser, args, true).map(Some)
+    }
+
+    /// What the `__init__` that `@dataclass` writes makes of an empty instance.
+    fn dataclass(&mut self, mut instance: Val, fields: &[Name], args: Args) -> Result<Val> {
+        if self.class_member(instance.class(), "__post_init__")?.is_some() {
+            return self.unsupported("making an object that has `__post_init__`");
+        }
+        let (subject, names) = ("this dataclass", Vec::from_iter(fields.iter().map(|it| &**it)));
+        for (name, given) in fields.iter().zip(self.match_arguments(subject, &names, args)?) {
+            let val = match given {
+                Some((val, _)) => val,
+                None => match self.class_member(instance.class(), name)? {
+                    Some(ClassMember::Value(default)) => self.import_object(default)?,
+                    _ => return Err(self.missing(subject, name, &names)),
+                },
+            };
+            instance = self.with_field(&instance, name, &val)?;
+        }
+        Ok(instance)
     }
 
     /// The name of the instance that the current function initialises, if it is an `__init__`.
@@ -152,7 +188,7 @@ impl Lowerer {
                 items.insert(at, new.clone().held());
             }
         }
-        let class = Class { fields: fields.into(), object: class.object.clone() };
+        let class = Class { fields: fields.into(), ..class.clone() };
         Ok(Val::Compound(Aggregate::Instance(class), items.into()))
     }
 
@@ -220,10 +256,28 @@ impl Lowerer {
         left: &Val,
         right: &Val,
     ) -> Result<Option<Val>> {
+        if let (Some(Object::Namespace(base)), Some(Object::Namespace(class))) =
+            (left.class(), right.class())
+            && !class.same(base)
+            && self.evaluator.is_subclass(class, base)
+            && (!reflected.starts_with('r') || self.overrides(right, left, reflected)?)
+            && let Some(result) = self.special(right, reflected, &[left])?
+        {
+            return Ok(Some(result));
+        }
         match self.special(left, own, &[right])? {
             None if !left.is_array_like() => self.special(right, reflected, &[left]),
             result => Ok(result),
         }
+    }
+
+    /// Whether the classes of two instances have different methods `__name__`.
+    fn overrides(&mut self, a: &Val, b: &Val, name: &str) -> Result<bool> {
+        let name = format!("__{name}__");
+        Ok(match (self.class_member(a.class(), &name)?, self.class_member(b.class(), &name)?) {
+            (Some(ClassMember::Method(a)), Some(ClassMember::Method(b))) => !Rc::ptr_eq(&a, &b),
+            _ => true,
+        })
     }
 
     pub(super) fn overloaded(&mut self, op: BinOp, left: &Val, right: &Val) -> Result<Option<Val>> {

@@ -106,6 +106,9 @@ impl Aggregate {
         if self == other {
             return Some(self.clone());
         }
+        if let (Self::Named(class), Self::Named(other)) = (self, other) {
+            return class.unified(other).map(Self::Named);
+        }
         (is_unnamed(self) && is_unnamed(other)).then_some(Self::Subarray)
     }
 
@@ -380,7 +383,7 @@ impl Display for Val {
                 let name = num.dtype().name();
                 write!(f, "{} {name}", if name.starts_with('i') { "an" } else { "a" })
             }
-            Self::Array(view) if view.axes.is_empty() => write!(f, "a {}", view.element.name()),
+            Self::Array(view) if self.is_record() => write!(f, "a {}", view.element.name()),
             Self::Array(view) => {
                 write!(f, "a {}-D array of {}", view.axes.len(), view.element.name())
             }

@@ -35,6 +35,8 @@ encoded! {
         Text { text: usize },
         /// Adds a number to that line.
         Show { ty: Type, value: Register },
+        /// Adds a register's bytes to that line, up to the first that is zero.
+        Characters { value: Register },
         /// Prints that line.
         Print,
         Sync(SyncPoint),

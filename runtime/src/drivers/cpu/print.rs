@@ -1,7 +1,7 @@
 //! A kernel's `print`.
 
 use std::cell::RefCell;
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
 thread_local! {
     static HELD_BACK: RefCell<Option<String>> = const { RefCell::new(None) };
@@ -14,6 +14,8 @@ pub enum Piece {
     Integer(i128),
     Float(f64),
     Bool(bool),
+    /// ASCII text, lowest byte first and padded with zeros.
+    Characters(u64),
 }
 
 impl Display for Piece {
@@ -23,6 +25,10 @@ impl Display for Piece {
             Self::Integer(value) => write!(f, "{value}"),
             Self::Float(value) if value.is_nan() => f.write_str("nan"),
             Self::Float(value) => write!(f, "{value:.6}"),
+            Self::Characters(word) => {
+                let mut bytes = word.to_le_bytes().into_iter().take_while(|&byte| byte != 0);
+                bytes.try_for_each(|byte| f.write_char(byte.into()))
+            }
             Self::Bool(value) => f.write_str(if value { "True" } else { "False" }),
         }
     }

@@ -50,12 +50,17 @@ impl Lowerer {
                 return Some(num.dtype() == *dtype);
             }
             (Object::Type(Element::Number(_)), _) => return Some(false),
+            (Object::NamedTupleClass(_), Val::Compound(Aggregate::Named(own), _))
+                if own.object.is_none() =>
+            {
+                return None;
+            }
             (Object::NamedTupleClass(fields), _) => {
                 return Some(form.is_some_and(|form| *form == self.named_form(fields)));
             }
             (Object::Namespace(base), _) => {
                 return match val.class() {
-                    Some(Object::Namespace(own)) => own.same(base).then_some(true),
+                    Some(Object::Namespace(own)) => Some(self.evaluator.is_subclass(own, base)),
                     // It may be a member of an enum.
                     _ if matches!(val, Val::Num(num) if num.dtype().is_integral()) => None,
                     _ => Some(false),

@@ -11,6 +11,10 @@ use crate::limits;
 use crate::request::Dtype;
 
 pub(super) const BUILTINS: &[Builtin] = &[
+    Builtin("intrinsics.as_element", "value dtype", |this, call| {
+        let element = this.element_type(&call.args[1])?;
+        this.as_element(&call.args[0], &element)
+    }),
     Builtin("numpy.array", "object dtype?", Lowerer::array_of),
     Builtin("numpy.copy", "a", |this, call| this.copied(&call.args[0])),
     Builtin("numpy.zeros .ones .empty", "shape dtype?", |this, call| {

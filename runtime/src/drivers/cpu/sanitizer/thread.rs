@@ -192,6 +192,9 @@ impl<'a> Thread<'a> {
             Instruction::Show { ty, value } => {
                 self.printed.push(arithmetic::piece(ty, self.registers[value]))
             }
+            Instruction::Characters { value } => {
+                self.printed.push(Piece::Characters(self.registers[value]))
+            }
             Instruction::Print => print(&std::mem::take(&mut self.printed)),
             Instruction::Sync(point) => return Some(Stop::Sync(point)),
         }
