@@ -27,7 +27,9 @@ fn overlapping_slices_are_copied_as_if_read_first_or_are_a_fault() {
             if orders.clone().any(|it| it.is_lt()) && orders.any(|it| it.is_gt()) {
                 assert!(outcome(device).starts_with("ValueError: these arrays overlap"));
             } else {
-                places(to).zip(places(source)).for_each(|(to, at)| expected[to as usize] = at as i32);
+                places(to)
+                    .zip(places(source))
+                    .for_each(|(to, at)| expected[to as usize] = at as i32);
             }
             assert_eq!(a.to_vec()?, expected, "{to:?} = {source:?}");
         }

@@ -9,34 +9,25 @@ use crate::harness::{also_sanitized, devices};
 
 const IS_COPY: &str = "CHALCO_TEST_PRINTING";
 
-/// What `launch` prints on each device and under the sanitizer. In the copy, that is nothing.
-fn printed(launch: impl Fn(&Device) -> chalco::Result<()>) -> Vec<String> {
+/// Checks what `launch` prints on each device and under the sanitizer.
+fn assert_prints(expected: &str, launch: impl Fn(&Device) -> chalco::Result<()>) {
     if env::var_os(IS_COPY).is_some() {
-        also_sanitized(|device| {
-            println!("<<");
-            launch(device).and_then(|()| device.synchronize()).inspect(|()| println!(">>"))
-        });
-        return Vec::new();
+        return also_sanitized(|device| launch(device).and_then(|()| device.synchronize()));
     }
     let (mut copy, test) = (Command::new(env::current_exe().unwrap()), thread::current());
     copy.args([test.name().unwrap(), "--exact", "--nocapture"]).env(IS_COPY, "1");
     let text = String::from_utf8(copy.output().unwrap().stdout).unwrap();
-    let parts = text.split("<<\n").filter_map(|part| Some(part.split_once(">>")?.0.to_owned()));
-    let parts = Vec::from_iter(parts);
-    assert_eq!(parts.len(), devices().len() + 1, "{text}");
-    parts
+    assert_eq!(text.matches(expected).count(), devices().len() + 1, "{text}");
 }
 
-#[gpu_kernel(file = "conformance/language/printing.py")]
+#[gpu_kernel(file = "conformance/language/printing.py", promotion = "numba")]
 fn report(n: i8, x: f32);
 
 #[test]
 fn a_file_prints_what_numba_prints() {
     let expected = "thread 37 -3 18446744073709551613 0.100000 True (-3, False) 100% \"é\"\n\n\
                     inf 100000000000000000000.000000\n";
-    for text in printed(|device| report(device.grid(2, 32), -3, 0.1)) {
-        assert_eq!(text, expected);
-    }
+    assert_prints(expected, |device| report(device.grid(2, 32), -3, 0.1));
 }
 
 #[gpu_kernel]
@@ -56,7 +47,6 @@ fn an_inline_body_prints_what_python_prints() {
                   0.30000000000000004 9007199254740992.0 5e-324 -2.2250738585072014e-308 \
                   1.7976931348623157e+308 -0.00012345678901234567 -inf nan";
     let x = Vec::from_iter(floats.split(' ').map(|text| text.parse::<f64>().unwrap()));
-    for text in printed(|device| show(device.grid(1, 1), &device.upload(&x)?, 1.0 / 3.0)) {
-        assert_eq!(text, format!("{first}\n{}\n", floats.replace(' ', "\n")));
-    }
+    let expected = format!("{first}\n{}\n", floats.replace(' ', "\n"));
+    assert_prints(&expected, |device| show(device.grid(1, 1), &device.upload(&x)?, 1.0 / 3.0));
 }

@@ -34,6 +34,7 @@ fn an_element_is_read_as_a_value_and_written_through_its_array() {
 #[gpu_kernel]
 fn algebra(v: [f32; 3], w: [f32; 3], m: [[f32; 3]; 3], n: [i32; 3], out: &mut [[f64; 3]]) {
     py! {
+        halves = n // 2
         results = (
             v * w - 1,
             -v / 2 + (1, 2, 3),
@@ -49,7 +50,7 @@ fn algebra(v: [f32; 3], w: [f32; 3], m: [[f32; 3]; 3], n: [i32; 3], out: &mut [[
             np.where(v > w, v, -1),
             ((v > 0).all(), np.any(v == w), (v > 1).sum()),
             np.clip(np.sqrt(abs(w) ** 2), 1, 4),
-            (n // 2 + n % 2) << 1,
+            (halves + n % 2) << 1,
             int32(v / 0.4) * n.astype(float32),
             (np.eye(3) + np.diag(v))[-1] + np.ones(3) + np.zeros_like(v) + np.full(3, n[0]),
             np.concatenate((v[::-1][:2], [7])),
@@ -110,7 +111,8 @@ fn invert(m: [[f32; 4]; 4], residue: &mut [f32], determinant: &mut [f64]) {
 
 #[test]
 fn an_inverse_pivots_and_a_singular_matrix_is_a_fault() {
-    let m = [[0.0, 2.0, 1.0, 3.0], [1e-9, 0.0, 4.0, 1.0], [5.0, 1.0, 0.0, 2.0], [2.0, 7.0, 1.0, 0.0]];
+    let m =
+        [[0.0, 2.0, 1.0, 3.0], [1e-9, 0.0, 4.0, 1.0], [5.0, 1.0, 0.0, 2.0], [2.0, 7.0, 1.0, 0.0]];
     also_sanitized(|device| {
         let (mut residue, mut determinant) = (device.zeros(2)?, device.zeros(1)?);
         // The determinant of the second is far too small for a float32.

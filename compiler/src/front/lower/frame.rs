@@ -251,6 +251,9 @@ impl Lowerer {
         if let Some(object) = self.evaluator.lookup(&scope, name, self.build.span)? {
             return self.import_object(object);
         }
+        if name == "NotImplemented" {
+            return Ok(Val::not_implemented());
+        }
         let globals = self.evaluator.visible_names(&scope);
         let locals = self.visible_frames().flat_map(|frame| &frame.locals.names);
         let error =

@@ -43,6 +43,10 @@ impl Val {
         }
     }
 
+    pub(super) fn not_implemented() -> Self {
+        Self::object(Object::External("builtins.NotImplemented".into()))
+    }
+
     pub(super) fn is_instance(&self) -> bool {
         matches!(self, Self::Compound(Aggregate::Instance(_), _))
     }
@@ -244,9 +248,8 @@ impl Lowerer {
             return Ok(None);
         }
         let args = self.plain_args(others.iter().map(|&it| it.clone()));
-        let declines = Val::object(Object::External("builtins.NotImplemented".into()));
         let result = self.call_member(receiver, &format!("__{name}__"), args, true)?;
-        Ok(result.filter(|result| *result != declines))
+        Ok(result.filter(|result| *result != Val::not_implemented()))
     }
 
     /// Python's choice between a method of `left` and the reflected one of `right`.
