@@ -9,4 +9,5 @@ mod project;
 mod proofs;
 mod schedules;
 mod snapshots;
+mod values;
 mod versions;
