@@ -3,8 +3,6 @@
 use crate::project::{compile_files, module};
 
 const TOP: &str = "
-TABLE = np.array([1.0, 2.0])
-
 class Counter:
     def __init__(self, count):
         self.count = count
@@ -32,7 +30,10 @@ fn mistakes_are_explained() {
         ),
         ("def f():\n  v[0] = 1\nf()\nx[0] = v[0]", "belongs to the function around this one"),
         ("pair = v, v\npair[0][1] = 2\nx[0] = pair[1][1]", "a part of a vector of 3 float32 that"),
-        ("t = TABLE\nt += 1\nx[0] = t[0]", "a constant array can't be written"),
+        (
+            "t = cuda.const.array_like((1, 2))\nt += 1\nx[0] = t[0]",
+            "a constant array can't be written",
+        ),
         ("c = Counter(n)\nc.step()", "an object can't be changed once its `__init__`"),
         ("c = Counter(n)\nc.count = 2\nx[0] = c.count", "an object can't be changed once"),
         ("x[0] = Counter(n) == Counter(n)", "can't be compared"),

@@ -148,6 +148,7 @@ fn components(i: i64, j: i64, steps: &[f32], out: &mut [[[f32; 2]; 3]]) {
         seeded[0], seeded[1] = seeded[1], seeded[0]
         out[1] = seeded
         out[1][i] = m[i] + out[1, 0][j]
+        out[1].T[0][1] = np.array([steps[0]] * 2).sum()
     }
 }
 
@@ -157,7 +158,7 @@ fn a_variables_components_are_assigned_and_run_time_indices_are_checked() {
         let (steps, mut out) = (device.upload(&[0.5, 2.0, 3.0, 4.0])?, device.zeros(2)?);
         components(device.grid(1, 1), -1, 1, &steps, &mut out)?;
         let first = [[9.5, 5.0], [9.5, 0.0], [9.5, 0.5]];
-        assert_eq!(out.to_vec()?, [first, [[200.0, 10.0], [200.0, 10.0], [19.5, 10.5]]]);
+        assert_eq!(out.to_vec()?, [first, [[200.0, 10.0], [1.0, 10.0], [19.5, 10.5]]]);
         for (i, j) in [(3, 0), (0, 2), (-4, 0)] {
             components(device.grid(1, 1), i, j, &steps, &mut out)?;
             assert!(outcome(device).starts_with("IndexError"), "[{i}, {j}]");

@@ -65,6 +65,14 @@ impl Lowerer {
         {
             return Ok(Val::Compound(form, first.iter().chain(second).cloned().collect()));
         }
+        if op == BinOp::Mul
+            && let Some(((form, items), count)) =
+                left.as_sequence().zip(right.as_int()).or(right.as_sequence().zip(left.as_int()))
+        {
+            let length = items.len().saturating_mul(count.clamp(0, u32::MAX.into()) as usize);
+            self.spend(length)?;
+            return Ok(Val::Compound(form, items.iter().cycle().take(length).cloned().collect()));
+        }
         if left.is_array_like() || right.is_array_like() {
             return self.vector_binary(op, left, right);
         }

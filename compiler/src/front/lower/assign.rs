@@ -101,14 +101,12 @@ impl Lowerer {
     /// constants is a table until then.
     pub(super) fn is_changed_by_value(&self, val: &Val) -> bool {
         match val {
-            Val::Compound(form, _) => {
-                matches!(
-                    form,
-                    Aggregate::Ndarray
-                        | Aggregate::Record(_)
-                        | Aggregate::Subarray
-                        | Aggregate::Instance(_)
-                )
+            Val::Compound(
+                Aggregate::Ndarray | Aggregate::Record(_) | Aggregate::Instance(_),
+                _,
+            ) => true,
+            Val::Compound(Aggregate::Subarray, items) => {
+                items.first().is_some_and(|it| self.is_changed_by_value(it))
             }
             Val::Array(view) => {
                 view.vector_shape().is_some()

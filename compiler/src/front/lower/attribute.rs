@@ -76,6 +76,7 @@ impl Lowerer {
     }
 
     fn array_attribute(&mut self, view: &View, name: &str) -> Result<Option<Val>> {
+        let view = &if view.axes.is_empty() { self.components(view) } else { view.clone() };
         let extents = view.axes.iter().map(|dim| dim.extent);
         let is_record = matches!(view.element, Element::Record(_));
         let has_field = matches!(&view.element, Element::Record(it) if it.fields.iter().any(|it| it.name == name));

@@ -72,7 +72,8 @@ impl Lowerer {
     ) -> Result<Val> {
         let value = self.argument(call, 0, Self::numbers)?;
         let (op, dtype) = (&rest[rest.len() - 2], &rest[rest.len() - 1]);
-        if value.as_tuple().is_some() && (op.is_none() || matches!(call.name, "min" | "max")) {
+        let lacks_op = op.is_none() && !value.is_vector() || matches!(call.name, "min" | "max");
+        if value.as_tuple().is_some() && lacks_op {
             let error = self.error(format!("`{}` can't combine tuples by itself", call.name));
             return Err(error.help("give `reduce` or a scan an `op` that takes two tuples").into());
         }

@@ -17,7 +17,7 @@ impl Builtin {
     fn is_elementwise(&self, module: &str, name: &str) -> bool {
         self.ufunc_operands(module).is_some()
             || matches!(module, "math" | "cmath" | "cuda.libdevice")
-            || matches!(name, "abs" | "clip" | "where" | "round" | "around")
+            || matches!(name, "abs" | "isclose" | "clip" | "where" | "round" | "around")
     }
 }
 
