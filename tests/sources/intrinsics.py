@@ -41,7 +41,7 @@ def too_much_shared_memory(x, y, table, n):
 
 
 def allocation(x, y, table, n):
-    np.zeros(3)
+    np.zeros(n)
 
 
 def store_to_a_constant_array(x, y, table, n):

@@ -87,15 +87,15 @@ fn a_record_and_its_arrays_are_not_tuples() {
     let field = Field { name: "v".into(), element: Element::Number(Dtype::F32), shape: vec![3] };
     let record = Element::Record(Record { name: "Body".into(), fields: vec![field] });
     let body = inline(
-        "a = p.v + p.v\nb = p.v[1:] < p.v[:2]\nc = p + p\nd = not p.v\ne = p.v[0] + len(p.v)",
+        "a = p.v + p.v[1:]\nb = bool(p.v[1:] < p.v[:2])\nc = p + p\nd = not p.v\ne = p.v[0] + len(p.v)",
     );
     let outcome =
         compile_for(&[("p", ParamType::Value(record))], FOLDER.as_ref(), body, Options::default());
     let expected = [
-        "`+` can't be used on an array of 3 and an array of 3",
-        "an array of 2 can't be compared with an array of 2",
+        "the shapes (3,) and (2,) don't broadcast",
+        "a vector of 2 bool is neither true nor false",
         "`+` can't be used on a record and a record",
-        "an array of 3 is neither true nor false",
+        "a vector of 3 float32 is neither true nor false",
     ];
     assert_eq!(
         Vec::from_iter(outcome.errors.iter().flat_map(|it| it.full.lines().next())),

@@ -44,11 +44,11 @@ def store_through_a_shared_reference(x, y, table, n):
 
 
 def whole_array_arithmetic(x, y, table, n):
-    y += 1
+    y[:] = x + 1
 
 
 def array_assigned_to_a_slice(x, y, table, n):
-    y[:] = x
+    y[:] = table
 
 
 def array_as_a_condition(x, y, table, n):

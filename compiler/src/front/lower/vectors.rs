@@ -176,7 +176,9 @@ impl Lowerer {
             None => "its shape is not constant".into(),
         };
         let error = self.error(format!("{val} can't be used as a vector, since {why}"));
-        error.help("loop over the elements, or declare short rows as in `&[[f32; 3]]`").into()
+        error
+            .help("index it, loop over its elements, or declare short rows as in `&[[f32; 3]]`")
+            .into()
     }
 
     /// Loads the numbers of a view that has this shape.
