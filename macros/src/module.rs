@@ -1,6 +1,6 @@
 //! The `#[gpu_module]` attribute, which expands the kernels in a module with its items in view.
 
-use chalco_declaration::{Member, Module, Report, Role, runtime};
+use chalco_declaration::{Member, Module, Report, Role, runtime, with_visible_brackets};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
@@ -17,11 +17,15 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         return quote!(#(#errors)* #item);
     };
     if let Some(predicate) = &module.conditions.undecided {
-        let chalco = runtime();
-        let outcome = |holds, key| quote!(#[cfg(#holds(#predicate))] #[#chalco::gpu_module(#attribute, #key(#predicate))] #item);
-        return [outcome(quote!(all), quote!(__cfg)), outcome(quote!(not), quote!(__not_cfg))]
-            .into_iter()
-            .collect();
+        let (chalco, item) = (runtime(), with_visible_brackets(item));
+        return quote! {
+            #[cfg(#predicate)]
+            #[#chalco::gpu_module(#attribute, __cfg(#predicate))]
+            #item
+            #[cfg(not(#predicate))]
+            #[#chalco::gpu_module(#attribute, __not_cfg(#predicate))]
+            #item
+        };
     }
     let traits = module.traits.iter().map(write::number_trait);
     let others = module.others.iter().map(|(tokens, at)| match at {

@@ -147,7 +147,12 @@ impl Body {
             return ([self.anchor; 2], message.full.clone());
         };
         let is_it = |body: &&Self| matches!(&body.code, Code::Inline { text, line: first, .. } if (text, first) == (code, line));
-        let Self { anchor, tokens, .. } = self.helpers.iter().find(is_it).unwrap_or(self);
+        let helper = self.helpers.iter().find(is_it);
+        let Self { anchor, tokens, .. } = helper.unwrap_or(self);
+        // It is about the helper as a whole.
+        if helper.is_some() && bytes.end == 0 {
+            return ([*anchor; 2], text.clone());
+        }
         let at_tokens = || {
             let first = tokens.iter().find(|(token, _)| token.contains(&bytes.start))?;
             let last =

@@ -45,6 +45,7 @@ pub use self::names::Seen;
 pub use self::param::{Form, Leaf, Param, Tree};
 pub use self::report::Report;
 pub use self::request::distinct;
+pub use self::tokens::with_visible_brackets;
 pub use self::vector::Library;
 
 /// A function whose body, if it has one, is left as tokens.

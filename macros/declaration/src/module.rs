@@ -16,6 +16,7 @@ use crate::conditions::{self, Conditions};
 use crate::constant::Value;
 use crate::element::{RecordDeclaration, Resolved, Scope, Source, spelling};
 use crate::report::{Report, bail};
+use crate::tokens::with_visible_brackets;
 use crate::{Declaration, Item, Locate, Map, attribute, layout};
 
 /// The attributes that a module expands itself, in the order in which it does.
@@ -185,7 +186,7 @@ impl Module {
             use syn::Item::{Const, Enum, Struct, Type};
             let matters = matches!(item, Const(_) | Enum(_) | Struct(_) | Type(_));
             let is_kept = !matters || self.conditions.keep(&attrs);
-            self.others.push((tokens, is_kept.then_some(self.items.len())));
+            self.others.push((with_visible_brackets(tokens), is_kept.then_some(self.items.len())));
             if is_kept {
                 self.conditions.prune(&mut item);
                 self.items.push(item);

@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use syn::Expr;
 
 /// A token, and its bytes in the text.
 pub type Located = (Range<usize>, Span);
@@ -29,6 +30,33 @@ pub fn value_with_line_break(tokens: &[Located], text: &str) -> Option<Span> {
             depth == 0 && around.map(|rest| rest.map(str::trim)) == [Some("\"\""); 2];
         (token.contains('\n') && !stands_alone).then_some(*span)
     })
+}
+
+/// Puts real brackets around each operation that `macro_rules!` has put in. rustc ignores the
+/// invisible ones that a macro gives back, which would change what `$sum * 2` means.
+pub fn with_visible_brackets(tokens: TokenStream) -> TokenStream {
+    fn has_invisible(token: &TokenTree) -> bool {
+        matches!(token, TokenTree::Group(group)
+            if group.delimiter() == Delimiter::None || group.stream().into_iter().any(|it| has_invisible(&it)))
+    }
+    let each = tokens.into_iter().map(|token| match &token {
+        TokenTree::Group(group) if has_invisible(&token) => {
+            let inside = with_visible_brackets(group.stream());
+            let is_operation = group.delimiter() == Delimiter::None
+                && matches!(
+                    syn::parse2(group.stream()),
+                    Ok(Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Range(_))
+                );
+            if is_operation {
+                return Group::new(Delimiter::Parenthesis, inside).into();
+            }
+            let mut same = Group::new(group.delimiter(), inside);
+            same.set_span(group.span());
+            same.into()
+        }
+        _ => token,
+    });
+    each.collect()
 }
 
 struct Cursor<'a> {

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use chalco_declaration::{Declaration, Form, Leaf, Param, Tree, layout};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{GenericParam, Generics, parse_quote};
 
 use super::runtime;
@@ -173,13 +174,19 @@ pub fn param_type(tree: &Tree, on_host: bool) -> TokenStream {
             return quote!((#(#parts,)*));
         }
     };
-    let chalco = runtime();
+    // If no buffer can hold the element, rustc points at the trait's path.
+    let span = Span::call_site().located_at(element.span());
+    let chalco = runtime().into_iter().map(|mut token| {
+        token.set_span(span);
+        token
+    });
+    let chalco: TokenStream = chalco.collect();
     // `None` names no type of array, so an optional one is `dyn`.
     let array = |mutable, rank| match (is_optional, mutable) {
-        (false, false) => quote!(&impl #chalco::Array<#element, #rank>),
-        (false, true) => quote!(&mut impl #chalco::ArrayMut<#element, #rank>),
-        (true, false) => quote!(&dyn #chalco::AnyArray<#element, #rank>),
-        (true, true) => quote!(&mut dyn #chalco::AnyArrayMut<#element, #rank>),
+        (false, false) => quote_spanned!(span=> &impl #chalco::Array<#element, #rank>),
+        (false, true) => quote_spanned!(span=> &mut impl #chalco::ArrayMut<#element, #rank>),
+        (true, false) => quote_spanned!(span=> &dyn #chalco::AnyArray<#element, #rank>),
+        (true, true) => quote_spanned!(span=> &mut dyn #chalco::AnyArrayMut<#element, #rank>),
     };
     let ty = match form {
         Form::Value => element.to_token_stream(),

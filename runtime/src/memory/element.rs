@@ -21,6 +21,11 @@ use crate::base::require;
 ///
 /// # Safety
 /// Only `#[gpu_module]` may implement it.
+#[diagnostic::on_unimplemented(
+    message = "a buffer can't hold `{Self}`",
+    note = "a struct of a `#[gpu_module]` must be `#[repr(C)]` and `Copy`, and an enum must be `Copy` and have a variant that is 0",
+    note = "any other type must be `bytemuck::Pod`: for glam and nalgebra, turn on their feature `bytemuck`"
+)]
 pub unsafe trait Element: CheckedBitPattern + Zeroable + Send + Sync + 'static {
     /// All the fields of a struct that may have padding. With none, every byte is initialised.
     #[doc(hidden)]
@@ -28,6 +33,7 @@ pub unsafe trait Element: CheckedBitPattern + Zeroable + Send + Sync + 'static {
 }
 
 // SAFETY: the type has no padding.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: NoUninit + CheckedBitPattern + Zeroable + Send + Sync + 'static> Element for T {}
 
 /// What a struct must be, besides its fields, to be an [`Element`].

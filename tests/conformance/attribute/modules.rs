@@ -309,3 +309,23 @@ fn a_generic_library_names_no_kernel() {
         Ok(())
     });
 }
+
+#[test]
+fn a_macro_can_declare_a_module() -> Result<()> {
+    macro_rules! doubled {
+        ($name:ident, $ty:ty, $value:expr) => {
+            #[gpu_module]
+            mod $name {
+                pub const TWICE: $ty = $value * 2;
+
+                #[chalco::gpu_fn]
+                pub fn twice() -> $ty {
+                    py! { return TWICE }
+                }
+            }
+        };
+    }
+    doubled!(sum, i16, 1 + 2);
+    assert_eq!((sum::TWICE, sum::twice()?), (6, 6));
+    Ok(())
+}
