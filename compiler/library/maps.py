@@ -1,5 +1,6 @@
 """The kernels of `#[gpu_map]`, which call the user's function. The runtime's `map` lays out their arrays."""
 
+from intrinsics import as_element
 from numba import boolean, cuda, uint8
 
 
@@ -42,18 +43,15 @@ def apply_at(function, operands, target, row, starts, offsets):
         arguments = ()
         for items in inputs:
             arguments += (items[at],)
-        results += (function(*arguments),)
+        results += (as_element(function(*arguments), out.dtype),)
     for position, result in zip(positions, results):
-        if out.dtype == boolean:
-            out.view(uint8)[position] = boolean(result)
-        else:
-            out[position] = result
+        as_stored(out)[position] = result
 
 
 def fetch(scalar, along, across, columns, positions):
     """An operand has an element for each column, or one for the row, or one for all. Unused arrays are empty."""
     if len(across) > 0:
-        scalar = across[0]
+        scalar = item_at(across, 0)
     items = ()
     for _ in positions:
         items += (scalar,)
@@ -63,11 +61,20 @@ def fetch(scalar, along, across, columns, positions):
 
 
 def items_at(array, positions):
-    """Accesses of bools are not joined, so here and in a store they are taken as bytes."""
     items = ()
     for position in positions:
-        items += (array.view(uint8)[position] != 0 if array.dtype == boolean else array[position],)
+        items += (item_at(array, position),)
     return items
+
+
+def item_at(array, position):
+    """A record is copied, so that the function gets a value whichever form its operand has."""
+    return as_element(as_stored(array)[position], array.dtype)
+
+
+def as_stored(array):
+    """Accesses of bytes can be joined, and those of bools can't."""
+    return array.view(uint8) if array.dtype == boolean else array
 
 
 def fold(function, x, out):
@@ -75,9 +82,9 @@ def fold(function, x, out):
     column, row, plane = cuda.grid(3)
     if plane < out.shape[0] and row < out.shape[1] and column < out.shape[2]:
         run = x[plane, row, column]
-        total = run[0]
+        total = item_at(run, 0)
         # A loop from the run's start can load several items at once.
         for at, item in enumerate(run):
             if at > 0:
-                total = out.dtype(function(total, item))
+                total = as_element(function(total, as_element(item, x.dtype)), out.dtype)
         out[plane, row, column] = total

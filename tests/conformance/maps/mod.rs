@@ -2,6 +2,7 @@
 
 #![warn(clippy::pedantic, missing_debug_implementations)]
 
+mod elements;
 mod forms;
 mod functions;
 mod layouts;
