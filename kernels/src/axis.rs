@@ -190,10 +190,17 @@ struct Pass {
 impl Pass {
     fn over([planes, extent, columns]: [usize; 3]) -> Self {
         let (results, side) = ((planes * columns).max(1), columns.min(64).next_power_of_two());
-        // Threads share a result so that none has over 128 elements, to fill the GPU, and so that
-        // a warp reads neighbours.
+        // How many threads should share a result, if that leaves each so many elements.
+        let reasons = [
+            (usize::MAX, 128),
+            // They fill the GPU.
+            (FULL / results, 16),
+            // A warp reads one cache line, or at least whole sectors.
+            (32 / side, 32),
+            (8 / side, 8),
+        ];
         let wanted =
-            (extent / 128).max((FULL / results).min(extent / 16)).max((32 / side).min(extent / 4));
+            reasons.map(|(lanes, each)| lanes.min(extent / each)).into_iter().fold(1, usize::max);
         let block = match wanted.min(THREADS / side) {
             ..4 => [THREADS, 1, 1],
             lanes => [side, 1 << lanes.ilog2(), (THREADS / side) >> lanes.ilog2()],
