@@ -90,7 +90,7 @@ fn every_cast_is_rusts() {
         assert_cast(resources, &shorts, |it| f16::from_f32(it.into()))?;
         assert_cast(resources, &shorts, |it| bf16::from_f32(it.into()))?;
         // Just past halfway, which a rounding to `f32` would hide.
-        assert_cast(resources, &device.upload(&[2049.000_000_1])?, |_| f16::from_f32(2050.0))?;
+        assert_cast(resources, &device.upload(&[2_049.000_000_1])?, |_| f16::from_f32(2050.0))?;
         let past_half = device.upload(&[(257u64 << 55) + 1])?;
         assert_cast(resources, &past_half, |_| bf16::from_f64(258.0 * 2f64.powi(55)))
     });

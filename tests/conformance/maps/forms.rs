@@ -21,7 +21,7 @@ fn arrays_broadcast_and_a_scalar_will_do_for_any() {
         assert_eq!(relu::call(3.0, &row)?.to_vec()?, [1.0, 3.0, 13.0]);
 
         let point: View<'_, f32, 0> = row.row(2)?;
-        assert_eq!(relu(&point, &point)?.get([])?, 20.0);
+        assert_eq!(relu(&point, &point)?.to_vec()?, [20.0]);
         assert_eq!(relu(&point, &row)?.to_vec()?, [8.0, 10.0, 20.0]);
         Ok(())
     });
@@ -57,7 +57,7 @@ fn each_form_runs_on_a_stream() {
         assert_eq!(z.to_vec()?, [1_004_001, 2_005_002]);
 
         // A fault shows which stream had the work.
-        let calls: [&dyn Fn(&mut DeviceBuffer<i32>) -> Result<()>; 3] = [
+        let calls: [&dyn Fn(&mut DeviceBuffer<i32>) -> _; 3] = [
             &|z| join::on(&stream, &*z, -1).map(drop),
             &|z| join::into_on(&stream, z, 0, -1),
             &|z| join::in_place_on(&stream, z, -1),

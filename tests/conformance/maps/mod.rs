@@ -1,6 +1,7 @@
 //! `#[gpu_map]`. Strict lints are on, since generated code must pass them.
 
 #![warn(clippy::pedantic, missing_debug_implementations)]
+#![allow(clippy::from_iter_instead_of_collect)]
 
 mod elements;
 mod forms;
