@@ -14,7 +14,7 @@ const MIB: u64 = 1 << 20;
 const MAX_BYTES: u64 = 50 * MIB;
 /// Every debug build names all of these, so that their dependencies' features, and builds, agree.
 const PACKAGES: &str = "-p chalco -p chalco-tests -p chalco-kernels -p chalco-bench -p xtask";
-const EXTRAS: &str = "--features library,chalco/nccl,chalco/ndarray";
+const EXTRAS: &str = "--features library,chalco/nccl,chalco/ndarray,chalco/npy";
 const TESTS_THAT_NEED_THE_CHECKOUT: [&str; 4] = ["ui", "sources", "layers", "rebuild"];
 
 #[derive(Clone, Copy)]
@@ -23,7 +23,10 @@ pub enum Part {
     Cust,
     Profiling,
     Mpi,
+    Candle,
+    Python,
     Examples,
+    Gpt2,
     Doctor,
     Benchmarks,
     Library,
@@ -39,6 +42,9 @@ impl FromStr for Part {
             "cust" => Ok(Part::Cust),
             "profiling" => Ok(Part::Profiling),
             "mpi" => Ok(Part::Mpi),
+            "candle" => Ok(Part::Candle),
+            "python" => Ok(Part::Python),
+            "gpt2" => Ok(Part::Gpt2),
             "examples" => Ok(Part::Examples),
             "doctor" => Ok(Part::Doctor),
             "benchmarks" => Ok(Part::Benchmarks),
@@ -73,7 +79,9 @@ pub fn pack(parts: Vec<Part>) -> Result<()> {
 fn buildable_parts() -> Vec<Part> {
     let mut parts = vec![
         Part::Tests,
+        Part::Python,
         Part::Examples,
+        Part::Gpt2,
         Part::Doctor,
         Part::Benchmarks,
         Part::Library,
@@ -84,6 +92,11 @@ fn buildable_parts() -> Vec<Part> {
         parts.push(Part::Cust);
     } else {
         eprintln!("Leaving out `cust`: there is no CUDA toolkit, and CUDA_LIBRARY_PATH isn't set.");
+    }
+    if has_toolkit {
+        parts.push(Part::Candle);
+    } else {
+        eprintln!("Leaving out `candle`: there is no CUDA toolkit.");
     }
     let has_clang = Command::new("clang").arg("--version").output().is_ok();
     if has_clang || env::var_os("LIBCLANG_PATH").is_some() {
@@ -127,6 +140,24 @@ impl Bundle {
             Part::Mpi => {
                 let arguments = format!("{on_gpu} --features mpi --test library");
                 strip(&find(&arguments, "library")?, &self.subfolder("mpi")?.join("library"))
+            }
+            Part::Candle => {
+                let arguments = "-p chalco -p xtask --features gpu,candle,candle-core/cuda";
+                let tests = find(&format!("{arguments} --test runtime"), "runtime")?;
+                strip(&tests, &self.subfolder("candle")?.join("runtime"))?;
+                let example = format!("{arguments} --example transformer");
+                self.add_program(&example, "transformer", "candle")
+            }
+            // With the stable ABI it loads into the GPU host's Python, whichever that is.
+            Part::Python => {
+                let arguments =
+                    "-p chalco -p xtask --features gpu,pyo3,pyo3/abi3-py310 --example extension";
+                self.add_program(arguments, "extension", "python")?;
+                self.copy(&workspace().join("runtime/examples/extension/tests.py"), "python")
+            }
+            Part::Gpt2 => {
+                let arguments = format!("{on_gpu} --features gpt2 --example gpt2");
+                self.add_program(&arguments, "gpt2", "examples")
             }
             Part::Examples => ["edges", "heat", "nbody", "knn"]
                 .iter()
@@ -176,9 +207,8 @@ impl Bundle {
         if !toolkit.is_dir() {
             return Ok(());
         }
-        let gpu = env::var("CHALCO_BENCH_ARCH").unwrap_or_else(|_| "sm_90".into());
         run(Command::new(toolkit.join("bin/nvcc"))
-            .args(["-O2", "-arch", &gpu, "-Xlinker=-s", "-L"])
+            .args(["-O2", "-arch", &cargo::gpu(), "-Xlinker=-s", "-L"])
             .args([toolkit.join("lib"), workspace().join("bench/library_cub.cu")])
             .arg("-o")
             .arg(self.subfolder("bench")?.join("library_cub")))

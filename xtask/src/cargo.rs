@@ -16,9 +16,13 @@ pub struct Artifact {
 }
 
 pub fn build(arguments: &str) -> Result<Vec<Artifact>> {
+    let capability = env::var("CUDA_COMPUTE_CAP").unwrap_or_else(|_| gpu().replace("sm_", ""));
     let output = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
         .args(["build", "--message-format=json-render-diagnostics"])
         .args(arguments.split_whitespace())
+        // For candle's kernels, which would otherwise be for this machine's GPU.
+        .env("CUDA_COMPUTE_CAP", capability)
+        .env("PYO3_BUILD_EXTENSION_MODULE", "1")
         .current_dir(crate::workspace())
         .stderr(Stdio::inherit())
         .output()
@@ -27,6 +31,11 @@ pub fn build(arguments: &str) -> Result<Vec<Artifact>> {
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
     let messages: Vec<Value> = messages.collect::<Result<_, _>>()?;
     Ok(messages.iter().filter_map(artifact).collect())
+}
+
+/// The GPU that nvcc builds for.
+pub fn gpu() -> String {
+    env::var("CHALCO_BENCH_ARCH").unwrap_or_else(|_| "sm_90".into())
 }
 
 fn artifact(message: &Value) -> Option<Artifact> {

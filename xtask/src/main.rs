@@ -17,7 +17,10 @@ The bundle is compressed if it needs that to stay under 50 MiB.
   cust        the same with feature `cust`, which needs a CUDA toolkit or CUDA_LIBRARY_PATH
   profiling   the tests of feature `nvtx`, which needs clang or LIBCLANG_PATH
   mpi         the tests of feature `mpi`, which needs that too, and the GPU host's kind of MPI
-  examples    the examples
+  candle      the tests and the example of feature `candle`, which need nvcc and CUDA's libraries
+  python      the example extension of feature `pyo3`, and its tests
+  examples    the examples that draw, and the search
+  gpt2        that example, as examples/gpt2. Bring its model, and start it yourself
   doctor      the `chalco` command
   benchmarks  the kernels' benchmarks, and the check of DLPack against PyTorch
   library     the benchmark of chalco-kernels
