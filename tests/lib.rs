@@ -61,3 +61,7 @@ mod tiles {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/maps.md")]
 mod maps {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/gradients.md")]
+mod gradients {}

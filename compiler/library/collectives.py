@@ -43,7 +43,7 @@ def scan_warps(lanes, scanned, op):
     thread = (cuda.threadIdx.z * size.y + cuda.threadIdx.y) * size.x + cuda.threadIdx.x
     warp, last_warp = thread >> 5 & 31, (size.x * size.y * size.z - 1) >> 5 & 31
     words = to_words(scanned)
-    totals = slots(len(words))
+    totals = slots(len(words), words[0].dtype)
     # This barrier also waits for the readers of an earlier call's totals.
     is_whole = cuda.syncthreads_count(True) == 32 * (last_warp + 1)
     if lane == last_of(lanes):
@@ -65,9 +65,9 @@ def scan_warps(lanes, scanned, op):
     return follows, before, total
 
 
-def slots(words):
+def slots(words, dtype):
     """Room for a value of each warp, which all calls with values of this size share."""
-    return cuda.shared.array((words, 32), uint32).T
+    return cuda.shared.array((words, 32), dtype).T
 
 
 def converted(value, dtype):

@@ -47,6 +47,8 @@ pub struct Helper {
     pub fastmath: bool,
     /// Keeps multiplications and additions apart, whatever its caller does.
     pub no_fma: bool,
+    /// The helper that gives its slopes, in place of those of its code.
+    pub derivative: Option<String>,
 }
 
 /// A [`Helper`] with its generics replaced.

@@ -74,17 +74,58 @@ fn guarded<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Vec<Message>> 
 }
 
 fn run(request: &Request) -> Outcome {
-    let (translated, outcome) = front::translate(request);
-    let printed = translated
-        .into_iter()
-        .map(|it| Ok(print(&optimise(it, &request.options)?, request.options.print_ir)));
-    match printed.collect::<Result<Vec<_>, _>>() {
+    // Gradients have a translation of their own, so that they can't change the kernel itself.
+    let options = Options { differentiable: None, ..request.options.clone() };
+    let (translated, outcome) = front::translate(&Request { options, ..request.clone() });
+    let kernels = translated.into_iter().map(|it| optimise(it, &request.options));
+    let printed = kernels.collect::<Result<Vec<_>, _>>().and_then(|kernels| {
+        let mut all = Vec::from_iter(kernels.iter().map(|it| print(it, request.options.print_ir)));
+        add_derivatives(request, &kernels, &mut all).map(|()| all)
+    });
+    match printed {
         Ok(mut all) => {
             let others = all.split_off(all.len().min(1));
             Outcome { kernel: all.pop().map(|first| Compiled { others, ..first }), ..outcome }
         }
         Err(errors) => Outcome { errors, ..outcome },
     }
+}
+
+/// `kernels` are the request's configurations.
+fn add_derivatives(
+    request: &Request,
+    kernels: &[Kernel],
+    printed: &mut [Compiled],
+) -> Result<(), Vec<Message>> {
+    let options = &request.options;
+    let Some(capacity) = options.differentiable.filter(|_| !kernels.is_empty()) else {
+        return Ok(());
+    };
+    let (translated, Outcome { errors, .. }) = front::translate(request);
+    for ((translated, kernel), printed) in translated.into_iter().zip(kernels).zip(printed) {
+        let (sources, derivatives) = match translated {
+            front::Translated::Threads(module) => (
+                module.interface.sources.clone(),
+                passes::gradient::differentiate(
+                    module,
+                    kernel.interface.shape,
+                    capacity,
+                    options.mirror,
+                ),
+            ),
+            front::Translated::Tiles(..) => (
+                kernel.interface.sources.clone(),
+                Err(diagnostic::Diagnostic::in_declaration(
+                    "a tile kernel can't be `differentiable`",
+                )),
+            ),
+        };
+        let derivatives = derivatives.map_err(|error| vec![error.render(&sources, false)])?;
+        printed.rust += &back::cpu::print_derivatives(&derivatives);
+        printed.derived =
+            derivatives.kernels.iter().map(|it| print(it, options.print_ir)).collect();
+    }
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 fn optimise(mut translated: front::Translated, options: &Options) -> Result<Kernel, Vec<Message>> {
@@ -127,6 +168,7 @@ fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
         arguments: interface.arguments.clone(),
         is_tiled: interface.is_tiled,
         configuration: interface.launcher.name.clone(),
+        derived: Vec::new(),
         others: Vec::new(),
     }
 }

@@ -74,6 +74,8 @@ pub struct Options {
     pub fastmath: bool,
     /// Keeps multiplications and additions apart.
     pub no_fma: bool,
+    /// Also derives the kernel's adjoint and tangent. A thread may save this many values of each type in loops.
+    pub differentiable: Option<u32>,
     /// Leaves out the bounds checks.
     pub unchecked: bool,
     /// Makes the CPU run the very versions that the GPU runs, to test the passes without one.

@@ -3,6 +3,7 @@
 mod barriers;
 mod calls;
 mod damage;
+mod gradients;
 mod limits;
 mod lines;
 mod project;

@@ -6,6 +6,10 @@ use chalco_compiler::{Body, Element, Options, Outcome, Param, ParamType, Request
 /// Compiles `k(x: &mut [f32], grid: &mut Array<i64, 2>, n: i64)` from the first of `files`, and
 /// validates the IR after each pass.
 pub fn compile_files(files: &[(&str, &str)]) -> Outcome {
+    compile_with(files, Options::default())
+}
+
+pub fn compile_with(files: &[(&str, &str)], options: Options) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         std::fs::write(folder.path().join(name), text).unwrap();
@@ -23,7 +27,7 @@ pub fn compile_files(files: &[(&str, &str)]) -> Outcome {
         consts: Vec::new(),
         generics: Vec::new(),
         same: Vec::new(),
-        options: Options { mirror: true, print_ir: true, ..Options::default() },
+        options: Options { mirror: true, print_ir: true, ..options },
     })
 }
 

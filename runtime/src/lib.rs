@@ -25,8 +25,7 @@
 //! | `npy` | NumPy's `.npy` files. It needs a C compiler to build |
 //! | `nvtx` | the annotations of [`profile`]. It needs libclang and a C compiler to build |
 
-// The unit tests declare kernels.
-#[cfg(test)]
+// The tape and the unit tests declare kernels.
 extern crate self as chalco;
 
 // The layers, from the bottom up. Each imports only from those before it, as tests/layers.rs checks.
@@ -53,6 +52,8 @@ mod map;
 mod graph;
 // What libraries of kernels share.
 mod resources;
+// Gradients.
+mod tape;
 
 // The public modules, on which nothing else depends.
 pub mod interop;
@@ -175,6 +176,7 @@ pub use chalco_macros::gpu_fn;
 /// | `grid = "triton.cdiv(n, BLOCK)"` | the programs or threads, so that the function takes a [`LaunchOn`] first |
 /// | `launch_bounds = 256` or `(256, 2)` | a block's most threads, and the blocks that a multiprocessor should hold |
 /// | `max_registers = 64` | a thread's most registers |
+/// | `differentiable` | lets it be launched on a [`Tape`], for gradients |
 /// | `fastmath` | allows approximate `f32` division, roots and elementary functions |
 /// | `fma = false` | keeps multiplications and additions apart |
 /// | `unchecked` | leaves out the bounds checks; needs `unsafe fn` |
@@ -271,6 +273,7 @@ pub use memory::{
 };
 pub use resources::{Blas, GpuResources, Pager, ResourceOptions, StandardGpuResources};
 pub use scheduling::{Event, Stream};
+pub use tape::{Gradients, Tangents, Tape, check_gradients};
 
 /// What most programs need.
 pub mod prelude {

@@ -57,7 +57,7 @@ structs! {
     Compiled {
         entry, versions, cuda, rust, bytecode, ir, static_shared_bytes, max_threads,
         cooperative, has_dynamic_shared, axes, surplus_words, words, arguments, is_tiled,
-        configuration, others,
+        configuration, derived, others,
     }
     PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes, maps }
     TensorMap { address, stride, factor, line_bytes, lines }

@@ -14,6 +14,7 @@ mod bytes;
 mod calls;
 mod code;
 mod collectives;
+mod derivatives;
 mod hardware;
 mod memory;
 mod quick;
@@ -110,7 +111,7 @@ impl Build {
             Some(front::Translated::Threads(module)) => module,
             Some(tiles) => {
                 return crate::optimise(tiles, &request.options)
-                    .map(Self::of_tiles)
+                    .map(Self::of_kernel)
                     .map_err(joined);
             }
             None => return Err(joined(outcome.errors)),
@@ -124,6 +125,15 @@ impl Build {
         let with_code = |version: Version| (Program::of(&version.body, &kernel.functions), version);
         let versions = kernel.versions.iter().cloned().chain(for_cpu).map(with_code).collect();
         Ok(Self { kernel, plain, versions, passes })
+    }
+
+    /// One whose plain body is the sanitizer's.
+    fn of_kernel(kernel: Kernel) -> Self {
+        let with_code =
+            |version: &Version| (Program::of(&version.body, &kernel.functions), version.clone());
+        let versions = kernel.versions.iter().chain(&kernel.cpu_versions).map(with_code).collect();
+        let plain = Program::of(&kernel.unoptimised, &[]);
+        Self { kernel, plain, versions, passes: Vec::new() }
     }
 
     /// The printed texts.

@@ -4,9 +4,8 @@ use chalco_contract::{ELEMENT_SHIFT, Geometry};
 
 use super::block::Machine;
 use super::bytes::Bytes;
-use super::code::Program;
 use super::{Build, Launch, Stop};
-use crate::ir::{Cause, Kernel, Op, Version, any_inst};
+use crate::ir::{Cause, Op, any_inst};
 
 /// A thread's fault in a tile kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,14 +17,6 @@ pub struct TileFault {
 }
 
 impl Build {
-    pub(super) fn of_tiles(kernel: Kernel) -> Self {
-        let with_code =
-            |version: &Version| (Program::of(&version.body, &kernel.functions), version.clone());
-        let versions = kernel.versions.iter().chain(&kernel.cpu_versions).map(with_code).collect();
-        let plain = Program::of(&kernel.unoptimised, &[]);
-        Self { kernel, plain, versions, passes: Vec::new() }
-    }
-
     /// The instructions of note in a tile kernel's versions.
     pub fn instructions(&self) -> Vec<&'static str> {
         type Test = fn(Op) -> bool;

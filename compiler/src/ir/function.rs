@@ -48,6 +48,13 @@ pub(crate) enum Role {
     Math,
     /// One that rarely runs.
     Cold,
+    /// Its operand, with no derivative. Only a module for gradients has this and the rest.
+    Detach,
+    /// `(y, x, slope)`: `y`, whose derivative gains that of `x` times `slope`.
+    Chain,
+    /// The sum of its operand over a whole warp.
+    WarpSum,
+    BlockSum,
 }
 
 impl FunctionId {

@@ -85,6 +85,10 @@ pub(crate) struct Interface {
     /// Whether it is a tile kernel. All threads of a block then take the same way through it, but
     /// for a warp that ends at a fault, and the CPU runs a block as one thread.
     pub is_tiled: bool,
+    /// For gradients: each array argument, with the offset and the type of each float in its elements.
+    pub floats: Vec<(ArrayId, Vec<(u32, Type)>)>,
+    /// For gradients: the arrays in which floats are accessed as another type, and where.
+    pub punned: Vec<(ArrayId, Span)>,
     pub launcher: Launcher,
     /// The texts that spans point into.
     pub sources: std::rc::Rc<Sources>,
@@ -290,6 +294,11 @@ impl Interface {
         let mut all = arguments.map(|array| (array, array.words()));
         let (array, words) = all.find(|(_, it)| (it.address..it.strides().end).contains(&word))?;
         Some((array, word - words.address))
+    }
+
+    /// Whether it is an adjoint's or a tangent's.
+    pub fn is_derived(&self) -> bool {
+        !self.floats.is_empty()
     }
 
     pub fn add_array(&mut self, array: Array) -> ArrayId {

@@ -308,7 +308,8 @@ operations! {
     /// `(mask)`. This and the next three wait for the lanes of `mask` that have not ended.
     WarpBarrier = "warp_barrier", Sync, Any, [U32] -> [];
     /// `(mask, value, lane)`. Reading a lane that takes no part gives an unspecified value.
-    Shuffle(ShuffleMode) = "shuffle", Sync, Any, [U32 U32 U32] -> [U32];
+    /// The value is a `U32`, or until gradients are derived a float.
+    Shuffle(ShuffleMode) = "shuffle", Sync, Any, [U32 T U32] -> [T];
     /// `(mask, vote)`: the lanes whose vote is true.
     Ballot = "ballot", Sync, Any, [U32 Bool] -> [U32];
     /// `(mask, value)`: the lanes that hold the same value.

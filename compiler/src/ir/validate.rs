@@ -176,6 +176,9 @@ impl<'a> Validator<'a> {
             Op::CompareSwap(_) if !Class::Integer.holds(args[2]) && args[2] != Type::U16 => false,
             Op::Atomic(_) | Op::CompareSwap(_) => writable && !local,
             Op::Clear(_) => local,
+            Op::Shuffle(_) => {
+                args[1] == Type::U32 || args[1].is_float() && self.stage == Stage::Optimising
+            }
             Op::Call(callee) | Op::PureCall(callee) => {
                 let callee = &self.functions[callee.index()];
                 callee.params == args && callee.results == results

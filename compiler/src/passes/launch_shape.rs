@@ -9,9 +9,9 @@ use super::copy::Writer;
 use crate::ir::*;
 use crate::source::Span;
 
-/// Completes the interface's [`LaunchShape`], and adds the words that [`end_surplus_threads`] reads.
-pub(super) fn describe(interface: &mut Interface, kernel: &[Stmt]) {
-    let (sized, shape) = (axes_with_size_read(kernel), &mut interface.shape);
+/// Completes what the front end has found of a kernel's shape.
+pub(super) fn describe(shape: &mut LaunchShape, kernel: &[Stmt]) {
+    let sized = axes_with_size_read(kernel);
     // A kernel that reads the size along an axis can stride over it, so one thread there will do.
     let is_needed = |&axis: &usize| {
         !sized[axis] && any_inst(kernel, |inst| inst.op == Op::BlockIdx(Axis::ALL[axis]))
@@ -19,6 +19,11 @@ pub(super) fn describe(interface: &mut Interface, kernel: &[Stmt]) {
     shape.most_axes = shape.most_axes.max(1);
     shape.least_axes = (0..shape.most_axes).rfind(is_needed).map_or(1, |axis| axis + 1);
     shape.is_exact = sized == [false; 3] && !any_inst(kernel, |inst| inst.op.is_collective());
+}
+
+/// Adds the words that [`end_surplus_threads`] reads.
+pub(super) fn add_surplus_words(interface: &mut Interface) {
+    let shape = &mut interface.shape;
     let surplus = |axis: &Axis| Word {
         name: format!("surplus_{}", axis.name()),
         kind: WordKind::Scalar(Type::I32),

@@ -21,7 +21,18 @@ fn hoist_in(interface: &Interface, region: &mut Region, ids: &mut Ids) {
             let mut before = Writer { ids, out: region, span: repeat.span };
             let entered = repeat.counter.map_or(Value::TRUE, |counter| match counter.stepping {
                 Stepping::Down => before.test(Op::Lt, counter.stop, counter.start),
-                Stepping::Up | Stepping::Any => before.test(Op::Lt, counter.start, counter.stop),
+                Stepping::Up => before.test(Op::Lt, counter.start, counter.stop),
+                Stepping::Any => {
+                    let (Counter { start, stop, step, .. }, zero) =
+                        (counter, Value::zero(counter.step.ty()));
+                    let [rises, falls] = [[zero, step, start, stop], [step, zero, stop, start]]
+                        .map(|[a, b, c, d]| {
+                            let (steps, has_room) =
+                                (before.test(Op::Lt, a, b), before.test(Op::Lt, c, d));
+                            before.binary(Op::And, steps, has_room)
+                        });
+                    before.binary(Op::Or, rises, falls)
+                }
             });
             let variant = hoist(interface, repeat, entered, &mut before);
             after = keep_accumulators(repeat, &variant, entered, &mut before);

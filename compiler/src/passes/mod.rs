@@ -6,6 +6,7 @@ mod dce;
 mod divide;
 #[cfg(feature = "inspect")]
 pub(crate) mod doubts;
+pub(crate) mod gradient;
 mod inline;
 mod launch_shape;
 mod licm;
@@ -43,12 +44,24 @@ use crate::source::Span;
 /// Fails if the kernel is past a limit that only the passes can measure.
 pub(crate) fn optimise(module: Module, options: &Options) -> Result<Kernel, Vec<Message>> {
     let sources = module.interface.sources.clone();
-    make_versions(module, options.mirror).map_err(|error| vec![error.render(&sources, false)])
+    make_versions(module, None, options.mirror).map_err(|error| vec![error.render(&sources, false)])
 }
 
-fn make_versions(mut module: Module, mirror: bool) -> Result<Kernel, Diagnostic> {
+/// What a kernel that is derived from another is told.
+struct Origin {
+    /// The other's, since it is launched alike.
+    shape: LaunchShape,
+    /// The local arrays whose elements are written before they are read.
+    uncleared: Vec<ArrayId>,
+}
+
+fn make_versions(
+    mut module: Module,
+    origin: Option<Origin>,
+    mirror: bool,
+) -> Result<Kernel, Diagnostic> {
     Pipeline::of(&module, mirror).check_module("the front end", &module.body);
-    let stacks = recursion::remove_recursion(&mut module)?;
+    let mut stacks = recursion::remove_recursion(&mut module)?;
     let pipeline = Pipeline::of(&module, mirror);
     pipeline.check_module("removing recursion", &module.body);
 
@@ -66,7 +79,12 @@ fn make_versions(mut module: Module, mirror: bool) -> Result<Kernel, Diagnostic>
     let partial_warp_site = sites.partial_warp;
     let mut interface = Interface { sites: sites.all, partial_warp_site, ..module.interface };
     // What a launch means must not depend on which calls stay.
-    launch_shape::describe(&mut interface, &inlined.statements);
+    launch_shape::describe(&mut interface.shape, &inlined.statements);
+    if let Some(Origin { shape, uncleared }) = origin {
+        interface.shape = shape;
+        stacks.extend(uncleared);
+    }
+    launch_shape::add_surplus_words(&mut interface);
     let (mut body, functions) = with_calls.unwrap_or((inlined, Vec::new()));
     let pipeline = Pipeline { interface: &interface, functions: &functions, mirror };
     if !functions.is_empty() {

@@ -2,6 +2,7 @@
 
 use super::coarsen::{coarsen_threads, large_launch};
 use super::divide::divide_by_multiplying;
+use super::gradient::{combine_atomics, remove_atomics};
 use super::launch_shape::end_surplus_threads;
 use super::licm::hoist_invariants;
 use super::narrow::narrow;
@@ -88,6 +89,11 @@ impl Pipeline<'_> {
     fn prove(&self, version: &mut Version, trust: Trust) -> Findings {
         let findings = analyse(self.interface, &version.body, trust);
         self.run("range analysis", &mut version.body, |_, body| findings.apply(body));
+        if self.interface.is_derived() {
+            self.run("removing atomics", &mut version.body, |_, body| {
+                remove_atomics(&mut body.statements, &mut body.ids, &findings.owned)
+            });
+        }
         version.conditions.extend_from_slice(&findings.conditions);
         findings
     }
@@ -159,7 +165,8 @@ impl GpuPipeline<'_> {
             self.passes().clean(&mut body, Effort::Unroll);
         }
         let general = Version::general(body);
-        let proved = self.optimised(self.passes().compact(&general, "proved"), Trust::Bounds);
+        let trust = if self.interface.is_derived() { Trust::Owners } else { Trust::Bounds };
+        let proved = self.optimised(self.passes().compact(&general, "proved"), trust);
         let has_strides = proved.conditions.iter().any(|it| matches!(it, Condition::UnitStride(_)));
         let merged = self.coarsened(&proved);
         let mut versions: Vec<_> = merged
@@ -180,7 +187,13 @@ impl GpuPipeline<'_> {
             let general = self.optimised(general, Trust::Nothing);
             versions.push(self.passes().vectorised(general, Join::Proved));
         }
-        versions.iter_mut().for_each(|version| poll_long_loops(self.interface, &mut version.body));
+        for Version { body, .. } in &mut versions {
+            if self.interface.is_derived() {
+                self.passes().run("combining atomics", body, combine_atomics);
+                self.passes().clean(body, Effort::Plain);
+            }
+            poll_long_loops(self.interface, body);
+        }
         versions
     }
 

@@ -12,7 +12,7 @@ use super::{Module, Value};
 use crate::report::{Report, bail};
 
 const OPTIONS: &str = "`file`, `name`, `consts`, `same`, `records`, `promotion`, `fastmath`, `fma`, `unchecked`, \
-     `lazy_imports`, `num_warps`, `num_stages`, `tune`, `grid`, `launch_bounds` and `max_registers`";
+     `differentiable`, `lazy_imports`, `num_warps`, `num_stages`, `tune`, `grid`, `launch_bounds` and `max_registers`";
 
 #[derive(Default)]
 pub struct Attribute {
@@ -25,6 +25,8 @@ pub struct Attribute {
     /// Generic parameters, with the text between the brackets of their lists.
     pub lists: Vec<(Ident, TokenStream)>,
     pub options: Options,
+    /// The helper that is a `#[gpu_fn]`'s derivative.
+    pub derivative: Option<Ident>,
     /// The type parameters whose values are those of the module's trait.
     pub by_trait: Vec<Ident>,
     /// The module's constants that it names.
@@ -141,6 +143,8 @@ impl Attribute {
             "fastmath" => self.options.fastmath = switch(&key, input)?,
             "fma" => self.options.no_fma = !switch(&key, input)?,
             "unchecked" => self.options.unchecked = switch(&key, input)?,
+            "differentiable" => self.options.differentiable = saved_values(&key, input, reader)?,
+            "derivative" => self.derivative = Some(value(&key, input, "slope")?),
             "lazy_imports" => self.options.lazy_imports = switch(&key, input)?,
             "num_warps" if !input.peek2(token::Bracket) => {
                 self.options.num_warps = Some(count(&key, input, reader)?)
@@ -231,6 +235,23 @@ fn registers(key: &Ident, input: ParseStream<'_>, reader: &Reader<'_>) -> syn::R
 
 fn switch(key: &Ident, input: ParseStream<'_>) -> syn::Result<bool> {
     Ok(input.is_empty() || value::<LitBool>(key, input, "false")?.value)
+}
+
+/// `differentiable`, or `differentiable(saved_values = 4096)`.
+fn saved_values(
+    key: &Ident,
+    input: ParseStream<'_>,
+    reader: &Reader<'_>,
+) -> syn::Result<Option<u32>> {
+    const USUAL: u32 = 1024;
+    if !input.peek(token::Paren) {
+        return Ok(switch(key, input)?.then_some(USUAL));
+    }
+    let given = list(key, input, "saved_values = 4096", |input| match input.parse::<Ident>()? {
+        name if name == "saved_values" => count(&name, input, reader),
+        name => bail!(name, "the one option of `differentiable` is `saved_values`"),
+    })?;
+    Ok(Some(given.last().map_or(USUAL, |&count| count.clamp(1, i32::MAX as u32 - 1))))
 }
 
 fn promotion(key: &Ident, input: ParseStream<'_>) -> syn::Result<Promotion> {

@@ -9,7 +9,8 @@ use syn::{ReturnType, Signature, parse_quote};
 use crate::report::Report;
 use crate::{Attribute, Declaration, Form, Instance, Leaf, Module, Param, Tree, param, text};
 
-const KERNELS_ONLY: [&str; 9] = [
+const KERNELS_ONLY: [&str; 10] = [
+    "differentiable",
     "consts",
     "same",
     "unchecked",
@@ -93,7 +94,8 @@ impl Declaration {
         let instances: Vec<_> = self.instances.iter().map(instance).collect::<Option<_>>()?;
         let (body, promotion) = (self.body.as_ref()?.code.clone(), options.promotion);
         let (fastmath, no_fma) = (options.fastmath, options.no_fma);
-        let helper = Helper { body, instances, promotion, fastmath, no_fma };
+        let derivative = self.attribute.derivative.as_ref().map(text);
+        let helper = Helper { body, instances, promotion, fastmath, no_fma, derivative };
         (!helper.instances.is_empty()).then_some(Definition::Function(helper))
     }
 

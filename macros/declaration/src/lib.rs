@@ -140,6 +140,9 @@ impl Declaration {
         check_signature(signature, role, &attribute, report);
         let mut params = param::read(module, signature, report);
         param::check_same(&params, &attribute, report);
+        if let Some(key) = attribute.key("derivative").filter(|_| role != Role::Function) {
+            report.error(key, "only a `#[gpu_fn]` has the option `derivative`");
+        }
         let function = (role == Role::Function)
             .then(|| Function::read(module, signature, &attribute, &mut params, report));
         let instances = instance::read(module, &signature.generics, &attribute, &params, report);

@@ -39,6 +39,7 @@ impl Declaration {
                 _ => {}
             }
         }
+        words.extend(self.attribute.derivative.as_ref().map(text));
         if let Some(Code::Inline { text, .. }) = self.body.as_ref().map(|body| &body.code) {
             add_words(text, words);
             add_words(self.attribute.options.grid.as_deref().unwrap_or_default(), words);

@@ -24,9 +24,9 @@ pub fn items(declaration: &Declaration, instance: &Instance, compiled: &Compiled
         }
     });
     let assertions = assertions::types(declaration, instance);
-    let (first, launcher) =
-        (code(declaration, compiled), launcher(declaration, instance, compiled));
-    let others = compiled.others.iter().map(|other| code(declaration, other));
+    let name = declaration.item.signature.ident.unraw().to_string();
+    let (first, launcher) = (code(&name, compiled), launcher(declaration, instance, compiled));
+    let others = compiled.others.iter().map(|other| code(&name, other));
     let names = Vec::from_iter((0..compiled.others.len()).map(|at| format_ident!("other{at}")));
     quote! {
         const _: () = {
@@ -47,13 +47,19 @@ pub fn items(declaration: &Declaration, instance: &Instance, compiled: &Compiled
 }
 
 /// The items of a module, which none of the user's names reach into.
-fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
+fn code(name: &str, compiled: &Compiled) -> TokenStream {
     let Compiled { entry, cuda, static_shared_bytes, max_threads, cooperative, .. } = compiled;
     let Compiled { has_dynamic_shared, surplus_words, is_tiled, .. } = compiled;
     let (first_surplus, end_of_surplus) = (surplus_words.start, surplus_words.end);
     let (least_axes, most_axes) = compiled.axes.clone().into_inner();
     let versions = compiled.versions.iter().map(version);
-    let (name, chalco) = (declaration.item.signature.ident.unraw().to_string(), runtime());
+    let (chalco, kinds) = (runtime(), ["adjoint", "tangent"].into_iter().zip(&compiled.derived));
+    let (modules, derived): (Vec<_>, Vec<_>) = kinds
+        .map(|(kind, it)| (format_ident!("{kind}"), code(&format!("{name} ({kind})"), it)))
+        .unzip();
+    let words = compiled.derived.iter().map(|it| it.words);
+    let derivatives = (!modules.is_empty())
+        .then(|| quote!(.with_derivatives(&DERIVATIVES, &[#((&#modules::KERNEL, #words)),*])));
     // proc_macro2's `parse` would read the text twice.
     let rust = [&*compiled.rust, &compiled.bytecode].concat();
     let rust = rust.parse::<proc_macro::TokenStream>().expect("the compiler prints Rust");
@@ -82,8 +88,10 @@ fn code(declaration: &Declaration, compiled: &Compiled) -> TokenStream {
             surplus_words: #first_surplus..#end_of_surplus,
             is_tiled: #is_tiled,
         })
-        .with_bytecode(&BYTECODE);
+        .with_bytecode(&BYTECODE)
+        #derivatives;
 
+        #(mod #modules { #derived })*
         #rust
     }
 }

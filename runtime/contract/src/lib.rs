@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `kernel` | what the runtime is told of a kernel: its versions, their targets and shapes |
 //! | `arguments` | how a launch passes its arguments |
+//! | `derivatives` | how a kernel's adjoint and tangent take their arguments |
 //! | `division` | how a launch lets its kernel divide by multiplying |
 //! | `specialise` | how a launch's integers are written into a module |
 //! | `views` | how a tile kernel finds which offsets reach an array's elements |
@@ -20,6 +21,7 @@ mod codec;
 
 mod arguments;
 pub mod bytecode;
+mod derivatives;
 mod division;
 mod faults;
 mod kernel;
@@ -30,6 +32,7 @@ mod specialise;
 mod views;
 
 pub use self::arguments::*;
+pub use self::derivatives::*;
 pub use self::division::*;
 pub use self::faults::*;
 pub use self::kernel::*;

@@ -31,6 +31,8 @@ pub(crate) trait Inbox: Send + Sync {
 pub(crate) struct FaultLog {
     /// The faults of all work up to this number have been collected.
     collected: AtomicU64,
+    /// The greatest number that has had a fault, taken or not.
+    last_faulted: AtomicU64,
     /// It stays set once they are pooled.
     has_records: AtomicBool,
     has_lost_stream: AtomicBool,
@@ -78,6 +80,11 @@ impl FaultLog {
             None => records.push(Record { numbers: number..=number, fault }),
         }
         self.has_records.store(true, Release);
+        self.last_faulted.fetch_max(number, Release);
+    }
+
+    pub fn last_faulted(&self) -> u64 {
+        self.last_faulted.load(Acquire)
     }
 
     fn collect(&self, finished: u64) -> MutexGuard<'_, State> {

@@ -7,15 +7,19 @@ use super::cuda::Loaded;
 #[cfg(feature = "__driver")]
 use crate::abi::Version;
 use crate::abi::bytecode::Bytecode;
-use crate::abi::{Code, Geometry};
+use crate::abi::{Code, Derivatives, Geometry};
 use crate::profiler::RegisteredString;
 use crate::{Error, lock};
+
+/// A kernel's adjoint, and its tangent if it has one, each with the number of its words.
+type Derived = &'static [(&'static Kernel, usize)];
 
 /// A kernel's code, and what has been loaded of it on each GPU.
 pub struct Kernel {
     pub(crate) code: Code,
     pub(crate) name: RegisteredString,
     pub(crate) bytecode: Option<&'static Bytecode>,
+    pub(crate) derivatives: Option<(&'static Derivatives, Derived)>,
     #[cfg(feature = "__driver")]
     pub(crate) loaded: Loaded,
 }
@@ -27,6 +31,7 @@ impl Kernel {
             name: RegisteredString::new(code.name),
             code,
             bytecode: None,
+            derivatives: None,
             #[cfg(feature = "__driver")]
             loaded: Loaded::new(),
         }
@@ -35,6 +40,16 @@ impl Kernel {
     /// Lets the sanitizer watch the kernel. The bytecode must do what the code does.
     pub const fn with_bytecode(mut self, bytecode: &'static Bytecode) -> Kernel {
         self.bytecode = Some(bytecode);
+        self
+    }
+
+    /// Lets the kernel go on a tape.
+    pub const fn with_derivatives(
+        mut self,
+        words: &'static Derivatives,
+        kernels: Derived,
+    ) -> Kernel {
+        self.derivatives = Some((words, kernels));
         self
     }
 

@@ -87,6 +87,7 @@ impl Graph {
     pub fn replay_on<M>(&mut self, stream: &Stream, arrays: impl Arrays<M>) -> Result<()> {
         let (here, there) = (&self.device, stream.device());
         require!(here == there, "a graph of {here:?} cannot be replayed on a stream of {there:?}");
+        stream.refuse_on_tape("a graph")?;
         self.submit(stream.queue(), arrays)
     }
 

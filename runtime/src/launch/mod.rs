@@ -18,12 +18,13 @@ pub use host::Host;
 pub use instance::{Instance, Is, Word, any_value, entry, field_is, is, values};
 pub use tuner::{Tuned, Tuner, launch_configured};
 
-use crate::abi::{self, Code, Geometry};
+use crate::abi::{self, Code, Derivatives, Geometry};
 use crate::base::require;
 use crate::drivers::{Kernel, Step};
 use crate::memory::Recording;
+use crate::memory::journal::Action;
 use crate::profiler::Work;
-use crate::scheduling::{self, Queue, capture};
+use crate::scheduling::{self, Queue, Use, capture};
 use crate::{Device, Error, Occupancy, Result, Stream};
 
 /// Where a kernel runs and with how many threads: the first argument of every kernel.
@@ -38,10 +39,12 @@ pub struct Launch<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Target<'a> {
+pub(crate) enum Target<'a> {
     /// The default stream of whichever thread calls the kernel.
     Default(&'a Device),
     Stream(&'a Stream),
+    /// A tape that could not get a stream.
+    Failed(&'a Device, &'a Error),
 }
 
 impl Device {
@@ -118,17 +121,17 @@ pub fn on(place: &(impl LaunchOn + ?Sized)) -> Launch<'_> {
 }
 
 impl<'a> Launch<'a> {
-    fn threads(target: Target<'a>, threads: impl Dims) -> Self {
+    pub(crate) fn threads(target: Target<'a>, threads: impl Dims) -> Self {
         let request = Request::Threads { axes: threads.axes(), threads: threads.xyz() };
         Launch { target, request, shared_bytes: None }
     }
 
-    fn grid(target: Target<'a>, blocks: impl Dims, block: impl Dims) -> Self {
+    pub(crate) fn grid(target: Target<'a>, blocks: impl Dims, block: impl Dims) -> Self {
         let request = Request::Grid { blocks: blocks.xyz(), block: block.xyz() };
         Launch { target, request, shared_bytes: None }
     }
 
-    fn programs(target: Target<'a>, programs: impl Dims) -> Self {
+    pub(crate) fn programs(target: Target<'a>, programs: impl Dims) -> Self {
         Launch { target, request: Request::Programs(programs.xyz()), shared_bytes: None }
     }
 
@@ -145,7 +148,7 @@ impl<'a> Launch<'a> {
     /// The device that it runs on.
     pub fn device(&self) -> &'a Device {
         match self.target {
-            Target::Default(device) => device,
+            Target::Default(device) | Target::Failed(device, _) => device,
             Target::Stream(stream) => stream.device(),
         }
     }
@@ -236,6 +239,17 @@ impl<'a> Launch<'a> {
         match self.target {
             Target::Stream(stream) => work(stream.queue()),
             Target::Default(device) => scheduling::with_default(device, work),
+            Target::Failed(_, error) => Err(error.clone()),
+        }
+    }
+
+    /// Its stream, if that is a tape's.
+    #[inline]
+    fn tape(&self) -> Option<&'a Stream> {
+        if let Target::Stream(stream) = self.target {
+            stream.journal().map(|_| stream)
+        } else {
+            None
         }
     }
 
@@ -273,19 +287,65 @@ pub unsafe fn launch(
         array.write_words(words);
     }
     let geometry = launch.complete(code, words)?;
-    if capture::is_active() {
+    if let Some(stream) = launch.tape() {
+        // SAFETY: the caller's promise.
+        return unsafe { launch_on_tape(stream, kernel, words, geometry, arrays) };
+    } else if capture::is_active() {
         let step = Step::Launch { kernel, words: words.into(), geometry };
         // SAFETY: the kernel touches only `arrays`, which are this device's.
         return unsafe { Recording::add(device, step, arg::named(arrays, code.name)) };
     }
 
-    launch.with_queue(|queue| {
-        queue.launch(arrays.iter().map(Arg::used), |stream, number| {
-            let ran = queue.timer().map(|_| stream.load(kernel, words, &geometry)).transpose()?;
-            // SAFETY: the kernel touches only `arrays`, which are this device's. Their accesses are
-            // now on record, so later conflicting work and the frees will wait for it.
-            let issue = || unsafe { stream.launch(kernel, words, &geometry, number) };
-            queue.observe(Work::Launch(&kernel.name, geometry, ran.flatten()), issue)
-        })
+    let uses = arrays.iter().map(Arg::used);
+    // SAFETY: the kernel touches only `arrays`, which are this device's.
+    launch.with_queue(|queue| unsafe { start(queue, kernel, words, &geometry, uses.clone()) })
+}
+
+/// Starts a launch whose words are complete.
+///
+/// # Safety
+/// The kernel must make only `uses`, of memory on the queue's device.
+#[inline]
+pub(crate) unsafe fn start<'a>(
+    queue: &Arc<Queue>,
+    kernel: &'static Kernel,
+    words: &mut [u64],
+    geometry: &Geometry,
+    uses: impl Iterator<Item = &'a Use<'a>> + Clone,
+) -> Result<()> {
+    queue.launch(uses, |stream, number| {
+        let ran = queue.timer().map(|_| stream.load(kernel, words, geometry)).transpose()?;
+        // SAFETY: the uses are now on record, so later conflicting work and the frees will wait for it.
+        let issue = || unsafe { stream.launch(kernel, words, geometry, number) };
+        queue.observe(Work::Launch(&kernel.name, *geometry, ran.flatten()), issue)
     })
+}
+
+fn derivatives_of(kernel: &Kernel) -> Result<&'static Derivatives> {
+    let name = kernel.code.name;
+    let reason = || format!("kernel '{name}' is not `differentiable`, so it can't go on a tape");
+    kernel.derivatives.map(|it| it.0).ok_or_else(|| Error::invalid(reason()))
+}
+
+/// # Safety
+/// As for [`launch`], with complete words.
+#[inline(never)]
+unsafe fn launch_on_tape(
+    stream: &Stream,
+    kernel: &'static Kernel,
+    words: &mut [u64],
+    geometry: Geometry,
+    arrays: &[Arg<'_>],
+) -> Result<()> {
+    let derived = derivatives_of(kernel)?.arrays;
+    let names = Vec::from_iter(arrays.iter().map(|array| || array.describe(kernel.code.name)));
+    let touches = Vec::from_iter(arrays.iter().zip(&names).filter_map(|(array, name)| {
+        let place = derived.iter().position(|it| it.words.address == array.word)?;
+        Some((array.access, Some(place), name as &dyn Fn() -> String))
+    }));
+    let action = Action::Launch { kernel, words: words.into(), geometry };
+    // SAFETY: the caller's promise.
+    let run =
+        || unsafe { start(stream.queue(), kernel, words, &geometry, arrays.iter().map(Arg::used)) };
+    stream.noting(|| action, &touches, run)
 }

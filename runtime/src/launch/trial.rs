@@ -31,19 +31,9 @@ struct Copy<'a> {
 
 impl<'a> Copy<'a> {
     fn new(device: &Device, original: &'a Arg<'a>) -> Result<Self> {
-        let Region { shape, strides, element_bytes, .. } = original.access.region;
-        let reaches = shape
-            .iter()
-            .zip(strides)
-            .map(|(&extent, &stride)| (extent as isize - 1) * stride * element_bytes as isize);
-        let (below, all) = reaches.fold((0, 0), |(below, all), reach| {
-            (below + reach.min(0).unsigned_abs(), all + reach.unsigned_abs())
-        });
-        Ok(Self {
-            original,
-            memory: device.zeros(all + element_bytes + ALIGNMENT as usize)?,
-            below: below as u64,
-        })
+        let (region, span) = (original.access.region, original.access.region.span());
+        let memory = device.zeros((span.end - span.start + ALIGNMENT) as usize)?;
+        Ok(Self { original, memory, below: region.address - span.start })
     }
 
     fn access(&self) -> Access<'_> {

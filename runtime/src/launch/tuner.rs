@@ -226,6 +226,9 @@ pub unsafe fn launch_configured(
     arrays: &[Arg<'_>],
 ) -> Result<()> {
     arg::check(arrays, tuner.all[0].0.code.name, launch.device())?;
+    if launch.tape().is_some() {
+        super::derivatives_of(tuner.all[0].0)?;
+    }
     if !has_grid && launch.request.is_empty() {
         return Ok(());
     }

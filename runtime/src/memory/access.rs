@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Allocation;
 use super::array::Parts;
 use crate::base::require;
+use crate::drivers::Region;
 use crate::scheduling::{Mode, Use};
 use crate::{Error, Result};
 
@@ -19,7 +20,19 @@ pub(crate) struct Access<'a> {
 impl<'a> Access<'a> {
     pub fn new<T, const N: usize>(array: &'a (impl Parts<T, N> + ?Sized), mode: Mode) -> Self {
         let (allocation, layout) = array.parts();
-        Access { allocation, used: allocation.use_of(layout.region(), mode) }
+        Access::of(allocation, layout.region(), mode)
+    }
+
+    /// The region must be within the allocation.
+    #[inline]
+    pub fn of(allocation: &'a Arc<Allocation>, region: Region<'a>, mode: Mode) -> Self {
+        Access { allocation, used: allocation.use_of(region, mode) }
+    }
+
+    /// Whether it may have two elements at one address.
+    pub fn overlaps_itself(&self) -> bool {
+        self.allocation.terms().overlaps_itself
+            || self.region.distinct().region().len() < self.region.len()
     }
 
     pub fn overwriting(self) -> Self {

@@ -13,6 +13,7 @@ mod chunks;
 mod display;
 mod element;
 mod foreign;
+pub(crate) mod journal;
 mod layout;
 #[cfg(any(test, feature = "candle", feature = "pyo3"))]
 mod loan;
@@ -33,7 +34,6 @@ pub use array::{Array, ArrayMut};
 pub use borrowed::{Borrowed, BorrowedMut};
 pub use buffer::{Allocate, DeviceBuffer, ManagedBuffer, PinnedBuffer};
 pub(crate) use captured::CapturedUse;
-#[cfg(feature = "__driver")]
 pub(crate) use element::bytes_of;
 pub use element::{Bits, Element, Field, Plain};
 pub use foreign::ForeignBuffer;
@@ -48,8 +48,8 @@ pub(crate) use number::scalars;
 pub(crate) use recording::Recording;
 pub use staging::StagingBuffer;
 pub use temp::{Overflow, TempBuffer, TempMemory, TempUsage};
-pub(crate) use transfer::fetch;
 pub use transfer::{Destination, Source};
 #[cfg(feature = "ndarray")]
 pub(crate) use transfer::{Receives, Sends};
+pub(crate) use transfer::{copy_on, fetch, fill_on};
 pub use view::{View, ViewMut};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::array::Parts;
 use super::chunks::{Direction, Span};
+use super::journal::{Action, Touch};
 use super::{Access, Layout, Recording, element};
 use crate::base::require;
 use crate::drivers::Step;
@@ -73,18 +74,12 @@ impl Stream {
             return Ok(());
         }
         let (to, bytes) = (writing(target)?, element::bytes_of(std::slice::from_ref(&value)));
-        if capture::is_active() {
-            let step = Step::Fill { target: to.region.into(), element: bytes[..].into() };
-            // SAFETY: it writes only the target.
-            return unsafe {
-                Recording::add(self.device(), step, [(&to, "the target of a fill".into())])
-            };
-        }
-        let (queue, work) = (self.queue(), Work::Fill(to.region.bytes()));
-        queue.submit([&*to], |raw, _| {
-            // SAFETY: the access is on record.
-            queue.observe(work, || unsafe { raw.fill(to.region, &bytes) })
-        })
+        let touches: [Touch<'_>; 1] = [(to, None, &|| "the target of the fill".into())];
+        self.noting(
+            || Action::Fill(bytes[..].into()),
+            &touches,
+            || fill_on(self.queue(), to, &bytes),
+        )
     }
 
     /// Like [`ArrayMut::copy_from`], on this stream. It waits only if the source is a host slice.
@@ -95,6 +90,21 @@ impl Stream {
     ) -> Result<()> {
         source.send(self, target.view_mut())
     }
+}
+
+/// Fills a nonempty array on the queue's device.
+pub(crate) fn fill_on(queue: &Arc<Queue>, to: Access<'_>, element: &[u8]) -> Result<()> {
+    if capture::is_active() {
+        let step = Step::Fill { target: to.region.into(), element: element.into() };
+        // SAFETY: it writes only the target.
+        return unsafe {
+            Recording::add(to.allocation.device(), step, [(&to, "the target of a fill".into())])
+        };
+    }
+    queue.submit([&*to], |raw, _| {
+        // SAFETY: the access is on record.
+        queue.observe(Work::Fill(to.region.bytes()), || unsafe { raw.fill(to.region, element) })
+    })
 }
 
 /// Each copy checks this itself, since generic code can call [`Sends::send`] though it is hidden.
@@ -114,11 +124,19 @@ pub(super) fn copy<T: Element, const N: usize>(
     if target.is_empty() {
         return Ok(());
     }
-    copy_on(stream.queue(), writing(&target)?, Access::new(&source, Mode::Read))
+    let (to, from) = (writing(&target)?, Access::new(&source, Mode::Read));
+    if stream.journal().is_some() && from.overlaps_itself() {
+        stream.refuse_on_tape("a copy from an array whose elements share addresses")?;
+    }
+    let touches: [Touch<'_>; 2] = [
+        (to, None, &|| "the target of the copy".into()),
+        (from, None, &|| "the source of the copy".into()),
+    ];
+    stream.noting(|| Action::Copy, &touches, || copy_on(stream.queue(), to, from))
 }
 
 /// Copies between two nonempty arrays of one shape on the queue's device.
-fn copy_on(queue: &Arc<Queue>, to: Access<'_>, from: Access<'_>) -> Result<()> {
+pub(crate) fn copy_on(queue: &Arc<Queue>, to: Access<'_>, from: Access<'_>) -> Result<()> {
     if (to.allocation.is_foreign() || from.allocation.is_foreign()) && to.clashes(&from) {
         let (written, other) = ("the target of the copy".to_owned(), "its source".to_owned());
         return Err(Error::Overlap { written, other });
@@ -201,8 +219,10 @@ pub(super) fn upload<T: Element, const N: usize>(
     }
     let bytes = element::bytes_of(data);
     let from = host_layout(bytes.as_ptr().cast::<T>(), target.shape())?;
+    let to = writing(&target)?;
     // SAFETY: `bytes` is as long, is borrowed, and is only read.
-    unsafe { exchange(stream.queue(), staging, writing(&target)?, from) }
+    let run = || unsafe { exchange(stream.queue(), staging, to, from) };
+    stream.noting(|| Action::Upload, &[(to, None, &|| "the target of the copy".into())], run)
 }
 
 pub(super) fn require_room<T: Element, const N: usize>(

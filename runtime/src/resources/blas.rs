@@ -107,6 +107,7 @@ impl Blas {
 
         let (read, written) =
             ([&a, &b].map(|view| Access::new(view, Mode::Read)), Access::new(&c, Mode::Write));
+        stream.refuse_on_tape("cuBLAS")?;
         let name = || "the matrix 'c'".to_owned();
         written.require_writable(name)?;
         if read.iter().any(|factor| written.clashes(factor)) {

@@ -40,6 +40,9 @@ impl RecordedUse {
 pub(crate) struct History {
     /// Whether the memory may be freed as soon as a call that uses it returns, so that each must wait.
     pub(super) is_borrowed: bool,
+    /// How often it has been written, and passed to another owner. A tape tells its contents by these.
+    pub writes: u64,
+    pub owners: u64,
     /// Writes are in order, oldest first.
     uses: Vec<RecordedUse>,
     /// The last read and the last write, unless another stream has come since or the records moved.
@@ -59,6 +62,8 @@ impl History {
     pub fn new(is_borrowed: bool) -> History {
         History {
             is_borrowed,
+            writes: 0,
+            owners: 0,
             uses: Vec::with_capacity(4),
             shortcuts: [None; 2],
             taint: TaintedParts::default(),
@@ -76,6 +81,7 @@ impl History {
 
     /// Readies the memory for another owner, who must follow these uses but not hear of their faults.
     pub fn disown(&mut self) {
+        self.owners += 1;
         self.taint.clear();
         self.shortcuts = [None; 2];
         self.uses.retain_mut(|past| {
@@ -132,6 +138,7 @@ impl History {
         number: u64,
         follow: impl FnMut(&Arc<Queue>, u64) -> Result<()>,
     ) -> Result<()> {
+        self.writes += u64::from(used.mode == Mode::Write);
         if self.repeat(used, queue, number) {
             return Ok(());
         }

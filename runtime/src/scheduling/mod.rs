@@ -24,6 +24,6 @@ pub(crate) use history::History;
 pub(crate) use queue::Partner;
 pub(crate) use queue::Queue;
 pub use stream::Stream;
-pub(crate) use stream::{default_queue, with_default};
+pub(crate) use stream::{Attachment, default_queue, with_default};
 pub(crate) use taint::Taint;
 pub(crate) use uses::{Mode, Use};

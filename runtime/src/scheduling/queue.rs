@@ -277,6 +277,11 @@ impl Queue {
         }
     }
 
+    /// The number of its latest work.
+    pub fn issued(&self) -> u64 {
+        self.issued.load(Acquire)
+    }
+
     pub fn has_finished(&self, number: u64) -> bool {
         self.finished.load(Acquire) >= number
     }

@@ -1,7 +1,9 @@
 //! Streams as users hold them, and each thread's default ones.
 
+use std::any::Any;
 use std::cell::OnceCell;
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
@@ -12,7 +14,10 @@ use crate::{Device, Result};
 ///
 /// Uses of one buffer on different streams are ordered for you. Clones are the same stream.
 #[derive(Clone)]
-pub struct Stream(Arc<Handle>);
+pub struct Stream(Arc<Handle>, Option<Arc<dyn Attachment>>);
+
+/// What an upper layer keeps with one name of a stream. A tape's has its journal.
+pub(crate) trait Attachment: Any + Send + Sync + RefUnwindSafe {}
 
 /// Buffers keep a queue alive, to wait on it. This tells it when no more launches can come.
 struct Handle {
@@ -58,7 +63,7 @@ impl Stream {
     pub(crate) fn of(device: &Device, queue: Queue) -> Stream {
         let queue = Arc::new(queue);
         unclaimed::register(&queue, device);
-        Stream(Arc::new(Handle { device: device.clone(), queue }))
+        Stream(Arc::new(Handle { device: device.clone(), queue }), None)
     }
 
     /// The calling thread's default stream, or a new one if the thread is exiting.
@@ -91,6 +96,16 @@ impl Stream {
     /// The device that it runs on.
     pub fn device(&self) -> &Device {
         &self.0.device
+    }
+
+    /// Another name of the same stream.
+    pub(crate) fn attached(&self, attachment: Option<Arc<dyn Attachment>>) -> Stream {
+        Stream(self.0.clone(), attachment)
+    }
+
+    #[inline]
+    pub(crate) fn attachment(&self) -> Option<&dyn Any> {
+        self.1.as_deref().map(|it| it as &dyn Any)
     }
 
     pub(crate) fn queue(&self) -> &Arc<Queue> {

@@ -82,7 +82,8 @@ impl<'a> Use<'a> {
         capture::refuse("access by the host")?;
         let footprint = self.footprint();
         let (earlier, mut taint) = {
-            let history = self.history();
+            let mut history = self.history();
+            history.writes += u64::from(self.mode == Mode::Write);
             (history.conflicting(&footprint, self.mode), history.taint_of(&footprint))
         };
         let writes = || earlier.iter().filter(|past| past.mode == Mode::Write && !past.disowned);

@@ -109,9 +109,11 @@ impl Findings {
 }
 
 pub(crate) fn analyse(interface: &Interface, body: &Body, trust: Trust) -> Findings {
-    let (mut refuted, mut limits) = (Some(FxHashSet::default()), Vec::new());
+    let (mut refuted, mut limits, mut shared) =
+        (Some(FxHashSet::default()), Vec::new(), Vec::new());
     for round in 1.. {
         let mut analysis = Analysis::new(interface, trust, refuted.clone());
+        analysis.partitions.extend(shared.iter().map(|&array| (array, None)));
         each_inst(&body.statements, |inst| {
             analysis.checked.extend(matches!(inst.op, Op::Check(_)).then(|| inst.args[0]));
             if let [result] = inst.results[..] {
@@ -122,7 +124,11 @@ pub(crate) fn analyse(interface: &Interface, body: &Body, trust: Trust) -> Findi
         analysis.assume_block_limits(&limits);
         analysis.region(&body.statements);
         let found = analysis.block_limits();
-        if analysis.refuted == refuted && (round > 1 || found.is_empty()) {
+        let is_settled = analysis.refuted == refuted && (round > 1 || found.is_empty());
+        // The launch should be asked nothing for an array that turns out to have no owners.
+        let known = shared.len();
+        shared.extend(std::mem::take(&mut analysis.unowned).into_iter().filter(|_| is_settled));
+        if is_settled && shared.len() == known {
             return analysis.finish();
         }
         (refuted, limits) = (analysis.refuted.filter(|_| round < MOST_ROUNDS), found);
@@ -149,6 +155,8 @@ struct Analysis<'a> {
     loops: FxHashMap<Label, OpenLoop<'a>>,
     /// `None` once two threads may touch one element.
     partitions: FxHashMap<ArrayId, Option<Partition>>,
+    /// The arrays that seemed to have owners, and then didn't.
+    unowned: Vec<ArrayId>,
     /// The guesses not to make. `None` makes none at all.
     refuted: Option<FxHashSet<(Var, Guess)>>,
 }
@@ -171,6 +179,7 @@ impl<'a> Analysis<'a> {
         let facts = Facts::new(interface, trust >= Trust::Sizes);
         Self {
             trust,
+            unowned: Vec::new(),
             facts,
             findings,
             needs,

@@ -1,5 +1,5 @@
-//! Shows that no two threads touch the same element of an argument, so that the CPU needs no
-//! atomics for it.
+//! Shows that no two threads touch the same element of an argument, so that neither the CPU nor
+//! a gradient needs atomics for it.
 //!
 //! That holds if every offset is one base plus a number whose digits are the thread's position in
 //! the grid, above a last digit that may be anything within its place.
@@ -14,7 +14,8 @@ use crate::ir::*;
 /// How the threads have shared out an array so far.
 #[derive(PartialEq)]
 pub(super) struct Partition {
-    ty: Type,
+    /// The size of each access.
+    bytes: u32,
     base: Poly,
     /// The distance between neighbours along each axis of the grid, least first.
     places: Vec<(Axis, Poly)>,
@@ -35,7 +36,13 @@ impl Analysis<'_> {
         if self.trust == Trust::Owners && is_written {
             let partition = match self.partitions.remove(&access.array) {
                 Some(None) => None,
-                earlier => self.partition(access, inst, earlier.flatten()),
+                earlier => {
+                    let had_owners = earlier.is_some();
+                    let partition = self.partition(access, inst, earlier.flatten());
+                    self.unowned
+                        .extend((had_owners && partition.is_none()).then_some(access.array));
+                    partition
+                }
             };
             self.partitions.insert(access.array, partition);
         }
@@ -47,9 +54,15 @@ impl Analysis<'_> {
         inst: &Inst,
         earlier: Option<Partition>,
     ) -> Option<Partition> {
+        let interface = self.facts.interface;
         let ty = match (inst.op, &inst.results[..], &inst.args[..]) {
             (Op::Load(_), [result], _) => result.ty,
             (Op::Store(_), _, [_, _, value]) => value.ty(),
+            (Op::Atomic((_, AtomicOp::Add | AtomicOp::Exchange)), [old], _)
+                if interface.is_derived() =>
+            {
+                old.ty
+            }
             _ => return None,
         };
         let mut rest = self.form(inst.args[0]).poly.offset(access.displacement.into())?;
@@ -66,8 +79,10 @@ impl Analysis<'_> {
         places.sort_by_key(|(_, place)| place.leading().map(std::cmp::Reverse));
         let base =
             earlier.as_ref().map_or_else(|| rest.uniform_part(), |earlier| earlier.base.clone());
-        let partition = Partition { ty, base, places };
-        if partition.places.is_empty() || earlier.is_some_and(|earlier| earlier != partition) {
+        let partition = Partition { bytes: ty.bytes(), base, places };
+        // A launch has several threads along each axis that its kernel reads.
+        let least = if interface.is_derived() { interface.shape.most_axes } else { 1 };
+        if partition.places.len() < least || earlier.is_some_and(|earlier| earlier != partition) {
             return None;
         }
         self.has_digits(&partition, &rest, inst.args[0]).then_some(partition)

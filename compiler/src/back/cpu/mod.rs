@@ -9,6 +9,7 @@ macro_rules! emit {
 
 mod body;
 mod conditions;
+mod derivatives;
 mod functions;
 mod launcher;
 mod operation;
@@ -16,6 +17,7 @@ mod segments;
 mod split;
 mod version;
 
+pub(crate) use self::derivatives::print_derivatives;
 pub(crate) use self::version::{table_name, used_arrays};
 use crate::ir::{Cause, Const, Interface, Kernel, Site, Type, Value};
 

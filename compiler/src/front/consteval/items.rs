@@ -19,6 +19,8 @@ pub(crate) struct Typed {
     pub promotion: Promotion,
     /// For each instance, the scope in which its generics have their values.
     pub scopes: Vec<Scope>,
+    /// The scope that has the module's other helpers.
+    pub items: Scope,
 }
 
 impl Evaluator {
@@ -155,6 +157,7 @@ impl Evaluator {
             helper: helper.clone(),
             promotion: helper.promotion.unwrap_or(usual),
             scopes,
+            items: scope.clone(),
         };
         let jit = Jit { typed: Some(Rc::new(typed)), decorated: true, ..function.jit.clone() };
         Ok(Object::Function(Rc::new(Function { jit, ..function })))

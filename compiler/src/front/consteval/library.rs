@@ -17,6 +17,7 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "cmath/parts.py",
     "collectives.py",
     "copies.py",
+    "derivatives.py",
     "digits.py",
     "double_word.py",
     "floats.py",

@@ -56,7 +56,7 @@ impl Lowerer {
         self.call(&callee, args, wanted)
     }
 
-    fn call(&mut self, callee: &Val, mut args: Args, wanted: bool) -> Result<Val> {
+    pub(super) fn call(&mut self, callee: &Val, mut args: Args, wanted: bool) -> Result<Val> {
         let takes_none = match callee {
             Val::Static(Static(Object::External(path))) => &**path == "builtins.isinstance",
             Val::Static(Static(object)) => matches!(

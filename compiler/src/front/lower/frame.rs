@@ -47,12 +47,19 @@ pub(super) struct Mode {
     pub fastmath: bool,
     /// Whether arithmetic on 16-bit floats is done in `F32`, as in a term of a wider sum.
     pub wide_halves: bool,
+    /// Whether this is part of a user's derivative, which needs none of its own.
+    pub is_derivative: bool,
 }
 
 impl Mode {
     /// The library's results must not depend on the kernel's options.
-    pub const LIBRARY: Self =
-        Self { promotion: Promotion::Weak, fuse: false, fastmath: false, wide_halves: false };
+    pub const LIBRARY: Self = Self {
+        promotion: Promotion::Weak,
+        fuse: false,
+        fastmath: false,
+        wide_halves: false,
+        is_derivative: false,
+    };
 }
 
 /// A function's variables. Its parameters come first.

@@ -18,10 +18,17 @@ impl Lowerer {
     /// Calls a math function of the library. 16-bit floats are passed as `float32`.
     pub(super) fn library(&mut self, module: &str, name: &str, args: &[Num]) -> Result<Val> {
         let plain = |num: &Num| if num.dtype().is_half() { Dtype::F32 } else { num.dtype() };
-        let args =
-            self.plain_args(args.iter().map(|num| Num { kind: plain(num).into(), ..*num }.into()));
+        let args = args.iter().map(|num| Num { kind: plain(num).into(), ..*num }.into()).collect();
         let function = self.library_function(module, name)?;
-        self.call_as(&function, &format!("{module}.{name}"), Role::Math, args, true)
+        self.with_math_derivative((module, name), args, |this, args| {
+            this.call_as(
+                &function,
+                &format!("{module}.{name}"),
+                Role::Math,
+                this.plain_args(args),
+                true,
+            )
+        })
     }
 
     pub(super) fn call_library(&mut self, module: &str, name: &str, args: Vec<Val>) -> Result<Val> {
@@ -29,7 +36,7 @@ impl Lowerer {
         self.call_function(&function, self.plain_args(args), true)
     }
 
-    fn library_function(&mut self, module: &str, name: &str) -> Result<Rc<Function>> {
+    pub(super) fn library_function(&mut self, module: &str, name: &str) -> Result<Rc<Function>> {
         match self.evaluator.library(module, name)? {
             Some(Object::Function(function)) => Ok(function),
             _ => {

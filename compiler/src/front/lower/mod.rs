@@ -22,6 +22,7 @@ mod expr;
 mod fixpoints;
 mod flow;
 mod frame;
+mod gradient;
 mod halves;
 mod index;
 mod join;
@@ -156,6 +157,7 @@ impl Lowerer {
                 fuse: !options.no_fma,
                 fastmath: options.fastmath,
                 wide_halves: false,
+                is_derivative: false,
             },
             call: kernel.def.span,
             arguments: Vec::new(),

@@ -93,6 +93,7 @@ impl Lowerer {
         match ty {
             ParamType::Value(element) => {
                 let mut numbers = Vec::new();
+                self.note_floats(name, None, element);
                 let val = self.by_value(name, element, &[], &[], &mut numbers);
                 self.interface.arguments.push(Argument::Value(numbers));
                 val
@@ -178,6 +179,7 @@ impl Lowerer {
             writable,
         };
         let array: ArrayId = self.add_array(name, space, element);
+        self.note_floats(name, Some(array), element);
         let layout = self.interface.array(array).words();
         self.interface.arguments.push(Argument::Array { word: layout.address });
         self.interface.words.push(Word { name: name.to_owned(), kind: WordKind::Address(array) });

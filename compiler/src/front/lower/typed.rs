@@ -26,17 +26,41 @@ impl Lowerer {
         };
         let mut values = self.bind_arguments(def, args, default)?;
         let number = self.choose_instance(&def.name, &helper.instances, &values)?;
-        let HelperInstance { params, result, .. } = &helper.instances[number];
+        let HelperInstance { params, .. } = &helper.instances[number];
         for (val, param) in values.iter_mut().zip(params) {
             let what = format!("`{}` of `{}`", param.name, def.name);
             *val = self.with_type(val, &param.ty, &what)?;
         }
-        let caller = self.users_mode();
+        let Some(name) = helper.derivative.as_ref().filter(|_| self.is_for_gradients()) else {
+            return self.call_instance(function, typed, number, &values);
+        };
+        let Some(derivative) = self.evaluator.lookup(&typed.items, name, def.span)? else {
+            return self.fail(format!(
+                "`{name}` is no `#[gpu_fn]` of the module, so it can't be the derivative of `{}`",
+                def.name
+            ));
+        };
+        let derivative = self.import_object(derivative)?;
+        self.with_derivative(&derivative, &values, |this, values| {
+            this.call_instance(function, typed, number, values)
+        })
+    }
+
+    fn call_instance(
+        &mut self,
+        function: &Function,
+        typed: &Typed,
+        number: usize,
+        values: &[Val],
+    ) -> Result<Val> {
+        let (def, helper) = (&function.def, &typed.helper);
+        let (result, caller) = (&helper.instances[number].result, self.users_mode());
         let mode = Mode {
             promotion: typed.promotion,
             fuse: caller.fuse && !helper.no_fma,
             fastmath: caller.fastmath || helper.fastmath || function.jit.fastmath,
             wide_halves: false,
+            is_derivative: caller.is_derivative,
         };
         let (name, scope) = (&*typed.name, typed.scopes[number].clone());
         let callee =
@@ -46,7 +70,7 @@ impl Lowerer {
         let (call, widenings) =
             (if is_for_host { def.span } else { self.build.span }, self.widenings.len());
         self.functions.generalised.push(Rc::clone(def));
-        let returned = self.at(call, |this| this.call_specialised(&callee, &values));
+        let returned = self.at(call, |this| this.call_specialised(&callee, values));
         self.functions.generalised.pop();
         if helper.promotion.is_some() {
             self.widenings.truncate(widenings);

@@ -108,6 +108,7 @@ impl Communicator {
         target: Option<Access<'_>>,
         calls: &[Call],
     ) -> Result<()> {
+        self.stream.refuse_on_tape("an NCCL operation")?;
         for (access, role) in [(source, "source"), (target, "target")] {
             let Some(access) = access else { continue };
             let name = || format!("the {role} of an NCCL operation");

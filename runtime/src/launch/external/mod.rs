@@ -10,13 +10,13 @@ use std::sync::Arc;
 use arguments::Collected;
 pub use arguments::{Arguments, Signature};
 
-use super::{Launch, Target, arg};
+use super::{Launch, arg};
 use crate::base::require;
 use crate::drivers::Step;
 use crate::drivers::cuda::{ExternalKernel, Gpu};
 use crate::memory::Recording;
 use crate::profiler::{RegisteredString, Work};
-use crate::scheduling::{self, capture};
+use crate::scheduling::capture;
 use crate::{Device, Result};
 
 /// A kernel that nvcc or another compiler made, loaded on one GPU.
@@ -98,10 +98,8 @@ impl<S: Signature> PtxKernel<S> {
             // SAFETY: the caller's promise.
             return unsafe { Recording::add(device, step, arg::named(&arrays, name)) };
         }
-        let queue = match launch.target {
-            Target::Stream(stream) => stream.queue().clone(),
-            Target::Default(device) => scheduling::default_queue(device)?,
-        };
+        launch.tape().map_or(Ok(()), |stream| stream.refuse_on_tape("external PTX"))?;
+        let queue = launch.with_queue(|queue| Ok(queue.clone()))?;
         queue.submit(arrays.iter().map(arg::Arg::used), |stream, _| {
             // SAFETY: the accesses are on record, and the caller vouches that they are all.
             let issue = || unsafe { loaded.launch(stream, &parameters, &geometry) };

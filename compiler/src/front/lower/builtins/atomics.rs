@@ -138,6 +138,9 @@ impl Lowerer {
 
     /// The loop keeps the element's bits, which a 16-bit float's value may not give back.
     fn atomic_loop(&mut self, name: &str, cell: View, operand: Num) -> Result<Val> {
+        if !operand.dtype().is_integral() {
+            self.note_punning(&cell);
+        }
         let bits = Num::of(Value::zero(operand.dtype().storage().unsigned())).dtype();
         let cell = View { element: Element::Number(bits), ..cell };
         self.call_library("atomics", &format!("atomic_{name}"), vec![cell.into(), operand.into()])
@@ -154,6 +157,9 @@ impl Lowerer {
     /// An atomic that takes floats and short integers as their bits.
     fn on_bits(&mut self, cell: &View, op: impl Fn(Access) -> Op, operands: &[Val]) -> Result<Val> {
         let dtype = self.atomic_type(cell)?;
+        if !dtype.is_integral() {
+            self.note_punning(cell);
+        }
         let is_plain = dtype.is_integral() && dtype.size() >= 4;
         let bits = if is_plain { dtype.storage() } else { dtype.storage().unsigned() };
         let operand = |val| -> Result<Value> {

@@ -46,13 +46,20 @@ pub(super) const SUPPORT: &[Builtin] = &[
         Ok(if this.frames[0].mode.promotion == Promotion::Numba { firm(&value) } else { value })
     }),
     Builtin("intrinsics.to_words", "value", |this, call| {
-        let mut words = Vec::new();
-        this.map_words(&call.args[0], |_, word| *words.push_mut(word));
+        // For gradients floats must stay floats, and an `F64` holds any word.
+        let (mut words, ty) =
+            (Vec::new(), if this.is_for_gradients() { Type::F64 } else { Type::U32 });
+        this.map_words(&call.args[0], |build, word| {
+            words.push(build.cast(word, ty));
+            word
+        });
         Ok(Val::tuple(words))
     }),
     Builtin("intrinsics.from_words", "like words", |this, call| {
         let mut words = call.args[1].leaves().into_iter();
-        Ok(this.map_words(&call.args[0], |_, _| words.next().unwrap_or(Value::zero(Type::U32))))
+        Ok(this.map_words(&call.args[0], |build, like| {
+            words.next().map_or(like, |word| build.cast(word, like.ty()))
+        }))
     }),
 ];
 
@@ -81,6 +88,14 @@ impl Lowerer {
             self.number_type(dtype)?;
         }
         let value = if matches!(call.name, "min" | "max") { value } else { value.widened() };
+        if let Val::Num(num) = value
+            && self.is_for_gradients()
+            && call.name == "sum"
+            && num.value.as_var().is_some_and(|var| var.ty.is_float() && num.imag.is_none())
+            && (dtype.is_none() || self.number_type(dtype)? == num.dtype())
+        {
+            return self.linear_sum(num, whole_block);
+        }
         let args = [&[value], rest, &[whole_block.into()]].concat();
         self.call_library("collectives", function, args)
     }

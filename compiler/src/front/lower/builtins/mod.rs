@@ -8,6 +8,7 @@ mod bits;
 mod collectives;
 mod constants;
 mod cuda;
+mod derivatives;
 mod halves;
 mod isinstance;
 mod libdevice;
@@ -50,6 +51,7 @@ const TABLES: &[&[Builtin]] = &[
     collectives::OF_WARPS,
     collectives::OF_BLOCKS,
     collectives::SUPPORT,
+    derivatives::BUILTINS,
     tiles::BUILTINS,
     matrix::BUILTINS,
     bits::BUILTINS,

@@ -8,6 +8,10 @@ use crate::request::{Dtype, Element};
 impl Lowerer {
     pub(super) fn view_as(&mut self, view: &View, dtype: Dtype) -> Result<Val> {
         let (old, new) = (&view.element, Element::Number(dtype));
+        if !matches!(old, Element::Number(old) if old.part() == dtype.part() || old.is_integral() && dtype.is_integral())
+        {
+            self.note_punning(view);
+        }
         let is_number = matches!(old, Element::Number(_));
         if is_number && (old.size(), old.alignment()) == (new.size(), new.alignment()) {
             return Ok(View { element: new, ..view.clone() }.into());

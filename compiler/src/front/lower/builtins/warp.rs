@@ -57,7 +57,7 @@ impl Lowerer {
         let value = self.argument(call, 1, Self::numbers)?;
         let lane = self.argument(call, 2, |this, lane| this.integer_as(lane, Type::U32))?;
         Ok(self.map_words(&value, |build, word| {
-            build.emit(Op::Shuffle(mode), &[mask, word, lane], Type::U32)
+            build.emit(Op::Shuffle(mode), &[mask, word, lane], word.ty())
         }))
     }
 
@@ -72,15 +72,18 @@ impl Lowerer {
         }
     }
 
-    /// `numbers` with each 32 of its bits replaced.
+    /// `numbers` with each 32 of its bits replaced. For gradients, a float is replaced whole.
     pub(super) fn map_words(
         &mut self,
         numbers: &Val,
         mut replace: impl FnMut(&mut Builder, Value) -> Value,
     ) -> Val {
-        let build = &mut self.build;
+        let (keeps_floats, build) = (self.is_for_gradients(), &mut self.build);
         numbers.map_leaves(&mut |part| {
             let ty = part.ty();
+            if keeps_floats && ty.is_float() {
+                return replace(build, part);
+            }
             let bits = build.reinterpret(part, if ty.bytes() == 8 { Type::U64 } else { Type::U32 });
             let mut whole = Value::zero(bits.ty());
             for shift in (0..bits.ty().bits().into()).step_by(32) {

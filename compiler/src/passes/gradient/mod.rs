@@ -1,0 +1,322 @@
+//! Derives two kernels from a `differentiable` one: its adjoint, for reverse mode, and its tangent.
+//!
+//! Each is an ordinary module, which then goes through the passes. `docs/architecture.md` has the method.
+
+mod activity;
+mod adjoints;
+mod atomics;
+mod checkpoints;
+mod lockstep;
+mod log;
+mod rules;
+mod slice;
+mod tangents;
+mod tree;
+mod words;
+mod writer;
+
+use chalco_contract::{ArrayWords, MAX_STATIC_SHARED_BYTES};
+use rustc_hash::FxHashSet;
+
+use self::activity::Activity;
+pub(super) use self::atomics::{combine_atomics, remove_atomics};
+use self::lockstep::Varying;
+use self::tree::{Node, Nodes, each_node};
+use self::writer::{Shadow, Writer};
+use super::inline::{self, Kept, Sites};
+use super::licm::hoist_invariants;
+use super::scalar_replacement::replace_with_scalars;
+use super::{Effort, Origin, Pipeline, make_versions, recursion};
+use crate::analysis::liveness::live_vars;
+use crate::compiled::{Argument, Part};
+use crate::diagnostic::Diagnostic;
+use crate::ir::*;
+use crate::limits::LOCAL_BYTES;
+
+/// The kernels, and the contents of their [`chalco_contract::Derivatives`].
+pub(crate) struct Derivatives {
+    /// The adjoint, and then the tangent unless its shared memory is too large.
+    pub kernels: Vec<Kernel>,
+    pub argument_words: usize,
+    pub arrays: Vec<DerivedArray>,
+    pub scalars: Vec<String>,
+    pub first_table_word: usize,
+    pub depends_on_order: bool,
+}
+
+pub(crate) struct DerivedArray {
+    pub words: ArrayWords,
+    pub floats: Vec<(u32, Type)>,
+    pub shadow: Option<ArrayWords>,
+    pub is_read: bool,
+    pub is_written: bool,
+}
+
+/// The kernel as a tree, and what is known of it.
+struct Program {
+    /// Its body has the tree's variables, and no statement.
+    module: Module,
+    nodes: Nodes,
+    shape: LaunchShape,
+    activity: Activity,
+    /// The arrays from which a load may see a write of the same launch.
+    changing: FxHashSet<ArrayId>,
+    /// Whether threads may pass derivatives to each other through one of those.
+    exchanges: bool,
+    varying: Varying,
+    logs: Vec<log::Log>,
+    /// The causes before this one are the original kernel's.
+    first_own_cause: u32,
+}
+
+/// `module` is the front end's for gradients, and `shape` the original kernel's. A thread may save
+/// `capacity` values of each type in loops.
+pub(crate) fn differentiate(
+    mut module: Module,
+    shape: LaunchShape,
+    capacity: u32,
+    mirror: bool,
+) -> Result<Derivatives, Diagnostic> {
+    let mut uncleared = recursion::remove_recursion(&mut module)?;
+    let body = flatten(&mut module, mirror);
+    let depends_on_order = depends_on_order(&body);
+    let mut program = Program::new(module, body, shape)?;
+    uncleared.extend(
+        program.active_scratch().filter(|&id| program.module.interface.array(id).is_local()),
+    );
+
+    let interface = &mut program.module.interface;
+    let (argument_words, floats) = (HEADER_WORDS + interface.words.len(), interface.floats.clone());
+    let (scalar_words, scalars): (Vec<_>, _) = scalars(interface).into_iter().unzip();
+    let active = floats.iter().map(|it| it.0).filter(|&id| program.activity.has_array(id));
+    let shadows =
+        Vec::from_iter(active.map(|id| (id, add_shadow(interface, interface.array(id).clone()))));
+    let first_table_word = HEADER_WORDS + interface.words.len();
+    let space = Space::Global { word: 0, rank: 1, strided: false, writable: true };
+    let table =
+        Array { name: "scalars".into(), space, element: Type::F64, unit: 1, shape: Vec::new() };
+    let table = add_shadow(interface, table);
+    let distance = add_word(interface, "shared_distance".into(), WordKind::Scalar(Type::I32));
+    add_word(interface, "shared_bytes".into(), WordKind::Scalar(Type::I32));
+
+    let write = |program: &Program, is_reverse| {
+        let mut writer =
+            Writer::new(program, program.module.clone(), (table, scalar_words.clone()), is_reverse);
+        writer.shadows.extend(shadows.iter().copied());
+        if is_reverse { writer.adjoint_kernel(capacity) } else { writer.tangent_kernel(distance) }?;
+        Ok(writer.module)
+    };
+    let first_own_array = program.module.interface.arrays.len();
+    let tangent = write(&program, false)?;
+    log::add_logs(&mut program, capacity);
+    let adjoint = write(&program, true)?;
+
+    let fits = tangent.interface.static_shared_bytes() <= MAX_STATIC_SHARED_BYTES;
+    let modules = Vec::from_iter([adjoint].into_iter().chain(fits.then_some(tangent)));
+    let arrays = floats.into_iter().map(|(id, floats)| {
+        let (interface, uses) =
+            (&program.module.interface, |test| modules.iter().any(|it| uses(it, id, test)));
+        let shadow =
+            shadows.iter().find(|it| it.0 == id).map(|it| interface.array(it.1.array).words());
+        let (is_read, is_written) = (uses(|_| true), uses(|op| op.effect() != Effect::Read));
+        DerivedArray { words: interface.array(id).words(), floats, shadow, is_read, is_written }
+    });
+    let arrays = arrays.collect();
+    let kernels = modules.into_iter().zip(["adjoint", "tangent"]).map(|(mut module, kind)| {
+        module.interface.name = format!("{} ({kind})", module.interface.name);
+        let own = (first_own_array as u32..module.interface.arrays.len() as u32).map(ArrayId);
+        let uncleared = uncleared
+            .iter()
+            .copied()
+            .chain(own.filter(|&id| module.interface.array(id).is_local()));
+        let origin = Origin { shape, uncleared: uncleared.collect() };
+        make_versions(finish(module)?, Some(origin), mirror)
+    });
+    let kernels = kernels.collect::<Result<_, _>>()?;
+    Ok(Derivatives { kernels, argument_words, arrays, scalars, first_table_word, depends_on_order })
+}
+
+/// Takes the kernel's body, with every call inlined but those that count as one operation here.
+fn flatten(module: &mut Module, mirror: bool) -> Region {
+    let kept = (0..).map(FunctionId).zip(&module.functions).filter_map(|(id, function)| {
+        match function.role {
+            Role::Math | Role::Detach | Role::Chain => Some((id, Op::PureCall(id))),
+            Role::WarpSum | Role::BlockSum => Some((id, Op::Call(id))),
+            Role::User | Role::Library | Role::Cold => None,
+        }
+    });
+    let mut sites = Sites::default();
+    let mut body = inline::inline(module, &module.body, &Kept::from_iter(kept), &mut sites);
+    // An element that stays in a variable needs no log.
+    let pipeline = Pipeline::of(module, mirror);
+    pipeline.clean(&mut body, Effort::Unroll);
+    pipeline.run("scalar replacement", &mut body, replace_with_scalars);
+    pipeline.run("loop-invariant code motion", &mut body, hoist_invariants);
+    pipeline.clean(&mut body, Effort::Plain);
+
+    module.causes = sites.all.into_iter().map(|site| site.cause).collect();
+    module.interface.partial_warp_site = None;
+    // The launch has passed these checks, and inactive threads call the functions on anything.
+    let is_check = |stmt: &Stmt| matches!(stmt, Stmt::Inst(Inst { op: Op::Check(_), .. }));
+    for Function { body, .. } in &mut module.functions {
+        body.statements.retain(|stmt| !is_check(stmt));
+        each_stmt_mut(&mut body.statements, &mut |stmt| {
+            stmt.regions_mut().for_each(|region| region.retain(|stmt| !is_check(stmt)))
+        });
+    }
+    module.body = Body { statements: Vec::new(), ids: body.ids };
+    body.statements
+}
+
+/// Whether another run may give other values, beyond the rounding of sums.
+fn depends_on_order(body: &[Stmt]) -> bool {
+    let live = live_vars(body);
+    any_inst(body, |inst| match inst.op {
+        Op::Atomic((_, AtomicOp::Exchange | AtomicOp::Store)) | Op::CompareSwap(_) => true,
+        Op::Atomic(_) | Op::ActiveMask => live.contains(&inst.results[0]),
+        _ => false,
+    })
+}
+
+impl Program {
+    fn new(mut module: Module, body: Region, shape: LaunchShape) -> Result<Self, Diagnostic> {
+        if let Some(span) = first_span(&module.functions, &body, |op| op == Op::GridBarrier) {
+            return Err(Diagnostic::at(
+                span,
+                "a kernel that synchronises its grid can't be differentiated",
+            )
+            .help("split it here into two kernels"));
+        }
+        let message =
+            "threads wait for each other at different places, so the kernel has no gradient";
+        let first_own_cause = module
+            .add_cause(Cause::Raise { exception: "RuntimeError".into(), message: message.into() });
+        let Module { interface, functions, body: Body { ids, .. }, .. } = &mut module;
+        let nodes = tree::remove_jumps(body, ids);
+        let varying = Varying::of(interface, &nodes);
+        let mut nodes = lockstep::make_lockstep(nodes, &varying, functions, ids, first_own_cause);
+        let opaque = rules::linearise(&mut nodes, functions, ids);
+
+        let activity = Activity::of(&module, &nodes, &opaque)?;
+        let changing = slice::changing_arrays(&module.interface, &nodes);
+        let exchanges = changing
+            .iter()
+            .any(|&id| activity.has_array(id) && !module.interface.array(id).is_local());
+        let logs = Vec::new();
+        Ok(Self {
+            module,
+            nodes,
+            shape,
+            activity,
+            changing,
+            exchanges,
+            varying,
+            logs,
+            first_own_cause,
+        })
+    }
+
+    /// The shared and local arrays that have derivatives.
+    fn active_scratch(&self) -> impl Iterator<Item = ArrayId> {
+        let arrays = (0..).map(ArrayId).zip(&self.module.interface.arrays);
+        arrays
+            .filter(|(id, it)| (it.is_shared() || it.is_local()) && self.activity.has_array(*id))
+            .map(|it| it.0)
+    }
+
+    /// The widest float that is accessed in an array.
+    fn widest_float(&self, array: ArrayId) -> Type {
+        let mut widest = Type::F32;
+        each_node(&self.nodes, &mut |node| match node {
+            Node::Inst(inst) if inst.op.access().is_some_and(|it| it.array == array) => {
+                widest = if inst.accessed_type() == Type::F64 { Type::F64 } else { widest };
+            }
+            _ => {}
+        });
+        widest
+    }
+}
+
+/// The word of each float that is passed by value, and its name as the kernel would write it.
+fn scalars(interface: &Interface) -> Vec<(u32, String)> {
+    let numbers = interface.arguments.iter().flat_map(|argument| match argument {
+        Argument::Value(numbers) => &numbers[..],
+        _ => &[],
+    });
+    let numbers = numbers.map(|(word, path)| ((word - HEADER_WORDS) as u32, path));
+    let named = numbers.filter(|it| interface.word_type(it.0).is_float()).map(|(word, path)| {
+        let (mut name, mut suffix) = (&*interface.words[word as usize].name, String::new());
+        for part in path.iter().rev() {
+            let (own, written) = match part {
+                Part::Field(field) => (field.clone(), format!(".{field}")),
+                Part::Item(at) => (at.to_string(), format!("[{at}]")),
+                Part::Real => ("real".into(), ".real".into()),
+                Part::Imag => ("imag".into(), ".imag".into()),
+            };
+            name = name.strip_suffix(&format!("_{own}")).unwrap_or(name);
+            suffix.insert_str(0, &written);
+        }
+        // A map passes each operand as a tuple, whose first item is the scalar.
+        name = name.strip_suffix("_0").filter(|_| interface.is_map).unwrap_or(name);
+        (word, format!("{name}{suffix}"))
+    });
+    named.collect()
+}
+
+fn add_word(interface: &mut Interface, name: String, kind: WordKind) -> u32 {
+    interface.words.push(Word { name, kind });
+    interface.words.len() as u32 - 1
+}
+
+/// Adds an argument like `array` for its derivatives, and a flag.
+fn add_shadow(interface: &mut Interface, mut array: Array) -> Shadow {
+    let (id, layout, name) =
+        (ArrayId(interface.arrays.len() as u32), array.words(), format!("d_{}", array.name));
+    let word = add_word(interface, name.clone(), WordKind::Address(id));
+    for (words, what, kind) in [
+        (layout.extents(), "shape", WordKind::Extent),
+        (layout.strides(), "stride", WordKind::Stride),
+    ] {
+        (0..words.len())
+            .for_each(|axis| _ = add_word(interface, format!("{name}_{what}{axis}"), kind));
+    }
+    let flag = add_word(interface, format!("has_{name}"), WordKind::Scalar(Type::Bool));
+    array.space =
+        Space::Global { word, rank: layout.rank as u32, strided: layout.strided, writable: true };
+    Shadow { array: interface.add_array(Array { name, ..array }), flag: Some(flag), distance: None }
+}
+
+fn uses(module: &Module, array: ArrayId, test: fn(Op) -> bool) -> bool {
+    any_inst(&module.body.statements, |inst| inst.op.array() == Some(array) && test(inst.op))
+}
+
+/// Makes a module of the kind that the front end gives.
+fn finish(mut module: Module) -> Result<Module, Diagnostic> {
+    for id in (0..module.interface.arrays.len() as u32).map(ArrayId) {
+        let is_written = uses(&module, id, |op| op.effect() != Effect::Read);
+        if let Space::Global { writable, .. } = &mut module.interface.arrays[id.0 as usize].space {
+            *writable = is_written;
+        }
+    }
+    each_stmt_mut(&mut module.body.statements, &mut |stmt| {
+        if let Stmt::Inst(inst) = stmt
+            && let Op::PureCall(callee) = inst.op
+        {
+            inst.op = Op::Call(callee);
+        }
+    });
+    let bodies = module.functions.iter_mut().map(|function| &mut function.body);
+    for Body { statements, ids } in bodies.chain([&mut module.body]) {
+        words::shuffle_words(statements, ids);
+    }
+    let bytes: u64 =
+        module.interface.arrays.iter().map(|array| u64::from(array.local_bytes())).sum();
+    if bytes > LOCAL_BYTES {
+        let message = format!(
+            "the kernel's gradient needs {bytes} bytes in each thread, past the limit of {LOCAL_BYTES}"
+        );
+        return Err(Diagnostic::in_declaration(message)
+            .help("lower `saved_values`, or use smaller local arrays"));
+    }
+    Ok(module)
+}

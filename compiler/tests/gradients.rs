@@ -1,0 +1,72 @@
+//! What has no derivative is refused at its line, and what has one gets atomics only where it needs them.
+
+use chalco_compiler::{Options, Outcome};
+
+use crate::project::{compile_files, compile_with, module};
+
+/// The body starts on line 6.
+fn source(body: &str) -> String {
+    module("import math", &format!("i = cuda.grid(1)\n{body}"))
+}
+
+fn differentiate(body: &str) -> Outcome {
+    compile_with(
+        &[("k.py", &source(body))],
+        Options { differentiable: Some(64), ..Options::default() },
+    )
+}
+
+#[test]
+fn a_lost_derivative_is_refused_where_it_is_lost() {
+    for (body, line, words) in [
+        (
+            "bits = x[i].view(np.uint32)\nx[i] = np.uint32(bits + 1).view(np.float32)",
+            6,
+            "as its bits",
+        ),
+        ("y = 2 * x[i]\ngrid[i, 0] = y.view(np.int64)", 7, "that reaches `grid`"),
+        ("y = np.float16(x[i])\nx[i] = y", 6, "16-bit float"),
+        ("pass\nx.view(np.uint32)[i] = 5", 7, "accessed as bits"),
+        ("cuda.atomic.cas(x, 0, 1.0, 2.0)", 6, "accessed as bits"),
+        ("cuda.atomic.max(x, 0, x[i + 1])", 6, "accessed as bits"),
+        ("old = cuda.atomic.add(x, 0, 1)\nx[i + 1] = old", 6, "order of the threads"),
+        ("slot = cuda.atomic.add(grid, (0, 0), 1)\nx[n + slot] = x[i]", 6, "order of the threads"),
+        ("x[i] *= 2\ncuda.cg.this_grid().sync()", 7, "synchronises its grid"),
+        (
+            "a = cuda.shared.array(0, np.float32)\nb = cuda.shared.array(0, np.int32)\na[0] = x[0]\nx[1] = b[0]",
+            9,
+            "accessed as bits",
+        ),
+    ] {
+        assert_eq!(compile_files(&[("k.py", &source(body))]).errors, []);
+        let errors = differentiate(body).errors;
+        let is_right = |text: &str| text.contains(words) && text.contains(&format!("k.py:{line}:"));
+        assert!(errors.len() == 1 && is_right(&errors[0].full), "{body}\n{errors:?}");
+    }
+}
+
+#[test]
+fn what_reaches_no_output_is_taken_and_changes_no_code() {
+    for body in [
+        "if x[i].view(np.int32) < 0:\n x[i] *= x[i]",
+        "grid[i, 0] = cuda.stop_gradient(x[i]).view(np.int32)",
+        "grid[1, cuda.atomic.add(grid, (0, int(x[i])), 1)] = i",
+    ] {
+        let (plain, outcome) = (compile_files(&[("k.py", &source(body))]), differentiate(body));
+        assert_eq!(outcome.errors, []);
+        assert_eq!(outcome.kernel.unwrap().ptx(), plain.kernel.unwrap().ptx());
+    }
+}
+
+#[test]
+fn an_adjoint_has_atomics_only_for_elements_that_threads_share() {
+    let fastest = |body| differentiate(body).kernel.unwrap().derived[0].ptx()[0].to_owned();
+    let has_atomics = |ptx: &str| {
+        ptx.lines()
+            .any(|line| line.contains(".f32") && (line.contains("atom.") || line.contains("red.")))
+    };
+    let own = fastest("x[i] = math.sin(x[i])");
+    assert!(!has_atomics(&own) && !own.contains("exch.b32"), "{own}");
+    assert!(has_atomics(&fastest("x[i] = x[n + grid[i, 0]]")));
+    assert!(fastest("x[i + 1] *= x[0]").contains("shfl.sync.bfly"));
+}

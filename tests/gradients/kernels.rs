@@ -1,0 +1,169 @@
+//! One thread's control flow and memory. The first four are kinds that other systems have got wrong.
+
+use chalco::prelude::*;
+
+use crate::{assert_close, assert_fails, gradient_of_sum, on_each_device, without_sanitizer};
+
+#[test]
+fn a_product_over_a_loop_of_run_time_length() {
+    #[gpu_kernel(differentiable)]
+    fn power(count: i64, x: &[f64], y: &mut [f64]) {
+        py! {
+            i = cuda.grid(1)
+            product = 1.0
+            for _ in range(count + i, 0, -1):
+                product *= x[i]
+            y[i] = product
+        }
+    }
+    let check = |device: &Device, count: i32| {
+        let x = [0.9999, 1.00001, -1.0];
+        let found = gradient_of_sum(device, &x, 3, |tape, x, y| {
+            power(tape.threads(3), count.into(), x, y)
+        })?;
+        assert_close(
+            &found,
+            &[0, 1, 2].map(|i| f64::from(count + i) * x[i as usize].powi(count + i - 1)),
+        );
+        Ok(())
+    };
+    on_each_device(|device| [0, 1, 5].into_iter().try_for_each(|count| check(device, count)));
+    // At these counts the checkpoints change their radix.
+    let counts = [126, 255, 2047, 8190, 12287, 100_000];
+    without_sanitizer(|device| counts.into_iter().try_for_each(|count| check(device, count)));
+}
+
+#[test]
+fn an_element_that_is_multiplied_in_place() {
+    #[gpu_kernel(differentiable)]
+    fn multiply(x: &[f64], y: &mut [f64]) {
+        py! {
+            y[0] = 1
+            for item in x:
+                y[0] *= item
+        }
+    }
+    on_each_device(|device| {
+        let run =
+            |x: &[f64]| gradient_of_sum(device, x, 1, |tape, x, y| multiply(tape.threads(1), x, y));
+        assert_eq!(run(&[2.0, 3.0, 5.0])?, [15.0, 10.0, 6.0]);
+        assert_eq!(run(&[2.0, 0.0, 5.0])?, [0.0, 10.0, 0.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn continue_and_break() {
+    #[gpu_kernel(differentiable)]
+    fn horner(x: &[f64], y: &mut [f64]) {
+        py! {
+            total = 0.0
+            for item in x:
+                if item < 0:
+                    continue
+                if item > 100:
+                    break
+                total = total * item + 1
+            y[0] = total
+        }
+    }
+    on_each_device(|device| {
+        let x = [7.0, -1.0, 2.0, -4.0, 3.0, 200.0, 5.0];
+        let found = gradient_of_sum(device, &x, 1, |tape, x, y| horner(tape.threads(1), x, y))?;
+        assert_eq!(found, [0.0, 0.0, 3.0, 0.0, 3.0, 0.0, 0.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn elements_that_are_overwritten() {
+    #[gpu_kernel(differentiable)]
+    fn overwrite(x: &[f64], y: &mut [f64]) {
+        py! {
+            y[0] = 100 * x[0]
+            y[1] = x[0] * x[1]
+            y[0] = y[1] * y[1]
+            y[1] = 7
+        }
+    }
+    on_each_device(|device| {
+        let found =
+            gradient_of_sum(device, &[2.0, 3.0], 2, |tape, x, y| overwrite(tape.threads(1), x, y))?;
+        assert_eq!(found, [36.0, 24.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_loop_that_outgrows_its_log_is_named() {
+    #[gpu_kernel(differentiable(saved_values = 16))]
+    fn churn(count: i64, x: &[f64], y: &mut [f64]) {
+        py! {
+            cells = cuda.local.array(2, float64)
+            cells[0] = cells[1] = 1.0
+            for step in range(count):
+                cells[step % 2] *= x[0]
+            y[0] = cells[0] * cells[1]
+        }
+    }
+    let line = line!() - 5;
+    on_each_device(|device| {
+        let run = |count| {
+            gradient_of_sum(device, &[2.0], 1, |tape, x, y| churn(tape.threads(1), count, x, y))
+        };
+        assert_eq!(run(16)?, [16.0 * 32768.0]);
+        assert_fails(run(17), "more than 16 saved values");
+        assert_fails(run(17), &format!("kernels.rs:{line}"));
+        Ok(())
+    });
+}
+
+#[test]
+fn kinks_and_branches_that_are_not_taken() {
+    #[gpu_kernel(differentiable)]
+    fn kinks(x: &[f64], y: &mut [f64]) {
+        py! {
+            root = math.sqrt(x[4])
+            y[0] = abs(x[0]) + max(x[1], x[2]) + np.linalg.norm(np.array([x[3], x[3]]))
+            y[1] = (1 / root if root > 0 else 0) + math.sqrt(max(x[5], 0)) + x[6] ** x[7]
+        }
+    }
+    on_each_device(|device| {
+        let x = [0.0, 1.0, 1.0, 0.0, 0.0, -1.0, 0.0, 2.0];
+        let found = gradient_of_sum(device, &x, 2, |tape, x, y| kinks(tape.threads(1), x, y))?;
+        assert_eq!(found, [0.0, 0.5, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0]);
+        Ok(())
+    });
+}
+
+#[gpu_module]
+mod rounding {
+    use chalco::prelude::*;
+
+    /// Rounds, but passes gradients through as if it multiplied.
+    #[gpu_fn(derivative = slopes)]
+    fn rounded_product(a: f64, b: f64) -> f64 {
+        py! { return math.floor(a * b) }
+    }
+
+    #[gpu_fn]
+    fn slopes(a: f64, b: f64) -> (f64, f64) {
+        py! { return b, a }
+    }
+
+    #[gpu_kernel(differentiable)]
+    pub fn apply(x: &[f64], y: &mut [f64]) {
+        py! { y[0] = rounded_product(x[0], x[1]) * cuda.stop_gradient(x[0]) }
+    }
+}
+
+#[test]
+fn a_helper_can_have_its_own_derivative() {
+    on_each_device(|device| {
+        let found = gradient_of_sum(device, &[2.0, 3.25], 1, |tape, x, y| {
+            rounding::apply(tape.threads(1), x, y)
+        })?;
+        assert_eq!(found, [6.5, 4.0]);
+        Ok(())
+    });
+}
