@@ -24,7 +24,7 @@ thread_local! {
 }
 
 pub(crate) struct OnGpu {
-    device: Device,
+    pub device: Device,
     kernel: &'static rt::Kernel,
 }
 
@@ -57,7 +57,7 @@ impl OnGpu {
 
     /// Returns whether the launch faulted, and what became of `bytes`. `arguments` gives the words
     /// for their address.
-    fn run(
+    pub fn run(
         &self,
         launch: chalco::Launch,
         version: usize,

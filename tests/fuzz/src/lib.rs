@@ -2,12 +2,14 @@
 //!
 //! `generate` writes a kernel from a seed, `launches` finds launches for it, and `compare` holds
 //! each version that a launch admits against the front end's body, in the compiler's interpreter
-//! and, with feature `gpu`, on the GPU. `tiles` does the like for tile kernels.
+//! and, with feature `gpu`, on the GPU. `tiles` does the like for tile kernels, and `gradients` for
+//! derivatives.
 
 mod compare;
 mod generate;
 #[cfg(feature = "gpu")]
 mod gpu;
+pub mod gradients;
 mod launches;
 mod numbers;
 mod program;

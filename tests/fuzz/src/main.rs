@@ -5,12 +5,15 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use chalco_fuzz::{Tally, Target, campaign, check_seed, generate, tiles};
+use chalco_fuzz::{Tally, Target, campaign, check_seed, generate, gradients, tiles};
 
 const USAGE: &str = "\
 usage: chalco-fuzz check FIRST_SEED SECONDS       compare the versions in the interpreter
        chalco-fuzz gpu FIRST_SEED SECONDS         and on the GPU too (needs feature `gpu`)
        chalco-fuzz python|ir|ptx SEED             show one kernel
+       chalco-fuzz gradients check FIRST_SEED COUNT   hold both modes against differences
+       chalco-fuzz gradients gpu FIRST_SEED COUNT     likewise their PTX, on the GPU
+       chalco-fuzz gradients python|shrink SEED       show one such kernel, or cut down one that fails
        chalco-fuzz tiles check FIRST_SEED COUNT   hold tile kernels against a plain interpreter
        chalco-fuzz tiles gpu FIRST_SEED COUNT     likewise their PTX, on the GPU
        chalco-fuzz tiles python|ir|ptx SEED       show one tile kernel
@@ -42,6 +45,13 @@ fn run(args: &[String]) -> Result<(), String> {
         ("python", &[seed]) => println!("{}", generate(seed)),
         ("ir", &[seed]) => println!("{}", generate(seed).build()?.print().ir),
         ("ptx", &[seed]) => println!("{}", generate(seed).build()?.print().ptx().join("\n")),
+        ("gradients check", &[first, count]) => {
+            return check_gradients(first, count, Target::Interpreter);
+        }
+        #[cfg(feature = "gpu")]
+        ("gradients gpu", &[first, count]) => return check_gradients(first, count, Target::Gpu),
+        ("gradients shrink", &[seed]) => println!("{}", gradients::shrink(seed)),
+        ("gradients python", &[seed]) => print!("{}", gradients::generate(seed).program),
         ("tiles check", &[first, count]) => return check_tiles(first, count, Target::Interpreter),
         #[cfg(feature = "gpu")]
         ("tiles gpu", &[first, count]) => return check_tiles(first, count, Target::Gpu),
@@ -68,6 +78,10 @@ fn check(first: u64, seconds: u64, target: Target) -> Result<(), String> {
 fn check_tiles(first: u64, count: u64, target: Target) -> Result<(), String> {
     let seeds = first..first.saturating_add(count);
     report(campaign(seeds, |seed| tiles::check(&tiles::generate(seed), seed, target)))
+}
+
+fn check_gradients(first: u64, count: u64, target: Target) -> Result<(), String> {
+    report(campaign(first..first.saturating_add(count), |seed| gradients::check(seed, target)))
 }
 
 fn report((tally, failures): (Tally, Vec<(u64, String)>)) -> Result<(), String> {

@@ -59,7 +59,11 @@ impl Program {
     /// # Errors
     /// The compiler's messages, or its panic's.
     pub fn build(&self) -> Result<Build, String> {
-        let request = Request {
+        build(&self.request())
+    }
+
+    pub(crate) fn request(&self) -> Request {
+        Request {
             name: "kernel".into(),
             params: self.params.iter().map(Parameter::declared).collect(),
             body: Body::Inline {
@@ -78,8 +82,7 @@ impl Program {
                 mirror: true,
                 ..Options::default()
             },
-        };
-        build(&request)
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The tests of the passes.
 
+mod gradients;
 mod hazards;
 mod packed;
 mod passes;
