@@ -2,81 +2,77 @@
 
 use chalco::prelude::*;
 
+pub use self::kernels::{SOFTENING, STEP};
+use self::kernels::{TILE, drift, kick};
 use crate::galaxies::Star;
 
-/// Closer than this, the pull fades, as no step would be short enough for a near miss.
-pub const SOFTENING: f32 = 0.2;
-pub const STEP: f32 = 0.06;
-const TILE: usize = 128;
+#[gpu_module]
+mod kernels {
+    use chalco::prelude::*;
 
-/// Each thread adds up the pull on one body. Its block fetches the others a tile at a time, so that
-/// a body is read from global memory once for each block, not once for each thread.
-#[gpu_kernel(TILE = [128], fastmath)]
-fn kick<const TILE: usize>(
-    bodies: &Array<f32, 2>,
-    softening: f32,
-    time: f32,
-    velocities: &mut Array<f32, 2>,
-) {
-    py! {
-        tile = cuda.shared.array((TILE, 4), float32)
-        t, i, count = cuda.threadIdx.x, cuda.grid(1), len(bodies)
+    /// Closer than this, the pull fades, as no step would be short enough for a near miss.
+    pub const SOFTENING: f32 = 0.2;
+    pub const STEP: f32 = 0.06;
+    pub const TILE: usize = 128;
 
-        # Threads past the last body stay, as they fetch their share of each tile.
-        x, y, z = bodies[min(i, count - 1), :3]
-        ax = ay = az = 0.0
-        for first in range(0, count, TILE):
-            for column in range(4):
-                tile[t, column] = bodies[first + t, column] if first + t < count else 0
-            cuda.syncthreads()
-            for j in range(TILE):
-                dx, dy, dz = tile[j, 0] - x, tile[j, 1] - y, tile[j, 2] - z
-                square = dx * dx + dy * dy + dz * dz + softening * softening
-                pull = tile[j, 3] / (square * math.sqrt(square))
-                ax, ay, az = ax + pull * dx, ay + pull * dy, az + pull * dz
-            cuda.syncthreads()
+    /// Each thread adds up the pull on one body. Its block fetches the others a tile at a time, so
+    /// that a body is read from global memory once for each block, not once for each thread.
+    #[gpu_kernel(fastmath)]
+    pub fn kick(bodies: &[[f32; 4]], velocities: &mut [[f32; 3]]) {
+        py! {
+            tile = cuda.shared.array(TILE, bodies.dtype)
+            t, i, count = cuda.threadIdx.x, cuda.grid(1), len(bodies)
 
-        if i < count:
-            for axis, acceleration in enumerate((ax, ay, az)):
-                velocities[i, axis] += time * acceleration
+            # Threads past the last body stay, as they fetch their share of each tile.
+            position = bodies[min(i, count - 1)][:3]
+            acceleration = np.zeros(3)
+            for first in range(0, count, TILE):
+                tile[t] = bodies[first + t] if first + t < count else np.zeros(4)
+                cuda.syncthreads()
+                for other in tile:
+                    offset, mass = other[:3] - position, other[3]
+                    square = offset @ offset + SOFTENING**2
+                    acceleration += mass / (square * math.sqrt(square)) * offset
+                cuda.syncthreads()
+
+            if i < count:
+                velocities[i] += STEP * acceleration
+        }
     }
-}
 
-#[gpu_kernel]
-fn drift(velocities: &Array<f32, 2>, time: f32, bodies: &mut Array<f32, 2>) {
-    py! {
-        i = cuda.grid(1)
-        if i < len(bodies):
-            for axis in range(3):
-                bodies[i, axis] += time * velocities[i, axis]
+    #[gpu_kernel]
+    pub fn drift(velocities: &[[f32; 3]], time: f32, bodies: &mut [[f32; 4]]) {
+        py! {
+            i = cuda.grid(1)
+            if i < len(bodies):
+                bodies[i][:3] += time * velocities[i]
+        }
     }
 }
 
 pub struct System {
-    /// A row of x, y, z and mass for each body.
-    pub bodies: DeviceBuffer<f32, 2>,
-    pub velocities: DeviceBuffer<f32, 2>,
+    /// Each body's x, y, z and mass.
+    pub bodies: DeviceBuffer<[f32; 4]>,
+    pub velocities: DeviceBuffer<[f32; 3]>,
 }
 
 impl System {
     pub fn new(device: &Device, stars: &[Star]) -> chalco::Result<System> {
-        let row = |&Star { position: [x, y, z], mass, .. }: &Star| [x, y, z, mass];
-        let bodies: Vec<_> = stars.iter().flat_map(row).collect();
-        let velocities: Vec<_> = stars.iter().flat_map(|star| star.velocity).collect();
+        let body = |&Star { position: [x, y, z], mass, .. }: &Star| [x, y, z, mass];
         Ok(System {
-            bodies: device.upload(&bodies)?.reshape([stars.len(), 4])?,
-            velocities: device.upload(&velocities)?.reshape([stars.len(), 3])?,
+            bodies: device.upload(&Vec::from_iter(stars.iter().map(body)))?,
+            velocities: device.upload(&Vec::from_iter(stars.iter().map(|star| star.velocity)))?,
         })
     }
 
     /// Takes leapfrog steps, whose errors in the energy don't add up.
     pub fn advance(&mut self, steps: u32) -> chalco::Result<()> {
         let System { bodies, velocities } = self;
-        let (device, [count, _]) = (bodies.device().clone(), bodies.shape());
-        let each_body = device.grid(count.div_ceil(TILE), TILE);
+        let device = bodies.device().clone();
+        let each_body = device.grid(bodies.len().div_ceil(TILE), TILE);
         for _ in 0..steps {
             drift(each_body, velocities, STEP / 2.0, bodies)?;
-            kick::<TILE>(each_body, bodies, SOFTENING, STEP, velocities)?;
+            kick(each_body, bodies, velocities)?;
             drift(each_body, velocities, STEP / 2.0, bodies)?;
         }
         Ok(())

@@ -10,8 +10,9 @@ use crate::{Options, run};
 
 /// The total energy, and the momentum along each axis.
 fn totals(system: &System) -> Result<(f64, [f64; 3])> {
-    let [bodies, velocities] = [system.bodies.to_vec()?, system.velocities.to_vec()?]
-        .map(|table| table.into_iter().map(f64::from).collect::<Vec<_>>());
+    let [bodies, velocities] =
+        [system.bodies.to_vec()?.concat(), system.velocities.to_vec()?.concat()]
+            .map(|table| table.into_iter().map(f64::from).collect::<Vec<_>>());
     let (mut energy, mut momentum) = (0.0, [0.0; 3]);
     for (i, (body, velocity)) in bodies.chunks(4).zip(velocities.chunks(3)).enumerate() {
         for (total, speed) in momentum.iter_mut().zip(velocity) {
@@ -40,7 +41,7 @@ fn two_bodies_on_a_circle_swap_places_in_half_a_period() -> Result<()> {
         let mut system = System::new(&device, &pair)?;
         system.advance(50)?;
         let exact = [-1.0, 0.0, 0.0, mass, 1.0, 0.0, 0.0, mass];
-        let found = system.bodies.to_vec()?;
+        let found = system.bodies.to_vec()?.concat();
         assert!(found.iter().zip(exact).all(|(a, b)| (a - b).abs() < 0.01), "{found:?}, {device}");
     }
     Ok(())
