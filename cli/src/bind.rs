@@ -8,7 +8,7 @@ use chalco_compiler::inspect::Inferred;
 
 use crate::arguments::Bind;
 use crate::check::Verdict;
-use crate::kernel::{self, Kernel, Types};
+use crate::kernel::{self, Kernel, MapSignature, Types};
 use crate::output::{Level, Result, Status, counted, diagnostic, misuse, remark};
 use crate::rust_types::{Names, Structs};
 use crate::{declared, options};
@@ -66,9 +66,10 @@ fn commented<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 
 impl Binder<'_> {
     /// The declaration, which is commented out unless it compiles.
-    fn bind(&mut self, Kernel { name, types, .. }: Kernel) -> Result<(String, Status)> {
+    fn bind(&mut self, Kernel { name, types, map, .. }: Kernel) -> Result<(String, Status)> {
         let needs_values = types.needs_values();
         let (text, verdict) = match &types {
+            _ if let Some(map) = map => (self.map(&name, &map), Verdict::of(types)),
             Types::Inferred(request, inferred)
                 if inferred.errors.is_empty() && inferred.doubts.is_empty() =>
             {
@@ -104,6 +105,18 @@ impl Binder<'_> {
         let instances =
             found.map_or_else(|| Err(vec!["Rust can't spell this".into()]), |it| it.instances);
         Ok(Verdict::of(instances.map_or_else(Types::Broken, Types::Declared)))
+    }
+
+    fn map(&mut self, name: &str, MapSignature { text, is_guessed }: &MapSignature) -> String {
+        let function = self.functions.function(name);
+        let arguments = [
+            Some(format!("file = {:?}", self.file)),
+            (function != name).then(|| format!("name = {name:?}")),
+            self.options.map(str::to_owned),
+        ];
+        let arguments = Vec::from_iter(arguments.into_iter().flatten()).join(", ");
+        let remark = if *is_guessed { "// guessed: the types\n" } else { "" };
+        format!("{remark}#[gpu_map({arguments})]\npub fn {function}{text};")
     }
 
     fn declaration(&mut self, name: &str, request: &Request, inferred: &Inferred) -> String {

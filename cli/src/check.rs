@@ -82,10 +82,13 @@ pub fn run(Check { files, choice, signature }: &Check, out: &mut dyn Write) -> R
 
 fn report(
     path: &Path,
-    Kernel { name, line, types }: Kernel,
+    Kernel { name, line, types, map }: Kernel,
     out: &mut dyn Write,
 ) -> Result<Status> {
-    let mut details = Vec::new();
+    let is_guessed = map.as_ref().is_some_and(|map| map.is_guessed);
+    let mut details = Vec::from_iter(
+        map.map(|it| format!("{}, a map{}", it.text, if is_guessed { ", guessed" } else { "" })),
+    );
     if let Types::Inferred(request, inferred) = &types {
         details.push(rust_types::signature(&request.params));
         let guessed = guessed_names(&types);
@@ -96,7 +99,10 @@ fn report(
         }
         details.extend(options::with_guesses(None, inferred).map(|it| format!("{it}, guessed")));
     }
-    let verdict = Verdict::of(types);
+    let mut verdict = Verdict::of(types);
+    if is_guessed {
+        verdict.doubts.append(&mut verdict.errors);
+    }
     let (word, style) = match verdict.status() {
         Status::Fine => ("ok", GOOD),
         Status::Undecided => ("undecided", UNSURE),

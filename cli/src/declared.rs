@@ -39,6 +39,7 @@ struct Text {
 }
 
 /// The instances of the function `name` of a Python module, as `--signature` and `--options` give it.
+/// A signature with a result is a map's.
 pub fn from_arguments(
     path: &Path,
     name: &str,
@@ -63,13 +64,18 @@ pub fn from_arguments(
     };
 
     let function = format_ident!("{}", crate::rust_types::function_name(name));
-    let item = syn::parse2(quote!(unsafe fn #function #parameters;)).map_err(|error| {
+    let mut item: Item = syn::parse2(quote!(fn #function #parameters;)).map_err(|error| {
         let help = "help: write it like this: --signature '(n: i64, x: &mut [f32])'";
         misused(vec![format!("{}\n{help}", texts.render(&error))])
     })?;
     let attribute = quote!(file = #file, name = #name, #options);
-    let member =
-        Member { role: Role::Kernel, path: syn::parse_quote!(gpu_kernel), attribute, item };
+    let (role, path_of_attribute) = if matches!(item.signature.output, syn::ReturnType::Default) {
+        item.signature.unsafety = Some(Default::default());
+        (Role::Kernel, syn::parse_quote!(gpu_kernel))
+    } else {
+        (Role::Map, syn::parse_quote!(gpu_map))
+    };
+    let member = Member { role, path: path_of_attribute, attribute, item };
     texts.instances(&Module::default(), &member, path, Path::new(".")).map_err(misused)
 }
 

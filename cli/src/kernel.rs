@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use chalco_compiler::inspect::{self, Defaults, Inferred};
-use chalco_compiler::{Request, compile};
+use chalco_compiler::inspect::{self, Defaults, Inferred, MapTypes};
+use chalco_compiler::{Dtype, Request, compile};
 
 use crate::arguments::{Choice, One};
 use crate::declared::{self, Found, Instance};
@@ -15,6 +15,30 @@ pub struct Kernel {
     pub name: String,
     pub line: Option<u32>,
     pub types: Types,
+    /// Present for a function under `vectorize`, unless `--signature` gives its types.
+    pub map: Option<MapSignature>,
+}
+
+pub struct MapSignature {
+    /// Such as `(x: f32) -> f32`.
+    pub text: String,
+    pub is_guessed: bool,
+}
+
+impl MapSignature {
+    fn new(MapTypes { params, result }: &MapTypes, defaults: Defaults) -> Self {
+        let name = |dtype: Option<Dtype>| {
+            rust_types::number(dtype.or(defaults.float).unwrap_or(Dtype::F64))
+        };
+        let mut names = rust_types::Names::default();
+        let each = Vec::from_iter(
+            params.iter().map(|(own, dtype)| format!("{}: {}", names.variable(own), name(*dtype))),
+        );
+        Self {
+            text: format!("({}) -> {}", each.join(", "), name(*result)),
+            is_guessed: result.is_none() || params.iter().any(|(_, dtype)| dtype.is_none()),
+        }
+    }
 }
 
 pub enum Types {
@@ -81,6 +105,7 @@ pub fn find(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Vec
             name,
             line: Some(line),
             types: instances.map_or_else(Types::Broken, Types::Declared),
+            map: None,
         },
     );
     let (chosen, others): (Vec<_>, Vec<_>) =
@@ -107,7 +132,8 @@ fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Ve
     if is_lazy {
         contents = inspect::kernels(&declare("kernel")?[0].request, path)?;
     }
-    let listed = contents.kernels;
+    let mut listed = contents.kernels;
+    listed.retain(|it| signature.is_none_or(|text| text.contains("->") == it.map.is_some()));
     let names = match &choice.kernel {
         Some(name) => {
             let line = listed.iter().find(|kernel| kernel.name == *name).map(|kernel| kernel.line);
@@ -124,18 +150,34 @@ fn in_python(path: &Path, choice: &Choice, signature: Option<&str>) -> Result<Ve
         None if signature.is_some() && listed.len() > 1 => {
             return Err(choose(path, listed.iter().map(|kernel| &*kernel.name)));
         }
-        None => listed.into_iter().map(|kernel| (kernel.name, Some(kernel.line))).collect(),
+        None => listed.iter().map(|kernel| (kernel.name.clone(), Some(kernel.line))).collect(),
     };
     let kernel = |(name, line): (String, _)| {
-        let mut instances = declare(&name)?;
-        let types = match signature {
-            Some(_) if inspect::lacks_only_values(&instances[0].request) => {
-                Types::Lacking(texts(compile(&instances[0].request).errors))
-            }
-            Some(_) => Types::Declared(instances),
-            None => inferred(instances.remove(0).request, choice.defaults(), is_lazy),
+        let map = listed.iter().find(|it| it.name == name && signature.is_none());
+        let map = map.and_then(|it| Some(MapSignature::new(it.map.as_ref()?, choice.defaults())));
+        let mut instances = match &map {
+            Some(map) => match declared::from_arguments(
+                path,
+                &name,
+                Some(&map.text),
+                choice.options.as_deref(),
+            ) {
+                // The options may be meant for the file's kernels.
+                Err(Failure::Stopped(_, errors)) => {
+                    return Ok(Kernel { name, line, types: Types::Broken(errors), map: None });
+                }
+                instances => instances?,
+            },
+            None => declare(&name)?,
         };
-        Ok(Kernel { name, line, types })
+        let types = if signature.is_none() && map.is_none() {
+            inferred(instances.remove(0).request, choice.defaults(), is_lazy)
+        } else if inspect::lacks_only_values(&instances[0].request) {
+            Types::Lacking(texts(compile(&instances[0].request).errors))
+        } else {
+            Types::Declared(instances)
+        };
+        Ok(Kernel { name, line, types, map })
     };
     names.into_iter().map(kernel).collect()
 }
@@ -182,6 +224,9 @@ pub fn note_configuration(one: &One, names: &[String]) {
 /// The one kernel that `emit` or `explain` is about. Says on standard error what it had to assume.
 pub fn one(One { file, choice, signature, instance, .. }: &One) -> Result<Request> {
     let mut kernels = find(file, choice, signature.text.as_deref())?;
+    if kernels.iter().any(|kernel| kernel.map.is_none()) {
+        kernels.retain(|kernel| kernel.map.is_none());
+    }
     if kernels.len() > 1 {
         return Err(choose(file, kernels.iter().map(|kernel| &*kernel.name)));
     }

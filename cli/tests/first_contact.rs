@@ -104,3 +104,24 @@ fn only_a_misspelling_gets_a_suggestion() {
         assert!(out.contains("not available") && !out.contains("did you mean"), "{out}");
     }
 }
+
+#[test]
+fn an_argument_that_is_tested_for_none_is_an_option() {
+    let run = check("@cuda.jit\ndef k(x, w):\n if w is not None: x[0] *= w[0]", &[]);
+    says(&run, 0, "(x: &mut [f64], w: Option<&[f64]>)");
+}
+
+#[test]
+fn a_function_that_is_vectorized_for_the_gpu_is_a_map() {
+    let code = "from numba import cuda, vectorize\n\
+                @vectorize(['f4(f4, i8)'], target='cuda')\ndef power(X, n): return X**n\n\
+                @vectorize\ndef on_the_host(x): return open(x)\n\
+                @cuda.jit\ndef k(x): x[0] = 1\n";
+    let run = |arguments: &[&str]| with_file("m.py", code, arguments);
+    says(&run(&["check"]), 0, "(x: f32, n: i64) -> f32, a map");
+    says(&run(&["bind"]), 0, "#[gpu_map(file = \"m.py\")]\npub fn power(x: f32, n: i64) -> f32;");
+    says(&run(&["check", "-s", "(x: f32, n: i64) -> f32"]), 0, "ok        power");
+    says(&run(&["check", "-s", "(x: &mut [u8])"]), 0, "ok        k");
+    says(&run(&["emit"]), 0, ".entry k");
+    says(&run(&["explain", "-k", "power"]), 0, "X: float32, n: int64");
+}

@@ -17,6 +17,16 @@ pub struct Listed {
     pub name: String,
     /// The line that defines it.
     pub line: u32,
+    /// Present if it is a function under `vectorize`, and so a map.
+    pub map: Option<MapTypes>,
+}
+
+/// The types in a map's first signature. Those that it lacks are `None`.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct MapTypes {
+    pub params: Vec<(String, Option<Dtype>)>,
+    pub result: Option<Dtype>,
 }
 
 /// The kernels of a Python module.

@@ -11,6 +11,7 @@ mod exceptions;
 mod halves;
 mod matrices;
 mod names;
+mod numba;
 mod objects;
 mod pairs;
 mod printing;

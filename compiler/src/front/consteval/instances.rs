@@ -9,7 +9,9 @@ use super::class::is_inert;
 use super::dataclasses::Generated;
 use super::scope::{Class, Kind};
 use super::value::{Arguments, Opaque};
+use super::words::among;
 use super::{Evaluator, Function, Object, Result, Scope, refuse};
+use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 
 /// An attribute of a class, as its instances see it.
@@ -73,6 +75,15 @@ impl Evaluator {
             };
             let has = |it: &Scope| it.get(name).is_some() || it.opened().is_some();
             let Some(scope) = scope.filter(|it| it.ancestry().any(has)) else { return Ok(None) };
+            let mut nearer = scope.ancestry().take_while(|it| !has(it));
+            if among("__init__ __eq__ __ne__ __lt__ __le__ __gt__ __ge__", name)
+                && nearer.any(|it| !matches!(it.generated(), Generated::Nothing))
+            {
+                return Err(Diagnostic::at(
+                    span,
+                    format!("a decorator may have replaced this class's `{name}`"),
+                ));
+            }
             let value = evaluator.attribute(&Object::Namespace(scope.clone()), name, span)?;
             evaluator.classify(&scope, name, value).map(Some).map_err(|why| why.or_at(span))
         })

@@ -17,6 +17,7 @@ pub(super) fn is_decorator(path: &str) -> bool {
         path.rsplit_once('.').unwrap_or_default(),
         ("cuda" | "numba", "jit" | "njit" | "vectorize" | "register_jitable")
             | ("pyccel.decorators", "kernel" | "device")
+            | ("cuda", "reduce")
             | ("triton", "jit")
     )
 }
@@ -42,6 +43,10 @@ impl Evaluator {
             max_registers: arguments.take("max_registers").as_ref().and_then(count),
             max_threads: bounds.first().and_then(count),
             min_blocks: bounds.get(1).and_then(count),
+            is_vectorized: path.ends_with(".vectorize")
+                && arguments
+                    .take("target")
+                    .is_some_and(|it| !matches!(&it, Object::Str(target) if &**target != "cuda")),
             is_tiled: path == "triton.jit",
             ..Jit::default()
         };

@@ -7,11 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entry::{list_functions, returns_a_value};
 use super::scope::Binding;
-use super::{Evaluator, Object, Result, Scope, dtype};
+use super::{Declared, Evaluator, Function, Object, Result, Scope, dtype};
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::{Def, Expr, ExprKind, Name, Stmt};
 use crate::front::syntax::{Node, walk, walk_deeply};
-use crate::inspect::{Contents, Listed};
+use crate::inspect::{Contents, Listed, MapTypes};
 use crate::request::{Dtype, Element, Record};
 use crate::source::Span;
 
@@ -63,9 +63,10 @@ impl Evaluator {
 
         let (mut found, mut names) = (Vec::new(), FxHashSet::default());
         for (name, span) in candidates {
-            let is_kernel = match self
-                .afresh(|evaluator| evaluator.named_kernel(&module, path, &name))
-            {
+            let function = self.afresh(|evaluator| evaluator.named_kernel(&module, path, &name));
+            let map = function.as_ref().ok().and_then(|it| Self::map_types(it));
+            let is_kernel = match function {
+                _ if map.is_some() => true,
                 Ok(function) if function.jit.is_tiled => {
                     let name = &function.def.name;
                     launched.contains(&name)
@@ -85,10 +86,25 @@ impl Evaluator {
                 _ => def_at(span).is_some_and(|def| acts_as_kernel(self, def)),
             };
             if is_kernel && names.insert(name.clone()) {
-                found.push(Listed { name, line: self.sources.line(span) });
+                found.push(Listed { name, line: self.sources.line(span), map });
             }
         }
         Ok(Contents { kernels: found, needs_lazy_imports: self.needs_lazy_imports() })
+    }
+
+    /// Those of a function under `vectorize` for the GPU.
+    fn map_types(function: &Function) -> Option<MapTypes> {
+        let Function { def, jit, .. } = function;
+        let number = |declared: Option<&Declared>| match declared {
+            Some(&Declared::Number(dtype)) => Some(dtype),
+            _ => None,
+        };
+        let signature = jit.signatures.first();
+        let params = def.params.iter().enumerate().map(|(at, param)| {
+            (param.name.to_string(), number(signature.and_then(|it| it.params.get(at))))
+        });
+        let result = number(signature.map(|it| &it.result));
+        jit.is_vectorized.then(|| MapTypes { params: params.collect(), result })
     }
 
     /// The `f` of `cuda.jit(f)` or `cuda.jit(..)(f)`, unless that surely makes a helper.

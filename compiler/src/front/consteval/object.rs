@@ -91,6 +91,9 @@ pub(crate) struct Jit {
     pub decorated: bool,
     /// Whether that made it a kernel rather than a helper.
     pub launchable: bool,
+    /// Whether it is `vectorize`, with a target that may be the GPU.
+    #[cfg_attr(not(feature = "inspect"), expect(dead_code))]
+    pub is_vectorized: bool,
     pub fastmath: bool,
     pub max_registers: Option<u32>,
     pub max_threads: Option<u32>,

@@ -231,6 +231,10 @@ impl Reader<'_> {
             ("numpy", _) if REDUCTIONS.split(' ').any(|it| it == name) => {
                 self.method(&first, name, given)
             }
+            ("numpy", "dot" | "cross" | "outer" | "inner") | ("numpy.linalg", "norm") => {
+                all.iter().for_each(|vector| self.require_array(vector));
+                self.arithmetic(&all)
+            }
             ("numpy", "searchsorted") => {
                 self.method(&first, "sum", given);
                 Class::Integer.into()

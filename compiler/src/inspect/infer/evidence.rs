@@ -31,6 +31,8 @@ pub(super) enum Use {
     Array,
     Unpacked,
     Written,
+    /// It is tested with `is None`.
+    Optional,
     Is(Element),
     Number(Hint),
 }

@@ -1,6 +1,6 @@
 //! What names, constants and operators show.
 
-use super::evidence::{Class, Hint, Number};
+use super::evidence::{Class, Hint, Number, Use};
 use super::reader::Reader;
 use super::value::{Form, Value, all_as_one};
 use crate::front::consteval::Object;
@@ -71,6 +71,9 @@ impl Reader<'_> {
                     let right = self.expr(right);
                     if !matches!(op, CmpOp::Is | CmpOp::IsNot) {
                         self.compare(&left.number(), &right.number());
+                    } else if right.only() == Some(&Form::None) {
+                        let whole = left.parts().filter(|(place, _)| place.steps.is_empty());
+                        whole.for_each(|(place, _)| self.evidence.note(place, Use::Optional));
                     }
                     for (one, other) in [(&left, &right), (&right, &left)] {
                         if let (CmpOp::Eq | CmpOp::Ne, Some(Form::Tuple(items))) = (op, one.only())

@@ -210,6 +210,13 @@ impl Search<'_> {
                         );
                     }
                 }
+                (None, ty)
+                    if !matches!(ty, ParamType::Tuple(_))
+                        && self.evidence.uses.contains(&(Place::of(at), Use::Optional))
+                        && self.request.same.iter().all(|(_, target)| *target != param.name) =>
+                {
+                    add(param.name.clone(), ParamType::Optional(ty.into()), guess)
+                }
                 (None, ty) => add(param.name.clone(), ty, guess),
             }
         }
