@@ -159,7 +159,7 @@ impl Bundle {
                 let arguments = format!("{on_gpu} --features gpt2 --example gpt2");
                 self.add_program(&arguments, "gpt2", "examples")
             }
-            Part::Examples => ["edges", "heat", "nbody", "knn"]
+            Part::Examples => ["edges", "heat", "nbody", "fluid", "knn"]
                 .iter()
                 .try_for_each(|name| self.add_program(&programs, name, "examples")),
             Part::Doctor => {

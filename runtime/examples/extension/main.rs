@@ -4,11 +4,19 @@
 
 use chalco::prelude::*;
 
-#[gpu_kernel]
+#[gpu_kernel(differentiable)]
 fn gather_rows(table: &Array<f32, 2>, ids: &Array<i64, 1>, out: &mut Array<f32, 2>) {
     py! {
         column, row = cuda.grid(2)
         out[row, column] = table[ids[row], column]
+    }
+}
+
+#[gpu_kernel(differentiable)]
+fn gate_rows(gate: &Array<f32, 2>, up: &Array<f32, 2>, out: &mut Array<f32, 2>) {
+    py! {
+        i, row = cuda.grid(2)
+        out[row, i] = gate[row, i] / (1 + math.exp(-gate[row, i])) * up[row, i]
     }
 }
 
@@ -30,14 +38,26 @@ mod extension {
 
     type Tensor<'py> = Bound<'py, PyAny>;
 
-    /// The rows of `table` that `ids` names.
+    /// The rows of `table` that `ids` names. In PyTorch it has a backward.
     #[pyfunction]
     fn embedding<'py>(table: &Tensor<'py>, ids: &Tensor<'py>) -> PyResult<Tensor<'py>> {
-        python::run(table, |op| {
+        python::run_differentiable([table], |op| {
             let (table, ids) = (op.read(table)?, op.read(ids)?);
             let [_, width] = table.shape();
             let mut out = op.unfilled([ids.len(), width])?;
             super::gather_rows(op.threads([width, ids.len()]), &table, &ids, &mut out)?;
+            op.finish(out)
+        })
+    }
+
+    /// `silu(gate) * up`, for matrices. In PyTorch it has a backward.
+    #[pyfunction]
+    fn swiglu<'py>(gate: &Tensor<'py>, up: &Tensor<'py>) -> PyResult<Tensor<'py>> {
+        python::run_differentiable([gate, up], |op| {
+            let (gate, up) = (op.read(gate)?, op.read(up)?);
+            let [rows, width] = gate.shape();
+            let mut out = op.unfilled([rows, width])?;
+            super::gate_rows(op.threads([width, rows]), &gate, &up, &mut out)?;
             op.finish(out)
         })
     }

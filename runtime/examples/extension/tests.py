@@ -142,6 +142,39 @@ class Torch(AnyLibrary):
         with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
             loss.backward()
 
+    def test_a_backward_agrees_with_pytorchs(self) -> None:
+        x = (self.array(TABLE + TABLE) / 4 - 1).requires_grad_()
+        seed, ids = self.array(TABLE), self.ids(3, 3)
+        for arguments in [
+            lambda: (x[:2], x[2:]),
+            lambda: (x[::2], x[1::2]),
+            lambda: (x[:2], x[:2]),
+            lambda: (x[0].expand(2, 3), x[:3, :2].T),
+            lambda: (seed, extension.embedding(x, ids)),
+        ]:
+            gate, up = arguments()
+            ours, theirs = extension.swiglu(gate, up), self.torch.nn.functional.silu(gate) * up
+            for weights in (seed, seed[0, 0].expand(2, 3)):
+                both = (self.torch.autograd.grad(y, x, weights, retain_graph=True) for y in (ours, theirs))
+                self.torch.testing.assert_close(*both)
+        extension.embedding(x, self.ids(1, 3, 1)).sum().backward()
+        self.assertEqual(x.grad.tolist(), [[0] * 3, [2] * 3, [0] * 3, [1] * 3])
+
+    def test_a_backward_needs_no_tensor_to_last(self) -> None:
+        x = self.array(TABLE).requires_grad_()
+        gate = self.array([[100] * 3] * 2)
+        y = extension.swiglu(gate, x * 1)
+        gate.zero_()
+        y.mul_(2).sum().backward()
+        self.assertEqual(x.grad.tolist(), [[200] * 3] * 2)
+
+    def test_a_second_derivative_is_refused(self) -> None:
+        x = self.array(TABLE).requires_grad_()
+        with self.assertRaisesRegex(RuntimeError, "no second derivative"):
+            self.torch.autograd.grad(extension.swiglu(x, x).sum(), x, create_graph=True)
+        with self.torch.no_grad():
+            self.assertFalse(extension.swiglu(x, x).requires_grad)
+
     def test_inference_mode_works(self) -> None:
         with self.torch.inference_mode():
             position = extension.embedding(self.array(TABLE), self.ids(0))

@@ -16,6 +16,8 @@ pub mod nccl;
 pub mod python;
 #[cfg(feature = "__driver")]
 mod streams;
+#[cfg(any(feature = "candle", feature = "pyo3"))]
+mod taped;
 #[cfg(feature = "__driver")]
 mod with_cudarc;
 #[cfg(feature = "cust")]

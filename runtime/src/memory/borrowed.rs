@@ -57,5 +57,15 @@ borrowed! {
     BorrowedMut: &'a mut T
 }
 
+#[cfg(any(feature = "candle", feature = "pyo3"))]
+impl<T: Element, const N: usize> Borrowed<'static, T, N> {
+    /// # Safety
+    /// Its elements must never be read.
+    pub(crate) unsafe fn alias(array: &impl crate::Array<T, N>) -> Self {
+        let (allocation, layout) = array.parts();
+        Borrowed::new_unchecked(allocation.clone(), *layout)
+    }
+}
+
 impl_array!(Borrowed<'_>);
 impl_array!(mut BorrowedMut<'_>);

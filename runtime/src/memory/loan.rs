@@ -105,12 +105,16 @@ impl<O> Loan<O> {
     fn end(&mut self) -> Result<Option<O>> {
         let Some(owner) = self.owner.take() else { return Ok(None) };
         let (queue, backend) = (self.stream.queue(), self.stream.device().backend());
+        let writes = self.allocation.history().writes;
         let ordered = queue.issue([&self.whole()], |raw, _| match &self.lender {
             Some(lender) => lender.follow(raw),
             None => raw.synchronize(),
         });
         let ended = ordered.or_else(|_| backend.synchronize());
-        *self.allocation.history() = History::new(true);
+        // A tape may still ask whether the contents have changed, and closing is no change.
+        let mut closed = History::new(true);
+        closed.writes = writes;
+        *self.allocation.history() = closed;
         lock(&OPEN).retain(|open| open.0 != Arc::as_ptr(&self.allocation).addr());
         if let Err(error) = ended {
             // Work may still be running, so the owner must not free the memory.

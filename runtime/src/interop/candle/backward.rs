@@ -39,7 +39,7 @@ struct Link {
 /// be wrong in silence.
 pub(super) fn refuse(result: (Storage, Shape), tracked: Option<&Tensor>) -> Result<Tensor> {
     attach(result, tracked.as_slice(), |_| {
-        bail!("a kernel's result has no gradient: use `finish_with`, or `detach` its inputs")
+        bail!("a kernel's result has no gradient: use `run_differentiable`, or `detach` its inputs")
     })
 }
 

@@ -29,6 +29,7 @@
 
 mod backward;
 mod cuda;
+mod differentiable;
 mod storage;
 
 use std::cell::{Cell, RefCell};
@@ -38,6 +39,8 @@ use std::{array, fmt};
 
 use candle_core::{DeviceLocation, Layout, Result, Storage, Tensor, bail};
 
+use self::differentiable::Taped;
+pub use self::differentiable::run_differentiable;
 use self::storage::{Locked, Span};
 use super::lending;
 use crate::memory::{Borrowed, BorrowedMut, Elements, Loan, Numeric, scalars};
@@ -49,11 +52,7 @@ use crate::{Array, Device, Error, Shape, Stream};
 /// On the CPU it returns their faults. On a GPU it doesn't wait, so it returns those that have
 /// happened by then, in this call or an earlier one. [`synchronize`] waits for the rest.
 pub fn run<R>(device: &candle_core::Device, work: impl FnOnce(&Op) -> Result<R>) -> Result<R> {
-    let op = Op::new(device)?;
-    let (result, stream) = (work(&op), op.stream.clone());
-    drop(op);
-    lending::claim_faults(&stream)?;
-    result
+    Op::new(device)?.call(work)
 }
 
 /// Waits for the kernels that [`run`] has launched on `device`, and returns their faults.
@@ -65,6 +64,9 @@ pub fn synchronize(device: &candle_core::Device) -> Result<()> {
 pub struct Op {
     device: candle_core::Device,
     stream: Stream,
+    /// That stream, or the tape on it.
+    launcher: Stream,
+    taped: Option<Taped>,
     /// candle's stream.
     lender: Option<Arc<dyn Partner>>,
     inputs: RefCell<Vec<Loan<Locked>>>,
@@ -84,9 +86,12 @@ impl Op {
             other => return Err(Error::unsupported(format!("kernels can't run on {other:?}"))),
         };
         let (handle, lender) = cuda::stream_of(theirs, &device)?.unzip();
+        let stream = lending::stream_beside(&device, handle)?;
         Ok(Op {
             device: theirs.clone(),
-            stream: lending::stream_beside(&device, handle)?,
+            launcher: stream.clone(),
+            stream,
+            taped: None,
             lender,
             inputs: RefCell::default(),
             outputs: RefCell::default(),
@@ -96,10 +101,27 @@ impl Op {
         })
     }
 
+    fn call<R>(self, work: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        let (result, stream) = (work(&self), self.stream.clone());
+        drop(self);
+        lending::claim_faults(&stream)?;
+        result
+    }
+
     /// A tensor as an argument that is only read. It may have any strides, and may broadcast.
     ///
     /// Its storage is locked for reading until the operation ends, as in candle's own operations.
     pub fn read<T: Numeric, const N: usize>(&self, tensor: &Tensor) -> Result<Borrowed<'_, T, N>> {
+        match &self.taped {
+            Some(taped) => self.read_on(taped, tensor),
+            None => self.read_plainly(tensor),
+        }
+    }
+
+    fn read_plainly<T: Numeric, const N: usize>(
+        &self,
+        tensor: &Tensor,
+    ) -> Result<Borrowed<'_, T, N>> {
         self.require_lockable(tensor)?;
         let locked = Locked::new(tensor);
         let (key, span) = (locked.key(), locked.span()?);
@@ -132,12 +154,16 @@ impl Op {
 
     /// A result of [`zeros`](Self::zeros) or [`unfilled`](Self::unfilled), as a tensor.
     ///
-    /// It has no gradient. If an input needs one, candle's `backward` fails when it gets here.
+    /// Only under [`run_differentiable`] has it a gradient. Otherwise, if an input needs one,
+    /// candle's `backward` fails when it gets here.
     pub fn finish<T: Numeric, const N: usize>(&self, out: BorrowedMut<'_, T, N>) -> Result<Tensor> {
-        backward::refuse(self.close(out)?, self.tracked.borrow().as_ref())
+        match &self.taped {
+            Some(taped) => self.finish_on(taped, out),
+            None => backward::refuse(self.close(out)?, self.tracked.borrow().as_ref()),
+        }
     }
 
-    /// Like [`finish`](Self::finish), with a gradient.
+    /// Like [`finish`](Self::finish), with a gradient of your own.
     ///
     /// candle gives `backward` the result's gradient, and gets those of `inputs`, in their shapes.
     pub fn finish_with<T: Numeric, const N: usize, const K: usize>(
@@ -155,7 +181,7 @@ impl Op {
         array: &impl Array<T, N>,
     ) -> Result<Tensor> {
         let mut out = self.unfilled(array.shape())?;
-        self.stream.copy(&mut out, array)?;
+        self.launcher.copy(&mut out, array)?;
         self.finish(out)
     }
 
@@ -171,7 +197,8 @@ impl Op {
         work: impl FnOnce([BorrowedMut<'_, T, N>; K]) -> crate::Result<()>,
     ) -> Result<()> {
         let is_derived = |tensor: &&Tensor| tensor.track_op() && !tensor.is_variable();
-        if self.tracked.borrow().is_some() || tensors.iter().any(is_derived) {
+        if self.taped.is_some() || self.tracked.borrow().is_some() || tensors.iter().any(is_derived)
+        {
             bail!("no gradient can flow through `update`: `detach` the tensors that track one");
         }
         let mut keys = self.locked.borrow().clone();
@@ -260,13 +287,13 @@ impl Deref for Op {
     type Target = Stream;
 
     fn deref(&self) -> &Stream {
-        &self.stream
+        &self.launcher
     }
 }
 
 impl crate::LaunchOn for Op {
     fn without_shape(&self) -> crate::Launch<'_> {
-        self.stream.without_shape()
+        self.launcher.without_shape()
     }
 }
 

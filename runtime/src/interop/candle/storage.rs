@@ -26,7 +26,7 @@ macro_rules! with_types {
 }
 pub(super) use with_types;
 
-fn dtype_of<T: Numeric>() -> crate::Result<DType> {
+pub(super) fn dtype_of<T: Numeric>() -> crate::Result<DType> {
     macro_rules! find {
         ($($name:ident $type:ty),*) => {
             [$((DType::$name, Class::of::<$type>(), size_of::<$type>())),*]
@@ -181,7 +181,7 @@ impl Drop for Locked {
 /// Calls `work` while the storage of each tensor is locked for writing. No two may share one.
 pub(super) fn write_locked(
     tensors: &[&Tensor],
-    work: impl FnOnce(&[Span]) -> Result<()>,
+    work: impl FnOnce(Vec<Span>) -> Result<()>,
 ) -> Result<()> {
     lock_rest(tensors, Vec::new(), Box::new(work))
 }
@@ -189,12 +189,8 @@ pub(super) fn write_locked(
 type Work<'a, A> = Box<dyn FnOnce(A) -> Result<()> + 'a>;
 
 /// candle gives out its lock only to an operation in place, so they nest.
-fn lock_rest(
-    tensors: &[&Tensor],
-    mut spans: Vec<Span>,
-    work: Box<dyn FnOnce(&[Span]) -> Result<()> + '_>,
-) -> Result<()> {
-    let Some((first, rest)) = tensors.split_first() else { return work(&spans) };
+fn lock_rest(tensors: &[&Tensor], mut spans: Vec<Span>, work: Work<'_, Vec<Span>>) -> Result<()> {
+    let Some((first, rest)) = tensors.split_first() else { return work(spans) };
     first.inplace_op1(&InPlace(Cell::new(Some(Box::new(|span| {
         spans.push(span);
         lock_rest(rest, spans, work)

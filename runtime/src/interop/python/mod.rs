@@ -25,6 +25,7 @@
 //! }
 //! ```
 
+mod differentiable;
 mod errors;
 mod producer;
 #[cfg(feature = "__driver")]
@@ -38,6 +39,8 @@ use std::ops::Deref;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
+use self::differentiable::Taped;
+pub use self::differentiable::run_differentiable;
 use self::producer::Producer;
 use super::{dlpack, lending};
 use crate::memory::{Borrowed, BorrowedMut, Elements, Loan, Numeric, scalars};
@@ -53,12 +56,7 @@ pub fn run<'py, R>(
     like: &Bound<'py, PyAny>,
     work: impl FnOnce(&Op<'py>) -> PyResult<R>,
 ) -> PyResult<R> {
-    let like = Producer::new(like)?;
-    let stream = lending::stream_beside(&like.device, like.stream)?;
-    let (arguments, results) = Default::default();
-    let result = work(&Op { like, stream: stream.clone(), arguments, results });
-    lending::claim_faults(&stream)?;
-    result
+    Op::new(like)?.call(work)
 }
 
 /// Waits for the kernels that [`run`] has launched for tensors like this one, and raises their
@@ -75,17 +73,44 @@ type Owner<'py> = (dlpack::Tensor, Bound<'py, PyAny>);
 pub struct Op<'py> {
     like: Producer<'py>,
     stream: Stream,
+    /// That stream, or the tape on it.
+    launcher: Stream,
+    taped: Option<Taped<'py>>,
     arguments: RefCell<Vec<Loan<Owner<'py>>>>,
     results: RefCell<Vec<Loan<Owner<'py>>>>,
 }
 
 impl<'py> Op<'py> {
+    fn new(like: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let like = Producer::new(like)?;
+        let stream = lending::stream_beside(&like.device, like.stream)?;
+        let (taped, arguments, results) = Default::default();
+        Ok(Op { like, launcher: stream.clone(), stream, taped, arguments, results })
+    }
+
+    fn call<R>(self, work: impl FnOnce(&Self) -> PyResult<R>) -> PyResult<R> {
+        let (result, stream) = (work(&self), self.stream.clone());
+        drop(self);
+        lending::claim_faults(&stream)?;
+        result
+    }
+
     /// A tensor as an argument that is only read. It may have any strides, and may broadcast.
     pub fn read<T: Numeric, const N: usize>(
         &self,
         tensor: &Bound<'py, PyAny>,
     ) -> PyResult<Borrowed<'_, T, N>> {
-        let elements = self.lend(&Producer::new(tensor)?, Mode::Read, &self.arguments)?;
+        match &self.taped {
+            Some(taped) => self.read_on(taped, tensor),
+            None => self.read_plainly(&Producer::new(tensor)?),
+        }
+    }
+
+    fn read_plainly<T: Numeric, const N: usize>(
+        &self,
+        producer: &Producer<'py>,
+    ) -> PyResult<Borrowed<'_, T, N>> {
+        let elements = self.lend(producer, Mode::Read, &self.arguments)?;
         // SAFETY: the loan stays open for as long as `self` lives.
         Ok(unsafe { elements.for_reading() })
     }
@@ -97,6 +122,9 @@ impl<'py> Op<'py> {
         &self,
         tensor: &Bound<'py, PyAny>,
     ) -> PyResult<BorrowedMut<'_, T, N>> {
+        if self.taped.is_some() {
+            return Err(PyValueError::new_err("no gradient can flow through a write in place"));
+        }
         let producer = Producer::new(tensor)?;
         let elements = self.lend(&producer, Mode::Write, &self.arguments)?;
         producer.note_write()?;
@@ -126,6 +154,16 @@ impl<'py> Op<'py> {
         &self,
         out: BorrowedMut<'_, T, N>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        match &self.taped {
+            Some(taped) => self.finish_on(taped, out),
+            None => self.close(out),
+        }
+    }
+
+    fn close<T: Numeric, const N: usize>(
+        &self,
+        out: BorrowedMut<'_, T, N>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let (_, tensor) = lending::close_result(&mut self.results.borrow_mut(), &out)?;
         Ok(tensor)
     }
@@ -136,7 +174,7 @@ impl<'py> Op<'py> {
         array: &impl Array<T, N>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut out = self.unfilled(array.shape())?;
-        self.stream.copy(&mut out, array)?;
+        self.launcher.copy(&mut out, array)?;
         self.finish(out)
     }
 
@@ -187,13 +225,13 @@ impl Deref for Op<'_> {
     type Target = Stream;
 
     fn deref(&self) -> &Stream {
-        &self.stream
+        &self.launcher
     }
 }
 
 impl crate::LaunchOn for Op<'_> {
     fn without_shape(&self) -> crate::Launch<'_> {
-        self.stream.without_shape()
+        self.launcher.without_shape()
     }
 }
 

@@ -91,22 +91,27 @@ impl<'py> Producer<'py> {
     /// DLPack knows nothing of PyTorch's gradients, or of the negation that it may have put off.
     fn exportable(&self) -> PyResult<Bound<'py, PyAny>> {
         let (py, tensor) = (self.tensor.py(), &self.tensor);
-        let Some(torch) = &self.torch else { return Ok(tensor.clone()) };
+        if self.torch.is_none() {
+            return Ok(tensor.clone());
+        }
         if tensor.call_method0(intern!(py, "is_neg"))?.is_truthy()? {
             return Err(PyValueError::new_err(
                 "the tensor's negation is still to be done: call `resolve_neg` first",
             ));
         }
-        if !tensor.getattr(intern!(py, "requires_grad"))?.is_truthy()? {
-            return Ok(tensor.clone());
-        }
-        if torch.call_method0(intern!(py, "is_grad_enabled"))?.is_truthy()? {
+        if self.needs_gradient()? {
             return Err(PyRuntimeError::new_err(
                 "the tensor requires a gradient, which this function doesn't give: call it in a \
                  `torch.autograd.Function` or under `torch.no_grad()`, or `detach` the tensor",
             ));
         }
         tensor.call_method0(intern!(py, "detach"))
+    }
+
+    pub fn needs_gradient(&self) -> PyResult<bool> {
+        let (py, Some(torch)) = (self.tensor.py(), &self.torch) else { return Ok(false) };
+        Ok(self.tensor.getattr(intern!(py, "requires_grad"))?.is_truthy()?
+            && torch.call_method0(intern!(py, "is_grad_enabled"))?.is_truthy()?)
     }
 
     fn take(&self, capsule: &Bound<'py, PyCapsule>) -> PyResult<dlpack::Tensor> {

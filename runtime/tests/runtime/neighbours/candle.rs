@@ -28,7 +28,7 @@ fn table(device: &Device) -> Result<Tensor> {
     Tensor::new(&[[1f32, 2.0, 3.0], [4.0, 5.0, 6.0]], device)
 }
 
-#[gpu_kernel]
+#[gpu_kernel(differentiable)]
 fn multiply(a: &Array<f32, 2>, b: &Array<f32, 2>, out: &mut Array<f32, 2>) {
     py! {
         column, row = cuda.grid(2)
@@ -36,14 +36,16 @@ fn multiply(a: &Array<f32, 2>, b: &Array<f32, 2>, out: &mut Array<f32, 2>) {
     }
 }
 
+fn product_in(op: &candle::Op, a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    let (a, b) = (op.read(a)?, op.read(b)?);
+    let [rows, columns] = a.shape();
+    let mut out = op.unfilled([rows, columns])?;
+    multiply(op.threads([columns, rows]), &a, &b, &mut out)?;
+    op.finish(out)
+}
+
 fn product(a: &Tensor, b: &Tensor) -> Result<Tensor> {
-    candle::run(a.device(), |op| {
-        let (a, b) = (op.read(a)?, op.read(b)?);
-        let [rows, columns] = a.shape();
-        let mut out = op.unfilled([rows, columns])?;
-        multiply(op.threads([columns, rows]), &a, &b, &mut out)?;
-        op.finish(out)
-    })
+    candle::run(a.device(), |op| product_in(op, a, b))
 }
 
 #[test]
@@ -261,6 +263,63 @@ fn a_backward_of_ones_own_reaches_any_number_of_inputs() -> Result<()> {
             );
         }
         assert_fails(result([3, 2])?.backward(), "the gradient of input 4 is (F32, [3, 2])");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_tapes_backward_agrees_with_candles() -> Result<()> {
+    for device in devices() {
+        let (data, x) = (table(&device)?, Var::from_tensor(&table(&device)?)?);
+        let pairs = [
+            (x.as_tensor().clone(), x.as_tensor().clone()),
+            (data.clone(), x.sqr()?),
+            (x.narrow(1, 0, 2)?, x.narrow(1, 1, 2)?.t()?),
+            (x.narrow(0, 1, 1)?.broadcast_as((2, 3))?, data.narrow(0, 0, 1)?.broadcast_as((2, 3))?),
+        ];
+        for (a, b) in &pairs {
+            let slope =
+                |y: Tensor| y.sqr()?.sum_all()?.backward()?.get(&x).unwrap().to_vec2::<f32>();
+            let ours = candle::run_differentiable([a, b], |op| product_in(op, a, b))?;
+            assert_eq!(slope(ours)?, slope((a * b)?)?);
+        }
+        assert!(
+            !candle::run_differentiable([&data], |op| product_in(op, &data, &data))?.track_op()
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn each_result_of_a_tape_has_a_backward() -> Result<()> {
+    for device in devices() {
+        let x = Var::from_tensor(&table(&device)?)?;
+        let (square, cube) = candle::run_differentiable([&x], |op| {
+            let (x, mut square) = (op.read(&x)?, op.device().zeros([2, 3])?);
+            let mut cube = op.zeros([2, 3])?;
+            multiply(op.threads([3, 2]), &x, &x, &mut square)?;
+            multiply(op.threads([3, 2]), &x, &square, &mut cube)?;
+            Ok((op.to_tensor(&square)?, op.finish(cube)?))
+        })?;
+        let gradients = (square + cube)?.backward()?;
+        let expected = [[5.0, 16.0, 33.0], [56.0, 85.0, 120.0]];
+        assert_eq!(gradients.get(&x).unwrap().to_vec2::<f32>()?, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn work_that_a_tape_would_miss_is_refused() -> Result<()> {
+    for device in devices() {
+        let (data, x) = (table(&device)?, Var::from_tensor(&table(&device)?)?);
+        let off_the_tape = candle::run_differentiable([&x], |op| {
+            let (x, mut out) = (op.read::<f32, 2>(&x)?, op.zeros([2, 3])?);
+            multiply(op.threads([3, 2]), &x, &x.try_clone()?, &mut out)?;
+            op.finish(out)
+        });
+        assert_fails(off_the_tape, "used off the operation's tape");
+        let unlisted = candle::run_differentiable([&data], |op| product_in(op, &data, &x))?;
+        assert_fails(unlisted.backward(), "has no gradient");
     }
     Ok(())
 }
