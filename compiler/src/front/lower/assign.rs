@@ -17,6 +17,9 @@ enum Place<'a> {
     Item(Step),
 }
 
+/// A variable's name, and the steps from its value.
+type Path<'a> = (&'a Expr, Vec<Step>);
+
 /// From a value to a part of it.
 struct Step {
     owner: Val,
@@ -147,8 +150,7 @@ impl Lowerer {
 
     /// The last step of `target`, and the variable and the steps that lead to its owner, if that is
     /// a part of a variable's value.
-    #[allow(clippy::type_complexity)]
-    fn last_step<'a>(&mut self, target: &'a Expr) -> Result<(Step, Option<(&'a Expr, Vec<Step>)>)> {
+    fn last_step<'a>(&mut self, target: &'a Expr) -> Result<(Step, Option<Path<'a>>)> {
         let (ExprKind::Subscript { value, .. } | ExprKind::Attribute { value, .. }) = &target.kind
         else {
             return self.fail("this can't be assigned to");

@@ -58,6 +58,11 @@ pub(super) fn conflict(subject: &str, sides: &[(Val, Span); 2], span: Span) -> D
         (Val::Array(_), vector) | (vector, Val::Array(_)) if vector.is_vector() => {
             error.help("make the array a vector with `.copy()`")
         }
+        (Val::Array(_), Val::Compound(..)) | (Val::Compound(..), Val::Array(_))
+            if a.is_record() && b.is_record() =>
+        {
+            error.help("one is a reference to memory: make it a value with `.copy()`")
+        }
         _ => error.help("give it one type on all paths"),
     }
 }
