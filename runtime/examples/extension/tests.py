@@ -145,14 +145,13 @@ class Torch(AnyLibrary):
     def test_a_backward_agrees_with_pytorchs(self) -> None:
         x = (self.array(TABLE + TABLE) / 4 - 1).requires_grad_()
         seed, ids = self.array(TABLE), self.ids(3, 3)
-        for arguments in [
-            lambda: (x[:2], x[2:]),
-            lambda: (x[::2], x[1::2]),
-            lambda: (x[:2], x[:2]),
-            lambda: (x[0].expand(2, 3), x[:3, :2].T),
-            lambda: (seed, extension.embedding(x, ids)),
+        for gate, up in [
+            (x[:2], x[2:]),
+            (x[::2], x[1::2]),
+            (x[:2], x[:2]),
+            (x[0].expand(2, 3), x[:3, :2].T),
+            (seed, extension.embedding(x, ids)),
         ]:
-            gate, up = arguments()
             ours, theirs = extension.swiglu(gate, up), self.torch.nn.functional.silu(gate) * up
             for weights in (seed, seed[0, 0].expand(2, 3)):
                 both = (self.torch.autograd.grad(y, x, weights, retain_graph=True) for y in (ours, theirs))

@@ -24,6 +24,7 @@ macro_rules! with_types {
         }
     };
 }
+#[cfg(feature = "__driver")]
 pub(super) use with_types;
 
 pub(super) fn dtype_of<T: Numeric>() -> crate::Result<DType> {
