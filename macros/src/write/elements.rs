@@ -145,6 +145,7 @@ pub fn number_trait(NumberTrait { name, supertraits, types, .. }: &NumberTrait) 
         ///
         /// # Safety
         /// Only `#[gpu_module]` may implement it.
+        #[allow(clippy::missing_safety_doc)]
         pub unsafe trait #name:
             #chalco::Element + #chalco::bytemuck::Pod + ::core::default::Default
             + ::core::fmt::Debug + ::core::fmt::Display + ::core::cmp::PartialEq #order #sign

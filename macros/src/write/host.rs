@@ -32,7 +32,7 @@ pub fn function(
     quote! {
         #(#attrs)*
         // Its only callers may be Python's.
-        #[allow(dead_code)]
+        #[allow(dead_code, clippy::needless_question_mark)]
         #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::multiple_bound_locations)]
         #visibility #unsafety fn #name #generics(#(#params),*) -> #chalco::Result<#result> #bounds {
             #warnings

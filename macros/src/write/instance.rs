@@ -231,7 +231,12 @@ fn project(place: TokenStream, ty: &Resolved, path: &[Part]) -> TokenStream {
             };
             follow(number, rest)
         }
-        _ => follow(place, path),
+        (Source::Enum { .. }, _) => place,
+        // The braces make a copy, so that a packed record gets only our own error.
+        _ => {
+            let number = follow(place, path);
+            quote!({ #number })
+        }
     }
 }
 
