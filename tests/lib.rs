@@ -65,3 +65,7 @@ mod maps {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/gradients.md")]
 mod gradients {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/vectors.md")]
+mod vectors {}

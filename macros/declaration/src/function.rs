@@ -100,7 +100,7 @@ impl Declaration {
     }
 
     /// Makes the function its own first helper, and gives it the body of its kernel.
-    pub(crate) fn call_itself(&mut self, place: crate::Location) {
+    pub(crate) fn call_itself(&mut self) {
         let (Some(helper), Some(function)) = (self.helper(), &self.function) else {
             self.body = None;
             return;
@@ -118,12 +118,7 @@ impl Declaration {
             text.insert_str(0, "_result = ");
             store(tree, "_result", &mut text);
         }
-        let code = Code::Inline {
-            text,
-            file: place.file,
-            folder: ".".into(),
-            line: place.line.max(1) as u32,
-        };
+        let code = Code::Inline { text, file: "<host>".into(), folder: ".".into(), line: 1 };
         self.body = self.body.take().map(|body| body.called_by(code));
         self.seen.definitions.push((name, helper));
     }

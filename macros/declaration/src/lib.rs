@@ -122,7 +122,7 @@ impl Declaration {
     ) -> Self {
         let mut kernel = Self::parse(module, Role::Function, attribute, item, locate, report);
         kernel.see(module);
-        kernel.call_itself(locate(kernel.item.signature.ident.span()));
+        kernel.call_itself();
         kernel
     }
 
