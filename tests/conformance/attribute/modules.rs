@@ -9,6 +9,7 @@ use super::run_on;
 use crate::harness::{also_sanitized, on_each_device};
 
 #[gpu_module]
+#[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "casts are tested")]
 mod constants {
     use std::f32::consts::PI;
 
