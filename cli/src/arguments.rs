@@ -69,6 +69,16 @@ pub struct Emit {
     /// The version whose PTX to print, such as `general` [default: the fastest]
     #[arg(long, value_name = "NAME")]
     pub kernel_version: Option<String>,
+    /// Print this derivative of a `differentiable` kernel, in its place
+    #[arg(long, value_name = "MODE")]
+    pub derivative: Option<Derivative>,
+}
+
+/// In the compiler's order.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Derivative {
+    Adjoint,
+    Tangent,
 }
 
 #[derive(Args)]

@@ -9,7 +9,7 @@ use crate::kernel;
 use crate::output::{Level, Result, Status, diagnostic, misuse, remark};
 
 pub fn run(
-    Emit { one, to, kernel_version: version }: &Emit,
+    Emit { one, to, kernel_version: version, derivative }: &Emit,
     out: &mut dyn Write,
 ) -> Result<Status> {
     if version.is_some() && *to != Form::Ptx {
@@ -24,7 +24,16 @@ pub fn run(
     let first = kernel.ok_or(errors)?;
     let all = Vec::from_iter([&first].into_iter().chain(&first.others));
     let names = Vec::from_iter(all.iter().map(|it| it.configuration.clone()));
-    let compiled @ Compiled { cuda, rust, ir, .. } = all[kernel::configuration(one, &names)?];
+    let own = all[kernel::configuration(one, &names)?];
+    let compiled @ Compiled { cuda, rust, ir, .. } = match derivative {
+        None => own,
+        Some(_) if own.derived.is_empty() => {
+            return Err(misuse("--derivative needs a kernel with the option `differentiable`"));
+        }
+        Some(mode) => {
+            own.derived.get(*mode as usize).ok_or_else(|| misuse("this kernel has no tangent"))?
+        }
+    };
     kernel::note_configuration(one, &names);
     let text = match to {
         Form::Ptx => {

@@ -25,6 +25,10 @@ A layout lists the bits of an element's number, in row-major order, that choose 
 and its warp. At a `-`, threads hold copies. A tile with no layout is computed, or read from shared
 memory, where it is used.";
 
+const MAP: &str = "\
+This is the map's kernel. It takes an operand `x` as one value, as `x_1` if that changes along a row of
+the result, or as `x_2` if it changes only between rows.";
+
 /// The shared memory that an H100 gives a program.
 const LARGEST_CARD: u32 = 227 << 10;
 
@@ -60,6 +64,9 @@ pub fn run(explain: &Explain, out: &mut dyn Write) -> Result<Status> {
     warnings.iter().for_each(|warning| remark(&diagnostic(Level::Warning, &warning.full)));
 
     writeln!(out, "{BOLD}{}{BOLD:#}{}", request.name, rust_types::signature(&request.params))?;
+    if request.options.map.is_some() {
+        writeln!(out, "{MAP}")?;
+    }
     if !configurations[chosen].is_empty() {
         writeln!(out, "with {}", configurations[chosen])?;
     }

@@ -125,3 +125,28 @@ fn a_function_that_is_vectorized_for_the_gpu_is_a_map() {
     says(&run(&["emit"]), 0, ".entry k");
     says(&run(&["explain", "-k", "power"]), 0, "X: float32, n: int64");
 }
+
+#[test]
+fn a_derivative_is_emitted_and_its_functions_show_types() {
+    let code = "from numba import cuda\ndef f(a, i): return a * 0.5 * (i & 1)\ndef df(a, i): return 0.5 * (i & 1), 0\n\
+                @cuda.jit\ndef k(x, n, y): y[0] = cuda.stop_gradient(x[0]) * x[1]\n\
+                @cuda.jit\ndef custom(x, n): x[0] = cuda.with_derivative(f, df, x[0], n)\n";
+    let emit = |more: &[&str]| {
+        with_file("m.py", code, &[&["emit", "-k", "k", "--to", "ir"], more].concat())
+    };
+    let [forward, adjoint, tangent] =
+        [&[][..], &["--derivative", "adjoint"], &["--derivative", "tangent"]]
+            .map(|mode| emit(&[&["--options", "differentiable"], mode].concat()));
+    [&forward, &adjoint, &tangent].into_iter().for_each(|run| says(run, 0, "load"));
+    assert!(forward.out != adjoint.out && forward.out != tangent.out && adjoint.out != tangent.out);
+    assert!(emit(&["--derivative", "adjoint"]).err.contains("`differentiable`"));
+    says(&with_file("m.py", code, &["check", "-k", "custom"]), 0, "(x: &mut [f64], n: i64)");
+}
+
+#[test]
+fn explain_shows_a_helper_of_one_line_and_no_generated_code() {
+    let code = "#[gpu_fn]\nfn half(x: f32) -> f32 {\n    py! { return x / 2 }\n}\n";
+    let run = with_file("main.rs", code, &["explain"]);
+    says(&run, 0, "3 |  return x / 2");
+    assert!(!run.out.contains("_result ="), "{}", run.out);
+}

@@ -4,6 +4,7 @@ mod conduct;
 mod first_contact;
 mod inference;
 mod manual;
+mod modules;
 mod reports;
 mod triton;
 

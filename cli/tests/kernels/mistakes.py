@@ -6,7 +6,7 @@ from numba import cuda
 
 @cuda.jit
 def allocates(x, n):
-    scratch = np.zeros(n)
+    scratch = np.random.rand(n)
     x[0] = scratch[0]
 
 

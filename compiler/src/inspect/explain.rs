@@ -107,6 +107,12 @@ pub(super) fn explain(
             let body = passes::inlined(module);
             listing.add_checks(&interface, &body, &versions);
             listing.add_polls(&body, &versions);
+            // The kernel that calls a `#[gpu_fn]` for the host is none of the user's lines.
+            if let crate::Body::Inline { text, .. } = &request.body
+                && request.options.items.iter().any(|(name, _)| *name == request.name)
+            {
+                listing.lines.retain(|&(file, _), _| *interface.sources.file(file).text != **text);
+            }
         }
         Translated::Tiles(tiled, notes) => {
             listing.add_tile_checks(&tiled, &versions);
@@ -163,8 +169,8 @@ impl Listing<'_> {
     fn show(&mut self, code: Span) {
         let [first, last] =
             [code.start, code.end].map(|start| self.sources.line(Span { start, ..code }));
-        // An inline body starts after its opening brace.
-        for number in first + u32::from(code.start == 0)..=last {
+        // An inline body starts after its opening brace, unless it is all on that line.
+        for number in first + u32::from(code.start == 0 && first < last)..=last {
             self.lines.entry((code.file, number)).or_default();
         }
     }

@@ -57,27 +57,28 @@ impl Reader<'_> {
             }
             _ => self.expr(callee),
         };
-        match (function.only(), self.object_of(&function).cloned()) {
+        // What one argument of a built-in function must be may depend on another.
+        if guessed && matches!(self.object_of(&function), Some(Object::External(_))) {
+            let is_name = |arg: &&Expr| matches!(arg.kind, ExprKind::Name(_));
+            self.reach.guessed.extend(args.iter().filter(|arg| !is_name(arg)).map(|arg| arg.span));
+        }
+        self.apply(&function, &given)
+    }
+
+    fn apply(&mut self, function: &Value, given: &Arguments) -> Value {
+        let guessed = given.all().iter().any(|value| value.guessed);
+        match (function.only(), self.object_of(function).cloned()) {
             (Some(&Form::Closure(at)), _) => {
                 let (def, home) = self.closures[at].clone();
                 let Some(frame) = self.frames.get(home) else { return Value::default() };
                 self.function(&def, frame.scope.clone(), Some(home), given.bind(&def))
             }
-            (_, Some(Object::Function(function))) => self.helper(&function, &given),
+            (_, Some(Object::Function(function))) => self.helper(&function, given),
             (_, Some(Object::Type(Element::Number(dtype)))) => {
                 self.calculate(Number { class: Class::Open, ..all_as_one(&given.positional) });
                 Class::from(dtype).into()
             }
-            (_, Some(Object::External(path))) => {
-                // What one argument must be may depend on another.
-                if guessed {
-                    let is_name = |arg: &&Expr| matches!(arg.kind, ExprKind::Name(_));
-                    self.reach
-                        .guessed
-                        .extend(args.iter().filter(|arg| !is_name(arg)).map(|arg| arg.span));
-                }
-                self.builtin(&path, &given)
-            }
+            (_, Some(Object::External(path))) => self.builtin(&path, given),
             _ => {
                 // A function that isn't known yet may store in the arrays that it is given.
                 for value in given.all().iter().filter(|_| function.forms.is_empty()) {
@@ -234,6 +235,18 @@ impl Reader<'_> {
             ("numpy", "dot" | "cross" | "outer" | "inner") | ("numpy.linalg", "norm") => {
                 all.iter().for_each(|vector| self.require_array(vector));
                 self.arithmetic(&all)
+            }
+            ("numpy", "zeros" | "ones" | "empty" | "full" | "eye" | "identity") => {
+                self.require_integer(&first);
+                Value::from(Form::Scratch(Class::Float)).guessed_if(guessed)
+            }
+            ("cuda", "stop_gradient") => first,
+            ("cuda", "with_derivative") => {
+                let operands = Arguments {
+                    positional: all.iter().skip(2).cloned().collect(),
+                    keywords: Vec::new(),
+                };
+                self.apply(&first, &operands)
             }
             ("numpy", "searchsorted") => {
                 self.method(&first, "sum", given);
