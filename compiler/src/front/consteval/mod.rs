@@ -10,6 +10,7 @@ mod builtins;
 mod cache;
 mod call;
 mod class;
+mod comprehension;
 mod consts;
 mod dataclasses;
 mod define;

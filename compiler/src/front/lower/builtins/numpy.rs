@@ -124,7 +124,6 @@ pub(super) const BUILTINS: &[Builtin] = &[
         let (args, _) = this.ufunc_operands(call, Dtype::I8)?;
         this.conjugate(&args[0])
     }),
-    Builtin("numpy.sum .min .max", "a", |this, call| this.reduce_array(call.name, &call.args[0])),
     Builtin("numpy.finfo .iinfo .dtype", "dtype", |this, call| {
         let (callee, element) = (
             Object::External(format!("numpy.{}", call.name).into()),
