@@ -20,6 +20,22 @@ def doubled(v):
 ";
 
 #[test]
+fn a_value_is_checked_for_none_only_where_no_test_rules_that_out() {
+    for (statements, is_checked) in [
+        ("if w is not None:\n  x[0] = w", false),
+        ("if w is None:\n  return\nx[0] = w", false),
+        ("x[0] = 1 if None == w else w", false),
+        ("if w is None:\n  x[0] = w", true),
+        ("if w is not None:\n  x[0] = 1\nx[1] = w", true),
+        ("if w is not None:\n  for i in range(n):\n    x[0], w = w, None", true),
+    ] {
+        let body = format!("w = x[2] if x[3] > 0 else None\n{statements}");
+        let kernel = compile_files(&[("k.py", &module("", &body))]).kernel.unwrap();
+        assert_eq!(kernel.rust.contains("TypeError"), is_checked, "{statements}");
+    }
+}
+
+#[test]
 fn mistakes_are_explained() {
     for (body, expected) in [
         ("x[0] = clear(v)[1]", "`v` can't be changed in place, since it is an argument"),

@@ -87,7 +87,7 @@ fn a_record_and_its_arrays_are_not_tuples() {
     let field = Field { name: "v".into(), element: Element::Number(Dtype::F32), shape: vec![3] };
     let record = Element::Record(Record { name: "Body".into(), fields: vec![field] });
     let body = inline(
-        "a = p.v + p.v[1:]\nb = bool(p.v[1:] < p.v[:2])\nc = p + p\nd = not p.v\ne = p.v[0] + len(p.v)",
+        "a = p.v + p.v[1:]\nb = bool(p.v[1:] < p.v[:2])\nc = p + p\nd = not p.v\ne = p.v[0] + len(p.v)\np.v[0] = e",
     );
     let outcome =
         compile_for(&[("p", ParamType::Value(record))], FOLDER.as_ref(), body, Options::default());
@@ -96,6 +96,7 @@ fn a_record_and_its_arrays_are_not_tuples() {
         "a vector of 2 bool is neither true nor false",
         "`+` can't be used on a record and a record",
         "a vector of 3 float32 is neither true nor false",
+        "the record `p` can't be changed in place, since it is an argument, which the caller would not see change",
     ];
     assert_eq!(
         Vec::from_iter(outcome.errors.iter().flat_map(|it| it.full.lines().next())),

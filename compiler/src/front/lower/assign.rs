@@ -281,7 +281,7 @@ impl Lowerer {
             let out = if self.frames.len() > 2 {
                 "return the new value"
             } else {
-                "pass it in a `&mut [T]`"
+                "pass it as a `&mut [T]` or a `&mut Array<T, 0>`"
             };
             let help = format!("{out}, or change a copy: `{name} = {name}.copy()`");
             ("is an argument, which the caller would not see change", help)

@@ -19,6 +19,8 @@ pub(super) struct Builder {
     patches: FxHashMap<Label, Region>,
     /// The factors of each product that may be fused into a later sum.
     products: FxHashMap<Var, [Value; 2]>,
+    /// Each test for `None`: the flag of the value that it tests, and its outcome if that is there.
+    pub none_tests: FxHashMap<Value, (Value, bool)>,
     diverged: bool,
 }
 
@@ -117,7 +119,13 @@ impl Builder {
     }
 
     pub fn unary(&mut self, op: Op, a: Value) -> Value {
-        self.emit(op, &[a], a.ty())
+        let result = self.emit(op, &[a], a.ty());
+        if op == Op::Not
+            && let Some(&(flag, outcome)) = self.none_tests.get(&a)
+        {
+            self.none_tests.insert(result, (flag, !outcome));
+        }
+        result
     }
 
     pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {

@@ -21,7 +21,7 @@ impl Lowerer {
                 Some(object) => this.import_object(object),
                 None => this.evaluate(expr).and_then(|val| this.paid_for(expr, val)),
             };
-            Ok(this.mark_literal(expr, val?))
+            Ok(this.mark_literal(expr, this.narrowed(val?)))
         })
     }
 
@@ -131,7 +131,7 @@ impl Lowerer {
                 _ => return this.expr(expr),
             };
             this.spend(1)?;
-            Ok(this.required(part))
+            Ok(this.required(this.narrowed(part)))
         })
     }
 

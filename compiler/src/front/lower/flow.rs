@@ -135,8 +135,10 @@ impl Lowerer {
             Value::FALSE => {}
             _ => {
                 let (env, span) = (self.frame().env.clone(), self.build.span);
+                self.assume(condition, true);
                 let (then, ()) = self.nested(then);
                 self.frame_mut().env = env;
+                self.assume(condition, false);
                 self.build.push(Stmt::If { condition, then, otherwise: Vec::new(), span });
             }
         }

@@ -137,13 +137,19 @@ pub(super) struct Env {
     chunks: Vec<Rc<[Binding; CHUNK]>>,
     /// Whether every way here went through a `raise`.
     pub raised: bool,
+    /// The flags of the optional values that a test has shown not to be `None` here.
+    pub present: Vec<Value>,
 }
 
 impl Env {
     pub fn new(locals: &Locals) -> Self {
         let empty = Rc::new([const { Binding::Unbound }; CHUNK]);
         let flags = locals.names.len()..locals.names.len() + locals.flagged.len();
-        let mut env = Self { chunks: vec![empty; flags.end.div_ceil(CHUNK)], raised: false };
+        let mut env = Self {
+            chunks: vec![empty; flags.end.div_ceil(CHUNK)],
+            raised: false,
+            present: Vec::new(),
+        };
         flags.for_each(|slot| env.set(slot, Binding::Bound(Value::FALSE.into(), Span::default())));
         env
     }

@@ -45,7 +45,27 @@ impl Lowerer {
         let alike = x.zip(y).map_or(Ok(Value::FALSE), |(x, y)| same(self, x, y))?;
         let (both, lacks_b) =
             (self.build.binary(Op::And, has_b, alike), self.build.unary(Op::Not, has_b));
-        Ok(self.build.select(has_a, both, lacks_b))
+        let same = self.build.select(has_a, both, lacks_b);
+        if let (Value::FALSE, flag @ Value::Var(_)) | (flag @ Value::Var(_), Value::FALSE) =
+            (has_a, has_b)
+        {
+            self.build.none_tests.insert(same, (flag, false));
+        }
+        Ok(same)
+    }
+
+    /// Notes what follows from this outcome of a condition, so that a tested value needs no check.
+    pub(super) fn assume(&mut self, condition: Value, outcome: bool) {
+        let test = self.build.none_tests.get(&condition).copied().filter(|it| it.1 == outcome);
+        self.frame_mut().env.present.extend(test.map(|(flag, _)| flag));
+    }
+
+    /// `val`, which is no longer optional if a test has shown that it is there.
+    pub(super) fn narrowed(&self, val: Val) -> Val {
+        match val.presence() {
+            (flag, Some(value)) if self.frame().env.present.contains(&flag) => value.clone(),
+            _ => val,
+        }
     }
 
     /// `val` where `None` won't do.

@@ -271,8 +271,8 @@ impl Lowerer {
         for step in (0..size).rev() {
             for column in size..size + width {
                 let mut rest = rows[step][column];
-                for later in step + 1..size {
-                    let part = self.operate(BinOp::Mul, rows[step][later], rows[later][column])?;
+                for (later, solved) in rows.iter().enumerate().skip(step + 1) {
+                    let part = self.operate(BinOp::Mul, rows[step][later], solved[column])?;
                     rest = self.operate(BinOp::Sub, rest, part)?;
                 }
                 rows[step][column] = self.operate(BinOp::Div, rest, rows[step][step])?;
