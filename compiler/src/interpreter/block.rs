@@ -323,8 +323,6 @@ impl<'a> Machine<'a> {
             Op::GridDim(axis) => grid[axis as usize].into(),
             Op::LaneId => (thread % WARP) as u64,
             Op::SharedBytes => shared_bytes.into(),
-            // Threads run one at a time.
-            Op::ActiveMask => 1 << (thread % WARP),
             _ => return None,
         })
     }

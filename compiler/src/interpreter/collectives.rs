@@ -9,9 +9,16 @@ pub(super) fn is_barrier(op: Op) -> bool {
 }
 
 pub(super) fn is_warp_operation(op: Op) -> bool {
-    matches!(op, Op::WarpBarrier | Op::Shuffle(_) | Op::Ballot | Op::Match)
+    matches!(op, Op::WarpBarrier | Op::Shuffle(_) | Op::Ballot | Op::Match | Op::ActiveMask)
         || matches!(op, Op::GroupProduct(_) | Op::WaitProducts(_))
         || op.needs_whole_warp()
+}
+
+/// What the lanes that do one warp operation together have in common, after the number of its lanes.
+fn party(thread: &Thread) -> Option<(u32, i128)> {
+    let inst = thread.waiting_at().filter(|inst| is_warp_operation(inst.op))?;
+    let mask = inst.args.first().map(|&mask| thread.int(mask));
+    Some(mask.map_or((0, thread.next as i128), |mask| (mask.count_ones(), mask)))
 }
 
 fn are_together(threads: &[Thread]) -> bool {
@@ -51,7 +58,9 @@ impl Machine<'_> {
                     return Err("only some threads come to a barrier".into());
                 }
             }
-            self.synchronise(threads, is_barrier);
+            self.synchronise(threads, |thread| {
+                thread.waiting_at().is_some_and(|it| is_barrier(it.op))
+            });
             threads.iter_mut().for_each(|thread| thread.now.barriers += 1);
         } else {
             return Ok(false);
@@ -73,7 +82,9 @@ impl Machine<'_> {
                 bytes.wait_for_products(warp, inst, pending as usize)?
             }
             _ => {
-                self.synchronise(warp, is_warp_operation);
+                // The fewest lanes go first, since the others may be waiting for them.
+                let first = warp.iter().filter_map(party).min();
+                self.synchronise(warp, |thread| party(thread) == first);
                 return Ok(());
             }
         }
@@ -81,11 +92,11 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Completes the operation for those of `group` that wait at one of this `kind`.
-    fn synchronise(&mut self, group: &mut [Thread], kind: fn(Op) -> bool) {
+    /// Completes the operation for those of `group` that take part.
+    fn synchronise(&mut self, group: &mut [Thread], takes_part: impl Fn(&Thread) -> bool) {
         self.run.entangled = true;
         let operands = |thread: &Thread| {
-            let inst = thread.waiting_at().filter(|inst| kind(inst.op))?;
+            let inst = thread.waiting_at().filter(|_| takes_part(thread))?;
             Some(inst.args.iter().map(|&arg| thread.int(arg)).collect())
         };
         let all: Vec<Option<Vec<i128>>> = group.iter().map(operands).collect();
@@ -128,6 +139,9 @@ fn exchanged(op: Op, lane: usize, all: &[Option<Vec<i128>>]) -> Option<i128> {
             Some(all.get(source.unwrap_or(lane))?.as_ref()?[1])
         }
         Op::Ballot => Some(lanes_where(&|vote| vote != 0)),
+        Op::ActiveMask => {
+            Some((0..all.len()).filter(|&at| all[at].is_some()).map(|at| 1 << at).sum())
+        }
         Op::Match => Some(lanes_where(&|value| value == own[1])),
         _ => unreachable!("the interpreter has no result for {op:?}"),
     }

@@ -66,7 +66,7 @@ pub fn shrink(seed: u64) -> String {
 /// # Errors
 /// What disagrees, or why the kernel didn't compile or run.
 pub fn check(seed: u64, target: Target) -> Result<Tally, String> {
-    check_case(generate(seed), seed, target)
+    catch_unwind(|| check_case(generate(seed), seed, target)).map_err(|_| "it panicked")?
 }
 
 fn check_case(mut case: Case, seed: u64, target: Target) -> Result<Tally, String> {
@@ -74,8 +74,7 @@ fn check_case(mut case: Case, seed: u64, target: Target) -> Result<Tally, String
     let mut request = case.program.request();
     // Only a mirror's small launches are merged, and only the others have the CPU's own versions.
     request.options.mirror = seed.is_multiple_of(2);
-    let builds = catch_unwind(|| Build::with_derivatives(&request, SAVED_VALUES));
-    let [original, adjoint, tangent] = &builds.map_err(|_| "the compiler panicked")??[..] else {
+    let [original, adjoint, tangent] = &Build::with_derivatives(&request, SAVED_VALUES)?[..] else {
         return Err("it has no tangent".into());
     };
 
