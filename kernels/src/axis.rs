@@ -16,7 +16,7 @@ const THREADS: usize = 256;
 const FULL: usize = 1 << 20;
 const MOST_CHUNKS: usize = 4096;
 
-#[gpu_kernel(file = "src/axis.py", promotion = "weak", T = [u32, u64, f32, f64])]
+#[gpu_kernel(file = "src/axis.py", promotion = "weak", T = [u32, u64, f32, f64], differentiable)]
 fn add_along<T>(x: &Array<T, 3>, length: usize, divisor: usize, sums: &mut Array<T, 3>);
 
 #[gpu_kernel(file = "src/axis.py", promotion = "weak", K = [u32, u64])]

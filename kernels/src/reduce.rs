@@ -13,7 +13,7 @@ const MOST_BLOCKS: usize = 256;
 /// The elements that are worth another block.
 const SHARE: usize = 8 * THREADS;
 
-#[gpu_kernel(file = "src/reduce.py", promotion = "weak", T = [u32, u64, f32, f64])]
+#[gpu_kernel(file = "src/reduce.py", promotion = "weak", T = [u32, u64, f32, f64], differentiable)]
 fn add_up<T>(x: &Array<T, 1>, sums: &mut Array<T, 1>);
 
 #[gpu_kernel(file = "src/reduce.py", promotion = "weak", K = [u32, u64])]
