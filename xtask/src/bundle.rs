@@ -159,7 +159,7 @@ impl Bundle {
                 let arguments = format!("{on_gpu} --features gpt2 --example gpt2");
                 self.add_program(&arguments, "gpt2", "examples")
             }
-            Part::Examples => ["edges", "heat", "nbody", "fluid", "knn"]
+            Part::Examples => ["edges", "fit", "heat", "nbody", "fluid", "knn"]
                 .iter()
                 .try_for_each(|name| self.add_program(&programs, name, "examples")),
             Part::Doctor => {
@@ -171,7 +171,9 @@ impl Bundle {
                 self.add_benchmark_scripts()
             }
             Part::Library => {
-                self.add_program(&format!("{programs} --bin library"), "library", "bench")?;
+                for name in ["gradients", "library"] {
+                    self.add_program(&format!("{programs} --bin {name}"), name, "bench")?;
+                }
                 self.add_cub_peer()?;
                 self.add_benchmark_scripts()
             }
