@@ -204,7 +204,7 @@ mod tests {
                 assert_eq!((part.offsets[0], end % 16), (end, 0));
                 end += len as isize;
             }
-            assert_eq!(end as usize, axes.iter().map(|axis| axis.0).product());
+            assert_eq!(end as usize, axes.iter().map(|axis| axis.0).product::<usize>());
         }
     }
 }
