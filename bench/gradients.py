@@ -94,7 +94,8 @@ def main() -> int:
         (forward, both, checksum), (theirs, expected) = ours[name], autograd(*job)
         agrees = math.isclose(checksum, expected, rel_tol=1e-4)
         verdict = "" if agrees else f"  WRONG: {checksum} is not {expected}"
-        print(f"{name:18} {forward:9.1f} {both:10.1f} {both / forward:6.2f} {theirs:10.1f} {both / theirs:6.2f}{verdict}")
+        times = f"{forward:9.1f} {both:10.1f} {both / forward:6.2f} {theirs:10.1f} {both / theirs:6.2f}"
+        print(f"{name:18} {times}{verdict}")
         ratios.append(both / forward)
         is_right &= agrees
     print(f"geometric mean over the forward time: {statistics.geometric_mean(ratios):.2f} (target 4)")

@@ -67,6 +67,7 @@ fn an_adjoint_has_atomics_only_for_elements_that_threads_share() {
     };
     let own = fastest("x[i] = math.sin(x[i])");
     assert!(!has_atomics(&own) && !own.contains("exch.b32"), "{own}");
+    assert!(!has_atomics(&fastest("x[2 * i + 1] *= x[2 * i]\nx[2 * i] *= x[2 * i + 1]")));
     assert!(has_atomics(&fastest("x[i] = x[n + grid[i, 0]]")));
     assert!(fastest("x[i + 1] *= x[0]").contains("shfl.sync.bfly"));
 }

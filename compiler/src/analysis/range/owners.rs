@@ -77,8 +77,13 @@ impl Analysis<'_> {
         }
         // A later stride is a lesser one, in C order.
         places.sort_by_key(|(_, place)| place.leading().map(std::cmp::Reverse));
-        let base =
-            earlier.as_ref().map_or_else(|| rest.uniform_part(), |earlier| earlier.base.clone());
+        // The first access may be to any part of a vector or a record.
+        let parts = places.first().and_then(|(_, place)| place.as_constant()).unwrap_or(1);
+        let part = Some(i128::from(access.displacement)).filter(|it| (0..parts).contains(it));
+        let base = match &earlier {
+            Some(earlier) => earlier.base.clone(),
+            None => rest.uniform_part().offset(-part.unwrap_or(0))?,
+        };
         let partition = Partition { bytes: ty.bytes(), base, places };
         // A launch has several threads along each axis that its kernel reads.
         let least = if interface.is_derived() { interface.shape.most_axes } else { 1 };

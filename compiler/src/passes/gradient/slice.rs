@@ -102,7 +102,7 @@ impl<'a> Slice<'a> {
         for node in nodes.iter().rev() {
             let is_computed = self.computes(node);
             let is_derived = self.sweep != Sweep::Record && program.has_derivative(node);
-            let is_entered = node.regions().fold(false, |any, inner| self.add(inner) || any);
+            let is_entered = node.regions().filter(|inner| self.add(inner)).count() > 0;
             has_work |= is_computed || is_derived || is_entered;
             match node {
                 Node::Inst(inst) | Node::Recall(inst) if is_computed => {
