@@ -10,9 +10,9 @@ from collections.abc import Callable
 
 import torch
 from built import built
+from torch import Tensor
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-Tensor = torch.Tensor
 
 
 def size(full: int) -> int:

@@ -43,3 +43,10 @@ fn a_function_with_many_callers_is_printed_once() {
         assert!(lines(40) - lines(20) < 20 * 30, "{call}");
     }
 }
+
+/// The limit on depth is then passed inside `cos`.
+#[test]
+fn a_recursion_that_starts_from_a_constant_may_call_the_library() {
+    let deep = "import math\ndef deep(p, levels):\n    return p if levels <= 0 else math.cos(p) * deep(0.7 * p, levels - 1)";
+    assert_eq!(compile_files(&[("k.py", &module(deep, "x[0] = deep(0.3, n)"))]).errors, []);
+}

@@ -110,8 +110,12 @@ impl Lowerer {
             return result;
         }
         let new = Rc::new(new?);
+        // Past a limit the function is unfinished, and so is its result.
+        if self.fatal.is_some() {
+            return Err(Stop::ALREADY_REPORTED);
+        }
         // An error is reported for each call that leads to it.
-        if self.errors.len() == start.checkpoint.errors && self.fatal.is_none() {
+        if self.errors.len() == start.checkpoint.errors {
             self.functions.specialisations.entry(digest).or_default().push(Rc::clone(&new));
         }
         self.call_known(&new, operands)

@@ -66,6 +66,8 @@ struct Place {
     loops: usize,
     /// Whether all threads of the block that haven't returned come here together.
     is_together: bool,
+    /// The same for the innermost loop. Only all threads may then leave its iteration.
+    is_in_step: bool,
 }
 
 struct Writer {
@@ -107,7 +109,7 @@ impl Writer {
     }
 
     fn kernel(&mut self) {
-        let top = Place { depth: 0, loops: 0, is_together: self.is_collective };
+        let top = Place { depth: 0, loops: 0, is_together: self.is_collective, is_in_step: false };
         self.line(top, "i, tid = cuda.grid(1), cuda.threadIdx.x\nj0 = j1 = j2 = 0\nl = cuda.local.array(3, float64)");
         self.line(
             top,
@@ -220,7 +222,7 @@ impl Writer {
                 return;
             }
             3..6 if may_nest && place.loops < 2 => return self.repeat(inner),
-            6..8 if place.loops > 0 => {
+            6..8 if place.loops > 0 && (place.is_together || !place.is_in_step) => {
                 let jump = pick(&mut self.rng, &["break", "continue"]);
                 self.features.note(format!("uses of {jump}"));
                 format!("if {}:\n    {jump}", self.condition(place.is_together))
@@ -269,7 +271,7 @@ impl Writer {
         };
         self.features.note(if header.contains("while") { "while loops" } else { "for loops" });
         self.line(place, &header);
-        self.body(Place { loops: place.loops + 1, ..place });
+        self.body(Place { loops: place.loops + 1, is_in_step: place.is_together, ..place });
     }
 
     fn collective(&mut self, variable: &str, value: &str) -> String {
