@@ -59,7 +59,7 @@ fn a_table_is_followed_through_its_aliases() {
         "np.nan_to_num(T, copy=False)",
         "T.shape = (2, 1)",
         "class A:\n def __len__(self): return 1\n def __init__(self):\n  self.t = T\n  self.t[0] = 5\nA()",
-        "class A:\n t = T\n def f(self): self.t[0] = 5\nA().f()",
+        "class A:\n t = T\n def __len__(self): return 1\n def f(self): self.t[0] = 5\nA().f()",
         "@cuda.jit\ndef fill(a): cuda.atomic.add(a, 0, 5)\nfill[1, 1](T)",
         "a = b = None\nfor _ in missing.a:\n a[0] = 5\n a = b\n b = T",
         "a, b = np.split(T, 2)\na[0] = 5",
