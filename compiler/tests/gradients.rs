@@ -31,6 +31,11 @@ fn a_lost_derivative_is_refused_where_it_is_lost() {
         ("cuda.atomic.max(x, 0, x[i + 1])", 6, "accessed as bits"),
         ("old = cuda.atomic.add(x, 0, 1)\nx[i + 1] = old", 6, "order of the threads"),
         ("slot = cuda.atomic.add(grid, (0, 0), 1)\nx[n + slot] = x[i]", 6, "order of the threads"),
+        (
+            "x[i] = 1\nwhile cuda.atomic.load(grid, (0, 0)) == 0:\n pass\nx[n] *= 2",
+            7,
+            "a lock or a flag",
+        ),
         ("x[i] *= 2\ncuda.cg.this_grid().sync()", 7, "synchronises its grid"),
         (
             "a = cuda.shared.array(0, np.float32)\nb = cuda.shared.array(0, np.int32)\na[0] = x[0]\nx[1] = b[0]",

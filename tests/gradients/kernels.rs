@@ -114,6 +114,13 @@ fn a_loop_that_outgrows_its_log_is_named() {
         assert_eq!(run(16)?, [16.0 * 32768.0]);
         assert_fails(run(17), "more than 16 saved values");
         assert_fails(run(17), &format!("kernels.rs:{line}"));
+
+        // Forward mode has no such limit, and the tape is none the worse.
+        let (x, mut y, tape) =
+            (device.upload(&[1.0])?, device.zeros(1)?, chalco::Tape::new(device));
+        churn(tape.threads(1), 17, &x, &mut y)?;
+        assert!(tape.backward(&y).is_err());
+        assert_eq!(tape.forward(&x, &x)?.of(&y)?.get(0)?, 17.0);
         Ok(())
     });
 }
@@ -132,6 +139,24 @@ fn kinks_and_branches_that_are_not_taken() {
         let x = [0.0, 1.0, 1.0, 0.0, 0.0, -1.0, 0.0, 2.0];
         let found = gradient_of_sum(device, &x, 2, |tape, x, y| kinks(tape.threads(1), x, y))?;
         assert_eq!(found, [0.0, 0.5, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_singular_matrix_and_an_overflow_have_slopes() {
+    #[gpu_kernel(differentiable, fastmath)]
+    fn edges(x: &[f64], y: &mut [f64]) {
+        py! {
+            y[0] = np.linalg.det(np.array([[x[0], x[1], 0, 0], [2, 4, 0, 0], [0, 0, 3, 1], [0, 0, 1, 2]]))
+            y[1] = 1 / (1 + math.exp(-x[2])) + float32(x[3]) ** float32(x[0])
+        }
+    }
+    on_each_device(|device| {
+        let found = gradient_of_sum(device, &[1.0, 2.0, -1000.0, 0.0], 2, |tape, x, y| {
+            edges(tape.threads(1), x, y)
+        })?;
+        assert_eq!(found, [20.0, -10.0, 0.0, 1.0]);
         Ok(())
     });
 }

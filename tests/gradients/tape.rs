@@ -114,6 +114,7 @@ fn a_change_off_the_tape_is_an_error_unless_the_array_is_frozen() {
         let gradients = tape.backward(&x)?;
         assert_eq!(gradients.of(&x)?.get(0)?, 6.0);
         assert_fails(gradients.of(&by), "is frozen");
+        assert_fails(tape.fill(&mut by, 1.0), "was changed off the tape");
 
         scale(device.threads(1), &by, &mut x)?;
         assert_fails(

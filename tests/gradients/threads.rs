@@ -80,6 +80,28 @@ fn threads_that_meet_at_different_places_have_no_gradient() {
 }
 
 #[test]
+fn barriers_that_order_only_writes_and_threads_that_go_round_them() {
+    #[gpu_kernel(differentiable)]
+    fn mirror(last: i64, x: &[f64], y: &mut [f64]) {
+        py! {
+            t = cuda.threadIdx.x
+            y[t] = x[t]
+            if t <= last:
+                cuda.syncthreads()
+            y[3 - t] = 10 * (t + 1) * x[t]
+        }
+    }
+    crate::without_sanitizer(|device| {
+        let run = |last| {
+            gradient_of_sum(device, &ramp(4), 4, |tape, x, y| mirror(tape.grid(1, 4), last, x, y))
+        };
+        assert_eq!(run(3)?, [10.0, 20.0, 30.0, 40.0]);
+        assert_fails(run(2), "goes round a barrier");
+        Ok(())
+    });
+}
+
+#[test]
 fn gathers_scatters_and_stores_of_one_value_by_all() {
     #[gpu_kernel(differentiable)]
     fn scatter(x: &[f64], y: &mut [f64]) {

@@ -52,6 +52,10 @@ fn records_scalars_and_one_buffer_as_two_arguments() {
             (gradients.of(&bodies)?.get(0)?, gradients.of(&extra)?.get(0)?),
             (expected, 6.0)
         );
+        assert_eq!(
+            tape.forward(&bodies, &bodies)?.of(&bodies)?.get(0)?,
+            sim::Body { kind: 0, ..BODY }
+        );
         let of = |name| gradients.of_scalar("energy", name);
         assert_eq!(
             [of("field.pull[1]")?, of("field.twist.real")?, of("field.twist.imag")?],

@@ -54,8 +54,6 @@ pub struct Tape {
     device: Device,
     /// With the journal attached.
     stream: Result<Stream>,
-    /// The stream's work before the tape's.
-    earlier: u64,
     resources: StandardGpuResources,
 }
 
@@ -73,8 +71,9 @@ impl Tape {
     fn with(device: &Device, stream: Result<Stream>) -> Tape {
         Tape {
             device: device.clone(),
-            earlier: stream.as_ref().map_or(0, |stream| stream.queue().issued()),
-            stream: stream.map(|stream| stream.attached(Some(Arc::new(Journal::default())))),
+            stream: stream.map(|stream| {
+                stream.attached(Some(Arc::new(Journal::after(stream.queue().issued()))))
+            }),
             resources: StandardGpuResources::new(),
         }
     }
@@ -211,19 +210,20 @@ impl Tape {
         direction: Direction,
         seed: impl FnOnce(&mut Sweep<'_>, &Record) -> Result<()>,
     ) -> Result<results::Results> {
-        let (record, stream) = (self.record()?, self.stream()?.attached(None));
+        let (mut record, stream) = (self.record()?, self.stream()?.attached(None));
         // Derived kernels take it that their originals passed every check.
         stream.synchronize()?;
         if let Some(error) = &record.failure {
             return Err(error.clone());
         }
         require!(
-            stream.queue().log().last_faulted() <= self.earlier,
+            stream.queue().log().last_faulted() <= record.settled,
             "a launch on the tape's stream has faulted, so the tape has no derivatives"
         );
-        let mut sweep = Sweep::new(&record, stream, direction)?;
-        seed(&mut sweep, &record)?;
-        sweep.run()
+        let results = Sweep::new(&record, stream.clone(), direction)
+            .and_then(|mut sweep| seed(&mut sweep, &record).and_then(|()| sweep.run()));
+        record.settled = stream.queue().issued();
+        results
     }
 }
 

@@ -112,12 +112,16 @@ impl<'a> Sweep<'a> {
         }
         require!(!place.overlaps_itself(), "{what} has elements that share an address");
         let span = hull(&self.record.buffers[number].span, &place.region.span());
-        let mirror = self.derivatives[number].insert(Mirror::new(&self.stream, span, true)?);
-        copy_on(
-            self.stream.queue(),
-            mirror.access(place.region, Mode::Write),
-            Access::new(seed, Mode::Read),
-        )
+        let (stream, seed) = (&self.stream, Access::new(seed, Mode::Read));
+        let mirror = self.derivatives[number].insert(Mirror::new(stream, span, true)?);
+        let to = mirror.access(place.region, Mode::Write);
+        let Some(contents @ Contents::Fields(..)) = self.contents[number] else {
+            return copy_on(stream.queue(), to, seed);
+        };
+        // Only its floats count.
+        let whole = Mirror::new(stream, place.region.span(), true)?;
+        copy_on(stream.queue(), whole.access(place.region, Mode::Write), seed)?;
+        accumulate(stream, contents, to, whole.access(place.region, Mode::Read))
     }
 
     /// Gives a scalar the tangent 1.

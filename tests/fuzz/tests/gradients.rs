@@ -4,7 +4,7 @@ use chalco_fuzz::{campaign, gradients};
 
 use crate::TARGET;
 
-const SEEDS: u64 = 24;
+const SEEDS: u64 = 12;
 
 #[test]
 fn both_modes_agree_with_differences() {

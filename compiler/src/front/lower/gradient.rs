@@ -72,7 +72,7 @@ impl Lowerer {
 
     /// `result`, with the derivative that `slopes` give: for each of its floats, one for each of the floats
     /// of `args`.
-    fn chained(&mut self, result: &Val, args: &[Val], slopes: &Val) -> Result<Val> {
+    pub(super) fn chained(&mut self, result: &Val, args: &[Val], slopes: &Val) -> Result<Val> {
         let floats = |val: &Val| val.leaves().into_iter().filter(|leaf| leaf.ty().is_float());
         let (inputs, slopes) = (Vec::from_iter(args.iter().flat_map(floats)), slopes.leaves());
         let (given, wanted) = (slopes.len(), floats(result).count() * inputs.len());

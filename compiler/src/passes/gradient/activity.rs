@@ -17,6 +17,7 @@ enum Place {
 type Loss = (Span, &'static str);
 
 const BITS: &str = "here a float is taken as its bits, or as a 16-bit float";
+const UNKNOWN: &str = "this operation has none";
 const OLD_VALUE: &str = "the old value that this atomic gives depends on the order of the threads";
 const VIEWED: &str = "here an array's floats are accessed as bits, as by a view or by any atomic but `add` and `sub`";
 
@@ -123,6 +124,11 @@ impl Graph {
                         }
                         Place::Var(var) if is_linear && var.ty.is_float() => {
                             self.smooth.push((from, to))
+                        }
+                        Place::Var(var)
+                            if var.ty.is_float() && inst.op.effect() != Effect::Pure =>
+                        {
+                            self.lossy.push((from, to, (inst.span, UNKNOWN)))
                         }
                         _ => self.other.push((from, to)),
                     }

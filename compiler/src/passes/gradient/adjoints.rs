@@ -237,7 +237,16 @@ impl Writer<'_> {
     ) -> Value {
         let lane = self.emit(Op::LaneId, &[], Type::I32);
         let lane = self.cast(lane, Type::U32);
-        let source = self.emit(Op::Shuffle(mode), &[ALL_LANES, lane, operand], Type::U32);
+        let distance = self.with(Op::And, operand, 31);
+        let (there, back) = match mode {
+            ShuffleMode::Up => (Op::Sub, Op::Add),
+            ShuffleMode::Down => (Op::Add, Op::Sub),
+            ShuffleMode::Xor | ShuffleMode::Index => (Op::Xor, Op::Xor),
+        };
+        let source =
+            if mode == ShuffleMode::Index { distance } else { self.binary(there, lane, distance) };
+        let is_lane = self.test(Op::Lt, source, Value::int(Type::U32, 32));
+        let source = self.select(is_lane, source, lane);
         let reads_itself = self.test(Op::Eq, source, lane);
         let (own, sent) = (
             self.or_zero(reads_itself, adjoint),
@@ -254,13 +263,7 @@ impl Writer<'_> {
             this.add(sum, part)
         };
         if is_regular {
-            let distance = self.with(Op::And, operand, 31);
-            let op = match mode {
-                ShuffleMode::Up => Op::Add,
-                ShuffleMode::Down => Op::Sub,
-                _ => Op::Xor,
-            };
-            let reader = self.binary(op, lane, distance);
+            let reader = self.binary(back, lane, distance);
             let bit = self.binary(Op::Shr, senders, reader);
             let bit = self.with(Op::And, bit, 1);
             let sends = self.is_nonzero(bit);

@@ -98,32 +98,53 @@ impl Varying {
     }
 }
 
-/// `cause` is the fault of a thread that skips one operation and comes to a later one. The others may
-/// have met it there, which no vote can repeat.
+/// `cause` is the fault of a thread that skips one operation and comes to a later one, where the others
+/// may have met it. It is also that of one that skips a barrier and then touches common memory, which it
+/// really did before that barrier ended. No vote can repeat either.
 pub(super) fn make_lockstep(
     nodes: Nodes,
     varying: &Varying,
+    interface: &Interface,
     functions: &[Function],
     ids: &mut Ids,
     cause: u32,
 ) -> Nodes {
-    let mut lockstep = Lockstep { ids, varying, functions, cause, absent: None, has_voted: false };
+    let (absent, skipped, has_voted, may_have_skipped) = Default::default();
+    let mut lockstep = Lockstep {
+        ids,
+        varying,
+        interface,
+        functions,
+        cause,
+        absent,
+        skipped,
+        has_voted,
+        may_have_skipped,
+    };
     let unchecked = lockstep.region(nodes.clone(), Value::TRUE);
     if !lockstep.has_voted {
         return unchecked;
     }
     lockstep.absent = Some(lockstep.ids.var(Type::U32));
-    lockstep.region(nodes, Value::TRUE)
+    let skipped = lockstep.ids.var(Type::Bool);
+    (lockstep.skipped, lockstep.may_have_skipped) = (Some(skipped), false);
+    let start = Node::Assign(vec![(skipped, Value::FALSE)]);
+    [start].into_iter().chain(lockstep.region(nodes, Value::TRUE)).collect()
 }
 
 struct Lockstep<'a> {
     ids: &'a mut Ids,
     varying: &'a Varying,
+    interface: &'a Interface,
     functions: &'a [Function],
     cause: u32,
     /// The cell with the lanes that this thread has waited for in vain, and so takes to have ended.
     absent: Option<Var>,
+    /// The cell that says whether this thread has skipped a barrier.
+    skipped: Option<Var>,
     has_voted: bool,
+    /// Whether such a thread may be active by now.
+    may_have_skipped: bool,
 }
 
 impl Lockstep<'_> {
@@ -144,30 +165,56 @@ impl Lockstep<'_> {
                     let mut to = self.to(&mut out, Span::default());
                     let sides = [condition, to.unary(Op::Not, condition)];
                     let sides = sides.map(|side| to.binary(Op::And, active, side));
-                    for (arm, active) in [then, otherwise].into_iter().zip(sides) {
-                        match Group::within(&arm, self.functions) {
+                    let arms = [then, otherwise].into_iter().zip(sides);
+                    let mut arms =
+                        Vec::from_iter(arms.map(|it| (Group::within(&it.0, self.functions), it)));
+                    // A barrier ends only after the threads that skip it have.
+                    arms.sort_by_key(|arm| arm.0);
+                    for (group, (arm, active)) in arms {
+                        match group {
                             Some(group) => {
                                 let any = self.vote(group, active, &mut out);
                                 out.push(Node::If(any, self.region(arm, active), Vec::new()));
+                                self.may_have_skipped = true;
                             }
-                            None => out.push(Node::If(active, arm, Vec::new())),
+                            None => self.watched(Node::If(active, arm, Vec::new()), &mut out),
                         }
                     }
                 }
                 (Some(group), Node::Loop(repeat)) => self.repeat(*repeat, group, active, &mut out),
-                (_, node) if active == Value::TRUE => out.push(node),
+                (_, node) if active == Value::TRUE => self.watched(node, &mut out),
                 (_, Node::Inst(Inst { op: Op::Check(_), .. })) => {}
                 (_, Node::Inst(mut inst)) if !matches!(inst.op, Op::Clear(_)) => {
                     if inst.op.access().is_some() {
                         let mut to = self.to(&mut out, inst.span);
                         inst.args[1] = to.binary(Op::And, inst.args[1], active);
                     }
-                    out.push(Node::Inst(inst));
+                    self.watched(Node::Inst(inst), &mut out);
                 }
-                (_, node) => out.push(Node::If(active, vec![node], Vec::new())),
+                (_, node) => self.watched(Node::If(active, vec![node], Vec::new()), &mut out),
             }
         }
         out
+    }
+
+    /// Adds `node`, with a check before each access to common memory that its thread has skipped no barrier.
+    fn watched(&mut self, mut node: Node, out: &mut Nodes) {
+        if let Some(skipped) = self.skipped.filter(|_| self.may_have_skipped) {
+            for inner in node.regions_mut() {
+                std::mem::take(inner).into_iter().for_each(|node| self.watched(node, inner));
+            }
+            if let Node::Inst(inst) = &node
+                && let Some(array) = inst.op.access().map(|it| self.interface.array(it.array))
+                && array.is_writable()
+                && !array.is_local()
+            {
+                let (cause, mut to) = (self.cause, self.to(out, inst.span));
+                let is_late = to.binary(Op::And, skipped.into(), inst.args[1]);
+                let ok = to.unary(Op::Not, is_late);
+                to.check(ok, cause);
+            }
+        }
+        out.push(node);
     }
 
     /// Whether any thread of the group is active.
@@ -184,6 +231,12 @@ impl Lockstep<'_> {
     fn repeat(&mut self, mut repeat: Repeat, group: Group, active: Value, out: &mut Nodes) {
         let (body, span) = (std::mem::take(&mut repeat.body), repeat.span);
         let is_uneven = self.varying.has_bounds(&repeat);
+        // A thread may skip the end of one iteration, and be active at the start of the next.
+        let parts = |node: &Node| {
+            matches!(node, Node::If(condition, ..) if self.varying.has(*condition))
+                && Group::within(std::slice::from_ref(node), self.functions).is_some()
+        };
+        self.may_have_skipped |= body.iter().any(|node| node.any(&parts));
         if !is_uneven && !self.varying.has(repeat.stop) {
             repeat.body = self.region(body, active);
         } else {
@@ -212,6 +265,7 @@ impl Lockstep<'_> {
             to.assign(running, goes_on);
             repeat.body.push(Node::If(any, body, Vec::new()));
             repeat.stop = self.to(&mut repeat.body, span).unary(Op::Not, any);
+            self.may_have_skipped = true;
         }
         out.push(Node::Loop(Box::new(repeat)));
     }
@@ -221,6 +275,7 @@ impl Lockstep<'_> {
         let mask =
             if has_mask { std::mem::replace(&mut inst.args[0], ALL_LANES) } else { ALL_LANES };
         let (absent, cause, mut present) = (self.absent, self.cause, ALL_LANES);
+        let skipped = self.skipped.filter(|_| group == Group::Block || inst.op == Op::WarpBarrier);
         let mut to = self.to(out, inst.span);
         if let Some(absent) = absent {
             present = to.emit(Op::Ballot, &[ALL_LANES, active], Type::U32);
@@ -232,6 +287,21 @@ impl Lockstep<'_> {
             let missing = to.binary(Op::And, missing, awaited);
             let all = to.binary(Op::Or, absent.into(), missing);
             to.assign(absent, all);
+        }
+        if let Some(skipped) = skipped {
+            let mut skips = to.unary(Op::Not, active);
+            if group == Group::Warp {
+                let lane = to.emit(Op::LaneId, &[], Type::I32);
+                let lane = to.cast(lane, Type::U32);
+                let (own, is_held) = (to.binary(Op::Shr, mask, lane), to.is_nonzero(present));
+                let own = to.with(Op::And, own, 1);
+                let is_named = to.is_nonzero(own);
+                skips = [is_held, is_named]
+                    .into_iter()
+                    .fold(skips, |all, it| to.binary(Op::And, all, it));
+            }
+            let has_skipped = to.binary(Op::Or, skipped.into(), skips);
+            to.assign(skipped, has_skipped);
         }
         if let Op::Shuffle(_) | Op::Ballot | Op::BarrierCount | Op::Call(_) = inst.op {
             let given = &mut inst.args[usize::from(has_mask)];

@@ -5,6 +5,7 @@
 mod activity;
 mod adjoints;
 mod atomics;
+mod chance;
 mod checkpoints;
 mod lockstep;
 mod log;
@@ -27,7 +28,6 @@ use super::inline::{self, Kept, Sites};
 use super::licm::hoist_invariants;
 use super::scalar_replacement::replace_with_scalars;
 use super::{Effort, Origin, Pipeline, make_versions, recursion};
-use crate::analysis::liveness::live_vars;
 use crate::compiled::{Argument, Part};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
@@ -61,7 +61,7 @@ struct Program {
     activity: Activity,
     /// The arrays from which a load may see a write of the same launch.
     changing: FxHashSet<ArrayId>,
-    /// Whether threads may pass derivatives to each other through one of those.
+    /// Whether it writes derivatives where other threads can see them, so that its barriers matter.
     exchanges: bool,
     varying: Varying,
     logs: Vec<log::Log>,
@@ -79,7 +79,7 @@ pub(crate) fn differentiate(
 ) -> Result<Derivatives, Diagnostic> {
     let mut uncleared = recursion::remove_recursion(&mut module)?;
     let body = flatten(&mut module, mirror);
-    let depends_on_order = depends_on_order(&body);
+    let depends_on_order = chance::depends_on_order(&body);
     let mut program = Program::new(module, body, shape)?;
     uncleared.extend(
         program.active_scratch().filter(|&id| program.module.interface.array(id).is_local()),
@@ -168,16 +168,6 @@ fn flatten(module: &mut Module, mirror: bool) -> Region {
     body.statements
 }
 
-/// Whether another run may give other values, beyond the rounding of sums.
-fn depends_on_order(body: &[Stmt]) -> bool {
-    let live = live_vars(body);
-    any_inst(body, |inst| match inst.op {
-        Op::Atomic((_, AtomicOp::Exchange | AtomicOp::Store)) | Op::CompareSwap(_) => true,
-        Op::Atomic(_) | Op::ActiveMask => live.contains(&inst.results[0]),
-        _ => false,
-    })
-}
-
 impl Program {
     fn new(mut module: Module, body: Region, shape: LaunchShape) -> Result<Self, Diagnostic> {
         if let Some(span) = first_span(&module.functions, &body, |op| op == Op::GridBarrier) {
@@ -187,21 +177,31 @@ impl Program {
             )
             .help("split it here into two kernels"));
         }
-        let message =
-            "threads wait for each other at different places, so the kernel has no gradient";
+        let message = "threads wait for each other at different places, or one goes round a barrier, so the kernel has no gradient";
         let first_own_cause = module
             .add_cause(Cause::Raise { exception: "RuntimeError".into(), message: message.into() });
         let Module { interface, functions, body: Body { ids, .. }, .. } = &mut module;
-        let nodes = tree::remove_jumps(body, ids);
+        let (wait, nodes) = (chance::first_wait(&body), tree::remove_jumps(body, ids));
         let varying = Varying::of(interface, &nodes);
-        let mut nodes = lockstep::make_lockstep(nodes, &varying, functions, ids, first_own_cause);
+        let mut nodes =
+            lockstep::make_lockstep(nodes, &varying, interface, functions, ids, first_own_cause);
         let opaque = rules::linearise(&mut nodes, functions, ids);
 
         let activity = Activity::of(&module, &nodes, &opaque)?;
         let changing = slice::changing_arrays(&module.interface, &nodes);
-        let exchanges = changing
-            .iter()
-            .any(|&id| activity.has_array(id) && !module.interface.array(id).is_local());
+        let mut exchanges = false;
+        each_node(&nodes, &mut |node| match node {
+            Node::Inst(Inst { op, .. }) if op.effect() != Effect::Read => {
+                let is_seen = |id| activity.has_array(id) && !module.interface.array(id).is_local();
+                exchanges |= op.array().is_some_and(is_seen);
+            }
+            _ => {}
+        });
+        if let Some(span) = wait.filter(|_| exchanges) {
+            let message = "the kernel has no derivative: here threads wait for each other by a lock or a flag";
+            return Err(Diagnostic::at(span, message)
+                .help("use a barrier, an atomic `add`, or two kernels"));
+        }
         let logs = Vec::new();
         Ok(Self {
             module,

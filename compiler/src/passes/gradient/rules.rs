@@ -15,7 +15,7 @@ pub(super) fn linearise(
     functions: &[Function],
     ids: &mut Ids,
 ) -> FxHashSet<Var> {
-    let mut rules = Rules { functions, opaque: Default::default(), squares: Default::default() };
+    let mut rules = Rules { functions, opaque: Default::default() };
     rules.region(nodes, ids);
     rules.opaque
 }
@@ -23,8 +23,6 @@ pub(super) fn linearise(
 struct Rules<'a> {
     functions: &'a [Function],
     opaque: FxHashSet<Var>,
-    /// The sums of squares.
-    squares: FxHashSet<Var>,
 }
 
 /// A factor and a condition, for each operand in turn.
@@ -57,16 +55,6 @@ impl Rules<'_> {
         };
         let terms = Vec::from_iter(inst.args.iter().zip(partials).filter_map(term));
         to.out.extend((!terms.is_empty()).then(|| Node::Linear(inst.results[0], terms)));
-        let is_sum = |value: Value| value.is_among(&self.squares);
-        if match (inst.op, &inst.args[..]) {
-            (Op::Mul, &[a, b]) => a == b,
-            (Op::Fma, &[a, b, c]) => a == b && (is_sum(c) || c == Value::zero(c.ty())),
-            (Op::Add, &[a, b]) => [a, b].iter().all(|&it| is_sum(it) || it == Value::zero(it.ty())),
-            (Op::Cast, &[a]) => is_sum(a),
-            _ => false,
-        } {
-            self.squares.insert(inst.results[0]);
-        }
     }
 
     fn partials(&self, inst: &Inst, to: &mut Appender<'_>) -> Option<Slopes> {
@@ -102,10 +90,8 @@ impl Rules<'_> {
                 let [from, sign] = [a, y].map(|it| to.binary(Op::CopySign, one, it));
                 vec![(to.binary(Op::Mul, from, sign), to.is_nonzero(a))]
             }
-            (Op::Sqrt | Op::Approximate(Approximation::Sqrt), &[a]) => {
-                // A length has a kink at zero, as `abs` has.
-                let when = if a.is_among(&self.squares) { to.is_nonzero(a) } else { Value::TRUE };
-                vec![(to.binary(Op::Div, number(0.5), y), when)]
+            (Op::Sqrt | Op::Approximate(Approximation::Sqrt), _) => {
+                vec![always(to.binary(Op::Div, number(0.5), y))]
             }
             (Op::Approximate(function), &[a]) => {
                 let (factor, scale) = match function {
@@ -121,7 +107,7 @@ impl Rules<'_> {
                 vec![always(to.binary(Op::Mul, factor, number(scale)))]
             }
             (_, &[_, _, slope]) if role == Some(Role::Chain) => {
-                vec![always(one), (slope, to.is_nonzero(slope))]
+                vec![always(one), always(slope)]
             }
             _ => return None,
         })

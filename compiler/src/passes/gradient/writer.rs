@@ -142,8 +142,8 @@ impl<'a> Writer<'a> {
         (access, Value::i64(at as i64), self.emit(Op::Param(flag), &[], Type::Bool))
     }
 
-    /// `sum` plus the term's part of `derivative`. A derivative of zero adds nothing, even where the
-    /// factor is infinite or NaN: the value then had no bearing on the other.
+    /// `sum` plus the term's part of `derivative`. A zero on either side of that product adds nothing, even
+    /// where the other is infinite or NaN: the one value then had no bearing on the other.
     pub fn add_term(&mut self, sum: Value, derivative: Value, term: &Partial) -> Value {
         if derivative == Value::zero(derivative.ty()) {
             return sum;
@@ -154,6 +154,8 @@ impl<'a> Writer<'a> {
             let matters = self.is_nonzero(derivative);
             when = self.binary(Op::And, when, matters);
         }
+        let matters = self.is_nonzero(factor);
+        when = self.binary(Op::And, when, matters);
         let total = if factor == Value::float(factor.ty(), 1.0) {
             self.add(sum, derivative)
         } else if sum.ty() == factor.ty() && sum.as_var().is_some() {

@@ -14,7 +14,6 @@ use crate::drivers::{Kernel, SavedRegion};
 use crate::scheduling::{Attachment, Mode, capture};
 use crate::{Error, Result, Stream};
 
-#[derive(Default)]
 pub(crate) struct Journal(Mutex<Record>);
 
 #[derive(Default)]
@@ -23,6 +22,8 @@ pub(crate) struct Record {
     pub entries: Vec<Entry>,
     /// With this, values are kept only for the start of each *segment* of so many entries.
     pub segment: Option<usize>,
+    /// No fault of the stream's work up to this number is of the tape's own launches.
+    pub settled: u64,
     pub has_frozen_scalars: bool,
     /// Whether each of several loans of one foreign tensor is meant to have a gradient of its own.
     pub allows_overlaps: bool,
@@ -47,6 +48,8 @@ pub(crate) struct Buffer {
     pub is_written: bool,
     /// The allocation's count of writes when the tape last saw it.
     pub writes: u64,
+    /// Whether it has been changed off the tape, which only data may be.
+    was_changed: bool,
     /// Those that still hold.
     snapshots: HashMap<SavedRegion, Arc<Snapshot>>,
     /// The regions that a replay of the segment of this number has right.
@@ -118,6 +121,11 @@ impl Stream {
 impl Attachment for Journal {}
 
 impl Journal {
+    /// One that starts after the work of this number.
+    pub fn after(settled: u64) -> Journal {
+        Journal(Mutex::new(Record { settled, ..Record::default() }))
+    }
+
     /// It doesn't wait, since a thread may take on another job of rayon's while it runs a CPU kernel.
     pub fn lock(&self) -> Result<MutexGuard<'_, Record>> {
         capture::refuse("the use of a tape")?;
@@ -199,6 +207,7 @@ impl Record {
                 is_frozen: false,
                 is_written: false,
                 writes: 0,
+                was_changed: false,
                 snapshots: HashMap::new(),
                 replayed: Default::default(),
             });
@@ -264,13 +273,16 @@ impl Record {
             );
             is_needed = array.is_read;
         }
-        if buffer.uses.is_some() && buffer.writes != access.history().writes {
-            require!(
-                !buffer.is_active(),
-                "{} was changed off the tape since the tape last used it: make that change on the tape, \
-                 or `freeze` an array that is only data",
-                name()
-            );
+        let is_changed = buffer.uses.is_some() && buffer.writes != access.history().writes;
+        let gets_floats = access.mode == Mode::Write && buffer.contents != Some(Contents::Integers);
+        require!(
+            !(is_changed || buffer.was_changed) || !(buffer.is_active() || gets_floats),
+            "{} was changed off the tape since the tape last used it: make that change on the tape, or \
+             `freeze` an array that the tape only reads",
+            name()
+        );
+        if is_changed {
+            buffer.was_changed = true;
             buffer.forget_values();
         }
         if let Some(length) = self.segment {

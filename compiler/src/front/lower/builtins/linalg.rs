@@ -211,13 +211,46 @@ impl Lowerer {
             }
             _ => {}
         }
+        let smooth =
+            self.is_for_gradients().then(|| self.polynomial_determinant(&rows)).transpose()?;
         let (is_odd, is_regular) = self.eliminate(&mut rows)?;
         let pivots = Vec::from_iter(rows.iter().enumerate().map(|(at, row)| row[at]));
         let product = self.folded(BinOp::Mul, &pivots)?;
         let negated = self.unary(UnaryOp::Minus, &product.into())?;
         let signed = self.either(is_odd, self.number(&negated)?, product);
         let zero = self.convert(Num::of(Value::i64(0)), signed.kind);
-        Ok(self.either(is_regular, signed, zero))
+        let value = self.either(is_regular, signed, zero);
+        let Some(smooth) = smooth else { return Ok(value) };
+        let parts = 1 + usize::from(value.imag.is_some());
+        let identity =
+            (0..parts * parts).map(|at| Num::python_float(f64::from(at % (parts + 1) == 0)));
+        let value = self.detached(&value.into());
+        let value = self.chained(&value, &[smooth.into()], &Val::tuple(identity))?;
+        self.number(&value)
+    }
+
+    /// By Bird's method, which never divides, and so has the right derivative for a singular matrix too.
+    fn polynomial_determinant(&mut self, rows: &Rows) -> Result<Num> {
+        let (size, mut product) = (rows.len(), rows.clone());
+        let zero = self.convert(Num::of(Value::i64(0)), rows[0][0].kind);
+        for _ in 1..size {
+            // The factor is the product's upper triangle, with minus the sum of those below on its diagonal.
+            let mut diagonal = zero;
+            for at in (0..size).rev() {
+                let factor = [&[diagonal], &product[at][at + 1..]].concat();
+                diagonal = self.operate(BinOp::Sub, diagonal, product[at][at])?;
+                let columns = (0..size)
+                    .map(|column| Vec::from_iter(rows[at..].iter().map(|row| row[column])));
+                product[at] = columns
+                    .map(|column| self.inner_product(&factor, &column))
+                    .collect::<Result<_>>()?;
+            }
+        }
+        if size % 2 == 1 {
+            Ok(product[0][0])
+        } else {
+            self.operate(BinOp::Sub, zero, product[0][0])
+        }
     }
 
     fn either(&mut self, condition: Value, then: Num, otherwise: Num) -> Num {

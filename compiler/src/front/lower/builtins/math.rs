@@ -71,6 +71,16 @@ impl Lowerer {
         let values: Vec<_> = args.iter().map(|num| num.value).collect();
         let fast = self.frame().mode.fastmath && kind.dtype == Dtype::F32;
         let op = match name {
+            // Its parts have infinite slopes at zero.
+            "pow"
+                if fast && self.is_for_gradients() && values[1] != Value::float(Type::F32, 2.0) =>
+            {
+                let args = args.into_iter().map(Val::from).collect();
+                return self.with_math_derivative(("math", name), args, |this, args| {
+                    let rough = this.approximate(name, &Val::tuple(args).leaves());
+                    Ok(Num::new(kind, rough.expect("it is no square")).into())
+                });
+            }
             _ if fast && let Some(rough) = self.approximate(name, &values) => {
                 return Ok(Num::new(kind, rough).into());
             }
