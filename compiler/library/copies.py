@@ -1,25 +1,36 @@
 """The order in which to copy between two views that may share memory."""
 
 
-def order(shape, to, source):
+def common_order(shape, to, sources):
     """Whether any order reads each element before it is overwritten, then whether it takes each axis backwards.
 
     The views' axes come longest stride first.
     """
+    exists, is_fixed, backwards = order(shape, to, sources[0])
+    for source in sources[1:]:
+        has_one, matters, wanted = order(shape, to, source)
+        exists &= has_one and not (is_fixed and matters and wanted != backwards)
+        if matters:
+            is_fixed, backwards = True, wanted
+    return exists, backwards
+
+
+def order(shape, to, source):
+    """Whether there is an order for one source, whether the order matters, and the order."""
     to_root, to_start, to_size, to_strides = in_bytes(*to)
     root, start, size, strides = in_bytes(*source)
-    forward = (True,) + tuple([False for _ in shape])
+    forward = tuple([False for _ in shape])
     to_low, to_high = span(shape, to_start, to_size, to_strides)
     low, high = span(shape, start, size, strides)
     if to_root != root or to_high <= low or high <= to_low or min(shape) == 0:
-        return forward
+        return True, False, forward
     if to_size == size and is_shift(shape, to_strides, strides, size):
         # As `memmove` does: the addresses rise if the elements move down, and fall if they move up.
-        return (True,) + tuple([(stride > 0) == (to_start > start) for stride in to_strides])
+        return True, to_start != start, tuple([(stride > 0) == (to_start > start) for stride in to_strides])
     if not is_shift(shape, to_strides, to_strides, to_size):
-        return (False,) + forward[1:]
+        return False, True, forward
     ahead, behind = hazards(shape, to_start, to_size, to_strides, start, size, strides, min(to[2], source[2]))
-    return (not (ahead and behind),) + tuple([ahead for _ in shape])
+    return not (ahead and behind), ahead or behind, tuple([ahead for _ in shape])
 
 
 def in_bytes(root, offset, unit, size, strides):

@@ -1,5 +1,10 @@
 //! Vectors, records and objects are values. What could show that, or has no meaning, is refused.
 
+use chalco_compiler::Dtype::{F32, I32};
+use chalco_compiler::{
+    Body, Constant, Definition, Element, Field, Literal, Options, Record, Request, compile,
+};
+
 use crate::project::{compile_files, module};
 
 const TOP: &str = "
@@ -9,6 +14,25 @@ class Counter:
 
     def step(self):
         self.count += 1
+
+    @classmethod
+    def zero(cls):
+        return cls(0)
+
+class Keeper:
+    def __init__(self, how):
+        self.a = 0
+        if how == 'field':
+            self.child = Counter(self)
+        if how == 'method':
+            self.f = self.get
+        if how == 'alias':
+            me = self
+            self.a = 1
+            assert me.a
+
+    def get(self):
+        return self.a
 
 def clear(v):
     v[0] = 0
@@ -52,6 +76,14 @@ fn mistakes_are_explained() {
         ),
         ("c = Counter(n)\nc.step()", "an object can't be changed once its `__init__`"),
         ("c = Counter(n)\nc.count = 2\nx[0] = c.count", "an object can't be changed once"),
+        ("x[0] = Keeper('field').a", "`self` can't be kept in a field"),
+        ("x[0] = Keeper('method').a", "`self` can't be kept in a field"),
+        ("x[0] = Keeper('alias').a", "`self` can't be kept in a field"),
+        ("x[0] = Counter.zero().count", "method"),
+        ("for i, e in enumerate(v):\n  v[i - 1] += e\nx[0] = v[0]", "a loop is going through"),
+        ("for e in v[1:]:\n  v *= e\nx[0] = v[0]", "a loop is going through"),
+        ("for row in np.outer(v, v):\n  row -= 1\n  x[0] += row[0]", "a copy of the loop's item"),
+        ("v[0] += (v := v * 10)[1]\nx[0] = v[0]", "`:=` can't assign `v`"),
         ("x[0] = Counter(n) == Counter(n)", "can't be compared"),
         ("x[0] = (v + v[:2])[0]", "the shapes (3,) and (2,) don't broadcast"),
         ("x[0] = (np.eye(2) @ v)[0]", "the shapes (2, 2) and (3,) have no matrix product"),
@@ -83,5 +115,51 @@ fn mistakes_are_explained() {
         let errors = compile_files(&[("k.py", &module(TOP, &body))]).errors;
         let errors = Vec::from_iter(errors.iter().map(|error| &error.full));
         assert!(matches!(errors[..], [only] if only.contains(expected)), "{body}\n{errors:#?}");
+    }
+}
+
+#[test]
+fn what_would_change_a_rust_value_is_refused() {
+    let record = |name: &str, fields: [&str; 2], dtype| {
+        let field = |name: &str| Field {
+            name: name.into(),
+            element: Element::Number(dtype),
+            shape: Vec::new(),
+        };
+        let record = Record { name: name.into(), fields: fields.map(field).into() };
+        (name.to_owned(), Definition::Type(Element::Record(record)))
+    };
+    let constant = |name: &str, value| (name.to_owned(), Definition::Constant(value));
+    let int = |value| Constant::Plain(Literal::Int(value));
+    let items = vec![
+        record("A", ["x", "y"], F32),
+        record("Swapped", ["y", "x"], F32),
+        record("Whole", ["x", "y"], I32),
+        constant("SWAPPED", Constant::Record(vec![("y".into(), int(1)), ("x".into(), int(2))])),
+        constant("BIG", int(u64::MAX.into())),
+    ];
+    for (text, expected) in [
+        ("cuda.local.array(1, A)[0] = Swapped(1, 2)", "fields (y, x) can't be stored"),
+        ("cuda.local.array(1, A)[0] = SWAPPED", "fields (y, x) can't be stored"),
+        ("r = A(1, 2) if cuda.grid(1) else Whole(1, 2); print(r.x)", "their fields differ"),
+        ("print(cuda.grid(1) == BIG)", "a kernel's `usize` is an int64"),
+    ] {
+        let outcome = compile(&Request {
+            name: "k".into(),
+            params: Vec::new(),
+            body: Body::Inline {
+                text: text.into(),
+                file: "k.rs".into(),
+                folder: ".".into(),
+                line: 1,
+            },
+            root: ".".into(),
+            consts: Vec::new(),
+            generics: Vec::new(),
+            same: Vec::new(),
+            options: Options { items: items.clone(), ..Options::default() },
+        });
+        let errors = Vec::from_iter(outcome.errors.iter().map(|error| &error.full));
+        assert!(matches!(errors[..], [only] if only.contains(expected)), "{text}\n{errors:#?}");
     }
 }

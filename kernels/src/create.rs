@@ -21,8 +21,9 @@ pub fn full<T: Element, const N: usize>(
 
 /// A new buffer with `start + i * step` at each `i`, up to but not including `stop`.
 ///
-/// As in NumPy, it has `ceil((stop - start) / step)` elements, or none. Floats are worked out as
-/// `f64`s. A step of zero is an error, as is a float that isn't finite.
+/// As in NumPy, it has `ceil((stop - start) / step)` elements, or none, with that quotient in
+/// `T`. Float elements are worked out as `f64`s. A step of zero is an error, as is a float that
+/// isn't finite.
 pub fn arange<T: Number>(
     resources: &dyn GpuResources,
     device: &Device,
@@ -33,9 +34,9 @@ pub fn arange<T: Number>(
     require!(step.to_f64() != 0.0, "the step of a range cannot be zero");
     let are_floats = T::FAMILY == Family::Float;
     let (len, start, step) = if are_floats {
-        let all @ [start, stop, step] = [start, stop, step].map(T::to_f64);
+        let all @ [start, _, step] = [start, stop, step].map(T::to_f64);
         require!(all.iter().all(|it| it.is_finite()), "a range needs finite numbers, not {all:?}");
-        (((stop - start) / step).ceil() as usize, start.to_bits(), step.to_bits())
+        (float_count(all, size_of::<T>() == 4), start.to_bits(), step.to_bits())
     } else {
         let [start, stop, step] = [start, stop, step].map(T::to_i128);
         let len = (stop - start + step - step.signum()) / step;
@@ -47,4 +48,13 @@ pub fn arange<T: Number>(
         count_up(stream.threads(len), start, step, are_floats, &mut bits)?;
     });
     Ok(out)
+}
+
+fn float_count([start, stop, step]: [f64; 3], are_single: bool) -> usize {
+    let rounded = |x: f64| if are_single { f64::from(x as f32) } else { x };
+    let distance = rounded(stop - start);
+    let steps = if distance.is_finite() { distance / step } else { stop / step - start / step };
+    // The quotient may underflow.
+    let has_first = if step > 0.0 { start < stop } else { start > stop };
+    (rounded(steps).ceil() as usize).max(has_first.into())
 }

@@ -21,7 +21,7 @@ fn list_true(mask: &Array<bool, 1>, starts: &[i64], indices: &mut [i64]);
 /// NumPy's `x[indices]`: for each index, what `x` has there on its first axis.
 ///
 /// A negative index counts from the end. One that is out of bounds is an `IndexError`, which the
-/// next wait for the result returns.
+/// next wait for the result returns. If the rows are empty, no index is read.
 pub fn gather<T: Element, const N: usize>(
     resources: &dyn GpuResources,
     x: &impl Array<T, N>,

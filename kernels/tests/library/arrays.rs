@@ -28,6 +28,10 @@ fn full_and_arange() {
         );
         let tenths = Vec::from_iter((0..10).map(|i| 0.3 + f64::from(i) * 0.1));
         assert_eq!(arange(resources, device, 0.3, 1.25, 0.1)?.to_vec()?, tenths);
+        assert_eq!(arange(resources, device, 0f32, 1.0, 0.01)?.len(), 100);
+        assert_eq!(arange(resources, device, 0f32, 0.3, 0.1)?.to_vec()?, [0.0, 0.1, 0.2]);
+        assert_eq!(arange(resources, device, 0.0, 1e-300, 1e300)?.to_vec()?, [0.0]);
+        assert_eq!(arange(resources, device, -1e308, 1e308, 1e308)?.to_vec()?, [-1e308, 0.0]);
         for (start, stop, step) in [(3, 3, 1), (3, 2, 5), (2, 3, -5), (9, 0, 1)] {
             assert!(arange(resources, device, start, stop, step)?.is_empty());
             assert!(

@@ -50,7 +50,9 @@ fn buffer(name: &str) -> Ident {
 fn calling(declaration: &Declaration, function: &Function) -> TokenStream {
     let (chalco, host, launch) = (runtime(), local("host"), local("launch"));
     let (inputs, outputs) = declaration.params.split_at(function.inputs);
-    let (mut before, mut after, [own, copy]) = (Vec::new(), Vec::new(), ["own", "copy"].map(local));
+    let [own, copy, returned] = ["own", "copy", "returned"].map(local);
+    // All is read before any array is written, since reading an invalid enum fails.
+    let (mut before, mut reads, mut after) = (Vec::new(), Vec::new(), Vec::new());
     for Leaf { name, place, form, is_optional, .. } in inputs.iter().flat_map(|it| it.tree.leaves())
     {
         let (there, back, mutable) = match *form {
@@ -59,15 +61,21 @@ fn calling(declaration: &Declaration, function: &Function) -> TokenStream {
             Form::Array { mutable, .. } => (quote!(array), quote!(array_back), mutable),
         };
         let buffer = buffer(name);
-        let (there, back) = match is_optional {
+        let (there, read, back) = match is_optional {
             true => (
                 quote!(#place.as_deref().map(|#own| #host.#there(#own)).transpose()?),
+                quote!(#buffer.as_ref().map(#chalco::Array::to_vec).transpose()?),
                 quote!(if let ::core::option::Option::Some((#own, #copy)) = #place.zip(#buffer) { #host.#back(#own, &#copy)?; }),
             ),
-            false => (quote!(#host.#there(&*#place)?), quote!(#host.#back(#place, &#buffer)?;)),
+            false => (
+                quote!(#host.#there(&*#place)?),
+                quote!(#chalco::Array::to_vec(&#buffer)?),
+                quote!(#host.#back(#place, &#buffer)?;),
+            ),
         };
         let mutability = mutable.then(|| quote!(mut));
         before.push(quote!(let #mutability #buffer = #there;));
+        reads.extend(mutable.then(|| quote!(let #buffer = #read;)));
         after.extend(mutable.then_some(back));
     }
     for Leaf { name, element, .. } in outputs.iter().flat_map(|it| it.tree.leaves()) {
@@ -92,8 +100,10 @@ fn calling(declaration: &Declaration, function: &Function) -> TokenStream {
         #(#before)*
         let #launch = #host.launch();
         #host.finish({ #launching })?;
+        #(#reads)*
+        let #returned = ::core::result::Result::Ok(#result);
         #(#after)*
-        ::core::result::Result::Ok(#result)
+        #returned
     }
 }
 

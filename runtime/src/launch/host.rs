@@ -38,15 +38,16 @@ impl Host {
         launched.and_then(|()| self.0.synchronize())
     }
 
-    pub fn slice_back<T: Element>(&self, values: &mut [T], copy: &DeviceBuffer<T>) -> Result<()> {
-        copy.copy_to(values)
+    pub fn slice_back<T: Element>(&self, values: &mut [T], copy: &[T]) -> Result<()> {
+        values.copy_from_slice(copy);
+        Ok(())
     }
 
     pub fn array_back<T: Element, const N: usize>(
         &self,
         array: &mut (impl AnyArrayMut<T, N> + ?Sized),
-        copy: &DeviceBuffer<T, N>,
+        copy: &[T],
     ) -> Result<()> {
-        array.as_view_mut().copy_from(&copy.to_vec()?)
+        array.as_view_mut().copy_from(copy)
     }
 }

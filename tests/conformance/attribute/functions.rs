@@ -94,3 +94,55 @@ fn outside_a_module_it_takes_arrays_and_returns_exceptions() {
         Ok(())
     });
 }
+
+#[gpu_module]
+mod conversions {
+    use chalco::prelude::*;
+
+    #[gpu_fn(T = [i32, i64, f32])]
+    fn product<T>(a: T, b: T) -> T {
+        py! { return a * b }
+    }
+
+    #[gpu_fn(T = [f32, f64])]
+    fn first_plus<T>(a: [T; 3], b: T) -> T {
+        py! { return a[0] + b }
+    }
+
+    #[gpu_fn]
+    pub fn mixed(n: i32, v: [f32; 3], y: f64) -> (f64, i64, f64) {
+        py! { return product(n, 0.5), product(n, 2 ** 40), first_plus(v, y) }
+    }
+
+    #[repr(u8)]
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub enum Side {
+        Left,
+        Right,
+    }
+
+    #[gpu_fn]
+    pub fn spoil(x: &mut [i32], sides: &mut [Side], side: u8, result: u8) -> Side {
+        py! {
+            x[0], sides[0] = 1, side
+            return result
+        }
+    }
+}
+
+#[test]
+fn an_instance_that_loses_nothing_is_preferred() -> Result<()> {
+    assert_eq!(conversions::mixed(3, [1.0; 3], 1e-10)?, (1.5, 3 << 40, 1.0 + 1e-10));
+    Ok(())
+}
+
+#[test]
+fn an_invalid_enum_leaves_every_array_unchanged() {
+    use conversions::{Side, spoil};
+
+    let (mut x, mut sides) = ([0], [Side::Right]);
+    for (side, result) in [(7, 0), (0, 7)] {
+        assert!(spoil(&mut x, &mut sides, side, result).is_err());
+        assert_eq!((x, sides), ([0], [Side::Right]));
+    }
+}

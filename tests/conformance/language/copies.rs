@@ -84,3 +84,27 @@ fn a_universal_function_fills_its_output() {
         Ok(())
     });
 }
+
+#[gpu_kernel]
+fn neighbours(a: &mut [i32], b: &mut [i32]) {
+    py! {
+        np.add(a[:-1], a[1:], out=a[1:])
+        few = cuda.local.array(4, int32)
+        few[:] = a
+        np.subtract(few, few[::-1], out=few)
+        a[0] = few[3]
+        np.add(b[:-2], b[2:], out=b[1:-1])
+    }
+}
+
+#[test]
+fn operands_that_overlap_the_output_are_read_first_or_are_a_fault() {
+    also_sanitized(|device| {
+        let (mut a, mut b) = (device.upload(&[1, 2, 3, 4])?, device.upload(&[1, 2])?);
+        neighbours(device.grid(1, 1), &mut a, &mut b)?;
+        assert_eq!((a.to_vec()?, b.to_vec()?), (vec![6, 3, 5, 7], vec![1, 2]));
+        neighbours(device.grid(1, 1), &mut a, &mut device.zeros(5)?)?;
+        assert!(outcome(device).starts_with("ValueError: these arrays overlap"));
+        Ok(())
+    });
+}

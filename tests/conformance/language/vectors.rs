@@ -245,3 +245,32 @@ fn an_absent_argument_is_none() {
         Ok(())
     });
 }
+
+#[gpu_kernel]
+fn as_in_numpy(v: [f32; 2], y: f64, absent: Option<f32>, out: &mut [[f64; 2]]) {
+    py! {
+        out[:] += v
+        out[0] = out.T[1][:2]
+        stored, total = np.zeros(2), np.zeros(2)
+        stored[0] = v[0]
+        stored[1] = y
+        for _ in range(len(out)):
+            total += v
+        total += np.array([0, y])
+        out[1], out[2] = stored, total
+        table = np.array([[1, 2], [3, 4]])
+        out[3] = table.sum(axis=0) + 10 * np.max(table, 1) + bool(absent)
+        out.T[0][4:] = v[1:]
+    }
+}
+
+#[test]
+fn transposes_widening_axes_and_broadcasts_are_as_in_numpy() {
+    also_sanitized(|device| {
+        let mut out = device.upload(&Vec::from_iter((0..6).map(|i| [0.0, f64::from(i)])))?;
+        as_in_numpy(device.grid(1, 1), [1.0, 2.0], 1e60, None, &mut out)?;
+        let expected = [[2.0, 3.0], [1.0, 1e60], [6.0, 1e60], [24.0, 46.0], [2.0, 6.0], [2.0, 7.0]];
+        assert_eq!(out.to_vec()?, expected);
+        Ok(())
+    });
+}

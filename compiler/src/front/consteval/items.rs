@@ -8,7 +8,7 @@ use super::{Dialect, Entry, EnumKind, Evaluator, Function, Jit, Member, Object, 
 use crate::diagnostic::Diagnostic;
 use crate::front::syntax::ast::Name;
 use crate::items::{Constant, Definition, Helper};
-use crate::request::{Body, Dtype, Promotion};
+use crate::request::{Body, Dtype, Literal, Promotion};
 
 /// A `#[gpu_fn]`.
 #[derive(Debug)]
@@ -82,6 +82,15 @@ impl Evaluator {
             items.map(|item| self.constant_value(item, name)).collect::<Result<Rc<[_]>>>()
         };
         Ok(match constant {
+            // As an argument or an element, the same `usize` would be negative.
+            Constant::Plain(Literal::Int(value))
+                if u64::try_from(*value).is_ok_and(|it| it >= 1 << 63) =>
+            {
+                let error = Diagnostic::in_declaration(format!(
+                    "`{name}` holds {value}, but a kernel's `usize` is an int64"
+                ));
+                return Err(error.help("make it a `u64`, or use `isize::MAX as usize`"));
+            }
             Constant::Plain(literal) => self.literal(literal, name)?,
             Constant::Number(dtype, literal) => {
                 Object::Typed(*dtype, Rc::new(self.literal(literal, name)?))

@@ -110,6 +110,9 @@ impl Lowerer {
             });
             return Ok(());
         };
+        if let ([only], true) = (items, val.is_vector() && depth(val) == view.axes.len()) {
+            return self.store(view, only);
+        }
         let message = format!("{} values don't fit this slice", items.len());
         let fits = self.build.test(Op::Eq, extent, Value::i64(items.len() as i64));
         if fits == Value::FALSE {

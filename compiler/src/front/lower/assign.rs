@@ -3,6 +3,7 @@
 
 use super::value::{Aggregate, Val, View};
 use super::{Lowerer, Result};
+use crate::front::syntax::Node;
 use crate::front::syntax::ast::{BinOp, Expr, ExprKind, Name};
 use crate::ir::{Op, Value};
 use crate::request::Element;
@@ -33,7 +34,20 @@ impl Lowerer {
     /// `target = val`, for a subscript or an attribute.
     pub(super) fn assign_part(&mut self, target: &Expr, val: &Val) -> Result<()> {
         let place = self.place(target)?;
+        self.refuse_rebinding(&place, target)?;
         self.put(&place, val)
+    }
+
+    /// The place holds its variable's value from before `later` is evaluated.
+    fn refuse_rebinding(&self, place: &Place<'_>, later: &Expr) -> Result<()> {
+        match place {
+            Place::Variable(Expr { kind: ExprKind::Name(name), .. }, steps)
+                if !steps.is_empty() && Node::Expr(later).bound_names().contains(name) =>
+            {
+                self.fail(format!("`:=` can't assign `{name}` while a part of it is being changed"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// `target op= value`
@@ -63,8 +77,10 @@ impl Lowerer {
                 Result::Ok((this.get(&place)?, place))
             })?,
         };
+        [target, value].into_iter().try_for_each(|it| self.refuse_rebinding(&place, it))?;
         let operand = self.term(value, op, Some(&old))?;
-        if let (Place::Memory(view), Val::Num(_)) = (&place, &operand)
+        if let Place::Memory(view) = &place
+            && suits_each(&view.element, &operand)
             && !view.axes.is_empty()
             && view.vector_shape().is_none()
         {
@@ -82,12 +98,12 @@ impl Lowerer {
         if old.is_array_like() { self.updated_in_place(op, old, new) } else { Ok(new) }
     }
 
-    /// `view op= number`, for a view of any size.
-    fn update_each(&mut self, view: &View, op: BinOp, number: &Val) -> Result<()> {
+    /// `element op= operand` for each element of a view of any size.
+    fn update_each(&mut self, view: &View, op: BinOp, operand: &Val) -> Result<()> {
         if let Some(dim) = view.axes.first() {
             self.for_each(dim.extent, &|this, at| {
                 let part = this.step_into(view, at);
-                this.update_each(&part, op, number)
+                this.update_each(&part, op, operand)
             });
             return Ok(());
         }
@@ -95,7 +111,7 @@ impl Lowerer {
             num @ Val::Num(_) => Val::Compound(Aggregate::Ndarray, [num].into()),
             other => other,
         };
-        let new = self.updated(op, &old, number)?;
+        let new = self.updated(op, &old, operand)?;
         let is_number = matches!(view.element, Element::Number(_));
         self.store(view, if is_number { &new.as_list()[0] } else { &new })
     }
@@ -220,6 +236,7 @@ impl Lowerer {
         let is_field = steps.last().is_some_and(|step| step.owner.is_instance());
         let val = if is_field { val.clone() } else { self.required(val.clone()) };
         let new = steps.iter().try_rfold(val, |new, step| self.with_part(step, &new))?;
+        self.refuse_escaped_self(name, &new)?;
         self.assign_name(name, new);
         Ok(())
     }
@@ -273,7 +290,11 @@ impl Lowerer {
             return Err(error.help("make a new one").into());
         }
         let is_param = frame.def.params.iter().any(|param| param.name == *name);
-        let (problem, help) = if is_new {
+        let field = steps.first().and_then(|step| step.key.as_str());
+        let (problem, help) = if frame.locals.live.is_iterated(written, field) {
+            let help = "loop over its indices, or over its `.copy()`";
+            ("is what a loop is going through", help.into())
+        } else if is_new {
             return Ok(());
         } else if frame.locals.slot(name).is_none() {
             ("belongs to the function around this one", "return the new value".into())
@@ -285,17 +306,31 @@ impl Lowerer {
             };
             let help = format!("{out}, or change a copy: `{name} = {name}.copy()`");
             ("is an argument, which the caller would not see change", help)
+        } else if frame.locals.live.is_loop_target(written) {
+            let help = format!("assign through an index, or start with `{name} = {name}.copy()`");
+            ("is a copy of the loop's item", help)
         } else if !frame.locals.live.is_used_after(written, name) {
             let help = "to change an element, assign through its array, as in `a[i][0] = x`";
             ("is a copy, and nothing reads it afterwards", help.into())
         } else {
             return Ok(());
         };
-        let kind =
-            if steps.first().is_some_and(|it| it.owner.is_record()) { "record" } else { "vector" };
+        let kind = match steps.first() {
+            Some(step) if step.owner.is_record() => "record",
+            _ if is_new => "object",
+            _ => "vector",
+        };
         let error = self
             .error(format!("the {kind} `{name}` can't be changed in place, since it {problem}"));
         Err(error.help(help).into())
+    }
+}
+
+/// Whether broadcasting gives every such element of an array the whole operand.
+fn suits_each(element: &Element, operand: &Val) -> bool {
+    match (element, operand.vector_type()) {
+        (Element::Vector(vector), Some((shape, _))) => shape.len() <= vector.shape.len(),
+        _ => matches!(operand, Val::Num(_)),
     }
 }
 

@@ -110,7 +110,15 @@ impl Lowerer {
                 let unit = view.element.alignment().into();
                 Val::tuple(view.axes.iter().map(|dim| self.build.with(Op::Mul, dim.stride, unit)))
             }
-            "T" => View { axes: view.axes.iter().rev().copied().collect(), ..view.clone() }.into(),
+            "T" if matches!(view.element, Element::Vector(_)) && view.axes.len() > 1 => {
+                let error = self.error("the transpose of a table of vectors is ambiguous");
+                return Err(error.help("swap the indices").into());
+            }
+            "T" => {
+                let mut numbers = self.components(view);
+                numbers.axes.reverse();
+                numbers.into()
+            }
             "real" | "imag" => self.field(view, name)?.into(),
             _ => return Ok(None),
         }))

@@ -58,7 +58,9 @@ impl Lowerer {
 
     pub(super) fn call(&mut self, callee: &Val, mut args: Args, wanted: bool) -> Result<Val> {
         let takes_none = match callee {
-            Val::Static(Static(Object::External(path))) => &**path == "builtins.isinstance",
+            Val::Static(Static(Object::External(path))) => {
+                matches!(&**path, "builtins.isinstance" | "builtins.bool" | "operator.truth")
+            }
             Val::Static(Static(object)) => matches!(
                 object,
                 Object::Function(_) | Object::Namespace(_) | Object::NamedTupleClass(_)

@@ -86,10 +86,10 @@ impl Lowerer {
         let mut new = self.broadcast_to(new, &Vec::from_iter(extents))?;
         let mut old = self.dense(vector)?;
         let is_real = |it: &Dense| it.items.iter().all(|num| !num.dtype().is_complex());
-        let kind = if old.kind().weak && (is_real(&new) || !is_real(&old)) {
+        let kind = if old.kind().is_open() && (is_real(&new) || !is_real(&old)) {
             // Python's floats take the type of what joins them, as a variable does.
             let join = |kind, num: &Num| self.promotion().join(kind, num.kind);
-            new.items.iter().try_fold(old.kind(), join).unwrap_or(old.kind())
+            new.items.iter().try_fold(old.kind(), join).unwrap_or(old.kind()).adopted()
         } else {
             new = self.as_type(new, old.kind().dtype)?;
             old.kind()

@@ -4,6 +4,12 @@ use super::value::{Dim, Val, View};
 use super::{Lowerer, Result};
 use crate::ir::{LoadKind, Op, Value};
 
+impl View {
+    pub(super) fn may_overlap(&self, other: &Self) -> bool {
+        self.roots.iter().any(|root| other.roots.contains(root))
+    }
+}
+
 impl Lowerer {
     /// `to[...] = from`, where both have axes.
     pub(super) fn copy_array(&mut self, to: &View, from: &View) -> Result<()> {
@@ -13,8 +19,8 @@ impl Lowerer {
             let numbers = self.gather(&from, &shape, LoadKind::Plain);
             return self.scatter(&to, numbers);
         }
-        if to.roots.iter().any(|root| from.roots.contains(root)) {
-            self.order_copy(&mut to, &mut from)?;
+        if to.may_overlap(&from) {
+            self.order_copy(&mut to, &mut [&mut from])?;
         }
         self.copy_elements(&to, &from)
     }
@@ -50,7 +56,7 @@ impl Lowerer {
         Ok(from)
     }
 
-    fn guard(&mut self, views: [&mut View; 2], ok: Value) {
+    fn guard<'a>(&mut self, views: impl IntoIterator<Item = &'a mut View>, ok: Value) {
         for view in views {
             view.valid = self.build.binary(Op::And, view.valid, ok);
         }
@@ -68,10 +74,10 @@ impl Lowerer {
         Ok(())
     }
 
-    /// Rearranges two views of one shape, which may share memory, so that a copy in C order reads
+    /// Rearranges views of one shape, which may share memory, so that a copy in C order reads
     /// each element before it is overwritten. There may be no such order, as for a transpose, and no
     /// room for a temporary: that is a fault.
-    fn order_copy(&mut self, to: &mut View, from: &mut View) -> Result<()> {
+    pub(super) fn order_copy(&mut self, to: &mut View, sources: &mut [&mut View]) -> Result<()> {
         let layout = |view: &View| {
             let (unit, size) = (view.element.alignment(), view.element.size());
             let strides = view.axes.iter().map(|dim| Val::from(dim.stride));
@@ -79,14 +85,15 @@ impl Lowerer {
             let parts = [view.root, view.offset, unit, size].map(Val::from);
             Val::tuple(parts.into_iter().chain([Val::tuple(strides)]))
         };
-        self.sort_axes(to, from);
+        self.sort_axes(to, sources);
         let shape = Val::tuple(to.axes.iter().map(|dim| dim.extent));
-        let plan = self.call_library("copies", "order", vec![shape, layout(to), layout(from)])?;
+        let layouts = Val::tuple(sources.iter().map(|it| layout(it)));
+        let plan = self.call_library("copies", "common_order", vec![shape, layout(to), layouts])?;
         let plan = plan.leaves();
         let message = "these arrays overlap in a way that needs a temporary copy";
         self.raise_unless(plan[0], "ValueError", message);
-        self.guard([to, from], plan[0]);
-        for view in [to, from] {
+        for view in sources.iter_mut().map(|it| &mut **it).chain([to]) {
+            self.guard([&mut *view], plan[0]);
             for (dim, &is_reversed) in view.axes.iter_mut().zip(&plan[1..]) {
                 let last = self.build.with(Op::Sub, dim.extent, 1);
                 let start = self.build.select(is_reversed, last, Value::i64(0));
@@ -100,7 +107,7 @@ impl Lowerer {
     }
 
     /// Puts the axes along which `to` has the longest strides first.
-    fn sort_axes(&mut self, to: &mut View, from: &mut View) {
+    fn sort_axes(&mut self, to: &mut View, sources: &mut [&mut View]) {
         let rank = to.axes.len();
         for at in (1..rank).rev().flat_map(|end| 0..end) {
             let [outer, inner] = [at, at + 1].map(|at| {
@@ -108,7 +115,7 @@ impl Lowerer {
                 self.build.binary(Op::Max, to.axes[at].stride, backward)
             });
             let swaps = self.build.test(Op::Lt, outer, inner);
-            for axes in [&mut to.axes, &mut from.axes] {
+            for axes in sources.iter_mut().map(|it| &mut it.axes).chain([&mut to.axes]) {
                 let mut either = |a: Dim, b: Dim| Dim {
                     extent: self.build.select(swaps, b.extent, a.extent),
                     stride: self.build.select(swaps, b.stride, a.stride),

@@ -63,12 +63,23 @@ pub(super) fn conflict(subject: &str, sides: &[(Val, Span); 2], span: Span) -> D
         {
             error.help("one is a reference to memory: make it a value with `.copy()`")
         }
+        _ if a.is_record() && b.is_record() => error.help("their fields differ: use one struct"),
         _ => error.help("give it one type on all paths"),
     }
 }
 
 fn keeps_type(before: &Val, after: &Val) -> bool {
     !matches!((before, after), (Val::Num(a), Val::Num(b)) if a.dtype() != b.dtype())
+}
+
+/// Whether the numbers that correspond have one type, as the fields of two records must.
+fn have_same_types(a: &Val, b: &Val) -> bool {
+    match (a, b) {
+        (Val::Compound(_, a), Val::Compound(_, b)) => {
+            a.iter().zip(b.iter()).all(|(a, b)| have_same_types(a, b))
+        }
+        _ => keeps_type(a, b),
+    }
 }
 
 fn hole(ty: Type) -> Value {
@@ -153,6 +164,7 @@ impl Lowerer {
             (Val::Array(view), vector) | (vector, Val::Array(view)) if vector.is_vector() => {
                 self.unify(&self.as_vector_type(view)?, vector)?
             }
+            (Val::Compound(Aggregate::Record(_), _), _) if !have_same_types(a, b) => return None,
             (Val::Compound(form, first), Val::Compound(other, second))
                 if let Some(form) = form.unified(other)
                     && first.len() == second.len() =>

@@ -23,6 +23,8 @@ pub(super) struct Class {
     pub fields: Rc<[Name]>,
     /// Whether it has more than fields.
     has_members: bool,
+    /// While its `__init__` runs, how many others are open around that. This tells it from any other.
+    unfinished: Option<usize>,
 }
 
 impl Class {
@@ -45,6 +47,26 @@ impl Val {
 
     pub(super) fn not_implemented() -> Self {
         Self::object(Object::External("builtins.NotImplemented".into()))
+    }
+
+    fn unfinished(&self) -> Option<usize> {
+        match self {
+            Self::Compound(Aggregate::Instance(class), _) => class.unfinished,
+            _ => None,
+        }
+    }
+
+    /// Whether one of its parts, at any depth, is that unfinished instance.
+    fn holds(&self, unfinished: usize) -> bool {
+        let is_or_holds = |it: &Self| it.unfinished() == Some(unfinished) || it.holds(unfinished);
+        matches!(self, Self::Compound(_, items) if items.iter().any(is_or_holds))
+    }
+
+    fn marked(mut self, unfinished: Option<usize>) -> Self {
+        if let Self::Compound(Aggregate::Instance(class), _) = &mut self {
+            class.unfinished = unfinished;
+        }
+        self
     }
 
     pub(super) fn is_instance(&self) -> bool {
@@ -76,7 +98,7 @@ impl Lowerer {
     pub(super) fn named_form(&self, fields: &Rc<[Name]>) -> Aggregate {
         let object = Some(Static(Object::NamedTupleClass(Rc::clone(fields))));
         let has_members = self.evaluator.has_members(fields);
-        Aggregate::Named(Class { object, fields: Rc::clone(fields), has_members })
+        Aggregate::Named(Class { object, fields: Rc::clone(fields), has_members, unfinished: None })
     }
 
     pub(super) fn named_tuple(&mut self, fields: &Rc<[Name]>, args: Args) -> Result<Val> {
@@ -116,8 +138,12 @@ impl Lowerer {
                 return self.unsupported(&format!("making an object that has `{hook}`"));
             }
         }
-        let form =
-            Class { object: Some(Static(class.clone())), fields: Rc::new([]), has_members: true };
+        let form = Class {
+            object: Some(Static(class.clone())),
+            fields: Rc::new([]),
+            has_members: true,
+            unfinished: None,
+        };
         let empty = Val::Compound(Aggregate::Instance(form), Rc::new([]));
         if let Object::Namespace(scope) = class
             && let Some(fields) = self.evaluator.dataclass_fields(scope)
@@ -134,8 +160,23 @@ impl Lowerer {
         if &*def.name != "__init__" || !keeps_self {
             return self.unsupported("this form of `__init__`");
         }
-        args.positional.insert(0, (empty, self.build.span));
-        self.call_function(&initialiser, args, true).map(Some)
+        let open = self.frames.iter().filter(|frame| &*frame.def.name == "__init__").count();
+        args.positional.insert(0, (empty.marked(Some(open)), self.build.span));
+        Ok(Some(self.call_function(&initialiser, args, true)?.marked(None)))
+    }
+
+    /// Refuses to make `new` the value of `self` if a field or a variable has kept an older one.
+    pub(super) fn refuse_escaped_self(&self, name: &Name, new: &Val) -> Result<()> {
+        let (Some(mark), frame) = (new.unfinished(), self.frame()) else { return Ok(()) };
+        let others = frame.locals.names.iter().enumerate().filter(|it| it.1 != name);
+        let mut others = others.filter_map(|(slot, _)| frame.env.get(slot).value());
+        if new.holds(mark) || others.any(|it| it.unfinished() == Some(mark) || it.holds(mark)) {
+            let error = self.error(format!(
+                "`{name}` can't be kept in a field, a variable or a bound method while it changes"
+            ));
+            return Err(error.help("keep the fields that are needed, not the object").into());
+        }
+        Ok(())
     }
 
     /// What the `__init__` that `@dataclass` writes makes of an empty instance.

@@ -24,6 +24,8 @@ pub(super) enum Origin {
     Member(u32),
     /// A member of an `IntFlag`, or of an enum that depends on the path taken.
     MaybeFlag,
+    /// A component of a vector of Python's floats, in the type of what was stored there so far.
+    Adopted,
 }
 
 impl Origin {
@@ -45,6 +47,17 @@ impl From<Dtype> for NumberType {
 
 impl NumberType {
     pub const PYTHON_FLOAT: Self = Self { dtype: F64, weak: true, origin: Origin::Computed };
+
+    /// Whether a vector of these takes a wider type from what is stored in it.
+    pub fn is_open(self) -> bool {
+        self.weak || self.origin == Origin::Adopted
+    }
+
+    /// The type as such a vector takes it.
+    pub fn adopted(self) -> Self {
+        let is_narrow = !self.dtype.is_integral() && self.dtype.part() != F64;
+        if is_narrow { Self { origin: Origin::Adopted, ..self } } else { self }
+    }
 
     /// The type of each part of a complex number; any other type as it is.
     pub fn part(self) -> Self {
@@ -99,6 +112,8 @@ impl Promotion {
         let kind = self.join_types(a, b)?;
         Some(if kind.dtype.is_integral() {
             NumberType { origin: a.origin.join(b.origin), ..kind }
+        } else if a.is_open() && b.is_open() && !(a.weak && b.weak) {
+            kind.adopted()
         } else {
             kind
         })

@@ -31,6 +31,15 @@ impl Aggregate {
     }
 }
 
+/// Whether taking the items by position would go against their names. A named tuple may have names
+/// of its own, but not these in other places.
+fn is_misnamed(form: &Aggregate, names: &[Name]) -> bool {
+    match form {
+        Aggregate::Record(own) => **own != *names,
+        _ => form.fields().iter().zip(names).any(|(own, name)| own != name && names.contains(own)),
+    }
+}
+
 impl Lowerer {
     /// `Point(1, y=2)` or `Vec3(1, 2, 3)`. With no arguments it is all zeros.
     pub(super) fn construct(&mut self, element: &Element, args: Args) -> Result<Val> {
@@ -141,6 +150,12 @@ impl Lowerer {
                     && other.fields.iter().map(|it| &*it.name).eq(names.iter().map(|it| &**it)) =>
             {
                 names.iter().map(|name| self.attribute(val, name)).collect()
+            }
+            Val::Compound(form, _) if is_misnamed(form, names) => {
+                let (own, wanted) = (form.fields().join(", "), names.join(", "));
+                self.fail(format!(
+                    "{val} with the fields ({own}) can't be stored in a {record} with ({wanted})"
+                ))
             }
             _ if let Some(items) = val.as_tuple().filter(|it| it.len() == names.len()) => {
                 Ok(items.to_vec())

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::arguments::Args;
 use super::call::Callee;
 use super::frame::Mode;
-use super::value::{Aggregate, Val};
+use super::value::{Aggregate, Num, Val};
 use super::{Lowerer, Result};
 use crate::front::consteval::{Function, Object, Typed};
 use crate::ir::{Role, Value};
 use crate::items::{Constant, Definition, HelperInstance};
-use crate::request::{Element, Literal, ParamType};
+use crate::request::{Dtype, Element, Literal, ParamType};
 
 impl Lowerer {
     /// Each instance is one function of the IR, with all its arguments as operands.
@@ -95,7 +95,7 @@ impl Lowerer {
         }
         let mut ranked = Vec::new();
         for (number, HelperInstance { params, generics, .. }) in instances.iter().enumerate() {
-            let cost: usize = params.iter().zip(values).map(|(it, val)| cost(val, &it.ty)).sum();
+            let cost: Cost = params.iter().zip(values).map(|(it, val)| cost(val, &it.ty)).sum();
             let foreign = generics.iter().filter(|(name, it)| !self.caller_has(name, it)).count();
             ranked.push(((cost, foreign), number));
         }
@@ -168,11 +168,18 @@ fn describe(ty: &ParamType) -> String {
     }
 }
 
+/// Each of the constants below outweighs any number of those before it.
+type Cost = u128;
+
+const WIDENS: Cost = 2;
+const NARROWS: Cost = 1 << 32;
+/// A float becomes an integer, or a number a bool.
+const TRUNCATES: Cost = 1 << 64;
 /// What can't be converted at all.
-const UNSUITED: usize = 1 << 20;
+const UNSUITED: Cost = 1 << 96;
 
 /// How far `val` is from the type. A Python number suits any type that holds its kind.
-fn cost(val: &Val, ty: &ParamType) -> usize {
+fn cost(val: &Val, ty: &ParamType) -> Cost {
     match (ty, val) {
         (ParamType::Optional(_), _) if val.is_none() => 0,
         (ParamType::Optional(inner), _) => cost(val, inner),
@@ -193,7 +200,7 @@ fn cost(val: &Val, ty: &ParamType) -> usize {
 }
 
 /// The same for an array of this `shape` of the element.
-fn element_cost(val: &Val, element: &Element, shape: &[u64]) -> usize {
+fn element_cost(val: &Val, element: &Element, shape: &[u64]) -> Cost {
     match (val, element, shape) {
         (Val::Array(view), ..) => {
             let extents = view.axes.iter().map(|dim| dim.extent);
@@ -204,9 +211,10 @@ fn element_cost(val: &Val, element: &Element, shape: &[u64]) -> usize {
             let meant = Vec::from_iter(shape.iter().chain(wanted.1));
             let fits =
                 |(own, meant): (&Option<i128>, &&u64)| own.is_none_or(|it| it == (**meant).into());
-            match all.len() == meant.len() && all.iter().zip(&meant).all(fits) {
-                true => usize::from(own.0 != wanted.0),
-                false => UNSUITED,
+            match (own.0, wanted.0) {
+                _ if all.len() != meant.len() || !all.iter().zip(&meant).all(fits) => UNSUITED,
+                (Element::Number(from), Element::Number(to)) => conversion_cost(from, to),
+                (from, to) => Cost::from(from != to) * NARROWS,
             }
         }
         (Val::Compound(_, items), _, [count, rest @ ..]) if items.len() as u64 == *count => {
@@ -219,12 +227,42 @@ fn element_cost(val: &Val, element: &Element, shape: &[u64]) -> usize {
             let pairs = items.iter().zip(&record.fields);
             pairs.map(|(item, field)| element_cost(item, &field.element, &field.shape)).sum()
         }
-        (Val::Num(num), Element::Number(dtype), []) if num.kind.weak => {
-            usize::from(num.dtype().is_integral() != dtype.is_integral())
+        (Val::Num(num), Element::Number(dtype), _) => {
+            number_cost(*num, *dtype) + shape.len() as Cost
         }
-        (Val::Num(num), Element::Number(dtype), []) => 2 * usize::from(num.dtype() != *dtype),
         _ => UNSUITED,
     }
+}
+
+fn number_cost(num: Num, to: Dtype) -> Cost {
+    let (from, constant) = (num.dtype(), num.value.as_int());
+    let is_negative = from == Dtype::I64 && constant.is_some_and(|it| it < 0);
+    let plain = conversion_cost(from, to);
+    if !(num.kind.weak || is_negative) || plain >= TRUNCATES {
+        return plain;
+    }
+    if !to.is_integral() {
+        return Cost::from(from.is_integral() || from.is_complex() != to.is_complex());
+    }
+    let (least, most) = to.register().bounds();
+    if constant.is_none_or(|it| (least..=most).contains(&it)) { 0 } else { NARROWS }
+}
+
+/// All floats suit an integer alike, since under weak promotion no integer widens a float.
+fn conversion_cost(from: Dtype, to: Dtype) -> Cost {
+    let holds = match (from.is_integral(), to.is_integral()) {
+        _ if from == to => return 0,
+        _ if from.is_complex() && !to.is_complex() => return UNSUITED,
+        _ if to == Dtype::Bool => return TRUNCATES,
+        (false, true) => return TRUNCATES,
+        (true, false) => false,
+        (true, true) => {
+            let (own, wanted) = (from.register().bounds(), to.register().bounds());
+            wanted.0 <= own.0 && own.1 <= wanted.1
+        }
+        (false, false) => from.part() == to.part() || from.part().size() < to.part().size(),
+    };
+    if holds { WIDENS } else { NARROWS }
 }
 
 /// What an element holds, and the shape of those if it is a vector.

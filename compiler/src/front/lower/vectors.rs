@@ -351,8 +351,8 @@ impl Lowerer {
             let error = self.error(format!("`{symbol}=` can't change {old} to {new}"));
             return Err(error.help(format!("make a new one, as in `a = a {symbol} b`")).into());
         }
-        if kind.weak {
-            return Ok(new);
+        if kind.is_open() {
+            return Ok(new.map_numbers(&|num| Num { kind: num.kind.adopted(), ..num }));
         }
         let new = self.dense(&new)?;
         Ok(self.as_type(new, kind.dtype)?.value())

@@ -17,6 +17,10 @@ pub(crate) struct Liveness {
     used: FxHashMap<Name, Vec<Stretch>>,
     /// Where a variable is changed in place with no assignment sure to have run before.
     changed_first: FxHashSet<Span>,
+    /// Where the target of an open `for` is changed in place.
+    changed_targets: FxHashSet<Span>,
+    /// Where a variable is changed in place while loops go through it, or through these fields.
+    iterated: FxHashMap<Span, Vec<Option<Name>>>,
 }
 
 /// The first and the last place.
@@ -51,6 +55,36 @@ impl Liveness {
     pub fn is_assigned_before(&self, written: Span) -> bool {
         !self.changed_first.contains(&written)
     }
+
+    /// Whether the variable that is changed in place at `written` got its value from a `for`.
+    pub fn is_loop_target(&self, written: Span) -> bool {
+        self.changed_targets.contains(&written)
+    }
+
+    /// Whether a `for` is going through the variable, or its `field`, that is changed at `written`.
+    pub fn is_iterated(&self, written: Span, field: Option<&Name>) -> bool {
+        let mut fields = self.iterated.get(&written).into_iter().flatten();
+        fields.any(|it| it.as_ref().zip(field).is_none_or(|(a, b)| a == b))
+    }
+}
+
+/// Adds the variables, each with its field if one is named, whose items `iter` reads as it goes.
+fn iterated_by(iter: &Expr, field: Option<&Name>, found: &mut Vec<(Name, Option<Name>)>) {
+    match &iter.kind {
+        ExprKind::Name(name) => found.push((name.clone(), field.cloned())),
+        ExprKind::Attribute { name, .. } if &**name == "shape" => {}
+        ExprKind::Attribute { value, name } => iterated_by(value, Some(name), found),
+        ExprKind::Subscript { value, .. } | ExprKind::Starred(value) => {
+            iterated_by(value, None, found)
+        }
+        ExprKind::Call { callee, args, .. }
+            if let ExprKind::Name(name) = &callee.kind
+                && matches!(&**name, "enumerate" | "zip" | "reversed") =>
+        {
+            args.iter().for_each(|arg| iterated_by(arg, None, found))
+        }
+        _ => {}
+    }
 }
 
 fn covers(stretches: Option<&Vec<Stretch>>, place: u32) -> bool {
@@ -67,6 +101,8 @@ struct Scan {
     /// What to put back in `assigned` on leaving a block, which may not have run.
     replaced: Vec<(Name, u32)>,
     open_loops: Vec<Span>,
+    /// What the open loops go through.
+    iterated: Vec<(Name, Option<Name>)>,
     /// The variables that the current statement changes in place.
     changed: Vec<Span>,
 }
@@ -104,7 +140,10 @@ impl Scan {
             StmtKind::For { target, iter, body, otherwise } => {
                 self.reads(Node::Expr(iter));
                 self.open_loops.push(stmt.span);
+                let outer = self.iterated.len();
+                iterated_by(iter, None, &mut self.iterated);
                 self.block(Some((stmt, target)), body);
+                self.iterated.truncate(outer);
                 self.open_loops.pop();
                 self.block(None, otherwise);
             }
@@ -141,8 +180,15 @@ impl Scan {
                 self.found.read.entry(name.clone()).or_default().push((first, last));
                 if !self.changed.contains(span) {
                     self.found.used.entry(name.clone()).or_default().push((first, last));
-                } else if first == 0 {
+                    return;
+                }
+                if first == 0 {
                     self.found.changed_first.insert(*span);
+                } else if self.open_loops.iter().any(|repeat| repeat.start + 1 == first) {
+                    self.found.changed_targets.insert(*span);
+                }
+                for (_, field) in self.iterated.iter().filter(|it| it.0 == *name) {
+                    self.found.iterated.entry(*span).or_default().push(field.clone());
                 }
             }
             _ => {}

@@ -73,7 +73,8 @@ impl Lowerer {
         mut args: Args,
     ) -> Result<Val> {
         args.positional.insert(0, (receiver.clone(), self.build.span));
-        match methods_of(receiver).find(|method| method.0 == name) {
+        let named = methods_of(receiver).filter(|method| method.0 == name);
+        match named.min_by_key(|method| !method.1.is_given_axis(&args)) {
             Some((_, method)) => self.apply(method, "", name, args),
             None => self.fail(format!("{receiver} has no method `{name}`")),
         }

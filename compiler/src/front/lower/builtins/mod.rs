@@ -82,6 +82,11 @@ struct Call<'a> {
 }
 
 impl Builtin {
+    /// Whether it is a vector's reduction, and has an axis, which an array's own doesn't take.
+    fn is_given_axis(&self, args: &Args) -> bool {
+        self.1 == "a axis?" && args.positional.len() + args.keywords.len() > 1
+    }
+
     /// Each path as its module and its name.
     fn paths(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         self.0.split_whitespace().scan("", |module, path| {
@@ -123,7 +128,8 @@ impl Lowerer {
         let of_vectors =
             || vectors::OF_VECTORS.iter().find(|it| it.paths().any(|it| it == (module, name)));
         let found = match module {
-            _ if args.positional.first().is_some_and(|it| it.0.is_vector())
+            _ if (args.positional.first().is_some_and(|it| it.0.is_vector())
+                || of_vectors().is_some_and(|it| it.is_given_axis(&args)))
                 && of_vectors().is_some() =>
             {
                 of_vectors()

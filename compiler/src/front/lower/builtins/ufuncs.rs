@@ -21,6 +21,13 @@ impl Builtin {
     }
 }
 
+fn arrays_among(operands: &mut [Val]) -> impl Iterator<Item = &mut View> {
+    operands.iter_mut().filter_map(|operand| match operand {
+        Val::Array(view) => Some(std::rc::Rc::make_mut(view)),
+        _ => None,
+    })
+}
+
 impl Lowerer {
     /// Calls a builtin of `module`, for each number if it is given vectors.
     pub(super) fn apply(
@@ -49,8 +56,17 @@ impl Lowerer {
         match out.filter(|out| !out.is_none()) {
             Some(Val::Array(out)) if !out.axes.is_empty() => {
                 let out = self.components(&out);
-                let operands = self.stretched_operands(&given, &out)?;
-                self.fill_with(&operands.0, &operands.1, &on_numbers)?;
+                let (mut to, mut operands) = self.stretched_operands(&given, &out)?;
+                let overlaps =
+                    arrays_among(&mut operands).any(|it| it.may_overlap(&to) && *it != to);
+                if overlaps && to.vector_shape().is_some() {
+                    let results = self.elementwise(&operands, &on_numbers)?;
+                    return self.store(&to, &results).map(|()| out.into());
+                }
+                if overlaps {
+                    self.order_copy(&mut to, &mut Vec::from_iter(arrays_among(&mut operands)))?;
+                }
+                self.fill_with(&to, &operands, &on_numbers)?;
                 Ok(out.into())
             }
             Some(out) => self.fail(format!("the output of `{name}` must be an array, not {out}")),
@@ -76,12 +92,10 @@ impl Lowerer {
             _ => self.number(operand).map(Val::from),
         });
         let mut operands = operands.collect::<Result<Vec<_>>>()?;
-        for operand in &mut operands {
+        for view in arrays_among(&mut operands) {
             // Each may be read only if all fit, since a later one may have set the shape.
-            if let Val::Array(view) = operand {
-                let valid = self.build.binary(Op::And, view.valid, out.valid);
-                std::rc::Rc::make_mut(view).valid = valid;
-            }
+            view.valid = self.build.binary(Op::And, view.valid, out.valid);
+            view.axes.iter_mut().zip(&out.axes).for_each(|(own, dim)| own.extent = dim.extent);
         }
         Ok((out, operands))
     }
