@@ -144,7 +144,7 @@ fn examine(name: &str, device: &Device, out: &mut dyn Write) -> Result<bool> {
     };
     row(out, name, &description)?;
 
-    let (start, expected) = (Instant::now(), (0..COUNT).sum());
+    let (start, expected) = (Instant::now(), (0..COUNT).sum::<u32>());
     match add_up(device) {
         Ok(sum) if sum == expected => {
             let time = start.elapsed().as_millis();

@@ -197,7 +197,7 @@ fn describe_npy(file: &mut File, size: u64) -> Result<(Format, usize, usize)> {
     let needed = (u128::from(len) * u128::from(dimension)).saturating_mul(number.bytes as u128);
     let held = size - start;
     ensure!(
-        needed == held.into(),
+        needed == u128::from(held),
         "shape {shape:?} needs {needed} bytes of data, but it has {held}"
     );
     let format = Format::Npy { start, number, order: header.order() };
