@@ -37,6 +37,16 @@ pub enum Target {
     Gpu,
 }
 
+impl Target {
+    const ALL: &[Self] = &[
+        Self::Interpreter,
+        #[cfg(feature = "gpu")]
+        Self::Gpu,
+    ];
+    /// The GPU, if the build has that feature.
+    pub const BEST: Self = Self::ALL[Self::ALL.len() - 1];
+}
+
 /// Checks the thread kernel of this seed.
 ///
 /// # Errors

@@ -9,7 +9,4 @@ mod tiles;
 
 use chalco_fuzz::Target;
 
-#[cfg(not(feature = "gpu"))]
-const TARGET: Target = Target::Interpreter;
-#[cfg(feature = "gpu")]
-const TARGET: Target = Target::Gpu;
+const TARGET: Target = Target::BEST;
