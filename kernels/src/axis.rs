@@ -38,7 +38,7 @@ pub fn sum_axis<T: Number, const N: usize>(
     x: &impl Array<T, N>,
     axis: usize,
 ) -> Result<DeviceBuffer<T, N>> {
-    let mut sums = x.device().zeros(reduced(x.shape(), axis)?)?;
+    let mut sums = resources.default_stream(x.device())?.zeros(reduced(x.shape(), axis)?)?;
     sum_axis_into(resources, x, axis, &mut sums).map(|()| sums)
 }
 
@@ -58,7 +58,7 @@ pub fn mean_axis<T: Float, const N: usize>(
     x: &impl Array<T, N>,
     axis: usize,
 ) -> Result<DeviceBuffer<T, N>> {
-    let mut means = x.device().zeros(reduced(x.shape(), axis)?)?;
+    let mut means = resources.default_stream(x.device())?.zeros(reduced(x.shape(), axis)?)?;
     mean_axis_into(resources, x, axis, &mut means).map(|()| means)
 }
 
@@ -266,7 +266,8 @@ fn last_in<T: Number, const N: usize>(
     axis: usize,
 ) -> Result<(DeviceBuffer<T, N>, DeviceBuffer<i64, N>)> {
     let shape = reduced(x.shape(), axis)?;
-    let (mut values, mut indices) = (x.device().zeros(shape)?, x.device().zeros(shape)?);
+    let stream = resources.default_stream(x.device())?;
+    let (mut values, mut indices) = (stream.zeros(shape)?, stream.zeros(shape)?);
     find_last_in(order, resources, x, axis, values.view_mut(), indices.view_mut())?;
     Ok((values, indices))
 }

@@ -54,7 +54,7 @@ pub fn cast<U: Primitive, T: Primitive, const N: usize>(
     resources: &dyn GpuResources,
     x: &impl Array<T, N>,
 ) -> Result<DeviceBuffer<U, N>> {
-    let mut out = x.device().zeros(x.shape())?;
+    let mut out = resources.default_stream(x.device())?.zeros(x.shape())?;
     cast_into(resources, x, &mut out).map(|()| out)
 }
 

@@ -15,8 +15,9 @@ pub fn full<T: Element, const N: usize>(
     shape: impl Shape<N>,
     value: T,
 ) -> Result<DeviceBuffer<T, N>> {
-    let mut out = device.zeros(shape)?;
-    resources.default_stream(device)?.fill(&mut out, value).map(|()| out)
+    let stream = resources.default_stream(device)?;
+    let mut out = stream.zeros(shape)?;
+    stream.fill(&mut out, value).map(|()| out)
 }
 
 /// A new buffer with `start + i * step` at each `i`, up to but not including `stop`.
@@ -42,7 +43,8 @@ pub fn arange<T: Number>(
         let len = (stop - start + step - step.signum()) / step;
         (usize::try_from(len.max(0)).unwrap_or(usize::MAX), start as u64, step as u64)
     };
-    let (stream, mut out) = (resources.default_stream(device)?, device.zeros::<T>(len)?);
+    let stream = resources.default_stream(device)?;
+    let mut out = stream.zeros::<T>(len)?;
     with_bits!(T as K, {
         let mut bits = out.view_mut().reinterpret::<K>()?;
         count_up(stream.threads(len), start, step, are_floats, &mut bits)?;

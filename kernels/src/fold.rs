@@ -33,7 +33,7 @@ pub fn reduce_axis<T: Element, const N: usize>(
     x: &impl Array<T, N>,
     axis: usize,
 ) -> Result<DeviceBuffer<T, N>> {
-    let mut out = x.device().zeros(reduced(x.shape(), axis)?)?;
+    let mut out = resources.default_stream(x.device())?.zeros(reduced(x.shape(), axis)?)?;
     reduce_axis_into(resources, operator, x, axis, &mut out).map(|()| out)
 }
 

@@ -27,7 +27,8 @@ pub fn gather<T: Element, const N: usize>(
     x: &impl Array<T, N>,
     indices: &impl Array<i64, 1>,
 ) -> Result<DeviceBuffer<T, N>> {
-    let mut out = x.device().zeros(gathered(x.shape(), indices.len())?)?;
+    let mut out =
+        resources.default_stream(x.device())?.zeros(gathered(x.shape(), indices.len())?)?;
     gather_into(resources, x, indices, &mut out).map(|()| out)
 }
 
@@ -74,7 +75,7 @@ pub fn nonzero<const N: usize>(
         let mut starts = scratch(resources, device, [runs + 1])?;
         count_true(stream.threads(runs + 1), &mask, &mut counts)?;
         exclusive_scan(resources, &counts, &mut starts)?;
-        let mut indices = device.zeros(starts.get(runs)? as usize)?;
+        let mut indices = stream.zeros(starts.get(runs)? as usize)?;
         list_true(stream.threads(runs), &mask, &starts, &mut indices).map(|()| indices)
     })
 }

@@ -134,8 +134,10 @@ impl Device {
         self.backend().free_bytes()
     }
 
-    /// How many bytes of dropped buffers a GPU keeps for later ones: 256 MiB at first.
+    /// How many bytes of dropped buffers a GPU keeps for later ones.
     ///
+    /// Unless it is set, that is 256 MiB and whatever the program has dropped and then allocated
+    /// again in the last second or two, up to a quarter of the GPU's memory.
     /// It is always 0 on the CPU, and on a GPU without memory pools.
     pub fn cache_limit(&self) -> usize {
         self.backend().cache_limit()

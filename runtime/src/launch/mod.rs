@@ -25,7 +25,7 @@ use crate::memory::Recording;
 use crate::memory::journal::Action;
 use crate::profiler::Work;
 use crate::scheduling::{self, Queue, Use, capture};
-use crate::{Device, Error, Occupancy, Result, Stream};
+use crate::{Device, DeviceBuffer, Element, Error, Occupancy, Result, Stream};
 
 /// Where a kernel runs and with how many threads: the first argument of every kernel.
 ///
@@ -241,6 +241,17 @@ impl<'a> Launch<'a> {
             Target::Default(device) => scheduling::with_default(device, work),
             Target::Failed(_, error) => Err(error.clone()),
         }
+    }
+
+    /// A buffer for it to write, allocated in its stream's order.
+    pub(crate) fn allocate<T: Element, const N: usize>(
+        &self,
+        shape: [usize; N],
+        zeroed: bool,
+    ) -> Result<DeviceBuffer<T, N>> {
+        let queue =
+            if let Target::Stream(stream) = self.target { Some(stream.queue()) } else { None };
+        DeviceBuffer::on(self.device(), queue, shape, zeroed)
     }
 
     /// Its stream, if that is a tape's.

@@ -9,9 +9,8 @@ use super::geometry::Request;
 use super::{Arg, Launch, arg, trial};
 use crate::abi::Configuration;
 use crate::base::require;
-use crate::drivers::{Kernel, Step};
-use crate::memory::Recording;
-use crate::profiler::Work;
+use crate::drivers::Kernel;
+use crate::memory::fill_on;
 use crate::scheduling::capture;
 use crate::{Device, Error, Result, lock};
 
@@ -243,28 +242,12 @@ pub unsafe fn launch_configured(
         if !launch.request.is_empty() {
             launch.complete(&kernel.code, words)?;
         }
-        fill_with_zeros(launch, array, kernel.code.name)?;
+        // The compiler has seen to it that the array is `&mut`.
+        let (to, zero) = (array.access, vec![0; array.access.region.element_bytes]);
+        if !to.region.is_empty() {
+            launch.with_queue(|queue| fill_on(queue, to, &zero))?;
+        }
     }
     // SAFETY: the caller's promise.
     unsafe { super::launch(launch, kernel, words, arrays) }
-}
-
-/// The compiler has seen to it that the array is `&mut`.
-fn fill_with_zeros(launch: Launch<'_>, array: &Arg<'_>, kernel: &str) -> Result<()> {
-    let (target, element) = (array.access.region, vec![0; array.access.region.element_bytes]);
-    if target.is_empty() {
-        return Ok(());
-    } else if capture::is_active() {
-        let step = Step::Fill { target: target.into(), element };
-        // SAFETY: it writes only the array.
-        return unsafe {
-            Recording::add(launch.device(), step, [(&array.access, array.describe(kernel))])
-        };
-    }
-    launch.with_queue(|queue| {
-        queue.submit([array.used()], |raw, _| {
-            // SAFETY: the access is on record.
-            queue.observe(Work::Fill(target.bytes()), || unsafe { raw.fill(target, &element) })
-        })
-    })
 }

@@ -8,8 +8,8 @@ use super::allocation::MAX_ALIGNMENT;
 use super::array::{Parts, impl_array};
 use super::{Access, Allocation, Layout, element, pool};
 use crate::base::{pointer, require};
-use crate::scheduling::{self, Mode, capture};
-use crate::{ArrayMut, Device, Element, Error, MemoryKind, Result, Shape};
+use crate::scheduling::{self, Mode, Queue, capture};
+use crate::{ArrayMut, Device, Element, Error, MemoryKind, Result, Shape, Stream};
 
 /// Wide enough for any access that a CPU kernel makes.
 const MIN_ALIGNMENT: usize = 16;
@@ -69,7 +69,9 @@ buffer! {
     ManagedBuffer
 }
 
-/// The methods of [`Device`] that make a zeroed buffer of some shape.
+/// The methods of [`Device`] and [`Stream`] that make a zeroed buffer of some shape.
+///
+/// A stream can reuse the memory of a buffer that was last used on it, without waiting for that work.
 ///
 /// They are in a trait so that `device.zeros::<f32>([4, 4])` needs to name only the element type.
 pub trait Allocate<const N: usize>: sealed::Allocate {
@@ -86,6 +88,7 @@ pub trait Allocate<const N: usize>: sealed::Allocate {
 mod sealed {
     pub trait Allocate {}
     impl Allocate for crate::Device {}
+    impl Allocate for crate::Stream {}
 }
 
 impl Device {
@@ -108,34 +111,63 @@ impl Device {
 
 impl<const N: usize> Allocate<N> for Device {
     fn zeros<T: Element>(&self, shape: impl Shape<N>) -> Result<DeviceBuffer<T, N>> {
-        allocate::<T, N>(self, MemoryKind::Device, shape.axes(), true).map(DeviceBuffer::new)
+        DeviceBuffer::on(self, None, shape.axes(), true)
     }
 
     fn pinned<T: Element>(&self, shape: impl Shape<N>) -> Result<PinnedBuffer<T, N>> {
-        allocate::<T, N>(self, MemoryKind::Pinned, shape.axes(), true).map(PinnedBuffer::new)
+        allocate::<T, N>(self, None, MemoryKind::Pinned, shape.axes(), true).map(PinnedBuffer::new)
     }
 
     fn managed<T: Element>(&self, shape: impl Shape<N>) -> Result<ManagedBuffer<T, N>> {
-        allocate::<T, N>(self, MemoryKind::Managed, shape.axes(), true).map(ManagedBuffer::new)
+        allocate::<T, N>(self, None, MemoryKind::Managed, shape.axes(), true)
+            .map(ManagedBuffer::new)
+    }
+}
+
+impl<const N: usize> Allocate<N> for Stream {
+    fn zeros<T: Element>(&self, shape: impl Shape<N>) -> Result<DeviceBuffer<T, N>> {
+        DeviceBuffer::on(self.device(), Some(self.queue()), shape.axes(), true)
+    }
+
+    fn pinned<T: Element>(&self, shape: impl Shape<N>) -> Result<PinnedBuffer<T, N>> {
+        self.device().pinned(shape)
+    }
+
+    fn managed<T: Element>(&self, shape: impl Shape<N>) -> Result<ManagedBuffer<T, N>> {
+        self.device().managed(shape)
     }
 }
 
 impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     /// A buffer with unspecified contents, for a caller that overwrites all of it.
     pub(crate) fn unfilled(device: &Device, shape: [usize; N]) -> Result<Self> {
-        allocate::<T, N>(device, MemoryKind::Device, shape, false).map(DeviceBuffer::new)
+        DeviceBuffer::on(device, None, shape, false)
+    }
+
+    /// A buffer that is allocated in the order of `queue`, or else of the default stream.
+    ///
+    /// That should be the queue that will use it. A buffer is freed on its last user's, and until
+    /// that gets there, the driver maps new memory for any other.
+    pub(crate) fn on(
+        device: &Device,
+        queue: Option<&Arc<Queue>>,
+        shape: [usize; N],
+        zeroed: bool,
+    ) -> Result<Self> {
+        allocate::<T, N>(device, queue, MemoryKind::Device, shape, zeroed).map(DeviceBuffer::new)
     }
 }
 
 fn allocate<T, const N: usize>(
     device: &Device,
+    queue: Option<&Arc<Queue>>,
     kind: MemoryKind,
     shape: [usize; N],
     zeroed: bool,
 ) -> Result<(Arc<Allocation>, Layout<N>)> {
     capture::refuse("a new buffer")?;
     let (layout, size) = packed::<T, N>(shape)?;
-    let queue = scheduling::default_queue(device)?;
+    let queue = queue.cloned().map_or_else(|| scheduling::default_queue(device), Ok)?;
     let (allocation, address) = Allocation::new(device, &queue, kind, size, zeroed)?;
     Ok((Arc::new(allocation), Layout { address, ..layout }))
 }

@@ -116,6 +116,16 @@ fn dropped_memory_goes_back_but_for_the_cache() -> Result<()> {
     drop(kept);
     assert_holds(if_pooled(256), "after a drop that no work is waiting for");
 
+    drop(gibibyte()?);
+    device.synchronize()?;
+    assert_holds(if_pooled(1024), "while it is allocated again");
+    drop(gibibyte().and_then(|buffers| device.synchronize().map(|()| buffers))?);
+    let has_shrunk = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        gpu.reserved_bytes().unwrap() <= 320 * MIB
+    };
+    assert!((0..300).any(has_shrunk), "it goes back with no further call");
+
     device.set_cache_limit(2048 * MIB)?;
     drop(gibibyte()?);
     device.synchronize()?;

@@ -235,7 +235,7 @@ impl Backend for Gpu {
     fn trim(&self) -> Result<()> {
         // Frees may still be queued.
         self.context.synchronize()?;
-        self.pool.iter().try_for_each(|pool| pool.driver.trim())
+        self.pool.iter().try_for_each(pool::Pool::trim)
     }
 
     fn cache_limit(&self) -> usize {

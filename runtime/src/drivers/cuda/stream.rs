@@ -84,7 +84,7 @@ impl GpuStream {
     fn allocate_bytes(&self, kind: Storage, bytes: usize) -> Result<u64> {
         let Gpu { context, pool, .. } = self.gpu;
         let attempt = || match (kind, pool) {
-            (Storage::Device, Some(pool)) => pool.allocate(&self.driver, bytes),
+            (Storage::Device, Some(pool)) => pool.allocate(context, &self.driver, bytes),
             (Storage::Device, None) => context.allocate(bytes),
             (Storage::Pinned, _) => context.allocate_pinned(bytes),
             (Storage::Managed, _) => context.allocate_managed(bytes),

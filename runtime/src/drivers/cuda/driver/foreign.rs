@@ -21,6 +21,11 @@ pub(super) fn relaxed<R>(call: impl FnOnce() -> R) -> R {
 }
 
 impl Context {
+    /// Makes calls on a thread of our own, which must disturb no capture on another.
+    pub fn aside<R>(&self, calls: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.bind().and_then(|()| relaxed(calls))
+    }
+
     pub fn is(&self, context: *mut c_void) -> bool {
         self.0.0 == context.cast()
     }

@@ -49,9 +49,10 @@ impl Pool {
         Ok(bytes as usize)
     }
 
-    pub fn trim(&self) -> Result<()> {
+    /// Gives back what it can of the pool beyond so many bytes in all.
+    pub fn trim(&self, bytes: usize) -> Result<()> {
         // SAFETY: it releases only memory that isn't allocated.
-        unsafe { call!(cuMemPoolTrimTo(self.0.0, 0)) }
+        unsafe { call!(cuMemPoolTrimTo(self.0.0, bytes)) }
     }
 
     /// Lets `peer` read and write all allocations, past and future.
