@@ -63,6 +63,8 @@ pub struct Compiled {
     pub max_threads: u32,
     /// Whether the kernel synchronises the whole grid.
     pub cooperative: bool,
+    /// Whether it is a map's, and can leave bytes of its target unwritten: at a fault, or as padding.
+    pub leaves_gaps: bool,
     /// Whether a launch must give the size of the dynamic shared memory.
     pub has_dynamic_shared: bool,
     /// How many axes a launch of `threads` may have.

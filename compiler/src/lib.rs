@@ -138,6 +138,16 @@ fn optimise(mut translated: front::Translated, options: &Options) -> Result<Kern
     }
 }
 
+/// Only a map's own code reaches its arrays, and that stays within them.
+fn leaves_gaps(Kernel { interface, versions, .. }: &Kernel) -> bool {
+    let can_fail = |inst: &ir::Inst| match inst.op {
+        Op::Check(site) => !interface.sites[site as usize].cause.is_of_argument(),
+        _ => false,
+    };
+    interface.has_padded_result
+        || versions.iter().any(|version| ir::any_inst(&version.body.statements, can_fail))
+}
+
 fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
     let Kernel { interface, versions, .. } = kernel;
     let syncs_grid = |version: &ir::Version| {
@@ -160,6 +170,7 @@ fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
             .max_threads
             .map_or(MAX_BLOCK_THREADS, |most| most.min(MAX_BLOCK_THREADS)),
         cooperative: versions.iter().chain(&kernel.cpu_versions).any(syncs_grid),
+        leaves_gaps: interface.is_map && leaves_gaps(kernel),
         has_dynamic_shared: !interface.is_tiled
             && interface.arrays.iter().any(|it| it.space == Space::DynamicShared),
         axes: interface.shape.least_axes..=interface.shape.most_axes,

@@ -114,6 +114,18 @@ impl Element {
         }
     }
 
+    /// The bytes of its numbers, which leaves out any padding.
+    pub(crate) fn filled_size(&self) -> u64 {
+        let count = |shape: &[u64]| shape.iter().product::<u64>();
+        match self {
+            Self::Number(dtype) => dtype.size(),
+            Self::Vector(vector) => vector.dtype.size() * count(&vector.shape),
+            Self::Record(record) => {
+                record.fields.iter().map(|it| it.element.filled_size() * count(&it.shape)).sum()
+            }
+        }
+    }
+
     /// The alignment in bytes.
     pub fn alignment(&self) -> u64 {
         match self {

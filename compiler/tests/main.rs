@@ -6,6 +6,7 @@ mod damage;
 mod gradients;
 mod limits;
 mod lines;
+mod maps;
 mod project;
 mod proofs;
 mod schedules;

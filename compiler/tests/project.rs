@@ -10,15 +10,23 @@ pub fn compile_files(files: &[(&str, &str)]) -> Outcome {
 }
 
 pub fn compile_with(files: &[(&str, &str)], options: Options) -> Outcome {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        std::fs::write(folder.path().join(name), text).unwrap();
-    }
     let params = [
         ("x", ParamType::Slice { element: Element::Number(F32), mutable: true }),
         ("grid", ParamType::Array { element: Element::Number(I64), rank: 2, mutable: true }),
         ("n", ParamType::Value(Element::Number(I64))),
     ];
+    compile_params(files, params, options)
+}
+
+pub fn compile_params(
+    files: &[(&str, &str)],
+    params: [(&str, ParamType); 3],
+    options: Options,
+) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
     compile(&Request {
         name: "k".into(),
         params: params.map(|(name, ty)| Param { name: name.into(), ty }).into(),
@@ -33,6 +41,10 @@ pub fn compile_with(files: &[(&str, &str)], options: Options) -> Outcome {
 
 /// A module with `top` before the kernel, whose statements are `body`.
 pub fn module(top: &str, body: &str) -> String {
+    module_of("x, grid, n", top, body)
+}
+
+pub fn module_of(params: &str, top: &str, body: &str) -> String {
     let body = body.replace('\n', "\n    ");
-    format!("import numpy as np\nfrom numba import cuda\n{top}\ndef k(x, grid, n):\n    {body}\n")
+    format!("import numpy as np\nfrom numba import cuda\n{top}\ndef k({params}):\n    {body}\n")
 }

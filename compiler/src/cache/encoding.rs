@@ -56,8 +56,8 @@ structs! {
     Inline { code, line, bytes, text }
     Compiled {
         entry, versions, cuda, rust, bytecode, ir, static_shared_bytes, max_threads,
-        cooperative, has_dynamic_shared, axes, surplus_words, words, arguments, is_tiled,
-        configuration, derived, others,
+        cooperative, leaves_gaps, has_dynamic_shared, axes, surplus_words, words, arguments,
+        is_tiled, configuration, derived, others,
     }
     PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes, maps }
     TensorMap { address, stride, factor, line_bytes, lines }

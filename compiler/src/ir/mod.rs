@@ -82,6 +82,8 @@ pub(crate) struct Interface {
     pub keeps_checks: bool,
     /// A map guards its own accesses and chooses its own launches, so it needs fewer versions.
     pub is_map: bool,
+    /// Whether a map's result has bytes that no store writes.
+    pub has_padded_result: bool,
     /// Whether it is a tile kernel. All threads of a block then take the same way through it, but
     /// for a warp that ends at a fault, and the CPU runs a block as one thread.
     pub is_tiled: bool,

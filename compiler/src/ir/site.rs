@@ -53,6 +53,11 @@ impl Module {
 }
 
 impl Cause {
+    /// In a map, whether it is an index into one of the kernel's arguments.
+    pub fn is_of_argument(&self) -> bool {
+        matches!(self, Self::Index { arguments, .. } if !arguments.is_empty())
+    }
+
     pub fn recursion() -> Self {
         let message = format!("the recursion is past the limit of {RECURSION_DEPTH} nested calls");
         Self::Raise { exception: "RecursionError".into(), message }

@@ -33,7 +33,7 @@ impl Operands {
 }
 
 /// The map's function, and the other forms on its type. `launch` is its kernel's function.
-pub fn of_arrays(map: &Map, launch: &ItemFn) -> TokenStream {
+pub fn of_arrays(map: &Map, launch: &ItemFn, leaves_gaps: bool) -> TokenStream {
     let (Map { item, result, .. }, chalco) = (map, runtime());
     let (attrs, visibility, name) = (&item.attrs, &item.visibility, &item.signature.ident);
     let (own, arguments, bounds) = launch.sig.generics.split_for_impl();
@@ -52,7 +52,7 @@ pub fn of_arrays(map: &Map, launch: &ItemFn) -> TokenStream {
     let in_place = map.has_results_type(0).then(|| {
         writing_forms(map, &names[0], ["in_place", "in_place_on"], "over its first argument", 1)
     });
-    let description = description(map, launch);
+    let description = description(map, launch, leaves_gaps);
     quote! {
         #(#attrs)*
         #[allow(dead_code, clippy::too_many_arguments, clippy::missing_errors_doc, clippy::multiple_bound_locations)]
@@ -116,7 +116,7 @@ fn writing_forms(
 }
 
 /// What the runtime knows of the map, and the function that gives it the kernel.
-fn description(map: &Map, launch: &ItemFn) -> TokenStream {
+fn description(map: &Map, launch: &ItemFn, leaves_gaps: bool) -> TokenStream {
     let (Map { item, params, result, .. }, chalco) = (map, runtime());
     let (name, (_, arguments, _)) = (&launch.sig.ident, launch.sig.generics.split_for_impl());
     let (text, turbofish, piece) =
@@ -132,6 +132,7 @@ fn description(map: &Map, launch: &ItemFn) -> TokenStream {
         const __MAP: #chalco::__private::Map<#result> = #chalco::__private::Map::new(
             #text,
             &[#(::core::mem::size_of::<#types>(),)* ::core::mem::size_of::<#result>()],
+            #leaves_gaps,
             Self::__launch,
         );
 

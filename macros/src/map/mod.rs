@@ -24,25 +24,26 @@ pub fn expand(attribute: TokenStream, tokens: TokenStream, module: &Module) -> T
     annotate::refuse_on_kernel(&mut item, &mut report);
     let Some(map) = Map::read(attribute, item, &mut report) else { return report.items() };
 
-    let (function, items) = kernel(module, &map, MapKernel::Apply, true, &mut report);
-    let forms = forms::of_arrays(&map, &function);
+    let (function, items, leaves_gaps) = kernel(module, &map, MapKernel::Apply, true, &mut report);
+    let forms = forms::of_arrays(&map, &function, leaves_gaps);
     let operator = map.reduces.then(|| {
         // After an error, this kernel would only repeat it.
-        let (function, items) =
+        let (function, items, _) =
             kernel(module, &map, MapKernel::Fold, !report.has_errors(), &mut Report::default());
         forms::operator(&map, &function, &items)
     });
     quote!(#items #forms #operator)
 }
 
-/// The function that launches one of the map's kernels, and the kernel's other items.
+/// The function that launches one of the map's kernels, the kernel's other items, and whether any
+/// instance can leave bytes of its target unwritten.
 fn kernel(
     module: &Module,
     map: &Map,
     kernel: MapKernel,
     compiles: bool,
     report: &mut Report,
-) -> (ItemFn, TokenStream) {
+) -> (ItemFn, TokenStream, bool) {
     let declaration = map.kernel(kernel, |options, item| {
         Declaration::read_in(module, options, item, &locate, report)
     });
@@ -50,5 +51,6 @@ fn kernel(
     let silent = Report::default();
     let (function, items) =
         write::parts(&declaration, built.as_deref(), if compiles { report } else { &silent });
-    (syn::parse2(function).expect("a kernel's wrapper is a function"), items)
+    let leaves_gaps = built.iter().flatten().any(|compiled| compiled.leaves_gaps);
+    (syn::parse2(function).expect("a kernel's wrapper is a function"), items, leaves_gaps)
 }

@@ -26,6 +26,8 @@ pub struct Map<R> {
     name: &'static str,
     /// The elements that a thread takes.
     share: usize,
+    /// Whether it can leave bytes unwritten: at a fault, or as an element's padding.
+    leaves_gaps: bool,
     launch: fn(&Piece<'_>) -> Result<()>,
     result: PhantomData<R>,
 }
@@ -66,6 +68,7 @@ impl<R: Element> Map<R> {
     pub const fn new(
         name: &'static str,
         mut sizes: &[usize],
+        leaves_gaps: bool,
         launch: fn(&Piece<'_>) -> Result<()>,
     ) -> Self {
         let mut largest = 0;
@@ -73,7 +76,7 @@ impl<R: Element> Map<R> {
             (largest, sizes) = (if *size > largest { *size } else { largest }, rest);
         }
         let (runs, width) = map_share(largest);
-        Map { name, share: runs * width, launch, result: PhantomData }
+        Map { name, share: runs * width, leaves_gaps, launch, result: PhantomData }
     }
 
     /// The result in a new buffer. `N` is the greatest rank among the inputs.
@@ -83,9 +86,10 @@ impl<R: Element> Map<R> {
         inputs: &[Input<'_>],
     ) -> Result<DeviceBuffer<R, N>> {
         let (_, first) = arrays(inputs).next().expect("`Broadcast` needs an array");
-        let device = on.map_or(first.allocation.device(), |on| on.device());
-        let mut out = DeviceBuffer::unfilled(device, broadcast(self.name, inputs)?)?;
-        self.write(on, &mut out, inputs)?;
+        let on = on.unwrap_or_else(|| first.allocation.device().threads(0));
+        // No gap may show what its memory held before.
+        let mut out = on.allocate(broadcast(self.name, inputs)?, self.leaves_gaps)?;
+        self.write(Some(on), &mut out, inputs)?;
         Ok(out)
     }
 

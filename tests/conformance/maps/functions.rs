@@ -58,6 +58,18 @@ fn a_fault_has_the_users_lines_and_no_others() {
 }
 
 #[test]
+fn a_fault_leaves_nothing_of_an_earlier_buffer_in_a_new_result() {
+    on_each_device(|device| {
+        let low = device.upload(&[-1; 1 << 12])?;
+        drop(device.upload(&[7; 1 << 12])?);
+        let result = join(0, &low)?;
+        assert_eq!(fault(result.to_vec()).message(), "negative");
+        assert_eq!(result.to_vec()?, [0; 1 << 12]);
+        Ok(())
+    });
+}
+
+#[test]
 fn the_function_sees_only_the_elements() {
     also_sanitized(|device| {
         // Any padding of a run would be a division by zero.

@@ -146,12 +146,13 @@ impl Lowerer {
         }
     }
 
-    /// The kernel's arguments among `roots`, if a helper knows them by another name.
+    /// The kernel's arguments among `roots`, if a helper knows them by another name, or it is a map.
     fn arguments_behind(&self, name: &str, roots: &[ArrayId]) -> Vec<String> {
         let arrays = roots.iter().map(|&root| self.interface.array(root));
         let arguments = arrays.filter(|array| matches!(array.space, Space::Global { .. }));
         let names: Vec<_> = arguments.map(|array| array.name.clone()).collect();
-        if self.helper_frames().next().is_none() || names == [name] { Vec::new() } else { names }
+        let is_renamed = self.helper_frames().next().is_some() && names != [name];
+        if is_renamed || self.interface.is_map { names } else { Vec::new() }
     }
 
     /// The position that `index` names on an axis, and whether it is in bounds.

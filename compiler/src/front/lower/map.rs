@@ -11,6 +11,7 @@ use crate::diagnostic::{Category, Diagnostic};
 use crate::front::consteval::{Function, Object};
 use crate::ir::{Inst, Op, each_inst};
 use crate::request::{MapKernel, ParamType, Request};
+use crate::types::Element;
 
 impl Lowerer {
     pub(super) fn map_kernel(
@@ -22,7 +23,10 @@ impl Lowerer {
         if request.params.iter().any(|param| has_short_floats(&param.ty)) {
             return Err(Diagnostic::in_declaration("a map can't have 8-bit floats").into());
         }
+        let elements = Vec::from_iter(request.params.iter().filter_map(|it| element(&it.ty)));
         self.interface.is_map = true;
+        self.interface.has_padded_result =
+            elements.last().is_some_and(|result| result.filled_size() < result.size());
         let mut values: Vec<_> =
             request.params.iter().map(|param| self.parameter(&param.name, &param.ty)).collect();
         let name = match kernel {
@@ -32,7 +36,7 @@ impl Lowerer {
                 let scalars = Vec::from_iter(values.iter().map(|it| it.as_list()[0].clone()));
                 self.check_count(function, scalars.len())?;
                 self.check_signatures(function, &scalars)?;
-                let largest = request.params.iter().map(|param| element_bytes(&param.ty)).max();
+                let largest = elements.iter().map(|element| element.size()).max();
                 let (runs, width) = map_share(largest.unwrap_or(0) as usize);
                 let [offsets, runs] = [width, runs].map(|end| Val::tuple((0..end).map(Val::int)));
                 values = vec![offsets, runs, Val::tuple(values), target];
@@ -80,11 +84,11 @@ impl Lowerer {
     }
 }
 
-/// The size of the elements of an operand or the target.
-fn element_bytes(ty: &ParamType) -> u64 {
+/// The elements of an operand or the target.
+fn element(ty: &ParamType) -> Option<&Element> {
     match ty {
-        ParamType::Tuple(parts) => parts.iter().map(element_bytes).max().unwrap_or(0),
-        ParamType::Array { element, .. } => element.size(),
-        _ => 0,
+        ParamType::Tuple(parts) => parts.iter().find_map(element),
+        ParamType::Array { element, .. } => Some(element),
+        _ => None,
     }
 }
