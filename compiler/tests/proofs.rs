@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::project::{compile_files, module};
+use chalco_compiler::{Dtype, Element, Options, ParamType};
+
+use crate::project::{compile_files, compile_params, module, module_of};
 
 /// The text of the `proved` version, whose conditions come first.
 #[track_caller]
@@ -88,4 +90,32 @@ fn a_stuck_proof_costs_one_check_and_asks_nothing_that_launches_miss() {
 fn a_seed_is_not_asked_to_be_small() {
     let text = proved("i = cuda.grid(1)\nif i < len(x):\n x[i] = (n + i) >> 8");
     assert!(!text.lines().any(|line| line.contains("requires") && line.contains(" n")), "{text}");
+}
+
+#[test]
+fn an_array_that_is_not_used_need_not_be_long_enough() {
+    let conditions = |body: &str| {
+        let slice = |mutable| ParamType::Slice { element: Element::Number(Dtype::F32), mutable };
+        let flag = ParamType::Value(Element::Number(Dtype::Bool));
+        let params =
+            [("x", slice(true)), ("w", ParamType::Optional(slice(false).into())), ("skips", flag)];
+        let source = module_of("x, w, skips", "", &format!("i = cuda.grid(1)\n{body}"));
+        let outcome = compile_params(&[("k.py", &source)], params, Options::default());
+        let ir = outcome.kernel.unwrap().ir;
+        let proved = ir.split("\n\n").find(|version| version.starts_with("proved")).unwrap();
+        let all = proved.lines().filter_map(|line| line.strip_prefix("  requires "));
+        let bounds = all.filter_map(|it| it.strip_prefix("blockDim.x * gridDim.x <= len"));
+        bounds.collect::<Vec<_>>().join(", ")
+    };
+    for (body, expected) in [
+        ("x[i] *= 2 if w is None else w[i]", "(x), (w) or not w_is_some"),
+        ("if w is None:\n return\nx[i] = w[i]", "(w) or not w_is_some, (x) or not w_is_some"),
+        ("if not skips:\n x[i] = 1", "(x) or 1 <= skips"),
+        // A thread goes on after its `TypeError`, and after a branch.
+        ("x[i] = w[i]", "(w), (x)"),
+        ("if w is not None or skips:\n x[i] = w[i]", "(w), (x)"),
+        ("if skips:\n x[i] = 1\nx[i] += 1", "(x)"),
+    ] {
+        assert_eq!(conditions(body), expected, "{body}");
+    }
 }

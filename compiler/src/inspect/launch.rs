@@ -112,6 +112,11 @@ impl Argument {
         for (word, &value) in (array.address..array.strides().end).zip(values) {
             words[word - HEADER_WORDS] = Some(value as u64);
         }
+        if let Some(flag) =
+            interface.words.iter().position(|it| it.name == format!("{name}_is_some"))
+        {
+            words[flag].get_or_insert(1);
+        }
         Ok(())
     }
 
@@ -122,7 +127,7 @@ impl Argument {
     ) -> Result<(), String> {
         let name = &self.name;
         let integer = |(at, word): (usize, &Word)| match word.kind {
-            WordKind::Scalar(ty) if ty.is_integer() && word.name == *name => Some((at, ty)),
+            WordKind::Scalar(ty) if !ty.is_float() && word.name == *name => Some((at, ty)),
             _ => None,
         };
         let found = interface.words.iter().enumerate().find_map(integer);

@@ -106,6 +106,12 @@ impl Condition {
 
 /// `sum >= 0`, with the negative terms moved to the other side.
 fn inequality(sum: &[Term], interface: &Interface) -> String {
+    if let [Term { coefficient: -1, factors }] = sum
+        && let [Uniform::Word(word)] = factors[..]
+        && interface.word_type(word) == Type::Bool
+    {
+        return format!("not {}", interface.python_name(word));
+    }
     let term = |term: &Term| {
         let size = term.coefficient.unsigned_abs();
         let number = (size != 1 || term.factors.is_empty()).then(|| size.to_string());

@@ -3,6 +3,7 @@
 use super::Analysis;
 use super::facts::{Choice, Fact, at_most, less};
 use super::interval::Interval;
+use super::launch::flag_is;
 use super::poly::{Atom, Poly};
 use crate::ir::*;
 
@@ -64,6 +65,7 @@ impl<'a> Analysis<'a> {
         let Some(&inst) = self.definitions.get(&var) else { return };
         match (inst.op, holds, self.compared.get(&var)) {
             (Op::Not, ..) => self.assume(inst.args[0], !holds, depth),
+            (Op::Param(word), ..) => self.facts.learn(flag_is(word, holds)),
             (Op::And, true, _) | (Op::Or, false, _) => {
                 inst.args.iter().for_each(|&part| self.assume(part, holds, depth))
             }

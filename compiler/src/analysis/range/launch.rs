@@ -72,6 +72,26 @@ impl Analysis<'_> {
         self.facts.restrict(atom, wanted);
     }
 
+    /// Lets a launch miss the needs from `first` on, if a `bool` argument keeps it from this point.
+    /// So nothing is asked of the length of an array that is `None`.
+    pub(super) fn excuse_other_paths(&mut self, first: usize) {
+        let Self { facts, needs, .. } = self;
+        let words = &facts.interface.words;
+        let is_extent = |atom| match atom {
+            Atom::Uniform(Uniform::Word(word)) => words[word as usize].kind == WordKind::Extent,
+            _ => false,
+        };
+        let flags = (0..).zip(words).filter(|(_, word)| word.kind == WordKind::Scalar(Type::Bool));
+        let cases = flags.flat_map(|(word, _)| [(word, false), (word, true)]);
+        let known = cases.filter(|&(word, value)| facts.proves(flag_is(word, value)));
+        let excuses = known.filter_map(|(word, value)| flag_is(word, !value));
+        for clause in &mut needs[first..] {
+            if clause.iter().flat_map(Poly::atoms).any(is_extent) {
+                clause.extend(excuses.clone());
+            }
+        }
+    }
+
     /// The greatest block sizes that the launch is already required to have, as by a shared array.
     pub(super) fn block_limits(&self) -> Vec<(Atom, i128)> {
         let limit = |clause: &Vec<Poly>| match &clause[..] {
@@ -107,6 +127,12 @@ impl Analysis<'_> {
         self.findings.conditions = kept.iter().map(condition).collect();
         self.findings
     }
+}
+
+/// The goal that a `bool` argument has this value.
+pub(super) fn flag_is(word: u32, value: bool) -> Option<Poly> {
+    let flag = Poly::from(Atom::Uniform(Uniform::Word(word)));
+    if value { flag.offset(-1) } else { flag.scaled(-1) }
 }
 
 fn implies(stronger: &[Poly], weaker: &[Poly]) -> bool {

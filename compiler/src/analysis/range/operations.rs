@@ -245,7 +245,9 @@ impl<'a> Analysis<'a> {
                 .clone()
                 .map(|goal| self.facts.prove([goal], self.allowed(Hoist::Bounds)).is_none()),
         );
+        let known = self.needs.len();
         if !self.facts.interface.keeps_checks && self.establish(goals, Hoist::Bounds) {
+            self.excuse_other_paths(known);
             self.findings.equal.insert(result, Value::TRUE);
         }
     }
