@@ -9,7 +9,7 @@ use crate::layout::{flattened, reading, require_shape, scratch, writing};
 // As in gather.py.
 const RUN: usize = 32;
 
-#[gpu_kernel(file = "src/gather.py", W = [u8, u32])]
+#[gpu_kernel(file = "src/gather.py", W = [u8, u32, [u32; 4]])]
 fn copy_rows<W>(x: &Array<W, 2>, indices: &Array<i64, 1>, out: &mut Array<W, 2>);
 
 #[gpu_kernel(file = "src/gather.py")]
@@ -53,9 +53,13 @@ pub fn gather_into<T: Element, const N: usize>(
                 resources,
                 out.view_mut(),
                 |out| out.reshape(to)?.reinterpret_rows(),
-                |mut out| match (x.reinterpret_rows::<u32>(), out.view_mut().reinterpret_rows()) {
-                    (Ok(x), Ok(out)) => copy(&stream, x, indices.view(), out),
-                    _ => copy(&stream, x, indices.view(), out),
+                |mut out| {
+                    let indices = indices.view();
+                    copy_as::<[u32; 4]>(&stream, x, indices, out.view_mut())
+                        .or_else(|| copy_as::<u32>(&stream, x, indices, out.view_mut()))
+                        .unwrap_or_else(|| {
+                            copy_rows(stream.threads(out.len()), &x, &indices, &mut out)
+                        })
                 },
             )
         },
@@ -99,14 +103,16 @@ fn gathered<const N: usize>(mut shape: [usize; N], indices: usize) -> Result<[us
     Ok(shape)
 }
 
-fn copy<W: Element>(
+/// Moves the bytes as `W`s, or gives `None` if the rows aren't made of those.
+fn copy_as<W: Element + chalco::bytemuck::Pod>(
     stream: &Stream,
-    x: View<'_, W, 2>,
+    x: View<'_, u8, 2>,
     indices: View<'_, i64>,
-    mut out: ViewMut<'_, W, 2>,
-) -> Result<()>
+    out: ViewMut<'_, u8, 2>,
+) -> Option<Result<()>>
 where
     copy_rows<W>: Instance,
 {
-    copy_rows(stream.threads(out.len()), &x, &indices, &mut out)
+    let (x, mut out) = (x.reinterpret_rows::<W>().ok()?, out.reinterpret_rows().ok()?);
+    Some(copy_rows(stream.threads(out.len()), &x, &indices, &mut out))
 }
