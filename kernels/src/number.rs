@@ -3,6 +3,9 @@
 use chalco::Element;
 
 /// `i32`, `u32`, `f32`, `i64`, `u64` or `f64`. No other crate can implement it.
+#[diagnostic::on_unimplemented(
+    note = "`cast` a narrower number first. Vectors and structs are combined by `reduce`, with a `#[gpu_map(reduce)]`"
+)]
 #[expect(private_bounds, reason = "the methods of a public bound would be callable, and clash")]
 pub trait Number: Element + Sealed {}
 

@@ -58,6 +58,8 @@ fn algebra(v: [f32; 3], w: [f32; 3], m: [[f32; 3]; 3], n: [i32; 3], out: &mut [[
             np.stack((v, w), axis=1)[2, 1] * np.linalg.norm(m, 1, axis=1),
             (len(m), m.shape[1] + m.size, np.linalg.norm(w, np.inf)),
             np.array([x * y for x, y in zip(v, n)]),
+            np.round(w / 2) + (v + 0.5).round() + np.around(n),
+            w.clip(0, 1) + np.clip(w, None, 1) + w.clip(1),
         )
         for i, result in enumerate(results):
             out[i] = result
@@ -91,6 +93,8 @@ fn operators_and_functions_are_numpys() {
         [1.5, 3.0, 5.0],
         [3.0, 12.0, 5.0],
         [-3.0, 8.0, 21.0],
+        [1.0, 4.0, 11.0],
+        [6.0, -4.0, 2.0],
     ];
     also_sanitized(|device| {
         let mut out = device.zeros(expected.len())?;

@@ -44,7 +44,8 @@ mod physics {
     #[gpu_map(reduce)]
     pub fn cover(a: Span, b: Span) -> Span {
         py! {
-            return Span(min(a.low, b.low), max(a.high, b.high), a.count + b.count)
+            a.count += b.count
+            return Span(min(a.low, b.low), max(a.high, b.high), a.count)
         }
     }
 }

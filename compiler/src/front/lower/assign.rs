@@ -289,7 +289,9 @@ impl Lowerer {
             let error = self.error("an object can't be changed once its `__init__` has returned");
             return Err(error.help("make a new one").into());
         }
-        let is_param = frame.def.params.iter().any(|param| param.name == *name);
+        // A map's function has no caller that could expect to see a change.
+        let has_caller = !self.interface.is_map || frame.call != frame.def.span;
+        let is_param = has_caller && frame.def.params.iter().any(|param| param.name == *name);
         let field = steps.first().and_then(|step| step.key.as_str());
         let (problem, help) = if frame.locals.live.is_iterated(written, field) {
             let help = "loop over its indices, or over its `.copy()`";

@@ -34,9 +34,17 @@ pub(super) const BUILTINS: &[Builtin] = &[
         let (args, _) = this.ufunc_operands(call, Dtype::Bool)?;
         this.numpy_extreme(call.name, &args[0], &args[1])
     }),
-    Builtin("numpy.clip", "a a_min a_max", |this, call| {
-        let raised = this.numpy_extreme("maximum", &call.args[0], &call.args[1])?;
-        this.numpy_extreme("minimum", &raised, &call.args[2])
+    Builtin("numpy.clip vector.clip", "a a_min? a_max?", |this, call| {
+        let bounds = ["maximum", "minimum"].into_iter().zip(&call.args[1..]);
+        let start = this.real(&call.args[0])?.into();
+        let mut given = bounds.filter(|(_, bound)| !bound.is_none());
+        given.try_fold(start, |val, (name, bound)| this.numpy_extreme(name, &val, bound))
+    }),
+    Builtin("numpy.round .around vector.round", "a", |this, call| {
+        match this.real(&call.args[0])? {
+            num if num.dtype().is_integral() => Ok(num.into()),
+            _ => this.math("rint", &call.args),
+        }
     }),
     Builtin(
         "numpy.equal .not_equal .less .less_equal .greater .greater_equal",
