@@ -68,3 +68,10 @@ fn no_version_asks_for_an_empty_array() {
         assert!(!ptx.contains("len(x) <= 0."), "{ptx}");
     }
 }
+
+#[test]
+fn merged_threads_keep_their_wide_stores() {
+    let kernel = compiled("i = 4 * cuda.grid(1)\nfor k in range(4):\n x[i + k] = n + k");
+    let (name, ptx) = (&kernel.versions[0].name, kernel.ptx()[0]);
+    assert_eq!((&**name, ptx.matches("st.global.v4.f32").count()), ("merged-aligned", 5), "{ptx}");
+}

@@ -30,6 +30,8 @@ pub(super) struct Lockstep<'a> {
     shared: FxHashMap<Label, &'a [Var]>,
     /// The conditions of the checks that no branch has tested yet. Their accesses are guarded.
     untested: Vec<Value>,
+    /// The stores to the first parts of an element, which wait for the store to its last.
+    held: Vec<&'a Stmt>,
     /// The original's variables that come from memory.
     loaded: FxHashSet<Var>,
     /// The arrays that the threads don't all write alike.
@@ -52,6 +54,14 @@ fn is_brief(region: &[Stmt]) -> bool {
     })
 }
 
+/// A store's array, and its offset without the displacement.
+fn stored_at(stmt: &Stmt) -> Option<(ArrayId, Value)> {
+    match stmt {
+        Stmt::Inst(Inst { op: Op::Store(access), args, .. }) => Some((access.array, args[0])),
+        _ => None,
+    }
+}
+
 impl<'a> Lockstep<'a> {
     pub fn new(
         ids: &'a mut Ids,
@@ -60,7 +70,7 @@ impl<'a> Lockstep<'a> {
         stand_in: &'a [Stmt],
         [apart, done]: [Label; 2],
     ) -> Self {
-        let (endings, shared, untested, loaded, written_apart) = Default::default();
+        let (endings, shared, untested, held, loaded, written_apart) = Default::default();
         Self {
             ids,
             copies,
@@ -71,6 +81,7 @@ impl<'a> Lockstep<'a> {
             endings,
             shared,
             untested,
+            held,
             loaded,
             written_apart,
         }
@@ -171,7 +182,7 @@ impl<'a> Lockstep<'a> {
                         _ => true,
                     };
                     self.loaded.extend(stmt.results().iter().filter(|_| is_data));
-                    self.stmt(stmt, out);
+                    self.stmt(stmt, rest, out);
                     self.test_checks(out);
                 }
             }
@@ -243,7 +254,7 @@ impl<'a> Lockstep<'a> {
         own && stmt.regions().flatten().all(|inner| self.fits(inner))
     }
 
-    fn stmt(&mut self, stmt: &'a Stmt, out: &mut Region) {
+    fn stmt(&mut self, stmt: &'a Stmt, rest: &[Stmt], out: &mut Region) {
         match stmt {
             Stmt::Inst(Inst { op: Op::Barrier, .. }) => out.push(stmt.clone()),
             Stmt::Inst(Inst { op: Op::Check(_), args, .. }) => {
@@ -254,6 +265,21 @@ impl<'a> Lockstep<'a> {
                     && args.iter().all(|&arg| self.uniformity.is_uniform(arg)) =>
             {
                 out.push(self.copies[0].stmt(self.ids, stmt))
+            }
+            // Only a thread's stores that follow each other can be joined into one.
+            _ if let Some(place) = stored_at(stmt)
+                && !self.uniformity.is_uniform(place.1) =>
+            {
+                self.note_writes(std::slice::from_ref(stmt));
+                self.held.push(stmt);
+                let is_pure =
+                    |it: &&Stmt| matches!(it, Stmt::Inst(it) if it.op.effect() == Effect::Pure);
+                if rest.iter().find(|it| !is_pure(it)).and_then(stored_at) != Some(place) {
+                    let held = std::mem::take(&mut self.held);
+                    for copy in &mut self.copies {
+                        out.extend(held.iter().map(|store| copy.stmt(self.ids, store)));
+                    }
+                }
             }
             _ if matches!(stmt, Stmt::Inst(_)) || !self.is_taken_alike(stmt) => {
                 self.note_writes(std::slice::from_ref(stmt));
@@ -300,11 +326,11 @@ impl<'a> Lockstep<'a> {
 
     fn region(&mut self, region: &'a [Stmt]) -> Region {
         let mut out = Vec::new();
-        for stmt in region {
+        for (at, stmt) in region.iter().enumerate() {
             if !matches!(stmt, Stmt::Inst(_)) {
                 self.test_checks(&mut out);
             }
-            self.stmt(stmt, &mut out);
+            self.stmt(stmt, &region[at + 1..], &mut out);
         }
         self.test_checks(&mut out);
         out
