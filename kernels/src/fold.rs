@@ -5,8 +5,10 @@ use chalco::{Operator, Result};
 
 use crate::layout::{flattened, reduced, require_shape, scratch};
 
-/// The elements that a thread combines in each pass.
-const RUN: usize = 16;
+/// The elements that a thread combines in the first pass, where a warp's loads must stay close.
+const FIRST_RUN: usize = 16;
+/// And in the others, whose launches cost more than their loads.
+const LATER_RUN: usize = 64;
 
 /// All the elements of `x`, combined by `operator`, or `None` if there are none. It waits for the result.
 ///
@@ -52,12 +54,13 @@ pub fn reduce_axis_into<T: Element, const N: usize>(
     let mut parts: Option<TempBuffer<T, N>> = None;
     loop {
         let x = parts.as_ref().map_or(x.view(), Array::view);
-        shape[axis] = shape[axis].div_ceil(RUN);
+        let run = if parts.is_none() { FIRST_RUN } else { LATER_RUN };
+        shape[axis] = shape[axis].div_ceil(run);
         if shape[axis] == 1 {
-            return operator.fold_runs(&stream, &x, axis, RUN, out);
+            return operator.fold_runs(&stream, &x, axis, run, out);
         }
         let mut fewer = scratch(resources, x.device(), shape)?;
-        operator.fold_runs(&stream, &x, axis, RUN, &mut fewer)?;
+        operator.fold_runs(&stream, &x, axis, run, &mut fewer)?;
         parts = Some(fewer);
     }
 }

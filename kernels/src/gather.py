@@ -6,8 +6,8 @@ RUN = 32
 
 
 def copy_rows(x, indices, out):
-    row, column = divmod(cuda.grid(1), max(out.shape[1], 1))
-    if row < len(out) and column < out.shape[1]:
+    if (i := cuda.grid(1)) < out.size:
+        row, column = divmod(i, out.shape[1])
         out[row, column] = x[indices[row], column]
 
 
