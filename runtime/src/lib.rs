@@ -108,7 +108,8 @@ pub use chalco_macros::annotate;
 ///
 /// The Rust function returns a [`Result`], whose error is any exception that the code raises. It
 /// takes Rust's own slices. The body, the parameters and the generics are those of [`gpu_kernel`],
-/// and the options are `file`, `name`, `records`, `promotion`, `fastmath`, `fma` and `lazy_imports`.
+/// and the options are `file`, `name`, `records`, `promotion`, `fastmath`, `fma`, `lazy_imports`
+/// and `derivative`.
 pub use chalco_macros::gpu_fn;
 /// Compiles a Python kernel, at build time, into a Rust function that launches it.
 ///

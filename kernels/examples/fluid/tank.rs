@@ -42,14 +42,9 @@ impl Fluid {
 
     pub fn densities(&self) -> Result<DeviceBuffer<f32>> {
         let Fluid { device, tank, particles, starts, .. } = self;
+        let each = device.threads(particles.len());
         let mut densities = device.zeros(particles.len())?;
-        sph::find_densities(
-            device.threads(particles.len()),
-            *tank,
-            starts,
-            particles,
-            &mut densities,
-        )?;
+        sph::find_densities(each, *tank, starts, particles, &mut densities)?;
         Ok(densities)
     }
 
@@ -63,23 +58,17 @@ impl Fluid {
         let mut next = self.device.zeros(count)?;
         for _ in 0..steps {
             let Fluid { device, tank, particles, starts, .. } = &*self;
-            sph::advance(
-                device.threads(count),
-                *tank,
-                starts,
-                particles,
-                &self.densities()?,
-                &mut next,
-            )?;
+            let (each, densities) = (device.threads(count), self.densities()?);
+            sph::advance(each, *tank, starts, particles, &densities, &mut next)?;
             self.sort(&next)?;
         }
         Ok(())
     }
 
     /// Fills rows, columns and channels with a picture of the tank.
-    pub fn draw(&self, drawing: &mut impl chalco::ArrayMut<u8, 3>) -> Result<()> {
-        let (Fluid { device, tank, particles, starts, .. }, [height, width, _]) =
-            (self, drawing.shape());
+    pub fn draw(&self, drawing: &mut impl ArrayMut<u8, 3>) -> Result<()> {
+        let Fluid { device, tank, particles, starts, .. } = self;
+        let [height, width, _] = drawing.shape();
         sph::paint(device.threads([width, height]), *tank, starts, particles, drawing)
     }
 }
