@@ -39,7 +39,7 @@ fn only_a_fault_or_padding_leaves_gaps() {
 
     let field = |name: &str, shape| Field { name: name.into(), element: Number(I32), shape };
     let fields = vec![field("at", vec![]), field("items", vec![3])];
-    let record = Element::Record(Record { name: "Row".into(), fields }.into());
+    let record = Element::Record(Record { name: "Row".into(), fields });
     assert!(!leaves_gaps(record.clone(), Number(I32), "return a.items[1] + b.at"));
     assert!(leaves_gaps(record, Number(I32), "return a.items[b.at]"));
 }
