@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
-use crate::source::Span;
 
 /// What the variables and labels of the original are in one copy. Others stay as they are.
 #[derive(Clone, Default)]
@@ -95,34 +94,5 @@ impl Copier {
     pub fn counter(&mut self, ids: &mut Ids, old: Counter) -> Counter {
         let [start, stop, step] = old.bounds().map(|bound| self.value(bound));
         Counter { index: self.rename(ids, old.index), start, stop, step, ..old }
-    }
-}
-
-/// Appends new operations to a region. They are simplified later.
-pub(crate) struct Writer<'a> {
-    pub ids: &'a mut Ids,
-    pub out: &'a mut Region,
-    pub span: Span,
-}
-
-impl Writer<'_> {
-    pub fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
-        let result = self.ids.var(ty);
-        self.out.push(Stmt::Inst(Inst::new(Some(result), op, args, self.span)));
-        result.into()
-    }
-
-    pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
-        self.emit(op, &[a, b], a.ty())
-    }
-
-    pub fn test(&mut self, op: Op, a: Value, b: Value) -> Value {
-        self.emit(op, &[a, b], Type::Bool)
-    }
-
-    /// `base + count * step`
-    pub fn advance(&mut self, base: Value, count: i128, step: Value) -> Value {
-        let distance = self.binary(Op::Mul, step, Value::int(step.ty(), count));
-        self.binary(Op::Add, base, distance)
     }
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::copy::Writer;
+use super::{Emit, Writer};
 use crate::analysis::range::Divisor;
 use crate::ir::*;
 

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::copy::Writer;
+use super::{Emit, Writer};
 use crate::ir::*;
 use crate::source::Span;
 

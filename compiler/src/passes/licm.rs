@@ -3,7 +3,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::copy::{Copier, Writer};
+use super::copy::Copier;
+use super::{Emit, Writer};
 use crate::analysis::effects::{Effects, may_leave, plain_sequence};
 use crate::ir::*;
 

@@ -6,6 +6,7 @@ mod dce;
 mod divide;
 #[cfg(feature = "inspect")]
 pub(crate) mod doubts;
+mod emit;
 pub(crate) mod gradient;
 mod inline;
 mod launch_shape;
@@ -27,7 +28,7 @@ mod vectorise;
 mod version_loops;
 mod versions;
 
-pub(crate) use self::copy::Writer;
+pub(crate) use self::emit::{Emit, Writer};
 use self::inline::{CostModel, Sites};
 use self::simplify::Effort;
 pub(crate) use self::tiles::finish_tiles;

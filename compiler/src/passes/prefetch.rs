@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::copy::{Copier, Writer};
+use super::copy::Copier;
 use super::unroll::early_depths;
+use super::{Emit, Writer};
 use crate::analysis::effects::{plain_sequence, size};
 use crate::ir::*;
 

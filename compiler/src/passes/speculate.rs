@@ -6,7 +6,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copy::{Copier, Writer};
+use super::copy::Copier;
+use super::{Emit, Writer};
 use crate::analysis::effects::{Effects, exits, size};
 use crate::ir::*;
 use crate::source::Span;

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::copy::Copier;
 use super::inline::{self, CostModel, Sites};
+use super::{Emit, Writer};
 use super::{Pipeline, dce};
 use crate::analysis::effects::size;
 use crate::ir::*;
@@ -133,7 +134,7 @@ fn add_displacements(region: &mut Region, ids: &mut Ids) {
         {
             let distance =
                 Value::int(inst.args[0].ty(), std::mem::take(&mut access.displacement).into());
-            inst.args[0] = super::Writer { ids, out: region, span: inst.span }.binary(
+            inst.args[0] = Writer { ids, out: region, span: inst.span }.binary(
                 Op::Add,
                 inst.args[0],
                 distance,

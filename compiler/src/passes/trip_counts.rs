@@ -1,7 +1,7 @@
 //! Rewrites a counted loop whose direction is unknown, or whose index may wrap past its end, to
 //! count its iterations instead.
 
-use super::copy::Writer;
+use super::{Emit, Writer};
 use crate::ir::*;
 
 pub(super) fn compute_trip_counts(region: &mut Region, ids: &mut Ids) {

@@ -3,8 +3,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copy::{Copier, Writer};
+use super::copy::Copier;
 use super::licm::hoist_cheap;
+use super::{Emit, Writer};
 use crate::analysis::effects::{Effects, plain_sequence, size, walks_local_array};
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;

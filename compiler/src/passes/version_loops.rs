@@ -5,7 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copy::{Copier, Writer};
+use super::copy::Copier;
+use super::{Emit, Writer};
 use crate::analysis::effects::size;
 use crate::ir::*;
 

@@ -6,7 +6,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::*;
-use crate::passes::copy::{Copier, Writer};
+use crate::passes::copy::Copier;
+use crate::passes::{Emit, Writer};
 use crate::source::Span;
 
 /// A constant that is no larger is taken for the near edge.

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::effects::{Effects, exits, plain_sequence, size};
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
-use crate::passes::copy::{Copier, Writer};
+use crate::passes::copy::Copier;
+use crate::passes::{Emit, Writer};
 use crate::source::Span;
 
 /// Where threads can't start again, less code than this after a guard isn't worth writing twice.

@@ -5,7 +5,7 @@ use super::words::shuffle_words;
 use crate::analysis::liveness::live_vars;
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
-use crate::passes::Writer;
+use crate::passes::{Emit, Writer};
 
 /// Makes a load and a store of each atomic on an array whose elements each have one thread.
 pub(in crate::passes) fn remove_atomics(region: &mut Region, ids: &mut Ids, owned: &[ArrayId]) {

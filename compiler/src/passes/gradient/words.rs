@@ -1,7 +1,7 @@
 //! A float that is shuffled stays a float until it has been differentiated.
 
 use crate::ir::*;
-use crate::passes::Writer;
+use crate::passes::{Emit, Writer};
 
 /// Makes each shuffle of a float one of its words.
 pub(super) fn shuffle_words(region: &mut Region, ids: &mut Ids) {

@@ -12,8 +12,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use self::slots::unchanged_params;
-use super::copy::{Copier, Writer};
+use super::copy::Copier;
 use super::trip_counts::compute_trip_counts;
+use super::{Emit, Writer};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 use crate::limits::{LOCAL_BYTES, RECURSION_DEPTH};

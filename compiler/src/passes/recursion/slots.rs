@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Machine, Member, number};
 use crate::ir::*;
 use crate::limits::RECURSION_DEPTH;
-use crate::passes::copy::Writer;
+use crate::passes::{Emit, Writer};
 
 impl Machine<'_> {
     /// The states, each starting with loads of what it doesn't define, and storing what others load.

@@ -6,7 +6,7 @@
 use super::each_region;
 use crate::analysis::influence;
 use crate::ir::*;
-use crate::passes::Writer;
+use crate::passes::{Emit, Writer};
 
 /// The site of the check that reports it.
 pub(in crate::back::cpu) const DEADLOCK: u32 = u32::MAX;
