@@ -27,12 +27,13 @@ pub fn run(
     let own = all[kernel::configuration(one, &names)?];
     let compiled @ Compiled { cuda, rust, ir, .. } = match derivative {
         None => own,
-        Some(_) if own.derived.is_empty() => {
+        Some(_) if !own.is_differentiable => {
             return Err(misuse("--derivative needs a kernel with the option `differentiable`"));
         }
-        Some(mode) => {
-            own.derived.get(*mode as usize).ok_or_else(|| misuse("this kernel has no tangent"))?
-        }
+        Some(mode) => own
+            .derived
+            .get(*mode as usize)
+            .ok_or_else(|| misuse("this kernel has no such derivative"))?,
     };
     kernel::note_configuration(one, &names);
     let text = match to {

@@ -79,7 +79,9 @@ pub struct Compiled {
     pub is_tiled: bool,
     /// The constants that were chosen for it, such as `BLOCK=256 num_warps=4`.
     pub configuration: String,
-    /// A differentiable kernel's adjoint, and its tangent if it has one. `rust` then has `DERIVATIVES` too.
+    /// Whether it can go on a tape. `rust` then has `DERIVATIVES` too.
+    pub is_differentiable: bool,
+    /// Its adjoint and its tangent, if it has them. One that writes no floats has neither.
     pub derived: Vec<Compiled>,
     /// The kernel's other configurations, which take the same arguments.
     pub others: Vec<Compiled>,

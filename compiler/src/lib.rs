@@ -124,6 +124,7 @@ fn add_derivatives(
         printed.rust += &back::cpu::print_derivatives(&derivatives);
         printed.derived =
             derivatives.kernels.iter().map(|it| print(it, options.print_ir)).collect();
+        printed.is_differentiable = true;
     }
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
@@ -179,6 +180,7 @@ fn print(kernel: &Kernel, with_ir: bool) -> Compiled {
         arguments: interface.arguments.clone(),
         is_tiled: interface.is_tiled,
         configuration: interface.launcher.name.clone(),
+        is_differentiable: false,
         derived: Vec::new(),
         others: Vec::new(),
     }

@@ -36,6 +36,11 @@ fn a_lost_derivative_is_refused_where_it_is_lost() {
             7,
             "a lock or a flag",
         ),
+        (
+            "cuda.atomic.exch(grid, (0, 0), i)\ncuda.syncthreads()\nx[i] *= grid[0, 0]",
+            6,
+            "order of the threads",
+        ),
         ("x[i] *= 2\ncuda.cg.this_grid().sync()", 7, "synchronises its grid"),
         (
             "a = cuda.shared.array(0, np.float32)\nb = cuda.shared.array(0, np.int32)\na[0] = x[0]\nx[1] = b[0]",
@@ -73,6 +78,32 @@ fn an_adjoint_has_atomics_only_for_elements_that_threads_share() {
     let own = fastest("x[i] = math.sin(x[i])");
     assert!(!has_atomics(&own) && !own.contains("exch.b32"), "{own}");
     assert!(!has_atomics(&fastest("x[2 * i + 1] *= x[2 * i]\nx[2 * i] *= x[2 * i + 1]")));
+    assert!(!has_atomics(&fastest(
+        "for j in range(i, len(x), cuda.gridsize(1)):\n x[j] = 2 * x[j]"
+    )));
+    assert!(has_atomics(&fastest("for j in range(i, len(x), cuda.blockDim.x):\n x[n] = x[j]")));
     assert!(has_atomics(&fastest("x[i] = x[n + grid[i, 0]]")));
     assert!(fastest("x[i + 1] *= x[0]").contains("shfl.sync.bfly"));
+}
+
+#[test]
+fn a_sum_needs_no_checkpoints_and_other_loops_do() {
+    let has_checkpoints = |step: &str| {
+        let body = format!(
+            "total, at = x[i], i\nfor _ in range(n):\n {step}\n at = at * 5 % n\nx[i] = total"
+        );
+        differentiate(&body).kernel.unwrap().derived[0].ptx()[0].contains(".local")
+    };
+    assert!(!has_checkpoints("total += x[at] ** 2"));
+    assert!(!has_checkpoints("if x[at] > 0:\n  total -= math.sin(x[at])"));
+    assert!(has_checkpoints("total = total / 2 + x[at]"));
+}
+
+#[test]
+fn a_loop_that_changes_each_element_once_saves_nothing() {
+    let saves = |index: &str| {
+        let body = format!("for j in range(n):\n x[{index}] = math.sin(x[{index}])");
+        differentiate(&body).kernel.unwrap().derived[0].ptx()[0].contains(".local")
+    };
+    assert!(!saves("j") && saves("j // 2"));
 }

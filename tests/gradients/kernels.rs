@@ -28,8 +28,8 @@ fn a_product_over_a_loop_of_run_time_length() {
         Ok(())
     };
     on_each_device(|device| [0, 1, 5].into_iter().try_for_each(|count| check(device, count)));
-    // At these counts the checkpoints change their radix.
-    let counts = [126, 255, 2047, 8190, 12287, 100_000];
+    // At these counts the checkpoints, which are eight iterations apart, change their radix.
+    let counts = [1023, 2047, 16_383, 65_535, 98_303, 300_000];
     without_sanitizer(|device| counts.into_iter().try_for_each(|count| check(device, count)));
 }
 

@@ -120,3 +120,39 @@ fn gathers_scatters_and_stores_of_one_value_by_all() {
         Ok(())
     });
 }
+
+#[test]
+fn a_tiled_product_saves_what_it_stores_and_not_what_it_loads() {
+    #[gpu_kernel(differentiable(saved_values = 64))]
+    fn rectified_square(x: &[f64], y: &mut [f64]) {
+        py! {
+            rows, columns = cuda.shared.array((4, 16), float64), cuda.shared.array(0, float64)
+            across, down, depth = cuda.threadIdx.x, cuda.threadIdx.y, len(x) // 4
+            total = 0.0
+            for start in range(0, depth, 16):
+                for k in range(across, 16, 4):
+                    rows[down, k] = x[down * depth + start + k]
+                    columns[4 * k + down] = x[down * depth + start + k]
+                cuda.syncthreads()
+                for k in range(16):
+                    total += rows[down, k] * columns[4 * k + across]
+                cuda.syncthreads()
+            y[4 * down + across] = total if total > 0 else 0
+        }
+    }
+    on_each_device(|device| {
+        // Each thread loads 192 floats. The last row's products with the others are negative.
+        let depth = 96;
+        let signed = |(at, it): (usize, f64)| if at < 3 * depth { it } else { -it };
+        let x = Vec::from_iter(ramp(4 * depth).into_iter().enumerate().map(signed));
+        let found = gradient_of_sum(device, &x, 16, |tape, x, y| {
+            rectified_square(tape.grid(1, [4, 4]).shared_bytes(512), x, y)
+        })?;
+        let expected = (0..x.len()).map(|at| match at / depth {
+            3 => 2.0 * x[at],
+            _ => 2.0 * x[at % depth..].iter().step_by(depth).take(3).sum::<f64>(),
+        });
+        assert_close(&found, &Vec::from_iter(expected));
+        Ok(())
+    });
+}

@@ -57,7 +57,7 @@ structs! {
     Compiled {
         entry, versions, cuda, rust, bytecode, ir, static_shared_bytes, max_threads,
         cooperative, leaves_gaps, has_dynamic_shared, axes, surplus_words, words, arguments,
-        is_tiled, configuration, derived, others,
+        is_tiled, configuration, is_differentiable, derived, others,
     }
     PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes, maps }
     TensorMap { address, stride, factor, line_bytes, lines }

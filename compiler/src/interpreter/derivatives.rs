@@ -2,6 +2,7 @@
 
 use super::Build;
 use crate::front::{self, Translated};
+use crate::ir::{Kernel, Op, any_inst};
 use crate::passes::gradient::differentiate;
 use crate::{Options, Request};
 
@@ -28,6 +29,15 @@ impl Build {
         let interface = &self.kernel.interface;
         let given = &interface.words[..interface.words.len() - interface.derived.len()];
         given.iter().map(|word| &*word.name).collect()
+    }
+
+    /// Whether any version reads the word of this name.
+    pub fn reads(&self, name: &str) -> bool {
+        let Kernel { interface, versions, cpu_versions, .. } = &self.kernel;
+        let is_it = |word: u32| interface.words[word as usize].name == name;
+        versions.iter().chain(cpu_versions).any(|version| {
+            any_inst(&version.body.statements, |inst| matches!(inst.op, Op::Param(it) if is_it(it)))
+        })
     }
 
     /// The name of the array that a [`Place`](super::Place) is in.

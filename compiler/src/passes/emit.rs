@@ -70,6 +70,14 @@ pub(crate) trait Emit {
         if a.ty() == ty { a } else { self.emit(Op::Cast, &[a], ty) }
     }
 
+    /// The same bits, as a number of this type.
+    fn convert_bits(&mut self, a: Value, ty: Type) -> Value {
+        match a.ty().is_float() == ty.is_float() {
+            true => self.cast(a, ty),
+            false => self.emit(Op::Bitcast, &[a], ty),
+        }
+    }
+
     /// `base + count * step`
     fn advance(&mut self, base: Value, count: i128, step: Value) -> Value {
         let distance = self.with(Op::Mul, step, count);

@@ -4,8 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::copy::Copier;
 use super::inline::{self, CostModel, Sites};
-use super::{Emit, Writer};
-use super::{Pipeline, dce};
+use super::{Emit, Pipeline, Writer, dce};
 use crate::analysis::effects::size;
 use crate::ir::*;
 

@@ -90,8 +90,8 @@ impl Pipeline<'_> {
         let findings = analyse(self.interface, &version.body, trust);
         self.run("range analysis", &mut version.body, |_, body| findings.apply(body));
         if self.interface.is_derived() {
-            self.run("removing atomics", &mut version.body, |_, body| {
-                remove_atomics(&mut body.statements, &mut body.ids, &findings.owned)
+            self.run("removing atomics", &mut version.body, |interface, body| {
+                remove_atomics(interface, &mut body.statements, &mut body.ids, &findings)
             });
         }
         version.conditions.extend_from_slice(&findings.conditions);
@@ -112,6 +112,13 @@ impl Pipeline<'_> {
         self.clean(body, Effort::Plain);
     }
 
+    fn combine(&self, body: &mut Body) {
+        if self.interface.is_derived() {
+            self.run("combining atomics", body, combine_atomics);
+            self.clean(body, Effort::Plain);
+        }
+    }
+
     /// `version` as it is finally run, after any version of it that needs aligned arguments.
     fn tuned(&self, version: Version, may_ask: bool) -> Vec<Version> {
         let finish = |mut version: Version| {
@@ -123,6 +130,7 @@ impl Pipeline<'_> {
             self.run("prefetching", body, |interface, body| {
                 prefetch_tiles(interface, &mut body.statements, &mut body.ids)
             });
+            self.combine(body);
             self.run("speculating", body, |interface, body| {
                 speculate(interface, &mut body.statements, &mut body.ids)
             });
@@ -184,14 +192,11 @@ impl GpuPipeline<'_> {
             }
         }
         if versions.iter().all(|version| !version.conditions.is_empty()) {
-            let general = self.optimised(general, Trust::Nothing);
+            let mut general = self.optimised(general, Trust::Nothing);
+            self.passes().combine(&mut general.body);
             versions.push(self.passes().vectorised(general, Join::Proved));
         }
         for Version { body, .. } in &mut versions {
-            if self.interface.is_derived() {
-                self.passes().run("combining atomics", body, combine_atomics);
-                self.passes().clean(body, Effort::Plain);
-            }
             poll_long_loops(self.interface, body);
         }
         versions

@@ -5,6 +5,7 @@ mod attention;
 mod axis;
 mod faults;
 mod floats;
+mod gradients;
 mod graphs;
 mod half_rows;
 mod harness;

@@ -58,7 +58,8 @@ fn code(name: &str, compiled: &Compiled) -> TokenStream {
         .map(|(kind, it)| (format_ident!("{kind}"), code(&format!("{name} ({kind})"), it)))
         .unzip();
     let words = compiled.derived.iter().map(|it| it.words);
-    let derivatives = (!modules.is_empty())
+    let derivatives = compiled
+        .is_differentiable
         .then(|| quote!(.with_derivatives(&DERIVATIVES, &[#((&#modules::KERNEL, #words)),*])));
     // proc_macro2's `parse` would read the text twice.
     let rust = [&*compiled.rust, &compiled.bytecode].concat();

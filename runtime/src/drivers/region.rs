@@ -70,7 +70,7 @@ impl Region<'_> {
 }
 
 /// A [`Region`] that outlives its array.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct SavedRegion {
     address: u64,
     element_bytes: usize,

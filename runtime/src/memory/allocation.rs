@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::{alloc, mem};
 
+use super::journal::Sharers;
 use super::pool;
 use crate::base::tell;
 use crate::drivers::{Region, Storage};
@@ -38,6 +39,7 @@ pub struct Allocation {
     history: Mutex<History>,
     /// Set for a block of temporary memory that a graph has kept.
     pub(super) debt: OnceLock<pool::Debt>,
+    pub(super) sharers: Sharers,
 }
 
 impl Allocation {
@@ -76,7 +78,8 @@ impl Allocation {
         let waits = |terms: Terms| terms.borrowed && !terms.on_loan;
         let is_borrowed = matches!(origin, Origin::Foreign { terms, .. } if waits(terms));
         let history = Mutex::new(History::new(is_borrowed));
-        Allocation { device: device.clone(), origin, history, debt: OnceLock::new() }
+        let (debt, sharers) = Default::default();
+        Allocation { device: device.clone(), origin, history, debt, sharers }
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -103,6 +106,14 @@ impl Allocation {
         }
     }
 
+    /// Whether it is a device buffer's, and `region` is all of it in order.
+    pub(super) fn is_just(&self, region: Region<'_>) -> bool {
+        let Origin::Owned { kind: MemoryKind::Device, size, address } = self.origin else {
+            return false;
+        };
+        region.is_contiguous() && (region.address, region.bytes()) == (address, size.size())
+    }
+
     /// Gives up a foreign owner. Every use must have finished.
     pub(super) fn take_owner(&mut self) -> Option<Box<dyn Any + Send>> {
         let Origin::Foreign { owner, .. } = &self.origin else { return None };
@@ -113,8 +124,12 @@ impl Allocation {
         lock(&self.history)
     }
 
+    /// Every write starts here, so this is where tapes copy the values that they still need.
     #[inline]
     pub(crate) fn use_of<'a>(&'a self, region: Region<'a>, mode: Mode) -> Use<'a> {
+        if mode == Mode::Write {
+            self.sharers.evict();
+        }
         Use::new(&self.history, region, mode)
     }
 

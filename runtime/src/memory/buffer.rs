@@ -156,6 +156,14 @@ impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     ) -> Result<Self> {
         allocate::<T, N>(device, queue, MemoryKind::Device, shape, zeroed).map(DeviceBuffer::new)
     }
+
+    /// The buffer of an allocation that has just these elements, from `address` on.
+    pub(crate) fn holding(
+        (allocation, address): (Arc<Allocation>, u64),
+        shape: [usize; N],
+    ) -> Result<Self> {
+        Ok(DeviceBuffer::new((allocation, Layout::contiguous(address, size_of::<T>(), shape)?)))
+    }
 }
 
 fn allocate<T, const N: usize>(

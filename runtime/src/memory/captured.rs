@@ -36,6 +36,7 @@ impl Kept {
 
     /// Whether the buffer is gone, and with it every view and host slice. That is for good.
     fn is_orphan(&self) -> bool {
+        self.allocation.sharers.evict();
         let is_orphan = Arc::strong_count(&self.allocation) == 1;
         // What its last owner did comes before the replay.
         fence(Ordering::Acquire);

@@ -4,6 +4,7 @@
 
 mod accumulate;
 mod check;
+mod derived;
 mod replay;
 mod results;
 mod sweep;
@@ -152,7 +153,9 @@ impl Tape {
         self.record().map(|mut record| record.has_frozen_scalars = true)
     }
 
-    /// The gradients of the one element of `output`, as the tape has left it. It waits for them.
+    /// The gradients of the one element of `output`, as the tape has left it.
+    ///
+    /// It waits for the tape's work, and for those derivatives that could fault.
     pub fn backward<T: Element + From<f32>, const N: usize>(
         &self,
         output: &impl Array<T, N>,
@@ -165,7 +168,8 @@ impl Tape {
         self.backward_from(output, &self.device.upload(&[T::from(1.0)])?.reshape(output.shape())?)
     }
 
-    /// The gradients of the sum of `output` times `seed`, which has its shape. It waits for them.
+    /// The gradients of the sum of `output` times `seed`, which has its shape. It waits as
+    /// [`backward`](Self::backward) does.
     pub fn backward_from<T: Element, const N: usize>(
         &self,
         output: &impl Array<T, N>,
@@ -187,7 +191,7 @@ impl Tape {
     }
 
     /// Forward mode: how everything changes as `input`, when the tape first met it, moves along
-    /// `direction`. It waits for the result.
+    /// `direction`. It waits as [`backward`](Self::backward) does.
     pub fn forward<T: Element, const N: usize>(
         &self,
         input: &impl Array<T, N>,
@@ -211,8 +215,13 @@ impl Tape {
         seed: impl FnOnce(&mut Sweep<'_>, &Record) -> Result<()>,
     ) -> Result<results::Results> {
         let (mut record, stream) = (self.record()?, self.stream()?.attached(None));
-        // Derived kernels take it that their originals passed every check.
-        stream.synchronize()?;
+        // Derived kernels take it that their originals passed every check. While those end, the device is
+        // given the work that needs no kernel.
+        let launched = stream.event()?;
+        let sweep = Sweep::new(&record, stream.clone(), direction).and_then(|mut sweep| {
+            seed(&mut sweep, &record).and_then(|()| sweep.prepare()).map(|()| sweep)
+        });
+        launched.synchronize()?;
         if let Some(error) = &record.failure {
             return Err(error.clone());
         }
@@ -220,8 +229,7 @@ impl Tape {
             stream.queue().log().last_faulted() <= record.settled,
             "a launch on the tape's stream has faulted, so the tape has no derivatives"
         );
-        let results = Sweep::new(&record, stream.clone(), direction)
-            .and_then(|mut sweep| seed(&mut sweep, &record).and_then(|()| sweep.run()));
+        let results = sweep.and_then(Sweep::run);
         record.settled = stream.queue().issued();
         results
     }

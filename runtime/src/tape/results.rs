@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
+use super::derived::Unfinished;
 use crate::base::require;
-use crate::drivers::Region;
-use crate::memory::journal::{Mirror, hull, identity};
+use crate::memory::journal::{CopyOnWrite, hull, identity};
 use crate::memory::{Access, Allocation, copy_on};
 use crate::scheduling::Mode;
 use crate::{Allocate, Array, DeviceBuffer, Element, Error, Result, Stream};
@@ -21,6 +21,7 @@ pub(super) struct Results {
     pub stream: Stream,
     pub numbers: HashMap<(usize, u64), usize>,
     pub buffers: Vec<Derivative>,
+    pub unfinished: Option<Unfinished>,
     /// By kernel and argument. `None` if they are frozen.
     pub scalars: Option<Scalars>,
 }
@@ -31,7 +32,7 @@ pub(super) struct Derivative {
     /// It keeps the buffer's identity from passing to another.
     pub _allocation: Weak<Allocation>,
     /// Zeros, if there is none.
-    pub mirror: Option<Mirror>,
+    pub mirror: Option<Arc<CopyOnWrite>>,
     /// Why it has no derivative.
     pub refusal: Option<&'static str>,
 }
@@ -99,7 +100,7 @@ impl Results {
     ) -> Result<DeviceBuffer<T, N>> {
         let (stream, wanted) = (&self.stream, Access::new(array, Mode::Read));
         if array.is_empty() {
-            return stream.device().zeros(array.shape());
+            return stream.zeros(array.shape());
         }
         let number =
             self.numbers.get(&identity(wanted.allocation)).ok_or_else(|| unmet("this array"))?;
@@ -107,21 +108,21 @@ impl Results {
         if let Some(reason) = refusal {
             return Err(Error::invalid(format!("this array has no derivative: it {reason}")));
         }
-        let Some(mirror) = mirror else { return stream.device().zeros(array.shape()) };
-        let (span, mut larger) = (hull(&mirror.span, &wanted.region.span()), None);
+        let mut mirror = match (mirror, self.unfinished.as_ref().filter(|it| it.buffer == *number))
+        {
+            (_, Some(unfinished)) => Arc::new(unfinished.finish(stream)?),
+            (None, None) => return stream.zeros(array.shape()),
+            (Some(mirror), None) => match mirror.give_out(wanted.region) {
+                Some(memory) => return DeviceBuffer::holding(memory, array.shape()),
+                None => mirror.pin()?,
+            },
+        };
+        let span = hull(&mirror.span, &wanted.region.span());
         if span != mirror.span {
-            let (address, bytes) =
-                (mirror.span.start, (mirror.span.end - mirror.span.start) as usize);
-            let all = Region { address, element_bytes: 1, shape: &[bytes], strides: &[1] };
-            let larger = larger.insert(Mirror::new(stream, span, true)?);
-            copy_on(
-                stream.queue(),
-                larger.access(all, Mode::Write),
-                mirror.access(all, Mode::Read),
-            )?;
+            mirror = Arc::new(mirror.copied(stream, span)?);
         }
-        let result = DeviceBuffer::unfilled(stream.device(), array.shape())?;
-        let from = larger.as_ref().unwrap_or(mirror).access(wanted.region, Mode::Read);
+        let result = DeviceBuffer::on(stream.device(), Some(stream.queue()), array.shape(), false)?;
+        let from = mirror.access(wanted.region, Mode::Read);
         copy_on(stream.queue(), Access::new(&result, Mode::Write).overwriting(), from)?;
         Ok(result)
     }

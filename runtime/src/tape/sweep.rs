@@ -7,14 +7,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::accumulate::accumulate;
+use super::derived::{DerivedLaunch, Shadow, Unfinished, array_of};
 use super::replay::{Saved, replay};
 use super::results::{Derivative, Results, require_scalar, unmet};
-use crate::abi::{Geometry, SCALAR_ROWS, table};
+use crate::abi::SCALAR_ROWS;
 use crate::base::require;
 use crate::drivers::Kernel;
-use crate::launch::start;
 use crate::memory::journal::*;
-use crate::memory::{Access, MAX_ALIGNMENT, copy_on};
+use crate::memory::{Access, copy_on};
 use crate::scheduling::Mode;
 use crate::{Allocate, Array, DeviceBuffer, Element, Error, Result, Stream};
 
@@ -30,6 +30,11 @@ pub(super) struct Sweep<'a> {
     direction: Direction,
     contents: Vec<Option<Contents>>,
     derivatives: Vec<Option<Mirror>>,
+    /// Zeros that were made ahead of their need, by their buffer's number.
+    spares: HashMap<usize, Mirror>,
+    /// The seed itself, while it stands for the adjoints of the buffer of this number.
+    lent: Option<(usize, Arc<CopyOnWrite>)>,
+    unfinished: Option<Unfinished>,
     /// The table of each kernel's scalars, by the kernel's address.
     tables: HashMap<usize, DeviceBuffer<f64>>,
 }
@@ -66,7 +71,18 @@ impl<'a> Sweep<'a> {
     pub fn new(record: &'a Record, stream: Stream, direction: Direction) -> Result<Self> {
         let contents = contents(record)?;
         let derivatives = record.buffers.iter().map(|_| None).collect();
-        Ok(Sweep { record, stream, direction, contents, derivatives, tables: HashMap::new() })
+        let (spares, lent, unfinished, tables) = Default::default();
+        Ok(Sweep {
+            record,
+            stream,
+            direction,
+            contents,
+            derivatives,
+            spares,
+            lent,
+            unfinished,
+            tables,
+        })
     }
 
     fn kernels(&self) -> Vec<&'static Kernel> {
@@ -113,15 +129,33 @@ impl<'a> Sweep<'a> {
         require!(!place.overlaps_itself(), "{what} has elements that share an address");
         let span = hull(&self.record.buffers[number].span, &place.region.span());
         let (stream, seed) = (&self.stream, Access::new(seed, Mode::Read));
-        let mirror = self.derivatives[number].insert(Mirror::new(stream, span, true)?);
+        let fields = self.contents[number].filter(|it| matches!(it, Contents::Fields(..)));
+        let is_all = fields.is_none() && place.is_contiguous() && span == place.region.span();
+        if is_all && self.may_lend(number) {
+            self.lent = CopyOnWrite::share(stream, seed, span.start).map(|it| (number, it));
+            if self.lent.is_some() {
+                return Ok(());
+            }
+        }
+        let mirror = self.derivatives[number].insert(Mirror::new(stream, span, !is_all)?);
         let to = mirror.access(place.region, Mode::Write);
-        let Some(contents @ Contents::Fields(..)) = self.contents[number] else {
-            return copy_on(stream.queue(), to, seed);
-        };
+        let Some(contents) = fields else { return copy_on(stream.queue(), to, seed) };
         // Only its floats count.
         let whole = Mirror::new(stream, place.region.span(), true)?;
         copy_on(stream.queue(), whole.access(place.region, Mode::Write), seed)?;
         accumulate(stream, contents, to, whole.access(place.region, Mode::Read))
+    }
+
+    /// Whether a buffer is the output of one launch and no more, whose adjoint may only need to read.
+    fn may_lend(&self, number: usize) -> bool {
+        let only = self.record.buffers[number].uses.filter(|(first, last)| first == last);
+        let Some(entry) = only.and_then(|it| self.record.entries.get(it.0)) else { return false };
+        match Vec::from_iter(entry.operands.iter().filter(|it| it.buffer == number))[..] {
+            [output] if output.mode == Mode::Write && self.direction == Direction::Backward => {
+                array_of(entry, output).is_some_and(|it| !it.kept_by.is_empty())
+            }
+            _ => false,
+        }
     }
 
     /// Gives a scalar the tangent 1.
@@ -139,6 +173,20 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
+    /// Makes the zeros that the first derived launch will need.
+    pub fn prepare(&mut self) -> Result<()> {
+        let mut entries =
+            ordered(self.record.entries.iter(), self.direction == Direction::Backward);
+        for Operand { buffer, .. } in
+            entries.next().and_then(|it| self.changes(it)).unwrap_or_default()
+        {
+            if !self.spares.contains_key(buffer) {
+                self.spares.insert(*buffer, self.zeros(*buffer)?);
+            }
+        }
+        Ok(())
+    }
+
     pub fn run(mut self) -> Result<Results> {
         let (record, is_backward) = (self.record, self.direction == Direction::Backward);
         let has_scalars = is_backward && !record.has_frozen_scalars;
@@ -146,8 +194,7 @@ impl<'a> Sweep<'a> {
         let with_scalars =
             kernels.iter().filter(|it| has_scalars && !description(it).scalars.is_empty());
         for kernel in with_scalars.clone() {
-            let table =
-                self.stream.device().zeros(SCALAR_ROWS * description(kernel).scalars.len())?;
+            let table = self.stream.zeros(SCALAR_ROWS * description(kernel).scalars.len())?;
             self.tables.insert(address_of(kernel), table);
         }
 
@@ -163,7 +210,9 @@ impl<'a> Sweep<'a> {
                 self.drop_unreachable(entry, segment * length + at);
             }
         }
-        self.stream.synchronize()?;
+        if !self.stream.device().is_gpu() || kernels.iter().any(|it| description(it).may_fault) {
+            self.stream.synchronize()?;
+        }
 
         let mut scalars = Vec::new();
         for kernel in with_scalars {
@@ -176,7 +225,7 @@ impl<'a> Sweep<'a> {
         }
         let buffers = (0..record.buffers.len()).map(|number| Derivative {
             _allocation: record.buffers[number].allocation.clone(),
-            mirror: self.derivatives[number].take(),
+            mirror: self.derivatives[number].take().map(|it| CopyOnWrite::new(&self.stream, it)),
             refusal: self.refusal(number),
         });
         let (buffers, numbers) = (buffers.collect(), record.numbers().clone());
@@ -184,6 +233,7 @@ impl<'a> Sweep<'a> {
             stream: self.stream,
             numbers,
             buffers,
+            unfinished: self.unfinished,
             scalars: has_scalars.then_some(scalars),
         })
     }
@@ -195,7 +245,9 @@ impl<'a> Sweep<'a> {
             let end = buffer
                 .uses
                 .map(|it| if self.direction == Direction::Backward { it.0 } else { it.1 });
-            let is_held = |it: Arc<_>| self.record.numbers().get(&identity(&it)) == Some(&number);
+            let is_held = |it: Arc<_>| {
+                self.record.numbers().get(&identity(&it)) == Some(&number) && has_owner(&it)
+            };
             if end == Some(at) && !buffer.allocation.upgrade().is_some_and(is_held) {
                 self.derivatives[number] = None;
             }
@@ -203,26 +255,51 @@ impl<'a> Sweep<'a> {
     }
 
     fn has(&self, operand: &Operand) -> bool {
-        self.derivatives[operand.buffer].is_some()
+        self.derivatives[operand.buffer].is_some() || self.is_lent(operand)
     }
 
-    fn ensure(&mut self, operand: &Operand) -> Result<()> {
-        if !self.has(operand) && self.refusal(operand.buffer).is_none() {
-            let span = self.record.buffers[operand.buffer].span.clone();
-            self.derivatives[operand.buffer] = Some(Mirror::new(&self.stream, span, true)?);
+    fn is_lent(&self, operand: &Operand) -> bool {
+        self.lent.as_ref().is_some_and(|it| it.0 == operand.buffer)
+    }
+
+    fn lacks(&self, operand: &Operand) -> bool {
+        !self.has(operand) && self.refusal(operand.buffer).is_none()
+    }
+
+    fn zeros(&self, buffer: usize) -> Result<Mirror> {
+        Mirror::new(&self.stream, self.record.buffers[buffer].span.clone(), true)
+    }
+
+    fn ensure(&mut self, operand @ &Operand { buffer, .. }: &Operand) -> Result<()> {
+        if self.lacks(operand) {
+            let zeros = self.spares.remove(&buffer).map_or_else(|| self.zeros(buffer), Ok)?;
+            self.derivatives[buffer] = Some(zeros);
         }
         Ok(())
+    }
+
+    /// The operands that a launch's derivative gives their first derivatives, or `None` if it has no work.
+    fn changes<'b>(&self, entry: &'b Entry) -> Option<Vec<&'b Operand>> {
+        let Action::Launch { kernel, .. } = entry.action else { return None };
+        let is_active = |it: &&Operand| array_of(entry, it).is_some_and(|it| it.shadow.is_some());
+        let active = entry.operands.iter().filter(is_active);
+        let has_work = active.clone().any(|it| match self.direction {
+            Direction::Backward => it.mode == Mode::Write && self.has(it),
+            Direction::Forward => self.has(it) || self.tables.contains_key(&address_of(kernel)),
+        });
+        let changed =
+            active.filter(|it| self.direction == Direction::Backward || it.mode == Mode::Write);
+        has_work.then(|| changed.filter(|it| self.lacks(it)).collect())
     }
 
     fn access<'b>(&'b self, operand: &'b Operand, mode: Mode) -> Option<Access<'b>> {
         Some(self.derivatives[operand.buffer].as_ref()?.access(operand.region.region(), mode))
     }
 
-    fn derive(&mut self, Entry { action, operands }: &Entry, saved: &Saved) -> Result<()> {
+    fn derive(&mut self, entry: &Entry, saved: &Saved) -> Result<()> {
+        let Entry { action, operands } = entry;
         match (action, &operands[..], self.direction) {
-            (Action::Launch { kernel, words, geometry }, ..) => {
-                return self.launch(kernel, words, *geometry, operands, saved);
-            }
+            (Action::Launch { kernel, .. }, ..) => return self.launch(kernel, entry, saved),
             (Action::Copy, [target, source], Direction::Forward) if self.has(source) => {
                 self.ensure(target)?;
                 if let Some((to, from)) =
@@ -261,129 +338,62 @@ impl<'a> Sweep<'a> {
             Snapshot::new(stream, from.region, from)?,
             Snapshot::new(stream, source.region.region(), to)?,
         );
-        accumulate(stream, contents, sum.access(Mode::Write), term.access(Mode::Read))?;
+        let ((terms, from), (sums, to)) = (term.pin()?, sum.pin()?);
+        accumulate(stream, contents, sums.access(to, Mode::Write), terms.access(from, Mode::Read))?;
         sum.restore(stream, self.derivatives[source.buffer].as_ref().expect("it has an access"))
     }
 
-    fn launch(
-        &mut self,
-        original: &'static Kernel,
-        given: &[u64],
-        mut geometry: Geometry,
-        operands: &[Operand],
-        saved: &Saved,
-    ) -> Result<()> {
-        let (derivatives, kernels) = original.derivatives.expect("a tape takes no other kernel");
-        let is_backward = self.direction == Direction::Backward;
-        let array =
-            |operand: &Operand| &derivatives.arrays[operand.place.expect("it is a launch's")];
-        let active = || operands.iter().filter(|operand| array(operand).shadow.is_some());
-        let is_output = |operand: &&Operand| operand.mode == Mode::Write;
-        let has_work = match self.direction {
-            Direction::Backward => active().filter(is_output).any(|it| self.has(it)),
-            Direction::Forward => {
-                active().any(|it| self.has(it)) || self.tables.contains_key(&address_of(original))
-            }
-        };
-        if !has_work {
-            return Ok(());
-        }
-        active().filter(|it| is_backward || is_output(it)).try_for_each(|it| self.ensure(it))?;
-
-        let refuse = |reason: &str| Error::LaunchShape {
-            kernel: original.code.name.into(),
-            reason: reason.into(),
-        };
-        let too_large = || refuse("its derivative needs more shared memory than a block can have");
-        let &(kernel, count) = kernels.get(usize::from(!is_backward)).ok_or_else(too_large)?;
-        let (stream, mut words) = (&self.stream, vec![0; count]);
-        words[..derivatives.argument_words].copy_from_slice(&given[..derivatives.argument_words]);
-        words[kernel.code.surplus_words.clone()]
-            .copy_from_slice(&given[original.code.surplus_words.clone()]);
-        let last_words = &mut words[derivatives.first_table_word..];
-        let distance = geometry.shared_bytes.next_multiple_of(16);
-        last_words[table::SHARED_DISTANCE] = distance.into();
-        last_words[table::SHARED_BYTES] = geometry.shared_bytes.into();
-        if !is_backward && kernel.code.has_dynamic_shared {
-            geometry.shared_bytes = 2 * distance;
-        }
-        let shared_bytes = geometry.shared_bytes + kernel.code.static_shared_bytes;
-        if shared_bytes as usize > stream.device().properties().max_shared_bytes {
-            return Err(too_large());
-        }
-        let mut accesses = Vec::from_iter(
-            self.tables.get(&address_of(original)).map(|it| Access::new(it, Mode::Write)),
-        );
-        if let [scalars] = accesses[..] {
-            last_words[table::ADDRESS] = scalars.region.address;
-            (last_words[table::LEN], last_words[table::IS_GIVEN]) =
-                (scalars.region.len() as u64, 1);
-        }
+    fn launch(&mut self, original: &'static Kernel, entry: &Entry, saved: &Saved) -> Result<()> {
+        let (direction, operands) = (self.direction, &entry.operands);
+        let Some(new) = self.changes(entry) else { return Ok(()) };
+        let were_zero = Vec::from_iter(operands.iter().map(|it| !self.has(it)));
+        new.into_iter().try_for_each(|it| self.ensure(it))?;
 
         // A kernel takes its arrays not to overlap, so the adjoints of two views of one input are kept apart.
-        let (mut copies, mut apart) = (Vec::new(), Vec::new());
-        for (at, (operand, saved)) in operands.iter().zip(saved).enumerate() {
+        let stream = &self.stream;
+        let apart = operands.iter().enumerate().map(|(at, operand)| {
             let span = operand.region.region().span();
-            let copied =
-                saved.as_ref().filter(|it| array(operand).is_written || !it.keeps_strides());
-            let copy = copied.map(|_| Mirror::new(stream, span.clone(), false)).transpose()?;
-            copied
-                .zip(copy.as_ref())
-                .map_or(Ok(()), |(saved, copy)| saved.restore(stream, copy))?;
             let overlaps = |other: &Operand| {
-                let theirs = other.region.region().span();
-                other.buffer == operand.buffer
-                    && other.mode == Mode::Read
-                    && theirs.start < span.end
-                    && span.start < theirs.end
+                (other.buffer, other.mode) == (operand.buffer, Mode::Read)
+                    && overlap(&other.region.region().span(), &span)
             };
-            let is_apart = is_backward
-                && operand.mode == Mode::Read
-                && self.has(operand)
-                && operands[..at].iter().any(overlaps);
-            apart.push(is_apart.then(|| Mirror::new(stream, span.clone(), true)).transpose()?);
-            copies.push(copy);
-        }
-        for array in derivatives.arrays {
-            words[array.words.address] = MAX_ALIGNMENT as u64;
-            if let Some(shadow) = array.shadow {
-                words.copy_within(array.words.address..array.words.strides().end, shadow.address);
+            let is_input =
+                direction == Direction::Backward && operand.mode == Mode::Read && self.has(operand);
+            let is_apart = is_input && operands[..at].iter().any(overlaps);
+            is_apart.then(|| Mirror::new(stream, span.clone(), true)).transpose()
+        });
+        let apart = apart.collect::<Result<Vec<_>>>()?;
+        let start = |this: &Self, seed: Option<&Mirror>| {
+            let shadow = |((operand, apart), &was_zero): ((&Operand, _), &bool)| {
+                let own = this.derivatives[operand.buffer].as_ref();
+                let own = own.map(|it| (it, if was_zero { Shadow::Zero } else { Shadow::Plain }));
+                let seed = seed.filter(|_| this.is_lent(operand)).map(|it| (it, Shadow::Lent));
+                Option::as_ref(apart).map(|it| (it, Shadow::Zero)).or(own).or(seed)
+            };
+            let shadows = operands.iter().zip(&apart).zip(&were_zero).map(shadow).collect();
+            let scalars = this.tables.get(&address_of(original));
+            DerivedLaunch { direction, entry, saved, shadows, scalars }.start(&this.stream)
+        };
+        match self.lent.clone().filter(|_| operands.iter().any(|it| self.is_lent(it))) {
+            None => _ = start(self, None)?,
+            Some((buffer, seed)) => {
+                let lent = seed.pin()?;
+                if start(self, Some(&lent))? {
+                    let (entry, saved) = (entry.clone(), saved.clone());
+                    self.unfinished = Some(Unfinished { entry, saved, buffer, seed });
+                } else {
+                    self.derivatives[buffer] = Some(lent.copied(stream, lent.span.clone())?);
+                    start(self, None)?;
+                }
             }
         }
-        for (((operand, saved), copy), apart) in operands.iter().zip(saved).zip(&copies).zip(&apart)
-        {
-            let (array, region) = (array(operand), operand.region.region());
-            if array.is_read {
-                let own = || saved.as_ref().expect("the journal has kept it").access(Mode::Read);
-                let access =
-                    copy.as_ref().map_or_else(own, |copy| copy.access(region, Mode::Write));
-                words[array.words.address] = accesses.push_mut(access).region.address;
-            }
-            if let Some((shadow, mirror)) =
-                array.shadow.zip(apart.as_ref().or(self.derivatives[operand.buffer].as_ref()))
-            {
-                words[shadow.address] =
-                    accesses.push_mut(mirror.access(region, Mode::Write)).region.address;
-                words[shadow.strides().end] = 1;
-            }
-        }
-        (kernel.code.derive)(&mut words, &geometry);
-        // SAFETY: each array that the kernel touches is now in `accesses`, with the original's extents and
-        // strides. Those that it writes are private copies and derivatives, which don't overlap.
-        unsafe {
-            start(stream.queue(), kernel, &mut words, &geometry, accesses.iter().map(|it| &**it))
-        }?;
 
         for (operand, apart) in operands.iter().zip(&apart) {
             if let (Some(apart), Some(to), Some(contents)) =
                 (apart, self.access(operand, Mode::Write), self.contents[operand.buffer])
             {
-                accumulate(
-                    stream,
-                    contents,
-                    to,
-                    apart.access(operand.region.region(), Mode::Read),
-                )?;
+                let from = apart.access(operand.region.region(), Mode::Read);
+                accumulate(&self.stream, contents, to, from)?;
             }
         }
         Ok(())

@@ -14,6 +14,8 @@ use crate::base::pointer;
 use crate::drivers::{
     Backend, FaultLog, Host, Kernel, RawEvent, RawStream, Region, Step, Storage, calls,
 };
+use crate::memory::MAX_ALIGNMENT;
+use crate::profiler::Ran;
 use crate::{Device, Properties, Result, lock};
 
 /// What is in memory that is unfilled or freed.
@@ -167,7 +169,8 @@ impl LazyStream {
 
 impl RawStream for LazyStream {
     fn allocate(&self, kind: Storage, size: Layout, zeroed: bool) -> Result<u64> {
-        let address = self.host.allocate(kind, size, zeroed)?;
+        let aligned = size.align_to(MAX_ALIGNMENT).unwrap();
+        let address = self.host.allocate(kind, aligned, zeroed)?;
         // SAFETY: it has just been allocated.
         unsafe { self.overwrite(kind, size, address, if zeroed { 0 } else { GARBAGE }) }?;
         Ok(address)
@@ -188,6 +191,10 @@ impl RawStream for LazyStream {
         let step = Step::Fill { target: target.into(), element: element.into() };
         // SAFETY: the caller's promise.
         unsafe { self.put_off_step("fill", step, 0) }
+    }
+
+    fn load(&self, kernel: &'static Kernel, words: &[u64], on: &Geometry) -> Result<Option<Ran>> {
+        self.host.load(kernel, words, on)
     }
 
     unsafe fn launch(

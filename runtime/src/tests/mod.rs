@@ -6,6 +6,7 @@ mod loans;
 mod order;
 mod ownership;
 mod taint;
+mod tape;
 
 use crate::Device;
 use crate::drivers::{Host, calls};

@@ -40,6 +40,8 @@ impl Analysis<'_> {
             self.findings.steppings.insert(label, stepping);
         }
 
+        self.note_stride(index, &start, &step);
+
         // A constant step's multiples are kept apart, so that tiles can be proved to fit.
         let iterations = Atom::Iterations(index);
         let strided = step

@@ -41,7 +41,7 @@ enum Progress {
 type Measure = (usize, Option<usize>);
 
 pub(super) struct OpenLoop<'a> {
-    repeat: &'a Loop,
+    pub repeat: &'a Loop,
     /// With the parameter's position and first value.
     guesses: Vec<(usize, Guess, Poly)>,
     /// What every jump back has done so far.

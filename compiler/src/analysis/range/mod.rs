@@ -17,6 +17,7 @@ mod owners;
 mod plausible;
 mod poly;
 mod prove;
+mod touches;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,10 +25,11 @@ use self::branches::{Implications, Join};
 use self::facts::{Facts, at_most};
 use self::induction::{Guess, OpenLoop};
 pub(crate) use self::interval::Interval;
-use self::owners::Partition;
+use self::owners::{Digit, Partition};
 use self::plausible::Hoist;
 use self::poly::{Atom, Poly};
 use self::prove::Needs;
+use self::touches::Touches;
 use crate::ir::*;
 
 /// After this many rounds of refuted guesses about loops, none is made.
@@ -61,6 +63,10 @@ pub(crate) struct Findings {
     most_iterations: FxHashMap<Label, u64>,
     /// The arguments in which no two threads touch one element.
     pub owned: Vec<ArrayId>,
+    /// The results of accesses to those that are always the first to their element.
+    pub first_touches: FxHashSet<Var>,
+    /// Those of them that have only such accesses, and only exchanges.
+    pub taken_once: Vec<ArrayId>,
     /// For each bounds test, whether its lower and its upper bound could not be proved.
     #[cfg(feature = "inspect")]
     pub unproved: FxHashMap<Var, [bool; 2]>,
@@ -157,6 +163,9 @@ struct Analysis<'a> {
     partitions: FxHashMap<ArrayId, Option<Partition>>,
     /// The arrays that seemed to have owners, and then didn't.
     unowned: Vec<ArrayId>,
+    /// The loop indices that tell which thread has them.
+    strides: Vec<(Digit, Atom)>,
+    touches: FxHashMap<ArrayId, Touches>,
     /// The guesses not to make. `None` makes none at all.
     refuted: Option<FxHashSet<(Var, Guess)>>,
 }
@@ -180,6 +189,8 @@ impl<'a> Analysis<'a> {
         Self {
             trust,
             unowned: Vec::new(),
+            strides: Vec::new(),
+            touches: FxHashMap::default(),
             facts,
             findings,
             needs,

@@ -5,6 +5,8 @@
 //! stored the same value too, so a store takes its adjoint by an exchange. Versions that prove an element
 //! to be one thread's own make plain accesses of both.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::lockstep::{ALL_LANES, Group};
@@ -20,6 +22,8 @@ impl Writer<'_> {
         let (program, nodes) = (self.program, &self.program.nodes);
         let slice = Slice::of(program, nodes, Sweep::Record);
         slice.refuse_chance(nodes)?;
+        // What the first store to an element flips must be defined.
+        self.between_barriers(&program.restored, |this, id| this.clear(id, false));
         self.forward_all(nodes, &slice);
 
         // With a part of the log missing, threads could disagree about a barrier.
@@ -45,21 +49,35 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Shared and local arrays have been logged, so from here on they hold their own adjoints.
+    /// Shared and local arrays have been logged, so from here on they hold their own adjoints. Only those
+    /// that are restored need second ones.
     fn reuse_scratch(&mut self) {
-        let (program, interface) = (self.program, &self.program.module.interface);
-        let has_shared = program.active_scratch().any(|id| interface.array(id).is_shared());
+        let program = self.program;
+        let all = BTreeSet::from_iter(program.active_scratch().chain(program.restored.clone()));
+        self.between_barriers(&Vec::from_iter(all), |this, id| {
+            if !program.activity.has_array(id) {
+                return;
+            }
+            this.shadows.insert(id, Shadow { array: id, flag: None, distance: None });
+            if program.restored.contains(&id) {
+                this.add_twin(id);
+            }
+            this.clear(id, true);
+        });
+    }
+
+    /// Calls `write` for each array. The block waits before and after if any is shared.
+    fn between_barriers(&mut self, arrays: &[ArrayId], write: impl Fn(&mut Self, ArrayId)) {
+        let has_shared = arrays.iter().any(|&id| self.module.interface.array(id).is_shared());
         let wait = |this: &mut Self| has_shared.then(|| this.push(None, Op::Barrier, &[]));
         wait(self);
-        for id in program.active_scratch() {
-            self.shadows.insert(id, Shadow { array: id, flag: None, distance: None });
-            self.clear(id);
-        }
+        arrays.iter().for_each(|&id| write(self, id));
         wait(self);
     }
 
-    fn clear(&mut self, id: ArrayId) {
-        let (program, ty) = (self.program, self.program.widest_float(id));
+    /// Fills a shared or local array with zeros, or else its adjoints.
+    fn clear(&mut self, id: ArrayId, is_adjoint: bool) {
+        let (program, ty) = (self.program, self.program.widest_access(id));
         let (array, int) = (program.module.interface.array(id), |it| Value::int(Type::I32, it));
         let bytes = match array.space {
             Space::Local { bytes } | Space::Shared { bytes } => int(bytes.into()),
@@ -81,27 +99,54 @@ impl Writer<'_> {
             }
         }
         self.repeat(Some(([first, len, step], Stepping::Up)), &[], |this, index| {
-            let args = [index.expect("it is counted"), Value::TRUE, Value::zero(ty)];
-            this.push(None, Op::Store(Access::plain(id)), &args);
+            let (mut access, mut offset) = (Access::plain(id), index.expect("it is counted"));
+            if is_adjoint {
+                (access, offset, _) = this.counterpart(access, [offset, Value::TRUE], ty);
+            }
+            this.push(None, Op::Store(access), &[offset, Value::TRUE, Value::zero(ty)]);
             Value::FALSE
         });
     }
 
     /// Turns the adjoints after `nodes` into those before them. Cells are as before them, and stay so.
     pub(super) fn reverse(&mut self, nodes: &[Node]) {
-        let (program, at_first) = (self.program, self.state.cells.clone());
-        let Some(last) = nodes.iter().rposition(|node| program.has_derivatives(node)) else {
-            return;
-        };
-        let (slice, mut before) = (Slice::of(program, nodes, Sweep::Replay), Vec::new());
-        for (at, node) in nodes[..=last].iter().enumerate() {
-            let cells = self.state.cells.clone();
-            if at < last || matches!(node, Node::Loop(repeat) if slice.has(repeat.count)) {
-                self.forward(node, &slice);
+        let program = self.program;
+        if let Some(last) = nodes.iter().rposition(|node| program.has_derivatives(node)) {
+            let slice = Slice::of(program, nodes, Sweep::Replay);
+            self.reverse_around(&nodes[..=last], &slice, None);
+        }
+    }
+
+    /// Likewise. Between recomputing the nodes and walking back, it calls any `middle` with the cells as
+    /// they are after them.
+    pub(super) fn reverse_around(
+        &mut self,
+        nodes: &[Node],
+        slice: &Slice<'_>,
+        middle: Option<&mut dyn FnMut(&mut Self)>,
+    ) {
+        let (program, at_first, mut before) = (self.program, self.state.cells.clone(), Vec::new());
+        let mut narrowed = None;
+        for (at, node) in nodes.iter().enumerate() {
+            let (cells, slice) = (self.state.cells.clone(), narrowed.as_ref().unwrap_or(slice));
+            let is_counted = matches!(node, Node::Loop(repeat) if slice.has(repeat.count));
+            let may_skip = middle.is_none() && !is_counted;
+            // What only a loop's own adjoint needs of it, that recomputes for itself.
+            let later = (may_skip && node.any(&|it| matches!(it, Node::Loop(_))))
+                .then(|| Slice::of(program, &nodes[at + 1..], Sweep::Replay))
+                .filter(|it| {
+                    !assigned(std::slice::from_ref(node)).into_iter().any(|cell| it.has(cell))
+                });
+            if !may_skip || later.is_none() && at + 1 < nodes.len() {
+                self.forward(node, slice);
             }
+            narrowed = later.or(narrowed);
             let count =
                 if let Node::Loop(it) = node { Some(self.value(it.count.into())) } else { None };
             before.push((node, cells, count));
+        }
+        if let Some(middle) = middle {
+            self.aside(middle);
         }
         for (node, cells, count) in
             before.into_iter().rev().filter(|it| program.has_derivatives(it.0))
@@ -129,10 +174,27 @@ impl Writer<'_> {
                 Node::Loop(repeat) => {
                     self.reverse_loop(repeat, count.filter(|_| repeat.stop != Value::FALSE))
                 }
+                Node::Reread(inner) => self.reverse(&inner.body),
+                Node::Undo(store) => self.undo(store),
                 Node::Recall(_) => {}
             }
         }
         self.state.cells = at_first;
+    }
+
+    fn undo(&mut self, store: &Inst) {
+        self.span = store.span;
+        let (access, ty) = (store.op.access().expect("it is a store"), store.args[3].ty());
+        let ([offset, guard], flipped) = (self.place(store), self.value(store.args[2]));
+        if self.module.interface.array(access.array).is_shared() {
+            self.emit(Op::Atomic((access, AtomicOp::Xor)), &[offset, guard, flipped], flipped.ty());
+        } else {
+            let new = self.emit(Op::Load(access), &[offset, guard], ty);
+            let new = self.convert_bits(new, flipped.ty());
+            let old = self.binary(Op::Xor, new, flipped);
+            let old = self.convert_bits(old, ty);
+            self.push(None, store.op, &[offset, guard, old]);
+        }
     }
 
     /// The adjoints that reversing `nodes` may leave changed.
@@ -168,7 +230,7 @@ impl Writer<'_> {
         let is_local = inst.op.array().is_some_and(|it| self.module.interface.array(it).is_local());
         let result = inst.results.first().copied().filter(|&it| self.program.activity.has(it));
         match (inst.op, result.map(|var| self.take(var))) {
-            (Op::Clear(array), _) => self.clear(array),
+            (Op::Clear(array), _) => self.clear(array, true),
             (Op::Store(_) | Op::Atomic(_), _) => {
                 let ((access, offset, guard), ty) = (self.shadow(inst), inst.accessed_type());
                 let adjoint = if is_local || matches!(inst.op, Op::Atomic(_)) {

@@ -91,7 +91,7 @@ impl Varying {
                     self.0.extend(repeat.counter.filter(|_| is_uneven).map(|it| it.index));
                     parts |= is_uneven || self.has(repeat.stop);
                 }
-                Node::Linear(..) | Node::Recall(_) => {}
+                Node::Linear(..) | Node::Recall(_) | Node::Undo(_) | Node::Reread(_) => {}
             }
             node.regions().for_each(|inner| self.add(interface, inner, parts));
         }

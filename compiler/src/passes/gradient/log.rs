@@ -1,5 +1,6 @@
 //! Saves the values that the reverse sweep needs and can't recompute: loads from memory that the kernel
-//! has written, and the results of other threads.
+//! has written, and the results of other threads. For a [restored](super::restore) array it saves what each
+//! store changes, and what the code that reads it gives.
 //!
 //! Each goes to a local array of its type. Outside loops its place is a constant, so it can stay in a
 //! register. In loops the place is a cell, which is recomputed like any other.
@@ -29,6 +30,7 @@ pub(super) fn add_logs(program: &mut Program, capacity: u32) {
         Node::Inst(inst) if !program.is_repeatable(inst) => {
             saved.extend(inst.results.iter().filter(|&&var| slice.has(var)));
         }
+        Node::Reread(inner) => saved.extend(results(&inner.body).filter(|&var| slice.has(var))),
         _ => {}
     });
     let message = format!(
@@ -44,6 +46,15 @@ pub(super) fn add_logs(program: &mut Program, capacity: u32) {
         let bytes = u32::try_from(entries.max(1) * u64::from(log.ty.bytes())).unwrap_or(u32::MAX);
         program.module.interface.arrays[log.array.0 as usize].space = Space::Local { bytes };
     }
+}
+
+/// The variables and cells that later code may take from `nodes`.
+fn results(nodes: &[Node]) -> impl Iterator<Item = Var> {
+    let own = nodes.iter().flat_map(|node| match node {
+        Node::Inst(inst) => &inst.results[..],
+        _ => &[],
+    });
+    own.copied().chain(assigned(nodes))
 }
 
 /// A local array for values that only the gradient has.
@@ -63,11 +74,15 @@ impl Logger<'_> {
     /// `around` is the longest of the loops around the nodes, and how often they may run.
     fn region(&mut self, nodes: &mut Nodes, around: Option<(Span, u64)>) {
         for mut node in std::mem::take(nodes) {
-            let mut results = Vec::new();
+            let mut given = Vec::new();
             match &mut node {
-                Node::Inst(inst) => {
-                    results.extend(inst.results.iter().filter(|it| self.saved.contains(it)))
+                Node::Inst(inst @ Inst { op: Op::Store(_), .. })
+                    if self.program.is_restored(inst.op) =>
+                {
+                    self.save_change(inst, around, nodes)
                 }
+                Node::Inst(inst) => given.extend(&inst.results),
+                Node::Reread(inner) => given.extend(results(&inner.body)),
                 Node::Loop(repeat) => {
                     let (most, (outer, times)) =
                         (repeat.most_iterations(), around.unwrap_or((repeat.span, 1)));
@@ -80,11 +95,41 @@ impl Logger<'_> {
                 other => other.regions_mut().for_each(|inner| self.region(inner, around)),
             }
             nodes.push(node);
-            results.into_iter().for_each(|var| self.save(var, around, nodes));
+            given.retain(|var| self.saved.contains(var));
+            given.into_iter().for_each(|var| self.save(var.into(), var, around, nodes));
         }
     }
 
-    fn save(&mut self, var: Var, around: Option<(Span, u64)>, out: &mut Nodes) {
+    /// Goes before `store`. Of several threads that store one value, only the first flips any bit.
+    fn save_change(&mut self, store: &Inst, around: Option<(Span, u64)>, out: &mut Nodes) {
+        let Module { interface, body: Body { ids, .. }, .. } = &mut self.program.module;
+        let (Op::Store(access), &[offset, guard, value]) = (store.op, &store.args[..]) else {
+            unreachable!("no store is vectorised yet")
+        };
+        let (mut to, ty) = (Appender { ids, out, span: store.span }, value.ty().unsigned());
+        let new = to.convert_bits(value, ty);
+        let old = if interface.array(access.array).is_local() {
+            let old = to.emit(Op::Load(access), &[offset, guard], value.ty());
+            to.convert_bits(old, ty)
+        } else {
+            to.emit(Op::Atomic((access, AtomicOp::Exchange)), &[offset, guard, new], ty)
+        };
+        let (flipped, recalled) = (to.binary(Op::Xor, old, new), to.var(ty));
+        self.save(flipped, recalled, around, out);
+        let args = [offset, guard, recalled.into(), Value::zero(value.ty())];
+        out.push(Node::Undo(Inst::new(None, store.op, &args, store.span)));
+    }
+
+    /// Logs `value`, which a replay then has as `var`.
+    fn save(&mut self, value: Value, var: Var, around: Option<(Span, u64)>, out: &mut Nodes) {
+        if var.ty == Type::Bool {
+            let (ids, span) = (&mut self.program.module.body.ids, Span::default());
+            let mut to = Appender { ids, out, span };
+            let (word, recalled) = (to.cast(value, Type::U32), to.var(Type::U32));
+            self.save(word, recalled, around, out);
+            let args = [recalled.into(), Value::zero(Type::U32)];
+            return out.push(Node::Recall(Inst::new(Some(var), Op::Ne, &args, span)));
+        }
         let Program { module: Module { interface, body: Body { ids, .. }, .. }, logs, .. } =
             self.program;
         let is_it = |log: &Log| log.ty == var.ty && log.position.is_some() == around.is_some();
@@ -104,7 +149,7 @@ impl Logger<'_> {
             fits = to.test(Op::Within, offset, capacity);
             to.check(fits, self.cause);
         }
-        to.push(None, Op::Store(access), &[offset, fits, var.into()]);
+        to.push(None, Op::Store(access), &[offset, fits, value]);
         to.out.push(Node::Recall(Inst::new(Some(var), Op::Load(access), &[offset, fits], span)));
         if let Some(position) = log.position {
             let bounded = to.binary(Op::Min, offset, capacity);

@@ -9,6 +9,9 @@ mod chance;
 mod checkpoints;
 mod lockstep;
 mod log;
+mod offsets;
+mod order;
+mod restore;
 mod rules;
 mod slice;
 mod tangents;
@@ -16,7 +19,9 @@ mod tree;
 mod words;
 mod writer;
 
-use chalco_contract::{ArrayWords, MAX_STATIC_SHARED_BYTES};
+use std::collections::BTreeSet;
+
+use chalco_contract::{ArrayWords, MAX_STATIC_SHARED_BYTES, flags};
 use rustc_hash::FxHashSet;
 
 use self::activity::Activity;
@@ -28,6 +33,7 @@ use super::inline::{self, Kept, Sites};
 use super::licm::hoist_invariants;
 use super::scalar_replacement::replace_with_scalars;
 use super::{Effort, Origin, Pipeline, make_versions, recursion};
+use crate::analysis::range::{Trust, analyse};
 use crate::compiled::{Argument, Part};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
@@ -35,13 +41,16 @@ use crate::limits::LOCAL_BYTES;
 
 /// The kernels, and the contents of their [`chalco_contract::Derivatives`].
 pub(crate) struct Derivatives {
-    /// The adjoint, and then the tangent unless its shared memory is too large.
+    /// The adjoint, and then the tangent unless its shared memory is too large. There are none if no
+    /// array has derivatives.
     pub kernels: Vec<Kernel>,
     pub argument_words: usize,
     pub arrays: Vec<DerivedArray>,
     pub scalars: Vec<String>,
     pub first_table_word: usize,
     pub depends_on_order: bool,
+    pub may_fault: bool,
+    pub doubles_shared_bytes: bool,
 }
 
 pub(crate) struct DerivedArray {
@@ -50,6 +59,7 @@ pub(crate) struct DerivedArray {
     pub shadow: Option<ArrayWords>,
     pub is_read: bool,
     pub is_written: bool,
+    pub kept_by: Vec<&'static str>,
 }
 
 /// The kernel as a tree, and what is known of it.
@@ -65,6 +75,9 @@ struct Program {
     exchanges: bool,
     varying: Varying,
     logs: Vec<log::Log>,
+    /// The arrays whose stores the reverse sweep undoes, and the loads from them that it makes again.
+    restored: Vec<ArrayId>,
+    rereads: FxHashSet<Var>,
     /// The causes before this one are the original kernel's.
     first_own_cause: u32,
 }
@@ -81,9 +94,6 @@ pub(crate) fn differentiate(
     let body = flatten(&mut module, mirror);
     let depends_on_order = chance::depends_on_order(&body);
     let mut program = Program::new(module, body, shape)?;
-    uncleared.extend(
-        program.active_scratch().filter(|&id| program.module.interface.array(id).is_local()),
-    );
 
     let interface = &mut program.module.interface;
     let (argument_words, floats) = (HEADER_WORDS + interface.words.len(), interface.floats.clone());
@@ -100,28 +110,31 @@ pub(crate) fn differentiate(
     add_word(interface, "shared_bytes".into(), WordKind::Scalar(Type::I32));
 
     let write = |program: &Program, is_reverse| {
-        let mut writer =
-            Writer::new(program, program.module.clone(), (table, scalar_words.clone()), is_reverse);
+        let (module, scalars) = (program.module.clone(), (table, scalar_words.clone()));
+        let mut writer = Writer::new(program, module, scalars, distance, is_reverse);
         writer.shadows.extend(shadows.iter().copied());
-        if is_reverse { writer.adjoint_kernel(capacity) } else { writer.tangent_kernel(distance) }?;
+        if is_reverse { writer.adjoint_kernel(capacity) } else { writer.tangent_kernel() }?;
+        // The launch may have more, for derivatives.
+        each_stmt_mut(&mut writer.module.body.statements, &mut |stmt| match stmt {
+            Stmt::Inst(inst) if inst.op == Op::SharedBytes => inst.op = Op::Param(distance + 1),
+            _ => {}
+        });
         Ok(writer.module)
     };
-    let first_own_array = program.module.interface.arrays.len();
-    let tangent = write(&program, false)?;
-    log::add_logs(&mut program, capacity);
-    let adjoint = write(&program, true)?;
-
-    let fits = tangent.interface.static_shared_bytes() <= MAX_STATIC_SHARED_BYTES;
-    let modules = Vec::from_iter([adjoint].into_iter().chain(fits.then_some(tangent)));
-    let arrays = floats.into_iter().map(|(id, floats)| {
-        let (interface, uses) =
-            (&program.module.interface, |test| modules.iter().any(|it| uses(it, id, test)));
-        let shadow =
-            shadows.iter().find(|it| it.0 == id).map(|it| interface.array(it.1.array).words());
-        let (is_read, is_written) = (uses(|_| true), uses(|op| op.effect() != Effect::Read));
-        DerivedArray { words: interface.array(id).words(), floats, shadow, is_read, is_written }
-    });
-    let arrays = arrays.collect();
+    let (first_own_array, mut modules) = (program.module.interface.arrays.len(), Vec::new());
+    if !shadows.is_empty() {
+        let tangent = write(&program, false)?;
+        restore::choose_restored_arrays(&mut program, mirror);
+        log::add_logs(&mut program, capacity);
+        modules.push(write(&program, true)?);
+        let fits = tangent.interface.static_shared_bytes() <= MAX_STATIC_SHARED_BYTES;
+        modules.extend(fits.then_some(tangent));
+    }
+    let is_own = |inst: &Inst| matches!(inst.op, Op::Check(it) if it >= program.first_own_cause);
+    let may_fault = modules.iter().any(|it| any_inst(&it.body.statements, is_own));
+    let scratch = program.active_scratch().chain(program.restored.iter().copied());
+    let locals = scratch.filter(|&id| program.module.interface.array(id).is_local());
+    uncleared.extend(BTreeSet::from_iter(locals));
     let kernels = modules.into_iter().zip(["adjoint", "tangent"]).map(|(mut module, kind)| {
         module.interface.name = format!("{} ({kind})", module.interface.name);
         let own = (first_own_array as u32..module.interface.arrays.len() as u32).map(ArrayId);
@@ -132,8 +145,54 @@ pub(crate) fn differentiate(
         let origin = Origin { shape, uncleared: uncleared.collect() };
         make_versions(finish(module)?, Some(origin), mirror)
     });
-    let kernels = kernels.collect::<Result<_, _>>()?;
-    Ok(Derivatives { kernels, argument_words, arrays, scalars, first_table_word, depends_on_order })
+    let kernels: Vec<_> = kernels.collect::<Result<_, _>>()?;
+
+    let interface = &program.module.interface;
+    let arrays = floats.into_iter().map(|(id, floats)| {
+        let uses = |test| kernels.iter().any(|it| uses(&it.unoptimised, id, test));
+        let shadow = shadows.iter().find(|it| it.0 == id).map(|it| it.1.array);
+        DerivedArray {
+            words: interface.array(id).words(),
+            floats,
+            shadow: shadow.map(|it| interface.array(it).words()),
+            is_read: uses(|_| true),
+            is_written: uses(|op| op.effect() != Effect::Read),
+            kept_by: shadow.map_or(Vec::new(), |it| keeping_versions(&kernels[0], it)),
+        }
+    });
+    let arrays = arrays.collect();
+    let doubles_shared_bytes = program.active_scratch().any(|id| {
+        interface.array(id).space == Space::DynamicShared && program.restored.contains(&id)
+    });
+    Ok(Derivatives {
+        kernels,
+        argument_words,
+        arrays,
+        scalars,
+        first_table_word,
+        depends_on_order,
+        may_fault,
+        doubles_shared_bytes,
+    })
+}
+
+/// The names of the adjoint's versions that can leave `shadow` as it is, on any device.
+fn keeping_versions(adjoint: &Kernel, shadow: ArrayId) -> Vec<&'static str> {
+    let asks = Op::Param(flag_word(&adjoint.interface, shadow, flags::IS_KEPT));
+    let keeps = |Version { body, .. }: &&Version| {
+        !uses(body, shadow, |op| op.effect() != Effect::Read)
+            || any_inst(&body.statements, |inst| inst.op == asks)
+    };
+    let (keeping, others): (Vec<_>, Vec<_>) =
+        adjoint.versions.iter().chain(&adjoint.cpu_versions).partition(keeps);
+    let names = keeping.iter().map(|it| it.name);
+    let names = names.filter(|&name| others.iter().all(|other| other.name != name));
+    BTreeSet::from_iter(names).into_iter().collect()
+}
+
+/// The word of one of a shadow's [`flags`].
+fn flag_word(interface: &Interface, shadow: ArrayId, flag: usize) -> u32 {
+    (interface.array(shadow).words().strides().end + flag - HEADER_WORDS) as u32
 }
 
 /// Takes the kernel's body, with every call inlined but those that count as one operation here.
@@ -147,9 +206,14 @@ fn flatten(module: &mut Module, mirror: bool) -> Region {
     });
     let mut sites = Sites::default();
     let mut body = inline::inline(module, &module.body, &Kept::from_iter(kept), &mut sites);
-    // An element that stays in a variable needs no log.
     let pipeline = Pipeline::of(module, mirror);
     pipeline.clean(&mut body, Effort::Unroll);
+    // Stores keep apart only at indices that aren't negative. Loops stay as the front end makes them.
+    let mut findings = analyse(&module.interface, &body, Trust::Nothing);
+    findings.steppings.clear();
+    findings.apply(&mut body);
+    pipeline.clean(&mut body, Effort::Plain);
+    // An element that stays in a variable needs no log.
     pipeline.run("scalar replacement", &mut body, replace_with_scalars);
     pipeline.run("loop-invariant code motion", &mut body, hoist_invariants);
     pipeline.clean(&mut body, Effort::Plain);
@@ -188,7 +252,7 @@ impl Program {
         let opaque = rules::linearise(&mut nodes, functions, ids);
 
         let activity = Activity::of(&module, &nodes, &opaque)?;
-        let changing = slice::changing_arrays(&module.interface, &nodes);
+        let changing = slice::changing_arrays(&module, &nodes);
         let mut exchanges = false;
         each_node(&nodes, &mut |node| match node {
             Node::Inst(Inst { op, .. }) if op.effect() != Effect::Read => {
@@ -202,7 +266,7 @@ impl Program {
             return Err(Diagnostic::at(span, message)
                 .help("use a barrier, an atomic `add`, or two kernels"));
         }
-        let logs = Vec::new();
+        let (logs, restored, rereads) = Default::default();
         Ok(Self {
             module,
             nodes,
@@ -212,6 +276,8 @@ impl Program {
             exchanges,
             varying,
             logs,
+            restored,
+            rereads,
             first_own_cause,
         })
     }
@@ -224,12 +290,12 @@ impl Program {
             .map(|it| it.0)
     }
 
-    /// The widest float that is accessed in an array.
-    fn widest_float(&self, array: ArrayId) -> Type {
+    /// The type in which to clear an array: the widest that it is accessed as.
+    fn widest_access(&self, array: ArrayId) -> Type {
         let mut widest = Type::F32;
         each_node(&self.nodes, &mut |node| match node {
             Node::Inst(inst) if inst.op.access().is_some_and(|it| it.array == array) => {
-                widest = if inst.accessed_type() == Type::F64 { Type::F64 } else { widest };
+                widest = if inst.accessed_type().bytes() == 8 { Type::F64 } else { widest };
             }
             _ => {}
         });
@@ -268,7 +334,7 @@ fn add_word(interface: &mut Interface, name: String, kind: WordKind) -> u32 {
     interface.words.len() as u32 - 1
 }
 
-/// Adds an argument like `array` for its derivatives, and a flag.
+/// Adds an argument like `array` for its derivatives, and its [`flags`].
 fn add_shadow(interface: &mut Interface, mut array: Array) -> Shadow {
     let (id, layout, name) =
         (ArrayId(interface.arrays.len() as u32), array.words(), format!("d_{}", array.name));
@@ -280,20 +346,21 @@ fn add_shadow(interface: &mut Interface, mut array: Array) -> Shadow {
         (0..words.len())
             .for_each(|axis| _ = add_word(interface, format!("{name}_{what}{axis}"), kind));
     }
-    let flag = add_word(interface, format!("has_{name}"), WordKind::Scalar(Type::Bool));
+    let [flag, ..] = ["has", "zero", "keep"]
+        .map(|flag| add_word(interface, format!("{flag}_{name}"), WordKind::Scalar(Type::Bool)));
     array.space =
         Space::Global { word, rank: layout.rank as u32, strided: layout.strided, writable: true };
     Shadow { array: interface.add_array(Array { name, ..array }), flag: Some(flag), distance: None }
 }
 
-fn uses(module: &Module, array: ArrayId, test: fn(Op) -> bool) -> bool {
-    any_inst(&module.body.statements, |inst| inst.op.array() == Some(array) && test(inst.op))
+fn uses(body: &Body, array: ArrayId, test: fn(Op) -> bool) -> bool {
+    any_inst(&body.statements, |inst| inst.op.array() == Some(array) && test(inst.op))
 }
 
 /// Makes a module of the kind that the front end gives.
 fn finish(mut module: Module) -> Result<Module, Diagnostic> {
     for id in (0..module.interface.arrays.len() as u32).map(ArrayId) {
-        let is_written = uses(&module, id, |op| op.effect() != Effect::Read);
+        let is_written = uses(&module.body, id, |op| op.effect() != Effect::Read);
         if let Space::Global { writable, .. } = &mut module.interface.arrays[id.0 as usize].space {
             *writable = is_written;
         }

@@ -91,7 +91,9 @@ impl Rules<'_> {
                 vec![(to.binary(Op::Mul, from, sign), to.is_nonzero(a))]
             }
             (Op::Sqrt | Op::Approximate(Approximation::Sqrt), _) => {
-                vec![always(to.binary(Op::Div, number(0.5), y))]
+                // Code that takes a root often divides by it too.
+                let inverse = to.binary(Op::Div, one, y);
+                vec![always(to.binary(Op::Mul, inverse, number(0.5)))]
             }
             (Op::Approximate(function), &[a]) => {
                 let (factor, scale) = match function {

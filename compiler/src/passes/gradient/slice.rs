@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Program;
 use super::lockstep::Group;
+use super::offsets::iterations_keep_apart;
 use super::tree::*;
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
@@ -30,14 +31,10 @@ pub(super) struct Slice<'a> {
 
 impl<'a> Slice<'a> {
     pub fn of(program: &'a Program, nodes: &[Node], sweep: Sweep) -> Self {
-        let logs = program.logs.iter().map(|log| log.array).filter(|_| sweep == Sweep::Record);
-        let mut slice = Self {
-            program,
-            sweep,
-            vars: Default::default(),
-            arrays: logs.collect(),
-            exchanges: false,
-        };
+        let logs = program.logs.iter().map(|log| log.array).chain(program.restored.iter().copied());
+        let arrays = FxHashSet::from_iter(logs.filter(|_| sweep == Sweep::Record));
+        let exchanges = arrays.iter().any(|&it| program.module.interface.array(it).is_shared());
+        let mut slice = Self { program, sweep, vars: Default::default(), arrays, exchanges };
         loop {
             let known = slice.vars.len() + slice.arrays.len();
             slice.add(nodes);
@@ -49,6 +46,10 @@ impl<'a> Slice<'a> {
 
     pub fn has(&self, var: Var) -> bool {
         self.vars.contains(&var)
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = Var> {
+        self.vars.iter().copied()
     }
 
     /// Whether the node's own work is part of the slice.
@@ -72,7 +73,7 @@ impl<'a> Slice<'a> {
             Node::Recall(inst) => replays && is_needed(inst),
             Node::Assign(pairs) => pairs.iter().any(|pair| self.has(pair.0)),
             Node::Loop(repeat) => self.has(repeat.count),
-            Node::Linear(..) | Node::If(..) => false,
+            Node::Linear(..) | Node::Undo(_) | Node::Reread(_) | Node::If(..) => false,
         }
     }
 
@@ -80,12 +81,17 @@ impl<'a> Slice<'a> {
     pub fn refuse_chance(&self, nodes: &[Node]) -> Result<(), Diagnostic> {
         let mut found = None;
         each_node(nodes, &mut |node| {
-            if let Node::Inst(inst) = node
-                && matches!(inst.op, Op::Atomic(_) | Op::CompareSwap(_) | Op::ActiveMask)
-                && inst.results.iter().any(|&var| self.has(var))
-            {
-                found.get_or_insert(inst.span);
-            }
+            let Node::Inst(inst) = node else { return };
+            let is_by_chance = match inst.op {
+                _ if self.program.is_restored(inst.op) => false,
+                // Whichever thread comes first or last decides what the element holds.
+                Op::Atomic((_, AtomicOp::Exchange | AtomicOp::Store)) | Op::CompareSwap(_) => {
+                    self.computes(node)
+                }
+                Op::Atomic(_) | Op::ActiveMask => self.has(inst.results[0]),
+                _ => false,
+            };
+            found = found.or(is_by_chance.then_some(inst.span));
         });
         let message = "the kernel has no derivative: this result depends on the order of the threads, and decides what happens to floats";
         let help = "store it in an array of integers, and use that in another kernel";
@@ -100,6 +106,11 @@ impl<'a> Slice<'a> {
     fn add(&mut self, nodes: &[Node]) -> bool {
         let (program, mut has_work) = (self.program, false);
         for node in nodes.iter().rev() {
+            if let (Node::Reread(inner), Sweep::Replay) = (node, self.sweep) {
+                self.vars.extend(&inner.needs);
+                has_work |= node.any(&|it| self.computes(it) || program.has_derivative(it));
+                continue;
+            }
             let is_computed = self.computes(node);
             let is_derived = self.sweep != Sweep::Record && program.has_derivative(node);
             let is_entered = node.regions().filter(|inner| self.add(inner)).count() > 0;
@@ -120,6 +131,7 @@ impl<'a> Slice<'a> {
                     op if op.access().is_some() => self.need(inst.args[..2].iter().copied()),
                     _ => {}
                 },
+                Node::Undo(inst) if is_derived => self.need(inst.args.iter().copied()),
                 Node::Linear(_, terms) if is_derived => {
                     let terms = terms.iter().filter(|term| program.activity.has(term.operand));
                     self.need(terms.flat_map(|term| [term.factor, term.when]));
@@ -147,10 +159,12 @@ impl<'a> Slice<'a> {
 }
 
 impl Program {
-    /// Whether it gives the same result at any time.
+    /// Whether it gives the same result whenever a sweep runs it.
     pub(super) fn is_repeatable(&self, inst: &Inst) -> bool {
         match inst.op {
-            Op::Load(access) => !self.changing.contains(&access.array),
+            Op::Load(access) => {
+                !self.changing.contains(&access.array) || self.rereads.contains(&inst.results[0])
+            }
             op => op.effect() == Effect::Pure,
         }
     }
@@ -178,7 +192,8 @@ impl Program {
             },
             Node::Linear(result, _) => activity.has(*result),
             Node::Assign(pairs) => pairs.iter().any(|pair| activity.has(pair.0)),
-            Node::Recall(_) | Node::If(..) | Node::Loop(_) => false,
+            Node::Undo(_) => true,
+            Node::Recall(_) | Node::Reread(_) | Node::If(..) | Node::Loop(_) => false,
         }
     }
 
@@ -188,7 +203,7 @@ impl Program {
 }
 
 /// The arrays from which a load may see a write of the same launch.
-pub(super) fn changing_arrays(interface: &Interface, nodes: &[Node]) -> FxHashSet<ArrayId> {
+pub(super) fn changing_arrays(module: &Module, nodes: &[Node]) -> FxHashSet<ArrayId> {
     let (mut written, mut changing) = (FxHashSet::default(), FxHashSet::default());
     let write = |node: &Node| match node {
         Node::Inst(inst) if inst.op.effect() != Effect::Read => inst.op.array(),
@@ -196,12 +211,19 @@ pub(super) fn changing_arrays(interface: &Interface, nodes: &[Node]) -> FxHashSe
     };
     each_node(nodes, &mut |node| match node {
         Node::Inst(Inst { op: Op::Load(Access { array, .. }), .. }) => {
-            let it = interface.array(*array);
+            let it = module.interface.array(*array);
             changing.extend(
                 (written.contains(array) || it.is_shared() || it.is_local()).then_some(*array),
             );
         }
-        Node::Loop(repeat) => each_node(&repeat.body, &mut |inner| written.extend(write(inner))),
+        Node::Loop(repeat) => {
+            let mut own = FxHashSet::default();
+            each_node(&repeat.body, &mut |inner| own.extend(write(inner)));
+            own.retain(|&it| {
+                !written.contains(&it) && !iterations_keep_apart(module, nodes, repeat, it)
+            });
+            written.extend(own);
+        }
         _ => written.extend(write(node)),
     });
     changing

@@ -2,30 +2,17 @@
 
 use super::slice::{Slice, Sweep};
 use super::tree::*;
-use super::writer::{Key, Shadow, Writer};
+use super::writer::{Key, Writer};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 
 impl Writer<'_> {
-    /// `distance` is the word that says where the tangents start in dynamic shared memory. It is also
-    /// the size that the original launch gave.
-    pub(super) fn tangent_kernel(&mut self, distance: u32) -> Result<(), Diagnostic> {
+    pub(super) fn tangent_kernel(&mut self) -> Result<(), Diagnostic> {
         let program = self.program;
-        for id in program.active_scratch() {
-            let mut shadow = Shadow { array: id, flag: None, distance: Some(distance) };
-            let array = self.module.interface.array(id).clone();
-            if array.space != Space::DynamicShared {
-                (shadow.array, shadow.distance) = (self.module.interface.add_array(array), None);
-            }
-            self.shadows.insert(id, shadow);
-        }
+        program.active_scratch().for_each(|id| self.add_twin(id));
         let slice = Slice::of(program, &program.nodes, Sweep::Tangent);
         slice.refuse_chance(&program.nodes)?;
         self.forward_all(&program.nodes, &slice);
-        each_stmt_mut(&mut self.module.body.statements, &mut |stmt| match stmt {
-            Stmt::Inst(inst) if inst.op == Op::SharedBytes => inst.op = Op::Param(distance + 1),
-            _ => {}
-        });
         Ok(())
     }
 

@@ -20,8 +20,12 @@ pub(super) enum Node {
     Assign(Vec<(Var, Value)>),
     /// The derivative of this variable is the sum of the terms.
     Linear(Var, Vec<Partial>),
-    /// A load from the log, which defines again the result of an operation that can't be repeated.
+    /// Takes from the log, and so defines again, the result of an operation that can't be repeated.
     Recall(Inst),
+    /// A store that the reverse sweep takes back. In place of its value it has the bits that it flipped,
+    /// and a zero of that value's type.
+    Undo(Inst),
+    Reread(Box<Reread>),
     If(Value, Nodes, Nodes),
     Loop(Box<Repeat>),
 }
@@ -47,11 +51,21 @@ pub(super) struct Repeat {
     pub span: Span,
 }
 
+/// Code that loads from [restored](super::restore) arrays, and so can be repeated only when the reverse sweep
+/// comes to it. Until then its results come from the log.
+#[derive(Clone, Debug)]
+pub(super) struct Reread {
+    pub body: Nodes,
+    /// What its adjoint needs from the code before it.
+    pub needs: Vec<Var>,
+}
+
 impl Node {
     pub fn regions(&self) -> impl Iterator<Item = &Nodes> {
         let (first, second) = match self {
             Self::If(_, then, otherwise) => (Some(then), Some(otherwise)),
             Self::Loop(repeat) => (Some(&repeat.body), None),
+            Self::Reread(inner) => (Some(&inner.body), None),
             _ => (None, None),
         };
         first.into_iter().chain(second)
@@ -61,6 +75,7 @@ impl Node {
         let (first, second) = match self {
             Self::If(_, then, otherwise) => (Some(then), Some(otherwise)),
             Self::Loop(repeat) => (Some(&mut repeat.body), None),
+            Self::Reread(inner) => (Some(&mut inner.body), None),
             _ => (None, None),
         };
         first.into_iter().chain(second)
@@ -87,14 +102,19 @@ pub(super) fn each_node<'a>(nodes: &'a [Node], visit: &mut impl FnMut(&'a Node))
     }
 }
 
+/// Calls `visit` on the cell of every assignment.
+pub(super) fn each_assigned(nodes: &[Node], visit: &mut impl FnMut(Var)) {
+    each_node(nodes, &mut |node| match node {
+        Node::Assign(pairs) => pairs.iter().for_each(|pair| visit(pair.0)),
+        Node::Loop(repeat) => visit(repeat.count),
+        _ => {}
+    });
+}
+
 /// The cells that `nodes` set, each once.
 pub(super) fn assigned(nodes: &[Node]) -> Vec<Var> {
     let mut cells = Vec::new();
-    each_node(nodes, &mut |node| match node {
-        Node::Assign(pairs) => cells.extend(pairs.iter().map(|pair| pair.0)),
-        Node::Loop(repeat) => cells.push(repeat.count),
-        _ => {}
-    });
+    each_assigned(nodes, &mut |cell| cells.push(cell));
     cells.sort_unstable();
     cells.dedup();
     cells

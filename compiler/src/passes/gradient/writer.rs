@@ -32,6 +32,8 @@ pub(super) struct Writer<'a> {
     pub shadows: FxHashMap<ArrayId, Shadow>,
     /// The scalars' derivatives, and the words that they are of.
     pub scalars: (Shadow, Vec<u32>),
+    /// The word that says where the derivatives start in dynamic shared memory.
+    pub distance: u32,
     pub span: Span,
     pub state: State,
     pub is_reverse: bool,
@@ -70,11 +72,12 @@ impl<'a> Writer<'a> {
         program: &'a Program,
         module: Module,
         scalars: (Shadow, Vec<u32>),
+        distance: u32,
         is_reverse: bool,
     ) -> Self {
         let (shadows, span, state, fixed) = Default::default();
         let cells = assigned(&program.nodes).into_iter().collect();
-        Self { program, module, shadows, scalars, span, state, is_reverse, cells, fixed }
+        Self { program, module, shadows, scalars, distance, span, state, is_reverse, cells, fixed }
     }
 
     fn stmt(&mut self, stmt: Stmt) {
@@ -107,6 +110,23 @@ impl<'a> Writer<'a> {
         };
     }
 
+    /// Calls `write`, and then forgets the variables that it has defined again.
+    pub fn aside(&mut self, write: impl FnOnce(&mut Self)) {
+        let fixed = self.fixed.clone();
+        write(self);
+        self.fixed = fixed;
+    }
+
+    /// Gives a shared or local array a second one for its derivatives.
+    pub fn add_twin(&mut self, id: ArrayId) {
+        let mut shadow = Shadow { array: id, flag: None, distance: Some(self.distance) };
+        let array = self.module.interface.array(id).clone();
+        if array.space != Space::DynamicShared {
+            (shadow.array, shadow.distance) = (self.module.interface.add_array(array), None);
+        }
+        self.shadows.insert(id, shadow);
+    }
+
     /// What an operand of the tree is now.
     pub fn value(&self, operand: Value) -> Value {
         operand.as_var().map_or(operand, |var| self.get(Key::Value(var)))
@@ -120,7 +140,16 @@ impl<'a> Writer<'a> {
     /// The counterpart of an access, with its offset and its guard.
     pub fn shadow(&mut self, inst: &Inst) -> (Access, Value, Value) {
         let access = inst.op.access().expect("only an access has a shadow");
-        let (shadow, [mut offset, mut guard]) = (self.shadows[&access.array], self.place(inst));
+        self.counterpart(access, self.place(inst), inst.accessed_type())
+    }
+
+    pub fn counterpart(
+        &mut self,
+        access: Access,
+        [mut offset, mut guard]: [Value; 2],
+        ty: Type,
+    ) -> (Access, Value, Value) {
+        let shadow = self.shadows[&access.array];
         if let Some(word) = shadow.flag {
             let is_wanted = self.emit(Op::Param(word), &[], Type::Bool);
             guard = self.binary(Op::And, guard, is_wanted);
@@ -128,7 +157,7 @@ impl<'a> Writer<'a> {
         if let Some(word) = shadow.distance {
             let bytes = self.emit(Op::Param(word), &[], Type::I32);
             let bytes = self.cast(bytes, offset.ty());
-            let elements = self.with(Op::Div, bytes, inst.accessed_type().bytes().into());
+            let elements = self.with(Op::Div, bytes, ty.bytes().into());
             offset = self.binary(Op::Add, offset, elements);
         }
         (Access { array: shadow.array, ..access }, offset, guard)
@@ -299,6 +328,9 @@ impl<'a> Writer<'a> {
                     this.forward_all(if side { then } else { otherwise }, slice)
                 }),
             Node::Loop(repeat) => self.forward_loop(repeat, slice),
+            Node::Reread(inner) if slice.sweep != Sweep::Replay => {
+                self.forward_all(&inner.body, slice)
+            }
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ use std::alloc;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::CopyOnWrite;
 use crate::drivers::{Region, SavedRegion};
 use crate::memory::transfer::{copy_on, fill_on};
 use crate::memory::{Access, Allocation, MAX_ALIGNMENT};
@@ -29,6 +30,21 @@ impl Mirror {
         Ok(Mirror { allocation: Arc::new(allocation), span, start: address + lead })
     }
 
+    /// The memory of a contiguous array, as the counterpart of the addresses from `first`.
+    pub(super) fn over(array: Access<'_>, first: u64) -> Mirror {
+        let (allocation, bytes) = (array.allocation.clone(), array.region.bytes() as u64);
+        Mirror { allocation, span: first..first + bytes, start: array.region.address }
+    }
+
+    /// A copy whose span holds this one's, with zeros in the rest.
+    pub fn copied(&self, stream: &Stream, span: Range<u64>) -> Result<Mirror> {
+        let (address, bytes) = (self.span.start, (self.span.end - self.span.start) as usize);
+        let all = Region { address, element_bytes: 1, shape: &[bytes], strides: &[1] };
+        let copy = Mirror::new(stream, span.clone(), span != self.span)?;
+        let to = copy.access(all, Mode::Write).overwriting();
+        copy_on(stream.queue(), to, self.access(all, Mode::Read)).map(|()| copy)
+    }
+
     /// The counterpart of a nonempty region.
     pub fn access<'a>(&'a self, region: Region<'a>, mode: Mode) -> Access<'a> {
         let span = region.span();
@@ -43,7 +59,7 @@ impl Mirror {
 
 /// An array's elements at one time, in row-major order. One that is broadcast is there once.
 pub(crate) struct Snapshot {
-    memory: Mirror,
+    memory: Arc<CopyOnWrite>,
     /// Where they came from.
     source: SavedRegion,
     packed: SavedRegion,
@@ -57,11 +73,18 @@ impl Snapshot {
         let distinct = Region { address: from.region.address, ..source.region() };
         let to = memory.access(packed.region(), Mode::Write).overwriting();
         copy_on(stream.queue(), to, Access::of(from.allocation, distinct, Mode::Read))?;
-        Ok(Snapshot { memory, source, packed })
+        Ok(Snapshot { memory: CopyOnWrite::new(stream, memory), source, packed })
     }
 
-    pub fn access(&self, mode: Mode) -> Access<'_> {
-        self.memory.access(self.packed.region(), mode)
+    /// One that copies `from` only when that is about to be written, if it can be had.
+    pub fn shared(stream: &Stream, from: Access<'_>) -> Option<Snapshot> {
+        let memory = CopyOnWrite::share(stream, from, 0)?;
+        Some(Snapshot { memory, source: from.region.into(), packed: from.region.packed() })
+    }
+
+    /// Its memory, and the region whose counterpart there has the elements.
+    pub fn pin(&self) -> Result<(Arc<Mirror>, Region<'_>)> {
+        Ok((self.memory.pin()?, self.packed.region()))
     }
 
     /// Whether the source's own strides find its elements.
@@ -72,7 +95,8 @@ impl Snapshot {
     /// Copies it back to the source's counterpart.
     pub fn restore(&self, stream: &Stream, mirror: &Mirror) -> Result<()> {
         let to = mirror.access(self.source.region(), Mode::Write).overwriting();
-        copy_on(stream.queue(), to, self.access(Mode::Read))
+        let (memory, packed) = self.pin()?;
+        copy_on(stream.queue(), to, memory.access(packed, Mode::Read))
     }
 }
 

@@ -1,12 +1,14 @@
 //! What a [`Tape`](crate::Tape) notes of the work on its stream, and the values that it keeps.
 
 mod bytes;
+mod shared;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError, Weak};
 
 pub(crate) use self::bytes::{Mirror, Snapshot, fill_with_zeros};
+pub(crate) use self::shared::{CopyOnWrite, Sharers, has_owner};
 use super::{Access, Allocation};
 use crate::abi::{Derivatives, Geometry, Type};
 use crate::base::require;
@@ -65,12 +67,14 @@ pub(crate) enum Contents {
     Fields(usize, &'static [(u32, Type)]),
 }
 
+#[derive(Clone)]
 pub(crate) struct Entry {
     pub action: Action,
     /// The nonempty arrays. A copy's target comes first.
     pub operands: Vec<Operand>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Action {
     Launch { kernel: &'static Kernel, words: Box<[u64]>, geometry: Geometry },
     Copy,
@@ -78,6 +82,7 @@ pub(crate) enum Action {
     Upload,
 }
 
+#[derive(Clone)]
 pub(crate) struct Operand {
     pub buffer: usize,
     pub region: SavedRegion,
@@ -172,6 +177,10 @@ pub(crate) fn hull(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
     a.start.min(b.start)..a.end.max(b.end)
 }
 
+pub(crate) fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
 /// What tells a buffer from all others that are alive, or that a tape has met.
 pub(crate) fn identity(allocation: &Arc<Allocation>) -> (usize, u64) {
     (Arc::as_ptr(allocation).addr(), allocation.history().owners)
@@ -187,10 +196,8 @@ impl Record {
         let (key, span, allocation) =
             (identity(access.allocation), access.region.span(), access.allocation);
         let number = self.numbers.get(&key).copied().unwrap_or(self.buffers.len());
-        let overlaps = |&other: &usize| {
-            let theirs = &self.buffers[other].span;
-            other != number && theirs.start < span.end && span.start < theirs.end
-        };
+        let overlaps =
+            |&other: &usize| other != number && overlap(&self.buffers[other].span, &span);
         require!(
             self.allows_overlaps || !allocation.is_foreign() || !self.foreign.iter().any(overlaps),
             "{} is in memory that the tape has met as another buffer: lend a tensor once, and keep that",
@@ -225,7 +232,12 @@ impl Record {
         run: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let touches = touches.iter().filter(|touch| !touch.0.region.is_empty());
-        let operands = touches.clone().map(|touch| self.operand(stream, &action, touch));
+        let operands = touches.clone().map(|touch| {
+            let writes = |(other, ..): &Touch<'_>| {
+                other.mode == Mode::Write && Arc::ptr_eq(other.allocation, touch.0.allocation)
+            };
+            self.operand(stream, &action, touch, touches.clone().any(writes))
+        });
         let operands = operands.collect::<Result<Vec<_>>>()?;
         run().inspect_err(|error| _ = self.failure.get_or_insert(error.clone()))?;
 
@@ -254,11 +266,13 @@ impl Record {
         Ok(())
     }
 
+    /// `is_written` says whether the work writes any of the array's buffer.
     fn operand(
         &mut self,
         stream: &Stream,
         action: &Action,
         &(access, place, name): &Touch<'_>,
+        is_written: bool,
     ) -> Result<Operand> {
         let (number, region) = (self.meet(&access, name)?, access.region);
         let (buffer, mut is_needed) = (&mut self.buffers[number], false);
@@ -295,6 +309,9 @@ impl Record {
         let saved = match buffer.snapshots.get(&region.into()) {
             _ if !is_needed => None,
             Some(known) => Some(known.clone()),
+            None if !is_written && let Some(shared) = Snapshot::shared(stream, access) => {
+                Some(Arc::new(shared))
+            }
             None => Some(Arc::new(Snapshot::new(stream, region, access)?)),
         };
         // Until the first use, nothing would notice a change.

@@ -5,9 +5,9 @@ use fastrand::Rng;
 use crate::numbers::pick;
 use crate::{Program, Tally};
 
-/// `x`, `w` and `y` have an element for each thread, `z` two, and `t` [`SUMS`].
-const SIGNATURE: &str =
-    "a: f64, n: i64, x: &[f64], w: &[f64], k: &[i64], y: &mut [f64], z: &mut [f64], t: &mut [f64]";
+/// `x`, `w` and `y` have an element for each thread, `z` two, `r` and `o` three, and `t` [`SUMS`].
+const SIGNATURE: &str = "a: f64, n: i64, x: &[f64], w: &[f64], k: &[i64], r: &[f64], \
+    y: &mut [f64], z: &mut [f64], t: &mut [f64], o: &mut [f64]";
 pub(super) const SUMS: usize = 3;
 
 const HELPERS: &str = "\
@@ -78,6 +78,8 @@ struct Writer {
     /// Whether some threads return before the others' last barrier, so that a shuffle may have no source.
     is_ragged: bool,
     has_long_loop: bool,
+    /// How threads share out `r` and `o`.
+    rows: u8,
     features: Tally,
 }
 
@@ -89,7 +91,9 @@ pub fn generate(seed: u64) -> Case {
     let (is_ragged, has_long_loop) = (rng.bool(), !is_collective && rng.u8(..6) == 0);
     let n = if has_long_loop { rng.u64(100..700) } else { rng.u64(..7) };
     let (text, features) = (HELPERS.to_owned(), Tally::default());
-    let mut writer = Writer { rng, text, block, is_collective, is_ragged, has_long_loop, features };
+    let rows = rng.u8(..5);
+    let mut writer =
+        Writer { rng, text, block, is_collective, is_ragged, has_long_loop, rows, features };
     writer.kernel();
     let blocks = if block > 8 { 1 } else { 2 };
     Case {
@@ -208,7 +212,7 @@ impl Writer {
         let inner = Place { is_together: is_uniform, ..place };
         let (variable, value, at) = (self.variable(), self.bounded(), self.integer());
         let operator = pick(&mut self.rng, &["=", "=", "+=", "-=", "*="]);
-        let line = match self.rng.u8(..if place.is_together { 24 } else { 16 }) {
+        let line = match self.rng.u8(..if place.is_together { 28 } else { 18 }) {
             0..3 if may_nest => {
                 for keyword in &["if", "elif"][..self.rng.usize(1..3)] {
                     let condition = self.condition(is_uniform);
@@ -246,10 +250,66 @@ impl Writer {
                 pick(&mut self.rng, &["add", "sub"])
             ),
             13 => format!("{variable}, v0 = v0, {variable}"),
-            16.. => self.collective(&variable, &value),
+            16 | 17 => self.row(&variable),
+            18 | 19 if place.loops < 2 => self.tiles(&variable, &value),
+            18.. => self.collective(&variable, &value),
             _ => format!("{variable} {operator} {value}"),
         };
         self.line(place, &line);
+    }
+
+    /// A loop over a thread's own elements, whose order may or may not matter.
+    fn row(&mut self, variable: &str) -> String {
+        let width = 3 * self.block;
+        let (range, at) = match self.rows {
+            0 => ("i, len(r), cuda.gridsize(1)".into(), "c".into()),
+            1 => {
+                (format!("tid, {width}, cuda.blockDim.x"), format!("cuda.blockIdx.x * {width} + c"))
+            }
+            2 => ("min(n, 3)".into(), "3 * i + c".into()),
+            3 => ("n".to_owned(), "3 * i + c % 3".to_owned()),
+            _ => ("1".into(), "3 * i + 1".into()),
+        };
+        let (other, mut lines) = (self.variable(), format!("u = 0.0\nfor c in range({range}):"));
+        for _ in 0..self.rng.usize(1..3) {
+            let term = self.function(&format!("r[{at}]"), &other);
+            let forms = [
+                "u += T",
+                "u += T",
+                "o[AT] = T",
+                "o[AT] = T",
+                "o[AT] += T",
+                "o[AT] *= T",
+                "u += T * o[AT]",
+                "o[AT] = u",
+                "u = 0.5 * u + T",
+                "u = T",
+                "u -= T / (1 + c)",
+                "u += T if r[AT] > 0.1 else 0",
+                "if r[AT] > 0.1:\n        u += T",
+                "if u < 0.4:\n        u += T",
+                "o[AT] = T * r[AT]",
+            ];
+            let form = pick(&mut self.rng, &forms).replace("AT", &at);
+            lines += &format!("\n    {}", form.replace('T', &format!("math.sin({term})")));
+        }
+        self.features.note("loops over rows");
+        format!("{lines}\n{variable} = math.atan({variable} + u)")
+    }
+
+    /// A loop that reads shared memory far more often than it writes it, sometimes from earlier iterations.
+    fn tiles(&mut self, variable: &str, value: &str) -> String {
+        let (block, other) = (self.block, self.variable());
+        let fills = pick(&mut self.rng, &["True", "True", "(tid + c) % 3 != 0"]);
+        let range = pick(&mut self.rng, &["4", "cuda.blockDim.x // 4 + 1", "k[i] % 3"]);
+        let term = self.function(&format!("s[(tid + e) % {block}]"), &other);
+        let step = pick(&mut self.rng, &["u +=", "u +=", "u = 0.5 * u +"]);
+        self.features.note("loops over tiles");
+        format!(
+            "u = 0.0\nfor c in range(n % 4):\n    if {fills}:\n        s[tid] = math.sin(c + {value})\n    \
+             cuda.syncthreads()\n    for e in range({range}):\n        {step} 0.2 * math.sin({term})\n    \
+             cuda.syncthreads()\n{variable} = math.atan({variable} + u)"
+        )
     }
 
     fn repeat(&mut self, place: Place) {

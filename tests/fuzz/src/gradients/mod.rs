@@ -17,9 +17,9 @@ pub use self::generate::{Case, generate};
 use crate::{Tally, Target};
 
 const STEPS: u64 = 50_000_000;
-const SAVED_VALUES: u32 = 8192;
-const FLOATS: [&str; 5] = ["x", "w", "y", "z", "t"];
-const OUTPUTS: [&str; 3] = ["y", "z", "t"];
+const SAVED_VALUES: u32 = 4096;
+const FLOATS: [&str; 7] = ["x", "w", "r", "y", "z", "t", "o"];
+const OUTPUTS: [&str; 4] = ["y", "z", "t", "o"];
 
 /// The bits of each array by its name, and of `a` and `n`.
 type Memory = BTreeMap<String, Vec<u64>>;
@@ -82,7 +82,7 @@ fn check_case(mut case: Case, seed: u64, target: Target) -> Result<Tally, String
     let mut random = |prefix: &str| {
         let lens = FLOATS
             .into_iter()
-            .zip([threads, threads, threads, 2 * threads, SUMS])
+            .zip([threads, threads, 3 * threads, threads, 2 * threads, SUMS, 3 * threads])
             .chain([("a", 1)]);
         let mut values = |len| Vec::from_iter((0..len).map(|_| (2.0 * rng.f64() - 1.0).to_bits()));
         Memory::from_iter(lens.map(|(name, len)| (format!("{prefix}{name}"), values(len))))
@@ -90,8 +90,9 @@ fn check_case(mut case: Case, seed: u64, target: Target) -> Result<Tally, String
     let (mut start, direction, mut weights) = (random(""), random("d_"), random("d_"));
     start.insert("k".into(), (0..threads).map(|_| rng.u64(..100)).collect());
     start.insert("n".into(), vec![case.n]);
-    for name in ["d_x", "d_w"] {
-        weights.insert(name.into(), vec![0; threads]);
+    for name in ["d_x", "d_w", "d_r"] {
+        weights.insert(name.into(), vec![0; weights[name].len()]);
+        weights.insert(format!("zero_{name}"), vec![rng.u64(..2)]);
     }
     let with = |derivatives: &Memory, scalars: Vec<u64>| {
         let mut memory = start.clone();
@@ -100,7 +101,19 @@ fn check_case(mut case: Case, seed: u64, target: Target) -> Result<Tally, String
     };
 
     let mut slopes = Vec::new();
-    for (name, after) in case.run_all(adjoint, &with(&weights, vec![0; 256]), target)? {
+    let mut seeded = with(&weights, vec![0; 256]);
+    let cleared = case.run_all(adjoint, &seeded, target)?;
+    // A version that can keep the adjoints of an output must give the same for the rest.
+    seeded.insert("keep_d_o".into(), vec![1]);
+    let mut kept = Vec::new();
+    if adjoint.reads("keep_d_o") {
+        kept = case.run_all(adjoint, &seeded, target)?;
+        for ((_, after), (_, usual)) in kept.iter_mut().zip(&cleared) {
+            after.insert("d_o".into(), usual["d_o"].clone());
+        }
+        tally.note("kernels that can keep a seed");
+    }
+    for (name, after) in cleared.into_iter().chain(kept) {
         let ([sum, size], of_a) = (
             dot(&FLOATS, (&after, "d_"), (&direction, "d_")),
             floats(&after, "d_scalars").sum::<f64>(),
@@ -155,6 +168,9 @@ impl Case {
             "shared_distance" | "shared_bytes" => shared_bytes,
             _ if name.starts_with("surplus") => 0,
             _ if name.starts_with("has_") => 1,
+            _ if name.starts_with("zero_") || name.starts_with("keep_") => {
+                memory.get(name).map_or(0, |flag| flag[0])
+            }
             _ if let Some(array) = name.strip_suffix("_len").or(name.strip_suffix("_shape0")) => {
                 memory[array].len() as u64
             }
@@ -166,9 +182,9 @@ impl Case {
                         .sum::<u64>()
             }
         };
-        let is_tangent = memory.get("d_scalars").is_some_and(|table| table.len() == 1);
+        let is_derived = memory.contains_key("d_scalars");
         let [grid, block] = [self.blocks, self.block].map(|count| [count as u32, 1, 1]);
-        let geometry = Geometry::new(grid, block, (shared_bytes << u32::from(is_tangent)) as u32);
+        let geometry = Geometry::new(grid, block, (shared_bytes << u32::from(is_derived)) as u32);
         let blocks = (0..grid[0]).map(|x| [x, 0, 0]).collect();
         Launch {
             geometry,
