@@ -3,7 +3,9 @@
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-pub use chalco_contract::{ArrayWords, Edit, Geometry, Input, Replacement, Target, TensorMap};
+pub use chalco_contract::{
+    ArrayWords, Edit, Geometry, Input, Replacement, Roles, Target, TensorMap,
+};
 
 /// The result of [`compile`](crate::compile).
 #[derive(Debug, Default)]
@@ -104,6 +106,8 @@ pub struct PrintedVersion {
     pub shared_bytes: u32,
     /// What its copy engine needs.
     pub maps: Vec<TensorMap>,
+    /// If its block has a producer.
+    pub roles: Option<Roles>,
 }
 
 /// Where an argument goes among a launch's words.

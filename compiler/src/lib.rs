@@ -134,7 +134,7 @@ fn optimise(mut translated: front::Translated, options: &Options) -> Result<Kern
     match translated {
         front::Translated::Threads(module) => passes::optimise(module, options),
         front::Translated::Tiles(tiled, _) => {
-            tile::compile(tiled).map_err(|error| vec![error.render(&sources, false)])
+            tile::compile(tiled, options).map_err(|error| vec![error.render(&sources, false)])
         }
     }
 }

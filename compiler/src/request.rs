@@ -78,7 +78,8 @@ pub struct Options {
     pub differentiable: Option<u32>,
     /// Leaves out the bounds checks.
     pub unchecked: bool,
-    /// Makes the CPU run the very versions that the GPU runs, to test the passes without one.
+    /// Makes the CPU run the very versions that the GPU runs, to test the passes without one. A tile
+    /// kernel gets a version with a producer wherever it can, and one without too.
     pub mirror: bool,
     /// Proves nothing about bounds, so that the benchmarks can measure the checks.
     pub keep_checks: bool,

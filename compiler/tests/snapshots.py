@@ -132,10 +132,11 @@ def calls(x):
 
 
 @triton.jit
-def tiles(a, c, n):
+def tiles(a, c, d, n):
     rows, columns = tl.arange(0, 64)[:, None] * 16, tl.arange(0, 16)[None, :]
     sums = tl.zeros((64, 16), tl.float32)
     right = tl.load(a + tl.arange(0, 16)[:, None] * 16 + columns)
     for step in range(n):
         sums = tl.dot(tl.load(a + step * 1024 + rows + columns), right, sums)
     tl.store(c + tl.arange(0, 64), tl.exp(tl.max(sums, 1)))
+    tl.store(d + rows + columns, sums)

@@ -24,8 +24,12 @@ fn kernel(name: &str, params: &[(&str, ParamType)]) -> (String, Compiled) {
         consts: Vec::new(),
         generics: Vec::new(),
         same: Vec::new(),
-        // A mirrored build keeps the calls of small functions too.
-        options: Options { print_ir: true, mirror: name == "calls", ..Options::default() },
+        // A mirrored build keeps the calls of small functions, and gives small tiles a producer.
+        options: Options {
+            print_ir: true,
+            mirror: matches!(name, "calls" | "tiles"),
+            ..Options::default()
+        },
     });
     let errors: Vec<_> = outcome.errors.into_iter().map(|error| error.full).collect();
     (name.into(), outcome.kernel.unwrap_or_else(|| panic!("{}", errors.join("\n"))))
@@ -53,7 +57,15 @@ fn kernels() -> [(String, Compiled); 10] {
         kernel("tensor", &[("a", halves), ("c", slice(F32, true))]),
         kernel("packed", &[("x", slice(I8, false)), ("pairs", slice(U32, true))]),
         kernel("calls", &[("x", slice(F32, true))]),
-        kernel("tiles", &[("a", slice(F16, false)), ("c", slice(F32, true)), ("n", value(I32))]),
+        kernel(
+            "tiles",
+            &[
+                ("a", slice(F16, false)),
+                ("c", slice(F32, true)),
+                ("d", slice(F32, true)),
+                ("n", value(I32)),
+            ],
+        ),
     ]
 }
 

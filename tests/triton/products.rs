@@ -116,6 +116,58 @@ fn singles_in_several_panels() {
     check(kernel, f32::from, [64, 32], true);
 }
 
+/// Its rings fill over half a multiprocessor, so on Hopper it has a producer and persistent blocks.
+#[gpu_kernel(
+    file = "triton/products.py", name = "product", num_warps = 8, num_stages = 4,
+    consts(SHAPE = (128, 128, 64), WRAPS = false, TRANSPOSED = false)
+)]
+fn with_producer(
+    a: &Array<f16, 2>,
+    b: &Array<f16, 2>,
+    c: &mut [f32],
+    m: i32,
+    n: i32,
+    k: i32,
+    a_stride: i32,
+    b_stride: i32,
+);
+
+#[test]
+fn loads_by_a_producer() {
+    let kernel: Kernel<f16, f32> = |launch, a, b, c, [m, n, k, left, right]| {
+        with_producer(launch, a, b, c, m, n, k, left, right)
+    };
+    check(kernel, f16::from, [128, 128], false);
+}
+
+#[test]
+fn a_persistent_block_names_the_program_that_faults() {
+    on_each_device(|device| {
+        let programs = 2 * device.properties().multiprocessors + 3;
+        let (m, launch) = (128 * programs - 5, device.programs(programs));
+        let (a, b) = (matrix(device, [m, 16], f16::from)?, matrix(device, [16, 16], f16::from)?);
+        let mut c = device.zeros(m * 16)?;
+        // The producer faults, then the consumers, and then neither.
+        for (rows, sums, name) in [(m - 1, m * 16, "'a'"), (m, m * 16 - 1, "'c'")] {
+            let (a, mut c) = (a.slice(..rows)?, c.slice_mut(..sums)?);
+            with_producer(launch, &a, &b, &mut c, m as i32, 16, 16, 16, 16)?;
+            let fault = fault_of(device.synchronize());
+            assert!(
+                fault.message().contains(name) && fault.block() == [programs - 1, 0, 0],
+                "{fault}"
+            );
+        }
+        with_producer(launch, &a, &b, &mut c, m as i32, 16, 16, 16, 16)?;
+        // The rows of `a` repeat after 11.
+        let sum = |at: usize| {
+            (0..16).map(|it| f32::from(number(at / 16, it) * number(it, at % 16))).sum::<f32>()
+        };
+        let expected = Vec::from_iter((0..11 * 16).map(sum));
+        assert!(c.to_vec()?.into_iter().eq(expected.into_iter().cycle().take(m * 16)));
+        Ok(())
+    });
+}
+
 #[test]
 fn empty_factors_from_a_new_thread() {
     let kernel = product!(f16, f32, consts(SHAPE = (64, 16, 16), WRAPS = false, TRANSPOSED = true));

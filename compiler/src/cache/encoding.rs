@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use chalco_contract::{Axis, Edit, Input, Replacement, Target, TensorMap};
+use chalco_contract::{Axis, Edit, Input, Replacement, Roles, Target, TensorMap};
 
 use super::Entry;
 use crate::disk::{Observation, Query};
@@ -59,7 +59,8 @@ structs! {
         cooperative, leaves_gaps, has_dynamic_shared, axes, surplus_words, words, arguments,
         is_tiled, configuration, is_differentiable, derived, others,
     }
-    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes, maps }
+    PrintedVersion { name, coarsening, modules, edits, rereads, shared_bytes, maps, roles }
+    Roles { consumers, blocks, is_persistent }
     TensorMap { address, stride, factor, line_bytes, lines }
     Edit { start, len, new }
 }

@@ -34,10 +34,9 @@ pub(super) fn apply(options: &Options, interface: &mut Interface) -> Result<(), 
 }
 
 pub(super) fn refuse_for_tiles(options: &Options) -> Result<(), Diagnostic> {
-    if options.launch_bounds.is_none() && options.max_registers.is_none() {
+    if options.launch_bounds.is_none() {
         return Ok(());
     }
-    let error =
-        Diagnostic::in_declaration("a tile kernel has no `launch_bounds` or `max_registers`");
+    let error = Diagnostic::in_declaration("a tile kernel has no `launch_bounds`");
     Err(error.help("`num_warps` gives the size of its blocks"))
 }

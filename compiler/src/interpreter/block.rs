@@ -20,6 +20,8 @@ pub(super) struct Machine<'a> {
     pub interface: &'a Interface,
     pub launch: &'a Launch<'a>,
     words: Vec<u64>,
+    /// The launch's, unless the blocks are persistent.
+    pub grid: [u32; 3],
     pub global: Cells,
     pub shared: Cells,
     pub races: Option<Races>,
@@ -37,6 +39,7 @@ pub(super) struct Thread<'a> {
     pub now: Moment,
     pub local: Cells,
     pub faulted: bool,
+    pub side: Option<Side>,
     /// The block and the thread that a fault is reported for.
     reported: ([u32; 3], usize),
     /// The callers of the function that it is in, outermost first.
@@ -56,6 +59,7 @@ impl<'a> Thread<'a> {
             now,
             local,
             faulted,
+            side: None,
             reported: (block, thread),
             frames,
             code,
@@ -147,6 +151,7 @@ impl<'a> Machine<'a> {
             interface,
             launch,
             words,
+            grid: launch.geometry.grid,
             global,
             shared,
             races,
@@ -209,7 +214,7 @@ impl<'a> Machine<'a> {
             let mut next = thread.next + 1;
             match step {
                 Step::Inst(inst) if is_barrier(inst.op) || is_warp_operation(inst.op) => break,
-                Step::Inst(_) if self.is_blocked(thread) => break,
+                Step::Inst(inst) if inst.op == Op::Outlast || self.is_blocked(thread) => break,
                 Step::Inst(inst) if let Some(callee) = inst.op.callee() => {
                     thread.next = next;
                     self.call(thread, inst, callee);
@@ -262,6 +267,21 @@ impl<'a> Machine<'a> {
             Op::Transfer((array, map)) if let Some(bytes) = &mut self.bytes => {
                 bytes.transfer(thread, inst, array, map).map_err(Stop::Broke)?
             }
+            Op::Send((array, map)) if let Some(bytes) = &mut self.bytes => {
+                bytes.send(thread, inst, array, map).map_err(Stop::Broke)?
+            }
+            Op::WaitSent if let Some(bytes) = &mut self.bytes => {
+                bytes.wait_for_sent(thread.now.thread)
+            }
+            Op::WaitUnless(array) if let Some(bytes) = &mut self.bytes => {
+                let gave_up = bytes.engine.goes_on(thread, inst);
+                if !gave_up {
+                    bytes.signal(thread, inst, array, Signal::Wait).map_err(Stop::Broke)?;
+                }
+                thread.set(inst.results[0], Value::bool(gave_up));
+            }
+            Op::Program => thread.reported.0 = [0, 1, 2].map(|at| thread.int(inst.args[at]) as u32),
+            Op::Side(side) => thread.side = Some(side),
             Op::BeginProducts => thread.assign(&inst.results, &inst.args),
             Op::WaitCopies(pending) if let Some(bytes) = &mut self.bytes => {
                 bytes.wait_for_copies(thread.now.thread, pending as usize);
@@ -311,7 +331,7 @@ impl<'a> Machine<'a> {
 
     /// The bits of what the launch gives a thread.
     fn given(&self, op: Op, Moment { block, thread, .. }: Moment) -> Option<u64> {
-        let Geometry { grid, block: sizes, shared_bytes, .. } = self.launch.geometry;
+        let Geometry { block: sizes, shared_bytes, .. } = self.launch.geometry;
         Some(match op {
             Op::Param(word) => self.words[word as usize],
             Op::ThreadIdx(axis) => {
@@ -320,7 +340,7 @@ impl<'a> Machine<'a> {
             }
             Op::BlockIdx(axis) => block[axis as usize].into(),
             Op::BlockDim(axis) => sizes[axis as usize].into(),
-            Op::GridDim(axis) => grid[axis as usize].into(),
+            Op::GridDim(axis) => self.grid[axis as usize].into(),
             Op::LaneId => (thread % WARP) as u64,
             Op::SharedBytes => shared_bytes.into(),
             _ => return None,

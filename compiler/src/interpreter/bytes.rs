@@ -28,6 +28,8 @@ pub(super) struct Bytes<'a> {
     epoch: u32,
     /// By thread: the groups of copies that it has not waited for, and then the open one.
     copies: Vec<Batches>,
+    /// The threads before any producer's.
+    consumers: usize,
     pub products: Products,
     pub engine: Engine,
     /// The first race between the threads of a block, or else the first in shared memory.
@@ -93,17 +95,23 @@ impl Watched {
 }
 
 impl<'a> Bytes<'a> {
-    pub fn new(launch: ConcreteLaunch<'a>, maps: &[TensorMap], global: &'a mut [u8]) -> Self {
+    pub fn new(
+        launch: ConcreteLaunch<'a>,
+        maps: &[TensorMap],
+        consumers: usize,
+        global: &'a mut [u8],
+    ) -> Self {
         let interface = launch.interface;
         let arrays = interface.arrays.iter().map(|array| Watched::new(array, launch)).collect();
         let copies = vec![VecDeque::from([Vec::new()]); launch.geometry.threads()];
-        let products = Products::new(copies.len(), launch.geometry.shared_bytes as usize);
+        let products = Products::new(consumers, launch.geometry.shared_bytes as usize);
         Self {
             interface,
             global,
             arrays,
             epoch: 1,
             copies,
+            consumers,
             products,
             engine: Engine::new(maps, launch),
             race: None,
@@ -142,6 +150,12 @@ impl<'a> Bytes<'a> {
             self.products.note_write(thread, bytes.clone());
             self.arrays[array.0 as usize].history[bytes].fill(written);
         }
+    }
+
+    /// The bytes of the thread's copies, which a signal is to tell of as if they were transfers.
+    pub fn hand_over_copies(&mut self, thread: usize) -> Vec<Range<usize>> {
+        let groups = self.copies[thread].iter_mut().flat_map(std::mem::take);
+        groups.map(|(_, bytes)| bytes).collect()
     }
 
     pub fn access(&mut self, thread: &mut Thread, inst: &Inst, to: Access) -> Result<(), String> {
@@ -226,8 +240,21 @@ impl<'a> Bytes<'a> {
             Some(touches) if touches.iter().all(|it| it.kind != Kind::Gap) => {
                 Ok(&self.global[address as usize..][..length])
             }
-            _ => Err(format!("a transfer reads outside `{}`", self.interface.array(array).name)),
+            _ => Err(format!("a transfer is outside `{}`", self.interface.array(array).name)),
         }
+    }
+
+    pub fn write_for_transfer(
+        &mut self,
+        array: ArrayId,
+        address: u64,
+        unit: &[u8],
+    ) -> Result<(), String> {
+        self.read_for_transfer(array, address, unit.len())?;
+        let first = (i128::from(address) - self.arrays[array.0 as usize].lowest) as usize;
+        self.touch(array, first..first + unit.len(), SEVERAL.into(), Kind::Write)?;
+        self.global[address as usize..][..unit.len()].copy_from_slice(unit);
+        Ok(())
     }
 
     pub fn start_transfer(
@@ -280,7 +307,8 @@ impl<'a> Bytes<'a> {
                 Kind::Gap => return Err("is between its elements"),
                 Kind::Untouched if is_local && commutes => return Err("has no value"),
                 Kind::Copy => {}
-                _ if last.epoch < epoch => {
+                // Signals order a producer's copies, and `readers` tells if they failed to.
+                _ if last.epoch < epoch || kind == Kind::Copy && thread >= self.consumers => {
                     *last = Touch { epoch, thread: who, kind };
                     continue;
                 }

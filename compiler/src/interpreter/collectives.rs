@@ -36,9 +36,11 @@ impl Machine<'_> {
             any_waits(&group[..1], |op| matches!(op, Op::GroupProduct(_)))
                 && group.iter().any(|thread| thread.waiting_at().is_none())
         };
-        let is_signal = |op| matches!(op, Op::Signal(_));
+        let is_signal = |op| matches!(op, Op::Signal(_) | Op::WaitUnless(_));
         let is_ready =
             |warp: &[Thread]| any_waits(warp, is_warp_operation) && !any_waits(warp, is_signal);
+        let is_at_barrier =
+            |side: &&mut [Thread]| any_waits(side, is_barrier) && !any_waits(side, is_signal);
         let was_signalled = |it: &Thread| {
             it.waiting_at().is_some_and(|at| is_signal(at.op)) && !self.is_blocked(it)
         };
@@ -49,19 +51,25 @@ impl Machine<'_> {
         } else if threads.chunks(WARP).any(is_ready) {
             let mut ready = threads.chunks_mut(WARP).filter(|warp| is_ready(warp));
             ready.try_for_each(|warp| self.warp_operation(warp))?;
-        } else if any_waits(threads, is_signal) {
-            return Err("a thread waits for a signal that never comes".into());
-        } else if any_waits(threads, is_barrier) {
+        } else if let Some(side) = threads.chunk_by_mut(|a, b| a.side == b.side).find(is_at_barrier)
+        {
             if let Some(bytes) = &mut self.bytes {
-                bytes.pass_barrier();
-                if self.run.faults.is_empty() && !are_together(threads) {
+                if side[0].side != Some(Side::Producer) {
+                    bytes.pass_barrier();
+                }
+                // A side's barrier has a count, so it would wait for those that have ended too.
+                if (self.run.faults.is_empty() || side[0].side.is_some()) && !are_together(side) {
                     return Err("only some threads come to a barrier".into());
                 }
             }
-            self.synchronise(threads, |thread| {
+            self.synchronise(side, |thread| {
                 thread.waiting_at().is_some_and(|it| is_barrier(it.op))
             });
-            threads.iter_mut().for_each(|thread| thread.now.barriers += 1);
+            side.iter_mut().for_each(|thread| thread.now.barriers += 1);
+        } else if any_waits(threads, is_signal) {
+            return Err("a thread waits for a signal that never comes".into());
+        } else if any_waits(threads, |op| op == Op::Outlast) {
+            threads.iter_mut().filter(|it| it.waiting_at().is_some()).for_each(|it| it.next += 1);
         } else {
             return Ok(false);
         }

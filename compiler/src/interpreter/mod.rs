@@ -110,9 +110,12 @@ impl Build {
         let mut module = match translated.into_iter().next() {
             Some(front::Translated::Threads(module)) => module,
             Some(tiles) => {
-                return crate::optimise(tiles, &request.options)
-                    .map(Self::of_kernel)
-                    .map_err(joined);
+                return crate::optimise(
+                    tiles,
+                    &crate::Options { mirror: true, ..request.options.clone() },
+                )
+                .map(Self::of_kernel)
+                .map_err(joined);
             }
             None => return Err(joined(outcome.errors)),
         };

@@ -21,7 +21,7 @@ pub(super) struct Products {
     /// had published by then.
     readers: Vec<u16>,
     written_after: Vec<u32>,
-    /// How often each thread has published, and all had by the last barrier.
+    /// How often each consumer has published, and all had by the last barrier.
     publications: Vec<u32>,
     published: u32,
 }
@@ -38,7 +38,7 @@ impl Products {
     }
 
     pub fn publish(&mut self, thread: usize) {
-        self.publications[thread] += 1;
+        self.publications.get_mut(thread).into_iter().for_each(|count| *count += 1);
     }
 
     pub fn pass_barrier(&mut self) {
@@ -47,7 +47,7 @@ impl Products {
 
     /// Returns whether a product may be reading those bytes.
     pub fn note_write(&mut self, thread: usize, bytes: Range<usize>) -> bool {
-        self.written_after[bytes.clone()].fill(self.publications[thread]);
+        self.written_after[bytes.clone()].fill(self.publications.get(thread).copied().unwrap_or(0));
         self.readers[bytes].iter().any(|&readers| readers > 0)
     }
 
@@ -55,6 +55,15 @@ impl Products {
     pub fn note_transfer(&mut self, bytes: Range<usize>) -> bool {
         self.written_after[bytes.clone()].fill(0);
         self.readers[bytes].iter().any(|&readers| readers > 0)
+    }
+
+    pub fn can_see(&self, bytes: Range<usize>) -> bool {
+        self.written_after.get(bytes).is_some_and(|all| all.iter().all(|&it| it < self.published))
+    }
+
+    /// The copy engine starts or ends reading those bytes, as a product would.
+    pub fn note_readers(&mut self, bytes: Range<usize>, change: i16) {
+        self.readers[bytes].iter_mut().for_each(|it| *it = it.strict_add_signed(change));
     }
 
     pub fn are_done(&self) -> bool {

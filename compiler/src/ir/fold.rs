@@ -53,8 +53,9 @@ pub(crate) fn evaluate(op: Op, args: &[Value], ty: Type) -> Option<Value> {
         | WaitCopies(_) | Atomic(_) | CompareSwap(_) | Clear(_) | Barrier | BarrierCount
         | GridBarrier | Fence(_) | Sleep | WarpBarrier | Shuffle(_) | Ballot | Match
         | ActiveMask | Distribute(_) | TileProduct(_) | BeginProducts | GroupProduct(_)
-        | WaitProducts(_) | Publish | Elect | Signal(_) | Transfer(_) | Print(_) | Call(_)
-        | PureCall(_) | Argument(_) | Return => None,
+        | WaitProducts(_) | Publish | Elect | Signal(_) | Transfer(_) | Send(_) | WaitSent
+        | WaitUnless(_) | Side(_) | Outlast | Program | Print(_) | Call(_) | PureCall(_)
+        | Argument(_) | Return => None,
     }
 }
 

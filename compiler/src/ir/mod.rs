@@ -122,8 +122,10 @@ pub(crate) struct Version {
     pub is_for_release: bool,
     /// The dynamic shared memory that a tile kernel's program needs.
     pub shared_bytes: u32,
-    /// What [`Op::Transfer`] names.
+    /// What [`Op::Transfer`] and [`Op::Send`] name.
     pub maps: Vec<chalco_contract::TensorMap>,
+    /// What [`Op::Side`] divides the block into.
+    pub roles: Option<chalco_contract::Roles>,
     pub body: Body,
 }
 

@@ -96,8 +96,17 @@ pub(crate) enum Signal {
     Destroy,
     /// The operand is the bytes to expect.
     Arrive,
+    /// The phase won't end before the thread's asynchronous copies so far have. Products then see those.
+    Follow,
     /// Waits until the present phase's parity is not the operand.
     Wait,
+}
+
+/// One side of a block with [`chalco_contract::Roles`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Side {
+    Consumer,
+    Producer,
 }
 
 /// What a pass may do with an operation.
@@ -338,13 +347,26 @@ operations! {
     WaitProducts(u32) = "wait_products", Sync, Any, [T More] -> [T More];
     /// After this and a barrier, a `GroupProduct` sees what the thread wrote to shared memory.
     Publish = "publish", Sync, Any, [] -> [];
-    /// True in one lane of a whole warp, always the same. It too is only Hopper's, like the next two.
+    /// True in one lane of a whole warp, always the same. It too is only Hopper's, like the next eight.
     Elect = "elect", Sync, Any, [] -> [Bool];
     /// `(byte, operand)`
     Signal((ArrayId, Signal)) = "signal", Sync, Any, [I32 I32] -> [];
     /// `(byte, signal's byte, x, y, z)`: starts to copy the panel at these coordinates of the
     /// version's map of this number, to lie as a [`SharedMatrix`] does. The signal then gets its bytes.
     Transfer((ArrayId, u8)) = "transfer", Sync, Any, [I32 I32 I32 I32 I32] -> [];
+    /// `(byte, x, y, z)`: starts the opposite copy, of what a `Publish` and a barrier have made visible.
+    Send((ArrayId, u8)) = "send", Sync, Any, [I32 I32 I32 I32] -> [];
+    /// Waits until the thread's `Send`s have read shared memory. They may not have written yet.
+    WaitSent = "wait_sent", Sync, Any, [] -> [];
+    /// `(byte, parity, other byte)`: a [`Signal::Wait`], which gives true if it gave up. It does so if its
+    /// own phase goes on after the other signal's first has ended.
+    WaitUnless(ArrayId) = "wait_unless", Sync, Any, [I32 I32 I32] -> [Bool];
+    /// The thread takes that side's registers, and its barriers are only that side's from now on.
+    Side(Side) = "side", Sync, Any, [] -> [];
+    /// The producer waits until all consumers have ended.
+    Outlast = "outlast", Sync, Any, [] -> [];
+    /// `(x, y, z)`: a persistent block starts on this program, and a fault will be that program's.
+    Program = "program", Write, Any, [I32 I32 I32] -> [];
 
     /// Prints the line of this index in `Interface::formats`.
     Print(u32) = "print", Write, Any, [Any More] -> [];

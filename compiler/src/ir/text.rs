@@ -120,6 +120,7 @@ impl Printer<'_> {
                 variant(&axis)
             }
             Op::StandIn(axis) => variant(&axis),
+            Op::Side(side) => variant(&side),
             Op::Round(rounding) => variant(&rounding),
             Op::Approximate(function) => variant(&function),
             Op::Native(Native::Pair(half)) | Op::TileProduct(Factors::Half(half)) => variant(&half),
@@ -127,7 +128,7 @@ impl Printer<'_> {
             Op::Native(native) => variant(&native),
             Op::TileProduct(factors) => variant(&factors),
             Op::Signal((_, signal)) => variant(&signal),
-            Op::Transfer((_, map)) => format!(" #{map}"),
+            Op::Transfer((_, map)) | Op::Send((_, map)) => format!(" #{map}"),
             Op::Fence(scope) => variant(&scope),
             Op::Shuffle(mode) => variant(&mode),
             Op::Distribute(true) => ".transposed".into(),

@@ -244,7 +244,7 @@ impl GpuPipeline<'_> {
 
 impl Version {
     pub fn general(body: Body) -> Self {
-        let (conditions, coarsening, owned, is_for_release, shared_bytes, maps) =
+        let (conditions, coarsening, owned, is_for_release, shared_bytes, maps, roles) =
             Default::default();
         Self {
             name: "general",
@@ -254,6 +254,7 @@ impl Version {
             is_for_release,
             shared_bytes,
             maps,
+            roles,
             body,
         }
     }

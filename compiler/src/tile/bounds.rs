@@ -82,13 +82,19 @@ impl Emitter {
     }
 
     /// Whether `1 + lines` of `1 + columns` offsets each, from `start`, surely reach elements: all in
-    /// one run, or a line in each run along an axis.
-    pub fn reaches_rectangle(&mut self, bounds: Bounds, start: Value, sizes: [Value; 3]) -> Value {
+    /// one run, or a line in each run along an axis. A quick test misses more.
+    pub fn reaches_rectangle(
+        &mut self,
+        bounds: Bounds,
+        start: Value,
+        sizes: [Value; 3],
+        is_quick: bool,
+    ) -> Value {
         let [stride, lines, columns] = sizes.map(|it| self.cast(it, Type::U64));
         let below = self.binary(Op::Mul, lines, stride);
         let more = self.binary(Op::Add, below, columns);
         let is_sure = self.surely_reaches(bounds, start, more);
-        if matches!(bounds, Bounds::Slice(_)) {
+        if is_quick || matches!(bounds, Bounds::Slice(_)) {
             return is_sure;
         }
         self.open();

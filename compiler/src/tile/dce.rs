@@ -34,6 +34,24 @@ pub(super) fn remove_dead_code(program: &mut Program) {
         }
     }
     sweep(&mut program.body, &live);
+    if prune(&mut program.body) {
+        remove_dead_code(program);
+    }
+}
+
+/// Removes the branches and counted loops that are left with nothing. Returns whether there were any.
+fn prune(region: &mut Region) -> bool {
+    let mut found = false;
+    region.statements.retain_mut(|stmt| {
+        stmt.regions_mut().into_iter().for_each(|inner| found |= prune(inner));
+        let is_empty = !matches!(stmt, Stmt::Inst(_))
+            && !stmt.is_while()
+            && stmt.results().is_empty()
+            && stmt.regions().iter().all(|inner| inner.statements.is_empty());
+        found |= is_empty;
+        !is_empty
+    });
+    found
 }
 
 fn has_effect(inst: &Inst) -> bool {

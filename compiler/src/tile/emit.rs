@@ -218,6 +218,22 @@ impl Emitter {
         }
     }
 
+    /// The same, and gives whether the arm ran and its `result` is true.
+    pub fn close_rare_with(&mut self, condition: Value, result: Value) -> Value {
+        let label = self.ids.label();
+        let jump = |value| Stmt::Jump { label, args: Values::from_slice(&[value]) };
+        self.push(jump(result));
+        let (then, result) = (self.close(), self.var(Type::Bool, true));
+        let condition = self.pure(Op::Unlikely, &[condition], Type::Bool);
+        let arm = Stmt::If { condition, then, otherwise: Vec::new(), span: self.span };
+        self.push(Stmt::Block {
+            label,
+            results: vec![result],
+            body: vec![arm, jump(Value::FALSE)],
+        });
+        result.into()
+    }
+
     /// Runs one of two closed arms, and gives the values that it ends with unless it exits.
     pub fn branch(
         &mut self,

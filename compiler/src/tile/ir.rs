@@ -143,6 +143,19 @@ pub(crate) enum Op {
     Fetched(usize),
     /// Waits for all groups, and frees this ring and those made after it.
     Release(usize),
+
+    /// `(slot, round)`: the producer waits until this channel's slot is free, and fills it with the
+    /// prefetches since the last.
+    Fill(usize),
+    /// `(slot, round)`: the consumers wait until it is full.
+    Take(usize),
+    /// `(slot, condition)`: they have read it, or if it `is_late`, will have before the running product.
+    Free {
+        channel: usize,
+        is_late: bool,
+    },
+    /// `(x, y, z)`: a persistent block starts on this program.
+    Program,
 }
 
 /// Broadcasts, transposes, flips or takes a part.
@@ -305,6 +318,10 @@ impl Combine {
 }
 
 impl Stmt {
+    pub fn is_while(&self) -> bool {
+        matches!(self, Self::Loop(repeat) if matches!(repeat.control, Control::While(_)))
+    }
+
     pub fn regions(&self) -> SmallVec<[&Region; 2]> {
         match self {
             Self::Inst(_) => SmallVec::new(),
@@ -360,6 +377,25 @@ impl Region {
         for stmt in &self.statements {
             visit(stmt);
             stmt.regions().into_iter().for_each(|inner| inner.each_stmt(visit));
+        }
+    }
+
+    pub fn any_stmt(&self, test: impl Fn(&Stmt) -> bool) -> bool {
+        let mut found = false;
+        self.each_stmt(&mut |stmt| found |= test(stmt));
+        found
+    }
+
+    pub fn any_inst(&self, test: impl Fn(&Inst) -> bool) -> bool {
+        self.any_stmt(|stmt| matches!(stmt, Stmt::Inst(inst) if test(inst)))
+    }
+
+    pub fn each_inst_mut(&mut self, visit: &mut impl FnMut(&mut Inst)) {
+        for stmt in &mut self.statements {
+            if let Stmt::Inst(inst) = stmt {
+                visit(inst);
+            }
+            stmt.regions_mut().into_iter().for_each(|inner| inner.each_inst_mut(visit));
         }
     }
 

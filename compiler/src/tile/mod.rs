@@ -2,7 +2,7 @@
 //!
 //! `ir` is the form that the front end makes. `induction`, `schedule` and `pipeline` rewrite it, and `forms`
 //! and `assumptions` find how wide its accesses can be. `gpu` and `cpu` lower it to the scalar IR,
-//! through `emit`, `scalar` and `bounds`.
+//! through `emit`, `scalar` and `bounds`. `producer` makes Hopper's best version, with `persistent` and `overlap`.
 
 mod assumptions;
 mod bounds;
@@ -13,12 +13,17 @@ mod forms;
 mod gpu;
 mod induction;
 pub(crate) mod ir;
+mod overlap;
+mod persistent;
 mod pipeline;
+mod producer;
 mod scalar;
 mod schedule;
+mod writer;
 
 use std::collections::BTreeMap;
 
+use chalco_contract::Roles;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bounds::Bounds;
@@ -29,6 +34,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Array, ArrayId, Condition, Kernel, Module, Space, Term, Type, Uniform, Version};
 use crate::limits::TILE_INSTRUCTIONS;
 use crate::passes;
+use crate::request::Options;
 
 /// A tile kernel as the front end leaves it. The module has its interface and its math functions.
 #[derive(Clone)]
@@ -48,12 +54,19 @@ struct Prepared {
     grouped: FxHashSet<Tile>,
 }
 
-pub(crate) fn compile(tiled: Tiled) -> Result<Kernel, Diagnostic> {
+pub(crate) fn compile(mut tiled: Tiled, options: &Options) -> Result<Kernel, Diagnostic> {
+    let most = Roles::REGISTERS / tiled.program.warps.div_ceil(4);
+    tiled.module.interface.max_registers = options.max_registers.map(|it| it.min(most));
     let mut prepared = Prepared::new(tiled);
     let mut versions = Vec::new();
     if !prepared.grouped.is_empty() {
-        let version = prepared.version("hopper", &prepared.pipelined(), &prepared.assumptions);
-        versions.extend(version.ok().flatten());
+        let grouped = prepared.grouped.clone();
+        versions.extend(prepared.with_producer(options.mirror));
+        prepared.grouped = grouped;
+        if versions.is_empty() || options.mirror {
+            let hopper = prepared.version("hopper", &prepared.pipelined(), &prepared.assumptions);
+            versions.extend(hopper.ok().flatten());
+        }
         prepared.grouped.clear();
     }
     versions.extend(prepared.version("aligned", &prepared.pipelined(), &prepared.assumptions)?);
@@ -150,7 +163,6 @@ impl Prepared {
         program
     }
 
-    /// `None` if a fault could leave a warpgroup waiting.
     fn version(
         &self,
         name: &'static str,
@@ -159,13 +171,25 @@ impl Prepared {
     ) -> Result<Option<Version>, Diagnostic> {
         let lowered =
             self.with_setting(program, assumptions, |setting| gpu::lower(program, setting));
-        let Lowered { body, shared_bytes, may_end_apart, alignments, maps } = lowered.ok_or_else(|| {
+        let lowered = lowered.ok_or_else(|| {
             let message = format!(
                 "the tiles are too large: a thread would have over {TILE_INSTRUCTIONS} instructions"
             );
             Diagnostic::in_declaration(message)
                 .help("use smaller blocks, more warps, or `range` in place of `tl.static_range`")
         })?;
+        let has_rings = program.tiles > self.tiled.program.tiles;
+        Ok(self.conditioned(name, lowered, assumptions, has_rings))
+    }
+
+    /// `None` if a fault could leave a warpgroup waiting.
+    fn conditioned(
+        &self,
+        name: &'static str,
+        Lowered { body, shared_bytes, may_end_apart, alignments, maps }: Lowered,
+        assumptions: &Assumptions,
+        has_rings: bool,
+    ) -> Option<Version> {
         let is_for_hopper = !self.grouped.is_empty();
         let mut conditions = Vec::from_iter(is_for_hopper.then_some(Condition::Hopper));
         conditions.extend(assumptions.units.iter().map(|&word| Condition::UnitStride(word)));
@@ -178,7 +202,7 @@ impl Prepared {
             }
         }
         // A card with too little for the rings runs a later version.
-        if is_for_hopper || program.tiles > self.tiled.program.tiles {
+        if is_for_hopper || has_rings {
             let term =
                 |coefficient, factors: &[Uniform]| Term { coefficient, factors: factors.into() };
             conditions.push(Condition::AnyOf(vec![vec![
@@ -188,6 +212,6 @@ impl Prepared {
         }
         let name = if conditions.is_empty() { "general" } else { name };
         let version = Version { name, conditions, shared_bytes, maps, ..Version::general(body) };
-        Ok(Some(version).filter(|_| !may_end_apart))
+        Some(version).filter(|_| !may_end_apart)
     }
 }

@@ -7,11 +7,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ir::*;
-use crate::ir::{self, Const, Type};
+use super::writer::Writer;
+use crate::ir::{self, Type};
 use crate::source::Span;
 
 /// With more than this in its rings, a loop gets fewer stages. Hopper gives a block 227 KiB.
-const MOST_BYTES: u32 = 200 << 10;
+pub(super) const MOST_BYTES: u32 = 200 << 10;
 /// Without a `dot`, larger rings for each thread would leave too few threads on a multiprocessor.
 const THREAD_BYTES: u32 = 768;
 
@@ -23,17 +24,17 @@ pub(super) fn pipeline_loops(
     may_copy: &dyn Fn(&Inst) -> bool,
 ) {
     let (mut body, span) = (std::mem::take(&mut program.body), Span::default());
-    Pipeliner { program, arrays, grouped, may_copy, rings: 0, span }.region(&mut body);
+    Pipeliner { write: Writer { program, span }, arrays, grouped, may_copy, rings: 0 }
+        .region(&mut body);
     program.body = body;
 }
 
 struct Pipeliner<'a> {
-    program: &'a mut Program,
+    write: Writer<'a>,
     arrays: &'a [ir::Array],
     grouped: &'a FxHashSet<Tile>,
     may_copy: &'a dyn Fn(&Inst) -> bool,
     rings: usize,
-    span: Span,
 }
 
 /// The part of a loop that runs ahead.
@@ -57,7 +58,7 @@ impl Pipeliner<'_> {
             }
             region.statements.push(stmt);
             if is_innermost && self.rings > first {
-                self.perform(&mut region.statements, Op::Release(first), &[]);
+                self.write.perform(&mut region.statements, Op::Release(first), &[]);
             }
         }
     }
@@ -74,67 +75,68 @@ impl Pipeliner<'_> {
         let is_indirect = ahead.insts.iter().any(|inst| matches!(inst.op, Op::Load(_)));
         let room = match stages.is_some() || repeat.body.statements.iter().any(is_dot) {
             true => MOST_BYTES,
-            false if is_indirect => MOST_BYTES.min(THREAD_BYTES * 32 * self.program.warps),
+            false if is_indirect => MOST_BYTES.min(THREAD_BYTES * 32 * self.write.program.warps),
             false => return,
         };
-        let slots = stages.unwrap_or(self.program.stages).min(room.checked_div(bytes).unwrap_or(0));
+        let slots =
+            stages.unwrap_or(self.write.program.stages).min(room.checked_div(bytes).unwrap_or(0));
         // The iterations after a `return` must not load, since they might fault.
-        let mut exits = false;
-        repeat.body.each_inst(&mut |inst| exits |= matches!(inst.op, Op::Exit));
+        let exits = repeat.body.any_inst(|inst| matches!(inst.op, Op::Exit));
         if slots < 2 || exits {
             return;
         }
-        self.span = repeat.span;
+        self.write.span = repeat.span;
         let first = self.rings;
         self.rings += ahead.loads.len();
         let is_grouped = |stmt: &Stmt| stmt.results().iter().any(|it| self.grouped.contains(it));
         let product = repeat.body.statements.iter().position(is_grouped);
         let is_for_warpgroups = product.is_some();
         for ring in first..self.rings {
-            self.perform(before, Op::Reserve { ring, slots, is_for_warpgroups }, &[]);
+            self.write.perform(before, Op::Reserve { ring, slots, is_for_warpgroups }, &[]);
         }
         let if_grouped = |args: &[Tile]| Vec::from(if is_for_warpgroups { args } else { &[] });
-        let [zero, one, last] = [0, 1, slots - 1].map(|it| self.constant(before, Type::I32, it));
+        let [zero, one, last] =
+            [0, 1, slots - 1].map(|it| self.write.constant(before, Type::I32, it));
         let copies = |this: &mut Self| {
-            Vec::from_iter(ahead.carried.iter().map(|&at| this.program.like(repeat.params[at])))
+            Vec::from_iter(
+                ahead.carried.iter().map(|&at| this.write.program.like(repeat.params[at])),
+            )
         };
-        let (early, params, results) = (self.program.like(index), copies(self), copies(self));
+        let (early, params, results) = (self.write.program.like(index), copies(self), copies(self));
         let (later_params, later_results) = (copies(self), copies(self));
 
-        let lead = self.constant(before, index.ty, slots - 1);
+        let lead = self.write.constant(before, index.ty, slots - 1);
         let mut statements = Vec::new();
-        let slot = self.scalar(&mut statements, ir::Op::Cast, &[early], Type::I32);
-        let wanted = self.scalar(&mut statements, ir::Op::Lt, &[early, count], Type::Bool);
+        let slot = self.write.scalar(&mut statements, ir::Op::Cast, &[early], Type::I32);
+        let wanted = self.write.scalar(&mut statements, ir::Op::Lt, &[early, count], Type::Bool);
         let yields =
             self.prefetch(&mut statements, repeat, &ahead, (early, &params), [wanted, slot], first);
-        self.perform(&mut statements, Op::Commit, &if_grouped(&[wanted, slot, zero]));
+        self.write.perform(&mut statements, Op::Commit, &if_grouped(&[wanted, slot, zero]));
         before.push(Stmt::Loop(Box::new(Loop {
             control: Control::Counted { index: early, count: lead, stages: None },
             init: ahead.carried.iter().map(|&at| repeat.init[at]).collect(),
             body: Region { statements, yields },
             results: results.clone(),
             params,
-            span: self.span,
+            span: self.write.span,
         })));
 
         // The slot that the last iteration read is the one to fill.
-        let state @ [read, filled, round] = [(); 3].map(|()| self.program.tile(Type::I32, 0, 0));
+        let state @ [read, filled, round] =
+            [(); 3].map(|()| self.write.program.tile(Type::I32, 0, 0));
         let (mut top, mut refill) = (Vec::new(), Vec::new());
-        self.perform(&mut top, Op::Await(slots - 2), &if_grouped(&[read, round]));
+        self.write.perform(&mut top, Op::Await(slots - 2), &if_grouped(&[read, round]));
         let out = &mut refill;
-        let left = self.scalar(out, ir::Op::Sub, &[count, index], index.ty);
-        let wanted = self.scalar(out, ir::Op::Lt, &[lead, left], Type::Bool);
-        let later = self.scalar(out, ir::Op::Add, &[index, lead], index.ty);
+        let left = self.write.scalar(out, ir::Op::Sub, &[count, index], index.ty);
+        let wanted = self.write.scalar(out, ir::Op::Lt, &[lead, left], Type::Bool);
+        let later = self.write.scalar(out, ir::Op::Add, &[index, lead], index.ty);
         let yields =
             self.prefetch(out, repeat, &ahead, (later, &later_params), [wanted, filled], first);
-        let [starts, ends] =
-            [zero, last].map(|it| self.scalar(out, ir::Op::Eq, &[read, it], Type::Bool));
-        let other = self.scalar(out, ir::Op::Xor, &[round, one], Type::I32);
-        let its_round = self.scalar(out, ir::Op::Select, &[starts, round, other], Type::I32);
-        self.perform(out, Op::Commit, &if_grouped(&[wanted, filled, its_round, round]));
-        let following = self.scalar(out, ir::Op::Add, &[read, one], Type::I32);
-        let next = self.scalar(out, ir::Op::Select, &[ends, zero, following], Type::I32);
-        let next_round = self.scalar(out, ir::Op::Select, &[ends, other, round], Type::I32);
+        let starts = self.write.scalar(out, ir::Op::Eq, &[read, zero], Type::Bool);
+        let other = self.write.scalar(out, ir::Op::Xor, &[round, one], Type::I32);
+        let its_round = self.write.scalar(out, ir::Op::Select, &[starts, round, other], Type::I32);
+        self.write.perform(out, Op::Commit, &if_grouped(&[wanted, filled, its_round, round]));
+        let [next, next_round] = self.write.advance(out, [read, round], slots);
         for stmt in &mut repeat.body.statements {
             if let Stmt::Inst(inst) = stmt
                 && let Some(at) = ahead.loads.iter().position(|load| load.results == inst.results)
@@ -150,7 +152,7 @@ impl Pipeliner<'_> {
         repeat.body.yields.extend(yields.into_iter().chain([next, read, next_round]));
         repeat
             .results
-            .extend(later_results.into_iter().chain(state.map(|it| self.program.like(it))));
+            .extend(later_results.into_iter().chain(state.map(|it| self.write.program.like(it))));
     }
 
     fn is_constant_load(&self, inst: &Inst) -> bool {
@@ -235,7 +237,7 @@ impl Pipeliner<'_> {
             if matches!(inst.op, Op::Load(_)) {
                 args[1] = self.narrowed(out, args[1], wanted);
             }
-            let result = self.program.like(inst.results[0]);
+            let result = self.write.program.like(inst.results[0]);
             copies.insert(inst.results[0], result);
             out.push(Stmt::Inst(Inst { results: [result].into(), args, ..inst.clone() }));
         }
@@ -254,26 +256,8 @@ impl Pipeliner<'_> {
     }
 
     fn narrowed(&mut self, out: &mut Vec<Stmt>, mask: Tile, wanted: Tile) -> Tile {
-        let (both, op) = (self.program.like(mask), Op::Scalar(ir::Op::And));
-        out.push(Stmt::Inst(Inst::new(Some(both), op, &[mask, wanted], self.span)));
+        let (both, op) = (self.write.program.like(mask), Op::Scalar(ir::Op::And));
+        out.push(Stmt::Inst(Inst::new(Some(both), op, &[mask, wanted], self.write.span)));
         both
-    }
-
-    fn perform(&self, out: &mut Vec<Stmt>, op: Op, args: &[Tile]) {
-        out.push(Stmt::Inst(Inst::new(None, op, args, self.span)));
-    }
-
-    fn define(&mut self, out: &mut Vec<Stmt>, op: Op, args: &[Tile], ty: Type) -> Tile {
-        let result = self.program.tile(ty, 0, 0);
-        out.push(Stmt::Inst(Inst::new(Some(result), op, args, self.span)));
-        result
-    }
-
-    fn scalar(&mut self, out: &mut Vec<Stmt>, op: ir::Op, args: &[Tile], ty: Type) -> Tile {
-        self.define(out, Op::Scalar(op), args, ty)
-    }
-
-    fn constant(&mut self, out: &mut Vec<Stmt>, ty: Type, value: u32) -> Tile {
-        self.define(out, Op::Constant(Const::from_bits(ty, value.into())), &[], ty)
     }
 }

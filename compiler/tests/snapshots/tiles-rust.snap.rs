@@ -4,11 +4,16 @@ pub fn select(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
     let missed = "";
     let (met0, said0) = (geometry.target == rt::Target::Hopper, "a Hopper GPU");
     let (met1, said1) = (rt::cpu::is_not_negative(&[&[-1, words[3] as i128], &[16, (words[3] as i128 + 0).div_euclid(16) as i128]]), "address(a) % 16 == 0");
-    let (met2, said2) = (rt::cpu::is_not_negative(&[&[1, geometry.shared_bytes as i128], &[-7168]]), "7168 <= shared_bytes");
-    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else { return rt::Choice { version: 0, name: "hopper", missed } };
-    let (met3, said3) = (rt::cpu::is_not_negative(&[&[1, geometry.shared_bytes as i128], &[-8192]]), "8192 <= shared_bytes");
-    let missed = if !met1 { said1 } else if !met3 { said3 } else { return rt::Choice { version: 1, name: "aligned", missed } };
-    rt::Choice { version: 2, name: "general", missed }
+    let (met2, said2) = (rt::cpu::is_not_negative(&[&[-1, words[7] as i128], &[16, (words[7] as i128 + 0).div_euclid(16) as i128]]), "address(d) % 16 == 0");
+    let (met3, said3) = (rt::cpu::is_not_negative(&[&[1, geometry.shared_bytes as i128], &[-12288]]), "12288 <= shared_bytes");
+    let (met4, said4) = (rt::cpu::is_not_negative(&[&[2147483647], &[-1, geometry.grid[0] as i128, geometry.grid[1] as i128, geometry.grid[2] as i128]]), "gridDim.x * gridDim.y * gridDim.z <= 2147483647");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met2 { said2 } else if !met3 { said3 } else if !met4 { said4 } else { return rt::Choice { version: 0, name: "hopper", missed } };
+    let (met5, said5) = (rt::cpu::is_not_negative(&[&[-1, words[7] as i128], &[8, (words[7] as i128 + 0).div_euclid(8) as i128]]), "address(d) % 8 == 0");
+    let (met6, said6) = (rt::cpu::is_not_negative(&[&[1, geometry.shared_bytes as i128], &[-7168]]), "7168 <= shared_bytes");
+    let missed = if !met0 { said0 } else if !met1 { said1 } else if !met5 { said5 } else if !met6 { said6 } else { return rt::Choice { version: 1, name: "hopper", missed } };
+    let (met7, said7) = (rt::cpu::is_not_negative(&[&[1, geometry.shared_bytes as i128], &[-8192]]), "8192 <= shared_bytes");
+    let missed = if !met1 { said1 } else if !met5 { said5 } else if !met7 { said7 } else { return rt::Choice { version: 2, name: "aligned", missed } };
+    rt::Choice { version: 3, name: "general", missed }
 }
 
 pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
@@ -17,6 +22,9 @@ pub fn select_for_cpu(words: &[u64], geometry: &rt::Geometry) -> rt::Choice {
 }
 
 pub fn derive(words: &mut [u64], geometry: &rt::Geometry) {
+    words[10] = geometry.grid[0] as u64;
+    words[11] = geometry.grid[1] as u64;
+    words[12] = geometry.grid[2] as u64;
 }
 
 pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
@@ -27,32 +35,34 @@ pub unsafe fn cpu(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Opt
 unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Option<rt::RawFault> {
     let word1 = words[4] as i64;
     let word3 = words[6] as i64;
-    let word4 = words[7] as i32;
+    let word5 = words[8] as i64;
+    let word6 = words[9] as i32;
     let shape = *geometry;
     let array0 = rt::cpu::ReadOnly::new(words[3]);
     let array1 = rt::cpu::Writable::new(words[5]);
-    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 20224, work: 45385417 });
+    let array2 = rt::cpu::Writable::new(words[7]);
+    let grid = rt::cpu::Grid::new(geometry, rt::cpu::Needs { shared_bytes: 0, local_bytes: 20224, work: 45402460 });
     grid.run(#[inline(always)] move |thread| unsafe {
-        let mut local3 = [0u128; 32];
-        let array3 = rt::cpu::Exclusive::new(&raw mut local3 as *mut u8);
-        let mut local4 = [0u128; 256];
+        let mut local4 = [0u128; 32];
         let array4 = rt::cpu::Exclusive::new(&raw mut local4 as *mut u8);
-        let mut local5 = [0u128; 128];
+        let mut local5 = [0u128; 256];
         let array5 = rt::cpu::Exclusive::new(&raw mut local5 as *mut u8);
-        let mut local6 = [0u128; 256];
+        let mut local6 = [0u128; 128];
         let array6 = rt::cpu::Exclusive::new(&raw mut local6 as *mut u8);
-        let mut local7 = [0u128; 64];
+        let mut local7 = [0u128; 256];
         let array7 = rt::cpu::Exclusive::new(&raw mut local7 as *mut u8);
-        let mut local8 = [0u128; 256];
+        let mut local8 = [0u128; 64];
         let array8 = rt::cpu::Exclusive::new(&raw mut local8 as *mut u8);
-        let local9 = rt::cpu::Bytes::zeroed(4096);
-        let array9 = local9.array();
-        let mut local10 = [0u128; 16];
-        let array10 = rt::cpu::Exclusive::new(&raw mut local10 as *mut u8);
+        let mut local9 = [0u128; 256];
+        let array9 = rt::cpu::Exclusive::new(&raw mut local9 as *mut u8);
+        let local10 = rt::cpu::Bytes::zeroed(4096);
+        let array10 = local10.array();
+        let mut local11 = [0u128; 16];
+        let array11 = rt::cpu::Exclusive::new(&raw mut local11 as *mut u8);
         let mut sound = true;
         let (mut iterations, mut counted) = (0u32, 0u32);
         'l0: {
-            let v0: i32 = word4;
+            let v0: i32 = word6;
             let v10: i64 = word1;
             let v11: u64 = v10 as u64;
             let mut v2 = 256i32;
@@ -114,7 +124,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                     let v36: i64 = i64::wrapping_add(v34, v35);
                     let v37: u16 = array0.load::<u16>(v36);
                     let v39: i32 = i32::wrapping_add(v32, v38);
-                    array3.store(v39 as i64, v37);
+                    array4.store(v39 as i64, v37);
                     continue 'l7;
                 }
                 continue 'l5;
@@ -134,7 +144,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                     let v46: i32 = next11;
                     next11 = i32::wrapping_add(next11, 1i32);
                     let v48: i32 = i32::wrapping_add(v46, v47);
-                    array4.store(v48 as i64, 0.0f32);
+                    array5.store(v48 as i64, 0.0f32);
                     continue 'l11;
                 }
                 continue 'l9;
@@ -208,7 +218,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         let v89: i64 = i64::wrapping_add(v52, v88);
                         let v90: u16 = array0.load::<u16>(v89);
                         let v92: i32 = i32::wrapping_add(v84, v91);
-                        array5.store(v92 as i64, v90);
+                        array6.store(v92 as i64, v90);
                         continue 'l21;
                     }
                     continue 'l19;
@@ -223,9 +233,9 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         let v94: i32 = next25;
                         next25 = i32::wrapping_add(next25, 1i32);
                         let v96: i32 = i32::wrapping_add(v94, v95);
-                        let v97: u16 = array5.load::<u16>(v96 as i64);
+                        let v97: u16 = array6.load::<u16>(v96 as i64);
                         let v98: f32 = rt::cpu::from_half(v97);
-                        array6.store(v96 as i64, v98);
+                        array7.store(v96 as i64, v98);
                         continue 'l25;
                     }
                     continue 'l23;
@@ -240,9 +250,9 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         let v100: i32 = next29;
                         next29 = i32::wrapping_add(next29, 1i32);
                         let v102: i32 = i32::wrapping_add(v100, v101);
-                        let v103: u16 = array3.load::<u16>(v102 as i64);
+                        let v103: u16 = array4.load::<u16>(v102 as i64);
                         let v104: f32 = rt::cpu::from_half(v103);
-                        array7.store(v102 as i64, v104);
+                        array8.store(v102 as i64, v104);
                         continue 'l29;
                     }
                     continue 'l27;
@@ -257,8 +267,8 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         let v106: i32 = next33;
                         next33 = i32::wrapping_add(next33, 1i32);
                         let v108: i32 = i32::wrapping_add(v106, v107);
-                        let v109: f32 = array4.load::<f32>(v108 as i64);
-                        array8.store(v108 as i64, v109);
+                        let v109: f32 = array5.load::<f32>(v108 as i64);
+                        array9.store(v108 as i64, v109);
                         continue 'l33;
                     }
                     continue 'l31;
@@ -275,7 +285,7 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         let v111: i32 = next37;
                         next37 = i32::wrapping_add(next37, 1i32);
                         let v113: i32 = i32::wrapping_add(v111, v112);
-                        let v115: f32 = array6.load::<f32>(v113 as i64);
+                        let v115: f32 = array7.load::<f32>(v113 as i64);
                         let v117: i32 = i32::wrapping_add(v111, v116);
                         let v119: i32 = v117 << 4u32;
                         let mut next39 = 0i32;
@@ -284,10 +294,10 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                             next39 = i32::wrapping_add(next39, 1i32);
                             let v120: i32 = i32::wrapping_add(v118, v119);
                             let v121: i32 = i32::wrapping_add(v112, v118);
-                            let v122: f32 = array7.load::<f32>(v120 as i64);
-                            let v123: f32 = array8.load::<f32>(v121 as i64);
+                            let v122: f32 = array8.load::<f32>(v120 as i64);
+                            let v123: f32 = array9.load::<f32>(v121 as i64);
                             let v124: f32 = f32::mul_add(v115, v122, v123);
-                            array8.store(v121 as i64, v124);
+                            array9.store(v121 as i64, v124);
                             continue 'l39;
                         }
                         continue 'l37;
@@ -304,8 +314,8 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         let v126: i32 = next43;
                         next43 = i32::wrapping_add(next43, 1i32);
                         let v128: i32 = i32::wrapping_add(v126, v127);
-                        let v129: f32 = array8.load::<f32>(v128 as i64);
-                        array4.store(v128 as i64, v129);
+                        let v129: f32 = array9.load::<f32>(v128 as i64);
+                        array5.store(v128 as i64, v129);
                         continue 'l43;
                     }
                     continue 'l41;
@@ -322,8 +332,8 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                     let v131: i32 = next47;
                     next47 = i32::wrapping_add(next47, 1i32);
                     let v133: i32 = i32::wrapping_add(v131, v132);
-                    let v134: f32 = array4.load::<f32>(v133 as i64);
-                    array9.store(v133 as i64, v134);
+                    let v134: f32 = array5.load::<f32>(v133 as i64);
+                    array10.store(v133 as i64, v134);
                     continue 'l47;
                 }
                 continue 'l45;
@@ -345,10 +355,10 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                         next53 = i32::wrapping_add(next53, 1i32);
                         let v141: i32 = i32::wrapping_add(v139, v140);
                         let v142: i32 = i32::wrapping_add(v138, v141);
-                        let v143: f32 = array9.load::<f32>(v141 as i64);
-                        let v144: f32 = array9.load::<f32>(v142 as i64);
+                        let v143: f32 = array10.load::<f32>(v141 as i64);
+                        let v144: f32 = array10.load::<f32>(v142 as i64);
                         let v145: f32 = rt::cpu::Float::greatest(v143, v144);
-                        array9.store(v141 as i64, v145);
+                        array10.store(v141 as i64, v145);
                         continue 'l53;
                     }
                     continue 'l51;
@@ -360,8 +370,8 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                 let v146: i32 = next55;
                 next55 = i32::wrapping_add(next55, 1i32);
                 let v147: i32 = v146 << 4u32;
-                let v148: f32 = array9.load::<f32>(v147 as i64);
-                array10.store(v146 as i64, v148);
+                let v148: f32 = array10.load::<f32>(v147 as i64);
+                array11.store(v146 as i64, v148);
                 continue 'l55;
             }
             let v153: i64 = word3;
@@ -397,11 +407,77 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
                 let v167: i32 = next59;
                 next59 = i32::wrapping_add(next59, 1i32);
                 let v168: i64 = v167 as i64;
-                let v169: f32 = array10.load::<f32>(v167 as i64);
+                let v169: f32 = array11.load::<f32>(v167 as i64);
                 let v170: f32 = v169 * 1.442695f32;
                 let v171: f32 = f32::exp2(v170);
                 if sound { array1.store(v168, v171); }
                 continue 'l59;
+            }
+            let v181: i64 = word5;
+            let v182: u64 = v181 as u64;
+            let mut v173 = 1024i32;
+            let mut next61 = 0i32;
+            'l61: while next61 < 64i32 {
+                let v172: i32 = next61;
+                next61 = i32::wrapping_add(next61, 1i32);
+                let v176: i32 = i32::wrapping_mul(v172, 16i32);
+                let v177: i64 = v176 as i64;
+                let v184: i32 = v172 << 4u32;
+                let mut v175 = v173;
+                let mut next63 = 0i32;
+                'l63: while next63 < 16i32 {
+                    let v174: i32 = next63;
+                    next63 = i32::wrapping_add(next63, 1i32);
+                    let v178: i64 = v174 as i64;
+                    let v179: i64 = i64::wrapping_add(v177, v178);
+                    let v180: u64 = v179 as u64;
+                    let v183: bool = v180 < v182;
+                    let v185: i32 = i32::wrapping_add(v174, v184);
+                    let v186: i32 = if v183 { 1024i32 } else { v185 };
+                    let v187: i32 = if v175 < v186 { v175 } else { v186 };
+                    v175 = v187;
+                    continue 'l63;
+                }
+                v173 = v175;
+                continue 'l61;
+            }
+            let v188: bool = v173 < 1024i32;
+            let v201: bool = v188;
+            if v201 {
+                let v189: i32 = v173 & 1008i32;
+                let v190: i32 = v189 >> 4u32;
+                let v191: i32 = i32::wrapping_mul(v190, 16i32);
+                let v192: i64 = v191 as i64;
+                let v193: i32 = v173 & 15i32;
+                let v194: i64 = v193 as i64;
+                let v195: i64 = i64::wrapping_add(v192, v194);
+                let v196: u64 = v173 as u64;
+                let v197: u64 = v196 << 44u32;
+                let v198: u64 = if v182 < 17592186044415u64 { v182 } else { 17592186044415u64 };
+                let v199: u64 = v197 | v198;
+                let v200: i64 = v199 as i64;
+                if !false { sound = false; thread.fault(3, v195 as u64, v200 as u64); }
+                break 'l0;
+            }
+            let mut next65 = 0i32;
+            'l65: while next65 < 64i32 {
+                let v202: i32 = next65;
+                next65 = i32::wrapping_add(next65, 1i32);
+                let v204: i32 = i32::wrapping_mul(v202, 16i32);
+                let v205: i64 = v204 as i64;
+                let v208: i32 = v202 << 4u32;
+                let mut next67 = 0i32;
+                'l67: while next67 < 16i32 {
+                    let v203: i32 = next67;
+                    next67 = i32::wrapping_add(next67, 1i32);
+                    let v206: i64 = v203 as i64;
+                    let v207: i64 = i64::wrapping_add(v205, v206);
+                    let v209: i32 = i32::wrapping_add(v203, v208);
+                    let v210: f32 = array5.load::<f32>(v209 as i64);
+                    if sound { array2.store(v207, v210); }
+                    continue 'l67;
+                }
+                continue 'l65;
             }
             break 'l0;
         };
@@ -410,11 +486,12 @@ unsafe fn version0(words: &[u64], geometry: &rt::Geometry) -> ::core::option::Op
 
 pub const CONFIGURATION: rt::Configuration = rt::Configuration {
     name: "", applies: |words| Some(true), grid: |words| None,
-    zeroed: &[], key: None, words: 8,
+    zeroed: &[], key: None, words: 13,
 };
 
 pub const SITES: &[rt::Site] = &[
     rt::Site { file: "tests/snapshots.py", line: 138, calls: &[], cause: rt::Cause::Offset { array: "a" }, tile: Some(&[16, 16]) },
     rt::Site { file: "tests/snapshots.py", line: 140, calls: &[], cause: rt::Cause::Offset { array: "a" }, tile: Some(&[64, 16]) },
     rt::Site { file: "tests/snapshots.py", line: 141, calls: &[], cause: rt::Cause::Offset { array: "c" }, tile: Some(&[64]) },
+    rt::Site { file: "tests/snapshots.py", line: 142, calls: &[], cause: rt::Cause::Offset { array: "d" }, tile: Some(&[64, 16]) },
 ];

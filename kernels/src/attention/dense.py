@@ -5,16 +5,15 @@ import triton.language as tl
 
 from online import absorb, empty_state, share
 
-# The heads whose keys and values are to stay in the L2 cache together.
+# As in dense.rs.
 BAND = tl.constexpr(4)
 
 
 @triton.jit
-def own_tile(tiles):
-    """A head among those of all sequences, and a tile of it. In each band the last go first, as they may see most."""
-    band, at = tl.program_id(0) // tiles // BAND, tl.program_id(0) % (BAND * tiles)
-    heads = min(BAND, tl.num_programs(0) // tiles - band * BAND)
-    return band * BAND + at % heads, tiles - 1 - at // heads
+def own_tile():
+    """A sequence, a head and a tile. In each band of heads the last tiles go first, as they may see most."""
+    tile = (tl.num_programs(0) - 1 - tl.program_id(0)) // BAND
+    return tl.program_id(2), tl.program_id(1) * BAND + tl.program_id(0) % BAND, tile
 
 
 @triton.jit
@@ -43,8 +42,10 @@ def attend(
     DIM: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr,
 ):
     """Query `i` sees the first `i + lead` keys. `group` heads of queries share one of keys and values."""
-    head, tile = own_tile(tl.cdiv(queries, ROWS))
-    sequence, head, top = head // heads, head % heads, tile * ROWS
+    sequence, head, tile = own_tile()
+    if head >= heads:
+        return
+    top = tile * ROWS
     rows = top + tl.arange(0, ROWS)
     query = tl.load(tile_at(q, q_strides, sequence, head, rows, DIM), mask=rows[:, None] < queries, other=0.0)
     seen, cache = tl.minimum(rows + lead, keys), (k, k_strides, v, v_strides, sequence, head // group, keys)

@@ -12,7 +12,7 @@ macro_rules! kernel {
     ($name:ident, $($options:tt)*) => {
         #[gpu_kernel(
             file = "src/attention/dense.py", name = "attend", T = [f16, bf16], num_stages = 2,
-            grid = "q.shape[0] * q.shape[1] * triton.cdiv(q.shape[2], ROWS)", $($options)*
+            grid = "(BAND * triton.cdiv(queries, ROWS), triton.cdiv(heads, BAND), q.shape[0])", $($options)*
         )]
         fn $name<T>(
             q: &Array<T, 4>,
@@ -33,10 +33,16 @@ macro_rules! kernel {
     };
 }
 
-kernel!(attend_64, consts(DIM = 64, ROWS = 64, COLUMNS = 128), num_warps = 4);
+// With these registers Hopper holds three blocks, whose softmaxes hide one another's products.
+kernel!(attend_64, consts(DIM = 64, ROWS = 64, COLUMNS = 128), num_warps = 4, max_registers = 168);
 kernel!(attend_128, consts(DIM = 128, ROWS = 64, COLUMNS = 64), num_warps = 4);
 kernel!(attend_128_tall, consts(DIM = 128, ROWS = 128, COLUMNS = 128), num_warps = 8);
 kernel!(attend_256, consts(DIM = 256, ROWS = 128, COLUMNS = 64), num_warps = 8);
+
+/// The heads whose keys and values are to stay in the L2 cache together.
+const BAND: usize = 4;
+/// The most programs along y or z.
+const MOST_PROGRAMS: usize = 65_535;
 
 /// With this much shared memory, a card has room for the pipeline of `attend_128_tall`.
 const TALL_BYTES: usize = 192 << 10;
@@ -80,16 +86,25 @@ pub fn attention<T: HalfFloat>(
     }
     let (tokens, most) = (of_q[2].max(of_k[2]), MOST / of_q[3]);
     require!(tokens <= most, "a sequence has {tokens} tokens, but at most {most} are supported");
+    let (count, most) = (of_q[1], BAND * MOST_PROGRAMS);
+    require!(count <= most, "a sequence has {count} heads, but at most {most} are supported");
 
     let stream = resources.default_stream(q.device())?;
     let q_copy = stand_in(resources, &stream, q)?;
     let (k_copy, v_copy) = (stand_in(resources, &stream, k)?, stand_in(resources, &stream, v)?);
     let inputs = [either(&q_copy, q), either(&k_copy, k), either(&v_copy, v)];
+    let write_to = |mut out: ViewMut<'_, T, 4>| {
+        (0..of_q[0]).step_by(MOST_PROGRAMS).try_for_each(|first| {
+            let some = first..of_q[0].min(first + MOST_PROGRAMS);
+            let [q, k, v] = inputs.map(|x| x.slice(some.clone()));
+            launch(&stream, mask, [q?, k?, v?], &heads, out.slice_mut(some)?)
+        })
+    };
     if suits(out) {
-        return launch(&stream, mask, inputs, &heads, out.view_mut());
+        return write_to(out.view_mut());
     }
     let mut means = resources.temp_memory(q.device())?.unfilled(&stream, of_out)?;
-    launch(&stream, mask, inputs, &heads, means.view_mut())?;
+    write_to(means.view_mut())?;
     stream.copy(out, &means)
 }
 

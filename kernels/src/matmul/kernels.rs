@@ -25,7 +25,14 @@ pub(super) struct Kernels<T: Element, P: Element> {
     pub launch: fn(&Stream, Plan, Operands<'_, T, P>) -> Result<()>,
     /// If programs may share the depth.
     pub add_parts: Option<AddParts<P>>,
+    /// If large factors are better converted first: what does that, and the kernels for the result.
+    pub widened: Option<(Widen<T>, &'static Kernels<f16, P>)>,
 }
+
+pub(super) type Widen<T> = fn(&Stream, View<'_, T>, ViewMut<'_, f16>) -> Result<()>;
+
+#[gpu_kernel(file = "src/matmul/products.py", T = [F8E4M3, F8E5M2], consts(RUN = 2048), grid = "triton.cdiv(count, RUN)")]
+fn widen<T>(x: &[T], out: &mut [f16], count: i32);
 
 /// Takes a stack of parts for each matrix of the product.
 pub(super) type AddParts<P> = fn(&Stream, View<'_, f32, 4>, ViewMut<'_, P, 2>) -> Result<()>;
@@ -91,6 +98,7 @@ macro_rules! halves {
             add_parts: Some(|stream, parts, mut c| {
                 add_parts::<$T>(stream.threads(c.len()), &parts, &mut c)
             }),
+            widened: None,
         }
     };
     ($T:ty, $tile:expr, $call:tt, $transposed:tt) => {
@@ -121,6 +129,22 @@ macro_rules! along_depth {
                     [TILE = (64, 64, $depth), TRANSPOSED = true, $($constant)*] num_stages = 3),
             },
             add_parts: None,
+            widened: None,
+        }
+    };
+}
+
+/// The tensor cores would shorten the sums of these, so they go through `f16`.
+macro_rules! short_floats {
+    ($T:ty) => {
+        Kernels {
+            tiles: &[Tile::Small],
+            always_transposed: true,
+            grain: 16,
+            launch: |stream, plan, it| multiply!((stream, plan, it): $T => f32, strided,
+                [TILE = (64, 64, 64), TRANSPOSED = true] num_stages = 3),
+            add_parts: None,
+            widened: Some((|stream, x, mut out| widen::<$T>(stream, &x, &mut out, x.len() as i32), &WIDENED)),
         }
     };
 }
@@ -138,8 +162,9 @@ macro_rules! plain {
 pub(super) const F16: Kernels<f16, f16> = halves!(f16);
 pub(super) const BF16: Kernels<bf16, bf16> = halves!(bf16);
 pub(super) const I8: Kernels<i8, i32> = along_depth!(i8 => i32, 128,);
-pub(super) const E4M3: Kernels<F8E4M3, f32> = along_depth!(F8E4M3 => f32, 64,);
-pub(super) const E5M2: Kernels<F8E5M2, f32> = along_depth!(F8E5M2 => f32, 64,);
+pub(super) const E4M3: Kernels<F8E4M3, f32> = short_floats!(F8E4M3);
+pub(super) const E5M2: Kernels<F8E5M2, f32> = short_floats!(F8E5M2);
+const WIDENED: Kernels<f16, f32> = along_depth!(f16 => f32, 64,);
 pub(super) const TF32: Kernels<f32, f32> = along_depth!(f32 => f32, 32, PRECISION = "tf32");
 
 pub(super) const F64: Kernels<f64, f64> = Kernels {
@@ -148,6 +173,7 @@ pub(super) const F64: Kernels<f64, f64> = Kernels {
     grain: 2,
     launch: |stream, plan, it| plain!(f64, it.transposed, (stream, plan, it)),
     add_parts: None,
+    widened: None,
 };
 
 pub(super) const F32: Kernels<f32, f32> = Kernels {
@@ -164,4 +190,5 @@ pub(super) const F32: Kernels<f32, f32> = Kernels {
         kernel(launch, &it.factors[0].rows, &it.factors[1].rows, &mut it.c.rows)
     },
     add_parts: None,
+    widened: None,
 };

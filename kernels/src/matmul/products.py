@@ -47,8 +47,9 @@ def store_part(parts, layout, index, rows, columns, sums):
 
 @triton.jit
 def own_depth(depth, BK: tl.constexpr):
-    share = tl.cdiv(depth, BK * tl.num_programs(1)) * BK
-    return tl.program_id(1) * share, min(depth, (tl.program_id(1) + 1) * share)
+    """This program's first step of BK, and how many it takes. All take as many, so the last may pass the end."""
+    steps = tl.cdiv(depth, BK * tl.num_programs(1))
+    return tl.program_id(1) * steps, steps
 
 
 @triton.jit
@@ -71,9 +72,10 @@ def multiply(
     BK: tl.constexpr = TILE[2]
     SUM: tl.constexpr = tl.float32 if c.dtype.element_ty.primitive_bitwidth == 16 else c.dtype.element_ty
     index, rows, columns = own_tile(of_c, BM, BN)
-    start, stop = own_depth(of_a[1], BK)
+    first, steps = own_depth(of_a[1], BK)
     inner, sums = tl.arange(0, BK), tl.zeros((BM, BN), SUM)
-    for done in range(start, stop, BK):
+    for step in range(steps):
+        done = (first + step) * BK
         x = load(a, of_a, index, rows, inner, 0, done, STRIDED)
         if TRANSPOSED:
             y = tl.trans(load(b, of_b, index, columns, inner, 0, done, STRIDED))
@@ -88,6 +90,12 @@ def multiply(
 
 
 @triton.jit
+def widen(x, out, count, RUN: tl.constexpr):
+    at = tl.program_id(0) * RUN + tl.arange(0, RUN)
+    tl.store(out + at, tl.load(x + at, mask=at < count).to(tl.float16), mask=at < count)
+
+
+@triton.jit
 def multiply_quantized(a, weights, scales, parts, sizes, BITS: tl.constexpr):
     """The parts of a @ w.T, in rows of this `width`. A row of w is `length` bytes, and each `group` has a scale."""
     m, n, k, length, width, group = sizes
@@ -96,7 +104,7 @@ def multiply_quantized(a, weights, scales, parts, sizes, BITS: tl.constexpr):
     BN: tl.constexpr = 64
     BK: tl.constexpr = 128
     _, rows, columns = own_tile((m, n), BM, BN)
-    start, stop = own_depth(k, BK)
+    first, steps = own_depth(k, BK)
     inner, octets, runs = tl.arange(0, BK), tl.arange(0, BK * BITS // 8), 32 * tl.arange(0, BK // 32)
     # Rows past the end repeat the last, which is cheaper than masking them.
     own_a, own_w = tl.minimum(rows, m - 1).to(tl.int64)[:, None], tl.minimum(columns, n - 1).to(tl.int64)[:, None]
@@ -104,7 +112,7 @@ def multiply_quantized(a, weights, scales, parts, sizes, BITS: tl.constexpr):
     weights += own_w * length + octets[None, :]
     scales += own_w * (k // group)
     sums = tl.zeros((BM, BN), tl.float32)
-    for step in range(start // BK, tl.cdiv(stop, BK)):
+    for step in range(first, first + steps):
         done, passed = step * BK, step * (BK * BITS // 8)
         x = tl.load(a + done, mask=inner[None, :] < k - done, other=0.0)
         levels = tl.load(weights + passed, mask=octets[None, :] < length - passed)

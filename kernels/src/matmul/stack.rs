@@ -10,6 +10,8 @@ use super::plan::Plan;
 const WORTH_COPYING: usize = 128;
 /// So does one of matrices that are this many times smaller than the rest, if those aren't small.
 const MINOR: usize = 4;
+/// With every extent at least this, so does converting factors of 8 bits once and for all.
+const WORTH_WIDENING: usize = 256;
 /// The offsets of contiguous kernels stay within an `i32`, with room for a tile past the end.
 const MOST_OFFSET: usize = (1 << 31) - (1 << 16);
 
@@ -137,6 +139,22 @@ impl<T: Element, P: Element> Kernels<T, P> {
         let is_plain = factors.iter().all(|it| it.rows.is_contiguous() && it.is_narrow())
             && c.layout()[4] == 1
             && c.is_narrow();
+        let extent = factors[0].shape[2].min(shape[1]).min(shape[2]);
+        let bytes = size_of::<f16>() * (factors[0].rows.len() + factors[1].rows.len());
+        if let Some((widen, kernels)) = self.widened
+            && is_plain
+            && extent >= WORTH_WIDENING
+            && bytes <= room(temp)
+        {
+            let [a, b] = factors.each_ref().map(|Stack { rows, .. }| -> Result<_> {
+                let mut copy = temp.unfilled(stream, rows.shape())?;
+                widen(stream, rows.reshape(rows.len())?, copy.view_mut().reshape(rows.len())?)?;
+                Ok(copy)
+            });
+            let copies = [a?, b?];
+            let factors = [0, 1].map(|at| factors[at].moved_to(copies[at].view()));
+            return kernels.run(stream, temp, factors, transposed, c);
+        }
         let tiles = self.tiles.iter().copied().filter(|tile| is_plain || tile.is_strided());
         let (device, room) =
             (stream.device().properties(), self.add_parts.map_or(0, |_| room(temp)));

@@ -98,6 +98,9 @@ fn grouped_heads_of_several_sequences() {
         let (on, rng) = ((device, resources), &mut Rng::with_seed(3));
         // More than one band of heads, with two tiles of queries in each.
         check_random::<f16>(on, rng, Mask::Causal, [3, 2, 3], [66, 5, 64])?;
+        // On a GPU these take a second launch.
+        let sequences = if device.is_gpu() { 65_537 } else { 2 };
+        check_random::<f16>(on, rng, Mask::None, [sequences, 1, 1], [1, 2, 64])?;
         for (heads, queries) in [([0, 2, 2], 3), ([2, 0, 1], 3), ([2, 1, 0], 3), ([1, 1, 1], 0)] {
             check_random::<bf16>(on, rng, Mask::None, heads, [queries, 3, 64])?;
         }

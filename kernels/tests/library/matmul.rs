@@ -204,6 +204,16 @@ fn products_of_integers_in_8_bits_are_exact() {
 }
 
 #[test]
+fn large_factors_of_8_bits_are_widened_first() {
+    on_each_device(|device, resources| {
+        let (mut rng, sizes) = (Rng::with_seed(4), [259, 272, 256]);
+        let mut draw = || small_integer(&mut rng) / 64.0;
+        check((device, resources, widening::<F8E4M3>), sizes, [Rows, Columns, Rows], &mut draw)?;
+        check((device, resources, widening::<F8E5M2>), sizes, [Rows; 3], &mut draw)
+    });
+}
+
+#[test]
 fn tf32_products_of_short_fractions_are_exact() {
     let routine: Routine<f32, f32> = |it, [a, b], mut c| matmul_tf32(it, &a, &b, &mut c);
     all_shapes_and_layouts(routine, |rng| small_integer(rng) * 2f64.powi(40));

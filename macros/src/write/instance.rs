@@ -2,7 +2,7 @@
 
 use chalco_compiler::{
     Argument, ArrayWords, Compiled, Edit, Input, ParamType, Part, PrintedVersion, Replacement,
-    TensorMap,
+    Roles, TensorMap,
 };
 use chalco_declaration::{Declaration, Form, Instance, Library, Resolved, Setting, Source};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -242,7 +242,7 @@ fn project(place: TokenStream, ty: &Resolved, path: &[Part]) -> TokenStream {
 }
 
 fn version(
-    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, maps, .. }: &PrintedVersion,
+    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, maps, roles, .. }: &PrintedVersion,
 ) -> TokenStream {
     let modules = modules.iter().map(|(target, ptx)| {
         let target = *target as usize;
@@ -253,10 +253,13 @@ fn version(
         let factor = factor.map_or(quote!(None), |word| quote!(Some(#word)));
         quote!(rt::TensorMap { address: #address, stride: #stride, factor: #factor, line_bytes: #line_bytes, lines: #lines })
     });
+    let roles = roles.map_or(quote!(None), |Roles { consumers, blocks, is_persistent }| {
+        quote!(Some(rt::Roles { consumers: #consumers, blocks: #blocks, is_persistent: #is_persistent }))
+    });
     quote! {
         rt::Version {
             coarsening: [#(#coarsening),*], modules: &[#(#modules),*], edits: &[#(#edits),*], rereads: #rereads,
-            shared_bytes: #shared_bytes, maps: &[#(#maps),*],
+            shared_bytes: #shared_bytes, maps: &[#(#maps),*], roles: #roles,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{Edit, RawFault, Site, TensorMap};
+use crate::{Edit, RawFault, Roles, Site, TensorMap};
 
 /// One instance of a kernel, as the macro describes it.
 pub struct Code {
@@ -68,6 +68,8 @@ pub struct Version {
     pub shared_bytes: u32,
     /// The maps that its second parameter holds, if it has one.
     pub maps: &'static [TensorMap],
+    /// If its block has a producer.
+    pub roles: Option<Roles>,
 }
 
 /// One of the ways in which a kernel's constants were chosen, and what the wrapper works out for it.
@@ -90,7 +92,22 @@ pub struct Configuration {
 impl Version {
     /// One that runs every block as it is, and is never specialised.
     pub const fn plain(modules: &'static [(Target, &'static str)]) -> Self {
-        Self { coarsening: [1; 3], modules, edits: &[], rereads: false, shared_bytes: 0, maps: &[] }
+        Self {
+            coarsening: [1; 3],
+            modules,
+            edits: &[],
+            rereads: false,
+            shared_bytes: 0,
+            maps: &[],
+            roles: None,
+        }
+    }
+
+    /// What the driver is asked for, on a card with so many multiprocessors.
+    #[inline]
+    pub fn real(&self, launch: &Geometry, multiprocessors: usize) -> Geometry {
+        let real = launch.coarsened(self.coarsening);
+        self.roles.map_or(real, |roles| roles.applied(real, multiprocessors))
     }
 
     /// The best module for a GPU of this compute capability. One older than every target gets the

@@ -9,6 +9,7 @@
 //! | `specialise` | how a launch's integers are written into a module |
 //! | `views` | how a tile kernel finds which offsets reach an array's elements |
 //! | `maps` | how a tile kernel addresses an argument through the tensor copy engine |
+//! | `roles` | how a tile kernel's block is divided into a producer and its consumers |
 //! | `limits` | what the compiler assumes of a launch, and the runtime ensures |
 //! | `faults` | how a thread reports a fault |
 //! | `scalar` | the scalar types, and the variants of operations |
@@ -27,6 +28,7 @@ mod faults;
 mod kernel;
 mod limits;
 mod maps;
+mod roles;
 mod scalar;
 mod specialise;
 mod views;
@@ -38,6 +40,7 @@ pub use self::faults::*;
 pub use self::kernel::*;
 pub use self::limits::*;
 pub use self::maps::*;
+pub use self::roles::*;
 pub use self::scalar::*;
 pub use self::specialise::*;
 pub use self::views::*;

@@ -104,7 +104,7 @@ impl OnGpu {
 }
 
 fn leak(
-    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, maps, .. }: PrintedVersion,
+    PrintedVersion { coarsening, modules, edits, rereads, shared_bytes, maps, roles, .. }: PrintedVersion,
 ) -> rt::Version {
     let modules = modules.into_iter().map(|(target, ptx)| (target, &*ptx.leak()));
     rt::Version {
@@ -113,6 +113,7 @@ fn leak(
         edits: edits.leak(),
         rereads,
         maps: maps.leak(),
+        roles,
         shared_bytes,
     }
 }

@@ -19,6 +19,8 @@ fn random_tile_kernels_agree_with_a_plain_interpreter() {
     }
     let instructions = [
         "wgmma",
+        "a producer",
+        "persistent blocks",
         "cp.async.bulk",
         "mma.sync",
         "ldmatrix",

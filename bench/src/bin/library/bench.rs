@@ -10,6 +10,17 @@ fn fill_words(seed: u32, out: &mut [u32]);
 #[gpu_kernel(file = "src/bin/library/inputs.py", promotion = "weak")]
 fn fill_uniform(seed: u32, out: &mut [f32]);
 
+/// A debug build can take longer to launch a short routine than the GPU to run it, so it gets a head start.
+const SHORT_MICROSECONDS: f64 = 100.0;
+const HEAD_START_NANOSECONDS: u32 = 900_000;
+
+#[gpu_kernel]
+fn linger(nanoseconds: u32) {
+    py! {
+        cuda.nanosleep(nanoseconds)
+    }
+}
+
 pub struct Bench {
     pub device: Device,
     pub resources: StandardGpuResources,
@@ -52,7 +63,15 @@ impl Bench {
     /// The method of peers.py: the median of 7 batches, each a call and then 10 between two events.
     pub fn microseconds(&self, mut routine: impl FnMut() -> chalco::Result<()>) -> Result<f64> {
         let (batches, calls) = self.size((7, 10), (1, 1));
-        let times = (0..batches).map(|_| self.batch(calls, &mut routine));
+        let stream = self.resources.default_stream(&self.device)?;
+        let is_short =
+            self.device.is_gpu() && self.batch(calls, &mut routine)? < SHORT_MICROSECONDS;
+        let times = (0..batches).map(|_| {
+            if is_short {
+                linger(stream.threads(1), HEAD_START_NANOSECONDS)?;
+            }
+            self.batch(calls, &mut routine)
+        });
         let mut times = times.collect::<Result<Vec<_>>>()?;
         times.sort_by(f64::total_cmp);
         Ok(times[batches / 2])

@@ -119,7 +119,13 @@ impl Printer<'_, '_> {
             | Op::WaitProducts(_)
             | Op::Publish
             | Op::Elect
+            | Op::WaitUnless(_)
+            | Op::Side(_)
+            | Op::Outlast
+            | Op::Program
             | Op::Signal(_)
+            | Op::Send(_)
+            | Op::WaitSent
             | Op::Transfer(_) => unreachable!("only the GPU's versions have it"),
             Op::TileProduct(Factors::Half(half)) => matrix(MatrixOp::HalfProduct(half)),
             Op::TileProduct(Factors::I8) => matrix(MatrixOp::ByteProduct),

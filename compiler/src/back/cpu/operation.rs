@@ -160,7 +160,13 @@ impl Printer<'_> {
             | Op::WaitProducts(_)
             | Op::Publish
             | Op::Elect
+            | Op::WaitUnless(_)
+            | Op::Side(_)
+            | Op::Outlast
+            | Op::Program
             | Op::Signal(_)
+            | Op::Send(_)
+            | Op::WaitSent
             | Op::Transfer(_) => unreachable!("only the GPU's versions have it"),
             Op::TileProduct(factors) => {
                 let [a, b, c] = [0..4, 4..6, 6..10].map(|part| args[part].join(", "));

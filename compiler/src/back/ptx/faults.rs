@@ -24,8 +24,9 @@ pub(super) fn word_at(base: &str, word: usize) -> String {
 const REPORTED: [&str; 6] = ["slot", "launch", "token", "site", "index", "size"];
 
 /// Fills the stream's report, if this thread is its launch's first to fault and the report is free, and
-/// then does `leave`. Along the axis of a [`Op::StandIn`], it is given the indices to report.
-fn report_code(stand_in: Option<Axis>, leave: &str) -> String {
+/// then does `leave`. Along the axis of a [`Op::StandIn`], it is given the indices to report, and a
+/// persistent block has its program's.
+fn report_code(stand_in: Option<Axis>, is_persistent: bool, leave: &str) -> String {
     let (faulted, address) = (word_at("slot", slot::FAULTED), word_at("slot", slot::REPORT));
     let full = word_at("report", report::FULL);
     let store = |word, value| format!("  st.global.u64 {}, {value};\n", word_at("report", word));
@@ -36,6 +37,8 @@ fn report_code(stand_in: Option<Axis>, leave: &str) -> String {
     for (first, register) in [(report::BLOCK, "ctaid"), (report::THREAD, "tid")] {
         for axis in Axis::ALL {
             let given = Some(register.into()).filter(|_| Some(axis) == stand_in);
+            let program = is_persistent && first == report::BLOCK;
+            let given = given.or(program.then(|| format!("%program{}", axis as usize)));
             let source: String = given.unwrap_or_else(|| format!("%{register}.{}", axis.name()));
             stores += &format!("  mov.u32 id, {source};\n  cvt.u64.u32 word, id;\n");
             stores += &store(first + axis as usize, "word");
@@ -110,15 +113,19 @@ impl Faults {
 impl Printer<'_> {
     pub(super) fn begin_faults(&mut self) {
         let Faults { can_fault, ends_thread, stand_in, .. } = self.faults;
+        let is_persistent = self.roles.is_some_and(|roles| roles.is_persistent);
+        if is_persistent {
+            self.declarations += "  .reg .b32 %program<3>;\n";
+        }
         if can_fault && ends_thread {
             self.declarations += &format!("  .reg .b64 {};\n", REPORTED.join(", "));
-            self.cold += &format!("$report:\n{}\n", report_code(None, "exit"));
+            self.cold += &format!("$report:\n{}\n", report_code(None, is_persistent, "exit"));
         } else if can_fault {
             let params = REPORTED.map(|name| format!(".reg .b64 {name}")).join(", ");
             let indices = if stand_in.is_some() { ", .reg .b32 ctaid, .reg .b32 tid" } else { "" };
             self.module.insert(format!(
                 ".func report({params}{indices})\n{}",
-                report_code(stand_in, "ret")
+                report_code(stand_in, false, "ret")
             ));
         }
         if can_fault {
@@ -148,6 +155,13 @@ impl Printer<'_> {
         for (register, &index) in ["%block", "%thread"].into_iter().zip(place) {
             let index = self.operand(index);
             emit!(self, "mov.b32 {register}, {index}");
+        }
+    }
+
+    pub(super) fn start_program(&mut self, place: &[Value]) {
+        for (axis, &index) in place.iter().enumerate() {
+            let index = self.operand(index);
+            emit!(self, "mov.b32 %program{axis}, {index}");
         }
     }
 

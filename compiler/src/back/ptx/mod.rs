@@ -24,7 +24,7 @@ mod warpgroup;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use chalco_contract::{Target, WORD_BYTES};
+use chalco_contract::{Roles, Target, WORD_BYTES};
 use rustc_hash::FxHashMap;
 
 use self::control::JumpTarget;
@@ -82,6 +82,9 @@ struct Printer<'a> {
     /// Whether a block's threads come to each barrier together. If so the barriers are `.aligned`,
     /// as in CUDA C++. The other form lets threads arrive from different places, and costs more.
     aligned: bool,
+    /// The number of the thread's barrier, and how many come to it unless all do.
+    barrier: String,
+    roles: Option<Roles>,
     /// Whether the module has functions, which must see its shared arrays.
     has_calls: bool,
     /// In a tile kernel, the last `Unlikely`, which a warp agrees on. What it guards goes after the body.
@@ -120,6 +123,7 @@ pub(crate) fn print(kernel: &Kernel, version: &Version) -> PrintedVersion {
         rereads,
         shared_bytes,
         maps: version.maps.clone(),
+        roles: version.roles,
     }
 }
 
@@ -147,7 +151,7 @@ fn module(kernel: &Kernel, version: &Version, target: Target) -> (Target, String
         let _ = write!(definitions, "\n{}", printer.definition(id, function));
         (module, lines) = (printer.module, printer.lines.for_next_function());
     }
-    let mut printer = Printer { module, lines, ..printer_of(&version.body) };
+    let mut printer = Printer { module, lines, roles: version.roles, ..printer_of(&version.body) };
     printer.begin_faults();
     printer.region(&version.body.statements);
     if any_inst(&version.body.statements, |inst| inst.op == Op::GridBarrier) {
@@ -179,6 +183,8 @@ impl<'a> Printer<'a> {
             shared_offsets: memory::shared_offsets(body),
             starts: FxHashMap::default(),
             aligned: false,
+            barrier: "0".into(),
+            roles: None,
             has_calls: false,
             rare: None,
             fusions: Fusions::find(interface, body, Feature::AsyncCopies.is_on(target)),
@@ -216,9 +222,9 @@ impl<'a> Printer<'a> {
             transfers::parameter(&version.maps)
         );
         let bounds = [
-            ("maxntid", interface.max_threads),
+            ("maxntid", version.roles.map(Roles::threads).or(interface.max_threads)),
             ("minnctapersm", interface.max_threads.and(interface.min_blocks)),
-            ("maxnreg", interface.max_registers),
+            ("maxnreg", version.roles.map(Roles::first_registers).or(interface.max_registers)),
         ];
         for (directive, value) in bounds {
             value.inspect(|value| text += &format!(".{directive} {value}\n"));

@@ -197,6 +197,12 @@ impl Printer<'_> {
             Op::Elect => self.elect(),
             Op::Signal((array, signal)) => return self.effect(|it| it.signal(array, signal, args)),
             Op::Transfer((array, map)) => return self.effect(|it| it.transfer(array, map, args)),
+            Op::Send((array, map)) => return self.effect(|it| it.send(array, map, args)),
+            Op::WaitSent => return self.effect(|it| emit!(it, "cp.async.bulk.wait_group.read 0")),
+            Op::WaitUnless(array) => self.wait_unless(array, args),
+            Op::Side(side) => return self.effect(|this| this.take_side(side)),
+            Op::Outlast => return self.effect(|this| emit!(this, "bar.sync 0")),
+            Op::Program => return self.effect(|this| this.start_program(args)),
 
             Op::Print(format) => return self.effect(|this| this.print_line(format, args)),
 

@@ -49,10 +49,15 @@ impl Printer<'_> {
     pub(super) fn barrier(&mut self, args: &[Value]) -> Option<String> {
         let form = if self.aligned { "bar" } else { "barrier" };
         let count = if args.is_empty() {
-            self.wait(&format!("{form}.sync 0"), &[]);
+            self.wait(&format!("{form}.sync {}", self.barrier), &[]);
             None
         } else {
-            Some(self.synchronise(&format!("{form}.red.popc.u32"), "0, ", args, ""))
+            Some(self.synchronise(
+                &format!("{form}.red.popc.u32"),
+                &format!("{}, ", self.barrier),
+                args,
+                "",
+            ))
         };
         if !self.aligned {
             // The warp may still be in parts, and ptxas 13.0 can then make code that hangs.

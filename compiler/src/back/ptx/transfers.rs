@@ -1,6 +1,6 @@
 //! Hopper's tensor copy engine, and the signals that tell when its copies have come.
 
-use chalco_contract::TensorMap;
+use chalco_contract::{Roles, TensorMap};
 
 use super::{Printer, emit};
 use crate::ir::*;
@@ -35,6 +35,7 @@ impl Printer<'_> {
             Signal::Arrive => {
                 emit!(self, "mbarrier.arrive.expect_tx.shared.b64 _, {place}, {operand}")
             }
+            Signal::Follow => emit!(self, "cp.async.mbarrier.arrive.shared.b64 {place}"),
             Signal::Wait => {
                 let top = self.new_label("wait");
                 self.place(&top);
@@ -46,21 +47,67 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn transfer(&mut self, array: ArrayId, map: u8, args: &[Value]) {
-        let [to, signal] = [0, 1].map(|at| self.address(Access::plain(array), args[at], Type::U8));
-        let [x, y, z] = [2, 3, 4].map(|at| self.register(args[at]));
+    pub(super) fn wait_unless(&mut self, array: ArrayId, args: &[Value]) -> String {
+        let [own, other] = [0, 2].map(|at| self.address(Access::plain(array), args[at], Type::U8));
+        let (parity, gives_up) = (self.operand(args[1]), self.copy(Type::Bool, "0"));
+        let try_wait = |this: &mut Self| {
+            this.compute(
+                Type::Bool,
+                "mbarrier.try_wait.parity.shared.b64",
+                &format!("{own}, {parity}"),
+            )
+        };
+        let has_ended = try_wait(self);
+        self.rarely(&format!("!{has_ended}"), "wait", |this| {
+            let top = this.new_label("wait");
+            this.place(&top);
+            let is_last = this.compute(
+                Type::Bool,
+                "mbarrier.test_wait.parity.shared.b64",
+                &format!("{other}, 0"),
+            );
+            let has_ended = try_wait(this);
+            let leaves = this.compute(Type::Bool, "or.pred", &format!("{has_ended}, {is_last}"));
+            emit!(this, "@!{leaves} bra {top}");
+            emit!(this, "not.pred {gives_up}, {has_ended}");
+        });
+        gives_up
+    }
+
+    pub(super) fn take_side(&mut self, side: Side) {
+        let roles = self.roles.expect("the version has roles");
+        let (change, threads) = match side {
+            Side::Consumer => ("inc", roles.consumers * Roles::GROUP),
+            Side::Producer => ("dec", Roles::GROUP),
+        };
+        emit!(self, "setmaxnreg.{change}.sync.aligned.u32 {}", roles.registers()[side as usize]);
+        self.barrier = format!("{}, {threads}", side as usize + 1);
+    }
+
+    /// The operand for the panel at these coordinates.
+    fn panel(&mut self, map: u8, place: &[Value]) -> String {
+        let [x, y, z] = [0, 1, 2].map(|at| self.register(place[at]));
         let maps = self.copy(Type::U64, "maps");
         let maps = self.compute(Type::U64, "cvta.param.u64", &maps);
-        let map = self.binary(
-            "add",
-            Type::U64,
-            &maps,
-            &(usize::from(map) * TensorMap::BYTES).to_string(),
-        );
+        let distance = (usize::from(map) * TensorMap::BYTES).to_string();
+        let map = self.binary("add", Type::U64, &maps, &distance);
+        format!("[{map}, {{{x}, {y}, {z}}}]")
+    }
+
+    pub(super) fn transfer(&mut self, array: ArrayId, map: u8, args: &[Value]) {
+        let [to, signal] = [0, 1].map(|at| self.address(Access::plain(array), args[at], Type::U8));
+        let panel = self.panel(map, &args[2..]);
         emit!(
             self,
             "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes \
-             {to}, [{map}, {{{x}, {y}, {z}}}], {signal}"
+             {to}, {panel}, {signal}"
         );
+    }
+
+    pub(super) fn send(&mut self, array: ArrayId, map: u8, args: &[Value]) {
+        let from = self.address(Access::plain(array), args[0], Type::U8);
+        let panel = self.panel(map, &args[1..]);
+        emit!(self, "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group {panel}, {from}");
+        emit!(self, "cp.async.bulk.commit_group");
     }
 }

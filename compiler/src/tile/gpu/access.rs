@@ -243,11 +243,15 @@ impl Lowering<'_> {
             (bounds, self.emit.binary(ir::Op::Add, offset, reached))
         });
         // Once the block has ended, its shared memory may be another's.
-        self.emit.perform(ir::Op::CommitCopies, &[]);
-        self.emit.perform(ir::Op::WaitCopies(0), &[]);
-        if self.emit.ends_together {
-            self.emit.perform(ir::Op::WaitProducts(0), &[]);
-            self.finish_transfers();
+        if self.channels.is_some() {
+            self.stop();
+        } else {
+            self.emit.perform(ir::Op::CommitCopies, &[]);
+            self.emit.perform(ir::Op::WaitCopies(0), &[]);
+            if self.emit.ends_together {
+                self.emit.perform(ir::Op::WaitProducts(0), &[]);
+                self.signals.into_iter().for_each(|signals| self.finish_transfers(signals));
+            }
         }
         self.emit.report(site, ok, element, access);
         self.emit.exit();

@@ -2,20 +2,26 @@
 
 mod access;
 mod chains;
+mod channels;
 mod coalesce;
 mod collective;
+mod control;
 mod dot;
 mod hazards;
 mod layout;
+mod outbox;
 mod plan;
 mod rectangle;
 mod rings;
+mod roles;
 mod shared;
+mod split;
 mod transfers;
 mod values;
 mod warpgroup;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use chalco_contract::TensorMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,7 +30,10 @@ use self::hazards::Hazards;
 use self::layout::{Held, Layout, subsets};
 use self::plan::Plan;
 use self::rings::Queue;
+use self::roles::Channels;
+pub(super) use self::roles::lower_split;
 use self::shared::{Allocator, Staged};
+pub(super) use self::split::Split;
 use self::transfers::Signals;
 use self::values::Copy;
 use self::warpgroup::{Invariants, Started};
@@ -89,6 +98,9 @@ struct Lowering<'a> {
     rings: FxHashMap<usize, (Staged, u32)>,
     queue: Queue<'a>,
     signals: Option<Signals>,
+    channels: Option<Channels>,
+    /// Its bytes in shared memory.
+    outbox: Range<u32>,
     maps: Vec<TensorMap>,
     started: Option<Started>,
     /// Whether this iteration filled its slots only after the last one's products had ended.
@@ -119,32 +131,8 @@ impl Setting<'_> {
 
 /// `None` if it is past the limit on instructions.
 pub(super) fn lower(program: &Program, setting: &Setting<'_>) -> Option<Lowered> {
-    let (plan, mut emit) = (Plan::of(program, setting), Emitter::new(true));
-    let (thread, count) = (emit.pure(ir::Op::ThreadIdx(Axis::X), &[], Type::I32), program.tiles);
-    let mut lowering = Lowering {
-        setting,
-        plan: &plan,
-        definitions: program.definitions(),
-        emit,
-        thread,
-        first_lane: thread,
-        copies: vec![Vec::new(); count as usize],
-        trail: Vec::new(),
-        deferred: vec![None; count as usize],
-        unconverted: Vec::new(),
-        bytes_in_flight: 0,
-        visited: FxHashSet::default(),
-        rings: FxHashMap::default(),
-        queue: Queue::default(),
-        signals: None,
-        maps: Vec::new(),
-        started: None,
-        refills_late: false,
-        running: FxHashSet::default(),
-        allocator: Allocator::new(!setting.grouped.is_empty()),
-        hazards: Hazards::default(),
-        alignments: BTreeMap::new(),
-    };
+    let plan = Plan::of(program, setting);
+    let mut lowering = Lowering::new(program, setting, &plan);
     let statements = &program.body.statements;
     let last = statements.iter().rposition(|stmt| setting.has_group_product(stmt));
     let (together, apart) = statements.split_at(last.map_or(0, |last| last + 1));
@@ -155,16 +143,7 @@ pub(super) fn lower(program: &Program, setting: &Setting<'_>) -> Option<Lowered>
         lowering.emit.ends_together = ends_together;
         lowering.statements(statements);
     }
-    let is_too_large = lowering.is_too_large();
-    let Lowering { emit, allocator, alignments, maps, .. } = lowering;
-    let (shared_bytes, may_end_apart) = (allocator.most, emit.may_end_apart);
-    (!is_too_large).then(|| Lowered {
-        body: emit.finish(),
-        shared_bytes,
-        may_end_apart,
-        alignments,
-        maps,
-    })
+    lowering.finish()
 }
 
 /// The layouts in which each tile is computed. One that has none is computed where it is used.
@@ -176,6 +155,59 @@ pub(super) fn describe(program: &Program, setting: &Setting<'_>) -> Vec<Vec<Stri
 }
 
 impl<'a> Lowering<'a> {
+    fn new(program: &'a Program, setting: &'a Setting<'a>, plan: &'a Plan<'a>) -> Self {
+        let mut emit = Emitter::new(true);
+        let thread = emit.pure(ir::Op::ThreadIdx(Axis::X), &[], Type::I32);
+        let mut lowering = Self {
+            setting,
+            plan,
+            definitions: Vec::new(),
+            emit,
+            thread,
+            first_lane: thread,
+            copies: Vec::new(),
+            trail: Vec::new(),
+            deferred: Vec::new(),
+            unconverted: Vec::new(),
+            bytes_in_flight: 0,
+            visited: FxHashSet::default(),
+            rings: FxHashMap::default(),
+            queue: Queue::default(),
+            signals: None,
+            channels: None,
+            outbox: 0..0,
+            maps: Vec::new(),
+            started: None,
+            refills_late: false,
+            running: FxHashSet::default(),
+            allocator: Allocator::new(!setting.grouped.is_empty()),
+            hazards: Hazards::default(),
+            alignments: BTreeMap::new(),
+        };
+        lowering.begin(program);
+        lowering
+    }
+
+    /// Forgets all tiles.
+    fn begin(&mut self, program: &'a Program) {
+        let count = program.tiles as usize;
+        (self.definitions, self.trail) = (program.definitions(), Vec::new());
+        (self.copies, self.deferred) = (vec![Vec::new(); count], vec![None; count]);
+    }
+
+    fn finish(self) -> Option<Lowered> {
+        let is_too_large = self.is_too_large();
+        let Self { emit, allocator, alignments, maps, .. } = self;
+        let (shared_bytes, may_end_apart) = (allocator.most, emit.may_end_apart);
+        (!is_too_large).then(|| Lowered {
+            body: emit.finish(),
+            shared_bytes,
+            may_end_apart,
+            alignments,
+            maps,
+        })
+    }
+
     fn is_too_large(&self) -> bool {
         self.emit.size() > TILE_INSTRUCTIONS
     }
@@ -201,7 +233,7 @@ impl<'a> Lowering<'a> {
         for (at, stmt) in statements.iter().enumerate() {
             let overlaps = |started: &Started| {
                 matches!(stmt, Stmt::Inst(Inst { op, args, .. }) if !args.contains(&started.result)
-                    && (op.is_pure() || matches!(op, Op::Load(_) | Op::Prefetch(..) | Op::Commit)))
+                    && (op.is_pure() || matches!(op, Op::Load(_) | Op::Reduce(..) | Op::Prefetch(..) | Op::Commit | Op::Free { is_late: true, .. })))
             };
             if !self.started.as_ref().is_some_and(overlaps) {
                 self.finish_product();
@@ -230,27 +262,7 @@ impl<'a> Lowering<'a> {
             match stmt {
                 Stmt::Inst(inst) => self.inst(inst),
                 Stmt::If { condition, arms, results, span } => {
-                    let (condition, before) = (self.scalar(*condition), self.hazards.clone());
-                    let mut after = Vec::new();
-                    let arms = arms.each_ref().map(|arm| {
-                        let mark = self.trail.len();
-                        self.emit.open();
-                        self.statements(&arm.statements);
-                        let values = self.flatten(&arm.yields, results);
-                        self.forget(mark);
-                        after.push(std::mem::replace(&mut self.hazards, before.clone()));
-                        (self.emit.close(), values)
-                    });
-                    self.hazards = after.remove(0);
-                    self.hazards.merge(&after[0]);
-                    self.emit.span = *span;
-                    let types = Vec::from_iter(
-                        results
-                            .iter()
-                            .flat_map(|it| subsets(self.layout(*it).registers).map(|_| it.ty)),
-                    );
-                    let values = self.emit.branch(condition, arms, &types);
-                    self.unflatten(results, &values);
+                    self.branch(*condition, arms, results, *span)
                 }
                 Stmt::Loop(repeat) => self.repeat(stmt, repeat),
             }
@@ -265,80 +277,22 @@ impl<'a> Lowering<'a> {
         self.plan.computed[tile.index()][0]
     }
 
-    /// The registers of `given`, in the layouts of `targets`.
-    fn flatten(&mut self, given: &[Tile], targets: &[Tile]) -> Vec<Value> {
-        let mut values = Vec::new();
-        for (&tile, &target) in given.iter().zip(targets) {
-            if !self.is_too_large() {
-                values.extend_from_slice(&self.get_all(tile, self.layout(target)).values);
-            }
-        }
-        values
-    }
-
-    fn unflatten(&mut self, tiles: &[Tile], mut values: &[Value]) {
-        for &tile in tiles {
-            let layout = self.layout(tile);
-            let Some(own) = values.split_off(..1 << layout.registers.count_ones()) else { return };
-            self.remember(tile, Copy::Held(Held { layout, values: own.into() }));
-            self.unconverted.push(tile);
-        }
-    }
-
-    fn repeat(&mut self, stmt: &'a Stmt, repeat: &'a Loop) {
-        let mut init = self.flatten(&repeat.init, &repeat.params);
-        let is_commit = |it: &Stmt| matches!(it, Stmt::Inst(Inst { op: Op::Commit, .. }));
-        let refills = repeat.body.statements.iter().any(is_commit);
-        init.extend(self.signals.filter(|_| refills).map(|it| it.has_copies));
-        let count = stmt.operands().get(repeat.init.len()).map(|&count| self.scalar(count));
-        let mark = self.trail.len();
-        self.emit.span = repeat.span;
-        let refills_late = std::mem::take(&mut self.refills_late);
-        let (outer, open) = (self.begin_iteration(), self.emit.open_loop(count, &init));
-        self.unflatten(&repeat.params, &open.params());
-        self.carry_signals(open.params().last().filter(|_| refills));
-        match &repeat.control {
-            Control::Counted { index, .. } => {
-                self.remember(*index, Copy::Held(Held::new(Layout::default(), |_| open.index())))
-            }
-            Control::While(test) => {
-                self.statements(&test.statements);
-                if !self.is_too_large() {
-                    let goes_on = self.scalar(test.yields[0]);
-                    self.emit.leave_unless(&open, goes_on);
-                }
-            }
-        }
-        let leaving = self.hazards.clone();
-        self.statements(&repeat.body.statements);
-        let mut next = self.flatten(&repeat.body.yields, &repeat.params);
-        next.extend(self.signals.filter(|_| refills).map(|it| it.has_copies));
-        self.end_iteration(outer, &leaving);
-        self.forget(mark);
-        let (mut results, mut start) = (self.emit.close_loop(open, &next), 0);
-        self.refills_late = refills_late;
-        self.carry_signals(results.last().filter(|_| refills));
-        for (&param, last) in repeat.params.iter().zip(&repeat.body.yields) {
-            let own = start..start + (1 << self.layout(param).registers.count_ones());
-            start = own.end;
-            if let Some(sums) = results.get_mut(own).filter(|_| self.running.remove(last)) {
-                let done = self.wait_for_products(sums);
-                sums.copy_from_slice(&done);
-            }
-        }
-        self.unflatten(&repeat.results, &results);
-    }
-
     fn inst(&mut self, inst: &'a Inst) {
         self.emit.span = inst.span;
         let layout = self.plan.effects.get(&std::ptr::from_ref(inst)).copied().unwrap_or_default();
         match &inst.op {
             Op::Load(_) => self.load(inst),
-            Op::Store(_) => self.store(inst, layout),
+            Op::Store(_) => match self.plan.sent.get(&std::ptr::from_ref(inst)) {
+                Some(sent) => self.send(inst, sent, layout),
+                None => self.store(inst, layout),
+            },
             Op::Atomic(_, update, ordering) => self.atomic(inst, layout, *update, *ordering),
             Op::Assert(site) => self.assert(*site, inst.args[0], layout),
             Op::Print(format) => self.print(*format, &inst.args, layout),
-            Op::Exit => self.emit.exit(),
+            Op::Exit => {
+                self.drain();
+                self.emit.exit()
+            }
             Op::Reduce(axis, combine) => self.reduce(inst, layout, *axis, combine),
             Op::Scan(axis, is_reversed, combine) => {
                 self.scan(inst, layout, *axis, *is_reversed, combine)
@@ -358,6 +312,13 @@ impl<'a> Lowering<'a> {
             Op::Commit => self.commit(&inst.args),
             Op::Await(pending) => self.await_copies(&inst.args, *pending),
             Op::Release(first) => self.release(*first),
+            Op::Fill(channel) => self.fill(*channel, &inst.args),
+            Op::Take(channel) => self.take(*channel, &inst.args),
+            Op::Free { channel, is_late } => self.free(*channel, *is_late, &inst.args),
+            Op::Program => {
+                let place = [0, 1, 2].map(|at| self.scalar(inst.args[at]));
+                self.emit.perform(ir::Op::Program, &place)
+            }
             op => unreachable!("{op:?} is pure"),
         }
     }

@@ -12,6 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Setting;
 use super::chains::{accumulators, find_invariant_a, has_chained_products};
 use super::layout::{Fragments, Layout, mask_of};
+use super::outbox::Sent;
 use super::rectangle::Rectangle;
 use super::warpgroup::Axes;
 use crate::tile::ir::*;
@@ -35,9 +36,11 @@ pub(super) struct Plan<'a> {
     pub prefetches: FxHashMap<usize, &'a Inst>,
     /// By the address of each prefetch that the copy engine can make.
     pub rectangles: FxHashMap<*const Inst, Rectangle>,
+    /// By the address of each store that it makes.
+    pub sent: FxHashMap<*const Inst, Sent>,
     /// By ring: how a warpgroup reads it.
     pub matrices: FxHashMap<usize, Axes>,
-    /// The layout in which each operand of a warpgroup is written to shared memory, if it must be.
+    /// The layout in which a warpgroup's operand, or sums for a store, would be written to shared memory.
     pub homes: FxHashMap<Tile, Layout>,
     /// The results of products that are only the same product's sums in a loop's next iteration.
     pub accumulators: FxHashSet<Tile>,
@@ -373,7 +376,13 @@ impl Planner<'_> {
                 return self.fix(inst.results[0], sums);
             }
             Op::Prefetch(..) => self.setting.coalesced(inst).0,
-            Op::Store(_) | Op::Atomic(..) => self.for_writing(inst),
+            Op::Store(_) | Op::Atomic(..) => {
+                if let Some(Home { layout, anchor: Anchor::Product }) = self.homes[args[2].index()]
+                {
+                    self.plan.homes.insert(args[2], layout);
+                }
+                self.for_writing(inst)
+            }
             Op::Gather => {
                 self.ask_all(&args[..1], self.layout_for(&args[..1], args[0].bits));
                 self.ask_all(&args[1..], own(self));

@@ -1,4 +1,4 @@
-//! Finds the loads whose elements are a rectangle of their argument, which the copy engine can take.
+//! Finds the accesses whose elements are a rectangle of their argument, which the copy engine can take.
 //!
 //! The analysis leaves tests for run time, such as that no index wraps. Where one fails, the threads
 //! make the copy. So do they if the rectangle isn't surely inside the argument.
@@ -7,7 +7,6 @@ use chalco_contract::TensorMap;
 
 use super::layout::Layout;
 use super::shared::{BANK_BYTES, Bits};
-use super::warpgroup::Axes;
 use super::{Lowering, Setting};
 use crate::ir::{self, Type, Value};
 use crate::tile::ir::*;
@@ -101,29 +100,35 @@ fn moved(steps: &[Step], map: &Reindex, bits: u8) -> Steps {
     (0..bits).map(|bit| step(bit).unwrap_or_default()).collect()
 }
 
+/// Whether a limit with these steps cuts off the end of the axis `at`.
+fn cuts(steps: &[Step], axes: [&Bits; 2], at: usize) -> bool {
+    [at, 1 - at].map(|at| step_along(steps, axes[at])) == [1, 0].map(|it| Some(Step::of(it)))
+}
+
 impl Rectangle {
+    /// `orders` are the bits that may be along a line, each with those across.
     pub fn of(
-        prefetch: &Inst,
-        axes: &Axes,
+        access: &Inst,
+        mask: Tile,
+        orders: impl Iterator<Item = (Bits, Bits)>,
         setting: &Setting<'_>,
         definitions: &[Option<&Inst>],
     ) -> Option<Self> {
         let mut analysis = Analysis { setting, definitions, tests: Vec::new(), visits: 0 };
-        // No transfer is made for an iteration that isn't wanted.
-        let own_mask = definitions[prefetch.args[1].index()]?.args[0];
-        let (offsets, ty) = (prefetch.args[0], setting.element(prefetch));
-        let (steps, mask) = (analysis.steps(offsets, offsets.bits)?, analysis.limits(own_mask)?);
-        let is_adjacent = |axis: &[u8]| step_along(&steps, axis) == Some(Step::of(1));
-        let (_, along, across) = axes.orders(ty).find(|it| is_adjacent(it.1))?;
-        let stride = step_along(&steps, across).filter(|it| it.coefficient > 0)?;
-        let (along, across, tests) = (along.clone(), across.clone(), analysis.tests);
-        (1 << across.len() <= TensorMap::MOST_LINES).then_some(Self {
-            along,
-            across,
-            stride,
-            mask,
-            tests,
-        })
+        let offsets = access.args[0];
+        let (steps, mask) = (analysis.steps(offsets, offsets.bits)?, analysis.limits(mask)?);
+        let with_stride = |(along, across): (Bits, Bits)| {
+            let stride = step_along(&steps, &across).filter(|it| it.coefficient > 0)?;
+            let is_adjacent = step_along(&steps, &along) == Some(Step::of(1));
+            (is_adjacent && 1 << across.len() <= TensorMap::MOST_LINES)
+                .then_some((along, across, stride))
+        };
+        let uncut = |(along, across, _): &(Bits, Bits, Step)| {
+            let is_cut = |limit: &&Limit| matches!(limit, Limit::Below { steps, .. } if (0..2).any(|at| cuts(steps, [across, along], at)));
+            mask.len() - mask.iter().filter(is_cut).count()
+        };
+        let (along, across, stride) = orders.filter_map(with_stride).min_by_key(uncut)?;
+        Some(Self { along, across, stride, mask, tests: analysis.tests })
     }
 }
 
@@ -315,10 +320,16 @@ impl Lowering<'_> {
         self.require(all, holds);
     }
 
-    pub(super) fn extent(&mut self, prefetch: &Inst, rectangle: &Rectangle) -> Extent {
+    /// A quick one is usable only if the masks that change in the loop cut nothing off, and the
+    /// argument has no gaps. Most of its arithmetic then leaves the loop.
+    pub(super) fn extent(
+        &mut self,
+        access: &Inst,
+        rectangle: &Rectangle,
+        is_quick: bool,
+    ) -> Extent {
         let Rectangle { along, across, stride, mask, tests } = rectangle;
-        let (all, bytes) =
-            (&mut { Value::TRUE }, u64::from(self.setting.element(prefetch).bytes()));
+        let (all, bytes) = (&mut { Value::TRUE }, u64::from(self.setting.element(access).bytes()));
         let stride = self.step_value(*stride, all);
         let less = self.emit.with(ir::Op::Sub, stride, 1);
         self.require_below(all, less, u64::from(TensorMap::LONGEST_STRIDE) / bytes - 1);
@@ -326,16 +337,21 @@ impl Lowering<'_> {
         let (axes, mut is_on) = ([across, along], Value::TRUE);
         let mut counts = axes.map(|axis| Value::int(Type::I32, 1 << axis.len()));
         for limit in mask {
-            let is_along = |steps: &[Step], at: usize| {
-                [at, 1 - at].map(|at| step_along(steps, axes[at]))
-                    == [1, 0].map(|it| Some(Step::of(it)))
-            };
             match *limit {
-                Limit::Uniform(_) => self.require_of_all(limit, &mut is_on),
+                Limit::Uniform(_) => {
+                    let mut holds = Value::TRUE;
+                    self.require_of_all(limit, &mut holds);
+                    let changes = is_quick && !self.emit.is_invariant(holds);
+                    self.require(if changes { &mut *all } else { &mut is_on }, holds);
+                }
                 Limit::Below { value, ref steps, bound, is_strict }
-                    if let Some(at) = (0..2).find(|&at| is_along(steps, at)) =>
+                    if let Some(at) = (0..2).find(|&at| cuts(steps, axes, at)) =>
                 {
                     let room = self.room(value, bound, is_strict, all);
+                    if is_quick && !self.emit.is_invariant(room) {
+                        self.require_of_all(limit, all);
+                        continue;
+                    }
                     let room = self.emit.with(ir::Op::Max, room, 0);
                     let room = self.emit.with(ir::Op::Min, room, 1i64 << axes[at].len());
                     let room = self.emit.cast(room, Type::I32);
@@ -346,19 +362,23 @@ impl Lowering<'_> {
         }
         let (lines, columns) =
             (self.emit.select(is_on, counts[0], Value::zero(Type::I32)), counts[1]);
-        let start = self.get(prefetch.args[0], Layout::default()).values[0];
+        let start = self.get(access.args[0], Layout::default()).values[0];
         let unit = u64::from(TensorMap::UNIT) / bytes;
-        let (sure, ty) = (self.setting.sure, self.setting.element(prefetch));
-        let vector = sure.vector(sure, prefetch.args[0], prefetch.args[1], ty);
+        let (sure, ty) = (self.setting.sure, self.setting.element(access));
+        let vector = sure.vector(sure, access.args[0], access.args[1], ty);
         let is_aligned = 1 << vector.len() == unit && along.starts_with(&vector);
         for length in [stride, columns, start].into_iter().filter(|_| !is_aligned) {
             let rest = self.emit.with(ir::Op::And, length, unit - 1);
             self.require_below(all, rest, 1);
         }
         let [more_lines, more_columns] = counts.map(|count| self.emit.with(ir::Op::Sub, count, 1));
-        let bounds = self.setting.bounds[&prefetch.op.memory().expect("it is an access").array];
-        let mut is_inside =
-            self.emit.reaches_rectangle(bounds, start, [stride, more_lines, more_columns]);
+        let bounds = self.setting.bounds[&access.op.memory().expect("it is an access").array];
+        let mut is_inside = self.emit.reaches_rectangle(
+            bounds,
+            start,
+            [stride, more_lines, more_columns],
+            is_quick,
+        );
         // The first panel's coordinates are as if it had its masked part before it.
         let line = (1 << along.len()).min(u64::from(BANK_BYTES) / bytes);
         let [left, above] =
@@ -374,9 +394,14 @@ impl Lowering<'_> {
         self.require_below(&mut is_inside, corner, TensorMap::UNITS / 2 * unit);
         let least = self.emit.binary(ir::Op::Min, lines, columns);
         let mut is_empty = self.emit.test(ir::Op::Eq, least, Value::zero(Type::I32));
-        let has_memory = self.emit.has_elements(bounds);
-        self.require(&mut is_empty, has_memory);
-        let is_safe = self.emit.binary(ir::Op::Or, is_empty, is_inside);
+        let is_safe = if matches!(access.op, Op::Store(_)) {
+            let has_any = self.emit.not(is_empty);
+            self.emit.binary(ir::Op::And, has_any, is_inside)
+        } else {
+            let has_memory = self.emit.has_elements(bounds);
+            self.require(&mut is_empty, has_memory);
+            self.emit.binary(ir::Op::Or, is_empty, is_inside)
+        };
         self.require(all, is_safe);
         Extent { start, stride, lines, columns, is_usable: *all }
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::access::{Piece, Prepared};
 use super::hazards::Place;
-use super::layout::Layout;
+use super::layout::{LANE_BITS, Layout};
 use super::plan::Plan;
 use super::rectangle::Rectangle;
 use super::shared::Staged;
@@ -22,7 +22,7 @@ pub(super) struct Queue<'a> {
     prefetches: Vec<(&'a Inst, Layout, Staged)>,
     /// Those that have been checked, each with the pieces that are still to be copied.
     checked: Vec<(Prepared, Staged)>,
-    transfers: Vec<Transfer<'a>>,
+    pub transfers: Vec<Transfer<'a>>,
     commits: bool,
 }
 
@@ -51,8 +51,19 @@ impl<'a> Plan<'a> {
         for (axes, all) in
             rings.iter().filter_map(|it| self.matrices.get(it).zip(prefetches.get(it)))
         {
-            let of = |&inst| {
-                Some((std::ptr::from_ref(inst), Rectangle::of(inst, axes, setting, definitions)?))
+            let of = |&inst: &&Inst| {
+                // No transfer is made for an iteration that isn't wanted.
+                let mask = definitions[inst.args[1].index()]?.args[0];
+                Some((
+                    std::ptr::from_ref(inst),
+                    Rectangle::of(
+                        inst,
+                        mask,
+                        axes.lines(setting.element(inst)),
+                        setting,
+                        definitions,
+                    )?,
+                ))
             };
             if let Some(found) = all.iter().map(of).collect::<Option<Vec<_>>>().filter(|_| room > 0)
             {
@@ -72,7 +83,10 @@ impl<'a> Lowering<'a> {
             (self.setting.coalesced(prefetch).0, self.setting.coalesced_vector(prefetch));
         let rectangle = self.plan.rectangles.get(&std::ptr::from_ref(self.plan.prefetches[&ring]));
         if rectangle.is_some() && self.signals.is_none() {
-            self.create_signals(slots);
+            let warps = 1 << (self.setting.thread_bits - LANE_BITS);
+            self.signals = Some(self.create_signals(slots, [1, warps]));
+            self.emit.perform(ir::Op::Publish, &[]);
+            self.barrier();
         }
         let panels = match rectangle {
             Some(it) => Some(Staged::in_panels(ty, &writer, &it.along, &it.across).0),
@@ -94,8 +108,8 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn release(&mut self, first: usize) {
         self.emit.perform(ir::Op::WaitCopies(0), &[]);
-        if self.signals.is_some() {
-            self.destroy_signals();
+        if let Some(signals) = self.signals.take() {
+            self.destroy_signals(signals);
         }
         let place = self.allocator.free(self.rings[&first].1);
         self.hazards.note(place, true);
@@ -126,8 +140,8 @@ impl<'a> Lowering<'a> {
             }
             self.empty_queue();
             let transfers = std::mem::take(&mut self.queue.transfers);
-            if !transfers.is_empty() {
-                self.start_transfers(transfers, args);
+            if let Some(signals) = self.signals {
+                self.start_transfers(signals, &transfers, args);
             }
             return self.emit.perform(ir::Op::CommitCopies, &[]);
         }

@@ -1,26 +1,27 @@
-//! Fills a loop's rings through the copy engine, with no barrier.
+//! Fills rings through the copy engine, with no barrier.
 //!
 //! Each slot has two signals. One says that it is *full*. Each warp arrives at the other when it has
 //! read the slot, and one thread, the *leader*, waits for that before it starts the next transfers.
+//! The leader is the producer's if there is one, and otherwise makes products too.
 
 use chalco_contract::{HEADER_WORDS, TensorMap};
 
 use super::Lowering;
 use super::hazards::Place;
-use super::layout::{LANE_BITS, Layout};
+use super::layout::Layout;
 use super::rectangle::{Extent, Rectangle};
-use super::shared::Staged;
+use super::shared::{BANK_BYTES, Staged};
 use crate::ir::{self, Access, Signal, Space, Type, Value};
 use crate::tile::ir::*;
 
 pub(super) const MOST_SLOTS: u32 = 8;
 const SIGNAL_BYTES: u32 = 8;
 /// Where each list of the slots' words starts. The last has the round that each was last filled for.
-const FULL: u32 = 0;
-const EMPTY: u32 = MOST_SLOTS * SIGNAL_BYTES;
+pub(super) const FULL: u32 = 0;
+pub(super) const EMPTY: u32 = MOST_SLOTS * SIGNAL_BYTES;
 const ROUNDS: u32 = 2 * EMPTY;
 
-/// Those of the loop that is being lowered.
+/// Those of a loop, or of a channel.
 #[derive(Clone, Copy)]
 pub(super) struct Signals {
     start: u32,
@@ -36,7 +37,7 @@ pub(super) struct Transfer<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    fn only_if(&mut self, condition: Value, work: impl FnOnce(&mut Self)) {
+    pub(super) fn only_if(&mut self, condition: Value, work: impl FnOnce(&mut Self)) {
         let mark = self.trail.len();
         self.emit.open_usual();
         work(self);
@@ -50,78 +51,83 @@ impl<'a> Lowering<'a> {
         self.only_if(is_elected, work);
     }
 
-    fn as_leader(&mut self, condition: Value, work: impl FnOnce(&mut Self)) {
+    pub(super) fn as_leader(&mut self, condition: Value, work: impl FnOnce(&mut Self)) {
         let is_first = self.emit.test(ir::Op::Eq, self.first_lane, Value::zero(Type::I32));
         let both = self.emit.binary(ir::Op::And, is_first, condition);
         self.only_if(both, |this| this.in_one_lane(work));
     }
 
-    fn word_of(&mut self, list: u32, slot: Value) -> Value {
+    pub(super) fn word_of(&mut self, signals: Signals, list: u32, slot: Value) -> Value {
         let distance = self.emit.with(ir::Op::Mul, slot, SIGNAL_BYTES);
-        self.emit.with(
-            ir::Op::Add,
-            distance,
-            self.signals.expect("the loop has signals").start + list,
-        )
+        self.emit.with(ir::Op::Add, distance, signals.start + list)
     }
 
-    fn signal(&mut self, signal: Signal, list: u32, slot: Value, operand: Value) {
-        let byte = self.word_of(list, slot);
+    pub(super) fn signal(
+        &mut self,
+        signals: Signals,
+        signal: Signal,
+        list: u32,
+        slot: Value,
+        operand: Value,
+    ) {
+        let byte = self.word_of(signals, list, slot);
         self.emit.perform(ir::Op::Signal((self.shared(), signal)), &[byte, operand]);
     }
 
-    fn note_round(&mut self, slot: Value, round: Value) {
-        let byte = self.word_of(ROUNDS, slot);
+    /// Once for each warp in which the condition holds.
+    pub(super) fn arrive(&mut self, signals: Signals, list: u32, slot: Value, condition: Value) {
+        let is_elected = self.emit.effect(ir::Op::Elect, &[], Type::Bool, 1)[0];
+        let both = self.emit.binary(ir::Op::And, is_elected, condition);
+        self.only_if(both, |this| this.signal(signals, Signal::Arrive, list, slot, number(0)));
+    }
+
+    pub(super) fn note_round(&mut self, signals: Signals, slot: Value, round: Value) {
+        let byte = self.word_of(signals, ROUNDS, slot);
         let offset = self.emit.with(ir::Op::Shr, byte, 2);
         self.emit
             .perform(ir::Op::Store(Access::plain(self.shared())), &[offset, Value::TRUE, round]);
     }
 
-    fn for_each_slot(&mut self, work: impl Fn(&mut Self, Value)) {
-        let Some(Signals { slots, .. }) = self.signals else { return };
+    fn for_each_slot(&mut self, Signals { slots, .. }: Signals, work: impl Fn(&mut Self, Value)) {
         self.as_leader(Value::TRUE, |this| (0..slots).for_each(|slot| work(this, number(slot))));
     }
 
-    pub(super) fn create_signals(&mut self, slots: u32) {
-        let (start, warps) = (
-            self.allocator.allocate(3 * EMPTY, false),
-            1 << (self.setting.thread_bits - LANE_BITS),
-        );
-        self.signals = Some(Signals { start, slots, has_copies: Value::FALSE });
+    /// `counts` are the arrivals that make a slot full, and empty. A `Publish` and a barrier must follow.
+    pub(super) fn create_signals(&mut self, slots: u32, counts: [u32; 2]) -> Signals {
+        let start = self.allocator.allocate(3 * EMPTY, false);
+        let signals = Signals { start, slots, has_copies: Value::FALSE };
         self.touch(Place::Shared(start, start + 3 * EMPTY), true);
-        self.for_each_slot(|this, slot| {
-            this.signal(Signal::Create, FULL, slot, number(1));
-            this.signal(Signal::Create, EMPTY, slot, number(warps));
-            this.note_round(slot, number(1));
+        self.for_each_slot(signals, |this, slot| {
+            this.signal(signals, Signal::Create, FULL, slot, number(counts[0]));
+            this.signal(signals, Signal::Create, EMPTY, slot, number(counts[1]));
+            this.note_round(signals, slot, number(1));
         });
-        self.emit.perform(ir::Op::Publish, &[]);
-        self.barrier();
+        signals
     }
 
-    pub(super) fn destroy_signals(&mut self) {
+    pub(super) fn destroy_signals(&mut self, signals: Signals) {
         self.barrier();
-        self.for_each_slot(|this, slot| {
-            [FULL, EMPTY]
-                .into_iter()
-                .for_each(|it| this.signal(Signal::Destroy, it, slot, number(0)));
+        self.for_each_slot(signals, |this, slot| {
+            for list in [FULL, EMPTY] {
+                this.signal(signals, Signal::Destroy, list, slot, number(0));
+            }
         });
-        self.signals = None;
     }
 
     /// Must come before a fault ends the block, since its shared memory may then be another's.
-    pub(super) fn finish_transfers(&mut self) {
-        self.for_each_slot(|this, slot| {
-            let byte = this.word_of(ROUNDS, slot);
+    pub(super) fn finish_transfers(&mut self, signals: Signals) {
+        self.for_each_slot(signals, |this, slot| {
+            let byte = this.word_of(signals, ROUNDS, slot);
             let args = [this.emit.with(ir::Op::Shr, byte, 2), Value::TRUE];
             let round =
                 this.emit.effect(ir::Op::Load(Access::plain(this.shared())), &args, Type::I32, 1);
-            this.signal(Signal::Wait, FULL, slot, round[0]);
+            this.signal(signals, Signal::Wait, FULL, slot, round[0]);
         });
     }
 
     pub(super) fn await_transfers(&mut self, signals: Signals, args: &[Tile], pending: u32) {
         let [slot, round] = [0, 1].map(|at| self.scalar(args[at]));
-        self.signal(Signal::Wait, FULL, slot, round);
+        self.signal(signals, Signal::Wait, FULL, slot, round);
         self.emit.open();
         for op in [ir::Op::WaitCopies(pending), ir::Op::Publish, ir::Op::Barrier] {
             self.emit.perform(op, &[]);
@@ -129,39 +135,103 @@ impl<'a> Lowering<'a> {
         self.emit.close_rare(signals.has_copies);
     }
 
+    /// With them comes whether they are `wanted` and the engine can make them all.
+    pub(super) fn extents(
+        &mut self,
+        transfers: &[Transfer<'a>],
+        wanted: Value,
+        is_quick: bool,
+    ) -> (Vec<Extent>, Value) {
+        let extents = Vec::from_iter(
+            transfers.iter().map(|it| self.extent(it.prefetch.0, it.rectangle, is_quick)),
+        );
+        let is_usable =
+            extents.iter().fold(wanted, |all, it| self.emit.binary(ir::Op::And, all, it.is_usable));
+        (extents, is_usable)
+    }
+
+    /// The leader's arrival, and its transfers.
+    pub(super) fn start_engine(
+        &mut self,
+        signals: Signals,
+        slot: Value,
+        transfers: &[Transfer<'a>],
+        extents: &[Extent],
+    ) {
+        let bytes = transfers.iter().map(|it| it.prefetch.2.bytes()).sum();
+        self.signal(signals, Signal::Arrive, FULL, slot, number(bytes));
+        let full = self.word_of(signals, FULL, slot);
+        for (Transfer { prefetch: (inst, _, staged), rectangle }, extent) in
+            transfers.iter().zip(extents)
+        {
+            let (map, panels) = self.panels(inst, rectangle, extent);
+            let distance = self.emit.with(ir::Op::Mul, slot, staged.bytes());
+            for (byte, [x, y, z]) in panels {
+                let to = self.emit.with(ir::Op::Add, distance, staged.start + byte);
+                self.emit.perform(ir::Op::Transfer((self.shared(), map)), &[to, full, x, y, z]);
+            }
+        }
+    }
+
+    /// Opens an arm for `work`, which the caller must close.
+    fn in_arm<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (mark, hazards) = (self.trail.len(), self.hazards.clone());
+        self.emit.open();
+        let result = work(self);
+        self.forget(mark);
+        self.hazards.merge(&hazards);
+        result
+    }
+
+    pub(super) fn rarely(&mut self, condition: Value, work: impl FnOnce(&mut Self)) {
+        self.in_arm(work);
+        self.emit.close_rare(condition);
+    }
+
+    /// The threads make the copies themselves, with their usual checks.
+    pub(super) fn copy_by_threads(&mut self, transfers: &[Transfer<'a>]) {
+        self.copy_now(transfers.iter().map(|it| it.prefetch.clone()).collect());
+    }
+
     /// `args` are those of the `Commit`.
-    pub(super) fn start_transfers(&mut self, transfers: Vec<Transfer<'a>>, args: &[Tile]) {
+    pub(super) fn start_transfers(
+        &mut self,
+        signals: Signals,
+        transfers: &[Transfer<'a>],
+        args: &[Tile],
+    ) {
         let args = Vec::from_iter(args.iter().map(|&arg| self.scalar(arg)));
         let (wanted, slot, round, present) = (args[0], args[1], args[2], args.get(3).copied());
         if present.is_some() {
             self.emit.perform(ir::Op::WarpBarrier, &[Value::int(Type::U32, -1)]);
-            self.in_one_lane(|this| this.signal(Signal::Arrive, EMPTY, slot, number(0)));
+            self.arrive(signals, EMPTY, slot, Value::TRUE);
         }
-        let extents =
-            Vec::from_iter(transfers.iter().map(|it| self.extent(it.prefetch.0, it.rectangle)));
-        let is_usable =
-            extents.iter().fold(wanted, |all, it| self.emit.binary(ir::Op::And, all, it.is_usable));
-        self.as_leader(is_usable, |this| {
-            present.inspect(|&present| this.signal(Signal::Wait, EMPTY, slot, present));
-            let bytes = transfers.iter().map(|it| it.prefetch.2.bytes()).sum();
-            this.note_round(slot, round);
-            this.signal(Signal::Arrive, FULL, slot, number(bytes));
-            transfers.iter().zip(&extents).for_each(|(it, extent)| this.transfer(it, extent, slot));
+        // Gives whether the slot is still to be filled.
+        let try_engine = |this: &mut Self, wanted, is_quick| {
+            let (extents, is_usable) = this.extents(transfers, wanted, is_quick);
+            this.as_leader(is_usable, |this| {
+                present
+                    .inspect(|&present| this.signal(signals, Signal::Wait, EMPTY, slot, present));
+                this.note_round(signals, slot, round);
+                this.start_engine(signals, slot, transfers, &extents);
+            });
+            this.emit.binary(ir::Op::Xor, wanted, is_usable)
+        };
+        let is_left = try_engine(self, wanted, present.is_some());
+        let by_threads = self.in_arm(|this| {
+            let by_threads =
+                if present.is_some() { try_engine(this, Value::TRUE, false) } else { Value::TRUE };
+            this.rarely(by_threads, |this| {
+                this.emit.perform(ir::Op::Barrier, &[]);
+                this.copy_by_threads(transfers);
+                this.as_leader(Value::TRUE, |this| {
+                    this.note_round(signals, slot, round);
+                    this.signal(signals, Signal::Arrive, FULL, slot, number(0));
+                });
+            });
+            by_threads
         });
-
-        let (by_threads, mark) =
-            (self.emit.binary(ir::Op::Xor, wanted, is_usable), self.trail.len());
-        let hazards = self.hazards.clone();
-        self.emit.open();
-        self.emit.perform(ir::Op::Barrier, &[]);
-        self.copy_now(transfers.into_iter().map(|it| it.prefetch).collect());
-        self.as_leader(Value::TRUE, |this| {
-            this.note_round(slot, round);
-            this.signal(Signal::Arrive, FULL, slot, number(0));
-        });
-        self.forget(mark);
-        self.hazards.merge(&hazards);
-        self.emit.close_rare(by_threads);
+        let by_threads = self.emit.close_rare_with(is_left, by_threads);
         self.note_copies(by_threads);
     }
 
@@ -178,17 +248,22 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// One instruction for each panel.
-    fn transfer(&mut self, transfer: &Transfer<'_>, extent: &Extent, slot: Value) {
-        let Transfer {
-            prefetch: (inst, _, staged),
-            rectangle: Rectangle { along, across, stride, .. },
-        } = transfer;
-        let (array, bytes) = (inst.op.memory().expect("it is an access").array, staged.ty.bytes());
+    /// The number of the access's map. With it come each panel's first byte in the tile, and its coordinates.
+    pub(super) fn panels(
+        &mut self,
+        access: &Inst,
+        rectangle: &Rectangle,
+        extent: &Extent,
+    ) -> (u8, Vec<(u32, [Value; 3])>) {
+        let Rectangle { along, across, stride, .. } = rectangle;
+        let (array, bytes) = (
+            access.op.memory().expect("it is an access").array,
+            self.setting.element(access).bytes(),
+        );
         let Space::Global { word, .. } = self.setting.arrays[array.0 as usize].space else {
             unreachable!("a pointer is into an argument")
         };
-        let line_bytes = u32::from(Staged::in_panels(staged.ty, &staged.extent, along, across).1);
+        let line_bytes = BANK_BYTES.min(bytes << along.len());
         let map = TensorMap {
             address: HEADER_WORDS + word as usize,
             stride: stride.coefficient as u32 * bytes,
@@ -200,15 +275,14 @@ impl<'a> Lowering<'a> {
         self.maps.extend((place == self.maps.len()).then_some(map));
         self.alignments.insert(array, TensorMap::UNIT);
 
-        let (signal, line) = (self.word_of(FULL, slot), line_bytes / bytes);
-        let distance = self.emit.with(ir::Op::Mul, slot, staged.bytes());
+        let line = line_bytes / bytes;
         let zeros = (TensorMap::UNIT / bytes).ilog2();
         let start = self.emit.with(ir::Op::Shr, extent.start, zeros);
         let [start, stride] = [start, extent.stride].map(|it| self.emit.cast(it, Type::I32));
         let stride = self.emit.with(ir::Op::Shr, stride, zeros);
         let y = self.emit.binary(ir::Op::Sub, number(map.lines), extent.lines);
         let above = self.emit.binary(ir::Op::Mul, y, stride);
-        for first in (0..1u32 << along.len()).step_by(line as usize) {
+        let panel = |first: u32| {
             let last = self.emit.with(ir::Op::Max, extent.columns, first);
             let last = self.emit.with(ir::Op::Min, last, first + line);
             let missing = self.emit.binary(ir::Op::Sub, number(first + line), last);
@@ -216,15 +290,12 @@ impl<'a> Lowering<'a> {
             let end = self.emit.with(ir::Op::Sub, last, line);
             let end = self.emit.with(ir::Op::Shr, end, zeros);
             let end = self.emit.binary(ir::Op::Sub, end, above);
-            let z = self.emit.binary(ir::Op::Add, start, end);
-            let to =
-                self.emit.with(ir::Op::Add, distance, staged.start + first * bytes * map.lines);
-            self.emit
-                .perform(ir::Op::Transfer((self.shared(), place as u8)), &[to, signal, x, y, z]);
-        }
+            (first * bytes * map.lines, [x, y, self.emit.binary(ir::Op::Add, start, end)])
+        };
+        (place as u8, (0..1 << along.len()).step_by(line as usize).map(panel).collect())
     }
 }
 
-fn number(value: u32) -> Value {
+pub(super) fn number(value: u32) -> Value {
     Value::int(Type::I32, value.into())
 }

@@ -72,9 +72,14 @@ impl Axes {
 
     /// The ways in which the tensor cores can read it: whether transposed, and the bits along and
     /// across its lines.
-    pub fn orders(&self, ty: Type) -> impl Iterator<Item = (bool, &Bits, &Bits)> {
+    fn orders(&self, ty: Type) -> impl Iterator<Item = (bool, &Bits, &Bits)> {
         let transposed = Some((true, &self.outer, &self.depth)).filter(|_| ty.bytes() == 2);
         [(false, &self.depth, &self.outer)].into_iter().chain(transposed)
+    }
+
+    /// The same, as [`Rectangle::of`](super::rectangle::Rectangle::of) takes them.
+    pub fn lines(&self, ty: Type) -> impl Iterator<Item = (Bits, Bits)> {
+        self.orders(ty).map(|(_, along, across)| (along.clone(), across.clone()))
     }
 
     /// The same, each with its place at byte 0.
@@ -300,7 +305,7 @@ impl Lowering<'_> {
 
     /// Must come before a refill, whose slots the last iteration's products may still be reading.
     pub(super) fn wait_for_last_iteration(&mut self) {
-        if self.started.as_ref().is_some_and(|it| it.may_run_on) {
+        if self.started.as_ref().is_some_and(|it| it.may_run_on) && !self.refills_late {
             self.refills_late = true;
             self.emit.perform(ir::Op::WaitProducts(1), &[]);
         }

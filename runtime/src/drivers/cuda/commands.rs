@@ -52,7 +52,7 @@ impl<S: Sink> Commands<'_, S> {
         let code = &kernel.code;
         let (build, id) = loaded::select(self.gpu, kernel, words, geometry)?;
         let (real, [slot, number, token]) =
-            (geometry.coarsened(build.version.coarsening), header(id));
+            (build.version.real(geometry, self.gpu.properties.multiprocessors), header(id));
         (words[header::SLOT], words[header::LAUNCH], words[header::TOKEN]) = (slot, number, token);
         let build =
             specialise::best(self.gpu, code, build, words, &real, || self.driver.is_alone());

@@ -117,6 +117,12 @@ pub(super) fn registers_for(threads: usize) -> usize {
 impl Build {
     pub fn new(module: &Module, code: &Code, version: Version) -> Result<Build> {
         let function = module.function(code.entry)?;
+        if let Some(roles) = version.roles
+            && function.registers()? < roles.first_registers() as usize
+        {
+            let reason = "the driver's assembler gave it fewer registers than it shares out".into();
+            return Err(Error::LaunchShape { kernel: code.name.into(), reason });
+        }
         Ok(Build {
             max_threads: function.max_threads()?,
             static_shared_bytes: function.static_shared_bytes()?,
