@@ -14,7 +14,8 @@ fn both_modes_agree_with_differences() {
         panic!("{} kernels failed. Seed {seed}: {failure}\n{program}", failures.len());
     }
     assert_eq!(tally.count("kernels that agree"), SEEDS);
-    for what in ["for loops", "while loops", "uses of continue", "sums", "shared stores"] {
+    let loops = ["for loops", "while loops", "loops over rows", "loops over tiles"];
+    for what in loops.into_iter().chain(["uses of continue", "sums", "shared stores"]) {
         assert!(tally.count(what) > 0, "the sample has no {what}:\n{tally}");
     }
 }

@@ -134,6 +134,10 @@ impl Writer {
                 ],
             );
             let force = self.function("v0", "v2");
+            if force.contains("deep") {
+                // Its stack goes to the log in every iteration.
+                self.line(top, "n = min(n, 200)");
+            }
             self.line(
                 top,
                 &format!(
