@@ -282,6 +282,14 @@ impl Inst {
         Self { results: result.into_iter().collect(), op, args: args.into(), span }
     }
 
+    /// The operations of a reduction's or a scan's function, which no walk of a region visits.
+    pub fn combining(&self) -> &[Inst] {
+        match &self.op {
+            Op::Reduce(_, combine) | Op::Scan(_, _, combine) => &combine.body,
+            _ => &[],
+        }
+    }
+
     pub fn is_broadcast(&self) -> bool {
         let Op::Reindex(map) = &self.op else { return false };
         map.from.iter().flatten().count() < self.results[0].bits.into()

@@ -155,7 +155,8 @@ impl Prepared {
     fn pipelined(&self) -> Program {
         let mut program = self.tiled.program.clone();
         self.with_setting(&self.tiled.program, &self.assumptions, |setting| {
-            pipeline::pipeline_loops(&mut program, setting.arrays, &self.grouped, &|load| {
+            let Setting { arrays, grouped, is_unchecked, .. } = *setting;
+            pipeline::pipeline_loops(&mut program, arrays, grouped, is_unchecked, &|load| {
                 setting.may_copy(load)
             });
         });

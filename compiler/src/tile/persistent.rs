@@ -22,6 +22,12 @@ pub(super) fn is_even(producer: &Program) -> bool {
     !control.body.any_inst(|it| matches!(it.op, Op::Exit | Op::Scalar(ir::Op::BlockIdx(_))))
 }
 
+/// Not if a combining function asks for the program's place, since that can use no tile from outside.
+pub(super) fn is_possible(program: &Program) -> bool {
+    let asks = |it: &Inst| matches!(it.op, Op::Scalar(ir::Op::BlockIdx(_) | ir::Op::GridDim(_)));
+    !program.body.any_inst(|inst| inst.combining().iter().any(asks))
+}
+
 /// The programs are counted in 32 bits.
 pub(super) fn condition() -> Condition {
     let all = Term { coefficient: -1, factors: Axis::ALL.map(Uniform::GridDim).into() };

@@ -21,11 +21,19 @@ pub(super) fn pipeline_loops(
     program: &mut Program,
     arrays: &[ir::Array],
     grouped: &FxHashSet<Tile>,
+    is_unchecked: bool,
     may_copy: &dyn Fn(&Inst) -> bool,
 ) {
     let (mut body, span) = (std::mem::take(&mut program.body), Span::default());
-    Pipeliner { write: Writer { program, span }, arrays, grouped, may_copy, rings: 0 }
-        .region(&mut body);
+    Pipeliner {
+        write: Writer { program, span },
+        arrays,
+        grouped,
+        is_unchecked,
+        may_copy,
+        rings: 0,
+    }
+    .region(&mut body);
     program.body = body;
 }
 
@@ -33,6 +41,7 @@ struct Pipeliner<'a> {
     write: Writer<'a>,
     arrays: &'a [ir::Array],
     grouped: &'a FxHashSet<Tile>,
+    is_unchecked: bool,
     may_copy: &'a dyn Fn(&Inst) -> bool,
     rings: usize,
 }
@@ -80,8 +89,11 @@ impl Pipeliner<'_> {
         };
         let slots =
             stages.unwrap_or(self.write.program.stages).min(room.checked_div(bytes).unwrap_or(0));
-        // The iterations after a `return` must not load, since they might fault.
-        let exits = repeat.body.any_inst(|inst| matches!(inst.op, Op::Exit));
+        // The iterations after a `return` must not load, since they might fault. Nor must those after an
+        // `assert` that fails, unless their loads are checked.
+        let exits = repeat.body.any_inst(|inst| {
+            matches!(inst.op, Op::Exit) || self.is_unchecked && matches!(inst.op, Op::Assert(_))
+        });
         if slots < 2 || exits {
             return;
         }

@@ -29,7 +29,8 @@ impl Prepared {
             return None;
         }
         let mut split = self.split(&program)?;
-        let is_persistent = persistent::is_even(&split.producer);
+        let is_persistent =
+            persistent::is_possible(&program) && persistent::is_even(&split.producer);
         let most = Roles { consumers, blocks: 2 / consumers, is_persistent };
         // A producer's registers cost nothing where shared memory already limits the blocks.
         let has_room = fit(split.bytes()) <= most.blocks

@@ -177,7 +177,7 @@ impl<'a> Survey<'a> {
                         |it: &Stmt| matches!(it, Stmt::Loop(_)) && !self.products(it).is_empty();
                     let is_innermost = !own.is_empty() && !repeat.body.any_stmt(is_outer);
                     let slots = if is_innermost {
-                        stages.unwrap_or(self.stages).min(MOST_SLOTS)
+                        stages.unwrap_or(self.stages).clamp(1, MOST_SLOTS)
                     } else {
                         1
                     };

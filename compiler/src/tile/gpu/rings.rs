@@ -177,6 +177,10 @@ impl<'a> Lowering<'a> {
             }
             self.perform(&prepared, Type::Bool, |this, pieces, vector| {
                 pieces.iter().for_each(|it| this.copy(&prepared, &staged, it, 1 << vector.len()));
+                // Single elements may go by plain stores, and a producer has no `Await` to publish them.
+                if this.channels.is_some() && vector.is_empty() {
+                    this.emit.perform(ir::Op::Publish, &[]);
+                }
                 Vec::new()
             });
         }

@@ -37,7 +37,12 @@ impl Split {
         let is_unfit = |it: &Stmt| {
             it.is_while() || matches!(it, Stmt::Loop(_)) && it.regions().iter().any(exits)
         };
-        if program.body.any_stmt(is_unfit) || 2 * setting.words >= MAX_INLINE_WORDS {
+        // An `assert` may guard unchecked loads, which the producer would make all the same.
+        let is_guard = |it: &Inst| setting.is_unchecked && matches!(it.op, Op::Assert(_));
+        if program.body.any_stmt(is_unfit)
+            || program.body.any_inst(is_guard)
+            || 2 * setting.words >= MAX_INLINE_WORDS
+        {
             return None;
         }
         let survey = Survey::of(program, setting);
@@ -50,7 +55,10 @@ impl Split {
         let Survey { mut channels, streams, groups, mut rectangles, sums, .. } = survey;
         while channels.iter().map(Channel::bytes).sum::<u32>() > MOST_BYTES {
             let longest = *streams.iter().max_by_key(|&&at| channels[at].slots)?;
-            channels[longest].slots -= 1;
+            channels[longest].slots = channels[longest].slots.checked_sub(1)?;
+        }
+        if streams.iter().any(|&at| channels[at].slots < 2) {
+            return None;
         }
         let mut order = Vec::new();
         let [mut producer, consumer] = [true, false].map(|is_producer| {
@@ -67,14 +75,16 @@ impl Split {
         });
         producer.warps = Roles::GROUP / WARP_SIZE;
         let sums = sums >> setting.thread_bits;
-        // What the consumers write or multiply is not the producer's to know.
+        // What the consumers write or multiply is not the producer's to know. Nor is what they combine
+        // from floats, which it would round in another order.
         let is_theirs = |inst: &Inst| match inst.op {
             Op::Load(memory) => setting.arrays[memory.array.0 as usize].is_writable(),
-            _ => matches!(inst.op, Op::Dot(_) | Op::Atomic(..)),
+            Op::Dot(_) | Op::Atomic(..) => true,
+            _ => inst.combining().iter().any(|it| it.results[0].ty.is_float()),
         };
         let rectangles = order.iter().map(|load| rectangles.remove(load)).collect::<Option<_>>()?;
-        (!producer.body.any_inst(is_theirs) && streams.iter().all(|&at| channels[at].slots >= 2))
-            .then_some(Self { producer, consumer, sums, channels, rectangles })
+        let is_apart = !producer.body.any_inst(is_theirs);
+        is_apart.then_some(Self { producer, consumer, sums, channels, rectangles })
     }
 
     /// The shared memory of the rings.

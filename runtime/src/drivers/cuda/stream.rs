@@ -177,7 +177,7 @@ impl RawStream for GpuStream {
     ) -> Result<Option<Ran>> {
         let choice = (kernel.code.select)(words, geometry);
         let (build, _) = loaded::build(self.gpu, kernel, choice.version, geometry)?;
-        let real = geometry.coarsened(build.version.coarsening);
+        let real = build.version.real(geometry, self.gpu.properties.multiprocessors);
         let is_specialised =
             specialise::ready(self.gpu, &kernel.code, build, words, &real, || false).is_some();
         Ok(Some(Ran { choice, is_specialised }))

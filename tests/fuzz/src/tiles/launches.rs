@@ -242,6 +242,11 @@ impl Case {
         Self { expected: ended.memory, ..case }
     }
 
+    /// The same, with a scalar `assert` that must fail.
+    pub(super) fn failing(self) -> Self {
+        Self { faults: vec![TileFault { element: 0, access: None }], must_fault: true, ..self }
+    }
+
     /// Adds an array to the memory, as misaligned as it is.
     fn place(&mut self, at: usize, array: &Array, initial: &dyn Fn(i64) -> Number) {
         let (view, size) = (&mut self.views[at], array.dtype.size() as usize);

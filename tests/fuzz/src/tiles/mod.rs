@@ -37,10 +37,10 @@ impl Kernel {
     /// # Errors
     /// The compiler's messages, or its panic's.
     pub fn build(&self) -> Result<Build, String> {
-        self.build_from(&self.function("kernel"))
+        self.build_from(&self.function("kernel"), false)
     }
 
-    fn build_from(&self, function: &str) -> Result<Build, String> {
+    fn build_from(&self, function: &str, unchecked: bool) -> Result<Build, String> {
         static FILES: AtomicUsize = AtomicUsize::new(0);
         // A folder of its own, since an import looks through the folder.
         let name =
@@ -73,6 +73,7 @@ impl Kernel {
             options: Options {
                 num_warps: Some(self.warps),
                 num_stages: Some(self.stages),
+                unchecked,
                 ..Options::default()
             },
         });
