@@ -75,12 +75,10 @@ impl Split {
         });
         producer.warps = Roles::GROUP / WARP_SIZE;
         let sums = sums >> setting.thread_bits;
-        // What the consumers write or multiply is not the producer's to know. Nor is what they combine
-        // from floats, which it would round in another order.
+        // What the consumers write or combine is not the producer's to know. It might round otherwise.
         let is_theirs = |inst: &Inst| match inst.op {
             Op::Load(memory) => setting.arrays[memory.array.0 as usize].is_writable(),
-            Op::Dot(_) | Op::Atomic(..) => true,
-            _ => inst.combining().iter().any(|it| it.results[0].ty.is_float()),
+            _ => matches!(inst.op, Op::Dot(_) | Op::Atomic(..) | Op::Reduce(..) | Op::Scan(..)),
         };
         let rectangles = order.iter().map(|load| rectangles.remove(load)).collect::<Option<_>>()?;
         let is_apart = !producer.body.any_inst(is_theirs);
