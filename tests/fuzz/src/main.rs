@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use chalco_fuzz::gradients::Versions;
 use chalco_fuzz::{Tally, Target, campaign, check_seed, generate, gradients, tiles};
 
 const USAGE: &str = "\
@@ -13,6 +14,8 @@ usage: chalco-fuzz check FIRST_SEED SECONDS       compare the versions in the in
        chalco-fuzz python|ir|ptx SEED             show one kernel
        chalco-fuzz gradients check FIRST_SEED COUNT   hold both modes against differences
        chalco-fuzz gradients gpu FIRST_SEED COUNT     likewise their PTX, on the GPU
+       chalco-fuzz gradients gpu fastest FIRST_SEED COUNT   only the version that a launch takes
+       chalco-fuzz gradients gpu shrink SEED          cut down a kernel that fails that
        chalco-fuzz gradients python|shrink SEED       show one such kernel, or cut down one that fails
        chalco-fuzz tiles check FIRST_SEED COUNT   hold tile kernels against a plain interpreter
        chalco-fuzz tiles gpu FIRST_SEED COUNT     likewise their PTX, on the GPU
@@ -46,11 +49,23 @@ fn run(args: &[String]) -> Result<(), String> {
         ("ir", &[seed]) => println!("{}", generate(seed).build()?.print().ir),
         ("ptx", &[seed]) => println!("{}", generate(seed).build()?.print().ptx().join("\n")),
         ("gradients check", &[first, count]) => {
-            return check_gradients(first, count, Target::Interpreter);
+            return check_gradients(first, count, Versions::All(Target::Interpreter));
         }
         #[cfg(feature = "gpu")]
-        ("gradients gpu", &[first, count]) => return check_gradients(first, count, Target::Gpu),
-        ("gradients shrink", &[seed]) => println!("{}", gradients::shrink(seed)),
+        ("gradients gpu", &[first, count]) => {
+            return check_gradients(first, count, Versions::All(Target::Gpu));
+        }
+        #[cfg(feature = "gpu")]
+        ("gradients gpu fastest", &[first, count]) => {
+            return check_gradients(first, count, Versions::Fastest(Target::Gpu));
+        }
+        ("gradients shrink", &[seed]) => {
+            println!("{}", gradients::shrink(seed, Versions::All(Target::Interpreter)))
+        }
+        #[cfg(feature = "gpu")]
+        ("gradients gpu shrink", &[seed]) => {
+            println!("{}", gradients::shrink(seed, Versions::Fastest(Target::Gpu)))
+        }
         ("gradients python", &[seed]) => print!("{}", gradients::generate(seed).program),
         ("tiles check", &[first, count]) => return check_tiles(first, count, Target::Interpreter),
         #[cfg(feature = "gpu")]
@@ -80,8 +95,8 @@ fn check_tiles(first: u64, count: u64, target: Target) -> Result<(), String> {
     report(campaign(seeds, |seed| tiles::check(&tiles::generate(seed), seed, target)))
 }
 
-fn check_gradients(first: u64, count: u64, target: Target) -> Result<(), String> {
-    report(campaign(first..first.saturating_add(count), |seed| gradients::check(seed, target)))
+fn check_gradients(first: u64, count: u64, versions: Versions) -> Result<(), String> {
+    report(campaign(first..first.saturating_add(count), |seed| gradients::check(seed, versions)))
 }
 
 fn report((tally, failures): (Tally, Vec<(u64, String)>)) -> Result<(), String> {

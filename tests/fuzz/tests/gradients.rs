@@ -8,7 +8,8 @@ const SEEDS: u64 = 12;
 
 #[test]
 fn both_modes_agree_with_differences() {
-    let (tally, failures) = campaign(0..SEEDS, |seed| gradients::check(seed, TARGET));
+    let (tally, failures) =
+        campaign(0..SEEDS, |seed| gradients::check(seed, gradients::Versions::All(TARGET)));
     if let Some((seed, failure)) = failures.first() {
         let program = gradients::generate(*seed).program;
         panic!("{} kernels failed. Seed {seed}: {failure}\n{program}", failures.len());

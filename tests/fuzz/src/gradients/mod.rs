@@ -17,7 +17,8 @@ pub use self::generate::{Case, generate};
 use crate::{Tally, Target};
 
 const STEPS: u64 = 50_000_000;
-const SAVED_VALUES: u32 = 4096;
+/// A GPU reserves the log for every thread that it can hold, so only a kernel that needs it gets the long one.
+const SAVED_VALUES: [u32; 2] = [256, 4096];
 const FLOATS: [&str; 7] = ["x", "w", "r", "y", "z", "t", "o"];
 const OUTPUTS: [&str; 4] = ["y", "z", "t", "o"];
 
@@ -36,12 +37,21 @@ fn dot(names: &[&str], (a, first): (&Memory, &str), (b, second): (&Memory, &str)
     pairs.fold([0.0; 2], |[sum, size], (a, b)| [sum + a * b, size + (a * b).abs()])
 }
 
+/// Which of the versions that a launch admits are run, and where.
+#[derive(Clone, Copy)]
+pub enum Versions {
+    /// Each of them.
+    All(Target),
+    /// The one that a real launch would take. A GPU then assembles a third as much.
+    Fastest(Target),
+}
+
 /// The kernel of a seed that fails, without the statements that the failure doesn't need.
-pub fn shrink(seed: u64) -> String {
+pub fn shrink(seed: u64, versions: Versions) -> String {
     let failure = |body: &str| {
         let mut case = generate(seed);
         case.program.body = body.into();
-        check_case(case, seed, Target::Interpreter).err()
+        check_case(&case, seed, versions).err()
     };
     let mut body = generate(seed).program.body;
     let Some(mut last) = failure(&body) else { return "the kernel passes".into() };
@@ -65,16 +75,29 @@ pub fn shrink(seed: u64) -> String {
 ///
 /// # Errors
 /// What disagrees, or why the kernel didn't compile or run.
-pub fn check(seed: u64, target: Target) -> Result<Tally, String> {
-    catch_unwind(|| check_case(generate(seed), seed, target)).map_err(|_| "it panicked")?
+pub fn check(seed: u64, versions: Versions) -> Result<Tally, String> {
+    let case = generate(seed);
+    let mut tally =
+        catch_unwind(|| check_case(&case, seed, versions)).map_err(|_| "it panicked")??;
+    tally.absorb(case.features);
+    Ok(tally)
 }
 
-fn check_case(mut case: Case, seed: u64, target: Target) -> Result<Tally, String> {
-    let mut tally = std::mem::take(&mut case.features);
+fn check_case(case: &Case, seed: u64, versions: Versions) -> Result<Tally, String> {
+    match check_with_log(case, seed, versions, SAVED_VALUES[0]) {
+        Err(failure) if failure.contains("faulted") => {
+            check_with_log(case, seed, versions, SAVED_VALUES[1])
+        }
+        outcome => outcome,
+    }
+}
+
+fn check_with_log(case: &Case, seed: u64, which: Versions, saved: u32) -> Result<Tally, String> {
+    let mut tally = Tally::default();
     let mut request = case.program.request();
     // Only a mirror's small launches are merged, and only the others have the CPU's own versions.
     request.options.mirror = seed.is_multiple_of(2);
-    let [original, adjoint, tangent] = &Build::with_derivatives(&request, SAVED_VALUES)?[..] else {
+    let [original, adjoint, tangent] = &Build::with_derivatives(&request, saved)?[..] else {
         return Err("it has no tangent".into());
     };
 
@@ -102,12 +125,12 @@ fn check_case(mut case: Case, seed: u64, target: Target) -> Result<Tally, String
 
     let mut slopes = Vec::new();
     let mut seeded = with(&weights, vec![0; 256]);
-    let cleared = case.run_all(adjoint, &seeded, target)?;
+    let cleared = case.run_all(adjoint, &seeded, which)?;
     // A version that can keep the adjoints of an output must give the same for the rest.
     seeded.insert("keep_d_o".into(), vec![1]);
     let mut kept = Vec::new();
     if adjoint.reads("keep_d_o") {
-        kept = case.run_all(adjoint, &seeded, target)?;
+        kept = case.run_all(adjoint, &seeded, which)?;
         for ((_, after), (_, usual)) in kept.iter_mut().zip(&cleared) {
             after.insert("d_o".into(), usual["d_o"].clone());
         }
@@ -122,7 +145,7 @@ fn check_case(mut case: Case, seed: u64, target: Target) -> Result<Tally, String
         slopes.push((format!("adjoint's {name}"), [sum + part, size + part.abs()]));
     }
     for (name, after) in
-        case.run_all(tangent, &with(&direction, direction["d_a"].clone()), target)?
+        case.run_all(tangent, &with(&direction, direction["d_a"].clone()), which)?
     {
         slopes.push((format!("tangent's {name}"), dot(&OUTPUTS, (&after, "d_"), (&weights, "d_"))));
     }
@@ -223,9 +246,13 @@ impl Case {
         &self,
         build: &Build,
         memory: &Memory,
-        target: Target,
+        which: Versions,
     ) -> Result<Vec<(String, Memory)>, String> {
         let mut versions = build.admitted(&self.launch(build, memory, 256, &|_| 0));
+        let (Versions::All(target) | Versions::Fastest(target)) = which;
+        if let Versions::Fastest(_) = which {
+            versions.truncate(1);
+        }
         #[cfg(feature = "gpu")]
         if target == Target::Gpu {
             let gpu = crate::gpu::OnGpu::new(build)?;
