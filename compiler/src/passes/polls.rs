@@ -9,6 +9,10 @@ use crate::ir::*;
 const SHORT_LOOP: u64 = 4096;
 
 pub(super) fn poll_long_loops(interface: &Interface, body: &mut Body) {
+    // A gradient's bounds are those of a launch that has ended.
+    if interface.is_derived() {
+        return;
+    }
     let goes_on = |site| Some(site) != interface.partial_warp_site;
     if any_inst(&body.statements, |inst| matches!(inst.op, Op::Check(site) if goes_on(site))) {
         mark(&mut body.statements);

@@ -300,6 +300,11 @@ impl Printer<'_> {
         match op {
             Some(AtomicOp::Load) => emit!(self, "{relaxed} {old}, {address}"),
             Some(AtomicOp::Store) => emit!(self, "{relaxed} {address}, {}", operands[0]),
+            // A gradient never uses what these give. With `atom`, lanes that leave the loop may run ahead,
+            // and ptxas 13.0 sometimes lets them overwrite a uniform register that the others still need.
+            Some(AtomicOp::Add | AtomicOp::Xor) if self.interface.is_derived() => {
+                emit!(self, "{predicate}red.{space}.{name}.{suffix} {address}, {}", operands[0])
+            }
             _ => {
                 let start = format!("{predicate}atom.{space}.{name}.{suffix}");
                 self.atom(&start, ty, &old, &address, &operands);

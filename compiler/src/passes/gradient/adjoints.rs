@@ -39,7 +39,8 @@ impl Writer<'_> {
             let count = self.emit(Op::BarrierCount, &[overflows], Type::I32);
             overflows = self.is_nonzero(count);
         }
-        self.state.cells = Default::default();
+        // From here on loops only repeat what has ended, whatever faults.
+        (self.state.cells, self.loops_end) = (Default::default(), true);
         self.branch(overflows, |this, overflows| {
             if !overflows {
                 this.reuse_scratch();

@@ -130,7 +130,7 @@ pub(crate) fn differentiate(
         let fits = tangent.interface.static_shared_bytes() <= MAX_STATIC_SHARED_BYTES;
         modules.extend(fits.then_some(tangent));
     }
-    let is_own = |inst: &Inst| matches!(inst.op, Op::Check(it) if it >= program.first_own_cause);
+    let is_own = |inst: &Inst| program.is_own_check(inst);
     let may_fault = modules.iter().any(|it| any_inst(&it.body.statements, is_own));
     let scratch = program.active_scratch().chain(program.restored.iter().copied());
     let locals = scratch.filter(|&id| program.module.interface.array(id).is_local());
@@ -225,6 +225,10 @@ fn flatten(module: &mut Module, mirror: bool) -> Region {
     for Function { body, .. } in &mut module.functions {
         body.statements.retain(|stmt| !is_check(stmt));
         each_stmt_mut(&mut body.statements, &mut |stmt| {
+            // Only the library's functions are still called, and their loops end on anything.
+            if let Stmt::Loop(repeat) = stmt {
+                repeat.finite = true;
+            }
             stmt.regions_mut().for_each(|region| region.retain(|stmt| !is_check(stmt)))
         });
     }
@@ -280,6 +284,11 @@ impl Program {
             rereads,
             first_own_cause,
         })
+    }
+
+    /// Whether it is a check that the original kernel lacks.
+    fn is_own_check(&self, inst: &Inst) -> bool {
+        matches!(inst.op, Op::Check(cause) if cause >= self.first_own_cause)
     }
 
     /// The shared and local arrays that have derivatives.

@@ -57,9 +57,7 @@ impl<'a> Slice<'a> {
         let (program, replays) = (self.program, self.sweep == Sweep::Replay);
         let is_needed = |inst: &Inst| inst.results.iter().any(|&var| self.has(var));
         match node {
-            Node::Inst(Inst { op: Op::Check(cause), .. }) if *cause >= program.first_own_cause => {
-                !replays
-            }
+            Node::Inst(inst) if program.is_own_check(inst) => !replays,
             // The launch has passed these, but they tell range analysis what to prove.
             Node::Inst(Inst { op: Op::Check(_), args, .. }) => args[0].is_among(&self.vars),
             Node::Inst(inst) if program.is_repeatable(inst) => is_needed(inst),

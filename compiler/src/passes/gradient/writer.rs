@@ -37,6 +37,8 @@ pub(super) struct Writer<'a> {
     pub span: Span,
     pub state: State,
     pub is_reverse: bool,
+    /// Whether its loops end as the original's did. After a fault of its own, a run of the kernel may not.
+    pub loops_end: bool,
     cells: FxHashSet<Var>,
     fixed: FxHashMap<Key, Value>,
 }
@@ -77,7 +79,21 @@ impl<'a> Writer<'a> {
     ) -> Self {
         let (shadows, span, state, fixed) = Default::default();
         let cells = assigned(&program.nodes).into_iter().collect();
-        Self { program, module, shadows, scalars, distance, span, state, is_reverse, cells, fixed }
+        let is_own = |it: &Node| matches!(it, Node::Inst(inst) if program.is_own_check(inst));
+        let loops_end = !program.nodes.iter().any(|node| node.any(&is_own));
+        Self {
+            program,
+            loops_end,
+            module,
+            shadows,
+            scalars,
+            distance,
+            span,
+            state,
+            is_reverse,
+            cells,
+            fixed,
+        }
     }
 
     fn stmt(&mut self, stmt: Stmt) {
@@ -282,10 +298,9 @@ impl<'a> Writer<'a> {
         body.push(Stmt::Jump { label, args: current(self) });
 
         let end = Stmt::Jump { label: exit, args: params.iter().map(|&it| it.into()).collect() };
-        let finite = counter.is_some();
+        let (end, finite) = (counter.map(|_| end), counter.is_some() || self.loops_end);
         let repeat = Loop { counter, params, init, body, finite, ..Loop::endless(label, span) };
-        let body =
-            [Stmt::Loop(Box::new(repeat))].into_iter().chain(finite.then_some(end)).collect();
+        let body = [Stmt::Loop(Box::new(repeat))].into_iter().chain(end).collect();
         self.state = before;
         let results = self.renew(keys);
         self.stmt(Stmt::Block { label: exit, results, body });
