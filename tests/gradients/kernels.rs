@@ -95,6 +95,37 @@ fn elements_that_are_overwritten() {
 }
 
 #[test]
+fn a_table_of_indices_that_says_where_it_changes() {
+    #[gpu_kernel(differentiable)]
+    fn shuffle(count: i64, x: &[f64], y: &mut [f64]) {
+        py! {
+            order = cuda.local.array(4, int64)
+            for at in range(4):
+                order[at] = 3 - at
+            total = 0.0
+            for step in range(count):
+                for at in range(count):
+                    total += (at + 1) * x[order[at % 4]]
+                slot = order[step % 4]
+                order[slot] = (slot + step) % 4
+            y[0] = total
+        }
+    }
+    let (mut order, mut expected) = ([3, 2, 1, 0], [0.0; 4]);
+    for step in 0..7 {
+        (0..7).for_each(|at| expected[order[at % 4]] += (at + 1) as f64);
+        let slot = order[step % 4];
+        order[slot] = (slot + step) % 4;
+    }
+    on_each_device(|device| {
+        let found =
+            gradient_of_sum(device, &[1.0; 4], 1, |tape, x, y| shuffle(tape.threads(1), 7, x, y))?;
+        assert_eq!(found, expected);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_loop_that_outgrows_its_log_is_named() {
     #[gpu_kernel(differentiable(saved_values = 16))]
     fn churn(count: i64, x: &[f64], y: &mut [f64]) {

@@ -88,7 +88,14 @@ impl Program {
 
 /// Makes an error of a panic.
 pub(crate) fn build(request: &Request) -> Result<Build, String> {
-    std::panic::catch_unwind(|| Build::new(request)).unwrap_or_else(|panic| {
+    caught(|| Build::new(request))
+}
+
+/// Makes an error of the compiler's panic.
+pub(crate) fn caught<T>(
+    compile: impl FnOnce() -> Result<T, String> + std::panic::UnwindSafe,
+) -> Result<T, String> {
+    std::panic::catch_unwind(compile).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
         Err(format!("the compiler panicked: {cause}"))

@@ -111,6 +111,14 @@ impl<'a> Slice<'a> {
             }
             let is_computed = self.computes(node);
             let is_derived = self.sweep != Sweep::Record && program.has_derivative(node);
+            // It will be undone even if it has no derivative, and the log must know what that needs.
+            if let Node::Inst(Inst { op: op @ Op::Store(_), args, .. }) = node
+                && self.sweep == Sweep::Replay
+                && program.is_restored(*op)
+            {
+                self.need(args[..2].iter().copied());
+                has_work = true;
+            }
             let is_entered = node.regions().filter(|inner| self.add(inner)).count() > 0;
             has_work |= is_computed || is_derived || is_entered;
             match node {

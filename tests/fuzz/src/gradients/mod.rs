@@ -63,7 +63,7 @@ pub fn shrink(seed: u64, versions: Versions) -> String {
         let nothing = format!("{}pass", &lines[at][..indent(lines[at])]);
         let shorter = [&lines[..at], &[&nothing], &lines[at + 1 + inside..]].concat().join("\n");
         if let Some(new) =
-            failure(&shorter).filter(|new| new.split(' ').next() == last.split(' ').next())
+            failure(&shorter).filter(|new| new.split(' ').take(2).eq(last.split(' ').take(2)))
         {
             (body, last) = (shorter, new);
         }
@@ -97,7 +97,9 @@ fn check_with_log(case: &Case, seed: u64, which: Versions, saved: u32) -> Result
     let mut request = case.program.request();
     // Only a mirror's small launches are merged, and only the others have the CPU's own versions.
     request.options.mirror = seed.is_multiple_of(2);
-    let [original, adjoint, tangent] = &Build::with_derivatives(&request, saved)?[..] else {
+    let [original, adjoint, tangent] =
+        &crate::program::caught(|| Build::with_derivatives(&request, saved))?[..]
+    else {
         return Err("it has no tangent".into());
     };
 
