@@ -86,14 +86,13 @@ fn an_adjoint_has_atomics_only_for_elements_that_threads_share() {
     assert!(fastest("x[i + 1] *= x[0]").contains("shfl.sync.bfly"));
 }
 
-/// ptxas 13.0 has miscompiled loops that had either, as they let a warp's lanes drift apart.
 #[test]
 fn the_loops_of_a_gradient_have_no_atom_and_no_poll() {
     let body = "y = x[i]\nfor j in range(grid[i, 0]):\n while y < x[grid[j, 1]]:\n  y *= x[j]\nx[n] = math.fmod(y, 3)";
     let kernel = differentiate(body).kernel.unwrap();
     let ptx = kernel.derived[0].ptx().concat();
     assert!(ptx.contains("red.global.add.f32") && !ptx.contains("atom.global.add"));
-    assert!(!ptx.contains("ld.volatile.global.u64 %"));
+    assert!(!ptx.contains("$poll"));
 }
 
 #[test]

@@ -55,6 +55,23 @@ fn only_a_long_loop_that_may_follow_a_fault_polls() {
     assert!(!polls(&format!("assert n < 9\n{}", sum.replace("COUNT", "n % 1000"))));
 }
 
+/// ptxas 13.0 has miscompiled loops that yield, as those with a volatile load or an `atom` do.
+#[test]
+fn a_loop_yields_only_if_it_may_spin_or_uses_an_atomic() {
+    let yields = |body: &str| {
+        let kernel = compiled(body);
+        let hot = kernel.ptx().last().unwrap().split("$report:").next().unwrap();
+        assert!(hot.contains("$poll"), "{hot}");
+        hot.contains("ld.volatile") || hot.contains("atom.")
+    };
+    assert!(!yields("while x[n] > 0:\n n += 1\n x[n] = 2"));
+    assert!(!yields("while x[n] > 0:\n n += 1\n cuda.atomic.max(grid, (0, 0), 1)"));
+    assert!(yields("while x[n] > 0:\n n += cuda.atomic.max(grid, (0, 0), 1)"));
+    assert!(yields("while x[n] > 0:\n cuda.threadfence()"));
+    assert!(yields("k = 0\nwhile x[n] > 0 and k != n:\n k += 2\n cuda.threadfence()"));
+    assert!(yields("while n > 0:\n pass"));
+}
+
 #[test]
 fn an_uncached_load_is_fenced_only_where_the_array_can_change() {
     let is_fenced = |body| compiled(body).ptx()[0].contains("membar.gl");

@@ -48,6 +48,23 @@ pub(crate) fn deciding(repeat: &Loop) -> FxHashSet<Var> {
     }
 }
 
+/// Whether a loop may stand still until another thread acts: its end depends on none of its own variables,
+/// or on an element that it reads again and again.
+pub(crate) fn may_spin(interface: &Interface, repeat: &Loop) -> bool {
+    if repeat.finite {
+        return false;
+    }
+    let (deciding, sources) = (deciding(repeat), sources_around(repeat));
+    let moves = |vars: &FxHashSet<Var>| repeat.params.iter().any(|param| vars.contains(param));
+    let rereads = |inst: &Inst| {
+        let array = inst.op.array().map(|array| interface.array(array));
+        array.is_some_and(|it| it.is_writable() && !it.is_local())
+            && inst.results.iter().any(|var| deciding.contains(var))
+            && !moves(&behind(vec![inst.args[0]], &sources))
+    };
+    !moves(&deciding) || any_inst(&repeat.body, rereads)
+}
+
 /// What each variable of a loop is made from, in this iteration or the one before.
 fn sources_around(repeat: &Loop) -> FxHashMap<Var, Values> {
     let mut sources = sources(&repeat.body);

@@ -146,6 +146,11 @@ fn no_long_loop_outlasts_a_fault() {
                 assert n < 1000
             elif case == 2:
                 total = x[n]
+            elif case == 5 and cuda.grid(1) == 0:
+                # The other blocks have polled many times by the end of this.
+                for j in range(n >> 33):
+                    total = total * 3 + j
+                assert total == 0
             if case == 3:
                 for j in range(n):
                     total += x[j]
@@ -164,9 +169,9 @@ fn no_long_loop_outlasts_a_fault() {
     }
     let check = |device: &Device| {
         let [asserts, indexes] = ["AssertionError", "IndexError"];
-        for (case, expected) in (0..).zip([asserts, asserts, indexes, indexes, asserts]) {
+        for (case, expected) in (0..).zip([asserts, asserts, indexes, indexes, asserts, asserts]) {
             let mut x = device.upload(&[7; 2])?;
-            wander(device.grid(1, 2), case, 1 << 50, &mut x)?;
+            wander(device.grid(if case == 5 { 4 } else { 1 }, 2), case, 1 << 50, &mut x)?;
             assert_eq!(take_fault(device).exception(), expected);
             assert_eq!(x.to_vec()?, [7; 2]);
         }

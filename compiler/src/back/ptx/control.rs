@@ -122,7 +122,7 @@ impl<'a> Printer<'a> {
             && repeat.counter.is_some()
             && !any_inst(&repeat.body, |inst| inst.op.effect() == Effect::Sync);
         if repeat.polls() && !polls_below {
-            self.poll();
+            self.poll(repeat);
         }
         self.before_first_effect =
             any_inst(&repeat.body, |inst| matches!(inst.op.effect(), Effect::Write | Effect::Sync));
@@ -134,7 +134,7 @@ impl<'a> Printer<'a> {
         emit!(self, "add.{} {index}, {index}, {step}", exact(counter.index.ty));
         let going = self.goes_on(counter);
         if polls_below {
-            self.poll_or_branch(&going, &top);
+            self.poll_or_branch(repeat, &going, &top);
         }
         emit!(self, "@{going} bra {top}");
         self.place(&done);

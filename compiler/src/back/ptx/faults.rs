@@ -1,4 +1,4 @@
-//! Checks, the report of a fault, and the poll that ends a faulted launch's loops.
+//! Checks, and the report of a fault.
 //!
 //! A check only clears the thread's `%healthy` predicate. One branch for each run of straight code
 //! goes to cold code, which finds the first check that failed. chalco-contract describes
@@ -7,7 +7,7 @@
 //! Where nothing could tell whether the thread goes on, the cold code ends it. The warp then needn't
 //! come together again, and no register has to outlive the report. A tile kernel's warp always ends.
 
-use chalco_contract::{POLL_INTERVAL, WORD_BYTES, header, report, slot};
+use chalco_contract::{WORD_BYTES, header, report, slot};
 
 use super::{Printer, emit};
 use crate::ir::*;
@@ -65,7 +65,7 @@ fn report_code(stand_in: Option<Axis>, is_persistent: bool, leave: &str) -> Stri
 }
 
 pub(super) struct Faults {
-    can_fault: bool,
+    pub can_fault: bool,
     ends_thread: bool,
     polls: bool,
     stand_in: Option<Axis>,
@@ -247,39 +247,6 @@ impl Printer<'_> {
             emit!(this, "bra {back}");
         });
         self.cold += &cold;
-    }
-
-    /// Once in each interval, an iteration of a loop looks at the slot. The volatile load also stops
-    /// the assembler from deleting a loop that never ends, on which a proof may rest.
-    pub(super) fn poll(&mut self) {
-        let due = self.count_iteration("eq");
-        self.rarely(&due, "poll", Self::end_if_faulted);
-    }
-
-    /// Goes to `top` where `going` holds, unless a poll is due. Otherwise it polls if one is.
-    pub(super) fn poll_or_branch(&mut self, going: &str, top: &str) {
-        let later = self.count_iteration("ne");
-        let direct = self.compute(Type::Bool, "and.pred", &format!("{going}, {later}"));
-        emit!(self, "@{direct} bra {top}");
-        self.rarely(&format!("!{later}"), "poll", Self::end_if_faulted);
-    }
-
-    /// Compares the new count, modulo the interval, with zero.
-    fn count_iteration(&mut self, comparison: &str) -> String {
-        emit!(
-            self,
-            "add.u32 %iterations, %iterations, {}",
-            (1 << u32::BITS) / u64::from(POLL_INTERVAL)
-        );
-        self.test(comparison, Type::U32, "%iterations", "0")
-    }
-
-    pub(super) fn end_if_faulted(&mut self) {
-        let (slot, launch) = (self.slot(), self.load_word(header::LAUNCH, Type::U64));
-        let last = self.load_one("ld.volatile.global", &word_at(&slot, slot::FAULTED), Type::U64);
-        let faulted = self.test("eq", Type::U64, &last, &launch);
-        self.finish_copies();
-        emit!(self, "@{faulted} exit");
     }
 
     /// Ends the rest of a warp that has lost lanes to a poll, as `ldmatrix` would take addresses

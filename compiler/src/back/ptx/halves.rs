@@ -115,21 +115,23 @@ impl Printer<'_> {
         &mut self,
         start: &str,
         ty: Type,
-        old: &str,
+        old: Option<&str>,
         address: &str,
         operands: &[String],
     ) {
+        let result = |name: &str| old.map_or(String::new(), |_| format!("{name}, "));
         if ty != U16 {
-            return emit!(self, "{start} {old}, {address}, {}", operands.join(", "));
+            let result = result(old.unwrap_or_default());
+            return emit!(self, "{start} {result}{address}, {}", operands.join(", "));
         }
         let shorts = &["first", "second"][..operands.len()];
         self.code += "  {\n  .reg .b16 old, first, second;\n";
-        emit!(self, "cvt.u16.u32 old, {old}");
+        old.inspect(|old| emit!(self, "cvt.u16.u32 old, {old}"));
         for (short, long) in shorts.iter().zip(operands) {
             emit!(self, "cvt.u16.u32 {short}, {long}");
         }
-        emit!(self, "{start} old, {address}, {}", shorts.join(", "));
-        emit!(self, "cvt.u32.u16 {old}, old");
+        emit!(self, "{start} {}{address}, {}", result("old"), shorts.join(", "));
+        old.inspect(|old| emit!(self, "cvt.u32.u16 {old}, old"));
         self.code += "  }\n";
     }
 
@@ -139,12 +141,14 @@ impl Printer<'_> {
         half: Half,
         ty: Type,
         [predicate, space, address, addend]: [&str; 4],
+        only_reduces: bool,
     ) -> String {
         let old = self.copy(ty, "0");
         if half == Half::F16 || self.uses(Feature::BfloatAtomics) {
             let count = if ty == U32 { "x2" } else { "" };
-            let start = format!("{predicate}atom.{space}.add.noftz.{}{count}", name(half));
-            self.atom(&start, ty, &old, address, &[addend.into()]);
+            let mnemonic = if only_reduces { "red" } else { "atom" };
+            let start = format!("{predicate}{mnemonic}.{space}.add.noftz.{}{count}", name(half));
+            self.atom(&start, ty, (!only_reduces).then_some(&old), address, &[addend.into()]);
             return old;
         }
         // If the predicate is false, nothing changes `old`, and the first swap seems to succeed.
@@ -154,7 +158,7 @@ impl Printer<'_> {
         let expected = self.copy(ty, &old);
         let sum = self.on_halves(half, HalfOp::Fma, &[expected.clone(), one, addend.into()], ty);
         let start = format!("{predicate}atom.{space}.cas.b{}", ty.bits());
-        self.atom(&start, ty, &old, address, &[expected.clone(), sum]);
+        self.atom(&start, ty, Some(&old), address, &[expected.clone(), sum]);
         let differs = self.test("ne", U32, &old, &expected);
         emit!(self, "@{differs} bra {again}");
         old

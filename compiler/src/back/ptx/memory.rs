@@ -269,8 +269,11 @@ impl Printer<'_> {
         &mut self,
         access: Access,
         op: Option<AtomicOp>,
-        args: &[Value],
+        Inst { args, results, .. }: &Inst,
     ) -> String {
+        // Where the old value is not wanted, `red` spares a loop the yield that `polls` describes.
+        let only_reduces =
+            op.is_some_and(|op| op != AtomicOp::Exchange) && !self.used.contains(&results[0]);
         let (space, ty) = (space_name(&self.interface.array(access.array).space), args[2].ty());
         let (address, predicate) =
             (self.address(access, args[0], ty), self.predicate(access.array, args[1], true));
@@ -278,7 +281,8 @@ impl Printer<'_> {
         let (name, suffix) = match op {
             Some(AtomicOp::AddHalves(half)) => {
                 let addend = self.register(args[2]);
-                return self.add_halves(half, ty, [&predicate, space, &address, &addend]);
+                let texts = [&*predicate, space, &address, &addend];
+                return self.add_halves(half, ty, texts, only_reduces);
             }
             Some(AtomicOp::Add) => ("add", exact(if ty.is_float() { ty } else { ty.unsigned() })),
             Some(AtomicOp::Min) => ("min", exact(ty)),
@@ -300,14 +304,10 @@ impl Printer<'_> {
         match op {
             Some(AtomicOp::Load) => emit!(self, "{relaxed} {old}, {address}"),
             Some(AtomicOp::Store) => emit!(self, "{relaxed} {address}, {}", operands[0]),
-            // A gradient never uses what these give. With `atom`, lanes that leave the loop may run ahead,
-            // and ptxas 13.0 sometimes lets them overwrite a uniform register that the others still need.
-            Some(AtomicOp::Add | AtomicOp::Xor) if self.interface.is_derived() => {
-                emit!(self, "{predicate}red.{space}.{name}.{suffix} {address}, {}", operands[0])
-            }
             _ => {
-                let start = format!("{predicate}atom.{space}.{name}.{suffix}");
-                self.atom(&start, ty, &old, &address, &operands);
+                let mnemonic = if only_reduces { "red" } else { "atom" };
+                let start = format!("{predicate}{mnemonic}.{space}.{name}.{suffix}");
+                self.atom(&start, ty, (!only_reduces).then_some(&old), &address, &operands);
             }
         }
         old

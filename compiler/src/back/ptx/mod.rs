@@ -14,6 +14,7 @@ mod lines;
 mod matrix;
 mod memory;
 mod operation;
+mod polls;
 mod print;
 mod registers;
 mod specialise;
@@ -25,13 +26,14 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use chalco_contract::{Roles, Target, WORD_BYTES};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::control::JumpTarget;
 use self::faults::Faults;
 use self::fusion::Fusions;
 use self::lines::Lines;
 use self::registers::Registers;
+use crate::analysis::influence;
 use crate::analysis::uniformity::Uniformity;
 use crate::compiled::PrintedVersion;
 use crate::ir::*;
@@ -72,6 +74,8 @@ struct Printer<'a> {
     /// The addresses to work out where their offset is defined, and the registers that hold them.
     shared_offsets: FxHashMap<Var, Vec<(ArrayId, u32)>>,
     starts: FxHashMap<(Var, ArrayId, u32), String>,
+    /// If the body has atomics, the variables that it uses.
+    used: FxHashSet<Var>,
     targets: FxHashMap<Label, JumpTarget<'a>>,
     labels: usize,
     faults: Faults,
@@ -166,6 +170,7 @@ impl<'a> Printer<'a> {
     fn new(interface: &'a Interface, body: &'a Body, target: Target) -> Self {
         let (registers, module, declarations, prologue, code, cold, bases, targets, labels) =
             Default::default();
+        let has_atomics = any_inst(&body.statements, |inst| matches!(inst.op, Op::Atomic(_)));
         Self {
             interface,
             registers,
@@ -182,6 +187,7 @@ impl<'a> Printer<'a> {
             before_first_effect: false,
             shared_offsets: memory::shared_offsets(body),
             starts: FxHashMap::default(),
+            used: if has_atomics { influence::used(&body.statements) } else { Default::default() },
             aligned: false,
             barrier: "0".into(),
             roles: None,

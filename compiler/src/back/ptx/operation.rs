@@ -147,8 +147,8 @@ impl Printer<'_> {
             Op::WaitCopies(pending) => {
                 return self.effect(|this| emit!(this, "cp.async.wait_group {pending}"));
             }
-            Op::Atomic((access, op)) => self.atomic(access, Some(op), args),
-            Op::CompareSwap(access) => self.atomic(access, None, args),
+            Op::Atomic((access, op)) => self.atomic(access, Some(op), inst),
+            Op::CompareSwap(access) => self.atomic(access, None, inst),
             Op::Clear(array) => return self.effect(|this| this.clear(array)),
 
             Op::Barrier | Op::BarrierCount => return self.barrier(args),
