@@ -171,18 +171,17 @@ impl Bundle {
                 self.add_benchmark_scripts()
             }
             Part::Library => {
-                for name in ["gradients", "library"] {
-                    self.add_program(&format!("{programs} --bin {name}"), name, "bench")?;
-                }
+                self.add_program(&format!("{programs} --bin library"), "library", "bench")?;
                 self.add_cub_peer()?;
                 self.add_benchmark_scripts()
             }
+            // These time the host's work too. A tape waits for its launches, so the GPU can't hide that.
             Part::Host => {
-                self.add_program(
-                    "-p chalco-bench --features gpu --release --bin host",
-                    "host",
-                    "bench",
-                )?;
+                for name in ["gradients", "host"] {
+                    let arguments =
+                        format!("-p chalco-bench --features gpu --release --bin {name}");
+                    self.add_program(&arguments, name, "bench")?;
+                }
                 self.add_benchmark_scripts()
             }
         }

@@ -24,7 +24,7 @@ The bundle is compressed if it needs that to stay under 50 MiB.
   doctor      the `chalco` command
   benchmarks  the kernels' benchmarks, and the check of DLPack against PyTorch
   library     the benchmark of chalco-kernels
-  host        the benchmarks of launches, memory, graphs and the CPU device, as a release build";
+  host        the benchmarks of launches, memory, graphs, gradients and the CPU device, as a release build";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = env::args().skip(1).collect();
