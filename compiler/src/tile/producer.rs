@@ -35,7 +35,8 @@ impl Prepared {
         // A producer's registers cost nothing where shared memory already limits the blocks.
         let has_room = fit(split.bytes()) <= most.blocks
             && split.sums + OTHER_REGISTERS <= most.registers()[0];
-        let overlaps = overlap::overlap_products(&mut split.consumer, &mut self.grouped.clone());
+        let mut grouped = self.grouped.clone();
+        let overlaps = overlap::overlap_products(&mut split.consumer, &mut grouped);
         // Two blocks of plain products hide each other's loads as well as producers would.
         if !(is_forced || has_room && (consumers == 2 || overlaps)) {
             return None;
@@ -44,9 +45,10 @@ impl Prepared {
             let interface = &mut self.tiled.module.interface;
             let words = Axis::ALL.map(|axis| interface.derive(Derived::Blocks(axis)));
             persistent::loop_over_programs(&mut program, words);
+            (split, grouped) = (self.split(&program)?, self.grouped.clone());
+            overlap::overlap_products(&mut split.consumer, &mut grouped);
         }
-        split = self.split(&program)?;
-        overlap::overlap_products(&mut split.consumer, &mut self.grouped);
+        self.grouped = grouped;
 
         let lower = |room| {
             self.with_setting(&split.producer, &self.assumptions, |producer| {
