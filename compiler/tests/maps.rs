@@ -2,12 +2,12 @@
 
 use chalco_compiler::Dtype::{F32, I32};
 use chalco_compiler::Element::Number;
-use chalco_compiler::{Element, Field, MapKernel, Options, ParamType, Record, Vector};
+use chalco_compiler::{Element, Field, MapKernel, Options, Outcome, ParamType, Record, Vector};
 
 use crate::project::{compile_params, module_of};
 
-/// Whether a new result needs zeros first, for a function of `a` and `b` with this body.
-fn leaves_gaps(operand: Element, result: Element, body: &str) -> bool {
+/// A function of `a` and `b` with this body.
+fn compile(operand: Element, result: Element, body: &str) -> Outcome {
     let array = |element, mutable| ParamType::Array { element, rank: 3, mutable };
     let input = array(operand.clone(), false);
     let operand = ParamType::Tuple(vec![ParamType::Value(operand), input.clone(), input]);
@@ -15,7 +15,12 @@ fn leaves_gaps(operand: Element, result: Element, body: &str) -> bool {
     let params = [("a", operand.clone()), ("b", operand), ("out", target)];
     let options = Options { map: Some(MapKernel::Apply), ..Options::default() };
     let source = module_of("a, b", "TABLE = np.arange(4)", body);
-    let outcome = compile_params(&[("k.py", &source)], params, options);
+    compile_params(&[("k.py", &source)], params, options)
+}
+
+/// Whether a new result needs zeros first.
+fn leaves_gaps(operand: Element, result: Element, body: &str) -> bool {
+    let outcome = compile(operand, result, body);
     outcome.kernel.unwrap_or_else(|| panic!("{:#?}", outcome.errors)).leaves_gaps
 }
 
@@ -42,4 +47,15 @@ fn only_a_fault_or_padding_leaves_gaps() {
     let record = Element::Record(Record { name: "Row".into(), fields });
     assert!(!leaves_gaps(record.clone(), Number(I32), "return a.items[1] + b.at"));
     assert!(leaves_gaps(record, Number(I32), "return a.items[b.at]"));
+}
+
+#[test]
+fn a_field_that_is_too_long_for_a_value_is_named() {
+    let errors = |length| {
+        let items = Field { name: "items".into(), element: Number(I32), shape: vec![length] };
+        let row = Element::Record(Record { name: "Row".into(), fields: vec![items] });
+        compile(row, Number(I32), "return a.items[1] + b.items[0]").errors
+    };
+    assert_eq!(errors(256), []);
+    assert!(errors(257)[0].full.contains("the field `items` can't have over 256 numbers"));
 }

@@ -10,6 +10,7 @@ use super::{Lowerer, Result};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::front::consteval::{Function, Object};
 use crate::ir::{Inst, Op, each_inst};
+use crate::limits::VECTOR_NUMBERS;
 use crate::request::{MapKernel, ParamType, Request};
 use crate::types::Element;
 
@@ -24,6 +25,12 @@ impl Lowerer {
             return Err(Diagnostic::in_declaration("a map can't have 8-bit floats").into());
         }
         let elements = Vec::from_iter(request.params.iter().filter_map(|it| element(&it.ty)));
+        if let Some(name) = elements.iter().rev().skip(1).find_map(|it| long_field(it)) {
+            let message = format!(
+                "a map takes its elements by value, so the field `{name}` can't have over {VECTOR_NUMBERS} numbers"
+            );
+            return Err(Diagnostic::in_declaration(message).help("write a `#[gpu_kernel]`").into());
+        }
         self.interface.is_map = true;
         self.interface.has_padded_result =
             elements.last().is_some_and(|result| result.filled_size() < result.size());
@@ -82,6 +89,17 @@ impl Lowerer {
                 .help("pass the indices as an array, or write a `#[gpu_kernel]`")
         }));
     }
+}
+
+/// The name of a field of numbers that is too long to be a vector, however deep it lies.
+fn long_field(element: &Element) -> Option<&str> {
+    let Element::Record(record) = element else { return None };
+    record.fields.iter().find_map(|field| match field.element {
+        Element::Number(_) => {
+            (field.shape.iter().product::<u64>() > VECTOR_NUMBERS as u64).then_some(&*field.name)
+        }
+        _ => long_field(&field.element),
+    })
 }
 
 /// The elements of an operand or the target.
