@@ -47,12 +47,15 @@ fn block_reductions_that_every_thread_uses() {
             if i >= len(x):
                 return
             y[i] = x[i] * cuda.block.sum(x[i]) + cuda.block.max(x[i])
+            y[i] += cuda.block.sum(x[i] * x[0])
         }
     }
     on_each_device(|device| {
         let x = ramp(70);
         let found = gradient_of_sum(device, &x, 70, |tape, x, y| spread(tape.grid(1, 128), x, y))?;
-        let mut expected = vec![2.0 * x.iter().sum::<f64>(); 70];
+        let total = x.iter().sum::<f64>();
+        let mut expected = vec![2.0 * total + 70.0 * x[0]; 70];
+        expected[0] += 70.0 * total;
         expected[69] += 70.0;
         assert_close(&found, &expected);
         Ok(())

@@ -124,7 +124,8 @@ impl Lowerer {
         for (.., binding) in &mut captured {
             *binding = binding.map(|val| val.map_leaves(&mut |leaf| operands.number(leaf)));
         }
-        let is_plain = generalised || callee.role == Role::Math;
+        let is_operation = matches!(callee.role, Role::Math | Role::WarpSum | Role::BlockSum);
+        let is_plain = generalised || is_operation;
         let products =
             operands.products(0, |value| self.build.factors(value).filter(|_| !is_plain));
         let is_argument =

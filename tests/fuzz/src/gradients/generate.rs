@@ -354,7 +354,8 @@ impl Writer {
                 "shared atomics",
                 format!("u = {value}\ncuda.atomic.add(s, k[i] % {block}, 0.1 * u)\n{read}"),
             ),
-            4 | 5 => ("sums", format!("{variable} = 0.1 * cuda.{group}.sum({value})")),
+            4 => ("sums", format!("{variable} = 0.1 * cuda.{group}.sum({value})")),
+            5 => ("sums", format!("{variable} = 0.1 * cuda.{group}.sum(w[i] * {value})")),
             6 => (
                 "other reductions",
                 format!("{variable} = cuda.{group}.max({value} + 0.01 * w[i])"),

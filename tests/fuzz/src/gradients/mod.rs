@@ -97,6 +97,7 @@ fn check_with_log(case: &Case, seed: u64, which: Versions, saved: u32) -> Result
     let mut request = case.program.request();
     // Only a mirror's small launches are merged, and only the others have the CPU's own versions.
     request.options.mirror = seed.is_multiple_of(2);
+    request.options.no_fma = seed.is_multiple_of(3);
     let [original, adjoint, tangent] =
         &crate::program::caught(|| Build::with_derivatives(&request, saved))?[..]
     else {
