@@ -1,7 +1,8 @@
 //! What the tape keeps, and what it refuses.
 
-use chalco::Tape;
+use chalco::interop::dlpack::Tensor;
 use chalco::prelude::*;
+use chalco::{ForeignBuffer, Tape};
 
 use crate::{assert_close, assert_fails, on_each_device, without_sanitizer};
 
@@ -122,6 +123,29 @@ fn a_change_off_the_tape_is_an_error_unless_the_array_is_frozen() {
             "argument 'x' of kernel 'scale' was changed off the tape",
         );
         assert_fails(tape.backward(&x), "the output was changed off the tape");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_buffer_that_comes_back_from_another_library_is_no_new_input() {
+    without_sanitizer(|device| {
+        let (by, mut x, tape) = (device.upload(&[2.0])?, device.upload(&[5.0])?, Tape::new(device));
+        scale(tape.threads(1), &by, &mut x)?;
+        let mut same: ForeignBuffer<f64> = Tensor::export(x)?.import(device)?;
+        assert_fails(scale(tape.threads(1), &by, &mut same), "has met as another buffer");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_tape_does_not_keep_a_foreign_buffer_from_its_owner() {
+    without_sanitizer(|device| {
+        let by: ForeignBuffer<f64> = Tensor::export(device.upload(&[2.0])?)?.import(device)?;
+        let (mut x, tape) = (device.upload(&[5.0])?, Tape::new(device));
+        scale(tape.threads(1), &by, &mut x)?;
+        by.into_owner::<Tensor>()?;
+        assert_eq!(tape.backward(&x)?.of(&x)?.get(0)?, 2.0);
         Ok(())
     });
 }

@@ -77,9 +77,10 @@ impl<T: Element, const N: usize> ForeignBuffer<T, N> {
     /// It fails if that isn't an `O`, if a graph still holds the buffer, or with a fault that a
     /// read would return. The buffer is consumed even then: to keep it past a fault, call
     /// [`as_ptr`](crate::Array::as_ptr) first, until it succeeds.
-    pub fn into_owner<O: 'static>(mut self) -> Result<O> {
+    pub fn into_owner<O: 'static>(self) -> Result<O> {
         Access::new(&self, Mode::Write).wait_on_host()?;
-        let Some(allocation) = Arc::get_mut(&mut self.allocation) else {
+        // A tape that has met it has a weak reference, which is no claim.
+        let Some(mut allocation) = Arc::into_inner(self.allocation) else {
             return Err(Error::invalid("a graph still holds the buffer, and so its owner"));
         };
         let owner = allocation.take_owner().and_then(|owner| owner.downcast().ok());

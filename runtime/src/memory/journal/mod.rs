@@ -198,8 +198,14 @@ impl Record {
         let number = self.numbers.get(&key).copied().unwrap_or(self.buffers.len());
         let overlaps =
             |&other: &usize| other != number && overlap(&self.buffers[other].span, &span);
+        // A buffer of our own may come back from another library too, as long as it lives.
+        let has_returned = || {
+            let lives = |other: usize| self.buffers[other].allocation.strong_count() > 0;
+            number == self.buffers.len() && (0..number).filter(overlaps).any(lives)
+        };
+        let is_alias = || self.foreign.iter().any(overlaps) || has_returned();
         require!(
-            self.allows_overlaps || !allocation.is_foreign() || !self.foreign.iter().any(overlaps),
+            self.allows_overlaps || !allocation.is_foreign() || !is_alias(),
             "{} is in memory that the tape has met as another buffer: lend a tensor once, and keep that",
             name()
         );
