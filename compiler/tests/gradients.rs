@@ -41,6 +41,11 @@ fn a_lost_derivative_is_refused_where_it_is_lost() {
             6,
             "order of the threads",
         ),
+        (
+            "own = cuda.local.array(9, np.float32)\ndef f(p):\n own[n] = p\n return p\nx[i] = cuda.with_derivative(f, lambda p: 1, x[i]) + own[i]",
+            10,
+            "write no array",
+        ),
         ("x[i] *= 2\ncuda.cg.this_grid().sync()", 7, "synchronises its grid"),
         (
             "a = cuda.shared.array(0, np.float32)\nb = cuda.shared.array(0, np.int32)\na[0] = x[0]\nx[1] = b[0]",
@@ -61,6 +66,7 @@ fn what_reaches_no_output_is_taken_and_changes_no_code() {
         "if x[i].view(np.int32) < 0:\n x[i] *= x[i]",
         "grid[i, 0] = cuda.stop_gradient(x[i]).view(np.int32)",
         "grid[1, cuda.atomic.add(grid, (0, int(x[i])), 1)] = i",
+        "def f(p):\n own = cuda.local.array(9, np.float32)\n own[n] = p\n return own[i]\nx[i] = cuda.with_derivative(f, lambda p: 1, x[i])",
     ] {
         let (plain, outcome) = (compile_files(&[("k.py", &source(body))]), differentiate(body));
         assert_eq!(outcome.errors, []);

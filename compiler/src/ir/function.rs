@@ -12,6 +12,8 @@ pub(crate) struct Module {
     /// What each [`Op::Check`] reports. Inlining makes a [`Site`](super::Site) of one for each
     /// chain of calls that reaches it.
     pub causes: Vec<Cause>,
+    /// For gradients: those that the user's own derivatives can have, which no launch has run.
+    pub derivative_causes: Vec<Cause>,
     /// Some may be out of the kernel's reach.
     pub functions: Vec<Function>,
     pub body: Body,

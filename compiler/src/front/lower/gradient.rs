@@ -5,7 +5,7 @@ use super::{Lowerer, Result};
 use crate::diagnostic::Diagnostic;
 use crate::front::consteval::Object;
 use crate::ir::{
-    ArrayId, Body, Effect, Function, FunctionId, Ids, Inst, Op, Role, Stmt, Type, Value,
+    ArrayId, Body, Cause, Effect, Function, FunctionId, Ids, Inst, Op, Role, Stmt, Type, Value,
     each_reachable_inst,
 };
 use crate::request::Element;
@@ -109,19 +109,40 @@ impl Lowerer {
         let plain = Vec::from_iter(args.iter().map(|arg| self.detached(arg)));
         let first = self.build.statements().len();
         let result = call(self, &plain)?;
+        let middle = self.build.statements().len();
         self.frame_mut().mode.is_derivative = true;
         let slopes = self.call(derivative, self.plain_args(plain), true);
         self.frame_mut().mode.is_derivative = false;
         let slopes = slopes?;
-        let mut writes = false;
-        each_reachable_inst(&self.functions.all, &self.build.statements()[first..], |inst| {
-            let is_outside = inst.op.array().is_some_and(|it| !self.interface.array(it).is_local());
-            writes |= is_outside && inst.op.effect() != Effect::Read;
-        });
-        if writes || is_in_memory(&result) || is_in_memory(&slopes) {
+        if self.writes_from(first) || is_in_memory(&result) || is_in_memory(&slopes) {
             return self.fail("a function with a derivative of its own must only return numbers, and write no array");
         }
+        self.note_derivative_causes(middle);
         self.chained(&result, args, &slopes)
+    }
+
+    /// Whether the statements from `first` on write any array but the local ones that they make.
+    fn writes_from(&self, first: usize) -> bool {
+        let (mut own, mut written) = (Vec::new(), Vec::new());
+        each_reachable_inst(&self.functions.all, &self.build.statements()[first..], |inst| {
+            match inst.op {
+                Op::Clear(array) => own.push(array),
+                op => written.extend(op.array().filter(|_| op.effect() != Effect::Read)),
+            }
+        });
+        written.iter().any(|array| !own.contains(array))
+    }
+
+    /// Notes the faults that the statements from `first` on can have.
+    fn note_derivative_causes(&mut self, first: usize) {
+        let (functions, found) = (&self.functions.all, &mut self.derivative_causes);
+        each_reachable_inst(functions, &self.build.statements()[first..], |inst| match inst.op {
+            Op::Check(number) => {
+                found.extend(self.causes.iter().find(|it| *it.1 == number).map(|it| it.0.clone()))
+            }
+            Op::Call(id) if functions[id.index()].is_recursive => found.push(Cause::recursion()),
+            _ => {}
+        });
     }
 
     /// Calls a math function by `call`, and gives its result the derivative that the library has for it.

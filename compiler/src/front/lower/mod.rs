@@ -91,6 +91,7 @@ struct Lowerer {
     functions: Functions,
     /// The number of each cause of a fault.
     causes: FxHashMap<Cause, u32>,
+    derivative_causes: Vec<Cause>,
     allocations: FxHashMap<Identity, ArrayId>,
     /// The enums, and the scopes of the functions that have shared arrays.
     numbered_scopes: Vec<Scope>,
@@ -185,6 +186,7 @@ impl Lowerer {
             targets: Vec::new(),
             functions: Functions::default(),
             causes: FxHashMap::default(),
+            derivative_causes: Vec::new(),
             allocations: FxHashMap::default(),
             numbered_scopes: Vec::new(),
             scalar_arguments: Vec::new(),
@@ -204,11 +206,12 @@ impl Lowerer {
     }
 
     fn finish(self) -> (Evaluator, Module) {
-        let Self { evaluator, build, interface, functions, causes, .. } = self;
+        let Self { evaluator, build, interface, functions, causes, derivative_causes, .. } = self;
         let mut causes = Vec::from_iter(causes);
         causes.sort_by_key(|&(_, number)| number);
         let causes = causes.into_iter().map(|(cause, _)| cause).collect();
-        (evaluator, Module { interface, causes, functions: functions.all, body: build.finish() })
+        let (functions, body) = (functions.all, build.finish());
+        (evaluator, Module { interface, causes, derivative_causes, functions, body })
     }
 
     /// Runs `body` with its code and errors blamed on `span`, unless that is in the library.

@@ -100,7 +100,8 @@ impl Varying {
 
 /// `cause` is the fault of a thread that skips one operation and comes to a later one, where the others
 /// may have met it. It is also that of one that skips a barrier and then touches common memory, which it
-/// really did before that barrier ended. No vote can repeat either.
+/// really did before that barrier ended. No vote can repeat either. The launch has passed the checks with
+/// earlier causes.
 pub(super) fn make_lockstep(
     nodes: Nodes,
     varying: &Varying,
@@ -183,8 +184,8 @@ impl Lockstep<'_> {
                 }
                 (Some(group), Node::Loop(repeat)) => self.repeat(*repeat, group, active, &mut out),
                 (_, node) if active == Value::TRUE => self.watched(node, &mut out),
-                (_, Node::Inst(Inst { op: Op::Check(_), .. })) => {}
-                (_, Node::Inst(mut inst)) if !matches!(inst.op, Op::Clear(_)) => {
+                (_, Node::Inst(Inst { op: Op::Check(cause), .. })) if cause < self.cause => {}
+                (_, Node::Inst(mut inst)) if !matches!(inst.op, Op::Clear(_) | Op::Check(_)) => {
                     if inst.op.access().is_some() {
                         let mut to = self.to(&mut out, inst.span);
                         inst.args[1] = to.binary(Op::And, inst.args[1], active);

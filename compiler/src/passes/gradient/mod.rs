@@ -236,8 +236,19 @@ fn flatten(module: &mut Module, mirror: bool) -> Region {
     body.statements
 }
 
+/// Makes the checks in the user's own derivatives the derived kernels' own, so that they are run.
+fn adopt_derivative_checks(module: &mut Module, body: &mut Region) {
+    each_stmt_mut(body, &mut |stmt| {
+        if let Stmt::Inst(Inst { op: Op::Check(cause), .. }) = stmt
+            && module.derivative_causes.contains(&module.causes[*cause as usize])
+        {
+            *cause = module.add_cause(module.causes[*cause as usize].clone());
+        }
+    });
+}
+
 impl Program {
-    fn new(mut module: Module, body: Region, shape: LaunchShape) -> Result<Self, Diagnostic> {
+    fn new(mut module: Module, mut body: Region, shape: LaunchShape) -> Result<Self, Diagnostic> {
         if let Some(span) = first_span(&module.functions, &body, |op| op == Op::GridBarrier) {
             return Err(Diagnostic::at(
                 span,
@@ -248,6 +259,7 @@ impl Program {
         let message = "threads wait for each other at different places, or one goes round a barrier, so the kernel has no gradient";
         let first_own_cause = module
             .add_cause(Cause::Raise { exception: "RuntimeError".into(), message: message.into() });
+        adopt_derivative_checks(&mut module, &mut body);
         let Module { interface, functions, body: Body { ids, .. }, .. } = &mut module;
         let (wait, nodes) = (chance::first_wait(&body), tree::remove_jumps(body, ids));
         let varying = Varying::of(interface, &nodes);
