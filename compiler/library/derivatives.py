@@ -17,7 +17,7 @@ from math.roots import hypot
 from math.trigonometric import cospi, sinpi
 
 from intrinsics import float64, like, rint, select, sqrt
-from numba import cuda
+from numba import complex64, complex128, cuda
 
 from collectives import ALL, last_of, scan_lanes, scan_warp
 from operators import complex_div, complex_pow, float_powi
@@ -67,7 +67,8 @@ def of_pow(x, y, power):
 
 
 def of_float_powi(x, n, power):
-    return select(n == 0, like(x, 0.0), like(x, n) * float_powi(x, n - 1))
+    slope = select(n == 0, like(x, 0.0), like(x, n) * float_powi(x, n - 1))
+    return analytic(slope) if isinstance(x, (complex64, complex128)) else slope
 
 
 def of_cbrt(x, y):

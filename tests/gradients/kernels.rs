@@ -181,13 +181,29 @@ fn a_singular_matrix_and_an_overflow_have_slopes() {
         py! {
             y[0] = np.linalg.det(np.array([[x[0], x[1], 0, 0], [2, 4, 0, 0], [0, 0, 3, 1], [0, 0, 1, 2]]))
             y[1] = 1 / (1 + math.exp(-x[2])) + float32(x[3]) ** float32(x[0])
+            y[1] += 10 * cuda.libdevice.fast_powf(x[3], x[0])
         }
     }
     on_each_device(|device| {
         let found = gradient_of_sum(device, &[1.0, 2.0, -1000.0, 0.0], 2, |tape, x, y| {
             edges(tape.threads(1), x, y)
         })?;
-        assert_eq!(found, [20.0, -10.0, 0.0, 1.0]);
+        assert_eq!(found, [20.0, -10.0, 0.0, 11.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_complex_number_to_a_negative_power() {
+    #[gpu_kernel(differentiable)]
+    fn invert(x: &[f64], y: &mut [f64]) {
+        py! { y[0] = (complex(x[0], x[1]) ** -2).real }
+    }
+    on_each_device(|device| {
+        // The derivative is -2 / (1 + i)^3, or (1 + i) / 2.
+        let found =
+            gradient_of_sum(device, &[1.0, 1.0], 1, |tape, x, y| invert(tape.threads(1), x, y))?;
+        assert_close(&found, &[0.5, -0.5]);
         Ok(())
     });
 }
@@ -204,7 +220,10 @@ mod rounding {
 
     #[gpu_fn]
     fn slopes(a: f64, b: f64) -> (f64, f64) {
-        py! { return b, a }
+        py! {
+            assert a != 7, "no slope here"
+            return b, a
+        }
     }
 
     #[gpu_kernel(differentiable)]
@@ -220,6 +239,14 @@ fn a_helper_can_have_its_own_derivative() {
             rounding::apply(tape.threads(1), x, y)
         })?;
         assert_eq!(found, [6.5, 4.0]);
+
+        // The launch doesn't run the derivative, so its faults come later.
+        let (x, mut y, tape) =
+            (device.upload(&[7.0, 1.0])?, device.zeros(1)?, chalco::Tape::new(device));
+        rounding::apply(tape.threads(1), &x, &mut y)?;
+        assert_eq!(y.get(0)?, 49.0);
+        assert_fails(tape.backward(&y), "no slope here");
+        assert_fails(tape.forward(&x, &x), "no slope here");
         Ok(())
     });
 }

@@ -162,7 +162,7 @@ impl Lowerer {
     fn libdevice_fast(&mut self, call: &Call) -> Result<Val> {
         let (name, values) =
             (&call.name["fast_".len()..call.name.len() - 1], self.all_values(call, Dtype::F32)?);
-        match self.approximate(name, &values) {
+        match self.rough_math(name, &values)? {
             Some(rough) => Ok(rough.into()),
             None => self.math(name, &values.into_iter().map(Val::from).collect::<Vec<_>>()),
         }

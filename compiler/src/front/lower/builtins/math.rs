@@ -71,17 +71,7 @@ impl Lowerer {
         let values: Vec<_> = args.iter().map(|num| num.value).collect();
         let fast = self.frame().mode.fastmath && kind.dtype == Dtype::F32;
         let op = match name {
-            // Its parts have infinite slopes at zero.
-            "pow"
-                if fast && self.is_for_gradients() && values[1] != Value::float(Type::F32, 2.0) =>
-            {
-                let args = args.into_iter().map(Val::from).collect();
-                return self.with_math_derivative(("math", name), args, |this, args| {
-                    let rough = this.approximate(name, &Val::tuple(args).leaves());
-                    Ok(Num::new(kind, rough.expect("it is no square")).into())
-                });
-            }
-            _ if fast && let Some(rough) = self.approximate(name, &values) => {
+            _ if fast && let Some(rough) = self.rough_math(name, &values)? => {
                 return Ok(Num::new(kind, rough).into());
             }
             "pow" if values[1] == Value::float(values[1].ty(), 2.0) => {
@@ -129,6 +119,19 @@ impl Lowerer {
             }
             _ => result.clone(),
         }
+    }
+
+    /// Like [`approximate`](Self::approximate), with a derivative for a power, whose parts have infinite
+    /// slopes at zero.
+    pub(super) fn rough_math(&mut self, name: &str, args: &[Value]) -> Result<Option<Value>> {
+        if name != "pow" || !self.is_for_gradients() || args[1] == Value::float(Type::F32, 2.0) {
+            return Ok(self.approximate(name, args));
+        }
+        let args = args.iter().copied().map(Val::from).collect();
+        let power = self.with_math_derivative(("math", name), args, |this, args| {
+            Ok(this.approximate(name, &Val::tuple(args).leaves()).expect("it is no square").into())
+        })?;
+        Ok(power.leaves().first().copied())
     }
 
     /// The hardware's rough form of an f32 function, if it has one.
