@@ -56,6 +56,8 @@ fn records_scalars_and_one_buffer_as_two_arguments() {
             tape.forward(&bodies, &bodies)?.of(&bodies)?.get(0)?,
             sim::Body { kind: 0, ..BODY }
         );
+        let words = bodies.view().reinterpret_rows::<f64>()?.slice(1..2)?;
+        assert_fails(tape.backward(&words), "a view that cuts up a record");
         let of = |name| gradients.of_scalar("energy", name);
         assert_eq!(
             [of("field.pull[1]")?, of("field.twist.real")?, of("field.twist.imag")?],

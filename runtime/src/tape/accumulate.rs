@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::abi::Type;
+use crate::base::require;
 use crate::memory::journal::Contents;
 use crate::memory::{Access, Layout};
 use crate::{Element, Instance, Result, Stream, View, ViewMut, gpu_kernel};
@@ -43,6 +44,11 @@ fn add<T: Element>(
 where
     add_derivatives<T>: Instance,
 {
+    require!(
+        target.region.element_bytes.is_multiple_of(size),
+        "a view that cuts up a record or a float can't be an output, an input or part of a copy on a \
+         tape, since its floats would lose their derivatives"
+    );
     let layout = |Range { start, end }| Layout {
         address: start + u64::from(offset),
         element_bytes: size_of::<T>(),
