@@ -7,7 +7,7 @@ mod usage;
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, Once};
 use std::{env, fmt, ptr};
 
 use usage::Ledger;
@@ -29,11 +29,12 @@ pub struct Device {
 struct Context {
     backend: &'static dyn Backend,
     ledger: Ledger,
+    first_stream: Once,
 }
 
 impl Context {
     const fn new(backend: &'static dyn Backend) -> Context {
-        Context { backend, ledger: Ledger::new() }
+        Context { backend, ledger: Ledger::new(), first_stream: Once::new() }
     }
 }
 
@@ -115,6 +116,11 @@ impl Device {
     pub(crate) fn isolated(backend: impl Backend + 'static) -> Device {
         let context = Context::new(Box::leak(Box::new(backend)));
         Device { context: Box::leak(Box::new(context)), reason: None }
+    }
+
+    /// For what is done when its first stream is made.
+    pub(crate) fn first_stream(&self) -> &Once {
+        &self.context.first_stream
     }
 
     /// Whether this is a GPU.

@@ -1,6 +1,6 @@
 //! Finds the faults that no stream handle leads to any more: at exit, and on an exiting thread.
 
-use std::sync::{Arc, Mutex, Once, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -26,8 +26,7 @@ static STREAMS: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 /// Reports the queue's faults when the process exits, if they are still there.
 pub(super) fn register(queue: &Arc<Queue>, device: &Device) {
     // Handlers run in reverse order, so one that is added after the driver's still finds it alive.
-    static HANDLERS: [Once; 2] = [const { Once::new() }; 2];
-    HANDLERS[usize::from(device.is_gpu())].call_once(|| _ = atexit(report_all));
+    device.first_stream().call_once(|| _ = atexit(report_all));
 
     let mut streams = lock(&STREAMS);
     if streams.len() <= FEW_STREAMS || streams.len() == streams.capacity() {
