@@ -79,8 +79,16 @@ impl Activity {
         });
         if let Some(((span, why), array)) = reached.min() {
             let name = &interface.array(array).name;
-            return Err(Diagnostic::at(span, format!("the kernel has no derivative: {why}, and that reaches `{name}`"))
-                .help("if it should count as a constant, pass the float through `cuda.stop_gradient` first"));
+            let help = if why == VIEWED {
+                "do that in a kernel off the tape, or to an array of integers"
+            } else {
+                "if it should count as a constant, pass the float through `cuda.stop_gradient` first"
+            };
+            return Err(Diagnostic::at(
+                span,
+                format!("the kernel has no derivative: {why}, and that reaches `{name}`"),
+            )
+            .help(help));
         }
         let outputs = floats.iter().map(|&it| Place::Array(it)).filter(|&it| is_output(it));
         let useful = reach(outputs.map(|it| (it, ())), graph.smooth.iter().map(|it| (it.1, it.0)));
