@@ -116,9 +116,11 @@ fn a_sum_needs_no_checkpoints_and_other_loops_do() {
 
 #[test]
 fn a_loop_that_changes_each_element_once_saves_nothing() {
-    let saves = |index: &str| {
-        let body = format!("for j in range(n):\n x[{index}] = math.sin(x[{index}])");
+    let saves = |range: &str, index: &str| {
+        let body = format!("for j in range({range}):\n x[{index}] = math.sin(x[{index}])");
         differentiate(&body).kernel.unwrap().derived[0].ptx()[0].contains(".local")
     };
-    assert!(!saves("j") && saves("j // 2"));
+    assert!(!saves("n", "j") && saves("n", "j // 2"));
+    // The second may wrap.
+    assert!(!saves("len(x) // 2", "2 * j") && saves("n", "np.uint64(2 * j)"));
 }

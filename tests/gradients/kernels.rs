@@ -84,12 +84,15 @@ fn elements_that_are_overwritten() {
             y[1] = x[0] * x[1]
             y[0] = y[1] * y[1]
             y[1] = 7
+            # Each of these indices wraps round to 2.
+            for k in range(0, (1 << 62) + len(x), 1 << 61):
+                y[uint64(k * 8 + 2)] = x[k >> 62] * 1000
         }
     }
     on_each_device(|device| {
         let found =
-            gradient_of_sum(device, &[2.0, 3.0], 2, |tape, x, y| overwrite(tape.threads(1), x, y))?;
-        assert_eq!(found, [36.0, 24.0]);
+            gradient_of_sum(device, &[2.0, 3.0], 3, |tape, x, y| overwrite(tape.threads(1), x, y))?;
+        assert_eq!(found, [36.0, 1024.0]);
         Ok(())
     });
 }

@@ -69,6 +69,8 @@ struct Program {
     nodes: Nodes,
     shape: LaunchShape,
     activity: Activity,
+    /// The products that don't wrap.
+    bounded: FxHashSet<Var>,
     /// The arrays from which a load may see a write of the same launch.
     changing: FxHashSet<ArrayId>,
     /// Whether it writes derivatives where other threads can see them, so that its barriers matter.
@@ -91,9 +93,9 @@ pub(crate) fn differentiate(
     mirror: bool,
 ) -> Result<Derivatives, Diagnostic> {
     let mut uncleared = recursion::remove_recursion(&mut module)?;
-    let body = flatten(&mut module, mirror);
+    let (body, bounded) = flatten(&mut module, mirror);
     let depends_on_order = chance::depends_on_order(&body);
-    let mut program = Program::new(module, body, shape)?;
+    let mut program = Program::new(module, body, shape, bounded)?;
 
     let interface = &mut program.module.interface;
     let (argument_words, floats) = (HEADER_WORDS + interface.words.len(), interface.floats.clone());
@@ -195,8 +197,9 @@ fn flag_word(interface: &Interface, shadow: ArrayId, flag: usize) -> u32 {
     (interface.array(shadow).words().strides().end + flag - HEADER_WORDS) as u32
 }
 
-/// Takes the kernel's body, with every call inlined but those that count as one operation here.
-fn flatten(module: &mut Module, mirror: bool) -> Region {
+/// Takes the kernel's body, with every call inlined but those that count as one operation here. It
+/// comes with its [bounded products](offsets::bounded_products).
+fn flatten(module: &mut Module, mirror: bool) -> (Region, FxHashSet<Var>) {
     let kept = (0..).map(FunctionId).zip(&module.functions).filter_map(|(id, function)| {
         match function.role {
             Role::Math | Role::Detach | Role::Chain => Some((id, Op::PureCall(id))),
@@ -232,8 +235,9 @@ fn flatten(module: &mut Module, mirror: bool) -> Region {
             stmt.regions_mut().for_each(|region| region.retain(|stmt| !is_check(stmt)))
         });
     }
+    let bounded = offsets::bounded_products(&module.interface, &body);
     module.body = Body { statements: Vec::new(), ids: body.ids };
-    body.statements
+    (body.statements, bounded)
 }
 
 /// Makes the checks in the user's own derivatives the derived kernels' own, so that they are run.
@@ -248,7 +252,12 @@ fn adopt_derivative_checks(module: &mut Module, body: &mut Region) {
 }
 
 impl Program {
-    fn new(mut module: Module, mut body: Region, shape: LaunchShape) -> Result<Self, Diagnostic> {
+    fn new(
+        mut module: Module,
+        mut body: Region,
+        shape: LaunchShape,
+        bounded: FxHashSet<Var>,
+    ) -> Result<Self, Diagnostic> {
         if let Some(span) = first_span(&module.functions, &body, |op| op == Op::GridBarrier) {
             return Err(Diagnostic::at(
                 span,
@@ -268,7 +277,7 @@ impl Program {
         let opaque = rules::linearise(&mut nodes, functions, ids);
 
         let activity = Activity::of(&module, &nodes, &opaque)?;
-        let changing = slice::changing_arrays(&module, &nodes);
+        let changing = slice::changing_arrays(&module, &nodes, &bounded);
         let mut exchanges = false;
         each_node(&nodes, &mut |node| match node {
             Node::Inst(Inst { op, .. }) if op.effect() != Effect::Read => {
@@ -278,7 +287,7 @@ impl Program {
             _ => {}
         });
         if let Some(span) = wait.filter(|_| exchanges) {
-            let message = "the kernel has no derivative: here threads wait for each other by a lock or a flag";
+            let message = "the kernel has no derivative: here threads wait for each other by a lock or a flag, or by an atomic that retries";
             return Err(Diagnostic::at(span, message)
                 .help("use a barrier, an atomic `add`, or two kernels"));
         }
@@ -288,6 +297,7 @@ impl Program {
             nodes,
             shape,
             activity,
+            bounded,
             changing,
             exchanges,
             varying,

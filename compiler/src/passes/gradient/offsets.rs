@@ -1,13 +1,38 @@
 //! Shows that each iteration of a loop has elements of its own in an array.
 
+use chalco_contract::MAX_EXTENT;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lockstep::Group;
 use super::tree::*;
+use crate::analysis::range::{Interval, Trust, analyse};
 use crate::ir::*;
 
-/// With a greater factor, an offset might wrap round to an earlier one.
-const LARGEST_FACTOR: i128 = 1 << 16;
+/// A checked index times no more than this does not wrap.
+const LARGEST_FACTOR: i128 = (1 << 64) / MAX_EXTENT as i128;
+
+/// The products and shifts of a body that can't wrap round to the offset of another iteration: those that range
+/// analysis has bounded, and those of an index that has just been checked.
+pub(super) fn bounded_products(interface: &Interface, body: &Body) -> FxHashSet<Var> {
+    let (findings, mut bounded) = (analyse(interface, body, Trust::Nothing), FxHashSet::default());
+    let mut search = |region: &[Stmt]| {
+        let mut checked = FxHashSet::default();
+        for stmt in region {
+            let Stmt::Inst(Inst { op, results, args, .. }) = stmt else { continue };
+            match op {
+                Op::Within => checked.extend(args[0].as_var()),
+                Op::Mul | Op::Shl if results[0].ty == Type::I64 => {
+                    let is_bounded = args.iter().any(|arg| arg.is_among(&checked))
+                        || findings.interval(results[0].into()) != Interval::of(Type::I64);
+                    bounded.extend(is_bounded.then_some(results[0]));
+                }
+                _ => {}
+            }
+        }
+    };
+    each_stmt(&body.statements, &mut |stmt| stmt.regions().for_each(|region| search(region)));
+    bounded
+}
 
 /// Whether no iteration touches an element of `array` that another does. In a loop with no barrier or the
 /// like, that need be shown only for one thread, since anything else is a race.
@@ -16,13 +41,14 @@ pub(super) fn iterations_keep_apart(
     kernel: &[Node],
     repeat: &Repeat,
     array: ArrayId,
+    bounded: &FxHashSet<Var>,
 ) -> bool {
     let is_alone = Group::within(&repeat.body, &module.functions).is_none();
     let Some(Counter { index, .. }) = repeat.counter.filter(|_| is_alone) else { return false };
     let (definitions, strides) = Default::default();
     let changing = assigned(&repeat.body).into_iter().chain([index]).collect();
     let (mut offsets, mut accesses) =
-        (Offsets { index, definitions, changing, strides }, Vec::new());
+        (Offsets { index, definitions, changing, strides, bounded }, Vec::new());
     each_node(&repeat.body, &mut |node| match node {
         Node::Inst(inst) => {
             offsets.definitions.extend(inst.results.iter().map(|&it| (it, inst)));
@@ -53,6 +79,7 @@ struct Offsets<'a> {
     changing: FxHashSet<Var>,
     /// The array's. It is written, so one that is zero is of an axis with one element at most.
     strides: FxHashSet<Var>,
+    bounded: &'a FxHashSet<Var>,
 }
 
 impl Offsets<'_> {
@@ -88,6 +115,7 @@ impl Offsets<'_> {
         let factor = match inst.op {
             Op::Add | Op::Sub => 1,
             Op::Mul if fixed.is_among(&self.strides) => 1,
+            _ if !self.bounded.contains(&var) => return None,
             Op::Mul => fixed.as_int()?.abs(),
             Op::Shl => 1 << fixed.as_int()?.min(63),
             _ => return None,

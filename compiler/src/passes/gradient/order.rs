@@ -88,7 +88,13 @@ impl Program {
             && ops.into_iter().all(|(array, all)| {
                 all.iter().all(|op| matches!(op, Op::Load(_)))
                     || all.iter().all(|op| matches!(op, Op::Atomic(_)))
-                    || iterations_keep_apart(&self.module, &self.nodes, repeat, array)
+                    || iterations_keep_apart(
+                        &self.module,
+                        &self.nodes,
+                        repeat,
+                        array,
+                        &self.bounded,
+                    )
             })
     }
 }

@@ -209,7 +209,11 @@ impl Program {
 }
 
 /// The arrays from which a load may see a write of the same launch.
-pub(super) fn changing_arrays(module: &Module, nodes: &[Node]) -> FxHashSet<ArrayId> {
+pub(super) fn changing_arrays(
+    module: &Module,
+    nodes: &[Node],
+    bounded: &FxHashSet<Var>,
+) -> FxHashSet<ArrayId> {
     let (mut written, mut changing) = (FxHashSet::default(), FxHashSet::default());
     let write = |node: &Node| match node {
         Node::Inst(inst) if inst.op.effect() != Effect::Read => inst.op.array(),
@@ -226,7 +230,7 @@ pub(super) fn changing_arrays(module: &Module, nodes: &[Node]) -> FxHashSet<Arra
             let mut own = FxHashSet::default();
             each_node(&repeat.body, &mut |inner| own.extend(write(inner)));
             own.retain(|&it| {
-                !written.contains(&it) && !iterations_keep_apart(module, nodes, repeat, it)
+                !written.contains(&it) && !iterations_keep_apart(module, nodes, repeat, it, bounded)
             });
             written.extend(own);
         }
