@@ -23,7 +23,12 @@ impl Writer<'_> {
         let slice = Slice::of(program, nodes, Sweep::Record);
         slice.refuse_chance(nodes)?;
         // What the first store to an element flips must be defined.
-        self.between_barriers(&program.restored, |this, id| this.clear(id, false));
+        self.between_barriers(&program.restored, |this, id| {
+            if this.module.interface.array(id).is_local() {
+                this.push(None, Op::Clear(id), &[]);
+            }
+            this.clear(id, false)
+        });
         self.forward_all(nodes, &slice);
 
         // With a part of the log missing, threads could disagree about a barrier.

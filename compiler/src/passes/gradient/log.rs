@@ -81,6 +81,10 @@ impl Logger<'_> {
                 {
                     self.save_change(inst, around, nodes)
                 }
+                // The adjoint starts with these, so that the sanitizer takes its own zeros as written.
+                Node::Inst(Inst { op: op @ Op::Clear(_), .. }) if self.program.is_restored(*op) => {
+                    continue;
+                }
                 Node::Inst(inst) => given.extend(&inst.results),
                 Node::Reread(inner) => given.extend(results(&inner.body)),
                 Node::Loop(repeat) => {
