@@ -46,6 +46,12 @@ fn a_lost_derivative_is_refused_where_it_is_lost() {
             10,
             "write no array",
         ),
+        (
+            "cuda.atomic.add(grid, (0, 0), 1)\nx[i] *= cuda.ldcg(grid, (0, 0))",
+            7,
+            "a lock or a flag",
+        ),
+        ("while cuda.ldcg(grid, (0, 0)) == 0:\n pass\nx[i] *= 2", 6, "a lock or a flag"),
         ("x[i] *= 2\ncuda.cg.this_grid().sync()", 7, "synchronises its grid"),
         (
             "a = cuda.shared.array(0, np.float32)\nb = cuda.shared.array(0, np.int32)\na[0] = x[0]\nx[1] = b[0]",
@@ -72,6 +78,16 @@ fn what_reaches_no_output_is_taken_and_changes_no_code() {
         assert_eq!(outcome.errors, []);
         assert_eq!(outcome.kernel.unwrap().ptx(), plain.kernel.unwrap().ptx());
     }
+}
+
+#[test]
+fn a_load_that_may_see_an_atomic_is_not_replayed() {
+    let depends_on_order = |write: &str| {
+        let body = format!("{write}\ngrid[1, i] = cuda.ldcg(grid, (0, 0))");
+        differentiate(&body).kernel.unwrap().rust.contains("depends_on_order: true")
+    };
+    assert!(depends_on_order("cuda.atomic.add(grid, (0, 0), 1)"));
+    assert!(!depends_on_order("grid[2, i] = 1"));
 }
 
 #[test]
