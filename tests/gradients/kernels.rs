@@ -233,6 +233,27 @@ mod rounding {
     pub fn apply(x: &[f64], y: &mut [f64]) {
         py! { y[0] = rounded_product(x[0], x[1]) * cuda.stop_gradient(x[0]) }
     }
+
+    #[gpu_fn(derivative = optional_slopes)]
+    fn rounded(by: Option<f64>, a: f64) -> f64 {
+        py! { return math.floor(a if by is None else a * by) }
+    }
+
+    #[gpu_fn]
+    fn optional_slopes(by: Option<f64>, a: f64) -> (f64, f64) {
+        py! { return a, 1 if by is None else by }
+    }
+
+    #[gpu_kernel(differentiable)]
+    pub fn in_other_forms(by: (Option<f64>, [f64; 2]), x: &[f64], y: &mut [f64]) {
+        py! {
+            y[0] = rounded(None, x[0]) + rounded(by[0], x[1])
+            y[0] += cuda.with_derivative(lambda it: 0.0, lambda it: 5, by[0])
+            pair = cuda.local.array(2, float64)
+            pair[:] = x[0]
+            y[0] = cuda.ldcg(y, 0) * cuda.stop_gradient(pair)[1] * by[1][1]
+        }
+    }
 }
 
 #[test]
@@ -250,6 +271,24 @@ fn a_helper_can_have_its_own_derivative() {
         assert_eq!(y.get(0)?, 49.0);
         assert_fails(tape.backward(&y), "no slope here");
         assert_fails(tape.forward(&x, &x), "no slope here");
+        Ok(())
+    });
+}
+
+#[test]
+fn options_tuples_views_and_coherent_loads_have_derivatives() {
+    on_each_device(|device| {
+        for (first, of_x, of_by) in
+            [(None, [6.0, 6.0], [0.0, 10.0]), (Some(4.0), [6.0, 24.0], [49.5, 30.0])]
+        {
+            let (x, mut y, tape) =
+                (device.upload(&[2.0, 3.25])?, device.zeros(1)?, chalco::Tape::new(device));
+            rounding::in_other_forms(tape.threads(1), (first, [0.0, 3.0]), &x, &mut y)?;
+            let gradients = tape.backward(&y)?;
+            let of = |name| gradients.of_scalar("in_other_forms", name);
+            assert_eq!(gradients.of(&x)?.to_vec()?, of_x);
+            assert_eq!([of("by[0]")?, of("by[1][1]")?], of_by);
+        }
         Ok(())
     });
 }

@@ -14,6 +14,8 @@ pub(crate) struct Module {
     pub causes: Vec<Cause>,
     /// For gradients: those that the user's own derivatives can have, which no launch has run.
     pub derivative_causes: Vec<Cause>,
+    /// For gradients: the word of each float that is passed by value, and how the kernel writes it.
+    pub named_scalars: Vec<(u32, String)>,
     /// Some may be out of the kernel's reach.
     pub functions: Vec<Function>,
     pub body: Body,

@@ -60,6 +60,7 @@ impl Lowerer {
         let takes_none = match callee {
             Val::Static(Static(Object::External(path))) => {
                 matches!(&**path, "builtins.isinstance" | "builtins.bool" | "operator.truth")
+                    || path.ends_with("cuda.with_derivative")
             }
             Val::Static(Static(object)) => matches!(
                 object,

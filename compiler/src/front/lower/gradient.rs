@@ -1,12 +1,13 @@
 //! What a `differentiable` kernel's second translation adds, for `passes/gradient`.
 
-use super::value::{Num, Val, View};
+use super::value::{Aggregate, Num, Val, View};
 use super::{Lowerer, Result};
+use crate::compiled::Part;
 use crate::diagnostic::Diagnostic;
 use crate::front::consteval::Object;
 use crate::ir::{
-    ArrayId, Body, Cause, Effect, Function, FunctionId, Ids, Inst, Op, Role, Stmt, Type, Value,
-    each_reachable_inst,
+    ArrayId, Body, Cause, Effect, Function, FunctionId, HEADER_WORDS, Ids, Inst, Op, Role, Stmt,
+    Type, Value, each_reachable_inst,
 };
 use crate::request::Element;
 
@@ -26,6 +27,23 @@ impl Lowerer {
             self.errors.push(Diagnostic::in_declaration(message));
         }
         self.interface.floats.extend(array.map(|array| (array, floats)));
+    }
+
+    /// Names each float among the `numbers` of a value that is passed, and spelled like this.
+    pub(super) fn note_scalars(&mut self, spelling: &str, numbers: &[(usize, Vec<Part>)]) {
+        let step = |part: &Part| match part {
+            Part::Field(field) => format!(".{field}"),
+            Part::Item(at) => format!("[{at}]"),
+            Part::Real => ".real".into(),
+            Part::Imag => ".imag".into(),
+        };
+        for (word, path) in numbers {
+            let word = (word - HEADER_WORDS) as u32;
+            if self.is_for_gradients() && self.interface.word_type(word).is_float() {
+                let path = String::from_iter(path.iter().map(step));
+                self.named_scalars.push((word, format!("{spelling}{path}")));
+            }
+        }
     }
 
     /// Notes that the floats behind `view` are accessed as something else.
@@ -73,9 +91,10 @@ impl Lowerer {
     /// `result`, with the derivative that `slopes` give: for each of its floats, one for each of the floats
     /// of `args`.
     pub(super) fn chained(&mut self, result: &Val, args: &[Val], slopes: &Val) -> Result<Val> {
-        let floats = |val: &Val| val.leaves().into_iter().filter(|leaf| leaf.ty().is_float());
-        let (inputs, slopes) = (Vec::from_iter(args.iter().flat_map(floats)), slopes.leaves());
-        let (given, wanted) = (slopes.len(), floats(result).count() * inputs.len());
+        let floats = result.leaves().into_iter().filter(|leaf| leaf.ty().is_float());
+        let inputs = Vec::from_iter(args.iter().flat_map(|arg| self.present_floats(arg)));
+        let slopes = slopes.leaves();
+        let (given, wanted) = (slopes.len(), floats.count() * inputs.len());
         if given != wanted {
             let error = self
                 .error(format!("the derivative gives {given} numbers, but {wanted} are needed"));
@@ -96,11 +115,28 @@ impl Lowerer {
         }))
     }
 
-    /// Calls a user's function by `call`, and gives its result the slopes that `derivative` returns.
+    /// The floats of `val`. Those of a `None` are zeros, which take no slope.
+    fn present_floats(&mut self, val: &Val) -> Vec<Value> {
+        match val {
+            Val::Compound(Aggregate::Optional, parts) => {
+                let (is_present, floats) = (val.presence().0, self.present_floats(&parts[1]));
+                let or_zero = |it: Value| self.build.select(is_present, it, Value::zero(it.ty()));
+                floats.into_iter().map(or_zero).collect()
+            }
+            Val::Compound(_, items) => {
+                items.iter().flat_map(|it| self.present_floats(it)).collect()
+            }
+            _ => val.leaves().into_iter().filter(|leaf| leaf.ty().is_float()).collect(),
+        }
+    }
+
+    /// Calls a user's function by `call`, and gives its result the slopes that `derivative` returns. Those
+    /// are along the floats of `inputs`, which are `args` with zeros for any `None`.
     pub(super) fn with_derivative(
         &mut self,
         derivative: &Val,
         args: &[Val],
+        inputs: &[Val],
         call: impl FnOnce(&mut Self, &[Val]) -> Result<Val>,
     ) -> Result<Val> {
         if !self.is_for_gradients() || self.users_mode().is_derivative {
@@ -118,7 +154,7 @@ impl Lowerer {
             return self.fail("a function with a derivative of its own must only return numbers, and write no array");
         }
         self.note_derivative_causes(middle);
-        self.chained(&result, args, &slopes)
+        if result.is_none() { Ok(result) } else { self.chained(&result, inputs, &slopes) }
     }
 
     /// Whether the statements from `first` on write any array but the local ones that they make.

@@ -92,6 +92,7 @@ struct Lowerer {
     /// The number of each cause of a fault.
     causes: FxHashMap<Cause, u32>,
     derivative_causes: Vec<Cause>,
+    named_scalars: Vec<(u32, String)>,
     allocations: FxHashMap<Identity, ArrayId>,
     /// The enums, and the scopes of the functions that have shared arrays.
     numbered_scopes: Vec<Scope>,
@@ -187,6 +188,7 @@ impl Lowerer {
             functions: Functions::default(),
             causes: FxHashMap::default(),
             derivative_causes: Vec::new(),
+            named_scalars: Vec::new(),
             allocations: FxHashMap::default(),
             numbered_scopes: Vec::new(),
             scalar_arguments: Vec::new(),
@@ -206,12 +208,21 @@ impl Lowerer {
     }
 
     fn finish(self) -> (Evaluator, Module) {
-        let Self { evaluator, build, interface, functions, causes, derivative_causes, .. } = self;
+        let Self {
+            evaluator,
+            build,
+            interface,
+            functions,
+            causes,
+            derivative_causes,
+            named_scalars,
+            ..
+        } = self;
         let mut causes = Vec::from_iter(causes);
         causes.sort_by_key(|&(_, number)| number);
         let causes = causes.into_iter().map(|(cause, _)| cause).collect();
         let (functions, body) = (functions.all, build.finish());
-        (evaluator, Module { interface, causes, derivative_causes, functions, body })
+        (evaluator, Module { interface, causes, derivative_causes, named_scalars, functions, body })
     }
 
     /// Runs `body` with its code and errors blamed on `span`, unless that is in the library.

@@ -90,25 +90,30 @@ impl Lowerer {
     }
 
     pub(super) fn parameter(&mut self, name: &str, ty: &ParamType) -> Val {
+        self.parameter_part(name, name, ty)
+    }
+
+    /// `name` is for its words, and `spelling` is how the kernel writes it.
+    fn parameter_part(&mut self, name: &str, spelling: &str, ty: &ParamType) -> Val {
         match ty {
             ParamType::Value(element) => {
                 let mut numbers = Vec::new();
                 self.note_floats(name, None, element);
                 let val = self.by_value(name, element, &[], &[], &mut numbers);
+                self.note_scalars(spelling, &numbers);
                 self.interface.arguments.push(Argument::Value(numbers));
                 val
             }
             ParamType::Optional(inner) => {
                 let flag = ParamType::Value(Element::Number(Dtype::Bool));
                 let is_present = self.parameter(&format!("{name}_is_some"), &flag).leaves()[0];
-                Val::optional(is_present, self.parameter(name, inner))
+                Val::optional(is_present, self.parameter_part(name, spelling, inner))
             }
-            ParamType::Tuple(items) => Val::tuple(
-                items
-                    .iter()
-                    .enumerate()
-                    .map(|(at, item)| self.parameter(&format!("{name}_{at}"), item)),
-            ),
+            ParamType::Tuple(items) => Val::tuple(items.iter().enumerate().map(|(at, item)| {
+                // A map passes each operand as a tuple, whose first item is the scalar.
+                let index = if self.interface.is_map { String::new() } else { format!("[{at}]") };
+                self.parameter_part(&format!("{name}_{at}"), &format!("{spelling}{index}"), item)
+            })),
             ParamType::Slice { element, mutable } => self.array(name, element, None, *mutable),
             ParamType::Array { element, rank, mutable } => {
                 self.array(name, element, Some(*rank), *mutable)

@@ -78,7 +78,7 @@ impl Lowerer {
         Ok(record.value(fields.collect::<Result<Vec<_>>>()?))
     }
 
-    fn zeros(&mut self, element: &Element, shape: &[u64]) -> Result<Val> {
+    pub(super) fn zeros(&mut self, element: &Element, shape: &[u64]) -> Result<Val> {
         match (element, shape.split_first()) {
             (_, Some((&extent, inner))) => {
                 let item = self.zeros(element, inner)?;

@@ -41,9 +41,29 @@ impl Lowerer {
             ));
         };
         let derivative = self.import_object(derivative)?;
-        self.with_derivative(&derivative, &values, |this, values| {
+        let inputs = values.iter().zip(params).map(|(val, it)| self.with_all_floats(val, &it.ty));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        self.with_derivative(&derivative, &values, &inputs, |this, values| {
             this.call_instance(function, typed, number, values)
         })
+    }
+
+    /// `val` with every float that its type may have, since a derivative gives slopes for a `None` too.
+    fn with_all_floats(&mut self, val: &Val, ty: &ParamType) -> Result<Val> {
+        match ty {
+            ParamType::Value(element) if val.is_none() => self.zeros(element, &[]),
+            ParamType::Optional(inner) => {
+                let (is_present, value) = val.presence();
+                Ok(Val::optional(is_present, self.with_all_floats(value.unwrap_or(val), inner)?))
+            }
+            ParamType::Tuple(types) => {
+                let item = |(at, ty)| {
+                    self.with_all_floats(val.as_tuple().map_or(val, |items| &items[at]), ty)
+                };
+                types.iter().enumerate().map(item).collect::<Result<Vec<_>>>().map(Val::tuple)
+            }
+            _ => Ok(val.clone()),
+        }
     }
 
     fn call_instance(

@@ -34,7 +34,6 @@ use super::licm::hoist_invariants;
 use super::scalar_replacement::replace_with_scalars;
 use super::{Effort, Origin, Pipeline, make_versions, recursion};
 use crate::analysis::range::{Trust, analyse};
-use crate::compiled::{Argument, Part};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 use crate::limits::LOCAL_BYTES;
@@ -99,7 +98,7 @@ pub(crate) fn differentiate(
 
     let interface = &mut program.module.interface;
     let (argument_words, floats) = (HEADER_WORDS + interface.words.len(), interface.floats.clone());
-    let (scalar_words, scalars): (Vec<_>, _) = scalars(interface).into_iter().unzip();
+    let (scalar_words, scalars): (Vec<_>, _) = program.module.named_scalars.iter().cloned().unzip();
     let active = floats.iter().map(|it| it.0).filter(|&id| program.activity.has_array(id));
     let shadows =
         Vec::from_iter(active.map(|id| (id, add_shadow(interface, interface.array(id).clone()))));
@@ -332,32 +331,6 @@ impl Program {
         });
         widest
     }
-}
-
-/// The word of each float that is passed by value, and its name as the kernel would write it.
-fn scalars(interface: &Interface) -> Vec<(u32, String)> {
-    let numbers = interface.arguments.iter().flat_map(|argument| match argument {
-        Argument::Value(numbers) => &numbers[..],
-        _ => &[],
-    });
-    let numbers = numbers.map(|(word, path)| ((word - HEADER_WORDS) as u32, path));
-    let named = numbers.filter(|it| interface.word_type(it.0).is_float()).map(|(word, path)| {
-        let (mut name, mut suffix) = (&*interface.words[word as usize].name, String::new());
-        for part in path.iter().rev() {
-            let (own, written) = match part {
-                Part::Field(field) => (field.clone(), format!(".{field}")),
-                Part::Item(at) => (at.to_string(), format!("[{at}]")),
-                Part::Real => ("real".into(), ".real".into()),
-                Part::Imag => ("imag".into(), ".imag".into()),
-            };
-            name = name.strip_suffix(&format!("_{own}")).unwrap_or(name);
-            suffix.insert_str(0, &written);
-        }
-        // A map passes each operand as a tuple, whose first item is the scalar.
-        name = name.strip_suffix("_0").filter(|_| interface.is_map).unwrap_or(name);
-        (word, format!("{name}{suffix}"))
-    });
-    named.collect()
 }
 
 fn add_word(interface: &mut Interface, name: String, kind: WordKind) -> u32 {
