@@ -140,3 +140,12 @@ fn a_loop_that_changes_each_element_once_saves_nothing() {
     // The second may wrap.
     assert!(!saves("len(x) // 2", "2 * j") && saves("n", "np.uint64(2 * j)"));
 }
+
+/// The sanitizer takes an array as unwritten after that.
+#[test]
+fn a_restored_array_is_not_cleared_after_its_first_store() {
+    let body = "own = cuda.local.array(40, np.float32)\nown[n] = x[i]\nfor j in range(n):\n x[i] *= own[j]";
+    let ir = differentiate(body).kernel.unwrap().derived.remove(0).ir;
+    let version = ir.split("\n\n").next().unwrap();
+    assert!(version.rfind("clear own").unwrap() < version.find("store own").unwrap(), "{ir}");
+}
