@@ -110,19 +110,23 @@ impl Printer<'_> {
         self.select(F32, &is_odd, &below, &above)
     }
 
-    /// The `atom` whose predicate and mnemonic are `start`. For 16 bits it needs short registers.
+    /// An `atom`, or with no register for the old value a `red`. For 16 bits it needs short registers.
     pub(super) fn atom(
         &mut self,
-        start: &str,
+        predicate: &str,
+        qualifiers: &str,
         ty: Type,
         old: Option<&str>,
         address: &str,
         operands: &[String],
     ) {
-        let result = |name: &str| old.map_or(String::new(), |_| format!("{name}, "));
+        let start = match old {
+            Some(_) if ty == U16 => format!("{predicate}atom.{qualifiers} old,"),
+            Some(old) => format!("{predicate}atom.{qualifiers} {old},"),
+            None => format!("{predicate}red.{qualifiers}"),
+        };
         if ty != U16 {
-            let result = result(old.unwrap_or_default());
-            return emit!(self, "{start} {result}{address}, {}", operands.join(", "));
+            return emit!(self, "{start} {address}, {}", operands.join(", "));
         }
         let shorts = &["first", "second"][..operands.len()];
         self.code += "  {\n  .reg .b16 old, first, second;\n";
@@ -130,7 +134,7 @@ impl Printer<'_> {
         for (short, long) in shorts.iter().zip(operands) {
             emit!(self, "cvt.u16.u32 {short}, {long}");
         }
-        emit!(self, "{start} {}{address}, {}", result("old"), shorts.join(", "));
+        emit!(self, "{start} {address}, {}", shorts.join(", "));
         old.inspect(|old| emit!(self, "cvt.u32.u16 {old}, old"));
         self.code += "  }\n";
     }
@@ -146,9 +150,9 @@ impl Printer<'_> {
         let old = self.copy(ty, "0");
         if half == Half::F16 || self.uses(Feature::BfloatAtomics) {
             let count = if ty == U32 { "x2" } else { "" };
-            let mnemonic = if only_reduces { "red" } else { "atom" };
-            let start = format!("{predicate}{mnemonic}.{space}.add.noftz.{}{count}", name(half));
-            self.atom(&start, ty, (!only_reduces).then_some(&old), address, &[addend.into()]);
+            let qualifiers = format!("{space}.add.noftz.{}{count}", name(half));
+            let wanted = (!only_reduces).then_some(&*old);
+            self.atom(predicate, &qualifiers, ty, wanted, address, &[addend.into()]);
             return old;
         }
         // If the predicate is false, nothing changes `old`, and the first swap seems to succeed.
@@ -157,8 +161,8 @@ impl Printer<'_> {
         self.place(&again);
         let expected = self.copy(ty, &old);
         let sum = self.on_halves(half, HalfOp::Fma, &[expected.clone(), one, addend.into()], ty);
-        let start = format!("{predicate}atom.{space}.cas.b{}", ty.bits());
-        self.atom(&start, ty, Some(&old), address, &[expected.clone(), sum]);
+        let qualifiers = format!("{space}.cas.b{}", ty.bits());
+        self.atom(predicate, &qualifiers, ty, Some(&old), address, &[expected.clone(), sum]);
         let differs = self.test("ne", U32, &old, &expected);
         emit!(self, "@{differs} bra {again}");
         old

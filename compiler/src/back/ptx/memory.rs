@@ -305,9 +305,9 @@ impl Printer<'_> {
             Some(AtomicOp::Load) => emit!(self, "{relaxed} {old}, {address}"),
             Some(AtomicOp::Store) => emit!(self, "{relaxed} {address}, {}", operands[0]),
             _ => {
-                let mnemonic = if only_reduces { "red" } else { "atom" };
-                let start = format!("{predicate}{mnemonic}.{space}.{name}.{suffix}");
-                self.atom(&start, ty, (!only_reduces).then_some(&old), &address, &operands);
+                let qualifiers = format!("{space}.{name}.{suffix}");
+                let wanted = (!only_reduces).then_some(&*old);
+                self.atom(&predicate, &qualifiers, ty, wanted, &address, &operands);
             }
         }
         old
