@@ -6,6 +6,7 @@ use chalco_contract::map_share;
 
 use super::params::has_short_floats;
 use super::value::Val;
+use super::vectors::is_small;
 use super::{Lowerer, Result};
 use crate::diagnostic::{Category, Diagnostic};
 use crate::front::consteval::{Function, Object};
@@ -96,7 +97,8 @@ fn long_field(element: &Element) -> Option<&str> {
     let Element::Record(record) = element else { return None };
     record.fields.iter().find_map(|field| match field.element {
         Element::Number(_) => {
-            (field.shape.iter().product::<u64>() > VECTOR_NUMBERS as u64).then_some(&*field.name)
+            let shape = Vec::from_iter(field.shape.iter().map(|&extent| extent as usize));
+            (!is_small(&shape)).then_some(&*field.name)
         }
         _ => long_field(&field.element),
     })
