@@ -14,6 +14,9 @@ const LARGEST_FACTOR: i128 = (1 << 64) / MAX_EXTENT as i128;
 /// The products and shifts of a body that can't wrap round to the offset of another iteration: those that range
 /// analysis has bounded, and those of an index that has just been checked.
 pub(super) fn bounded_products(interface: &Interface, body: &Body) -> FxHashSet<Var> {
+    if !any_stmt(&body.statements, |stmt| matches!(stmt, Stmt::Loop(_))) {
+        return FxHashSet::default();
+    }
     let (findings, mut bounded) = (analyse(interface, body, Trust::Nothing), FxHashSet::default());
     let mut search = |region: &[Stmt]| {
         let mut checked = FxHashSet::default();
